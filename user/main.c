@@ -1,0 +1,89 @@
+/* Finds the command, runs it, and prints its error. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "cmd/command.h"
+
+extern const struct command watch_command __attribute__((weak)), why_command __attribute__((weak)),
+	slow_command __attribute__((weak)), govern_command __attribute__((weak)),
+	status_command __attribute__((weak)), replay_command __attribute__((weak)),
+	ping_command __attribute__((weak)), hist_command __attribute__((weak)),
+	callers_command __attribute__((weak)), serve_command __attribute__((weak)),
+	report_command __attribute__((weak)), doctor_command __attribute__((weak));
+
+static const struct command *const commands[] = {
+	&watch_command,	  &why_command,	   &slow_command,   &govern_command,
+	&status_command,  &replay_command, &ping_command,   &hist_command,
+	&callers_command, &serve_command,  &report_command, &doctor_command,
+};
+
+static void print_help(void)
+{
+	puts("Usage: wakelat [COMMAND] [OPTIONS]\n\n"
+	     "Who waits for a CPU, why, and should this program spin or park.\n\n"
+	     "Commands:");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i])
+			printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	puts("\nWithout a command, wakelat runs watch. 'wakelat COMMAND --help' lists the "
+	     "options,\n"
+	     "and 'wakelat --version' prints the version.\n\n"
+	     "Examples:\n"
+	     "  wakelat -d 5                 every process's waits, over five seconds\n"
+	     "  wakelat why -p 1617 -d 10    is process 1617 held up by the scheduler, and by "
+	     "whom");
+}
+
+static const struct command *command_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i] && !strcmp(name, commands[i]->name))
+			return commands[i];
+	return NULL;
+}
+
+static int dispatch(int argc, char **argv, struct error *err)
+{
+	const char *first = argc > 1 ? argv[1] : "-";
+	const struct command *command = command_named(first);
+
+	if (command)
+		return command->run(argc - 1, argv + 1, err);
+	if (!strcmp(first, "help") && argc == 3 && command_named(argv[2]))
+		return command_named(argv[2])->run(2, (char *[]){ argv[2], "--help", NULL }, err);
+	if (!strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help")) {
+		print_help();
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(first, "--version") || !strcmp(first, "-V")) {
+		puts("wakelat " WAKELAT_VERSION);
+		return EXIT_SUCCESS;
+	}
+	/* An option, or the INTERVAL of watch. */
+	if (*first && strchr("-.0123456789", *first))
+		return watch_command.run(argc, argv, err);
+	return error_input(err, "'%s' is not a command; 'wakelat --help' lists them", first);
+}
+
+int main(int argc, char **argv)
+{
+	struct error err = { .status = EXIT_FAILED };
+	int status;
+
+	/* A failed write is then an error that can be handled, not the end of the process. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	setvbuf(stderr, NULL, _IOLBF, 0);
+
+	status = dispatch(argc, argv, &err);
+	if (status >= 0 && fflush(stdout) && errno != EPIPE)
+		status = error_system(&err, -errno, "write to standard output");
+	if (status >= 0)
+		return status;
+	note("%s", err.text[0] ? err.text : strerror(-status));
+	fputs(err.detail, stderr);
+	return err.status;
+}
