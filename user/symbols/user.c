@@ -1,0 +1,213 @@
+#include "symbols/user.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "symbols/changes.h"
+
+#define SWEEP_EVERY_NS NS_PER_S
+
+struct user_symbols {
+	struct changes *changes;
+	struct spaces *spaces;
+	struct modules *modules;
+	uint64_t known_until_ns;
+	uint64_t swept_ns;
+	bool lost_track;
+};
+
+int user_symbols_new(struct user_symbols **out)
+{
+	struct user_symbols *symbols = calloc(1, sizeof(*symbols));
+
+	if (!symbols)
+		return -ENOMEM;
+	symbols->spaces = spaces_new();
+	symbols->modules = modules_new();
+
+	int status =
+		symbols->spaces && symbols->modules ? changes_open(&symbols->changes) : -ENOMEM;
+
+	if (status) {
+		user_symbols_free(symbols);
+		return status;
+	}
+	*out = symbols;
+	return 0;
+}
+
+void user_symbols_free(struct user_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	changes_close(symbols->changes);
+	spaces_free(symbols->spaces);
+	modules_free(symbols->modules);
+	free(symbols);
+}
+
+int user_symbols_fd(const struct user_symbols *symbols)
+{
+	return changes_fd(symbols->changes);
+}
+
+bool user_symbols_lost_track(const struct user_symbols *symbols)
+{
+	return symbols->lost_track;
+}
+
+static int add_region(struct user_symbols *symbols, uint32_t pid, uint64_t since_ns,
+		      const struct code_region *region)
+{
+	struct mapping mapping = {
+		.start = region->start,
+		.end = region->end,
+		.offset = region->offset,
+		.since_ns = since_ns,
+	};
+	int status = modules_get(symbols->modules, region, &mapping.module);
+
+	return status ? status : spaces_map(symbols->spaces, pid, &mapping);
+}
+
+static int apply(const struct change *change, void *context)
+{
+	struct user_symbols *symbols = context;
+
+	switch (change->kind) {
+	case CHANGE_MAP:
+		return add_region(symbols, change->pid, change->time_ns, &change->region);
+	case CHANGE_FORK:
+		return spaces_fork(symbols->spaces, change->parent, change->pid, change->time_ns);
+	case CHANGE_EXEC:
+		return spaces_exec(symbols->spaces, change->pid, change->time_ns);
+	default:
+		return -ENOBUFS;
+	}
+}
+
+static void catch_up(struct user_symbols *symbols)
+{
+	symbols->known_until_ns = monotonic_ns();
+	while (changes_drain(symbols->changes, symbols->known_until_ns, apply, symbols)) {
+		symbols->lost_track = true;
+		spaces_doubt_all(symbols->spaces);
+	}
+}
+
+static bool is_alive(uint32_t pid)
+{
+	return !kill((pid_t)pid, 0) || errno != ESRCH;
+}
+
+void user_symbols_update(struct user_symbols *symbols)
+{
+	catch_up(symbols);
+	if (symbols->known_until_ns - symbols->swept_ns < SWEEP_EVERY_NS)
+		return;
+
+	const struct spaces_sweep sweep = {
+		/* Later than the last moment of any process that the sweep finds dead. */
+		.now_ns = symbols->known_until_ns + SWEEP_EVERY_NS / 2,
+		.forget_before_ns = symbols->swept_ns,
+		.is_alive = is_alive,
+		.keep = module_keep,
+	};
+
+	spaces_sweep(symbols->spaces, &sweep);
+	modules_sweep(symbols->modules);
+	symbols->swept_ns = symbols->known_until_ns;
+}
+
+/* Returns how many lines the thread's maps have, or a negative errno. */
+static int read_thread_maps(struct user_symbols *symbols, uint32_t pid, const char *tid)
+{
+	char path[NAME_MAX + 48];
+	struct code_region region;
+	char *line = NULL;
+	size_t capacity = 0;
+	int status = 0;
+	int lines = 0;
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%s/maps", pid, tid);
+
+	FILE *maps = fopen(path, "re");
+
+	if (!maps)
+		return -errno;
+	for (; !status && getline(&line, &capacity, maps) > 0; lines++) {
+		if (maps_parse_line(line, &region))
+			status = add_region(symbols, pid, 0, &region);
+	}
+	free(line);
+	fclose(maps);
+	return status ? status : lines;
+}
+
+/* A main thread that has exited shows no maps, while the others run on. */
+static int read_maps(struct user_symbols *symbols, uint32_t pid)
+{
+	char path[32];
+	int lines = 0;
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
+
+	DIR *threads = opendir(path);
+
+	if (!threads)
+		return -errno;
+	for (const struct dirent *entry; !lines && (entry = readdir(threads));) {
+		if (entry->d_name[0] != '.')
+			lines = read_thread_maps(symbols, pid, entry->d_name);
+	}
+	closedir(threads);
+	return lines < 0 ? lines : 0;
+}
+
+/* A process that is older than we are is read when it first matters, and only once. */
+static int complete(struct user_symbols *symbols, uint32_t pid)
+{
+	if (!pid || spaces_is_complete(symbols->spaces, pid))
+		return 0;
+
+	int status = spaces_set_complete(symbols->spaces, pid);
+
+	return status ? status : read_maps(symbols, pid);
+}
+
+bool user_symbols_locate(struct user_symbols *symbols, uint32_t pid, uint64_t time_ns,
+			 uint64_t address, struct user_place *out)
+{
+	if (time_ns >= symbols->known_until_ns)
+		catch_up(symbols);
+	complete(symbols, pid);
+
+	const struct mapping *mapping = spaces_find(symbols->spaces, pid, time_ns, address);
+
+	if (!mapping || !mapping->module)
+		return false;
+	out->module = mapping->module;
+	out->image = module_image(pid, mapping);
+	out->offset = address - mapping->start + mapping->offset;
+	out->address = out->offset;
+	if (out->image && !image_offset_to_address(out->image, out->offset, &out->address))
+		out->image = NULL;
+	return true;
+}
+
+int user_symbols_visit(struct user_symbols *symbols, uint32_t pid, mapping_visitor *visit,
+		       void *context)
+{
+	catch_up(symbols);
+
+	int status = complete(symbols, pid);
+
+	if (!status)
+		spaces_visit(symbols->spaces, pid, visit, context);
+	return status;
+}
