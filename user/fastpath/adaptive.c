@@ -1,0 +1,342 @@
+/* The default policy: when to try, keep and drop each role's spinning. See docs/policies.md. */
+#include "fastpath/verdict.h"
+
+#define MS UINT64_C(1000000)
+#define LONGEST_PERIOD_NS (10 * MS)
+#define BASELINE_HALF_LIFE_NS (20 * MS)
+#define GAPS_HALF_LIFE_NS (20 * MS)
+#define FORGIVE_EVERY_NS (10 * MS)
+#define REST_EVERY_NS (1000 * MS)
+#define REST_NS (2 * MS)
+#define PERIODS_TO_BELIEVE 2
+
+static bool spins(const struct machine *machine, enum side side)
+{
+	return state_spins(machine->status.state, side);
+}
+
+static void age_gaps(struct adaptive *adaptive, uint64_t length_ns)
+{
+	adaptive->gaps_age_ns += length_ns;
+	if (adaptive->gaps_age_ns < GAPS_HALF_LIFE_NS)
+		return;
+	adaptive->gaps_age_ns = 0;
+	for (enum side side = 0; side < SIDES; side++) {
+		uint64_t *gaps = adaptive->sides[side].gaps;
+
+		/* A slow program's few waits are all there is to go by. */
+		if (gaps_total(gaps) < 64)
+			continue;
+		for (int i = 0; i < GAP_BUCKETS; i++)
+			gaps[i] /= 2;
+	}
+}
+
+static void observe(struct machine *machine, const struct period *period)
+{
+	struct adaptive *adaptive = &machine->adaptive;
+	uint64_t queued_ns = period->neighbours_ns + period->sides[DISPATCHER].preempted_ns +
+			     period->sides[WORKER].preempted_ns;
+
+	age_gaps(adaptive, period->length_ns);
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct period_side *seen = &period->sides[side];
+		struct adaptive_side *self = &adaptive->sides[side];
+		uint64_t won = gaps_total(seen->won);
+
+		for (int i = 0; i < GAP_BUCKETS; i++)
+			self->gaps[i] += seen->won[i] + seen->parked[i];
+		adaptive->reporting |= won || seen->lost || gaps_total(seen->parked);
+		self->baseline_age_ns += period->length_ns;
+		if (!spins(machine, side) || adaptive->resting)
+			continue;
+		self->evidence.won += won;
+		self->evidence.lost += seen->lost;
+		self->evidence.spun_ns += seen->spun_ns;
+		self->evidence.length_ns += period->length_ns;
+		self->evidence.queued_ns += queued_ns;
+	}
+	adaptive->periods_crowded =
+		period->awake > period->cpus ? adaptive->periods_crowded + 1 : 0;
+}
+
+/* Spins under way when a role was turned off end in the next period, in its lowest buckets. */
+static void remove_handoffs(struct window *window, uint64_t handoffs)
+{
+	for (int i = 0; i < WINDOW_BUCKETS && handoffs; i++) {
+		uint64_t taken = window->counts[i] < handoffs ? window->counts[i] : handoffs;
+
+		window->counts[i] -= taken;
+		handoffs -= taken;
+	}
+}
+
+static void learn(struct machine *machine, const struct period *period, enum side side)
+{
+	uint64_t *age_ns = &machine->adaptive.sides[side].baseline_age_ns;
+	uint64_t halvings = *age_ns / BASELINE_HALF_LIFE_NS;
+
+	remove_handoffs(&machine->windows[side], gaps_total(period->sides[side].won));
+	if (!window_median(&machine->windows[side]))
+		return;
+	for (int i = 0; i < WINDOW_BUCKETS; i++)
+		machine->baselines[side].counts[i] >>= halvings < 3 ? halvings : 3;
+	*age_ns %= BASELINE_HALF_LIFE_NS;
+	machine_learn(machine, side);
+}
+
+static void count_down(struct machine *machine, const struct period *period, enum side side)
+{
+	uint64_t base_ns = machine->settings.period_ns;
+	uint64_t periods = (period->length_ns + base_ns / 2) / base_ns;
+
+	machine_lower_backoff(machine, side, periods ? periods : 1);
+}
+
+/* Every change starts the evidence afresh: what was seen belongs to the state before. */
+static void enter(struct machine *machine, enum state state, enum reason reason, enum side side)
+{
+	for (enum side each = 0; each < SIDES; each++) {
+		struct adaptive_side *self = &machine->adaptive.sides[each];
+
+		if (!spins(machine, each)) {
+			self->proven = false;
+			self->budget_ns = machine->settings.max_spin_ns;
+		}
+		self->evidence = (struct evidence){ 0 };
+		window_clear(&machine->windows[each]);
+	}
+	machine_enter(machine, state, reason, side);
+}
+
+/* Fires once per failure, so that a load which never settles cannot undo the backoff. */
+static bool load_changed(struct machine *machine, const struct period *period)
+{
+	struct load_watch *load = &machine->adaptive.load;
+	const struct side_status *sides = machine->status.sides;
+	unsigned int latency = sides[DISPATCHER].median + sides[WORKER].median;
+
+	if (!load->armed || !latency)
+		return false;
+	if (!load->latency) {
+		load->latency = latency;
+		load->cpus = period->cpus;
+	}
+	if (latency > 2 * load->latency || 2 * latency < load->latency)
+		load->periods_changed++;
+	else
+		load->periods_changed = 0;
+	load->armed = load->periods_changed < PERIODS_TO_BELIEVE && period->cpus <= load->cpus;
+	return !load->armed;
+}
+
+static bool may_try(const struct machine *machine, const struct period *period, enum side side)
+{
+	return !machine->settings.never && period->cpus > 1 && verdict_promising(machine, side);
+}
+
+/*
+ * Tries both roles at once where it can. Each role's wait includes the other's wakeup, so spins
+ * that win together often lose alone.
+ */
+static void step_off(struct machine *machine, const struct period *period)
+{
+	const struct side_status *sides = machine->status.sides;
+	bool changed = load_changed(machine, period);
+	enum reason reason = changed ? REASON_LOAD_CHANGED : REASON_BACKOFF_OVER;
+
+	for (enum side side = 0; side < SIDES; side++) {
+		learn(machine, period, side);
+		count_down(machine, period, side);
+	}
+	for (enum side side = 0; side < SIDES; side++) {
+		enum side other = other_side(side);
+		bool other_nearly_due = sides[other].backoff <= 1U << sides[side].failures;
+
+		if ((sides[side].backoff && !changed) || !may_try(machine, period, side))
+			continue;
+		if ((other_nearly_due || changed) && may_try(machine, period, other))
+			enter(machine, state_trial(other), reason, other);
+		else
+			enter(machine, state_alone(side), reason, side);
+		machine->adaptive.load = (struct load_watch){ .armed = !changed };
+		return;
+	}
+}
+
+static void pass(struct machine *machine, enum side side)
+{
+	struct adaptive_side *self = &machine->adaptive.sides[side];
+
+	/* Failures go by time: a few lucky verdicts should not bring back frequent trials. */
+	self->good_ns += self->evidence.length_ns;
+	if (self->good_ns >= FORGIVE_EVERY_NS) {
+		self->good_ns = 0;
+		machine_pass(machine, side);
+		machine->adaptive.load = (struct load_watch){ .armed = true };
+	}
+	machine->strikes[side] = 0;
+	self->proven = true;
+	self->budget_ns = verdict_budget_ns(machine, side);
+}
+
+static struct verdict judge(struct machine *machine, const struct period *period, enum side side)
+{
+	struct adaptive_side *self = &machine->adaptive.sides[side];
+	struct verdict verdict = verdict_on(machine, period, side);
+
+	if (!verdict.known)
+		return verdict;
+	if (verdict.fault) {
+		machine->strikes[side]++;
+		/* The gaps may have outgrown a fitted budget: the second chance gets it all. */
+		self->budget_ns = machine->settings.max_spin_ns;
+	} else {
+		pass(machine, side);
+	}
+	self->evidence = (struct evidence){ 0 };
+	return verdict;
+}
+
+static bool struck_out(const struct machine *machine, enum side side)
+{
+	return machine->strikes[side] >= STRIKES_TO_TURN_OFF;
+}
+
+static void turn_off(struct machine *machine, enum side side, enum reason reason)
+{
+	enum side other = other_side(side);
+
+	machine_back_off(machine, side);
+	enter(machine, spins(machine, other) ? state_alone(other) : STATE_OFF, reason, side);
+}
+
+static void step_alone(struct machine *machine, const struct period *period, enum side side)
+{
+	enum side other = other_side(side);
+	struct verdict verdict = judge(machine, period, side);
+
+	count_down(machine, period, other);
+	if (!verdict.known)
+		return;
+	window_clear(&machine->windows[side]);
+	if (verdict.fault) {
+		/* The harm of spinning must not enter the baseline. */
+		window_clear(&machine->windows[other]);
+		if (struck_out(machine, side))
+			turn_off(machine, side, verdict.fault);
+		return;
+	}
+	learn(machine, period, other);
+	if (!machine->status.sides[other].backoff && may_try(machine, period, other))
+		enter(machine, state_trial(other), REASON_BACKOFF_OVER, other);
+}
+
+/* Drops one role at a time, the worse first: the other may do well without it. */
+static void step_together(struct machine *machine, const struct period *period)
+{
+	const struct adaptive_side *sides = machine->adaptive.sides;
+	enum state state = machine->status.state;
+	enum side newcomer = state == STATE_TRIAL_DISPATCHER ? DISPATCHER : WORKER;
+	enum side worse = newcomer;
+	struct verdict verdicts[SIDES];
+
+	for (enum side side = 0; side < SIDES; side++)
+		verdicts[side] = judge(machine, period, side);
+	for (enum side side = 0; side < SIDES; side++)
+		if (verdicts[other_side(side)].known)
+			window_clear(&machine->windows[side]);
+
+	if (!verdicts[worse].fault || (state == STATE_BOTH && verdicts[DISPATCHER].fault &&
+				       verdicts[DISPATCHER].net_ns < verdicts[WORKER].net_ns))
+		worse = other_side(worse);
+	if (verdicts[worse].fault && struck_out(machine, worse))
+		turn_off(machine, worse, verdicts[worse].fault);
+	else if (state != STATE_BOTH && sides[DISPATCHER].proven && sides[WORKER].proven &&
+		 !machine->strikes[DISPATCHER] && !machine->strikes[WORKER])
+		enter(machine, STATE_BOTH, REASON_TRIAL_PASSED, newcomer);
+}
+
+/* True while a verdict is awaited that may well change the state. */
+static bool in_doubt(const struct machine *machine)
+{
+	for (enum side side = 0; side < SIDES; side++)
+		if (spins(machine, side) &&
+		    (machine->strikes[side] || !machine->adaptive.sides[side].proven))
+			return true;
+	return false;
+}
+
+/* A baseline can only be measured while nobody spins, so a long run of spinning pauses briefly. */
+static void plan_rest(struct machine *machine, const struct period *period)
+{
+	struct adaptive *adaptive = &machine->adaptive;
+
+	if (adaptive->resting || machine->status.state == STATE_OFF)
+		adaptive->since_rest_ns = 0;
+	else
+		adaptive->since_rest_ns += period->length_ns;
+	adaptive->resting = adaptive->since_rest_ns >= REST_EVERY_NS && !in_doubt(machine);
+}
+
+static uint64_t next_period_ns(const struct machine *machine, const struct period *period)
+{
+	uint64_t base_ns = machine->settings.period_ns;
+	uint64_t next_ns = LONGEST_PERIOD_NS;
+
+	if (machine->adaptive.resting)
+		next_ns = REST_NS;
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct adaptive_side *self = &machine->adaptive.sides[side];
+		uint64_t due_ns = next_ns;
+
+		if (!spins(machine, side)) {
+			if (machine->status.sides[side].backoff && may_try(machine, period, side))
+				due_ns = machine->status.sides[side].backoff * base_ns;
+		} else if (machine->strikes[side] || !self->proven) {
+			/* Look soon, and less often the longer the evidence is in coming. */
+			due_ns = self->evidence.length_ns;
+		} else if (!machine->status.sides[side].failures) {
+			continue;
+		} else {
+			/* It failed lately, so it earns its long periods step by step. */
+			due_ns = 2 * (uint64_t)machine->status.next_period_ns;
+		}
+		if (due_ns < next_ns)
+			next_ns = due_ns;
+	}
+	return next_ns > base_ns ? next_ns : base_ns;
+}
+
+static void decide(struct machine *machine, const struct period *period)
+{
+	const struct adaptive *adaptive = &machine->adaptive;
+	struct machine_status *status = &machine->status;
+
+	for (enum side side = 0; side < SIDES; side++)
+		status->sides[side].spin_ns = spins(machine, side) && !adaptive->resting
+						      ? adaptive->sides[side].budget_ns
+						      : 0;
+	if (adaptive->periods_crowded >= PERIODS_TO_BELIEVE)
+		status->sides[WORKER].spin_ns = 0;
+	status->next_period_ns = (uint32_t)next_period_ns(machine, period);
+}
+
+void adaptive_step(struct machine *machine, const struct period *period)
+{
+	enum state state = machine->status.state;
+
+	observe(machine, period);
+	if (machine->adaptive.resting) {
+		learn(machine, period, DISPATCHER);
+		learn(machine, period, WORKER);
+	} else if (state == STATE_OFF) {
+		step_off(machine, period);
+	} else if (state == STATE_DISPATCHER || state == STATE_WORKER) {
+		step_alone(machine, period, state == STATE_DISPATCHER ? DISPATCHER : WORKER);
+	} else {
+		step_together(machine, period);
+	}
+	plan_rest(machine, period);
+	decide(machine, period);
+}

@@ -1,0 +1,40 @@
+/* What the adaptive policy remembers besides the shared state. Private to fastpath/. */
+#pragma once
+
+#include "fastpath/period.h"
+
+/* A role's spins since its last verdict. */
+struct evidence {
+	uint64_t won;
+	uint64_t lost;
+	uint64_t spun_ns;
+	uint64_t length_ns;
+	uint64_t queued_ns; /* threads waited this long for a CPU meanwhile */
+};
+
+struct adaptive_side {
+	struct evidence evidence;
+	uint64_t gaps[GAP_BUCKETS]; /* recent waits, by length */
+	uint64_t baseline_age_ns;
+	uint64_t good_ns; /* judged good since a failure was last forgiven */
+	uint32_t budget_ns;
+	bool proven; /* passed a verdict since it was turned on */
+};
+
+/* The load under which spinning last failed. */
+struct load_watch {
+	bool armed;
+	unsigned int latency; /* both baselines together, in buckets; 0 until measured */
+	uint64_t cpus;
+	unsigned int periods_changed;
+};
+
+struct adaptive {
+	struct adaptive_side sides[SIDES];
+	struct load_watch load;
+	bool reporting; /* a client has reported a wait */
+	bool resting;
+	uint64_t since_rest_ns;
+	uint64_t gaps_age_ns;
+	unsigned int periods_crowded;
+};

@@ -1,0 +1,123 @@
+#include "fastpath/verdict.h"
+
+/* What parking costs besides the wait for a CPU: two system calls and two context switches. */
+#define PARK_COST_NS 3000
+#define MIN_SPINS 8
+#define MIN_LOSSES 4 /* enough by themselves, when nothing was won */
+#define UNUSED_AFTER_NS 50000000
+
+/* The price of spinning for a nanosecond, in sixteenths of a nanosecond saved. */
+#define PRICE_UNIT 16
+#define PRICE_FREE 3	 /* nobody else wanted the CPU */
+#define PRICE_CROWDED 16 /* somebody waited for one all the time */
+
+static uint64_t wakeup_ns(const struct machine *machine, enum side side)
+{
+	uint64_t ns = (uint64_t)machine->status.sides[side].baseline * machine->settings.bucket_ns;
+
+	return ns < SPIN_LIMIT_NS ? ns : SPIN_LIMIT_NS;
+}
+
+static uint64_t price(const struct evidence *evidence)
+{
+	if (evidence->queued_ns >= evidence->length_ns)
+		return PRICE_CROWDED;
+	return PRICE_FREE +
+	       (PRICE_CROWDED - PRICE_FREE) * evidence->queued_ns / evidence->length_ns;
+}
+
+static struct verdict by_spins(const struct machine *machine, enum side side)
+{
+	const struct evidence *evidence = &machine->adaptive.sides[side].evidence;
+	uint64_t saved_ns = evidence->won * (wakeup_ns(machine, side) + PARK_COST_NS);
+	uint64_t spent_ns = evidence->spun_ns * price(evidence) / PRICE_UNIT;
+	struct verdict verdict = { .known = true, .net_ns = (int64_t)saved_ns - (int64_t)spent_ns };
+
+	if (evidence->lost > evidence->won ||
+	    evidence->spun_ns * PRICE_FREE / PRICE_UNIT > saved_ns)
+		verdict.fault = REASON_SPINS_LOST;
+	else if (spent_ns > saved_ns)
+		verdict.fault = REASON_OTHERS_WAIT;
+	return verdict;
+}
+
+static bool slows_other(const struct machine *machine, const struct period *period, enum side side)
+{
+	const struct side_status *other = &machine->status.sides[other_side(side)];
+
+	return other->median && other->baseline && machine_slows_other(machine, side, period->cpus);
+}
+
+/* For a program that reports nothing. Its won spins are invisible, so silence is success. */
+static struct verdict by_medians(const struct machine *machine, const struct period *period,
+				 enum side side)
+{
+	bool overdue = machine->adaptive.sides[side].evidence.length_ns >= UNUSED_AFTER_NS;
+	struct verdict verdict = {
+		.known = overdue || machine->status.sides[other_side(side)].median,
+	};
+
+	if (period->sides[side].used && slows_other(machine, period, side))
+		verdict.fault = REASON_SLOWS_OTHER;
+	return verdict;
+}
+
+struct verdict verdict_on(const struct machine *machine, const struct period *period,
+			  enum side side)
+{
+	const struct adaptive_side *self = &machine->adaptive.sides[side];
+	const struct evidence *evidence = &self->evidence;
+	struct verdict verdict = { 0 };
+
+	if (!machine->adaptive.reporting)
+		return by_medians(machine, period, side);
+
+	if (evidence->won + evidence->lost >= MIN_SPINS ||
+	    (!evidence->won && evidence->lost >= MIN_LOSSES)) {
+		verdict = by_spins(machine, side);
+		if (!verdict.fault && slows_other(machine, period, side))
+			verdict.fault = REASON_SLOWS_OTHER;
+	} else if (!self->proven && evidence->length_ns >= UNUSED_AFTER_NS) {
+		verdict = (struct verdict){ .known = true, .fault = REASON_UNUSED };
+	}
+	return verdict;
+}
+
+/* A parked wait includes both roles' wakeups, and ran on cold caches: spinning shortens it. */
+bool verdict_promising(const struct machine *machine, enum side side)
+{
+	const uint64_t *gaps = machine->adaptive.sides[side].gaps;
+	uint64_t reach_ns = 2 * (machine->settings.max_spin_ns + wakeup_ns(machine, DISPATCHER) +
+				 wakeup_ns(machine, WORKER));
+	uint64_t short_gaps = gaps_within(gaps, reach_ns);
+
+	if (!machine->adaptive.reporting)
+		return machine->status.sides[side].baseline;
+	return short_gaps >= WINDOW_MIN_SAMPLES && 3 * short_gaps >= gaps_total(gaps);
+}
+
+/*
+ * The margin covers the other role's wakeup. Without it one lost spin makes the other role lose
+ * too, and from then on both park at every turn.
+ */
+uint32_t verdict_budget_ns(const struct machine *machine, enum side side)
+{
+	const uint64_t *gaps = machine->adaptive.sides[side].gaps;
+	uint32_t max_ns = machine->settings.max_spin_ns;
+	uint64_t winnable = gaps_within(gaps, max_ns);
+	uint64_t margin_ns = 2 * (wakeup_ns(machine, other_side(side)) + PARK_COST_NS);
+	uint64_t covered = 0;
+	uint64_t budget_ns;
+	unsigned int bucket;
+
+	if (winnable < MIN_SPINS)
+		return max_ns;
+	for (bucket = 0; bucket < GAP_OPEN_BUCKET; bucket++) {
+		covered += gaps[bucket];
+		if (covered >= winnable - winnable / 128)
+			break;
+	}
+	/* Rounded up to the scale, so that it does not change with every period. */
+	budget_ns = gap_upper_ns(gap_bucket(gap_upper_ns(bucket) + margin_ns));
+	return budget_ns < max_ns ? (uint32_t)budget_ns : max_ns;
+}

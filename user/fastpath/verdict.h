@@ -1,0 +1,19 @@
+/* How the adaptive policy weighs a role's spinning. Private to fastpath/. */
+#pragma once
+
+#include "fastpath/policy.h"
+
+struct verdict {
+	bool known;
+	enum reason fault; /* REASON_NONE: the spinning pays */
+	int64_t net_ns;	   /* saved less spent */
+};
+
+struct verdict verdict_on(const struct machine *machine, const struct period *period,
+			  enum side side);
+
+/* Whether enough of the role's recent waits were short for a trial to have a chance. */
+bool verdict_promising(const struct machine *machine, enum side side);
+
+/* The shortest budget that still wins what the longest would. */
+uint32_t verdict_budget_ns(const struct machine *machine, enum side side);

@@ -1,0 +1,10 @@
+/* What `replay` prints: the state machine after one step. */
+#pragma once
+
+#include <stdio.h>
+
+#include "fastpath/machine.h"
+
+void steps_print_text(FILE *out, enum policy policy, const struct machine_status *status);
+void steps_print_json(FILE *out, const struct fastpath_settings *settings,
+		      const struct machine_status *status);
