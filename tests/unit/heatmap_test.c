@@ -63,22 +63,11 @@ TEST(colour_is_reset_after_each_cell)
 	free(text);
 }
 
-TEST(colour_follows_the_terminal_and_no_color)
-{
-	assert_true(heatmap_wants_colour(true, "xterm", NULL));
-	assert_true(heatmap_wants_colour(true, "xterm", ""));
-	assert_false(heatmap_wants_colour(true, "xterm", "1"));
-	assert_false(heatmap_wants_colour(true, "dumb", NULL));
-	assert_false(heatmap_wants_colour(true, NULL, NULL));
-	assert_false(heatmap_wants_colour(false, "xterm", NULL));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(waits_of_all_rows_land_under_their_labels),
 		cmocka_unit_test(colour_is_reset_after_each_cell),
-		cmocka_unit_test(colour_follows_the_terminal_and_no_color),
 	};
 
 	setenv("TZ", "UTC", 1);

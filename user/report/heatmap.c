@@ -1,7 +1,6 @@
 #include "report/heatmap.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <time.h>
 
 #include "base/array.h"
@@ -25,11 +24,6 @@ static const struct shade {
 	{ 1, "1", '.', 54 },	  { 10, "10", ':', 126 },     { 100, "100", '+', 167 },
 	{ 1000, "1k", '*', 208 }, { 10000, "10k", '#', 220 }, { 100000, "100k", '@', 229 },
 };
-
-bool heatmap_wants_colour(bool terminal, const char *term, const char *no_color)
-{
-	return terminal && term && *term && strcmp(term, "dumb") && !(no_color && *no_color);
-}
 
 static unsigned int cell_of(uint32_t fine_index)
 {

@@ -11,8 +11,5 @@ struct heatmap {
 	unsigned int lines; /* printed so far; the axis is repeated now and then */
 };
 
-/* From whether the output is a terminal, and the values of TERM and NO_COLOR, which may be NULL. */
-bool heatmap_wants_colour(bool terminal, const char *term, const char *no_color);
-
 /* Draws all rows of the table as one line. Returns 0 or -ENOMEM. */
 int heatmap_print(FILE *out, struct heatmap *map, struct table *table, uint64_t realtime_ns);
