@@ -32,7 +32,7 @@ enum waker_type {
 };
 
 struct waker {
-	char comm[COMM_SIZE]; /* for WAKER_TASK, as is pid */
+	_Alignas(8) char comm[COMM_SIZE]; /* for WAKER_TASK, as is pid */
 	__u32 pid;
 	__u32 type;
 };

@@ -99,9 +99,22 @@ struct pid {
 	struct upid numbers[1];
 };
 
+struct rq {
+	__u64 clock;
+	unsigned long clock_pelt;
+};
+
 struct cfs_rq {
-	int throttle_count;
 	struct rq *rq;
+	int throttle_count;
+	__u64 throttled_clock_pelt;
+	__u64 throttled_clock_pelt_time;
+	__u64 throttled_clock_self;
+	__u64 throttled_clock_self_time;
+};
+
+struct sched_info {
+	unsigned long long last_queued;
 };
 
 struct sched_entity {
@@ -110,13 +123,11 @@ struct sched_entity {
 
 struct thread_info {
 	__u64 preempt_count;
-	__u32 cpu;
 };
 
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
-	unsigned int flags;
 	int on_cpu;
 	struct sched_entity se;
 	int pid;
@@ -125,7 +136,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
-	__u64 start_time;
+	struct sched_info sched_info;
 	char comm[16];
 	struct css_set *cgroups;
 };

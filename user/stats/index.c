@@ -10,7 +10,7 @@ enum {
 	FEWEST_SLOTS = 64
 };
 
-static uint64_t hash(const char *key, size_t size)
+uint64_t hash_bytes(const char *key, size_t size)
 {
 	uint64_t state = 0;
 
@@ -27,7 +27,7 @@ static uint64_t hash(const char *key, size_t size)
 /* The slot that holds `key`, or the empty one where it belongs. */
 static void **slot_of(const struct index *index, const void *key)
 {
-	size_t mask = index->slot_count - 1, at = hash(key, index->key_size) & mask;
+	size_t mask = index->slot_count - 1, at = hash_bytes(key, index->key_size) & mask;
 
 	while (index->slots[at] && memcmp(index->slots[at], key, index->key_size))
 		at = (at + 1) & mask;

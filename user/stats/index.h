@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct index {
 	size_t item_size;
@@ -27,3 +28,5 @@ void index_remove_if(struct index *index, bool (*test)(void *item, void *context
 
 /* Frees all items, and leaves the index empty and usable. */
 void index_release(struct index *index);
+
+uint64_t hash_bytes(const char *key, size_t size);

@@ -1,0 +1,83 @@
+/* What differs between kernels and architectures. Each accessor probes for the feature. */
+#pragma once
+
+#include "common.bpf.h"
+
+/* `on_cpu` is an int in Linux 6.1 and a byte in later kernels. */
+static __always_inline bool task_is_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, on_cpu);
+}
+
+/* A task points to its run queue only with CONFIG_FAIR_GROUP_SCHED. */
+static __always_inline bool has_group_scheduling(void)
+{
+	return bpf_core_field_exists(struct sched_entity, cfs_rq);
+}
+
+/* How long the kernel thinks that a task has been queued. Right only while its CPU is busy. */
+static __always_inline __u64 task_queued_ns(const struct task_struct *task)
+{
+	__u64 queued, now;
+
+	if (!has_group_scheduling() || !bpf_core_field_exists(task->sched_info))
+		return 0;
+	queued = task->sched_info.last_queued;
+	now = task->se.cfs_rq->rq->clock;
+	return queued && now > queued ? now - queued : 0;
+}
+
+/*
+ * The time for which the task's cgroup, or an ancestor, has been over its CPU quota on the task's
+ * CPU. `throttled_clock_self` came with Linux 6.6. Before that there is only the load tracker's
+ * clock, which runs slow on a CPU that is below its top frequency.
+ */
+static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
+{
+	struct cfs_rq *queue;
+
+	if (!has_group_scheduling() || !bpf_core_field_exists(struct cfs_rq, throttle_count))
+		return 0;
+	queue = task->se.cfs_rq;
+	if (bpf_core_field_exists(queue->throttled_clock_self)) {
+		__u64 since = queue->throttled_clock_self;
+
+		return queue->throttled_clock_self_time + (since ? queue->rq->clock - since : 0);
+	}
+	return queue->throttled_clock_pelt_time +
+	       (queue->throttle_count ? queue->rq->clock_pelt - queue->throttled_clock_pelt : 0);
+}
+
+/* In the preemption count: serving a softirq, a hardirq or an NMI. */
+#define INTERRUPT_BITS 0xff0100
+
+/* `count_offset` is from kernel_preempt_count_offset(). */
+static __always_inline bool in_interrupt(struct task_struct *current, __s64 count_offset)
+{
+	/* The idle task wakes nobody of its own accord. */
+	if (!current->pid)
+		return true;
+#ifdef __TARGET_ARCH_arm64
+	return current->thread_info.preempt_count & INTERRUPT_BITS;
+#else
+	__u32 count = 0;
+
+	if (count_offset && has_group_scheduling())
+		bpf_probe_read_kernel(&count, sizeof(count),
+				      (void *)current->se.cfs_rq->rq + count_offset);
+	return count & INTERRUPT_BITS;
+#endif
+}
+
+/* Bumps a sequence counter so that a reader on another CPU sees it in program order. */
+static __always_inline void bump_sequence(__u64 *sequence, __u64 next)
+{
+#ifdef __TARGET_ARCH_arm64
+	/* BPF has no fence, but an exchange is fully ordered. */
+	__sync_lock_test_and_set(sequence, next);
+#else
+	barrier();
+	WRITE_ONCE(*sequence, next);
+	barrier();
+#endif
+}

@@ -1,0 +1,133 @@
+/* The sink that feeds a governor. The group is the selection. */
+#pragma once
+
+#include "roles_abi.h"
+#include "rows.bpf.h"
+
+const volatile struct roles_config roles_config = { 0 };
+struct roles_control roles_control;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct roles_counts);
+} roles_counts SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} roles_bell SEC(".maps");
+
+static __always_inline struct roles_counts *roles_here(void)
+{
+	return element(&roles_counts, bpf_get_smp_processor_id());
+}
+
+struct role_subject {
+	char comm[COMM_SIZE];
+	__u32 pid;
+	__u32 tid;
+} __attribute__((aligned(8)));
+
+/* Global, so that the verifier checks it once. */
+__noinline int role_rule_matches(__u64 role, __u64 index, const struct role_subject *subject)
+{
+	const volatile struct role_rule *rule;
+
+	if (!subject || role >= GROUP_ROLES || index >= MAX_ROLE_RULES)
+		return false;
+	rule = &roles_config.rules[role][index];
+	if (rule->comm.accepts)
+		return name_glob_matches(&rule->comm, subject->comm);
+	return rule->tid ? rule->tid == subject->tid : rule->pid == subject->pid;
+}
+
+static __noinline enum group_role role_by_rules(const struct thread *thread,
+						const struct task_struct *task)
+{
+	struct role_subject subject = { .pid = thread->pid, .tid = thread->tid };
+
+	copy_comm(subject.comm, task);
+	for (__u32 role = 0; role < GROUP_ROLES; role++)
+		for (__u32 i = 0; i < MAX_ROLE_RULES && i < roles_config.rule_counts[role]; i++)
+			if (role_rule_matches(role, i, &subject))
+				return role;
+	return GROUP_NO_ROLE;
+}
+
+static __always_inline enum group_role role_of(const struct thread *thread,
+					       const struct task_struct *task)
+{
+	const volatile __u32 *counts = roles_config.rule_counts;
+	enum group_role role = counts[GROUP_DISPATCHER] || counts[GROUP_WORKER]
+				       ? role_by_rules(thread, task)
+				       : GROUP_NO_ROLE;
+
+	if (role != GROUP_NO_ROLE)
+		return role;
+	if (!counts[GROUP_DISPATCHER] && thread->tid == READ_ONCE(roles_control.dispatcher_tid))
+		return GROUP_DISPATCHER;
+	return counts[GROUP_WORKER] ? GROUP_NO_ROLE : GROUP_WORKER;
+}
+
+static __always_inline void count_awake(struct roles_counts *counts, struct thread *thread,
+					bool awake)
+{
+	if (counts && awake != thread->counted_awake) {
+		counts->awake_workers += awake ? 1 : -1;
+		thread->counted_awake = awake;
+	}
+}
+
+/* The thread has become runnable, or has stopped being so. */
+static __always_inline void roles_on_runnable(struct thread *thread, const struct task_struct *task,
+					      bool runnable)
+{
+	count_awake(roles_here(), thread, runnable && role_of(thread, task) == GROUP_WORKER);
+}
+
+/* One thread of the group, which is running, wakes another. */
+static __always_inline void roles_on_waking(const struct thread *waker)
+{
+	struct row_head *head = element(&row_heads, waker->running_row);
+
+	if (head && waker->running_row != NO_ROW)
+		head->wakes++;
+}
+
+static __always_inline void roles_on_wait(struct thread *thread, const struct task_struct *task,
+					  __u64 now_ns)
+{
+	__u64 wait_ns = elapsed(wait_start_from_waking(thread), now_ns);
+	struct roles_counts *counts = roles_here();
+	__u64 role = role_of(thread, task);
+
+	count_awake(counts, thread, role == GROUP_WORKER);
+	barrier_var(role);
+	if (!counts || role >= GROUP_ROLES)
+		return;
+	if (thread->kind == WAIT_PREEMPTED) {
+		counts->preempted_ns[role] += wait_ns;
+		return;
+	}
+	counts->histograms[role][linear_bucket(wait_ns, roles_config.bucket_ns)]++;
+	bump_sequence(&counts->woken, counts->woken + 1);
+	ring_bell(&roles_bell, &roles_control.bell_armed);
+}
+
+/* The CPU passes between the group and the rest. Outsiders have no stamps of ours. */
+static __always_inline void roles_on_handover(bool to_group, const struct task_struct *next,
+					      __u64 now_ns)
+{
+	struct roles_counts *counts = roles_here();
+
+	if (!counts)
+		return;
+	if (!to_group && next->pid && counts->held_since_ns) {
+		__u64 held_ns = elapsed(counts->held_since_ns, now_ns),
+		      queued_ns = task_queued_ns(next);
+
+		counts->outsiders_ns += queued_ns < held_ns ? queued_ns : held_ns;
+	}
+	counts->held_since_ns = to_group ? now_ns : 0;
+}

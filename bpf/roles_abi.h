@@ -1,0 +1,47 @@
+/* The waits of a governed group, by role. */
+#pragma once
+
+#include "buckets.h"
+#include "name_glob.h"
+
+/* In the order of the state machine's roles. */
+enum group_role {
+	GROUP_DISPATCHER,
+	GROUP_WORKER,
+	GROUP_ROLES,
+	GROUP_NO_ROLE = GROUP_ROLES,
+};
+
+enum {
+	MAX_ROLE_RULES = 8
+};
+
+/* Matches by the one of tid, pid and comm that is set. */
+struct role_rule {
+	__u32 tid;
+	__u32 pid;
+	struct name_glob comm;
+};
+
+/* A role with no rules: the dispatcher is roles_control's, and every other thread works. */
+struct roles_config {
+	struct role_rule rules[GROUP_ROLES][MAX_ROLE_RULES];
+	__u32 rule_counts[GROUP_ROLES];
+	__u64 bucket_ns;
+};
+
+/* Written by the loader. */
+struct roles_control {
+	__u32 dispatcher_tid;
+	__u32 bell_armed;
+} __attribute__((aligned(CACHE_LINE)));
+
+/* One for each CPU. Every figure is a single store, so none can be read torn. */
+struct roles_counts {
+	__u64 woken; /* the sum of the histograms, raised after them */
+	__u64 preempted_ns[GROUP_ROLES];
+	__u64 outsiders_ns;
+	__s64 awake_workers; /* only the sum over the CPUs means anything */
+	__u64 held_since_ns; /* since when the group has had this CPU; 0 if it has not */
+	__u32 histograms[GROUP_ROLES][LINEAR_BUCKETS];
+} __attribute__((aligned(CACHE_LINE)));

@@ -1,0 +1,196 @@
+/*
+ * The one task selector. collect/select.h fills in its settings.
+ *
+ * Nothing is cached, so a rename or a move to another cgroup takes effect at once, and nothing is
+ * allocated, so it is safe under the scheduler's locks.
+ */
+#pragma once
+
+#include "common.bpf.h"
+#include "select_abi.h"
+
+enum {
+	MAX_PID_NAMESPACE_DEPTH = 32, /* the kernel's own limit */
+	MAX_CGROUP_DEPTH = 32,
+};
+
+const volatile struct select_config select_config = { 0 };
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, __u32);
+} lineage SEC(".maps");
+
+static __noinline __u32 id_in_our_namespace(struct pid *pid)
+{
+	__u32 deepest = pid->level;
+
+	for (__u32 level = 1; level <= MAX_PID_NAMESPACE_DEPTH && level <= deepest; level++) {
+		struct upid *upid = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+				    level * bpf_core_type_size(struct upid);
+
+		if (BPF_CORE_READ(upid, ns, ns.inum) == select_config.pid_namespace)
+			return BPF_CORE_READ(upid, nr);
+	}
+	return 0;
+}
+
+/* The process and thread ids as the loader sees them: 0 outside its pid namespace. */
+static __always_inline __u32 task_pid(const struct task_struct *task)
+{
+	return select_config.pid_namespace ? id_in_our_namespace(task->group_leader->thread_pid)
+					   : task->tgid;
+}
+
+static __always_inline __u32 task_tid(const struct task_struct *task)
+{
+	return select_config.pid_namespace ? id_in_our_namespace(task->thread_pid) : task->pid;
+}
+
+static __always_inline struct cgroup *task_cgroup(const struct task_struct *task, int controller)
+{
+	struct cgroup_subsys_state *const *states = task->cgroups->subsys;
+
+	if (controller == CGROUP_V2)
+		return task->cgroups->dfl_cgrp;
+	return states[controller]->cgroup;
+}
+
+/* The cgroup to show: the v2 one, or the v1 cpu controller's if v2 has the task in its root. */
+static __always_inline __u64 task_cgroup_id(const struct task_struct *task)
+{
+	struct cgroup *cgroup = task_cgroup(task, CGROUP_V2);
+
+	if (!cgroup->level && bpf_core_enum_value_exists(enum cgroup_subsys_id, cpu_cgrp_id)) {
+		struct cgroup *cpu =
+			task_cgroup(task, bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id));
+
+		if (cpu->level && cpu->root->hierarchy_id)
+			return cpu->kn->id | CGROUP_ID_V1;
+	}
+	return cgroup->kn->id;
+}
+
+static __noinline bool in_selected_cgroup(const struct task_struct *task)
+{
+	struct cgroup *cgroup = task_cgroup(task, select_config.cgroup_controller);
+
+	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
+		if (cgroup->kn->id == select_config.cgroup_id)
+			return true;
+		if (!cgroup->level)
+			break;
+		cgroup = cgroup->self.parent->cgroup;
+	}
+	return false;
+}
+
+static __noinline bool comm_matches(const volatile struct name_glob *glob,
+				    const struct task_struct *task)
+{
+	__u64 comm[2];
+
+	copy_comm((char *)comm, task);
+	return name_glob_matches(glob, (const char *)comm);
+}
+
+static __always_inline bool id_may_be_in(const volatile struct id_set *set, __u32 id)
+{
+	return !set->count || bit_is_set(set->filter, id % ID_FILTER_BITS);
+}
+
+static __noinline bool id_is_in(const volatile struct id_set *set, __u32 id)
+{
+	for (__u32 i = 0; i < SELECT_MAX_IDS && i < set->count; i++)
+		if (set->ids[i] == id)
+			return true;
+	return false;
+}
+
+/* The cheapest test: true means not selected, false means not known yet. */
+static __always_inline bool select_rejects_at_once(const struct task_struct *task)
+{
+	if (select_config.pid_namespace)
+		return false;
+	return (select_config.pids.count && !id_may_be_in(&select_config.pids, task->tgid)) ||
+	       (select_config.tids.count && !id_may_be_in(&select_config.tids, task->pid));
+}
+
+/* The part of the selection that stays true for the rest of a thread's life. */
+static __always_inline bool select_by_identity(struct task_struct *task)
+{
+	if (select_config.by_descent) {
+		__u32 *mark = bpf_task_storage_get(&lineage, task, 0, 0);
+
+		if (!mark || *mark != LINEAGE_MEMBER)
+			return false;
+	}
+	if (select_config.pid_namespace && !task_tid(task))
+		return false;
+	return (!select_config.pids.count || id_is_in(&select_config.pids, task_pid(task))) &&
+	       (!select_config.tids.count || id_is_in(&select_config.tids, task_tid(task)));
+}
+
+/* The part that can change at any time. */
+static __always_inline bool select_by_state(const struct task_struct *task)
+{
+	return (!select_config.comm.accepts || comm_matches(&select_config.comm, task)) &&
+	       (!select_config.cgroup_id || in_selected_cgroup(task));
+}
+
+static __always_inline bool select_this_cpu(void)
+{
+	return !select_config.by_cpu ||
+	       bit_is_set(select_config.cpus, bpf_get_smp_processor_id() % SELECT_MAX_CPUS);
+}
+
+/* Whether the thread that hit the event is selected. Free when nothing narrows the selection. */
+static __always_inline bool select_current(void)
+{
+	struct task_struct *task;
+
+	if (!select_this_cpu())
+		return false;
+	if (!select_config.pids.count && !select_config.tids.count && !select_config.by_descent &&
+	    !select_config.pid_namespace && !select_config.comm.accepts && !select_config.cgroup_id)
+		return true;
+	task = bpf_get_current_task_btf();
+	return !select_rejects_at_once(task) && select_by_state(task) && select_by_identity(task);
+}
+
+/* Loaded only for `-- CMD`: the command joins at its exec, and its descendants at birth. */
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(select_on_exec, struct task_struct *task)
+{
+	__u32 *mark = bpf_task_storage_get(&lineage, task, 0, 0);
+
+	if (mark)
+		*mark = LINEAGE_MEMBER;
+	return 0;
+}
+
+/* Descendants that could not be marked, for want of kernel memory. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} lineage_lost SEC(".maps");
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(select_on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	__u32 *mark = bpf_task_storage_get(&lineage, parent, 0, 0);
+	__u32 zero = 0;
+	__u64 *lost;
+
+	if (!mark || bpf_task_storage_get(&lineage, child, mark, BPF_LOCAL_STORAGE_GET_F_CREATE))
+		return 0;
+	lost = bpf_map_lookup_elem(&lineage_lost, &zero);
+	if (lost)
+		__sync_fetch_and_add(lost, 1);
+	return 0;
+}

@@ -1,0 +1,161 @@
+/*
+ * What is remembered of each selected thread.
+ *
+ * The table is allocated up front and indexed by tid. Task storage would cost a helper call for
+ * each look-up, and would allocate under the run queue's lock. A thread's entry has one writer at
+ * a time, because the scheduler's own locks order its wakeups and switches.
+ */
+#pragma once
+
+#include "compat.bpf.h"
+#include "sched_abi.h"
+#include "select.bpf.h"
+
+const volatile struct sched_config config = { 0 };
+
+enum {
+	NO_ROW = 0, /* rows are numbered from 1 */
+	THREAD_PROBES = 16,
+};
+
+enum thread_state {
+	THREAD_UNSEEN,
+	THREAD_ASLEEP,
+	THREAD_WAITING,
+	THREAD_RUNNING,
+};
+
+struct thread {
+	const struct task_struct *task;
+	__u32 kernel_tid; /* 0 if the entry is free */
+	__u32 displaced;  /* threads whose first choice is this entry, and that live in another */
+
+	/* From here on, zero in a new entry. */
+	__u64 since_ns; /* when it entered its state */
+	__u64 waking_ns;
+	__u32 arrivals; /* the switch-ins accounted for, to compare with the kernel's count */
+	__u8 state;
+	__u8 kind; /* of the present wait */
+	__u8 counted_awake;
+	__u32 rows[WAIT_KINDS]; /* the row last used; by kind if that is a key */
+	__u32 running_row;
+	__u32 pid; /* as the loader sees it, like tid */
+	__u32 tid;
+	__u32 index;
+
+	/* The second cache line is touched for a new row, or to name wakers. */
+	__u32 newest_row;
+	__u32 row_total;
+	__u64 serial;
+	struct waker waker;
+} __attribute__((aligned(CACHE_LINE)));
+
+/* Mappable only because that aligns the entries. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__uint(value_size, sizeof(struct thread));
+} threads SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct losses);
+} losses SEC(".maps");
+
+static __always_inline void *element(void *array, __u32 index)
+{
+	return bpf_map_lookup_elem(array, &index);
+}
+
+static __noinline void count_lost(__u64 dropped, __u64 discarded)
+{
+	struct losses *lost = element(&losses, bpf_get_smp_processor_id());
+
+	if (lost && select_this_cpu()) {
+		lost->dropped += dropped;
+		lost->discarded += discarded;
+	}
+}
+
+/* Tids come in runs, so later probes jump far, by a step that differs between neighbours. */
+static __always_inline __u32 thread_index(__u32 kernel_tid, __u32 probe)
+{
+	return (kernel_tid + probe * (kernel_tid * 0x9e3779b1U >> 8 | 1)) & config.thread_mask;
+}
+
+/* Global, so that the verifier checks them once. Each returns an index, or -1. */
+
+__noinline int thread_search(__u32 kernel_tid)
+{
+	for (__u32 probe = 0; probe < THREAD_PROBES; probe++) {
+		__u32 index = thread_index(kernel_tid, probe);
+		struct thread *thread = element(&threads, index);
+
+		if (thread && thread->kernel_tid == kernel_tid)
+			return index;
+		if (!thread || (!probe && !thread->displaced))
+			break;
+	}
+	return -1;
+}
+
+__noinline int thread_claim(__u32 kernel_tid)
+{
+	struct thread *home = element(&threads, thread_index(kernel_tid, 0));
+
+	for (__u32 probe = 0; home && probe < THREAD_PROBES; probe++) {
+		__u32 index = thread_index(kernel_tid, probe);
+		struct thread *thread = element(&threads, index);
+
+		if (!thread || thread->kernel_tid ||
+		    __sync_val_compare_and_swap(&thread->kernel_tid, 0, kernel_tid))
+			continue;
+		if (probe)
+			__sync_fetch_and_add(&home->displaced, 1);
+		__builtin_memset(&thread->since_ns, 0,
+				 sizeof(*thread) - __builtin_offsetof(struct thread, since_ns));
+		thread->index = index;
+		return index;
+	}
+	return -1;
+}
+
+static __always_inline void thread_vacate(struct thread *thread, __u32 kernel_tid)
+{
+	struct thread *home = element(&threads, thread_index(kernel_tid, 0));
+
+	thread->task = NULL;
+	if (__sync_val_compare_and_swap(&thread->kernel_tid, kernel_tid, 0) == kernel_tid && home &&
+	    thread_index(kernel_tid, 0) != thread->index)
+		__sync_fetch_and_add(&home->displaced, -1);
+}
+
+/* When the present wait began, if the clock starts at sched_waking. */
+static __always_inline __u64 wait_start_from_waking(const struct thread *thread)
+{
+	return thread->kind == WAIT_WOKEN && thread->waking_ns ? thread->waking_ns
+							       : thread->since_ns;
+}
+
+static __always_inline __u64 wait_start(const struct thread *thread)
+{
+	return config.from_waking ? wait_start_from_waking(thread) : thread->since_ns;
+}
+
+/* The clock that BPF reads may step back by a few nanoseconds while the kernel updates it. */
+static __always_inline __u64 elapsed(__u64 from_ns, __u64 to_ns)
+{
+	return to_ns > from_ns ? to_ns - from_ns : 0;
+}
+
+/* Tells the loader to look at the maps. The ring's contents mean nothing. */
+static __always_inline void ring_bell(void *ring, __u32 *armed)
+{
+	__u64 nothing = 0;
+
+	if (READ_ONCE(*armed) && __sync_lock_test_and_set(armed, 0))
+		bpf_ringbuf_output(ring, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+}

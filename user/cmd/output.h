@@ -1,0 +1,29 @@
+/* Where a tracing command's results go: standard output, or the file of -o. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct output;
+
+/*
+ * `path` may be NULL. An existing file keeps its contents until output_begin(). Once `stop_fd` is
+ * readable, a reader that takes nothing for two seconds is given up on.
+ */
+int output_new(const char *path, int stop_fd, struct output **out, struct error *err);
+
+/* Accepts NULL. A file that we made is removed if the run never began or wrote nothing whole. */
+void output_free(struct output *output);
+
+int output_begin(struct output *output, struct error *err);
+
+FILE *output_stream(const struct output *output);
+int output_fd(const struct output *output);
+
+/*
+ * Ends a report. -EPIPE, without an error, if the reader has gone. After another failure a file
+ * is cut back to its last whole report.
+ */
+int output_flush(struct output *output, struct error *err);

@@ -1,0 +1,12 @@
+/* Why this machine refuses BPF, in one sentence with the fix. */
+#pragma once
+
+#include "base/error.h"
+
+/* Each returns 0, or fails with its sentence. */
+int diagnose_btf(struct error *err);
+int diagnose_privilege(struct error *err);
+int diagnose_lockdown(struct error *err);
+
+/* The best explanation of why `action`, such as "load the BPF programs", failed with `code`. */
+int diagnose_failure(int code, const char *action, struct error *err);

@@ -1,0 +1,69 @@
+#include "collect/mapped.h"
+
+#include <bpf/libbpf.h>
+#include <sys/mman.h>
+
+#include "base/array.h"
+
+int mapped_array_reach(struct mapped_array *array, const struct bpf_map *map, size_t count,
+		       struct error *err)
+{
+	size_t item_size = roundup(bpf_map__value_size(map), 8);
+	size_t bytes = count * item_size;
+	void *items;
+
+	if (bytes <= array->bytes)
+		return 0;
+	/* The kernel maps every page at once, so only what is in use is asked for. */
+	bytes = MIN(MAX(bytes, 2 * array->bytes), bpf_map__max_entries(map) * item_size);
+	items = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	if (items == MAP_FAILED)
+		return error_system(err, -errno, "map the kernel's counters");
+	mapped_array_release(array);
+	*array = (struct mapped_array){ items, bytes };
+	return 0;
+}
+
+void mapped_array_release(struct mapped_array *array)
+{
+	if (array->items)
+		munmap(array->items, array->bytes);
+	*array = (struct mapped_array){ 0 };
+}
+
+static int ignore_record(void *context, void *record, size_t size)
+{
+	(void)context;
+	(void)record;
+	(void)size;
+	return 0;
+}
+
+int bell_open(struct bell *bell, const struct bpf_map *ring, uint32_t *armed, struct error *err)
+{
+	bell->fd = bpf_map__fd(ring);
+	bell->armed = armed;
+	bell->ring = ring_buffer__new(bell->fd, ignore_record, NULL, NULL);
+	return bell->ring ? 0 : error_system(err, -errno, "map the kernel's ring buffer");
+}
+
+void bell_close(struct bell *bell)
+{
+	ring_buffer__free(bell->ring);
+	bell->ring = NULL;
+}
+
+void bell_arm(struct bell *bell)
+{
+	STORE(*bell->armed, 1);
+}
+
+void bell_disarm(struct bell *bell)
+{
+	STORE(*bell->armed, 0);
+}
+
+bool bell_answer(struct bell *bell)
+{
+	return ring_buffer__consume(bell->ring) > 0;
+}

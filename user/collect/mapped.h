@@ -1,0 +1,42 @@
+/* BPF maps as the loader reads them: arrays in memory, and bells. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct bpf_map;
+struct ring_buffer;
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+
+/* All zeros is an array that is not mapped. */
+struct mapped_array {
+	void *items;
+	size_t bytes;
+};
+
+/* Maps at least the first `count` items; call again for more. `items` may move. */
+int mapped_array_reach(struct mapped_array *array, const struct bpf_map *map, size_t count,
+		       struct error *err);
+void mapped_array_release(struct mapped_array *array);
+
+/* A ring buffer that only wakes the loader. BPF rings it once each time that it is armed. */
+struct bell {
+	struct ring_buffer *ring;
+	uint32_t *armed;
+	int fd; /* readable once it has rung */
+};
+
+int bell_open(struct bell *bell, const struct bpf_map *ring, uint32_t *armed, struct error *err);
+void bell_close(struct bell *bell);
+
+/* None of these makes a system call. */
+void bell_arm(struct bell *bell);
+void bell_disarm(struct bell *bell);
+
+/* Makes the descriptor quiet again. Returns whether the bell had rung. */
+bool bell_answer(struct bell *bell);

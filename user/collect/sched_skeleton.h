@@ -1,0 +1,9 @@
+/* The scheduler object's skeleton, after the types that it names. */
+#pragma once
+
+#include "roles_abi.h"
+#include "rows_abi.h"
+#include "sched_abi.h"
+#include "select_abi.h"
+
+#include "sched.skel.h"
