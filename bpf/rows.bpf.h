@@ -93,18 +93,19 @@ static __always_inline __u32 take_row(void)
 }
 
 /* Finds or makes the thread's row of that name. Global, so that the verifier checks it once. */
-__noinline __u32 row_named(__u32 thread_index, struct row_name *name)
+__noinline __u32 row_named(__u32 index, const struct wait_key *key)
 {
 	__u32 most =
 		has_key(KEY_CPU) || has_key(KEY_WAKER) ? ROWS_PER_ROAMING_THREAD : ROWS_PER_THREAD;
-	struct thread *thread = element(&threads, thread_index);
+	struct thread *thread = element(&threads, index);
+	struct row_name name;
 	struct row_head *head;
 	__u32 number, *known;
 
-	if (!thread || !name)
+	if (!thread || !key)
 		return NO_ROW;
-	name->serial = thread->serial;
-	known = thread->row_total ? bpf_map_lookup_elem(&row_numbers, name) : NULL;
+	name = (struct row_name){ .serial = thread->serial, .key = *key };
+	known = thread->row_total ? bpf_map_lookup_elem(&row_numbers, &name) : NULL;
 	if (known)
 		return *known;
 	if (thread->row_total >= most)
@@ -115,14 +116,14 @@ __noinline __u32 row_named(__u32 thread_index, struct row_name *name)
 	if (number == NO_ROW || !head)
 		return NO_ROW;
 	if (!thread->row_total)
-		name->serial = thread->serial = __sync_fetch_and_add(&row_pool.serials, 1) + 1;
-	head->key = name->key;
-	head->serial = name->serial;
+		name.serial = thread->serial = __sync_fetch_and_add(&row_pool.serials, 1) + 1;
+	head->key = name.key;
+	head->serial = name.serial;
 	head->older = thread->newest_row;
 	thread->newest_row = number;
 	thread->row_total++;
 	/* Should this fail, the name gets a second row some day, and the loader merges the two. */
-	bpf_map_update_elem(&row_numbers, name, &number, BPF_ANY);
+	bpf_map_update_elem(&row_numbers, &name, &number, BPF_ANY);
 	return number;
 }
 
@@ -139,19 +140,19 @@ static __always_inline bool key_fits(const struct wait_key *key, const struct th
 
 static __noinline __u32 find_row(const struct thread *thread, const struct task_struct *task)
 {
-	struct row_name name = { .key = { .pid = thread->pid, .tid = thread->tid } };
+	struct wait_key key = { .pid = thread->pid, .tid = thread->tid };
 
 	if (has_key(KEY_COMM))
-		copy_comm(name.key.comm, task);
+		copy_comm(key.comm, task);
 	if (has_key(KEY_CPU))
-		name.key.cpu = bpf_get_smp_processor_id();
+		key.cpu = bpf_get_smp_processor_id();
 	if (has_key(KEY_KIND))
-		name.key.kind = thread->kind;
+		key.kind = thread->kind;
 	if (has_key(KEY_CGROUP))
-		name.key.cgroup = task_cgroup_id(task);
+		key.cgroup = task_cgroup_id(task);
 	if (has_key(KEY_WAKER))
-		name.key.waker = thread->waker;
-	return row_named(thread->index, &name);
+		key.waker = thread->waker;
+	return row_named(thread->index, &key);
 }
 
 static __always_inline void add_wait(struct row_head *head, __u32 number, __u64 wait_ns)

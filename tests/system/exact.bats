@@ -1,0 +1,191 @@
+#!/usr/bin/env bats
+# The waits that watch counts, against the kernel's own counters and against planted ones.
+# shellcheck disable=SC2016 # jq's variables
+
+load waits
+
+# measure_load 'WATCH FLAGS' LOAD_ARGS...: watches a whole run of the load, by thread.
+measure_load() {
+	local flags
+	read -ra flags <<<"$1"
+	start_load -w -s "$STATS" "${@:2}"
+	start_tracer watch --json -p "$LOADER" "${flags[@]}"
+	run_load
+	stop_tracer
+}
+
+@test "a ping-pong, two busy loops and a sleeper agree with schedstat" {
+	needs_cpus 2
+	measure_load '--keys comm,tid' -d 1.5s pingpong:cpu=0 busy:cpu=1,copies=2 sleeper:period=2ms
+	agrees_with_schedstat
+	check_with "$STATS" '.[0].rows as $rows | all($other[] | select(.name == "busy"); . as $kernel |
+		$rows[] | select(.tid == $kernel.tid) | (.sum_ns / $kernel.wait_ns - 1 | fabs) < 0.05)'
+	check '[.[0].rows[] | select(.comm == "pingpong" and .count > 500)] | length == 2'
+}
+
+@test "two busy loops on one CPU have preempted waits, each for as long as the other runs" {
+	measure_load '--keys comm,tid,kind' -d 1s busy:cpu=0,copies=2
+	check '[.[0].rows[] | select(.comm == "busy" and .kind == "preempted")] | length == 2 and
+		all(.[]; .sum_ns > 400e6) and .[0].sum_ns > 0.9 * .[1].run_ns and .[1].sum_ns > 0.9 * .[0].run_ns'
+	check 'all(.[0].rows[] | select(.comm == "busy" and .kind == "woken"); .count <= 3)'
+}
+
+@test "run time is counted while a thread runs, not only when it is switched out" {
+	needs_realtime
+	needs_cpus 2
+	start_load -w -d 600ms busy:cpu=1,fifo=1
+	start_tracer watch --json --keys comm -p "$LOADER" --comm busy -d 400ms
+	kill -USR1 "$LOADER"
+	reap "$TRACER"
+	check '.[0].rows[0].run_ns > 50e6'
+}
+
+@test "reports every 10 ms add up to the whole" {
+	needs_cpus 2
+	measure_load '--keys tid -i 10ms' -d 1s pingpong:cpu=0 pingpong:cpu=0,peer_cpu=1 sleeper
+	check 'length > 20'
+	agrees_with_schedstat
+}
+
+@test "reports every 10 ms give the same totals as one report of the same run" {
+	start_load -w -d 700ms pingpong:cpu=0 sleeper
+	start_tracer watch --json --keys none -p "$LOADER" --comm '[ps]*' -o "$TMP/whole"
+	local whole=$TRACER
+	start_tracer watch --json --keys none -p "$LOADER" --comm '[ps]*' -i 10ms
+	run_load
+	stop_tracer
+	TRACER=$whole stop_tracer
+	check_with "$TMP/whole" '(map(.hits) | add) == $other[0].hits and $other[0].hits > 500'
+}
+
+@test "wakeups that overtake the sleep give one wait or none" {
+	needs_cpus 2
+	measure_load '--keys tid' -d 1s racer:cpu=0,peer_cpu=1
+	agrees_with_schedstat
+	# A stale stamp would count sleep as waiting.
+	check '.[0] | (.end_ns - .start_ns) as $span | all(.rows[]; .sum_ns + .run_ns <= $span)'
+}
+
+@test "the same from sched_waking, where no wait is shorter" {
+	needs_cpus 2
+	start_load -w -s "$STATS" -d 700ms racer:cpu=0,peer_cpu=1
+	start_tracer watch --json --keys tid -p "$LOADER" --comm racer -o "$TMP/wakeup"
+	local from_wakeup=$TRACER
+	start_tracer watch --json --keys tid -p "$LOADER" --comm racer --from waking
+	run_load
+	stop_tracer
+	TRACER=$from_wakeup stop_tracer
+	agrees_with_schedstat
+	check_with "$TMP/wakeup" '([.[0].rows[].sum_ns] | add) > ([$other[0].rows[].sum_ns] | add)'
+	check '.[0] | (.end_ns - .start_ns) as $span | all(.rows[]; .sum_ns + .run_ns <= $span)'
+}
+
+@test "a thread that is preempted on its way to sleep is waiting, so no switch-in is discarded" {
+	needs_realtime
+	measure_load '--keys comm,tid' -d 1s racer:cpu=0 sleeper:cpu=0,fifo=5,period=50us
+	# A preemptible kernel leaves those waits out of schedstat, so ours may be more, never fewer.
+	check_with "$STATS" '.[0] as $run | $run.discarded <= 20 and all($other[]; . as $kernel |
+		$run.rows[] | select(.tid == $kernel.tid) | .count + 10 >= $kernel.count)'
+}
+
+@test "a sleeping thread has no wait, even while a delayed dequeue keeps it queued" {
+	# It overruns its share before each sleep, which is what delays a dequeue.
+	measure_load '--keys comm,tid' -d 1.5s sleeper:cpu=0,period=100ms,work=6ms busy:cpu=0
+	agrees_with_schedstat
+	check_with "$STATS" '(.[0].rows[] | select(.comm == "sleeper").sum_ns) as $ours |
+		$ours < 1.1 * ($other[] | select(.name == "sleeper").wait_ns) + 20e6'
+}
+
+@test "many threads of one process on all CPUs lose no count" {
+	measure_load '--keys pid --comm pingpong' -d 1s pingpong:copies=16
+	check_with "$STATS" '($other | map(.count) | add) as $kernel | .[0].rows | length == 1 and
+		(.[0].count / $kernel - 1 | fabs) < 0.005'
+}
+
+@test "keys that give a thread several rows lose no count" {
+	measure_load '--keys tid,cpu,kind,waker,cgroup' -d 700ms pingpong:copies=2 sleeper
+	agrees_with_schedstat
+}
+
+@test "--kind splits the waits in two" {
+	start_load -w -s "$STATS" -d 500ms pingpong:cpu=0 busy:cpu=0
+	start_tracer watch --json --keys kind -p "$LOADER" --comm '[pb]*' --kind woken -o "$TMP/woken"
+	local woken=$TRACER
+	start_tracer watch --json --keys kind -p "$LOADER" --comm '[pb]*' --kind preempted
+	run_load
+	stop_tracer
+	TRACER=$woken stop_tracer
+	check '[.[0].rows[].kind] == ["preempted"]'
+	check '[.[0].rows[].kind] == ["woken"]' "$TMP/woken"
+	cat "$TMP/woken" >>"$OUT"
+	check_with "$STATS" '((map(.hits) | add) - ($other | map(.count) | add) | fabs) <=
+		30 + (map(.hits) | add) * 0.005'
+}
+
+# Every planted wait lies between the bounds that the program took, so the buckets must too.
+planted_waits_are_found() {
+	"$WAKELAT" watch --json --keys comm --comm victim --kind woken --bucket 1ms -o "$OUT" -- \
+		"$PROGRAMS/plant" "$1" 20500us 5 >"$TMP/planted"
+	adds_up
+	check_with "$TMP/planted" '($other | map(.least_ns) | min) as $least | ($other | map(.most_ns) | max) as $most |
+		.[0].rows[0] | $least >= 20.5e6 and .max_ns >= $least and .max_ns <= $most and
+		.sum_ns >= ($other | map(.least_ns) | add) and
+		all(.log2, .fine, .linear; map(select((.[1] // 1e18) >= $least and .[0] <= $most)[2]) | add == 5)'
+	check '.[0].rows[0] | any(.log2[]; .[:2] == [16777217, 33554432]) and
+		all(.linear[]; .[0] % 1000000 == 0 and (.[1] == .[0] + 999999 or .[0] == 79000000))'
+}
+
+@test "a wait planted behind a real-time thread lands in the right buckets" {
+	needs_realtime
+	planted_waits_are_found stay
+}
+
+@test "a waiting thread that is moved to another CPU has one whole wait" {
+	needs_realtime
+	needs_cpus 2
+	planted_waits_are_found move
+}
+
+@test "the idle task has no row" {
+	"$WAKELAT" --json --keys comm,pid,tid -d 300ms >"$OUT"
+	check '.[0].rows | length > 0 and all(.[]; .pid > 0 and .tid > 0 and (.comm | startswith("swapper") | not))'
+}
+
+@test "a thread that was already waiting at the start is discarded, not timed" {
+	start_load busy:cpu=0,copies=6
+	"$WAKELAT" --json -p "$LOADER" -d 500ms >"$OUT"
+	check '.[0] | (.end_ns - .start_ns) as $span | .discarded >= 5 and .discarded < 30 and all(.rows[]; .max_ns < $span)'
+}
+
+@test "a reused pid does not inherit a stamp" {
+	unshare --pid --fork --mount-proc "$WAKELAT" --json --keys pid -i 50ms -o "$OUT" -- "$PROGRAMS/churn" reuse 10
+	adds_up
+	check '[.[].rows[] | select(.pid == 10000)] | (map(.count) | add) >= 10 and
+		(map(.sum_ns) | add) < 400e6'
+}
+
+# bats test_tags=host-only
+@test "50,000 short processes drop nothing at the default size" {
+	"$WAKELAT" --json --keys pid -o "$OUT" -- "$PROGRAMS/churn" fork 50000 >"$TMP/switches"
+	check_with "$TMP/switches" '.[0] | .dropped == 0 and .hits >= 50000 and .hits + .discarded >= $other[0]'
+}
+
+@test "with more live threads than --size, every wait is in a row or in dropped" {
+	measure_load '--keys tid --size 16 --comm sleeper' sleeper:copies=64,turns=30
+	adds_up
+	check_with "$STATS" '.[0] | (.rows | length) == 16 and .dropped > 48 * 30 and
+		(.hits + .discarded - ($other | map(.count) | add) | fabs) <= 2'
+	grep -q "dropped $(jq .dropped "$OUT") waits.*live threads.*--size 64" "$ERR"
+}
+
+@test "a thread that keeps renaming itself does not use up the rows" {
+	measure_load '--keys comm,tid --size 256' renamer:name=n,turns=600,period=1ms
+	agrees_with_schedstat
+	check '.[0] | .dropped == 0 and (.rows | length) > 550'
+}
+
+@test "an exec from a second thread leaves no row running" {
+	"$WAKELAT" --json --keys comm -o "$OUT" -- "$PROGRAMS/churn" exec "$LOAD" -d 1s sleeper:period=20ms
+	check '.[0] | .discarded < 10 and (.rows[] | select(.comm == "churn").run_ns < 700e6) and
+		any(.rows[]; .comm == "sleeper")'
+}

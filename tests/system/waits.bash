@@ -1,0 +1,71 @@
+# Shared by the tests of the scheduler commands.
+# shellcheck disable=SC2034 # the tests read these variables
+
+load helpers
+
+LOAD=$PROGRAMS/load
+STATS=$TMP/schedstat
+
+setup() {
+	needs_root
+}
+
+# start_load ARGS...: starts `load`, and returns once its threads exist. Its pid is in $LOADER.
+start_load() {
+	LOAD_LOG=$(mktemp "$TMP/load.XXXX")
+	spawn "${LOAD_PREFIX[@]}" "$LOAD" "$@" >"$LOAD_LOG"
+	LOADER=$SPAWNED
+	wait_until grep -q ready "$LOAD_LOG"
+}
+
+# start_load_in CGROUP_DIRECTORY ARGS...
+start_load_in() {
+	# shellcheck disable=SC2016 # for the inner shell
+	local LOAD_PREFIX=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$1")
+	start_load "${@:2}"
+}
+
+# Lets a load that was started with -w run, and waits until its threads are parked again.
+run_load() {
+	kill -USR1 "$LOADER"
+	wait_until grep -q 'done' "$LOAD_LOG"
+}
+
+# tid_of NAME: prints the id of the load's thread of that name.
+tid_of() {
+	grep -lx "$1" /proc/"$LOADER"/task/*/comm | cut -d/ -f5
+}
+
+# check_with FILE JQ_FILTER: as `check`, with FILE's lines in $other.
+check_with() {
+	jq -es --slurpfile other "$1" "$2" "$OUT" >/dev/null ||
+		fail "not true: $2"$'\n'"$(head -n 20 "$1"; jq -c 'del(.rows[]?["fine", "log2", "linear"])' "$OUT" | head -c 4000)"
+}
+
+# Each thread's count, over all reports, is schedstat's within 0.5% or ten waits.
+# shellcheck disable=SC2016 # jq's variables
+agrees_with_schedstat() {
+	check_with "$STATS" '[.[].rows[]] as $rows | ($other | length > 0) and all($other[];
+		. as $kernel | ([$rows[] | select(.tid == $kernel.tid).count] | add // 0) as $ours |
+		($ours - $kernel.count | fabs) <= ([10, $kernel.count * 0.005] | max))'
+	adds_up
+}
+
+# What the format promises of every line.
+# shellcheck disable=SC2016
+adds_up() {
+	check 'length > 0 and all(.[]; .hits == ([.rows[].count] | add // 0) + .dropped and all(.rows[];
+		. as $row | all(.log2, .fine, .linear; (map(.[2]) | add) == $row.count) and
+		.max_ns >= .fine[-1][0] and .max_ns <= .fine[-1][1] and .max_ns <= .sum_ns and
+		.sum_ns >= (.fine | map(.[0] * .[2]) | add) and .sum_ns <= (.fine | map(.[1] * .[2]) | add) and
+		.p50_ns <= .p90_ns and .p90_ns <= .p99_ns and .p99_ns <= .p999_ns and .p999_ns <= .max_ns))'
+	check '. as $all | all(range(1; length); $all[.].start_ns == $all[. - 1].end_ns)'
+}
+
+needs_realtime() {
+	chrt -f 1 true 2>/dev/null || skip "real-time scheduling is not allowed here"
+}
+
+has_lines() {
+	(($(wc -l <"$OUT") >= $1))
+}
