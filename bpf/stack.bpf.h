@@ -23,7 +23,6 @@ static __always_inline void stack_take_kernel(void *ctx, struct stack_head *head
 static __always_inline void stack_take_user(struct stack_head *head, __u8 *copy,
 					    const __u32 capacity)
 {
-	/* NOLINTBEGIN(performance-no-int-to-ptr): the helpers deal in numbers */
 	bpf_probe_read_kernel(head->registers, sizeof(head->registers),
 			      (void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
 	head->user_base = head->registers[STACK_SP] & ~(__u64)(STACK_CHUNK - 1);
@@ -33,11 +32,18 @@ static __always_inline void stack_take_user(struct stack_head *head, __u8 *copy,
 
 	/*
 	 * A page that cannot be read is not always the stack's end: a large buffer that was never
-	 * touched has no pages either. It reads as zeros.
+	 * touched has no pages either. It reads as zeros. The loop has no branch inside because
+	 * clang would then enter it by a jump, which 6.1's verifier refuses as a "back-edge".
 	 */
+	__u32 size = 0;
+
 	for (__u32 at = 0; at < capacity; at += STACK_CHUNK) {
-		if (!bpf_probe_read_user(copy + at, STACK_CHUNK, (void *)(head->user_base + at)))
-			head->user_size = at + STACK_CHUNK;
+		long failed = bpf_probe_read_user(copy + at, STACK_CHUNK,
+						  (void *)(head->user_base + at)) >>
+			      63;
+
+		KEEP_BRANCHLESS(failed);
+		size = (size & failed) | ((at + STACK_CHUNK) & ~failed);
 	}
-	/* NOLINTEND(performance-no-int-to-ptr) */
+	head->user_size = size;
 }

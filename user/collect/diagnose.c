@@ -1,23 +1,12 @@
 #include "collect/diagnose.h"
 
 #include <linux/capability.h>
-#include <stdbool.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/files.h"
+#include "collect/privileges.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
-
-static bool has_capability(int capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	return !syscall(SYS_capget, &header, sets) &&
-	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
-}
 
 int diagnose_btf(struct error *err)
 {
@@ -29,8 +18,19 @@ int diagnose_btf(struct error *err)
 			  "CONFIG_DEBUG_INFO_BTF=y, or mount /sys if this is a container");
 }
 
+int diagnose_user_namespace(struct error *err)
+{
+	if (in_initial_namespace(NAMESPACE_USER))
+		return 0;
+	return error_fail(err, -EPERM,
+			  "capabilities inside a user namespace give no right to trace; run on the "
+			  "host, or in a container that shares its users (--userns=host)");
+}
+
 int diagnose_privilege(struct error *err)
 {
+	if (diagnose_user_namespace(err))
+		return -EPERM;
 	if (has_capability(CAP_SYS_ADMIN) ||
 	    (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
 		return 0;
@@ -41,10 +41,7 @@ int diagnose_privilege(struct error *err)
 
 int diagnose_lockdown(struct error *err)
 {
-	char modes[128];
-
-	if (read_small_file("/sys/kernel/security/lockdown", modes, sizeof(modes)) ||
-	    !strstr(modes, "[confidentiality]"))
+	if (kernel_lockdown() != LOCKDOWN_CONFIDENTIALITY)
 		return 0;
 	return error_fail(err, -EPERM,
 			  "kernel lockdown in confidentiality mode forbids reading kernel memory; "
@@ -58,11 +55,10 @@ int diagnose_failure(int code, const char *action, struct error *err)
 	if (diagnose_btf(err) || diagnose_privilege(err) || diagnose_lockdown(err))
 		return error_code(code);
 	if (code == -EPERM)
-		return error_fail(
-			err, code,
-			"cannot %s: the kernel forbids it, as it does in a user namespace or under "
-			"a seccomp or LSM policy; run on the host or in a privileged container",
-			action);
+		return error_fail(err, code,
+				  "cannot %s: the kernel forbids it, as it does under a seccomp or "
+				  "LSM policy; run on the host or in a privileged container",
+				  action);
 	return error_fail(err, code,
 			  "cannot %s: %s; wakelat needs Linux 6.1 or later, and WAKELAT_DEBUG=1 "
 			  "shows the kernel's reasons",

@@ -39,3 +39,15 @@ void frames_json(struct json *json, const char *key, const struct named_stack *s
 		json_string(json, NULL, FRAME_CUT);
 	json_end_array(json);
 }
+
+const char *frame_function_text(const struct named_frame *frame, char text[FRAME_TEXT_SIZE])
+{
+	char buffer[DEMANGLED_SIZE];
+
+	if (!frame->function)
+		return frame_text(frame, text);
+	snprintf(text, FRAME_TEXT_SIZE, "%.*s%s", DEMANGLED_SIZE,
+		 demangle(frame->function, DEMANGLE_SIGNATURE, buffer),
+		 frame->is_kernel ? "_[k]" : "");
+	return text;
+}

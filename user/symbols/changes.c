@@ -6,12 +6,12 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "collect/perf_events.h"
 #include "symbols/vector.h"
 
 #define BUFFER_BYTES (256UL << 10) /* for each CPU: about 300 program starts */
@@ -61,11 +61,11 @@ static int open_buffer(struct changes *changes, int cpu)
 		.watermark = 1,
 		.wakeup_watermark = BUFFER_BYTES / 4,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = perf_open(&attr, -1, cpu);
 	struct epoll_event readable = { .events = EPOLLIN };
 
 	if (fd < 0)
-		return errno == ENODEV ? 0 : -errno; /* the CPU is offline */
+		return fd == -ENODEV ? 0 : fd; /* the CPU is offline */
 
 	struct buffer buffer = {
 		.fd = fd,

@@ -178,7 +178,6 @@ int image_open(int fd, int root, struct image **out)
 
 int image_open_vdso(struct image **out)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number */
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
 	if (!header)
@@ -231,6 +230,18 @@ bool image_address_to_offset(const struct image *image, uint64_t address, uint64
 	foreach (segment, &image->segments) {
 		if (address - segment->p_vaddr < segment->p_filesz) {
 			*offset = address - segment->p_vaddr + segment->p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A mapping starts at a page's edge, which may lie before its segment and inside another. */
+bool image_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias)
+{
+	foreach (segment, &image->segments) {
+		if ((segment->p_flags & PF_X) && offset < segment->p_offset + segment->p_filesz) {
+			*bias = start - offset - (segment->p_vaddr - segment->p_offset);
 			return true;
 		}
 	}
@@ -411,14 +422,14 @@ void image_visit_slots(struct image *image, const char *name, uint64_t resolver,
 	}
 }
 
-/* The size of a section as it would be read; 0 if the file has none of that name. */
-static uint64_t section_size(Elf *elf, const char *wanted)
+/* The header of a section that has contents; zeros if the file has none of that name. */
+static GElf_Shdr named_section(Elf *elf, const char *wanted)
 {
 	size_t names;
 	GElf_Shdr header;
 
 	if (!elf || elf_getshdrstrndx(elf, &names))
-		return 0;
+		return (GElf_Shdr){ 0 };
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
 			continue;
@@ -426,9 +437,16 @@ static uint64_t section_size(Elf *elf, const char *wanted)
 		const char *name = elf_strptr(elf, names, header.sh_name);
 
 		if (name && !strcmp(name, wanted))
-			return header.sh_size;
+			return header;
 	}
-	return 0;
+	return (GElf_Shdr){ 0 };
+}
+
+bool image_is_plt(const struct image *image, uint64_t address)
+{
+	GElf_Shdr plt = named_section(image->main.elf, ".plt");
+
+	return address - plt.sh_addr < plt.sh_size;
 }
 
 /* libdw unpacks every debug section of a file that it opens, so it opens one only for a reason. */
@@ -438,8 +456,8 @@ static Dwarf_Frame *debug_frame_rules(struct elf_file *file, uint64_t address)
 
 	if (file->elf && !file->dwarf_tried) {
 		file->dwarf_tried = true;
-		if (section_size(file->elf, ".debug_frame") &&
-		    section_size(file->elf, ".debug_info") < LARGEST_SECTION)
+		if (named_section(file->elf, ".debug_frame").sh_size &&
+		    named_section(file->elf, ".debug_info").sh_size < LARGEST_SECTION)
 			file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	}
 	if (!file->dwarf || dwarf_cfi_addrframe(dwarf_getcfi(file->dwarf), address, &rules))
@@ -453,7 +471,7 @@ Dwarf_Frame *image_frame_rules(struct image *image, uint64_t address)
 
 	if (!image->eh_frame_tried) {
 		image->eh_frame_tried = true;
-		if (section_size(image->main.elf, ".eh_frame") < LARGEST_SECTION)
+		if (named_section(image->main.elf, ".eh_frame").sh_size < LARGEST_SECTION)
 			image->eh_frame = dwarf_getcfi_elf(image->main.elf);
 	}
 	if (image->eh_frame && !dwarf_cfi_addrframe(image->eh_frame, address, &rules))

@@ -37,6 +37,9 @@ int image_fd(const struct image *image);
 
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
 bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);
+/* What the loader added to each address, given that it mapped code from `offset` at `start`. */
+bool image_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias);
+bool image_is_plt(const struct image *image, uint64_t address);
 
 /* All functions, by address, with the best name of each address first. Read at first use. */
 size_t image_functions(struct image *image, const struct image_function **functions);

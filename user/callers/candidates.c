@@ -1,0 +1,262 @@
+#include "callers/candidates.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "collect/diagnose_probes.h"
+#include "symbols/files.h"
+#include "symbols/library.h"
+
+#define MOST_LIBRARIES 1024 /* of one program */
+
+struct gathering {
+	const char *library;
+	struct candidates *out;
+	struct nearest nearest; /* among the files that have another name */
+	int status;
+};
+
+static bool is_listed(const struct candidates *candidates, const struct stat *file)
+{
+	foreach (known, &candidates->list) {
+		if (known->device == file->st_dev && known->inode == file->st_ino)
+			return true;
+	}
+	return false;
+}
+
+/* Takes an owned image, whatever happens. */
+static int add(struct candidates *candidates, struct image *image, const char *path, bool is_owned)
+{
+	struct candidate candidate = { .image = image, .is_owned = is_owned };
+	struct stat file;
+	int status = 0;
+
+	if (!fstat(image_fd(image), &file) && !is_listed(candidates, &file)) {
+		candidate.device = file.st_dev;
+		candidate.inode = file.st_ino;
+		candidate.path = strdup(path);
+		candidate.is_program = !strstr(files_base_name(path), ".so");
+		if (candidate.path && vector_push(&candidates->list, candidate))
+			return 0;
+		free(candidate.path);
+		status = -ENOMEM;
+	}
+	if (is_owned)
+		image_free(image);
+	return status;
+}
+
+/* A file that cannot be read is passed over: the loader will have its own say about it. */
+static int add_path(struct candidates *candidates, int root, const char *path)
+{
+	int fd = files_open_regular(root, path);
+	struct image *image;
+
+	if (fd < 0 || image_open(fd, root, &image))
+		return 0;
+	return add(candidates, image, path, true);
+}
+
+static bool is_wanted(struct gathering *gathering, const char *path)
+{
+	if (!*gathering->library || !strcmp(path, gathering->library) ||
+	    library_is_named(files_base_name(path), gathering->library))
+		return true;
+	nearest_offer(&gathering->nearest, files_base_name(path));
+	return false;
+}
+
+/* Opens every file, wanted or not, so that it can be read after the process has gone. */
+static void add_mapping(uint32_t pid, const struct mapping *mapping, void *context)
+{
+	struct gathering *gathering = context;
+	struct image *image = module_image(pid, mapping);
+	const char *path = module_path(mapping->module);
+
+	if (image && !module_is_vdso(mapping->module) && !gathering->status &&
+	    is_wanted(gathering, path))
+		gathering->status = add(gathering->out, image, path, false);
+}
+
+static int add_running(struct gathering *gathering, const struct definitions_scope *scope,
+		       struct error *err)
+{
+	foreach (pid, scope->running) {
+		int status = user_symbols_visit(scope->symbols, *pid, add_mapping, gathering);
+
+		if (status == -EACCES || status == -EPERM)
+			return diagnose_maps_failure(status, err);
+	}
+	return 0;
+}
+
+/* The interpreter of a script, also one behind "#!/usr/bin/env"; otherwise `path` stays. */
+static void follow_script(char path[PATH_MAX])
+{
+	int fd = files_open_regular(OWN_ROOT, path);
+	char line[256] = "";
+	char *rest;
+
+	if (fd < 0)
+		return;
+
+	bool is_script = read(fd, line, sizeof(line) - 1) > 2 && !strncmp(line, "#!", 2);
+
+	close(fd);
+	if (!is_script)
+		return;
+	line[strcspn(line, "\n")] = '\0';
+
+	const char *word = strtok_r(line + 2, " \t", &rest);
+
+	if (word && !strcmp(files_base_name(word), "env"))
+		word = strtok_r(NULL, " \t", &rest);
+	if (!word || !library_find_program(word, path))
+		snprintf(path, PATH_MAX, "/bin/sh");
+}
+
+static int add_preloaded(struct candidates *all)
+{
+	const char *variable = getenv("LD_PRELOAD");
+	char *names = strdup(variable ? variable : "");
+	char path[PATH_MAX];
+	int status = names ? 0 : -ENOMEM;
+
+	for (char *rest = names; rest && !status;) {
+		const char *name = strsep(&rest, ": ");
+
+		if (*name && library_find_needed(name, all->list.items[0].image,
+						 all->list.items[0].path, path))
+			status = add_path(all, OWN_ROOT, path);
+	}
+	free(names);
+	return status;
+}
+
+/* The program and everything that it needs, breadth first, as the loader goes. */
+static int list_closure(const char *program, struct candidates *all)
+{
+	char found[PATH_MAX];
+	char path[PATH_MAX];
+
+	snprintf(found, sizeof(found), "%s", program);
+	follow_script(found);
+
+	int status = realpath(found, path) ? add_path(all, OWN_ROOT, path) : 0;
+
+	if (!status && all->list.count)
+		status = add_preloaded(all);
+	for (size_t i = 0; !status && i < MIN(all->list.count, MOST_LIBRARIES); i++) {
+		for (size_t n = 0; !status && n < MOST_LIBRARIES; n++) {
+			const struct candidate *user = &all->list.items[i];
+			const struct candidate *first = &all->list.items[0];
+			const char *needed = image_dynamic_string(user->image, DT_NEEDED, n);
+
+			if (!needed)
+				break;
+			if (library_find_needed(needed, user->image, user->path, path) ||
+			    library_find_needed(needed, first->image, first->path, path))
+				status = add_path(all, OWN_ROOT, path);
+		}
+	}
+	return status;
+}
+
+static void add_program(struct gathering *gathering, const char *program)
+{
+	struct candidates all = { 0 };
+	char path[PATH_MAX];
+
+	gathering->status = list_closure(program, &all);
+	/* A plugin is looked for where the program's dlopen() would look. */
+	if (!gathering->status && all.list.count && *gathering->library &&
+	    !strchr(gathering->library, '/') &&
+	    library_find_needed(gathering->library, all.list.items[0].image, all.list.items[0].path,
+				path))
+		gathering->status = add_path(&all, OWN_ROOT, path);
+	foreach (candidate, &all.list) {
+		if (gathering->status || !is_wanted(gathering, candidate->path))
+			continue;
+		gathering->status = add(gathering->out, candidate->image, candidate->path, true);
+		candidate->is_owned = false;
+	}
+	candidates_release(&all);
+}
+
+/* An absolute path means first what it means to the process, which may be in a container. */
+static int add_as_process_sees(struct gathering *gathering, uint32_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", pid);
+
+	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (root < 0)
+		return 0;
+
+	int status = add_path(gathering->out, root, gathering->library);
+
+	close(root);
+	return status;
+}
+
+static int add_unloaded(struct gathering *gathering, const struct definitions_scope *scope,
+			struct error *err)
+{
+	char phrase[NEAREST_PHRASE_SIZE];
+	char path[PATH_MAX];
+	struct image *image;
+
+	if (gathering->library[0] == '/' && scope->running->count == 1)
+		gathering->status = add_as_process_sees(gathering, scope->running->items[0]);
+	if (gathering->status || gathering->out->list.count)
+		return 0;
+
+	int status = library_resolve(gathering->library, path, err);
+
+	if (status && !strchr(gathering->library, '/') && !access(gathering->library, F_OK) &&
+	    realpath(gathering->library, path))
+		status = 0;
+	if (status && gathering->nearest.count)
+		return error_input(err, "no library or program is named '%s'%s", gathering->library,
+				   nearest_phrase(&gathering->nearest, phrase));
+	if (!status)
+		status = library_open(path, &image, err);
+	if (!status)
+		gathering->status = add(gathering->out, image, path, true);
+	return status;
+}
+
+int candidates_gather(const struct target *target, const struct definitions_scope *scope,
+		      struct candidates *out, struct error *err)
+{
+	struct gathering gathering = { .library = target->library, .out = out };
+
+	nearest_init(&gathering.nearest, target->library);
+
+	int status = add_running(&gathering, scope, err);
+
+	if (!status && !gathering.status && scope->program)
+		add_program(&gathering, scope->program);
+	out->is_loaded = out->list.count || !scope->running->count ||
+			 strchr(target->library, '/') || target_is_vdso(target);
+	if (!status && !gathering.status && !out->list.count && *target->library &&
+	    !target_is_vdso(target))
+		status = add_unloaded(&gathering, scope, err);
+	return !status && gathering.status ? error_no_memory(err) : status;
+}
+
+void candidates_release(struct candidates *candidates)
+{
+	foreach (candidate, &candidates->list) {
+		if (candidate->is_owned)
+			image_free(candidate->image);
+		free(candidate->path);
+	}
+	free(candidates->list.items);
+	*candidates = (struct candidates){ 0 };
+}

@@ -1,0 +1,291 @@
+#include "callers/definitions.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "callers/candidates.h"
+#include "collect/diagnose_probes.h"
+#include "symbols/demangle.h"
+#include "symbols/files.h"
+
+#if defined(__x86_64__)
+#define VDSO_PREFIX "__vdso_"
+#else
+#define VDSO_PREFIX "__kernel_"
+#endif
+
+struct search {
+	const char *function;
+	struct image *vdso; /* NULL if the kernel has none */
+	struct definitions *out;
+};
+
+static int add(struct definitions *definitions, enum definition_kind kind, struct image *image,
+	       const char *path, uint64_t address)
+{
+	struct definition definition = { .kind = kind, .fd = -1 };
+	struct stat file = { 0 };
+
+	if (!image_address_to_offset(image, address, &definition.offset))
+		return 0;
+	if (kind != DEFINITION_VDSO && fstat(image_fd(image), &file))
+		return -errno;
+	definition.device = file.st_dev;
+	definition.inode = file.st_ino;
+	foreach (known, &definitions->list) {
+		if (known->device == definition.device && known->inode == definition.inode &&
+		    known->offset == definition.offset)
+			return 0;
+	}
+	if (definitions->list.count == MOST_DEFINITIONS)
+		return -E2BIG;
+	if (!vector_reserve(&definitions->list, 1))
+		return -ENOMEM;
+	definition.fd = fcntl(image_fd(image), F_DUPFD_CLOEXEC, 0);
+	if (definition.fd < 0)
+		return -errno;
+	snprintf(definition.file_name, sizeof(definition.file_name), "%s", files_base_name(path));
+	definitions->list.items[definitions->list.count++] = definition;
+	return 0;
+}
+
+int definitions_add_place(struct definitions *definitions, const struct user_place *place)
+{
+	if (!place->image || module_is_vdso(place->module))
+		return -ENOEXEC;
+	return add(definitions, DEFINITION_PLAIN, place->image, module_path(place->module),
+		   place->address);
+}
+
+static const struct image_function *find_in_vdso(const struct search *search, const char *name)
+{
+	const struct image_function *functions;
+	size_t count = search->vdso ? image_functions(search->vdso, &functions) : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *other = functions[i].name;
+
+		if (!strcmp(other, name) || (!strncmp(other, VDSO_PREFIX, strlen(VDSO_PREFIX)) &&
+					     !strcmp(other + strlen(VDSO_PREFIX), name)))
+			return &functions[i];
+	}
+	return NULL;
+}
+
+/* glibc's resolvers for time() and gettimeofday() return the vDSO's function of that name. */
+static int add_function(const struct search *search, const struct candidate *candidate,
+			const struct image_function *function)
+{
+	if (!function->is_ifunc)
+		return add(search->out, DEFINITION_PLAIN, candidate->image, candidate->path,
+			   function->address);
+
+	const struct image_function *in_vdso =
+		find_in_vdso(search, function->name + strspn(function->name, "_"));
+
+	if (in_vdso)
+		return add(search->out, DEFINITION_VDSO, search->vdso, MAPS_VDSO, in_vdso->address);
+	return add(search->out, DEFINITION_RESOLVER, candidate->image, candidate->path,
+		   function->address);
+}
+
+static int add_matches(const struct search *search, const struct candidates *candidates,
+		       bool hidden_too)
+{
+	foreach (candidate, &candidates->list) {
+		const struct image_function *functions;
+		size_t count = image_functions(candidate->image, &functions);
+
+		for (size_t i = 0; i < count; i++) {
+			bool is_visible = functions[i].is_exported || candidate->is_program;
+
+			if (!(is_visible || hidden_too) ||
+			    !demangle_matches(functions[i].name, search->function))
+				continue;
+
+			int status = add_function(search, candidate, &functions[i]);
+
+			if (status)
+				return status;
+		}
+	}
+	return 0;
+}
+
+/* A library's private namesake, such as the loader's own memcpy, counts only for want of others. */
+static int add_all(const struct search *search, const struct target *target,
+		   const struct candidates *candidates)
+{
+	const struct image_function *in_vdso = find_in_vdso(search, search->function);
+	int status = add_matches(search, candidates, false);
+
+	if (!status && !search->out->list.count)
+		status = add_matches(search, candidates, true);
+	if (!status && !search->out->list.count && in_vdso &&
+	    (!*target->library || target_is_vdso(target)))
+		status = add(search->out, DEFINITION_VDSO, search->vdso, MAPS_VDSO,
+			     in_vdso->address);
+	return status;
+}
+
+/* The words of one process in which the loader has stored an IFUNC's choice. */
+struct slots {
+	const struct search *search;
+	uint64_t bias; /* of the module in hand */
+	VECTOR(uint64_t) addresses;
+	VECTOR(struct image *) resolvers_homes;
+	int status;
+};
+
+static void add_slot(uint64_t address, void *context)
+{
+	struct slots *slots = context;
+
+	if (!vector_push(&slots->addresses, slots->bias + address))
+		slots->status = -ENOMEM;
+}
+
+static void find_slots(uint32_t pid, const struct mapping *mapping, void *context)
+{
+	struct slots *slots = context;
+	struct image *image = module_image(pid, mapping);
+	uint64_t resolver = 0;
+	struct stat file;
+
+	if (!image || fstat(image_fd(image), &file) ||
+	    !image_bias(image, mapping->start, mapping->offset, &slots->bias))
+		return;
+	foreach (definition, &slots->search->out->list) {
+		if (definition->kind == DEFINITION_RESOLVER && definition->device == file.st_dev &&
+		    definition->inode == file.st_ino &&
+		    image_offset_to_address(image, definition->offset, &resolver) &&
+		    !vector_push(&slots->resolvers_homes, image))
+			slots->status = -ENOMEM;
+	}
+	image_visit_slots(image, slots->search->function, resolver, add_slot, slots);
+}
+
+/* A slot that is bound lazily points into its own PLT until the first call. */
+static bool is_choice(const struct slots *slots, const struct user_place *place)
+{
+	foreach (home, &slots->resolvers_homes) {
+		if (place->image == *home)
+			return !image_is_plt(place->image, place->address);
+	}
+	return false;
+}
+
+static int read_word(uint32_t pid, uint64_t address, uint64_t *word)
+{
+	struct iovec here = { .iov_base = word, .iov_len = sizeof(*word) };
+	struct iovec there = { .iov_base = (void *)address, .iov_len = sizeof(*word) };
+
+	return process_vm_readv((pid_t)pid, &here, 1, &there, 1, 0) == sizeof(*word) ? 0 : -errno;
+}
+
+static int add_choices(const struct search *search, struct user_symbols *symbols, uint32_t pid)
+{
+	struct slots slots = { .search = search };
+
+	user_symbols_visit(symbols, pid, find_slots, &slots);
+	foreach (slot, &slots.addresses) {
+		struct user_place place;
+		uint64_t chosen = 0;
+
+		if (slots.status)
+			break;
+		if (read_word(pid, *slot, &chosen) == -EPERM)
+			slots.status = -EPERM;
+		else if (user_symbols_locate(symbols, pid, monotonic_ns(), chosen, &place) &&
+			 is_choice(&slots, &place))
+			slots.status = definitions_add_place(search->out, &place);
+	}
+	free(slots.addresses.items);
+	free(slots.resolvers_homes.items);
+	return slots.status;
+}
+
+static bool has_resolver(const struct definitions *definitions)
+{
+	foreach (definition, &definitions->list) {
+		if (definition->kind == DEFINITION_RESOLVER)
+			return true;
+	}
+	return false;
+}
+
+static int explain_absence(const struct search *search, const struct target *target,
+			   const struct candidates *candidates, struct error *err)
+{
+	char phrase[NEAREST_PHRASE_SIZE];
+	struct nearest nearest;
+
+	nearest_init(&nearest, search->function);
+	foreach (candidate, &candidates->list)
+		image_offer_functions(candidate->image, &nearest);
+	if (target_is_vdso(target) && search->vdso)
+		image_offer_functions(search->vdso, &nearest);
+	nearest_phrase(&nearest, phrase);
+	if (*target->library)
+		return error_input(
+			err, "%s has no function '%s'%s",
+			candidates->list.count ? candidates->list.items[0].path : "the vDSO",
+			search->function,
+			*phrase ? phrase
+				: "; it may be inlined, or stripped with no debug file installed");
+	return error_input(
+		err, "no function '%s' in %s or its libraries%s", search->function,
+		candidates->list.count ? files_base_name(candidates->list.items[0].path)
+				       : "any selected program",
+		*phrase ? phrase
+			: "; if it is in a file that is loaded or run later, write PATH:FUNC");
+}
+
+static int explain_failure(int status, const char *function, struct error *err)
+{
+	if (status == -E2BIG)
+		return error_input(err,
+				   "more than %d functions are named '%s'; name the library, or "
+				   "give a C++ function's parameters",
+				   MOST_DEFINITIONS, function);
+	if (status == -EPERM)
+		return diagnose_maps_failure(status, err);
+	return error_system(err, status, "look for %s", function);
+}
+
+int definitions_find(const struct target *target, const struct definitions_scope *scope,
+		     struct definitions *out, struct error *err)
+{
+	struct search search = { .function = target->function, .out = out };
+	struct candidates candidates = { 0 };
+	int status = candidates_gather(target, scope, &candidates, err);
+
+	if (status)
+		goto release;
+	out->is_loaded = candidates.is_loaded;
+	image_open_vdso(&search.vdso);
+	status = add_all(&search, target, &candidates);
+	foreach (pid, scope->running) {
+		if (!status && has_resolver(out))
+			status = add_choices(&search, scope->symbols, *pid);
+	}
+	if (status)
+		status = explain_failure(status, target->function, err);
+	else if (!out->list.count)
+		status = explain_absence(&search, target, &candidates, err);
+release:
+	image_free(search.vdso);
+	candidates_release(&candidates);
+	return status;
+}
+
+void definitions_release(struct definitions *definitions)
+{
+	foreach (definition, &definitions->list)
+		close(definition->fd);
+	free(definitions->list.items);
+	*definitions = (struct definitions){ 0 };
+}

@@ -1,0 +1,195 @@
+#include "callers/sites.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+#include "report/frames.h"
+#include "stats/index.h"
+
+struct site {
+	struct place key;
+	char *name;
+	uint64_t calls; /* as last read */
+	uint64_t untaken;
+	uint64_t overflow; /* stacks that were taken, but found no room */
+	struct tally_site stacks;
+};
+
+struct sites {
+	struct sites_opts opts;
+	struct index index;
+	struct tally tally;
+	VECTOR(char) trail;
+	struct named_stack stack;
+};
+
+struct sites *sites_new(const struct sites_opts *opts)
+{
+	struct sites *sites = calloc(1, sizeof(*sites));
+
+	if (sites) {
+		sites->opts = *opts;
+		sites->index = INDEX_OF(struct site, key);
+	}
+	return sites;
+}
+
+void sites_free(struct sites *sites)
+{
+	if (!sites)
+		return;
+	for (size_t i = 0; i < sites->index.count; i++) {
+		struct site *site = sites->index.items[i];
+
+		free(site->name);
+		free(site->stacks.stacks.items);
+	}
+	index_release(&sites->index);
+	tally_release(&sites->tally);
+	free(sites->trail.items);
+	free(sites);
+}
+
+static const char *text_of(const struct sites *sites, const struct named_frame *frame,
+			   char text[FRAME_TEXT_SIZE])
+{
+	return sites->opts.view == VIEW_FOLDED ? frame_function_text(frame, text)
+					       : frame_text(frame, text);
+}
+
+static struct site *get_site(struct sites *sites, const struct place *place,
+			     const struct sighting *seen)
+{
+	struct site *site = index_find_or_add(&sites->index, place);
+	char text[FRAME_TEXT_SIZE];
+
+	if (!site || site->name)
+		return site;
+
+	struct named_frame frame =
+		sites->opts.kernel ? stacks_name_kernel(sites->opts.kernel, seen->address, true)
+				   : stacks_name_user(sites->opts.symbols, seen->pid, seen->time_ns,
+						      seen->address, true);
+
+	site->name = strdup(text_of(sites, &frame, text));
+	return site->name ? site : NULL;
+}
+
+static bool is_own(const struct place *place)
+{
+	return !place->object && !place->offset;
+}
+
+int sites_add(struct sites *sites, const struct notice *notice)
+{
+	return is_own(&notice->place) || get_site(sites, &notice->place, &notice->sighting)
+		       ? 0
+		       : -ENOMEM;
+}
+
+static bool append_frame(struct sites *sites, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	if (!vector_reserve(&sites->trail, size))
+		return false;
+	memcpy(sites->trail.items + sites->trail.count, text, size);
+	sites->trail.count += size;
+	return true;
+}
+
+static struct trail current_trail(const struct sites *sites)
+{
+	return (struct trail){ .frames = sites->trail.items, .size = sites->trail.count };
+}
+
+/* The probe may lie a few bytes into the function, and an IFUNC's choice has a name of its own. */
+static void rename_innermost(const struct sites *sites, struct named_stack *stack)
+{
+	if (!stack->depth)
+		return;
+	stack->frames[0].offset = 0;
+	if (sites->opts.is_indirect || !stack->frames[0].function)
+		stack->frames[0].function = sites->opts.function;
+}
+
+int sites_add_stack(struct sites *sites, const struct stack_notice *record)
+{
+	const struct notice *notice = &record->notice;
+	const struct stack_source source = {
+		.head = &record->head,
+		.copy = record->copy,
+		.pid = notice->sighting.pid,
+		.time_ns = notice->sighting.time_ns,
+		.at_entry = !sites->opts.kernel,
+	};
+	struct site *site = get_site(sites, &notice->place, &notice->sighting);
+	struct named_stack *stack = &sites->stack;
+	char text[FRAME_TEXT_SIZE];
+	bool fits = site;
+
+	stacks_name(sites->opts.kernel, sites->opts.symbols, &source, stack);
+	rename_innermost(sites, stack);
+	sites->trail.count = 0;
+	for (size_t i = 0; fits && i < stack->depth; i++)
+		fits = append_frame(sites, text_of(sites, &stack->frames[i], text));
+	if (!fits || ((stack->is_cut || !stack->depth) && !append_frame(sites, FRAME_CUT)))
+		return -ENOMEM;
+
+	int status =
+		tally_add_stack(&sites->tally, &site->stacks, current_trail(sites), notice->weight);
+
+	site->overflow += status == -ENOSPC;
+	return status == -ENOSPC ? 0 : status;
+}
+
+static int close_site(struct sites *sites, struct site *site, const struct site_counts *counts,
+		      struct site_sums *sums)
+{
+	bool has_stacks = sites->opts.view != VIEW_SITES;
+	uint64_t calls = counts->calls - site->calls;
+	uint64_t untaken = has_stacks ? counts->untaken - site->untaken + site->overflow : calls;
+
+	site->calls = counts->calls;
+	site->untaken = counts->untaken;
+	site->overflow = 0;
+	sums->untaken += untaken;
+	sites->trail.count = 0;
+	if ((has_stacks && !append_frame(sites, sites->opts.function)) ||
+	    !append_frame(sites, site->name) || (has_stacks && !append_frame(sites, FRAME_CUT)))
+		return -ENOMEM;
+	return tally_close_site(&sites->tally, &site->stacks, untaken, current_trail(sites));
+}
+
+/* Sites are never removed from the map, so a walk meets each of them once. */
+int sites_end_interval(struct sites *sites, int counts_map, struct site_sums *out)
+{
+	const struct place *previous = NULL;
+	struct place place;
+
+	*out = (struct site_sums){ 0 };
+	for (; !bpf_map_get_next_key(counts_map, previous, &place); previous = &place) {
+		struct site_counts counts;
+
+		if (is_own(&place))
+			continue;
+		if (bpf_map_lookup_elem(counts_map, &place, &counts))
+			return -errno;
+
+		struct site *site = get_site(sites, &place, &counts.first);
+
+		if (!site || close_site(sites, site, &counts, out))
+			return -ENOMEM;
+	}
+	tally_sort(&sites->tally);
+	foreach (row, &sites->tally.rows)
+		out->calls += row->calls;
+	out->rows = sites->tally.rows.items;
+	out->row_count = sites->tally.rows.count;
+	return 0;
+}
+
+void sites_begin_interval(struct sites *sites)
+{
+	tally_release(&sites->tally);
+}

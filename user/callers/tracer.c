@@ -1,0 +1,231 @@
+#include "callers/tracer.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "collect/diagnose_probes.h"
+#include "collect/probes.h"
+#include "collect/skeleton.h"
+
+#include "callers.skel.h"
+
+#define CAUGHT_UP (-ETIME)
+
+struct tracer {
+	struct callers_bpf *skel;
+	struct ring_buffer *ring;
+	struct user_symbols *symbols;
+	struct kernel_symbols *kernel;
+	struct hooks *hooks;
+	struct sites *sites;
+	struct callers_totals reported;
+	uint64_t start_ns;
+	uint64_t stop_ns;  /* 0 while it runs */
+	bool has_reported; /* so the rows of an interval are still held */
+	uint64_t drain_until_ns;
+	struct error *drain_error;
+};
+
+static int handle_notice(struct tracer *tracer, const void *data)
+{
+	const struct notice *notice = data;
+	int status = 0;
+
+	if (notice->kind != NOTICE_SITE && notice->kind != NOTICE_STACK)
+		return hooks_serve(tracer->hooks, notice, tracer->drain_error);
+	if (tracer->sites)
+		status = notice->kind == NOTICE_SITE ? sites_add(tracer->sites, notice)
+						     : sites_add_stack(tracer->sites, data);
+	return status ? error_no_memory(tracer->drain_error) : 0;
+}
+
+/* A busy program fills the ring as fast as we empty it, so a drain ends at the time it began. */
+static int on_notice(void *context, void *data, size_t size __attribute__((unused)))
+{
+	struct tracer *tracer = context;
+	const struct notice *notice = data;
+	int status = handle_notice(tracer, data);
+
+	return !status && notice->sighting.time_ns > tracer->drain_until_ns ? CAUGHT_UP : status;
+}
+
+static int load(struct tracer *tracer, const struct tracer_opts *opts, struct error *err)
+{
+	bool takes_stacks = opts->view != VIEW_SITES;
+
+	if (probes_begin(err))
+		return -EPERM;
+
+	struct callers_bpf *skel = tracer->skel = callers_bpf__open();
+
+	if (!skel)
+		return probes_open_failed(err);
+	skel->rodata->config = (struct callers_config){
+		.own_pid = getpid(),
+		.page_shift = __builtin_ctz(getpagesize()),
+		.takes_stacks = takes_stacks,
+		/* Only the command that we started: never a service that somebody depends on. */
+		.holds = opts->selection->by_descent,
+	};
+	selector_install(opts->selector, skel->obj, &skel->rodata->select_config);
+	hooks_choose_programs(skel, opts->target);
+	bpf_map__set_max_entries(skel->maps.sites, opts->size + 1);
+	if (takes_stacks)
+		bpf_map__set_max_entries(skel->maps.notices, CALLERS_STACKS_RING_SIZE);
+	if (probes_start(skel->skeleton, err))
+		return -EIO;
+	/* The entry for our own calls is made first, so that it takes no site's room. */
+	bpf_map__update_elem(skel->maps.sites, &(struct place){ 0 }, sizeof(struct place),
+			     &(struct site_counts){ 0 }, sizeof(struct site_counts), BPF_ANY);
+	tracer->ring = ring_buffer__new(bpf_map__fd(skel->maps.notices), on_notice, tracer, NULL);
+	return tracer->ring ? 0 : error_system(err, -errno, "map the ring buffer");
+}
+
+static int attach(struct tracer *tracer, const struct tracer_opts *opts, struct error *err)
+{
+	int status = user_symbols_new(&tracer->symbols);
+
+	if (status)
+		return diagnose_perf_failure(status, err);
+	status = target_is_kernel(opts->target) ? kernel_symbols_load(&tracer->kernel) : 0;
+	if (status)
+		return error_system(err, status, "read /proc/kallsyms");
+
+	const struct hooks_opts hooks = {
+		.target = opts->target,
+		.selection = opts->selection,
+		.program = opts->program,
+		.symbols = tracer->symbols,
+		.kernel = tracer->kernel,
+	};
+
+	status = hooks_new(tracer->skel, &hooks, &tracer->hooks, err);
+	if (status)
+		return status;
+	tracer->sites = sites_new(&(struct sites_opts){
+		.view = opts->view,
+		.function = opts->target->function,
+		.is_indirect = hooks_state(tracer->hooks).is_indirect,
+		.symbols = tracer->symbols,
+		.kernel = tracer->kernel,
+	});
+	return tracer->sites ? 0 : error_no_memory(err);
+}
+
+int tracer_new(const struct tracer_opts *opts, struct tracer **out, struct error *err)
+{
+	struct tracer *tracer = calloc(1, sizeof(*tracer));
+
+	if (!tracer)
+		return error_no_memory(err);
+
+	int status = load(tracer, opts, err);
+
+	if (!status)
+		status = attach(tracer, opts, err);
+	if (status) {
+		tracer_free(tracer);
+		return status;
+	}
+	*out = tracer;
+	return 0;
+}
+
+void tracer_free(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	sites_free(tracer->sites);
+	tracer->sites = NULL;
+	if (tracer->hooks) {
+		/* Whatever went wrong, no process stays held. */
+		hooks_detach(tracer->hooks);
+		tracer->drain_until_ns = UINT64_MAX;
+		ring_buffer__consume(tracer->ring);
+	}
+	hooks_free(tracer->hooks);
+	kernel_symbols_free(tracer->kernel);
+	user_symbols_free(tracer->symbols);
+	ring_buffer__free(tracer->ring);
+	callers_bpf__destroy(tracer->skel);
+	free(tracer);
+}
+
+struct hooks_state tracer_hooks(const struct tracer *tracer)
+{
+	return hooks_state(tracer->hooks);
+}
+
+void tracer_start(struct tracer *tracer)
+{
+	tracer->start_ns = monotonic_ns();
+	tracer->skel->bss->is_counting = true;
+}
+
+void tracer_stop(struct tracer *tracer)
+{
+	tracer->skel->bss->is_counting = false;
+	tracer->stop_ns = monotonic_ns();
+	hooks_detach(tracer->hooks);
+}
+
+void tracer_fds(const struct tracer *tracer, int fds[TRACER_FDS])
+{
+	fds[0] = ring_buffer__epoll_fd(tracer->ring);
+	fds[1] = user_symbols_fd(tracer->symbols);
+}
+
+int tracer_drain(struct tracer *tracer, struct error *err)
+{
+	if (tracer->has_reported)
+		sites_begin_interval(tracer->sites);
+	tracer->has_reported = false;
+	tracer->drain_until_ns = monotonic_ns();
+	tracer->drain_error = err;
+
+	int status = ring_buffer__consume(tracer->ring);
+
+	user_symbols_update(tracer->symbols);
+	return status < 0 && status != CAUGHT_UP ? status : 0;
+}
+
+int tracer_read(struct tracer *tracer, struct callers_interval *out, struct error *err)
+{
+	int status = tracer_drain(tracer, err);
+
+	if (status)
+		return status;
+
+	struct callers_totals totals = tracer->skel->bss->totals;
+
+	*out = (struct callers_interval){
+		.start_ns = tracer->start_ns,
+		.end_ns = tracer->stop_ns ? tracer->stop_ns : monotonic_ns(),
+		.realtime_ns = clock_ns(CLOCK_REALTIME),
+		.dropped = totals.dropped - tracer->reported.dropped,
+	};
+	tracer->has_reported = true;
+	status = sites_end_interval(tracer->sites, bpf_map__fd(tracer->skel->maps.sites),
+				    &out->sums);
+	if (status)
+		return error_system(err, status, "read the counts");
+	if (out->sums.calls + out->dropped)
+		out->call_cost_ns = hooks_cost_ns(tracer->hooks);
+	out->total_cost_ns = out->call_cost_ns * (out->sums.calls + out->dropped) +
+			     totals.copying_ns - tracer->reported.copying_ns;
+	tracer->reported = totals;
+	tracer->start_ns = out->end_ns;
+	return 0;
+}
+
+struct tracer_doubts tracer_doubts(const struct tracer *tracer)
+{
+	struct hooks_state hooks = hooks_state(tracer->hooks);
+
+	return (struct tracer_doubts){
+		.late = hooks.late,
+		.skipped = hooks.skipped,
+		.lost_notices = tracer->skel->bss->totals.lost_notices,
+		.lost_track = user_symbols_lost_track(tracer->symbols),
+	};
+}

@@ -1,0 +1,23 @@
+/* The uprobes on the definitions of a function. */
+#pragma once
+
+#include "callers/definitions.h"
+#include "collect/uprobe.h"
+
+struct uprobes {
+	const struct bpf_program *on_call;
+	const struct bpf_program *on_choice;
+	VECTOR(struct uprobe) links;
+	bool are_stepped; /* some make the kernel single-step, which costs more */
+};
+
+/* `pid` is a process, with all its threads, or EVERY_PROCESS. One that has gone is no error. */
+int uprobes_attach(struct uprobes *uprobes, const struct definition *definition, int pid,
+		   struct error *err);
+void uprobes_detach_all(struct uprobes *uprobes);
+
+/*
+ * From Linux 6.11 a return probe makes the program issue a system call of its own, and until
+ * 6.12.14 and 6.13.3 a seccomp filter killed it for that.
+ */
+bool uprobes_return_is_risky(const char *kernel_release);
