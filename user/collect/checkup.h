@@ -1,0 +1,44 @@
+/* Finds out, by trying, what this machine lets us do. It leaves nothing mounted or attached. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+enum feature {
+	FEATURE_KERNEL,
+	FEATURE_BTF,
+	FEATURE_CAPABILITIES,
+	FEATURE_LOCKDOWN,
+	FEATURE_BPF,
+	FEATURE_BPFFS,
+	FEATURE_TRACEFS,
+	FEATURE_PERF,
+	FEATURE_UPROBES,
+	FEATURE_KPROBES,
+	FEATURE_BREAKPOINTS,
+	FEATURE_KALLSYMS,
+	FEATURE_PROCESSES,
+	FEATURE_CGROUPS,
+	FEATURE_CONTAINER,
+	FEATURE_COUNT,
+};
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_NO,
+	VERDICT_UNTRIED, /* for want of something that has a finding of its own */
+};
+
+struct finding {
+	const char *name;
+	enum verdict verdict;
+	char text[sizeof(((struct error *)0)->text)]; /* what was found, or the cause and the fix */
+};
+
+struct checkup {
+	struct finding findings[FEATURE_COUNT];
+};
+
+/* Moves the process into a mount namespace of its own, if it can. */
+void checkup_run(struct checkup *out);
