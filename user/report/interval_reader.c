@@ -77,7 +77,7 @@ static char *key_text(json_object *value, bool without_ids)
 		return unescape(value ? json_object_get_string(value) : "-");
 	if (!json_object_get_int64(pid) || without_ids)
 		return unescape(json_object_get_string(comm));
-	snprintf(text, sizeof(text), "%s (%s)", json_object_get_string(comm),
+	snprintf(text, sizeof(text), "%s[%s]", json_object_get_string(comm),
 		 json_object_get_string(pid));
 	return unescape(text);
 }

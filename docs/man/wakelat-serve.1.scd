@@ -1,0 +1,100 @@
+wakelat-serve(1)
+
+# NAME
+
+wakelat-serve - answer GET /metrics for Prometheus
+
+# SYNOPSIS
+
+*wakelat serve* [_OPTIONS_]
+
+# DESCRIPTION
+
+Measures how long threads wait for a CPU, as *wakelat-watch*(1) does, and exports
+counters that only grow. It has no TLS and no authentication, and shows thread
+names to whoever can reach its port.
+
+Once the probes are attached it becomes the user nobody and drops every
+capability. A child process keeps the user id, without capabilities, to read the
+map that governors pin.
+
+# OPTIONS
+
+*--listen* _ADDRESS_:_PORT_
+	Default 127.0.0.1:9477. Also [::1]:9477, or :9477 for every IPv4 address.
+	Port 0 takes a free port, which is printed on standard error.
+
+*--keys* _LIST_
+	The labels: any of comm, pid, tid, cpu, cgroup, kind and waker, or none.
+	Default comm.
+
+*--max-series* _N_
+	Label sets to keep, from 1 to 10000; default 500. Further waits go to the
+	set whose labels are all "other".
+
+*--expire* _TIME_
+	Remove a label set that has had no wait for this long. Default 15m.
+
+*--user* _NAME_
+	The user to become. Without it, root becomes nobody and others stay who
+	they are.
+
+*--pin-dir* _DIR_
+	Where governors pin their map. Default /sys/fs/bpf/wakelat.
+
+*-i*, *--interval* _TIME_
+	How often the metrics are brought up to date. Default 1s.
+
+*-d*, *--duration* _TIME_
+	Stop after this long.
+
+*-p*, *-t*, *--comm*, *-c*, *--cpu*, *--kind*, *--from*, *--size*
+	As in *wakelat-watch*(1).
+
+# METRICS
+
+*wakelat_wait_seconds*
+	A histogram, with a bound at every power of two from 2^10 to 2^30 ns.
+
+*wakelat_run_seconds_total*
+	The time that the same threads ran.
+
+*wakelat_dropped_waits_total*, *wakelat_discarded_waits_total*
+	Waits with no room in the kernel's table; waits whose start or end was not
+	seen.
+
+*wakelat_series*, *wakelat_series_limit*
+	Label sets in use, and *--max-series*.
+
+*wakelat_group_state*, *wakelat_group_spin_seconds*, *wakelat_group_live*
+	For each governed group: its state, each role's budget, and whether its
+	governor still renews the lease.
+
+*wakelat_groups_readable*
+	0 if the pinned map cannot be read.
+
+*wakelat_build_info*
+	The version, as a label.
+
+# FILES
+
+/etc/default/wakelat
+	Options for wakelat.service, as ARGS="--listen :9477".
+
+/usr/share/wakelat/alerts.yml, /usr/share/wakelat/dashboard.json
+	Alert rules and a Grafana dashboard, under the installation's prefix.
+
+# EXIT STATUS
+
+0 after SIGINT, SIGTERM or *-d*; 1 on a failure; 2 for a wrong call.
+
+# EXAMPLES
+
+```
+sudo wakelat serve --listen :9477
+sudo wakelat serve --keys cgroup -c /system.slice
+```
+
+# SEE ALSO
+
+*wakelat*(1), *wakelat-watch*(1), *wakelat-govern*(1)

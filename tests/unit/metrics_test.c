@@ -1,0 +1,154 @@
+/* Series, their text, and the address that they are served on. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "fastpath/machine.h"
+#include "report/metrics.h"
+#include "serve/address.h"
+#include "unit/unit.h"
+
+static const struct key_list by_comm = { { KEY_COMM }, 1 };
+
+static void add_wait(struct series_set *set, const char *comm, uint64_t ns, uint64_t now_ns)
+{
+	struct row row = { .count = 1, .sum_ns = ns, .run_ns = 2000000000 };
+	char labels[SERIES_LABELS_SIZE];
+
+	memcpy(row.key.comm, comm, strlen(comm));
+	assert_int_equal(histogram_add(&row.fine, fine_bucket(ns), 1), 0);
+	assert_true(metrics_labels(labels, &by_comm, &row));
+	series_add(set, labels, &row, now_ns);
+	row_release(&row);
+}
+
+static void assert_lines(char *text, const char *const *lines)
+{
+	for (; *lines; lines++)
+		if (!strstr(text, *lines))
+			fail_msg("no '%s' in\n%s", *lines, text);
+	free(text);
+}
+
+TEST(a_wait_on_a_bound_is_in_that_bound_s_bucket)
+{
+	static const uint64_t waits[] = { 0, 1024, 1025, 1 << 30, (1 << 30) + 1, 1ULL << 41 };
+	struct series_set set = series_set_new(10);
+	struct series_snapshot *snapshot;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	for (size_t i = 0; i < ARRAY_SIZE(waits); i++)
+		add_wait(&set, "db", waits[i], 1);
+	snapshot = series_snapshot(&set);
+	metrics_print_waits(out, &by_comm, snapshot);
+	fclose(out);
+	assert_lines(
+		text,
+		(const char *[]){ "histogram\n"
+				  "wakelat_wait_seconds_bucket{comm=\"db\",le=\"0.000001024\"} 2\n"
+				  "wakelat_wait_seconds_bucket{comm=\"db\",le=\"0.000002048\"} 3\n",
+				  "{comm=\"db\",le=\"0.536870912\"} 3\n"
+				  "wakelat_wait_seconds_bucket{comm=\"db\",le=\"1.073741824\"} 4\n"
+				  "wakelat_wait_seconds_bucket{comm=\"db\",le=\"+Inf\"} 6\n"
+				  "wakelat_wait_seconds_sum{comm=\"db\"} 2201.17074125\n"
+				  "wakelat_wait_seconds_count{comm=\"db\"} 6\n",
+				  "wakelat_run_seconds_total{comm=\"db\"} 12\n"
+				  "wakelat_run_seconds_total{comm=\"other\"} 0\n",
+				  NULL });
+	free(snapshot);
+	series_set_release(&set);
+}
+
+TEST(under_churn_the_set_stays_bounded_and_no_wait_is_lost)
+{
+	struct series_set set = series_set_new(20);
+	uint64_t seed = 1, removed = 0, kept = 0;
+
+	for (uint64_t now = 100; now < 5100; now++) {
+		char comm[COMM_SIZE];
+
+		snprintf(comm, sizeof(comm), "%d", (int)(next_random(&seed) % 60));
+		add_wait(&set, comm, 1, now);
+		assert_true(set.named.count <= 20);
+		kept = 0;
+		for (size_t i = 0; i < set.named.count; i++) {
+			const struct series *series = set.named.items[i];
+
+			*(series->touched_ns < now - 50 ? &removed : &kept) += series->buckets[0];
+		}
+		series_expire(&set, now - 50);
+	}
+	assert_true(removed && set.other.buckets[0]);
+	assert_int_equal(removed + kept + set.other.buckets[0], 5000);
+	series_set_release(&set);
+}
+
+TEST(labels_that_do_not_fit_are_refused_not_cut)
+{
+	const struct key_list keys = { { KEY_CGROUP }, 1 };
+	char path[SERIES_LABELS_SIZE] = "", labels[SERIES_LABELS_SIZE];
+	size_t most = SERIES_LABELS_SIZE - sizeof("cgroup=\"\"");
+	struct row row = { .cgroup_path = memset(path, 'a', most) };
+
+	assert_true(metrics_labels(labels, &keys, &row));
+	path[most] = 'a';
+	assert_false(metrics_labels(labels, &keys, &row));
+}
+
+TEST(a_group_whose_lease_has_run_out_is_off)
+{
+	const struct decision_entry entries[] = {
+		{ { "live" },
+		  { .state = STATE_WORKER, .worker_spin_ns = 20000, .valid_until_ns = 11 } },
+		{ { "de\"ad" },
+		  { .state = STATE_BOTH, .worker_spin_ns = 20000, .valid_until_ns = 10 } },
+	};
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	metrics_print_groups(out, entries, 2, 10);
+	fclose(out);
+	assert_lines(text,
+		     (const char *[]){
+			     "group_live{group=\"live\"} 1\n",
+			     "group_state{group=\"live\",state=\"worker\"} 1\n",
+			     "group_spin_seconds{group=\"live\",role=\"worker\"} 0.00002\n",
+			     "group_live{group=\"de\\\"ad\"} 0\n",
+			     "group_state{group=\"de\\\"ad\",state=\"off\"} 1\n",
+			     "group_spin_seconds{group=\"de\\\"ad\",role=\"worker\"} 0\n", NULL });
+}
+
+TEST(addresses_are_read_or_refused)
+{
+	static const char *const good[][2] = { { "127.0.0.1:9477", "127.0.0.1:9477" },
+					       { "localhost:0", "127.0.0.1:0" },
+					       { ":65535", "0.0.0.0:65535" },
+					       { "[::1]:80", "[::1]:80" } };
+	static const char *const bad[] = { "",	  "9477",   "127.0.0.1", ":65536",  ":-1",
+					   "[:1", "::1:80", "[]:1",	 "127.1:1", "host:1" };
+	union address address;
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		assert_int_equal(address_parse(good[i][0], &address, &err), 0);
+		assert_string_equal(address_format(&address).text, good[i][1]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_int_equal(address_parse(bad[i], &address, &err), -EINVAL);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_wait_on_a_bound_is_in_that_bound_s_bucket),
+		cmocka_unit_test(under_churn_the_set_stays_bounded_and_no_wait_is_lost),
+		cmocka_unit_test(labels_that_do_not_fit_are_refused_not_cut),
+		cmocka_unit_test(a_group_whose_lease_has_run_out_is_off),
+		cmocka_unit_test(addresses_are_read_or_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

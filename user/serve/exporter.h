@@ -1,0 +1,29 @@
+/* Gathers drained tables into series, and serves them with the governed groups' states. */
+#pragma once
+
+#include "serve/address.h"
+#include "stats/table.h"
+
+struct exporter_opts {
+	union address address;
+	struct key_list keys;
+	uint64_t max_series;
+	uint64_t expire_ns;
+	const char *pin_dir;
+	/* Called, in the server's thread, when reading the pinned map starts to fail. */
+	void (*groups_failed)(const struct error *err);
+};
+
+struct exporter;
+
+/* Does what needs root: takes the port, and forks the reader of the pinned map. */
+int exporter_new(const struct exporter_opts *opts, struct exporter **out, struct error *err);
+void exporter_free(struct exporter *exporter); /* accepts NULL */
+
+const union address *exporter_address(const struct exporter *exporter);
+
+/* Starts the thread that answers scrapers. */
+int exporter_start(struct exporter *exporter, struct error *err);
+
+/* Adds one interval. At most it waits for the server's thread to copy the series. */
+void exporter_add(struct exporter *exporter, struct table *table);
