@@ -3,7 +3,10 @@
 VERSION := 0.1.0
 B ?= build
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 CLANG ?= clang
 PKG_CONFIG ?= pkg-config
@@ -48,19 +51,20 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/unit/%,$(wildcard tests/unit/*_test
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 MAN_PAGES := $(patsubst docs/man/%.scd,$(B)/man/%,$(wildcard docs/man/*.scd))
-LIBRARIES := $(if $(wildcard user/client/libwakelat.map),$(B)/libwakelat.so $(B)/libwakelat.a) \
-	$(if $(PRELOAD_SOURCES),$(B)/libwakelat-preload.so)
+LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
+.PHONY: test-vm test-arm64 install uninstall deb static FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/wakelat $(LIBRARIES) $(EXAMPLES)
+all: $(B)/wakelat $(LIBRARIES) $(EXAMPLES) $(B)/wakelat.pc $(B)/wakelat.service
 skeletons: $(SKELETONS)
 test-programs: $(TEST_PROGRAMS) $(TEST_BPF)
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
 man: $(MAN_PAGES)
+static: $(B)/static/wakelat
 
 # The unit tests and the fuzzers, built by clang under ASan and UBSan in $(B)/sanitized.
 sanitized:
@@ -69,6 +73,12 @@ sanitized:
 
 test: all test-programs unit-tests sanitized man
 	$(Q)tools/run-tests
+
+test-vm: all test-programs
+	$(Q)tools/test-vm
+
+test-arm64:
+	$(Q)MAKE='$(MAKE)' tools/test-arm64 $(B)/arm64
 
 bench: all test-programs $(BENCH_PROGRAMS) $(BENCH_BPF)
 	$(Q)for script in $(or $(BENCH:%=tools/bench/%.sh),$(wildcard tools/bench/*.sh)); do \
@@ -126,8 +136,14 @@ endef
 $(B)/core.a: $(call objects,$(CORE_SOURCES))
 	$(archive)
 
-$(B)/wakelat: $(B)/user/main.o $(call objects,$(wildcard user/cmd/*.c)) $(B)/core.a
+COMMAND_OBJECTS := $(call objects,user/main.c $(wildcard user/cmd/*.c))
+
+$(B)/wakelat: $(COMMAND_OBJECTS) $(B)/core.a
 	$(call link,$(LDLIBS))
+
+# Without serve: libmicrohttpd needs p11-kit, of which there is no static library.
+$(B)/static/wakelat: $(filter-out %/serve.o,$(COMMAND_OBJECTS)) $(B)/packaging/static/no_serve.o $(B)/core.a
+	$(call link,-static -s $(shell $(PKG_CONFIG) --static --libs $(filter-out libmicrohttpd,$(PACKAGES))) -liberty -lm)
 
 # The client library and its preload shim.
 
@@ -170,4 +186,66 @@ $(B)/man/%: docs/man/%.scd
 	$(call say,MAN)
 	$(Q)scdoc < $< > $@
 
--include $(shell find $(B) -name '*.d' -not -path '$(B)/sanitized/*' -not -path '$(B)/vm/*' 2>/dev/null)
+# Installing. What holds a path or the version is made again when one of them changes.
+
+SETTINGS := $(VERSION) $(PREFIX) $(BINDIR) $(LIBDIR)
+
+ifneq ($(SETTINGS),$(file < $(B)/settings))
+$(B)/settings: FORCE
+endif
+$(B)/settings:
+	@mkdir -p $(@D) && echo '$(SETTINGS)' > $@
+
+$(call objects,$(shell grep -rlE --include='*.c' 'WAKELAT_(VERSION|PRELOAD_PATH)' user)): $(B)/settings
+
+$(B)/wakelat.pc: user/client/wakelat.pc.in
+$(B)/wakelat.service: packaging/systemd/wakelat.service.in
+$(B)/wakelat.pc $(B)/wakelat.service: $(B)/settings
+	$(call say,GEN)
+	$(Q)sed $(foreach name,VERSION PREFIX BINDIR LIBDIR,-e 's|@$(name)@|$($(name))|') $(filter %.in,$^) > $@
+
+# $(call each_installed,ACTION) gives ACTION a mode, a directory and its files.
+define each_installed
+	$(call $(1),755,$(BINDIR),$(B)/wakelat)
+	$(call $(1),644,$(LIBDIR),$(B)/libwakelat.so.1 $(B)/libwakelat.a)
+	$(call $(1),644,$(LIBDIR)/wakelat,$(B)/libwakelat-preload.so)
+	$(call $(1),644,$(LIBDIR)/pkgconfig,$(B)/wakelat.pc)
+	$(call $(1),644,$(PREFIX)/include,user/client/wakelat.h)
+	$(call $(1),644,$(UNITDIR),$(B)/wakelat.service)
+	$(call $(1),644,$(DATADIR)/man/man1,$(filter %.1,$(MAN_PAGES)))
+	$(call $(1),644,$(DATADIR)/man/man3,$(filter %.3,$(MAN_PAGES)))
+	$(call $(1),644,$(DATADIR)/bash-completion/completions,packaging/bash/wakelat)
+	$(call $(1),644,$(DATADIR)/wakelat,packaging/prometheus/alerts.yml packaging/grafana/dashboard.json)
+	$(call $(1),644,$(DATADIR)/doc/wakelat/docs,$(wildcard docs/*.md docs/*.png))
+	$(call $(1),644,$(DATADIR)/doc/wakelat/examples,$(wildcard examples/*.c))
+	$(call $(1),644,$(DATADIR)/doc/wakelat,$(wildcard README.md LICENSE))
+endef
+copy_files = $(Q)umask 022 && install -D -m $(1) -t '$(DESTDIR)$(2)' $(3)
+remove_files = $(Q)rm -f $(foreach file,$(notdir $(3)),'$(DESTDIR)$(2)/$(file)') \
+	$(if $(findstring /wakelat/,$(patsubst $(PREFIX)/%,/%,$(2))/),; rmdir '$(DESTDIR)$(2)' 2>/dev/null || true)
+refresh_loader_cache = $(if $(DESTDIR),,$(Q)[ $$(id -u) != 0 ] || PATH="$$PATH:/sbin" ldconfig)
+
+ifneq ($(filter install uninstall,$(MAKECMDGOALS)),)
+ifneq ($(words $(PREFIX))$(filter-out /%,$(PREFIX) $(LIBDIR)),1)
+$(error PREFIX and LIBDIR must be absolute paths without spaces, as LD_PRELOAD needs one)
+endif
+endif
+
+install: all man
+	$(call each_installed,copy_files)
+	$(Q)ln -sf libwakelat.so.1 '$(DESTDIR)$(LIBDIR)/libwakelat.so'
+	$(refresh_loader_cache)
+
+uninstall:
+	$(call each_installed,remove_files)
+	$(Q)rm -f '$(DESTDIR)$(LIBDIR)/libwakelat.so'
+	$(refresh_loader_cache)
+
+deb:
+	$(Q)rm -rf $(B)/deb
+	$(Q)$(MAKE) --no-print-directory install DESTDIR='$(abspath $(B))/deb/tree' PREFIX=/usr \
+		LIBDIR=/usr/lib/$(shell $(CC) -print-multiarch) UNITDIR=/lib/systemd/system
+	$(Q)packaging/deb/build $(B)/deb/tree $(VERSION) $(B)/deb
+	$(Q)rm -rf $(B)/deb/tree
+
+-include $(shell find $(B) -name '*.d' -not -path '$(B)/sanitized/*' -not -path '$(B)/arm64/*' 2>/dev/null)

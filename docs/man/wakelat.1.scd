@@ -1,0 +1,135 @@
+wakelat(1)
+
+# NAME
+
+wakelat - who waits for a CPU, why, and should this program spin or park
+
+# SYNOPSIS
+
+*wakelat* [_COMMAND_] [_OPTIONS_] [*--* _CMD_ _ARGS_]
+
+*wakelat* *--help* | *--version*
+
+# DESCRIPTION
+
+A wait is the time that a thread is runnable but not running. wakelat measures
+waits with eBPF on a live machine. It needs Linux 6.1 or later with BTF, on
+x86-64 or arm64, and root for the commands that trace.
+
+Results go to standard output, flushed at each report. Everything else goes to
+standard error, where a line that starts with "Tracing" says that the probes are
+live. In names, a backslash, a control byte or a byte that is not valid UTF-8 is
+written \\xNN.
+
+# COMMANDS
+
+Each has *--help*, with examples, and a page *wakelat-*_COMMAND_(1).
+
+*watch*
+	Tables, histograms and a heat map of waits. The default.
+
+*why*
+	Is this program held up by the scheduler, and by whom.
+
+*slow*
+	Each long wait, with its cause.
+
+*govern*
+	Decide whether a group of threads should spin or park, and publish that.
+
+*status*
+	Print the published decisions.
+
+*replay*
+	Run a policy over recorded periods. No root.
+
+*ping*
+	Measure a wakeup between two CPUs, parked or spinning. No root.
+
+*hist*
+	ftrace's hist triggers, on any tracepoint or function.
+
+*callers*
+	Who calls this function.
+
+*serve*
+	Metrics for Prometheus.
+
+*report*
+	An HTML page from JSON lines. No root.
+
+*doctor*
+	What this kernel allows, and how to get the rest.
+
+# SHARED OPTIONS
+
+These choose the thread that waits, never its waker; in *hist* and *callers*, the
+thread that hit the event. Different options narrow each other.
+
+*-p* _PID_,...
+	These processes, with all their threads.
+
+*-t* _TID_,...
+	These threads.
+
+*--comm* _GLOB_
+	Threads whose name matches.
+
+*-c* _CGROUP_
+	This cgroup and its descendants, also later ones.
+
+*--cpu* _LIST_
+	These CPUs, as in 0,2-3.
+
+*--* _CMD_ _ARGS_
+	Start _CMD_ once tracing is live, measure it and its descendants, and exit
+	with its status. *-a* measures the whole machine meanwhile, and *--user*
+	_NAME_ runs _CMD_ as that user.
+
+These shape the output. A _TIME_ reads 400us, 10ms, 1.5s or 2m; a bare number is
+seconds.
+
+*-i* _TIME_
+	Report each interval. Without it there is one report, at the end.
+
+*-d* _TIME_
+	Stop after this long.
+
+*--json*
+	One JSON object a line, each with a type and a version.
+
+*-o* _FILE_
+	Write the report to _FILE_.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If not empty, no colour is used.
+
+*WAKELAT_DIR*
+	Where governors and their clients meet. Default /run/wakelat.
+
+*WAKELAT_DEBUG*
+	If set, libbpf's log is printed.
+
+# FILES
+
+/sys/fs/bpf/wakelat/decisions
+	The pinned map of the governors' decisions.
+
+# EXIT STATUS
+
+0 on success, also after SIGINT or SIGTERM, which print the last report first.
+1 on a failure. 2 for a wrong call or bad input.
+
+# EXAMPLES
+
+```
+sudo wakelat -d 5
+sudo wakelat why -p 1617 -d 10
+sudo wakelat govern --preload -- ./server
+```
+
+# SEE ALSO
+
+The manual in share/doc/wakelat under the installation's prefix.
