@@ -47,7 +47,7 @@ preloaded_by() {
 	cc "$PREFIX/share/doc/wakelat/examples/pool.c" $(pkg-config --cflags --libs wakelat) -pthread \
 		-Wl,-rpath,"$PREFIX/lib" -o pool
 	[[ $(ldd pool) == *"$PREFIX/lib/libwakelat.so.1"* ]]
-	./pool
+	[[ $(./pool 1 100) == "100 jobs, sum of squares 338350" ]]
 }
 
 @test "each command has a man page, and the unit is valid" {
@@ -145,7 +145,7 @@ in_copy() {
 	[[ $(<"$OUT") == /usr/lib/*/wakelat/libwakelat-preload.so ]]
 	# shellcheck disable=SC2016 # the inner shell expands it
 	in_copy sh -ec 'cc /usr/share/doc/wakelat/examples/pool.c $(pkg-config --cflags --libs wakelat) \
-		-pthread -o pool; ./pool'
+		-pthread -o pool; ./pool 1 100'
 	in_copy grep -qx 'ExecStart=/usr/bin/wakelat serve .ARGS' /lib/systemd/system/wakelat.service
 	in_copy test -s /usr/share/man/man1/wakelat.1.gz
 
