@@ -15,6 +15,20 @@ struct {
 } roles_counts SEC(".maps");
 
 struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct roles_member);
+} roles_members SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, __u64);
+} roles_in_use SEC(".maps");
+
+struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } roles_bell SEC(".maps");
 
@@ -55,13 +69,18 @@ static __noinline enum group_role role_by_rules(const struct thread *thread,
 	return GROUP_NO_ROLE;
 }
 
-static __always_inline enum group_role role_of(const struct thread *thread,
-					       const struct task_struct *task)
+static __always_inline enum group_role ruled_role(const struct thread *thread,
+						  const struct task_struct *task)
 {
 	const volatile __u32 *counts = roles_config.rule_counts;
-	enum group_role role = counts[GROUP_DISPATCHER] || counts[GROUP_WORKER]
-				       ? role_by_rules(thread, task)
-				       : GROUP_NO_ROLE;
+
+	return counts[GROUP_DISPATCHER] || counts[GROUP_WORKER] ? role_by_rules(thread, task)
+								: GROUP_NO_ROLE;
+}
+
+static __always_inline enum group_role role_of(const struct thread *thread, enum group_role role)
+{
+	const volatile __u32 *counts = roles_config.rule_counts;
 
 	if (role != GROUP_NO_ROLE)
 		return role;
@@ -79,20 +98,65 @@ static __always_inline void count_awake(struct roles_counts *counts, struct thre
 	}
 }
 
+static __always_inline void update_member(const struct thread *thread,
+					  const struct task_struct *task, enum group_role ruled)
+{
+	struct roles_member *member = element(&roles_members, thread->index);
+	__u64 *in_use;
+
+	if (!member)
+		return;
+	copy_comm(member->comm, task);
+	member->ruled_role = ruled;
+	if (likely(member->tid == thread->tid))
+		return;
+	member->tid = thread->tid;
+	member->pid = thread->pid;
+	member->wakeups = member->wakeups_before = 0;
+	in_use = element(&roles_in_use, thread->index / 64);
+	if (in_use)
+		__sync_fetch_and_or(in_use, 1ULL << thread->index % 64);
+}
+
+/* The thread has died or left the group. */
+static __always_inline void roles_on_forget(struct thread *thread)
+{
+	struct roles_member *member = element(&roles_members, thread->index);
+	__u64 *in_use = element(&roles_in_use, thread->index / 64);
+
+	count_awake(roles_here(), thread, false);
+	if (in_use)
+		__sync_fetch_and_and(in_use, ~(1ULL << thread->index % 64));
+	if (member)
+		member->tid = 0;
+}
+
 /* The thread has become runnable, or has stopped being so. */
 static __always_inline void roles_on_runnable(struct thread *thread, const struct task_struct *task,
 					      bool runnable)
 {
-	count_awake(roles_here(), thread, runnable && role_of(thread, task) == GROUP_WORKER);
+	if (unlikely(task->__state == TASK_DEAD))
+		roles_on_forget(thread);
+	count_awake(roles_here(), thread,
+		    runnable && role_of(thread, ruled_role(thread, task)) == GROUP_WORKER);
 }
 
 /* One thread of the group, which is running, wakes another. */
 static __always_inline void roles_on_waking(const struct thread *waker)
 {
-	struct row_head *head = element(&row_heads, waker->running_row);
+	struct roles_member *member = element(&roles_members, waker->index);
 
-	if (head && waker->running_row != NO_ROW)
-		head->wakes++;
+	if (member && READ_ONCE(roles_control.count_wakeups))
+		member->wakeups++;
+}
+
+static __always_inline void set_holding(struct roles_counts *counts, bool holding, __u64 now_ns)
+{
+	if (holding == !!counts->held_since_ns)
+		return;
+	counts->held_since_ns = holding ? now_ns : 0;
+	WRITE_ONCE(counts->run,
+		   holding ? counts->run - 2 * now_ns + 1 : counts->run + 2 * now_ns - 1);
 }
 
 static __always_inline void roles_on_wait(struct thread *thread, const struct task_struct *task,
@@ -100,9 +164,14 @@ static __always_inline void roles_on_wait(struct thread *thread, const struct ta
 {
 	__u64 wait_ns = elapsed(wait_start_from_waking(thread), now_ns);
 	struct roles_counts *counts = roles_here();
-	__u64 role = role_of(thread, task);
+	enum group_role ruled = ruled_role(thread, task);
+	__u64 role = role_of(thread, ruled);
 
+	update_member(thread, task, ruled);
 	count_awake(counts, thread, role == GROUP_WORKER);
+	/* The group may have had the CPU since before the attach. */
+	if (counts)
+		set_holding(counts, true, now_ns);
 	barrier_var(role);
 	if (!counts || role >= GROUP_ROLES)
 		return;
@@ -112,7 +181,9 @@ static __always_inline void roles_on_wait(struct thread *thread, const struct ta
 	}
 	counts->histograms[role][linear_bucket(wait_ns, roles_config.bucket_ns)]++;
 	bump_sequence(&counts->woken, counts->woken + 1);
-	ring_bell(&roles_bell, &roles_control.bell_armed);
+	/* A decrement lost to another CPU only delays the bell by one more wait. */
+	if (READ_ONCE(roles_control.bell_armed) && --roles_control.bell_delay < 0)
+		ring_bell(&roles_bell, &roles_control.bell_armed);
 }
 
 /* The CPU passes between the group and the rest. Outsiders have no stamps of ours. */
@@ -129,5 +200,5 @@ static __always_inline void roles_on_handover(bool to_group, const struct task_s
 
 		counts->outsiders_ns += queued_ns < held_ns ? queued_ns : held_ns;
 	}
-	counts->held_since_ns = to_group ? now_ns : 0;
+	set_holding(counts, to_group, now_ns);
 }

@@ -34,6 +34,8 @@ struct roles_config {
 struct roles_control {
 	__u32 dispatcher_tid;
 	__u32 bell_armed;
+	__s32 bell_delay;    /* woken waits to let pass before it rings; BPF counts it down */
+	__u32 count_wakeups; /* whether members' wakeups are counted now */
 } __attribute__((aligned(CACHE_LINE)));
 
 /* One for each CPU. Every figure is a single store, so none can be read torn. */
@@ -41,7 +43,20 @@ struct roles_counts {
 	__u64 woken; /* the sum of the histograms, raised after them */
 	__u64 preempted_ns[GROUP_ROLES];
 	__u64 outsiders_ns;
+	/* Twice the time that the group has had this CPU. While odd, twice the clock is to be
+	 * added. */
+	__u64 run;
 	__s64 awake_workers; /* only the sum over the CPUs means anything */
 	__u64 held_since_ns; /* since when the group has had this CPU; 0 if it has not */
 	__u32 histograms[GROUP_ROLES][LINEAR_BUCKETS];
+} __attribute__((aligned(CACHE_LINE)));
+
+/* A thread that has had a wait, at its index in the thread table. A bitmap marks those in use. */
+struct roles_member {
+	char comm[COMM_SIZE];
+	__u32 tid;
+	__u32 pid;
+	__u32 ruled_role;     /* by the rules alone */
+	__u32 wakeups;	      /* given to other members; it wraps */
+	__u32 wakeups_before; /* the loader's last reading */
 } __attribute__((aligned(CACHE_LINE)));

@@ -14,7 +14,8 @@
 #include "client/spin.h"
 
 #define SPINNING (UINT64_C(1) << 32)
-#define SLEEPER (UINT64_C(1) << 33)
+#define SHARED (UINT64_C(1) << 33) /* as in WAKELAT_EVENT_SHARED_INIT */
+#define SLEEPER (UINT64_C(1) << 34)
 #define COUNT_MASK UINT64_C(0xffffffff)
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the futex is the word's first half");
@@ -29,9 +30,9 @@ static _Atomic uint64_t *state_of(const struct wakelat_event *event)
 	return (_Atomic uint64_t *)&event->state;
 }
 
-static int futex_flags(const struct wakelat_event *event)
+static int futex_flags(uint64_t state)
 {
-	return event->shared ? 0 : FUTEX_PRIVATE_FLAG;
+	return state & SHARED ? 0 : FUTEX_PRIVATE_FLAG;
 }
 
 static int futex(_Atomic uint64_t *word, int operation, uint32_t value,
@@ -105,7 +106,7 @@ int wakelat_wait(struct wakelat_event *event, uint32_t seen, enum wakelat_role r
 
 	wait_parking(&wait);
 	if (become_sleeper(&waiter)) {
-		result = futex(waiter.state, FUTEX_WAIT_BITSET | futex_flags(event), seen,
+		result = futex(waiter.state, FUTEX_WAIT_BITSET | futex_flags(*waiter.state), seen,
 			       wait.deadline);
 		atomic_fetch_sub(waiter.state, SLEEPER);
 	}
@@ -117,18 +118,18 @@ int wakelat_wait(struct wakelat_event *event, uint32_t seen, enum wakelat_role r
 
 void wakelat_wake(struct wakelat_event *event, int32_t count)
 {
-	/* A woken spinner may free the event at once, so nothing of it is read after the change. */
-	int flags = futex_flags(event);
 	_Atomic uint64_t *word = state_of(event);
-	uint64_t state = atomic_load_explicit(word, memory_order_relaxed);
+	/* A guess. To read the word first would move its cache line twice, and halve the rate. */
+	uint64_t state = 0;
 	uint64_t next;
 
 	do
 		next = (state & ~(COUNT_MASK | SPINNING)) | (uint32_t)(state + 1);
 	while (!atomic_compare_exchange_weak(word, &state, next));
 
+	/* A woken spinner may free the event at once, so nothing of it is read from here on. */
 	if (count > 0 && (state & SPINNING))
 		count--;
 	if (count > 0 && state >= SLEEPER)
-		futex(word, FUTEX_WAKE | flags, (uint32_t)count, NULL);
+		futex(word, FUTEX_WAKE | futex_flags(state), (uint32_t)count, NULL);
 }

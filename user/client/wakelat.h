@@ -37,21 +37,15 @@ int wakelat_join(const char *group);
 /* How long this role should spin before it parks, right now. Reads memory; 0 means park. */
 uint32_t wakelat_spin_ns(enum wakelat_role role);
 
-/* A counter to wait on. Zeroed memory is an event too. The fields are private. */
+/* A counter to wait on. Zeroed memory is an event too. The field is private. */
 struct wakelat_event {
 	uint64_t state;
-	uint32_t shared;
-	uint32_t reserved;
 };
 
-#define WAKELAT_EVENT_INIT                                                                         \
-	{                                                                                          \
-		0, 0, 0                                                                            \
-	}
-#define WAKELAT_EVENT_SHARED_INIT                                                                  \
-	{                                                                                          \
-		0, 1, 0                                                                            \
-	} /* for memory that processes share */
+/* clang-format off */
+#define WAKELAT_EVENT_INIT { 0 }
+#define WAKELAT_EVENT_SHARED_INIT { (uint64_t)1 << 33 } /* for memory that processes share */
+/* clang-format on */
 #define WAKELAT_FOREVER (-1)
 #define WAKELAT_ALL INT32_MAX
 

@@ -10,6 +10,11 @@
 struct roles {
 	struct roles_control *control;
 	struct mapped_array counts;
+	struct mapped_array members;
+	struct mapped_array in_use;
+	uint32_t member_slots;
+	struct member *list;
+	size_t list_size;
 	struct bell bell;
 	uint32_t cpus;
 	struct roles_counts *last; /* by CPU */
@@ -17,6 +22,10 @@ struct roles {
 
 void roles_configure(struct sched_bpf *skeleton, const struct roles_config *config, int cpus)
 {
+	uint32_t slots = bpf_map__max_entries(skeleton->maps.threads);
+
+	bpf_map__set_max_entries(skeleton->maps.roles_members, config ? slots : 1);
+	bpf_map__set_max_entries(skeleton->maps.roles_in_use, config ? slots / 64 : 1);
 	bpf_map__set_max_entries(skeleton->maps.roles_counts, config ? cpus : 1);
 	bpf_map__set_max_entries(skeleton->maps.roles_bell, getpagesize());
 	if (!config)
@@ -40,6 +49,13 @@ int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err)
 	if (!result)
 		result = mapped_array_reach(&roles->counts, skeleton->maps.roles_counts,
 					    roles->cpus, err);
+	roles->member_slots = bpf_map__max_entries(skeleton->maps.roles_members);
+	if (!result)
+		result = mapped_array_reach(&roles->members, skeleton->maps.roles_members,
+					    roles->member_slots, err);
+	if (!result)
+		result = mapped_array_reach(&roles->in_use, skeleton->maps.roles_in_use,
+					    roles->member_slots / 64, err);
 	if (!result)
 		result = bell_open(&roles->bell, skeleton->maps.roles_bell,
 				   &roles->control->bell_armed, err);
@@ -48,6 +64,7 @@ int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err)
 		return result;
 	}
 	memset(roles->last, 0, roles->cpus * sizeof(*roles->last));
+	roles_count_wakeups(roles, true);
 	*out = roles;
 	return 0;
 }
@@ -58,6 +75,9 @@ void roles_free(struct roles *roles)
 		return;
 	bell_close(&roles->bell);
 	mapped_array_release(&roles->counts);
+	mapped_array_release(&roles->members);
+	mapped_array_release(&roles->in_use);
+	free(roles->list);
 	free(roles->last);
 	free(roles);
 }
@@ -68,6 +88,20 @@ static uint64_t growth(const __u64 *live, __u64 *last)
 
 	*last = LOAD(*live);
 	return *last - before;
+}
+
+/* `last` keeps plain nanoseconds. The CPU may have been taken after `now_ns` was read. */
+static void read_run(const struct roles_counts *live, struct roles_counts *last, uint64_t now_ns,
+		     struct roles_sample *sample)
+{
+	uint64_t run = LOAD(live->run);
+	int64_t total_ns = (int64_t)(run & 1 ? run + 2 * now_ns : run) / 2;
+
+	if (total_ns <= (int64_t)last->run)
+		return;
+	sample->run_ns += (uint64_t)total_ns - last->run;
+	sample->cpus_used++;
+	last->run = (uint64_t)total_ns;
 }
 
 static void read_cpu(const struct roles_counts *live, struct roles_counts *last,
@@ -90,7 +124,7 @@ static void read_cpu(const struct roles_counts *live, struct roles_counts *last,
 	}
 }
 
-void roles_read(struct roles *roles, struct roles_sample *sample)
+void roles_read(struct roles *roles, uint64_t now_ns, struct roles_sample *sample)
 {
 	const struct roles_counts *live = roles->counts.items;
 	int64_t awake = 0;
@@ -98,9 +132,92 @@ void roles_read(struct roles *roles, struct roles_sample *sample)
 	*sample = (struct roles_sample){ 0 };
 	for (uint32_t cpu = 0; cpu < roles->cpus; cpu++) {
 		read_cpu(&live[cpu], &roles->last[cpu], sample);
+		read_run(&live[cpu], &roles->last[cpu], now_ns, sample);
 		awake += LOAD(live[cpu].awake_workers);
 	}
 	sample->awake_workers = MAX(awake, 0);
+}
+
+/* The first slot in use from `slot` on; or the number of slots. */
+static uint32_t next_in_use(const struct roles *roles, uint32_t slot)
+{
+	const __u64 *words = roles->in_use.items;
+
+	for (; slot < roles->member_slots; slot = (slot | 63) + 1) {
+		uint64_t bits = LOAD(words[slot / 64]) >> slot % 64;
+
+		if (bits)
+			return slot + (uint32_t)__builtin_ctzll(bits);
+	}
+	return roles->member_slots;
+}
+
+#define FOR_EACH_SLOT(slot, roles)                                                                 \
+	for (uint32_t slot = next_in_use(roles, 0); (slot) < (roles)->member_slots;                \
+	     (slot) = next_in_use(roles, (slot) + 1))
+
+static int by_tid(const void *a, const void *b)
+{
+	return COMPARE(((const struct member *)a)->tid, ((const struct member *)b)->tid);
+}
+
+static bool grow_list(struct roles *roles)
+{
+	size_t size = MAX(2 * roles->list_size, 64);
+	struct member *list = reallocarray(roles->list, size, sizeof(*list));
+
+	if (list) {
+		roles->list = list;
+		roles->list_size = size;
+	}
+	return list;
+}
+
+size_t roles_list_members(struct roles *roles, const struct member **members)
+{
+	const struct roles_member *slots = roles->members.items;
+	size_t count = 0;
+
+	FOR_EACH_SLOT(slot, roles)
+	{
+		struct roles_member live = slots[slot];
+		struct member *member;
+
+		if (!live.tid)
+			continue;
+		if (count == roles->list_size && !grow_list(roles))
+			return 0;
+		member = &roles->list[count++];
+		*member = (struct member){ .tid = live.tid,
+					   .pid = live.pid,
+					   .ruled_role = live.ruled_role,
+					   .wakeups = live.wakeups - live.wakeups_before };
+		memcpy(member->comm, live.comm, COMM_SIZE);
+	}
+	if (count)
+		qsort(roles->list, count, sizeof(*roles->list), by_tid);
+	*members = roles->list;
+	return count;
+}
+
+void roles_restart_wakeups(struct roles *roles)
+{
+	struct roles_member *slots = roles->members.items;
+
+	FOR_EACH_SLOT(slot, roles)
+	slots[slot].wakeups_before = LOAD(slots[slot].wakeups);
+}
+
+void roles_count_wakeups(struct roles *roles, bool count)
+{
+	if (LOAD(roles->control->count_wakeups) != count)
+		STORE(roles->control->count_wakeups, count);
+}
+
+void roles_arm_bell(struct roles *roles, int waits)
+{
+	STORE(roles->control->bell_delay, waits - 1);
+	bell_arm(&roles->bell);
 }
 
 void roles_set_dispatcher(struct roles *roles, uint32_t tid)

@@ -17,6 +17,16 @@ struct roles_sample {
 	uint64_t outsiders_ns; /* that other threads waited while the group held their CPU */
 	/* Runnable now. One that has run since before the attach counts from its next switch. */
 	uint32_t awake_workers;
+	uint32_t cpus_used;
+	uint64_t run_ns;
+};
+
+struct member {
+	char comm[COMM_SIZE];
+	uint32_t tid;
+	uint32_t pid;
+	enum group_role ruled_role; /* GROUP_NO_ROLE if no rule matches */
+	uint32_t wakeups;	    /* given to other members since roles_restart_wakeups() */
 };
 
 /* Before the object is loaded. `config` is NULL if nothing is governed. */
@@ -26,10 +36,16 @@ int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err)
 void roles_free(struct roles *roles); /* accepts NULL */
 
 /* Makes no system call. */
-void roles_read(struct roles *roles, struct roles_sample *sample);
+void roles_read(struct roles *roles, uint64_t now_ns, struct roles_sample *sample);
+
+/* The live threads that have had a wait, by tid. The list holds until the next call. */
+size_t roles_list_members(struct roles *roles, const struct member **members);
+void roles_restart_wakeups(struct roles *roles);
+void roles_count_wakeups(struct roles *roles, bool count);
 
 /* The dispatcher, unless rules name one. */
 void roles_set_dispatcher(struct roles *roles, uint32_t tid);
 
-/* While armed, it rings at the end of the group's next woken wait. */
+/* Once armed, the bell rings at the end of that many woken waits. */
+void roles_arm_bell(struct roles *roles, int waits);
 struct bell *roles_bell(struct roles *roles);

@@ -7,6 +7,7 @@
 #define GAPS_HALF_LIFE_NS (20 * MS)
 #define FORGIVE_EVERY_NS (10 * MS)
 #define REST_EVERY_NS (1000 * MS)
+#define FIRST_REST_AFTER_NS (200 * MS)
 #define REST_NS (2 * MS)
 #define PERIODS_TO_BELIEVE 2
 
@@ -109,25 +110,28 @@ static void enter(struct machine *machine, enum state state, enum reason reason,
 	machine_enter(machine, state, reason, side);
 }
 
-/* Fires once per failure, so that a load which never settles cannot undo the backoff. */
+static unsigned int both_medians(const struct machine *machine)
+{
+	unsigned int sum = 0;
+
+	for (const struct side_status *side = machine->status.sides;
+	     side < machine->status.sides + SIDES; side++)
+		sum += side->median ? side->median : side->baseline;
+	return sum;
+}
+
 static bool load_changed(struct machine *machine, const struct period *period)
 {
 	struct load_watch *load = &machine->adaptive.load;
-	const struct side_status *sides = machine->status.sides;
-	unsigned int latency = sides[DISPATCHER].median + sides[WORKER].median;
+	unsigned int latency = both_medians(machine);
 
-	if (!load->armed || !latency)
+	if (!load->armed)
 		return false;
-	if (!load->latency) {
-		load->latency = latency;
-		load->cpus = period->cpus;
-	}
 	if (latency > 2 * load->latency || 2 * latency < load->latency)
 		load->periods_changed++;
 	else
 		load->periods_changed = 0;
-	load->armed = load->periods_changed < PERIODS_TO_BELIEVE && period->cpus <= load->cpus;
-	return !load->armed;
+	return load->periods_changed >= PERIODS_TO_BELIEVE || period->cpus > load->cpus;
 }
 
 static bool may_try(const struct machine *machine, const struct period *period, enum side side)
@@ -159,7 +163,12 @@ static void step_off(struct machine *machine, const struct period *period)
 			enter(machine, state_trial(other), reason, other);
 		else
 			enter(machine, state_alone(side), reason, side);
-		machine->adaptive.load = (struct load_watch){ .armed = !changed };
+		/* One early trial per backoff, or a load that never settles would undo it. */
+		machine->adaptive.load = (struct load_watch){
+			.armed = !changed,
+			.latency = both_medians(machine),
+			.cpus = period->cpus,
+		};
 		return;
 	}
 }
@@ -173,7 +182,6 @@ static void pass(struct machine *machine, enum side side)
 	if (self->good_ns >= FORGIVE_EVERY_NS) {
 		self->good_ns = 0;
 		machine_pass(machine, side);
-		machine->adaptive.load = (struct load_watch){ .armed = true };
 	}
 	machine->strikes[side] = 0;
 	self->proven = true;
@@ -272,7 +280,9 @@ static void plan_rest(struct machine *machine, const struct period *period)
 {
 	struct adaptive *adaptive = &machine->adaptive;
 
-	if (adaptive->resting || machine->status.state == STATE_OFF)
+	if (machine->status.state == STATE_OFF)
+		adaptive->since_rest_ns = REST_EVERY_NS - FIRST_REST_AFTER_NS;
+	else if (adaptive->resting)
 		adaptive->since_rest_ns = 0;
 	else
 		adaptive->since_rest_ns += period->length_ns;

@@ -21,10 +21,10 @@ struct adaptive_side {
 	bool proven; /* passed a verdict since it was turned on */
 };
 
-/* The load under which spinning last failed. */
+/* The load at the start of the last trial. */
 struct load_watch {
 	bool armed;
-	unsigned int latency; /* both baselines together, in buckets; 0 until measured */
+	unsigned int latency; /* both medians together, in buckets */
 	uint64_t cpus;
 	unsigned int periods_changed;
 };

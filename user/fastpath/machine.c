@@ -118,6 +118,13 @@ void machine_enter(struct machine *machine, enum state state, enum reason reason
 	status->reason_side = side;
 }
 
+bool machine_same_decision(const struct machine_status *a, const struct machine_status *b)
+{
+	return a->state == b->state &&
+	       a->sides[DISPATCHER].spin_ns == b->sides[DISPATCHER].spin_ns &&
+	       a->sides[WORKER].spin_ns == b->sides[WORKER].spin_ns;
+}
+
 bool state_spins(enum state state, enum side side)
 {
 	return state != STATE_OFF && state != state_alone(other_side(side));

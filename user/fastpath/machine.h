@@ -56,6 +56,7 @@ void machine_step(struct machine *machine, const struct period *period);
 /* Stays valid, and current, until machine_free(). */
 const struct machine_status *machine_status(const struct machine *machine);
 
+bool machine_same_decision(const struct machine_status *a, const struct machine_status *b);
 bool state_spins(enum state state, enum side side);
 
 /* Names as they appear in reports and recordings. An unknown state is "unknown". */

@@ -2,6 +2,7 @@
 
 /* What parking costs besides the wait for a CPU: two system calls and two context switches. */
 #define PARK_COST_NS 3000
+#define USUAL_WAKEUP_NS 5000 /* until there is a baseline */
 #define MIN_SPINS 8
 #define MIN_LOSSES 4 /* enough by themselves, when nothing was won */
 #define UNUSED_AFTER_NS 50000000
@@ -15,6 +16,8 @@ static uint64_t wakeup_ns(const struct machine *machine, enum side side)
 {
 	uint64_t ns = (uint64_t)machine->status.sides[side].baseline * machine->settings.bucket_ns;
 
+	if (!ns)
+		return USUAL_WAKEUP_NS;
 	return ns < SPIN_LIMIT_NS ? ns : SPIN_LIMIT_NS;
 }
 

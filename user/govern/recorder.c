@@ -104,16 +104,12 @@ int recorder_flush(struct recorder *recorder, struct error *err)
 int recorder_add(struct recorder *recorder, const struct period *period,
 		 const struct machine_status *after, struct error *err)
 {
-	const struct side_status *old = recorder->last.sides;
-	const struct side_status *new = after->sides;
 	char *out = recorder->buffer + recorder->used;
 
 	out += recording_format_period(out, &recorder->settings, period);
-	if (after->state != recorder->last.state ||
-	    new[DISPATCHER].spin_ns != old[DISPATCHER].spin_ns ||
-	    new[WORKER].spin_ns != old[WORKER].spin_ns)
+	if (!machine_same_decision(after, &recorder->last))
 		out += snprintf(out, COMMENT_SIZE, " # %s %u %u", state_name(after->state),
-				new[DISPATCHER].spin_ns, new[WORKER].spin_ns);
+				after->sides[DISPATCHER].spin_ns, after->sides[WORKER].spin_ns);
 	*out++ = '\n';
 	recorder->last = *after;
 	recorder->used = (size_t)(out - recorder->buffer);
@@ -122,7 +118,7 @@ int recorder_add(struct recorder *recorder, const struct period *period,
 	return 0;
 }
 
-int recorder_close(struct recorder *recorder, struct error *err)
+int recorder_close(struct recorder *recorder, bool failed_start, struct error *err)
 {
 	int result = 0;
 
@@ -135,7 +131,7 @@ int recorder_close(struct recorder *recorder, struct error *err)
 	/* What was recorded before the disk filled stays good to replay. */
 	if (recorder->failed && recorder->begun && recorder->good_size > 0)
 		(void)!ftruncate(recorder->fd, recorder->good_size);
-	if (recorder->created && !recorder->begun)
+	if (recorder->created && failed_start)
 		unlink(recorder->path);
 	close(recorder->fd);
 	free(recorder);

@@ -18,5 +18,5 @@ int recorder_add(struct recorder *recorder, const struct period *period,
 		 const struct machine_status *after, struct error *err);
 int recorder_flush(struct recorder *recorder, struct error *err);
 
-/* Accepts NULL. Removes a file that it made and could not begin. */
-int recorder_close(struct recorder *recorder, struct error *err);
+/* Accepts NULL. After a failed start, removes the file if it made it. */
+int recorder_close(struct recorder *recorder, bool failed_start, struct error *err);

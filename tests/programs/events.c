@@ -1,0 +1,166 @@
+/* events CASE...: libwakelat's wait and wake. It is also built with ThreadSanitizer. */
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <wakelat.h>
+
+#include "waits.h"
+
+#define HANDOFFS 20000
+#define CONSUMERS 4
+
+struct pair {
+	struct wakelat_event events[2];
+	long payload; /* ordered by the events alone, so a race detector checks their ordering */
+};
+
+static void await(struct wakelat_event *event, uint32_t seen, enum wakelat_role role)
+{
+	while (wakelat_read(event) == seen) {
+		errno = EDOM;
+		EXPECT(!wakelat_wait(event, seen, role, WAKELAT_FOREVER) && errno == EDOM);
+	}
+}
+
+static void *echo(void *arg)
+{
+	struct pair *pair = arg;
+	unsigned int seed = 1;
+
+	pin_to(1);
+	for (uint32_t i = 0; i < HANDOFFS; i++) {
+		await(&pair->events[0], i, WAKELAT_WORKER);
+		pair->payload++;
+		dawdle(&seed);
+		wakelat_wake(&pair->events[1], 1);
+	}
+	return NULL;
+}
+
+static void drive(struct pair *pair)
+{
+	for (uint32_t i = 0; i < HANDOFFS; i++) {
+		wakelat_wake(&pair->events[0], 1);
+		await(&pair->events[1], i, WAKELAT_DISPATCHER);
+		EXPECT(pair->payload == i + 1);
+	}
+}
+
+static void handoffs(void)
+{
+	struct pair pair = { 0 };
+	pthread_t thread;
+
+	pin_to(0);
+	thread = start_thread(echo, &pair);
+	drive(&pair);
+	join_thread(thread);
+}
+
+static void forked(void)
+{
+	struct pair *pair = shared_memory(sizeof(*pair));
+	pid_t child;
+
+	*pair = (struct pair){ .events = { WAKELAT_EVENT_SHARED_INIT, WAKELAT_EVENT_SHARED_INIT } };
+	pin_to(0);
+	child = fork();
+	if (!child)
+		_exit(echo(pair) != NULL);
+	drive(pair);
+	expect_child_succeeds(child);
+}
+
+static struct wakelat_event posted;
+static atomic_int tickets;
+static pthread_barrier_t round_over;
+
+/* Takes one ticket a round, so a wake that goes astray leaves a thread asleep for good. */
+static void *consume(void *arg)
+{
+	unsigned int seed = (unsigned int)gettid();
+
+	for (int round = 0; round < HANDOFFS / 10; round++) {
+		for (;;) {
+			uint32_t seen = wakelat_read(&posted);
+			int left = tickets;
+
+			if (left && atomic_compare_exchange_strong(&tickets, &left, left - 1))
+				break;
+			if (!left)
+				wakelat_wait(&posted, seen, WAKELAT_WORKER,
+					     arg ? rand_r(&seed) % 20000 : WAKELAT_FOREVER);
+		}
+		pthread_barrier_wait(&round_over);
+	}
+	return NULL;
+}
+
+static void pool(void)
+{
+	pthread_t threads[CONSUMERS];
+	unsigned int seed = 1;
+
+	pthread_barrier_init(&round_over, NULL, CONSUMERS + 1);
+	for (int i = 0; i < CONSUMERS; i++)
+		threads[i] = start_thread(consume, i ? NULL : "with timeouts");
+	for (int round = 0; round < HANDOFFS / 10; round++) {
+		for (int i = 0; i < CONSUMERS; i++) {
+			dawdle(&seed);
+			tickets++;
+			wakelat_wake(&posted, 1);
+		}
+		pthread_barrier_wait(&round_over);
+	}
+	for (int i = 0; i < CONSUMERS; i++)
+		join_thread(threads[i]);
+	EXPECT(!tickets);
+}
+
+static void timeouts(void)
+{
+	struct wakelat_event event = WAKELAT_EVENT_INIT;
+
+	EXPECT(wakelat_wait(&event, 0, WAKELAT_AUTO, 0) == -ETIMEDOUT);
+	for (int64_t ns = 1; ns < 10000000; ns *= 8) {
+		struct timespec end = time_after(CLOCK_MONOTONIC, (uint64_t)ns);
+
+		EXPECT(wakelat_wait(&event, 0, WAKELAT_AUTO, ns) == -ETIMEDOUT);
+		EXPECT(has_come(CLOCK_MONOTONIC, end));
+	}
+	wakelat_wake(&event, 1);
+	EXPECT(!wakelat_wait(&event, 0, WAKELAT_AUTO, INT64_MAX));
+}
+
+/* 30 won, 20 lost and 25 parked, for the governor to count. */
+static void own_queue(void)
+{
+	for (int i = 0; i < 30; i++)
+		wakelat_report_won(WAKELAT_DISPATCHER, 3000, 100);
+	for (int i = 0; i < 25; i++)
+		wakelat_report_parked(WAKELAT_WORKER, 90000, i < 20 ? 40000 : 0);
+}
+
+static void names(void)
+{
+	EXPECT(wakelat_join("../other") == -EINVAL && wakelat_join("") == -EINVAL);
+	EXPECT(wakelat_join("a-name-that-is-just-one-too-long") == -EINVAL);
+	EXPECT(wakelat_join("other") == -EISCONN);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test_case cases[] = {
+		{ "handoffs", handoffs },
+		{ "forked", forked },
+		{ "pool", pool },
+		{ "timeouts", timeouts },
+		{ "own-queue", own_queue },
+		{ "names", names },
+		{ 0 },
+	};
+
+	(void)argc;
+	wakelat_join(NULL);
+	return run_cases(cases, argv + 1);
+}

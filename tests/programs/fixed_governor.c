@@ -1,0 +1,70 @@
+/*
+ * fixed_governor RUN_DIR SPIN_NS|flip COMMAND...: a governor with no policy, for the group "fixed".
+ * It gives both roles one budget, or with "flip" another each millisecond. When the command ends it
+ * prints "WON LOST PARKED JOINED" and exits with the command's status.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "govern/board.h"
+#include "govern/door.h"
+
+static void publish(struct board *board, const char *budget, unsigned int tick)
+{
+	static const uint32_t flips[] = { 40000, 0, 1000, 5000, 1 };
+	struct machine_status status = { .state = STATE_BOTH };
+
+	for (enum side side = 0; side < SIDES; side++)
+		status.sides[side].spin_ns = strcmp(budget, "flip")
+						     ? (uint32_t)strtoul(budget, NULL, 10)
+						     : flips[(tick >> side) % ARRAY_SIZE(flips)];
+	board_publish(board, &status, monotonic_ns() + LEASE_NS);
+}
+
+int main(int argc, char **argv)
+{
+	struct selection nobody = { 0 };
+	struct door_opts opts = { .name = "fixed", .clients = clients_new() };
+	struct period total = { 0 };
+	struct selector *selector;
+	struct board board = { 0 };
+	struct error err = { .text = "usage: fixed_governor RUN_DIR SPIN_NS|flip COMMAND..." };
+	struct door *door;
+	int status = 0;
+	pid_t child;
+
+	if (argc < 4 || selector_new(&nobody, &selector, &err) || board_open(&board, &err))
+		goto failed;
+	opts.run_dir = argv[1];
+	opts.membership = (struct membership){ &nobody, selector };
+	opts.decision_fd = board.fd;
+	publish(&board, argv[2], 0);
+	if (door_open(&opts, &door, &err))
+		goto failed;
+	setenv(RUN_DIR_VARIABLE, argv[1], 1);
+	setenv(GROUP_VARIABLE, opts.name, 1);
+	child = fork();
+	if (!child)
+		_exit(execvp(argv[3], argv + 3));
+	if (child < 0 || door_start(door, &err))
+		goto failed;
+	for (unsigned int tick = 0; !waitpid(child, &status, WNOHANG); tick++) {
+		publish(&board, argv[2], tick);
+		usleep(1000);
+	}
+	door_close(door);
+	clients_drain(opts.clients, monotonic_ns(), FASTPATH_BUCKET_NS, &total);
+	printf("%lu %lu %lu %lu\n", gaps_total(total.sides[0].won) + gaps_total(total.sides[1].won),
+	       total.sides[0].lost + total.sides[1].lost,
+	       gaps_total(total.sides[0].parked) + gaps_total(total.sides[1].parked),
+	       clients_totals(opts.clients).joined);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+failed:
+	fprintf(stderr, "fixed_governor: %s\n", err.text);
+	return 1;
+}

@@ -1,0 +1,114 @@
+# libwakelat and the shim, under a governor whose decisions are fixed.
+
+load helpers
+
+SHIM=$BUILD/libwakelat-preload.so
+
+# governed SPIN_NS|flip COMMAND...: sets WON, LOST, PARKED and JOINED.
+governed() {
+	needs_root
+	"$PROGRAMS/fixed_governor" "$TMP" "$@" >"$OUT"
+	read -r WON LOST PARKED JOINED <"$OUT"
+}
+
+shimmed() {
+	governed "$1" env LD_PRELOAD="$SHIM" "$PROGRAMS/$2" "${@:3}"
+}
+
+@test "with no governor, events park and lose no wakeup" {
+	WAKELAT_DIR=$TMP "$PROGRAMS/events" timeouts names pool
+	[[ $(WAKELAT_DIR=$TMP "$BUILD/examples/pool" 3 1000) == '3000 jobs, sum of squares 9004500500' ]]
+}
+
+@test "events lose no wakeup while the budget keeps changing" {
+	needs_cpus 2
+	governed flip "$PROGRAMS/events" timeouts pool handoffs
+	((WON > 0 && LOST > 0 && PARKED > 0 && JOINED == 1))
+}
+
+@test "a forked child joins as a client of its own" {
+	governed flip "$PROGRAMS/events" forked
+	((JOINED == 2))
+}
+
+@test "a program's own reports arrive exactly" {
+	governed 40000 "$PROGRAMS/events" own-queue
+	((WON == 30 && LOST == 20 && PARKED == 25))
+}
+
+@test "only a wait that parks costs system calls" {
+	needs_cpus 2
+	command -v strace >/dev/null || skip "needs strace"
+	governed 1000000 strace -f --seccomp-bpf -e trace=futex -o "$TMP/calls" "$PROGRAMS/events" handoffs
+	# One wait for each park, and a wake or two: the sleeper counts until it runs again.
+	((WON > 1000 && $(grep -c 'futex(' "$TMP/calls") <= 3 * PARKED + 10))
+}
+
+@test "ThreadSanitizer finds no race in the wait and wake" {
+	cc -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -I"$ROOT/user" -I"$ROOT/user/client" \
+		"$ROOT/tests/programs/events.c" "$ROOT"/user/client/{event,spin,link,handshake}.c \
+		-o "$TMP/events"
+	# Its runtime cannot place its shadow memory under the widest address randomisation.
+	governed flip setarch -R "$TMP/events" timeouts pool handoffs
+	((PARKED > 0 && JOINED == 1))
+}
+
+@test "the library needs libc alone, exports versioned symbols, and works from C++" {
+	[[ $(objdump -p "$BUILD/libwakelat.so.1" "$SHIM" | awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' | sort -u) == libc.so.6 ]]
+	nm -D --defined-only "$BUILD/libwakelat.so.1" | awk '$2 == "T" { print $3 }' | sort >"$OUT"
+	grep -oE '^[a-z].* wakelat_[a-z_]+\(' "$ROOT/user/client/wakelat.h" |
+		sed -E 's/.* (.*)\(/\1@@WAKELAT_1.0/' | sort | diff - "$OUT"
+	[[ -z $(nm -D --defined-only "$SHIM" | awk '$2 == "T" && $3 !~ /^(sem|pthread_cond)_/') ]]
+
+	cat >"$TMP/user.cc" <<-'END'
+		#include <wakelat.h>
+		int main() {
+			wakelat_event event = WAKELAT_EVENT_INIT;
+			wakelat_wake(&event, WAKELAT_ALL);
+			return wakelat_wait(&event, 0, WAKELAT_AUTO, WAKELAT_FOREVER) || wakelat_spin_ns(WAKELAT_WORKER);
+		}
+	END
+	clang -x c++ -Wall -Wextra -pedantic -Werror -I"$ROOT/user/client" "$TMP/user.cc" -L"$BUILD" -lwakelat -o "$TMP/user"
+	LD_LIBRARY_PATH=$BUILD "$TMP/user"
+}
+
+@test "the C library itself passes the shim's tests, and so does the shim with no governor" {
+	local preload
+	for preload in '' "$SHIM"; do
+		WAKELAT_DIR=$TMP LD_PRELOAD=$preload "$PROGRAMS/posix_sem" timeouts interrupted cancelled
+		WAKELAT_DIR=$TMP LD_PRELOAD=$preload "$PROGRAMS/posix_cond" timeouts cancelled owner-dies crowds
+	done
+}
+
+@test "shim: semaphores keep errno, timeouts, signals and cancellation" {
+	needs_cpus 2
+	shimmed 200000 posix_sem timeouts interrupted cancelled
+	((LOST > 0))
+	shimmed flip posix_sem handoffs
+	((WON > 0 && LOST > 0))
+}
+
+@test "shim: condition variables keep timeouts, cancellation and mutex errors" {
+	local budget
+	for budget in 200000 flip; do
+		shimmed $budget posix_cond timeouts cancelled owner-dies crowds
+		((LOST > 0))
+	done
+}
+
+@test "shim: a signal after the unlock is not lost, in either symbol version" {
+	needs_cpus 2
+	local version
+	for version in handoffs old-version; do
+		shimmed flip posix_cond $version
+		((WON > 0 && LOST > 0))
+	done
+}
+
+@test "shim: process-shared objects pass straight through" {
+	local program
+	for program in posix_sem posix_cond; do
+		shimmed 40000 $program shared
+		((WON == 0 && LOST == 0 && PARKED == 0 && JOINED == 1))
+	done
+}

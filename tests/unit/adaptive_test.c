@@ -1,0 +1,272 @@
+/* The adaptive policy, against a model of a program that follows its decisions. */
+#include "base/units.h"
+#include "fastpath/ledger.h"
+#include "unit/unit.h"
+
+#define MS NS_PER_MS
+
+struct world {
+	uint64_t cpus;
+	uint64_t gap_ns[SIDES]; /* until the other role answers, once it is running */
+	uint64_t wakeup_ns;
+	bool share_a_cpu; /* so that every spin is lost */
+	bool neighbours;
+	uint64_t awake;
+};
+
+static const struct world free_cpus = { .cpus = 2, .gap_ns = { 300, 300 }, .wakeup_ns = 8000 };
+static const struct world crowded = {
+	.cpus = 2,
+	.gap_ns = { 300, 300 },
+	.wakeup_ns = 2000,
+	.share_a_cpu = true,
+};
+
+struct run {
+	struct fastpath_settings settings;
+	struct machine *machine;
+	const struct machine_status *status;
+	struct ledger ledger;
+};
+
+static struct period live_through(const struct world *world, const struct machine_status *status)
+{
+	struct period period = {
+		.length_ns = status->next_period_ns,
+		.cpus = world->cpus,
+		.awake = world->awake,
+	};
+	uint64_t waits = period.length_ns / 50000;
+
+	period.neighbours_ns = world->neighbours ? period.length_ns : 0;
+	for (enum side side = 0; side < SIDES; side++) {
+		struct period_side *self = &period.sides[side];
+		uint64_t budget_ns = status->sides[side].spin_ns;
+		uint64_t gap_ns = world->gap_ns[side];
+
+		self->used = budget_ns;
+		gap_ns += status->sides[other_side(side)].spin_ns ? 0 : world->wakeup_ns;
+		if (gap_ns <= budget_ns && !world->share_a_cpu) {
+			self->won[gap_bucket(gap_ns)] = self->latencies[0] = waits;
+			self->spun_ns = waits * gap_ns;
+			continue;
+		}
+		self->parked[gap_bucket(gap_ns + world->wakeup_ns)] = waits;
+		self->latencies[world->wakeup_ns / FASTPATH_BUCKET_NS] = waits;
+		self->lost = budget_ns ? waits : 0;
+		self->spun_ns = waits * budget_ns;
+	}
+	return period;
+}
+
+/* Starts the ledger afresh. */
+static void run_for(struct run *run, const struct world *world, uint64_t ns)
+{
+	run->ledger = (struct ledger){ 0 };
+	while (run->ledger.ns < ns) {
+		struct period period = live_through(world, run->status);
+
+		ledger_add(&run->ledger, &period, run->status);
+		machine_step(run->machine, &period);
+	}
+}
+
+static struct run start(bool never)
+{
+	struct run run = { .settings = FASTPATH_DEFAULTS };
+
+	run.settings.never = never;
+	run.machine = machine_new(&run.settings);
+	run.status = machine_status(run.machine);
+	return run;
+}
+
+static void finish(struct run *run, enum advice advice)
+{
+	assert_int_equal(ledger_summary(&run->ledger, &run->settings).advice, advice);
+	machine_free(run->machine);
+}
+
+TEST(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods)
+{
+	struct run run = start(false);
+	uint64_t periods;
+
+	run_for(&run, &free_cpus, 2 * MS);
+	assert_int_equal(run.status->state, STATE_BOTH);
+	periods = run.status->periods;
+	run_for(&run, &free_cpus, 5000 * MS);
+	assert_int_equal(run.ledger.state_ns[STATE_BOTH], run.ledger.ns);
+	assert_in_range(run.status->periods - periods, 500, 520);
+	assert_in_range(run.status->sides[WORKER].spin_ns, 2 * free_cpus.wakeup_ns, 30000);
+	assert_in_range(run.ledger.resting.ns, 1, run.ledger.ns / 200);
+	finish(&run, ADVICE_SPIN);
+}
+
+TEST(lost_spins_take_under_a_hundredth_of_the_time)
+{
+	struct run run = start(false);
+
+	run_for(&run, &crowded, 500 * MS);
+	run_for(&run, &crowded, 5000 * MS);
+	assert_in_range(run.ledger.spinning.ns, 1, run.ledger.ns / 100);
+	finish(&run, ADVICE_SPINS_FAIL);
+}
+
+TEST(one_cpu_and_long_waits_are_never_tried)
+{
+	struct world world = crowded;
+	struct run run = start(false);
+
+	world.cpus = 1;
+	run_for(&run, &world, 1000 * MS);
+	assert_int_equal(run.status->transitions, 0);
+	finish(&run, ADVICE_ONE_CPU);
+
+	world = free_cpus;
+	world.gap_ns[DISPATCHER] = world.gap_ns[WORKER] = 500000;
+	run = start(false);
+	run_for(&run, &world, 1000 * MS);
+	assert_int_equal(run.status->transitions, 0);
+	finish(&run, ADVICE_LONG_WAITS);
+}
+
+TEST(never_only_advises)
+{
+	struct run run = start(true);
+
+	run_for(&run, &free_cpus, 1000 * MS);
+	assert_int_equal(run.status->transitions, 0);
+	assert_int_equal(run.status->sides[WORKER].baseline, 7);
+	finish(&run, ADVICE_TRY);
+}
+
+TEST(either_role_is_turned_off_from_both)
+{
+	for (enum side side = 0; side < SIDES; side++) {
+		struct world world = free_cpus;
+		struct run run = start(false);
+
+		run_for(&run, &world, 100 * MS);
+		world.gap_ns[side] = 500000;
+		run_for(&run, &world, 200 * MS);
+		assert_int_equal(run.status->state,
+				 side == WORKER ? STATE_DISPATCHER : STATE_WORKER);
+		assert_int_equal(run.status->reason, REASON_SPINS_LOST);
+		machine_free(run.machine);
+	}
+}
+
+TEST(spins_that_win_only_together_are_found)
+{
+	struct world world = { .cpus = 2, .gap_ns = { 30000, 30000 }, .wakeup_ns = 15000 };
+	struct run run = start(false);
+
+	run_for(&run, &world, 10 * MS);
+	assert_int_equal(run.status->state, STATE_BOTH);
+	assert_int_equal(run.status->sides[WORKER].spin_ns, FASTPATH_MAX_SPIN_NS);
+	machine_free(run.machine);
+}
+
+TEST(waiting_neighbours_end_long_spins_but_not_short_ones)
+{
+	struct world world = { .cpus = 2, .gap_ns = { 25000, 25000 }, .wakeup_ns = 8000 };
+	struct run run = start(false);
+
+	run_for(&run, &world, 100 * MS);
+	assert_int_equal(run.status->state, STATE_BOTH);
+	world.neighbours = true;
+	while (run.status->state == STATE_BOTH && run.status->periods < 100)
+		run_for(&run, &world, 1);
+	assert_int_equal(run.status->reason, REASON_OTHERS_WAIT);
+	run_for(&run, &world, 1000 * MS);
+	assert_in_range(run.ledger.spinning.ns, 0, run.ledger.ns / 20);
+
+	world.gap_ns[DISPATCHER] = world.gap_ns[WORKER] = 300;
+	run_for(&run, &world, 500 * MS);
+	assert_int_equal(run.status->state, STATE_BOTH);
+	machine_free(run.machine);
+}
+
+TEST(a_change_of_load_is_followed_within_50_ms_whenever_it_comes)
+{
+	struct run run = start(false);
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 40; i++) {
+		run_for(&run, &crowded, 600 * MS + next_random(&seed) % (400 * MS));
+		assert_in_range(run.ledger.spinning.ns, 1, 50 * MS);
+		run_for(&run, &free_cpus, 600 * MS + next_random(&seed) % (400 * MS));
+		assert_in_range(run.ledger.ns - run.ledger.state_ns[STATE_BOTH], 0, 50 * MS);
+	}
+	machine_free(run.machine);
+}
+
+TEST(baselines_age_even_while_both_spin)
+{
+	struct world world = free_cpus;
+	struct run run = start(false);
+
+	run_for(&run, &world, 5000 * MS);
+	assert_int_equal(run.status->sides[WORKER].baseline, 7);
+	world.wakeup_ns = 20000;
+	run_for(&run, &world, 1100 * MS);
+	assert_int_equal(run.ledger.state_ns[STATE_BOTH], run.ledger.ns);
+	assert_int_equal(run.status->sides[WORKER].baseline, 19);
+	machine_free(run.machine);
+}
+
+TEST(workers_do_not_spin_while_more_are_awake_than_cpus)
+{
+	struct world world = free_cpus;
+	struct run run = start(false);
+
+	run_for(&run, &world, 100 * MS);
+	world.awake = 3;
+	run_for(&run, &world, 30 * MS);
+	assert_int_equal(run.status->sides[WORKER].spin_ns, 0);
+	assert_int_not_equal(run.status->sides[DISPATCHER].spin_ns, 0);
+	machine_free(run.machine);
+}
+
+/* A program that reports nothing is judged by medians. */
+TEST(the_harm_of_spinning_stays_out_of_the_baseline)
+{
+	struct run run = start(false);
+
+	for (int i = 0; i < 2000; i++) {
+		struct period period = { .length_ns = FASTPATH_PERIOD_NS, .cpus = 2 };
+
+		for (enum side side = 0; side < SIDES; side++) {
+			bool harmed = run.status->sides[other_side(side)].spin_ns;
+
+			period.sides[side].used = run.status->sides[side].spin_ns;
+			period.sides[side].latencies[harmed ? 60 : 10] = harmed ? 100000 : 10;
+		}
+		ledger_add(&run.ledger, &period, run.status);
+		machine_step(run.machine, &period);
+		assert_int_equal(run.status->sides[DISPATCHER].baseline, 10);
+		assert_int_equal(run.status->sides[WORKER].baseline, 10);
+	}
+	assert_in_range(run.ledger.spinning.ns, 1, run.ledger.ns / 20);
+	finish(&run, ADVICE_UNSEEN);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods),
+		cmocka_unit_test(lost_spins_take_under_a_hundredth_of_the_time),
+		cmocka_unit_test(one_cpu_and_long_waits_are_never_tried),
+		cmocka_unit_test(never_only_advises),
+		cmocka_unit_test(either_role_is_turned_off_from_both),
+		cmocka_unit_test(spins_that_win_only_together_are_found),
+		cmocka_unit_test(waiting_neighbours_end_long_spins_but_not_short_ones),
+		cmocka_unit_test(a_change_of_load_is_followed_within_50_ms_whenever_it_comes),
+		cmocka_unit_test(baselines_age_even_while_both_spin),
+		cmocka_unit_test(workers_do_not_spin_while_more_are_awake_than_cpus),
+		cmocka_unit_test(the_harm_of_spinning_stays_out_of_the_baseline),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

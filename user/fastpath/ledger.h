@@ -1,0 +1,54 @@
+/* Adds up a run's periods, and answers from them whether the program should spin. */
+#pragma once
+
+#include "fastpath/machine.h"
+
+/* Periods with work in them, under one kind of decision. */
+struct ledger_mode {
+	uint64_t ns;
+	uint64_t handoffs;
+	uint64_t cpu_ns;
+};
+
+struct ledger {
+	uint64_t ns;
+	uint64_t state_ns[STATES];
+	uint64_t handoffs; /* wakeups, and spins won */
+	uint64_t won;
+	uint64_t lost;
+	uint64_t gaps[GAP_BUCKETS]; /* every wait that a client reported */
+	bool reported;		    /* there was one */
+	uint64_t most_cpus;
+	struct ledger_mode spinning;
+	struct ledger_mode off;
+	struct ledger_mode resting; /* parked for a moment in the midst of spinning */
+};
+
+/* `during` is the decision that was in force in the period. */
+void ledger_add(struct ledger *ledger, const struct period *period,
+		const struct machine_status *during);
+
+enum advice {
+	ADVICE_SPIN,
+	ADVICE_SPIN_AT_TIMES,
+	ADVICE_TRY,
+	ADVICE_FEW_WAITS,
+	ADVICE_ONE_CPU,
+	ADVICE_LONG_WAITS,
+	ADVICE_SPINS_FAIL,
+	ADVICE_UNSEEN, /* the program reported no wait */
+};
+
+struct summary {
+	enum advice advice;
+	bool reported; /* else the waits are the kernel's wakeups, and the shares unknown */
+	double waits_per_s;
+	double short_share;    /* of the waits: within the longest budget. NAN if unknown */
+	double won_share;      /* of the spins. NAN if there were none */
+	double spinning_share; /* of the time with work in it */
+	struct ledger_mode spinning;
+	struct ledger_mode parked;
+};
+
+struct summary ledger_summary(const struct ledger *ledger,
+			      const struct fastpath_settings *settings);

@@ -1,0 +1,213 @@
+#include "govern/door.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "client/pages.h"
+
+#define BACKLOG 1024
+#define PAUSE_US 500 /* between clients, so that a flood of them costs little CPU */
+#define PAUSE_AFTER_FAILURE_US 50000
+
+/* Newer than the oldest headers that we build with. Older kernels refuse them. */
+#ifndef SO_PEERPIDFD
+#define SO_PEERPIDFD 77 /* 6.5 */
+#endif
+#ifndef SO_PASSRIGHTS
+#define SO_PASSRIGHTS 83 /* 6.16 */
+#endif
+
+struct door {
+	struct door_opts opts;
+	struct sockaddr_un address;
+	int listener;
+	int epoll;
+	int stop;
+	bool bound;
+	bool running;
+	pthread_t thread;
+};
+
+static int watch(const struct door *door, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+
+	return epoll_ctl(door->epoll, EPOLL_CTL_ADD, fd, &event);
+}
+
+static void answer(int socket, int decision_fd, int report_fd)
+{
+	struct welcome welcome = { WELCOME_MAGIC, PAGES_VERSION, report_fd < 0 ? -report_fd : 0 };
+	const int fds[2] = { decision_fd, report_fd };
+	union {
+		char bytes[CMSG_SPACE(sizeof(fds))];
+		struct cmsghdr header;
+	} control = { .header = { CMSG_LEN(sizeof(fds)), SOL_SOCKET, SCM_RIGHTS } };
+	struct iovec body = { .iov_base = &welcome, .iov_len = sizeof(welcome) };
+	struct msghdr message = { .msg_iov = &body, .msg_iovlen = 1 };
+
+	if (report_fd >= 0) {
+		memcpy(control.bytes + CMSG_LEN(0), fds, sizeof(fds));
+		message.msg_control = &control;
+		message.msg_controllen = sizeof(control);
+	}
+	sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static int peer_pidfd(int socket, pid_t pid)
+{
+	int pidfd = -1;
+	socklen_t size = sizeof(pidfd);
+
+	if (!getsockopt(socket, SOL_SOCKET, SO_PEERPIDFD, &pidfd, &size))
+		return pidfd;
+	return errno == ENOPROTOOPT ? pidfd_open(pid, 0) : -1;
+}
+
+/* Returns the descriptor of the client's report page, or the negative errno to tell it. */
+static int admit(struct door *door, int socket)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+	int result = -EACCES;
+	int pidfd;
+
+	/* A pid of 0 is a process outside our pid namespace. */
+	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) || !peer.pid)
+		return -EACCES;
+	pidfd = peer_pidfd(socket, peer.pid);
+	if (pidfd < 0)
+		return -EUSERS;
+	if (membership_allows(&door->opts.membership, &peer, pidfd))
+		result = watch(door, pidfd)
+				 ? -errno
+				 : clients_admit(door->opts.clients, peer.pid, peer.uid, pidfd);
+	if (result < 0)
+		close(pidfd);
+	return result < 0 && result != -EACCES ? -EUSERS : result;
+}
+
+static void serve_one(struct door *door)
+{
+	int socket = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	int report_fd;
+
+	if (socket < 0) {
+		usleep(errno == EAGAIN ? PAUSE_US : PAUSE_AFTER_FAILURE_US);
+		return;
+	}
+	report_fd = admit(door, socket);
+	if (report_fd < 0)
+		clients_count_refusal(door->opts.clients);
+	answer(socket, door->opts.decision_fd, report_fd);
+	if (report_fd >= 0)
+		close(report_fd);
+	close(socket);
+	usleep(PAUSE_US);
+}
+
+/* One event at a time: handling one can close the descriptor that the next one names. */
+static void *serve(void *arg)
+{
+	struct door *door = arg;
+	struct epoll_event event;
+
+	for (;;) {
+		if (epoll_wait(door->epoll, &event, 1, -1) != 1)
+			continue;
+		if (event.data.fd == door->stop)
+			return NULL;
+		if (event.data.fd == door->listener)
+			serve_one(door);
+		else
+			clients_dismiss(door->opts.clients, event.data.fd);
+	}
+}
+
+static int listen_at(struct door *door)
+{
+	const char *path = door->address.sun_path;
+	const int no = 0;
+
+	if ((door->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) <
+		    0 ||
+	    (door->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+	    (door->stop = eventfd(0, EFD_CLOEXEC)) < 0)
+		return -errno;
+	/* We would never receive a descriptor, but merely dropping one can block. */
+	setsockopt(door->listener, SOL_SOCKET, SO_PASSRIGHTS, &no, sizeof(no));
+	unlink(path);
+	if (bind(door->listener, (struct sockaddr *)&door->address, sizeof(door->address)))
+		return -errno;
+	door->bound = true;
+	if (chmod(path, 0666) || listen(door->listener, BACKLOG) || watch(door, door->listener) ||
+	    watch(door, door->stop))
+		return -errno;
+	return 0;
+}
+
+int door_open(const struct door_opts *opts, struct door **out, struct error *err)
+{
+	struct door *door = malloc(sizeof(*door));
+	const size_t room = sizeof(door->address.sun_path);
+	int result;
+
+	if (!door)
+		return error_no_memory(err);
+	*door = (struct door){
+		.opts = *opts,
+		.address.sun_family = AF_UNIX,
+		.listener = -1,
+		.epoll = -1,
+		.stop = -1,
+	};
+	if ((size_t)snprintf(door->address.sun_path, room, "%s/%s.sock", opts->run_dir,
+			     opts->name) >= room)
+		result = error_input(
+			err,
+			"%s/%s.sock is longer than the %zu bytes of a socket's address; "
+			"choose a shorter --run-dir",
+			opts->run_dir, opts->name, room - 1);
+	else if ((result = listen_at(door)))
+		result = error_system(err, result, "listen on %s", door->address.sun_path);
+	if (result)
+		door_close(door);
+	else
+		*out = door;
+	return result;
+}
+
+int door_start(struct door *door, struct error *err)
+{
+	int error = pthread_create(&door->thread, NULL, serve, door);
+
+	door->running = !error;
+	return error ? error_system(err, -error, "start a thread") : 0;
+}
+
+void door_close(struct door *door)
+{
+	if (!door)
+		return;
+	if (door->bound)
+		unlink(door->address.sun_path);
+	if (door->running) {
+		eventfd_write(door->stop, 1);
+		pthread_join(door->thread, NULL);
+	}
+	if (door->stop >= 0)
+		close(door->stop);
+	if (door->epoll >= 0)
+		close(door->epoll);
+	if (door->listener >= 0)
+		close(door->listener);
+	free(door);
+}

@@ -1,0 +1,16 @@
+/*
+ * A governor for this process alone, which needs no root. It has no BPF, so the adaptive policy
+ * goes by what the process's own wakelat_wait() calls report. Their roles must not be WAKELAT_AUTO.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "fastpath/ledger.h"
+
+struct local_governor;
+
+/* `cpus` is the number of CPUs that the waiting threads and their wakers use. */
+int local_governor_start(unsigned int cpus, struct local_governor **out, struct error *err);
+
+/* Accepts NULL. Gives the run's totals, unless `ledger` is NULL. */
+void local_governor_stop(struct local_governor *governor, struct ledger *ledger);

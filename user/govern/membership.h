@@ -1,0 +1,13 @@
+/* Who may be a group's client. A thread's name never counts, as anybody can take it. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "collect/select.h"
+
+struct membership {
+	const struct selection *selection;
+	const struct selector *selector;
+};
+
+bool membership_allows(const struct membership *group, const struct ucred *peer, int pidfd);

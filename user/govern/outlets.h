@@ -1,0 +1,34 @@
+/* A group's name, and all the places where its decisions appear under that name. */
+#pragma once
+
+#include "client/name.h"
+#include "govern/board.h"
+#include "govern/claim.h"
+#include "govern/directory.h"
+#include "govern/door.h"
+#include "govern/pin.h"
+
+struct outlets_opts {
+	const char *name;    /* NULL: the program's */
+	const char *program; /* its path or name */
+	pid_t pid;	     /* is added to the program's name if that is taken */
+	const char *pin_dir;
+	const char *run_dir;
+	struct membership membership;
+};
+
+struct outlets {
+	char name[GROUP_NAME_SIZE];
+	struct directory run_dir;
+	struct claim claim;
+	struct pin *pin;
+	struct board board;
+	struct clients *clients;
+	struct door *door;
+};
+
+/* Starts no thread. After a failure nothing is left, and there is nothing to close. */
+int outlets_open(struct outlets *outlets, const struct outlets_opts *opts, struct error *err);
+
+/* After a failed start, also removes the directories and the map that it made. */
+void outlets_close(struct outlets *outlets, bool failed_start);
