@@ -1,0 +1,52 @@
+# govern --preload, and the closing report.
+
+load helpers
+load govern
+
+@test "an unmodified program spins, also as another user who cannot reach the shim's file" {
+	mkdir -m 700 "$OPEN/closed"
+	cp "$WAKELAT" "$BUILD/libwakelat-preload.so" "$OPEN/closed"
+	WAKELAT=$OPEN/closed/wakelat start_tracer "${GOVERN[@]}" --preload --user nobody --json -i 50ms -- "$GOVERNED" pair
+	wait_until reported '.spins_won > 0'
+	stop_tracer
+	check 'last.groups[0] | .clients.joined == 1 and .summary.short_share > 0 and .summary.won_share > 0'
+	check '[.[] | select(.groups[0].summary)] | length == 1'
+}
+
+@test "with --never nothing spins, and the report still has the waits" {
+	start_tracer "${GOVERN[@]}" --preload --never --max-spin 1ms --json -i 50ms -- "$GOVERNED" pair
+	wait_until reported '.periods > 30'
+	stop_tracer
+	check 'all(.groups[0] | .state == "off" and .spins_won + .spins_lost == 0 and .worker_spin_ns == 0)'
+	check 'last.groups[0].summary | .verdict == "try" and .won_share == null and .spinning.ns == 0 and
+		.parked.handoffs_per_s > 0 and .parked.cpus_used > 0 and .parked.cpus_used <= 2'
+}
+
+@test "the command's output, status and other preloads are kept" {
+	# shellcheck disable=SC2016 # for the inner shell
+	LD_PRELOAD=libm.so.6 run -7 --separate-stderr "$WAKELAT" "${GOVERN[@]}" --preload -o "$OUT" \
+		-- sh -c 'echo "$LD_PRELOAD"; exit 7'
+	[[ $output == "libm.so.6:$BUILD/libwakelat-preload.so" ]]
+}
+
+@test "a static or setuid program is named as out of reach" {
+	echo 'int main(void) { return 0; }' | cc -static -x c - -o "$TMP/static"
+	"$WAKELAT" "${GOVERN[@]}" --preload -- "$TMP/static" >"$OUT" 2>"$ERR"
+	grep -q 'static is statically linked, so --preload cannot reach it' "$ERR"
+	install -m 4755 -o 65534 /bin/true "$OPEN/setuid"
+	"$WAKELAT" "${GOVERN[@]}" --preload -- "$OPEN/setuid" >"$OUT" 2>"$ERR"
+	grep -q 'setuid is setuid, so --preload cannot reach it' "$ERR"
+}
+
+@test "a program whose waits go around the shim is told so" {
+	"$WAKELAT" "${GOVERN[@]}" --preload -- "$PROGRAMS/posix_sem" shared >"$OUT" 2>"$ERR"
+	grep -q 'Verdict:  unknown: none of its waits passed through the shim' "$OUT"
+}
+
+@test "a real program gives the same bytes under the shim" {
+	command -v zstd >/dev/null || skip "needs zstd"
+	seq 1 1000000 >"$TMP/input"
+	"$WAKELAT" "${GOVERN[@]}" --preload --json -o "$OUT" -- zstd -c -T2 -B524288 "$TMP/input" 2>"$ERR" |
+		cmp - <(zstd -c -T2 -B524288 "$TMP/input")
+	check 'last.groups[0].summary.short_share != null'
+}
