@@ -1,0 +1,77 @@
+#!/bin/bash
+# policies.sh [SCENARIO...]: a request and response workload under five policies, on CPUs 0 and 1.
+# The runs are interleaved, and each figure is the median of ROUNDS.
+set -euo pipefail
+# shellcheck source=governed.bash
+source "$(dirname "$0")/governed.bash"
+
+read -ra policies <<<"${POLICIES:-park spin haltpoll systrap adaptive}"
+(($# > 0)) || set -- free one-cpu busy copies paced pool barrier alternate shim
+
+# run_one POLICY WORKLOAD SECONDS START: prints handoff's line.
+run_one() {
+	local policy=$1 handoff=("$BUILD/bench/handoff" "$2") rest=("$3" "$4" "${NEIGHBOURS[@]}")
+	case $policy in
+	systrap | adaptive) govern --policy "$policy" -- "${handoff[@]}" follow "${rest[@]}" ;;
+	shim) govern --preload -- "${handoff[@]}" sem "${rest[@]}" ;;
+	*) "${handoff[@]}" "$policy" "${rest[@]}" ;;
+	esac
+}
+
+# Adds up rates and CPU time, and averages the latencies.
+run_copies() {
+	local start=$(($(date +%s%N) + 700000000)) copy pids=()
+	for copy in 1 2 3 4; do
+		run_one "$1" free "$SECONDS_EACH" $start >"$WORK/copy$copy" &
+		pids+=($!)
+	done
+	wait "${pids[@]}"
+	awk '{ for (i = 1; i <= 5; i++) s[i] += $i } END { print s[1], s[2] / NR, s[3] / NR, s[4], s[5], 0, 0 }' "$WORK"/copy[1-4]
+}
+
+run_scenario() {
+	case $1 in
+	busy | shim) run_one "$2" free "$SECONDS_EACH" 0 ;;
+	copies) run_copies "$2" ;;
+	alternate) run_one "$2" alternate 4 0 ;;
+	*) run_one "$2" "$1" "$SECONDS_EACH" 0 ;;
+	esac
+}
+
+# print_rows SCENARIO POLICY...
+print_rows() {
+	local scenario=$1 policy best=1 column figures
+	shift
+	for policy; do
+		[[ $policy =~ ^(park|spin|sem|sem-spin)$ ]] || continue
+		best=$(median "$WORK/$policy" 1 | awk -v best="$best" '{ print ($1 > best ? $1 : best) }')
+	done
+	for policy; do
+		figures=$(for column in 1 2 3 4 5 6 7; do median "$WORK/$policy" $column; done | xargs)
+		awk -v scenario="$scenario" -v policy="$policy" -v best="$best" '{
+			governed = policy ~ /systrap|adaptive|shim/
+			printf "%-10s %-9s %10d %8.2f %9.2f %9.2f %6.1f %9s %11s %7s\n", scenario, policy,
+				$1, $1 / best, $2 / 1000, $3 / 1000, $4 + $5, governed ? sprintf("%.2f", $5) : "-",
+				scenario == "busy" ? sprintf("%.0f", $6) : "-",
+				governed && scenario == "alternate" ? $7 : "-"
+		}' <<<"$figures"
+	done
+}
+
+printf '%-10s %-9s %10s %8s %9s %9s %6s %9s %11s %7s\n' scenario policy trips/s vs-fixed \
+	p50/us p99/us CPU% governor% neighbours% lag/ms
+for scenario; do
+	chosen=("${policies[@]}")
+	[[ $scenario != shim ]] || chosen=(sem sem-spin shim)
+	[[ $scenario != busy ]] || start_neighbours
+	for policy in "${chosen[@]}"; do
+		: >"$WORK/$policy"
+	done
+	for ((round = 0; round < ROUNDS; round++)); do
+		for policy in "${chosen[@]}"; do
+			run_scenario "$scenario" "$policy" >>"$WORK/$policy"
+		done
+	done
+	stop_neighbours
+	print_rows "$scenario" "${chosen[@]}"
+done
