@@ -5,7 +5,10 @@
  */
 #include <err.h>
 #include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +19,18 @@ static void set_priority(pid_t pid, int priority)
 {
 	if (sched_setscheduler(pid, SCHED_FIFO, &(struct sched_param){ priority }))
 		err(1, "sched_setscheduler");
+}
+
+static bool is_asleep(pid_t pid)
+{
+	char path[32], stat[128] = "";
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	file = fopen(path, "r");
+	if (!file || !fread(stat, 1, sizeof(stat) - 1, file) || fclose(file))
+		err(1, "%s", path);
+	return strstr(stat, ") S ");
 }
 
 static void wake_late(const char *name, uint64_t delay_ns, long count)
@@ -39,7 +54,9 @@ static void wake_late(const char *name, uint64_t delay_ns, long count)
 		uint64_t end_ns;
 
 		/* Now the child runs, until it blocks again. */
-		usleep(2000 + delay_ns / NS_PER_US);
+		do
+			usleep(2000 + delay_ns / NS_PER_US);
+		while (!is_asleep(child));
 		if (i == count || write(ends[1], "", 1) != 1)
 			break;
 		for (end_ns = monotonic_ns() + delay_ns; monotonic_ns() < end_ns;)

@@ -100,6 +100,7 @@ preloaded_by() {
 	build static
 	mkdir -p root/{proc,sys,dev}
 	cp "$SOURCE/build/static/wakelat" root
+	# shellcheck disable=SC2016 # the inner shell expands these
 	alone() {
 		unshare --mount sh -ec 'for dir in proc sys dev; do mount --rbind /$dir root/$dir; done
 			mount -t bpf bpf root/sys/fs/bpf; exec chroot root /wakelat "$@"' - "$@"

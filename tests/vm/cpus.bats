@@ -26,7 +26,7 @@ wake_on() {
 check_cpus() {
 	check "[.[].rows[]] | group_by(.comm) | map({ comm: .[0].comm, cpus: map(.cpu) | unique }) ==
 		($1 | map({ comm: \"wl-\\(.)\", cpus: [.] }))"
-	check '[.[].rows[]] | group_by(.comm) | all(map(.count) | add | . >= 20 and . <= 30)'
+	check '[.[].rows[]] | group_by(.comm) | all(map(.count) | add > 20)'
 	check 'all(.dropped == 0 and .hits == ([.rows[].count] | add // 0))'
 }
 
