@@ -52,6 +52,24 @@ static const char *skip_blanks(const char *text)
 	return text + strspn(text, " \t\r\n");
 }
 
+/*
+ * Empties each list of numbers that starts with `opening`. Half of a line is buckets that
+ * the page does not use, and json-c would spend most of the time on allocating them.
+ */
+static void empty_lists(struct line *line, const char *opening)
+{
+	char *at = line->text;
+
+	while ((at = strstr(at, opening))) {
+		char *inside = at + strlen(opening), *end;
+
+		at = inside + strspn(inside, "[],0123456789nul");
+		end = memrchr(inside, ']', at - inside);
+		if (end)
+			memset(inside, ' ', end - inside);
+	}
+}
+
 static int refuse_text(const char *text, struct error *err)
 {
 	if (!strncmp(text, "\x1f\x8b", 2))
@@ -61,7 +79,7 @@ static int refuse_text(const char *text, struct error *err)
 }
 
 /* Returns 1 for a line that starts an object and does not finish it. */
-static int add_line(const struct line *line, struct json_tokener *tokener, bool without_ids,
+static int add_line(struct line *line, struct json_tokener *tokener, bool without_ids,
 		    struct run *run, struct error *err)
 {
 	const char *text = skip_blanks(line->text);
@@ -74,6 +92,8 @@ static int add_line(const struct line *line, struct json_tokener *tokener, bool 
 	/* After a crash, a file may end in zeros. */
 	if (*text != '{')
 		return !*text && !line->whole ? 1 : refuse_text(text, err);
+	empty_lists(line, "\"log2\":[");
+	empty_lists(line, "\"linear\":[");
 	json_tokener_reset(tokener);
 	object = json_tokener_parse_ex(tokener, text, (int)length);
 	if (!object)
