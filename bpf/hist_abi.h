@@ -1,0 +1,143 @@
+/* The plan that the hist program runs, and the tables that it fills. Shared with the loader. */
+#pragma once
+
+#include "types.h"
+
+/*
+ * All tables live in one array of 64-bit words, the arena, which the loader maps. Its first
+ * cache line is for control.
+ */
+enum {
+	HIST_LINE_WORDS = 8,
+	HIST_ARENA_PLAN = 0,   /* the step at which the running plan starts; 0 counts nothing */
+	HIST_ARENA_MISSED = 1, /* events that found no free workspace */
+};
+
+/* A table is one line of counters, then twice as many rows as it may use: an open hash table. */
+enum {
+	HIST_TABLE_ENTRIES = 0,
+	HIST_TABLE_DROPPED = 1,
+};
+
+/* A row starts with these words. What follows the key depends on the trigger. */
+enum {
+	HIST_ROW_TAG = 0, /* 0 while free, then the key's hash with a state in the low bits */
+	HIST_ROW_HITS = 1,
+	HIST_ROW_KEY = 2,
+};
+
+enum {
+	HIST_ROW_CLAIMED = 1, /* its key is being written */
+	HIST_ROW_READY = 2,
+	HIST_ROW_REFUSED = 3, /* lost the race for the last row; its hits count as dropped */
+	HIST_ROW_STATE = 3,
+};
+
+enum {
+	HIST_KEY_WORDS = 48,
+	HIST_VALUE_WORDS = 32, /* the widest string that a row keeps */
+	HIST_STACK_WORDS = 16,
+	HIST_COMM_WORDS = 2,
+	HIST_TEXT_BYTES = 1024, /* the longest string that a filter sees */
+	HIST_SLOTS = 1024,	/* a power of two */
+	HIST_SLOT_CONTEXT = 0,	/* holds the address of the event's record or registers */
+	HIST_SPARE_WORKSPACES = 64,
+};
+
+/* Steps compute on the slots of a workspace. "Operand" is slot b, or `value` if IMMEDIATE. */
+enum hist_op {
+	HIST_OP_JUMP,
+	HIST_OP_CONST,	/* to = value */
+	HIST_OP_LOAD,	/* to = the `size` bytes at address a + value, cut to `bits` */
+	HIST_OP_NARROW, /* to = a >> value, cut to `bits` */
+	HIST_OP_STRING, /* to.. = the string at a + value: `size` bytes, padded to b words */
+	HIST_OP_COPY,	/* to.. = b words from a.., padded with zeros to `size` words */
+	HIST_OP_TID,
+	HIST_OP_CPU,
+	HIST_OP_TIME, /* to = the clock that `value` names */
+	HIST_OP_COMM,
+	HIST_OP_STACK,
+	HIST_OP_ADD, /* to = a + operand */
+	HIST_OP_SUB,
+	HIST_OP_MUL,
+	HIST_OP_DIV,
+	HIST_OP_LOG2,
+	HIST_OP_EQUAL, /* fails unless a == value */
+	HIST_OP_BELOW,
+	HIST_OP_ABOVE,
+	HIST_OP_BITS,
+	HIST_OP_MATCH,	/* fails unless the string at a matches the `size` sets from step b on */
+	HIST_OP_FIND,	/* to = the row of `table` whose key is at a; fails if there is none */
+	HIST_OP_HIT,	/* the same, but adds a missing row, and counts a hit or a drop */
+	HIST_OP_SUM,	/* word `value` of row b += a */
+	HIST_OP_STORE,	/* `size` words from `value` on in row b = a.. */
+	HIST_OP_ASSIGN, /* the same for a variable: a word that says "set", then its value */
+	HIST_OP_FETCH,	/* to.. = that variable; fails if it is not set */
+	HIST_OP_MAX,	/* raises word `value` of row b to a; fails if it was as high */
+	HIST_OP_CHANGE, /* sets it to a; fails if it was equal */
+};
+
+enum {
+	HIST_SIGNED = 1,
+	HIST_USER = 2, /* the address is one of user space */
+	HIST_IMMEDIATE = 4,
+	HIST_ONCE = 8, /* fetching unsets the variable */
+};
+
+enum hist_clock {
+	HIST_CLOCK_MONOTONIC,
+	HIST_CLOCK_BOOT,
+	HIST_CLOCK_TAI
+};
+
+struct hist_table_ref {
+	__u32 base; /* in the arena */
+	__u32 size; /* rows that it may use; a power of two */
+	__u16 row_words;
+	__u16 key_words;
+	__u16 comm_at; /* where a new row keeps the thread's name, or 0 */
+};
+
+struct hist_step {
+	__u8 op;
+	__u8 flags;
+	__u16 next; /* the step that follows; 0 ends the run */
+	__u16 fail; /* the step that follows a failure */
+	__u16 to, a, b;
+	__u16 size;
+	__u16 bits;
+	union {
+		__u64 value;
+		struct hist_table_ref table;
+	};
+};
+
+/*
+ * One position of a glob: the bytes that it accepts. No string holds a NUL, so that bit stands
+ * for `*`.
+ */
+struct hist_byte_set {
+	__u64 bits[4];
+};
+
+union hist_cell {
+	struct hist_step step;
+	struct hist_byte_set set;
+};
+
+/* Too large for the BPF stack. There is one for each CPU, and spares for when it is in use. */
+struct hist_workspace {
+	__u64 busy;
+	__u64 now; /* read once an event, so that all its triggers agree */
+	__u64 hash;
+	__u32 step;
+	__u32 row;
+	__u32 text_at, glob_at, text_retry, glob_retry;
+	__u64 matched;
+	__u64 unused;
+	/* The tail lets the verifier see that a string which starts in any slot fits. */
+	__u64 slot[HIST_SLOTS + HIST_TEXT_BYTES / 8];
+};
+
+_Static_assert(sizeof(union hist_cell) == 32, "a step and a byte set share a cell");
+_Static_assert(sizeof(struct hist_workspace) % 64 == 0, "CPUs must not share a cache line");

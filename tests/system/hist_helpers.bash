@@ -1,0 +1,19 @@
+# Shared by the tests of `wakelat hist`.
+# shellcheck disable=SC2034 # the tests read these variables
+
+WORKLOAD=$PROGRAMS/hist_workload
+TRACEFS=/sys/kernel/tracing
+OURS='comm ~ "hw_*"' # the workload's threads, while they do what is counted
+
+# hist_json ARGS...: runs to the end, with JSON lines in $OUT and messages in $ERR.
+hist_json() {
+	"$WAKELAT" hist --json "$@" >"$OUT" 2>"$ERR" || fail "wakelat hist $*: $(<"$ERR")"
+}
+
+# hist_refused PATTERN ARGS...: exits 2 with a message that matches, and attaches nothing.
+# shellcheck disable=SC2154 # `run` sets status and stderr
+hist_refused() {
+	run --separate-stderr "$WAKELAT" hist "${@:2}"
+	[[ $status == 2 && -z $output && $stderr =~ ^wakelat:\ .*$1 && $stderr != *Tracing* ]] ||
+		fail "wakelat hist ${*:2}: status $status, output '$output', error '$stderr'"
+}

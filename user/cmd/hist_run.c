@@ -1,0 +1,269 @@
+#include "cmd/hist_run.h"
+
+#include <inttypes.h>
+
+#include "trigger/catalog.h"
+
+struct run {
+	const struct session_opts *opts;
+	struct hist_input *input;
+	struct trigger_set *set;
+	struct session *session;
+	struct engine *engine;
+	struct hist_output output;
+	bool is_live; /* orders arrive while we trace */
+	bool changed; /* the set differs from what the kernel runs */
+	bool started, over;
+	bool slept, printed;
+};
+
+static void note_order(const struct run *run, const struct order *order, const char *message)
+{
+	if (order->line)
+		note("%s, line %u: %s", run->input->name, order->line, message);
+	else
+		note("%s", message);
+}
+
+/* Does an order's part in the set. Leaves its event, if it has one, in `event`. */
+static int change_set(struct run *run, const struct order *order, const struct event **event,
+		      struct error *err)
+{
+	int ret = 0;
+
+	if (order->kind == ORDER_SYNTHETIC)
+		ret = set_define(run->set, order->text, err);
+	else if (order->kind == ORDER_TRIGGER || order->kind == ORDER_SHOW)
+		ret = set_event(run->set, order->event, event, err);
+	if (!ret && order->kind == ORDER_TRIGGER)
+		ret = set_write(run->set, *event, order->text, order->replace, err);
+	if (ret < 0)
+		hist_input_locate(run->input, order->line, err);
+	return ret;
+}
+
+static int check_shown(struct run *run, struct error *err)
+{
+	const struct shown_events *shown = run->output.shown;
+	const struct event *event;
+
+	for (unsigned int i = 0; i < shown->count && !run->is_live; i++) {
+		int ret = set_event(run->set, shown->names[i], &event, err);
+
+		if (!ret && !set_has_trigger_on(run->set, event))
+			ret = error_input(err, "%s has no trigger, so it has nothing to show",
+					  event->label);
+		if (ret) {
+			error_prefix(err, "--show: ");
+			return ret;
+		}
+	}
+	return 0;
+}
+
+static int rehearse(struct run *run, struct error *err)
+{
+	const struct event *event;
+
+	foreach (order, &run->input->orders.list) {
+		int ret = change_set(run, order, &event, err);
+
+		if (ret < 0)
+			return ret;
+	}
+	return check_shown(run, err);
+}
+
+static int open_engine(struct run *run, struct error *err)
+{
+	const struct id_list *pids = &run->opts->selection.pids;
+	const uint64_t words_per_mib = (1 << 20) / sizeof(uint64_t);
+	struct engine_opts opts = {
+		.selector = session_selector(run->session),
+		.only_pid = pids->count == 1 ? pids->ids[0] : 0,
+		.rehearsed = run->is_live ? NULL : run->set,
+		.table_words =
+			MIN(run->set->table_words_ever, 2 * SET_MAX_TABLE_MIB * words_per_mib) +
+			(run->is_live ? ENGINE_LIVE_MIB * words_per_mib : 0),
+	};
+	int ret = engine_new(&opts, &run->engine, err);
+
+	set_reset(run->set);
+	run->output.session = run->session;
+	run->output.set = run->set;
+	run->output.engine = run->engine;
+	if (!ret && run->is_live)
+		ret = session_watch(run->session, run->input->ready_fd, err);
+	return ret;
+}
+
+static int announce(struct run *run, struct error *err)
+{
+	char what[2 * EVENT_NAME_SIZE];
+	const struct event *last = NULL;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
+		if (set_has_trigger_on(run->set, run->set->events[i])) {
+			last = run->set->events[i];
+			count++;
+		}
+	}
+	if (count == 1)
+		snprintf(what, sizeof(what), "%s", last->label);
+	else
+		snprintf(what, sizeof(what), "%u events", count);
+	run->started = true;
+	run->output.start_ns = run->output.interval_start_ns = monotonic_ns();
+	return session_start(run->session, what, err);
+}
+
+/* Changes take effect together, when time is about to pass or a table is read. */
+static int commit(struct run *run, struct error *err)
+{
+	int ret = run->changed ? engine_apply(run->engine, run->set, err) : 0;
+
+	run->changed = false;
+	if (ret && run->is_live && run->started) {
+		error_prefix(err, "no change takes effect until the new trigger is removed: ");
+		hist_input_complain(run->input, err);
+		return 0;
+	}
+	return ret || run->started ? ret : announce(run, err);
+}
+
+/* Traces until the deadline, the run's end or, if `for_input`, more input. */
+static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, struct error *err)
+{
+	int ret = 0;
+
+	while (!ret && !run->over) {
+		int event = session_wait(run->session, deadline_ns, err);
+
+		if (event < 0 || event == SESSION_TIMEOUT)
+			return MIN(event, 0);
+		if (event == SESSION_REPORT) {
+			ret = hist_output_report(&run->output, err);
+		} else if (event == SESSION_READY) {
+			ret = hist_input_read_more(run->input, err);
+			if (for_input || monotonic_ns() >= deadline_ns)
+				break;
+		} else {
+			engine_stop(run->engine);
+			run->over = true;
+		}
+	}
+	return ret;
+}
+
+static bool has_own_end(const struct run *run)
+{
+	return run->opts->command || run->opts->duration_ns || run->opts->count;
+}
+
+/* In a pasted recipe, the time that passes before `cat` is implied: it is CMD's, or that of -d. */
+static int show(struct run *run, const struct order *order, const struct event *event,
+		struct error *err)
+{
+	bool too_soon = !run->is_live && !run->slept && !run->printed;
+	int ret = commit(run, err);
+
+	if (!ret && too_soon && has_own_end(run))
+		ret = trace_until(run, NO_DEADLINE, false, err);
+	else if (!ret && too_soon)
+		note_order(run, order,
+			   "no time has passed yet; put a sleep before this line, or give -d or -- "
+			   "CMD");
+	run->printed = true;
+	return ret ?: hist_output_event(&run->output, event, err);
+}
+
+/* `order` is a copy, since the list can grow while we trace. */
+static int obey(struct run *run, struct order order, struct error *err)
+{
+	const struct event *event = NULL;
+	int ret = change_set(run, &order, &event, err);
+
+	if (ret < 0 && run->is_live) {
+		hist_input_complain(run->input, err);
+		return 0;
+	}
+	if (ret < 0)
+		return ret;
+	if (ret == SET_NOTHING_REMOVED)
+		note_order(run, &order, "nothing matches what ! is to remove");
+	switch (order.kind) {
+	case ORDER_SHOW:
+		return show(run, &order, event, err);
+	case ORDER_SLEEP:
+		run->slept = true;
+		return commit(run, err)
+			       ?: trace_until(run, monotonic_ns() + order.sleep_ns, false, err);
+	case ORDER_SKIPPED:
+		note_order(run, &order, order.text);
+		return 0;
+	default:
+		run->changed = true;
+		return 0;
+	}
+}
+
+static int obey_all(struct run *run, struct error *err)
+{
+	struct orders *orders = &run->input->orders;
+	int ret = 0;
+
+	for (;;) {
+		for (size_t i = 0; !ret && i < orders->list.count; i++)
+			ret = obey(run, orders->list.items[i], err);
+		orders_truncate(orders, 0);
+		ret = ret ?: commit(run, err);
+		if (ret || run->over || run->input->fd < 0)
+			return ret;
+		ret = trace_until(run, NO_DEADLINE, true, err);
+	}
+}
+
+/* A recipe that sleeps or prints has said when it ends, and one that prints has said what. */
+static int finish(struct run *run, struct error *err)
+{
+	bool is_whole = run->is_live || run->slept || run->printed || !run->set->trigger_count;
+	bool was_cut_short = run->is_live && run->input->fd >= 0;
+	int ret = has_own_end(run) || !is_whole ? trace_until(run, NO_DEADLINE, false, err) : 0;
+	uint64_t missed;
+
+	engine_stop(run->engine);
+	missed = engine_missed(run->engine);
+	if (!run->printed && !run->set->trigger_count)
+		note("every trigger has been removed, so there is no table to print");
+	if (!ret &&
+	    (!run->printed || was_cut_short || run->opts->interval_ns || run->output.shown->count))
+		ret = hist_output_report(&run->output, err);
+	if (missed)
+		note("%" PRIu64
+		     " events are in no table: they came while their CPU ran another BPF "
+		     "program",
+		     missed);
+	ret = ret ?: session_finish(run->session);
+	return !ret && run->input->faulty ? EXIT_BAD_INPUT : ret;
+}
+
+int hist_run(const struct session_opts *opts, struct hist_input *input,
+	     const struct shown_events *shown, struct error *err)
+{
+	struct run run = {
+		.opts = opts, .input = input, .output.shown = shown, .is_live = input->fd >= 0
+	};
+	int ret = set_new((struct event_source){ catalog_open, NULL }, &run.set, err);
+
+	ret = ret ?: rehearse(&run, err);
+	ret = ret ?: session_new(opts, &run.session, err);
+	ret = ret ?: open_engine(&run, err);
+	ret = ret ?: obey_all(&run, err);
+	ret = ret ?: finish(&run, err);
+	kernel_symbols_free(run.output.symbols);
+	engine_free(run.engine);
+	session_free(run.session);
+	set_free(run.set);
+	return ret;
+}

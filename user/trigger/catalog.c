@@ -1,0 +1,250 @@
+#include "trigger/catalog.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "callers/entry.h"
+#include "collect/diagnose_probes.h"
+#include "collect/files.h"
+#include "symbols/kernel.h"
+#include "symbols/library.h"
+#include "trigger/event_probe.h"
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char **sorted(char **list)
+{
+	if (list)
+		qsort(list, tracefs_list_size(list), sizeof(*list), compare_names);
+	return list;
+}
+
+int catalog_each(int (*visit)(void *context, const char *name), void *context, struct error *err)
+{
+	int ret = mount_tracefs(err) ?: diagnose_tracefs(err);
+	char **systems = ret ? NULL : sorted(tracefs_event_systems(TRACEFS_PATH));
+
+	for (char **system = systems; system && *system && !ret; system++) {
+		char **names = sorted(tracefs_system_events(TRACEFS_PATH, *system));
+		char label[2 * NAME_MAX + 2];
+
+		for (char **name = names; name && *name && !ret; name++) {
+			snprintf(label, sizeof(label), "%s/%s", *system, *name);
+			ret = visit(context, label);
+		}
+		tracefs_list_free(names);
+	}
+	tracefs_list_free(systems);
+	return ret;
+}
+
+struct search {
+	struct nearest nearest;
+	const char *bare; /* the wrong name without its subsystem */
+	char elsewhere[NEAREST_NAME_SIZE];
+};
+
+static int offer(void *context, const char *name)
+{
+	struct search *search = context;
+
+	nearest_offer(&search->nearest, name);
+	if (!strcmp(strchr(name, '/') + 1, search->bare))
+		snprintf(search->elsewhere, sizeof(search->elsewhere), "%s", name);
+	return 0;
+}
+
+static int fail_unknown(const struct source *source, const char *label)
+{
+	const char *slash = strrchr(label, '/');
+	struct search search = { .bare = slash ? slash + 1 : label };
+	int ret;
+
+	nearest_init(&search.nearest, label);
+	ret = catalog_each(offer, &search, source->err);
+	if (ret)
+		return ret;
+	if (search.elsewhere[0])
+		return source_fail(source, source->text, "there is no event %s; did you mean %s?",
+				   label, search.elsewhere);
+	return source_fail(source, source->text, "there is no event %s%s", label,
+			   search.nearest.count ? hint_of(&search.nearest).text
+						: "; 'wakelat hist --list' shows them all");
+}
+
+/* NULL if the file is missing or empty. */
+static char *read_tracefs(const char *name)
+{
+	char path[PATH_MAX], *text = NULL;
+	size_t size = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), TRACEFS_PATH "/%s", name);
+	file = fopen(path, "re");
+	if (!file)
+		return NULL;
+	if (getdelim(&text, &size, 0, file) <= 0) {
+		free(text);
+		text = NULL;
+	}
+	fclose(file);
+	return text;
+}
+
+static bool apply_probes(struct event *event, const char *file, bool in_user_space)
+{
+	char *definitions = read_tracefs(file);
+	bool found = definitions && event_apply_probe(event, definitions, in_user_space);
+
+	free(definitions);
+	return found;
+}
+
+static int open_tracepoint(const struct source *source, struct event **out)
+{
+	char label[2 * EVENT_NAME_SIZE], file[sizeof(label) + 16], *slash, *format = NULL;
+	int ret = mount_tracefs(source->err) ?: diagnose_tracefs(source->err);
+
+	if (ret)
+		return ret;
+	snprintf(label, sizeof(label), "%s", source->text);
+	slash = strpbrk(label, ":/");
+	if (slash)
+		*slash = '/';
+	snprintf(file, sizeof(file), "events/%s/format", label);
+	if (slash && slash != label && !strchr(slash + 1, '/') && !strchr(label, '.'))
+		format = read_tracefs(file);
+	if (!format)
+		return fail_unknown(source, label);
+	*slash = 0;
+	if (!strcmp(label, "ftrace"))
+		ret = source_fail(
+			source, source->text,
+			"ftrace's own events are not tracepoints, and BPF cannot see them");
+	ret = ret ?: event_from_format(label, format, out, source->err);
+	free(format);
+	if (!ret && !apply_probes(*out, "kprobe_events", false))
+		apply_probes(*out, "uprobe_events", true);
+	return ret;
+}
+
+static int open_kprobe(const struct source *source, const char *function, bool on_return,
+		       struct event **out)
+{
+	struct kernel_symbols *symbols;
+	struct nearest nearest;
+	unsigned int count;
+	int ret = diagnose_kprobes(source->err);
+
+	if (ret)
+		return ret;
+	ret = kernel_symbols_load(&symbols);
+	if (ret)
+		return error_system(source->err, ret, "read /proc/kallsyms");
+	nearest_init(&nearest, function);
+	count = kernel_symbols_count_functions(symbols, function, &nearest);
+	kernel_symbols_free(symbols);
+	if (!count)
+		return source_fail(source, function, "the kernel has no function %s%s", function,
+				   hint_of(&nearest).text);
+	if (count > 1)
+		return source_fail(source, function,
+				   "%u kernel functions are named %s; choose one with perf probe",
+				   count, function);
+	*out = event_from_function(NULL, function, on_return);
+	return *out ? 0 : error_no_memory(source->err);
+}
+
+/* A probe on some first instructions would corrupt the program; it then goes just after them. */
+static bool find_safe_entry(const char *path, uint64_t *offset)
+{
+#if defined(__x86_64__)
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint8_t code[ENTRY_CODE_SIZE];
+	struct entry entry;
+	ssize_t size;
+
+	if (fd < 0)
+		return false;
+	size = pread(fd, code, sizeof(code), (off_t)*offset);
+	close(fd);
+	if (size <= 0 || !entry_choose(code, size, &entry))
+		return false;
+	*offset += entry.skip;
+#else
+	(void)path;
+#endif
+	return *offset != 0;
+}
+
+static int open_uprobe(const struct source *source, const char *place, bool on_return,
+		       struct event **out)
+{
+	const char *colon = strchr(place, ':');
+	char library[PATH_MAX], path[PATH_MAX];
+	struct library_function function;
+	struct event *event;
+	int ret;
+
+	if (!colon || colon == place || !colon[1])
+		return source_fail(source, place, "expected LIBRARY:FUNCTION, as in libc:malloc");
+	snprintf(library, sizeof(library), "%.*s", (int)(colon - place), place);
+	ret = library_resolve(library, path, source->err);
+	if (ret) {
+		source_point(source, place);
+		return ret;
+	}
+	ret = library_find_function(path, colon + 1, &function, source->err);
+	if (ret) {
+		source_point(source, colon + 1);
+		return ret;
+	}
+	if (function.is_ifunc)
+		return source_fail(
+			source, colon + 1,
+			"%s is chosen when a program starts (an IFUNC), so a uprobe would "
+			"miss its calls; count them with 'wakelat callers'",
+			colon + 1);
+	if (!find_safe_entry(path, &function.offset))
+		return source_fail(source, colon + 1,
+				   "the kernel cannot probe the first instruction of %s; trace a "
+				   "function that it calls",
+				   colon + 1);
+	event = event_from_function(library, colon + 1, on_return);
+	if (!event || !(event->path = strdup(path))) {
+		event_free(event);
+		return error_no_memory(source->err);
+	}
+	event->file_offset = function.offset;
+	*out = event;
+	return 0;
+}
+
+bool catalog_is_probe(const char *name)
+{
+	struct span rest = span_of(name);
+
+	return (span_take(&rest, "k") || span_take(&rest, "u")) &&
+	       (span_take(&rest, "probe:") || span_take(&rest, "retprobe:"));
+}
+
+int catalog_open(void *unused, const char *name, struct event **out, struct error *err)
+{
+	const struct source source = { name, err };
+	struct span whole;
+
+	(void)unused;
+	if (source_whole(&source, &whole))
+		return -EINVAL;
+	if (!catalog_is_probe(name))
+		return open_tracepoint(&source, out);
+	if (name[0] == 'k')
+		return open_kprobe(&source, strchr(name, ':') + 1, name[1] == 'r', out);
+	return open_uprobe(&source, strchr(name, ':') + 1, name[1] == 'r', out);
+}

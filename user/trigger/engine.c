@@ -1,0 +1,241 @@
+#include "trigger/engine.h"
+
+#include <bpf/bpf.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "collect/mapped.h"
+#include "collect/probes.h"
+#include "collect/skeleton.h"
+#include "hist_abi.h"
+#include "trigger/attach.h"
+#include "trigger/plan.h"
+
+#include "hist.skel.h"
+
+/* The plan map has room for two: one runs while the next is written. Cell 0 is no step. */
+enum {
+	PLAN_CELLS = 1 + 2 * PLAN_MAX_CELLS
+};
+
+struct region {
+	uint64_t base, end;
+};
+
+struct engine {
+	struct hist_bpf *skel;
+	struct mapped_array plan, arena, workspaces;
+	uint64_t arena_words;
+	unsigned int workspace_count;
+	pid_t only_pid;
+	int links[SET_MAX_EVENTS];
+	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running plan, then by new tables */
+	unsigned int taken_count;
+	bool stopped;
+};
+
+static bool is_probe(const struct event *event)
+{
+	return event->kind != EVENT_TRACEPOINT && event->kind != EVENT_SYNTHETIC;
+}
+
+/* Each program takes the verifier's time, so only those that can be needed are loaded. */
+static void leave_out_unused(struct hist_bpf *skel, const struct trigger_set *set)
+{
+	bool probes = false, tracepoints = false;
+
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
+		probes |= set->events[i] && is_probe(set->events[i]);
+		tracepoints |= set->events[i] && set->events[i]->kind == EVENT_TRACEPOINT;
+	}
+	bpf_program__set_autoload(skel->progs.hist_probe, probes);
+	bpf_program__set_autoload(skel->progs.hist_event, tracepoints);
+	skel->rodata->hist_unused_ops = ~set->ops_ever;
+}
+
+static int load(struct engine *engine, const struct engine_opts *opts, struct error *err)
+{
+	int cpus = libbpf_num_possible_cpus(), ret = probes_begin(err);
+	struct hist_bpf *skel;
+
+	if (ret)
+		return ret;
+	if (cpus < 0)
+		return error_system(err, cpus, "count the CPUs");
+	skel = engine->skel = hist_bpf__open();
+	if (!skel)
+		return probes_open_failed(err);
+	engine->workspace_count = HIST_SPARE_WORKSPACES + cpus;
+	selector_install(opts->selector, skel->obj, &skel->rodata->select_config);
+	if (opts->rehearsed)
+		leave_out_unused(skel, opts->rehearsed);
+	bpf_map__set_max_entries(skel->maps.hist_plan, PLAN_CELLS);
+	bpf_map__set_max_entries(skel->maps.hist_arena, engine->arena_words);
+	bpf_map__set_max_entries(skel->maps.hist_workspaces, engine->workspace_count);
+	ret = probes_start(skel->skeleton, err);
+	ret = ret ?: mapped_array_reach(&engine->plan, skel->maps.hist_plan, PLAN_CELLS, err);
+	ret = ret
+		      ?: mapped_array_reach(&engine->arena, skel->maps.hist_arena,
+					    engine->arena_words, err);
+	return ret
+		       ?: mapped_array_reach(&engine->workspaces, skel->maps.hist_workspaces,
+					     engine->workspace_count, err);
+}
+
+int engine_new(const struct engine_opts *opts, struct engine **out, struct error *err)
+{
+	struct engine *engine = calloc(1, sizeof(*engine));
+	int ret;
+
+	if (!engine)
+		return error_no_memory(err);
+	memset(engine->links, -1, sizeof(engine->links));
+	engine->only_pid = opts->only_pid;
+	engine->arena_words = HIST_LINE_WORDS + opts->table_words;
+	ret = load(engine, opts, err);
+	if (ret)
+		engine_free(engine);
+	else
+		*out = engine;
+	return ret;
+}
+
+static void detach(struct engine *engine, unsigned int index)
+{
+	if (engine->links[index] >= 0)
+		close(engine->links[index]);
+	engine->links[index] = -1;
+}
+
+void engine_free(struct engine *engine)
+{
+	if (!engine)
+		return;
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
+		detach(engine, i);
+	mapped_array_release(&engine->workspaces);
+	mapped_array_release(&engine->arena);
+	mapped_array_release(&engine->plan);
+	hist_bpf__destroy(engine->skel);
+	free(engine);
+}
+
+static uint64_t *arena_at(const struct engine *engine, uint64_t word)
+{
+	return (uint64_t *)engine->arena.items + word;
+}
+
+static void mark_taken(struct engine *engine, const struct hist_table *table)
+{
+	engine->taken[engine->taken_count++] =
+		(struct region){ table->ref.base, table->ref.base + table_words(&table->ref) };
+}
+
+/* The lowest place that neither the running plan nor another new table uses. */
+static int place(struct engine *engine, struct hist_table *table, struct error *err)
+{
+	uint64_t base = HIST_LINE_WORDS, words = table_words(&table->ref);
+
+	for (unsigned int i = 0; i < engine->taken_count;) {
+		const struct region *taken = &engine->taken[i++];
+
+		if (base < taken->end && taken->base < base + words) {
+			base = taken->end;
+			i = 0;
+		}
+	}
+	if (base + words > engine->arena_words || engine->taken_count == ARRAY_SIZE(engine->taken))
+		return error_input(err,
+				   "no room for another table in the %llu MiB set aside; lower its "
+				   "size=, remove another, or give the recipe as a file",
+				   (unsigned long long)engine->arena_words * sizeof(uint64_t) >>
+					   20);
+	memset(arena_at(engine, base), 0, words * sizeof(uint64_t));
+	table->ref.base = base;
+	mark_taken(engine, table);
+	return 0;
+}
+
+static int attach_missing(struct engine *engine, const struct trigger_set *set, struct error *err)
+{
+	for (unsigned int i = 0; i < SET_MAX_EVENTS && !engine->stopped; i++) {
+		const struct event *event = set->events[i];
+		const struct bpf_program *program;
+
+		if (engine->links[i] >= 0 || !set_has_trigger_on(set, event) ||
+		    event->kind == EVENT_SYNTHETIC)
+			continue;
+		program = is_probe(event) ? engine->skel->progs.hist_probe
+					  : engine->skel->progs.hist_event;
+		engine->links[i] =
+			attach_event(event, bpf_program__fd(program), i, engine->only_pid, err);
+		if (engine->links[i] < 0)
+			return engine->links[i];
+	}
+	return 0;
+}
+
+/* Returns once no CPU can still be in the former plan: each has been seen outside the program. */
+static void switch_plan(struct engine *engine, uint64_t origin)
+{
+	const struct hist_workspace *workspaces = engine->workspaces.items;
+
+	STORE(*arena_at(engine, HIST_ARENA_PLAN), origin);
+	for (unsigned int i = 0; i < engine->workspace_count; i++)
+		while (LOAD(workspaces[i].busy))
+			usleep(1); /* not a spin: we may have preempted the one that we wait for */
+}
+
+int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err)
+{
+	unsigned int origin = *arena_at(engine, HIST_ARENA_PLAN) == 1 ? 1 + PLAN_MAX_CELLS : 1;
+	int ret = 0;
+
+	for (unsigned int i = 0; !ret && i < set->trigger_count; i++)
+		if (!set->triggers[i]->table->ref.base)
+			ret = place(engine, set->triggers[i]->table, err);
+	ret = ret ?: attach_missing(engine, set, err);
+	ret = ret ?: plan_write(set, origin, (union hist_cell *)engine->plan.items + origin, err);
+	if (ret < 0)
+		return ret;
+	if (!engine->stopped)
+		switch_plan(engine, origin);
+	engine->taken_count = 0;
+	for (unsigned int i = 0; i < set->trigger_count; i++)
+		mark_taken(engine, set->triggers[i]->table);
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
+		if (!set_has_trigger_on(set, set->events[i]))
+			detach(engine, i);
+	return 0;
+}
+
+void engine_stop(struct engine *engine)
+{
+	engine->stopped = true;
+	switch_plan(engine, 0);
+}
+
+const uint64_t *engine_table(const struct engine *engine, const struct hist_table *table)
+{
+	return arena_at(engine, table->ref.base);
+}
+
+/* The kernel skips a program on an event that interrupts another one; it counts that since 6.7. */
+static uint64_t skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+	int fd = bpf_program__fd(program);
+
+	return fd >= 0 && !bpf_obj_get_info_by_fd(fd, &info, &size) ? info.recursion_misses : 0;
+}
+
+uint64_t engine_missed(const struct engine *engine)
+{
+	return LOAD(*arena_at(engine, HIST_ARENA_MISSED)) +
+	       skipped_runs(engine->skel->progs.hist_event) +
+	       skipped_runs(engine->skel->progs.hist_probe);
+}
