@@ -27,6 +27,16 @@ static __always_inline __u64 task_queued_ns(const struct task_struct *task)
 	return queued && now > queued ? now - queued : 0;
 }
 
+static __always_inline bool has_cpu_quotas(void)
+{
+	return has_group_scheduling() && bpf_core_field_exists(struct cfs_rq, throttle_count);
+}
+
+static __always_inline bool task_is_throttled(const struct task_struct *task)
+{
+	return has_cpu_quotas() && task->se.cfs_rq->throttle_count;
+}
+
 /*
  * The time for which the task's cgroup, or an ancestor, has been over its CPU quota on the task's
  * CPU. `throttled_clock_self` came with Linux 6.6. Before that there is only the load tracker's
@@ -36,7 +46,7 @@ static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 {
 	struct cfs_rq *queue;
 
-	if (!has_group_scheduling() || !bpf_core_field_exists(struct cfs_rq, throttle_count))
+	if (!has_cpu_quotas())
 		return 0;
 	queue = task->se.cfs_rq;
 	if (bpf_core_field_exists(queue->throttled_clock_self)) {

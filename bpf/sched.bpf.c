@@ -2,6 +2,7 @@
  * Finds the waits. A thread is asleep, waiting or running; each wait that ends goes to the sinks
  * that `config` turns on, and the verifier removes the code of the others.
  */
+#include "causes.bpf.h"
 #include "roles.bpf.h"
 #include "rows.bpf.h"
 
@@ -19,6 +20,7 @@ __noinline int forget_thread(__u32 kernel_tid)
 	if (thread->running_row != NO_ROW)
 		rows_on_departure(thread, bpf_ktime_get_ns());
 	rows_retire(thread);
+	causes_drop_stack(thread);
 	thread_vacate(thread, kernel_tid);
 	return 0;
 }
@@ -88,13 +90,16 @@ static __noinline void count_missed(struct thread *thread, __u32 missed)
 		count_lost(0, missed);
 }
 
-static __always_inline void begin_wait(struct thread *thread, enum wait_kind kind, __u64 now_ns)
+static __always_inline void begin_wait(struct thread *thread, const struct task_struct *task,
+				       enum wait_kind kind, __u64 now_ns)
 {
 	thread->state = THREAD_WAITING;
 	thread->kind = kind;
 	thread->since_ns = now_ns;
 	if (config.name_waker && kind == WAIT_PREEMPTED)
 		thread->waker = (struct waker){ .type = WAKER_NONE };
+	if (config.to_causes)
+		causes_on_wait_start(thread, task);
 }
 
 static __always_inline void note_waker(struct thread *thread, struct task_struct *task)
@@ -131,13 +136,16 @@ static __always_inline void wake(struct thread *thread, struct task_struct *task
 		thread->arrivals = departures(task);
 	}
 	/* It never left its CPU, or it was preempted on its way to sleep and is waiting already. */
-	if (thread->state != THREAD_ASLEEP)
+	if (thread->state != THREAD_ASLEEP) {
+		if (thread->state == THREAD_RUNNING)
+			causes_drop_stack(thread);
 		return;
+	}
 	now_ns = bpf_ktime_get_ns();
 	/* sched_waking can come while the thread is still on its way off the CPU. */
 	if (config.stamp_waking && thread->waking_ns && thread->waking_ns < thread->since_ns)
 		thread->waking_ns = thread->since_ns;
-	begin_wait(thread, WAIT_WOKEN, now_ns);
+	begin_wait(thread, task, WAIT_WOKEN, now_ns);
 	if (config.to_roles)
 		roles_on_runnable(thread, task, true);
 }
@@ -156,7 +164,7 @@ static __always_inline void depart(struct thread *thread, struct task_struct *ta
 	}
 	rows_on_departure(thread, now_ns);
 	if (runnable) {
-		begin_wait(thread, WAIT_PREEMPTED, now_ns);
+		begin_wait(thread, task, WAIT_PREEMPTED, now_ns);
 	} else {
 		thread->state = THREAD_ASLEEP;
 		thread->since_ns = now_ns;
@@ -167,7 +175,8 @@ static __always_inline void depart(struct thread *thread, struct task_struct *ta
 		forget_thread(task->pid);
 }
 
-static __always_inline void arrive(struct thread *thread, struct task_struct *task, __u64 now_ns)
+static __always_inline void arrive(struct thread *thread, struct task_struct *task,
+				   struct task_struct *prev, __u64 now_ns)
 {
 	__u32 count = departures(task);
 	bool whole = thread->state == THREAD_WAITING && count == thread->arrivals;
@@ -182,7 +191,10 @@ static __always_inline void arrive(struct thread *thread, struct task_struct *ta
 		rows_on_arrival(thread, task, now_ns, whole && wanted);
 		if (config.to_roles && whole)
 			roles_on_wait(thread, task, now_ns);
+		if (config.to_causes && whole)
+			causes_on_wait(thread, task, prev, now_ns);
 	}
+	causes_drop_stack(thread);
 	thread->arrivals = count + 1;
 	thread->state = THREAD_RUNNING;
 	thread->since_ns = now_ns;
@@ -203,16 +215,18 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	/* Hidden from clang, which would test both pointers with an OR that the verifier refuses.
 	 */
 	barrier_var(leaving);
-	if (!leaving) {
+	if (!leaving && !config.to_causes) {
 		barrier_var(arriving);
 		if (!arriving)
 			return 0;
 	}
 	now_ns = bpf_ktime_get_ns();
+	if (config.to_causes)
+		causes_on_switch(prev, next, arriving, now_ns);
 	if (leaving)
 		depart(leaving, prev, preempted, now_ns);
 	if (arriving)
-		arrive(arriving, next, now_ns);
+		arrive(arriving, next, prev, now_ns);
 	if (config.to_roles && !leaving)
 		roles_on_handover(true, next, now_ns);
 	else if (config.to_roles && !arriving)
@@ -231,6 +245,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	if (config.stamp_waking)
 		thread->waking_ns = bpf_ktime_get_ns();
 	note_waker(thread, task);
+	causes_take_stack(ctx, thread);
 	return 0;
 }
 
@@ -253,8 +268,20 @@ int BPF_PROG(on_birth, struct task_struct *task)
 	thread = thread_of(task, false);
 	if (thread) {
 		note_waker(thread, task);
+		causes_take_stack(ctx, thread);
 		wake(thread, task);
 	}
+	return 0;
+}
+
+/* Loaded only for the causes. A move that places a wakeup comes before the wait. */
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(on_move, struct task_struct *task, int destination)
+{
+	struct thread *thread = thread_of(task, false);
+
+	if (thread && thread->state == THREAD_WAITING && task->thread_info.cpu != destination)
+		causes_on_move(thread, task);
 	return 0;
 }
 

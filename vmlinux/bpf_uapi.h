@@ -33,4 +33,5 @@ enum {
 	BPF_RB_FORCE_WAKEUP = 2,
 
 	BPF_RB_AVAIL_DATA = 0,
+	BPF_RB_RING_SIZE = 1,
 };

@@ -123,6 +123,7 @@ struct sched_entity {
 
 struct thread_info {
 	__u64 preempt_count;
+	__u32 cpu;
 };
 
 struct task_struct {

@@ -56,7 +56,7 @@ int option_from(void *field, const char *text, struct error *err)
 	return choice;
 }
 
-static int set_size(void *field, const char *text, struct error *err)
+int option_size(void *field, const char *text, struct error *err)
 {
 	return parse_number(text, 1, MAX_ROW_COUNT, field, err);
 }
@@ -135,7 +135,7 @@ const struct option_spec counting_options[] = {
 	  AT(style.kinds) },
 	{ "from", 0, "wakeup|waking", "where a woken wait starts (default wakeup)", option_from,
 	  AT(from_waking) },
-	{ "size", 0, "N", "rows that the kernel holds at once (default 16384)", set_size,
+	{ "size", 0, "N", "rows that the kernel holds at once (default 16384)", option_size,
 	  AT(style.size) },
 	{ 0 },
 };

@@ -22,6 +22,9 @@ extern const struct option_spec table_options[];    /* --hist --bucket --sort --
 /* Reads wakeup or waking into a bool. */
 int option_from(void *field, const char *text, struct error *err);
 
+/* Reads a number of rows into a uint64_t. */
+int option_size(void *field, const char *text, struct error *err);
+
 /* Refuses flags that contradict each other. */
 int watch_options_finish(struct watch_opts *opts, bool json, struct error *err);
 

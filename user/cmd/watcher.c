@@ -48,7 +48,7 @@ static void explain_drops(struct watcher *watcher)
 	uint64_t live = rows_most_live(collector_rows(watcher->collector));
 
 	note("dropped %" PRIu64 " waits, as %s all %u rows; run again with --size %u or more, or "
-				"with fewer threads or keys",
+	     "with fewer threads or keys",
 	     watcher->dropped,
 	     4 * live >= 3 * watcher->row_count ? "live threads held"
 						: "short-lived threads ran through",
@@ -75,8 +75,7 @@ int watcher_report(struct watcher *watcher, const struct waits_style *style,
 {
 	struct table *table = collector_table(watcher->collector);
 	FILE *out = session_output(watcher->session);
-	uint64_t realtime_ns =
-		clock_ns(CLOCK_REALTIME) - (monotonic_ns() - table_totals(table)->end_ns);
+	uint64_t realtime_ns = realtime_at(table_totals(table)->end_ns);
 
 	if (session_options(watcher->session)->json) {
 		struct json json = waits_begin_json(out, table, style, realtime_ns);

@@ -19,6 +19,7 @@ struct collector {
 	struct table *table;
 	struct rows *rows;
 	struct roles *roles;
+	struct causes *causes;
 	struct mapped_array losses;
 	struct losses reported;
 	int cpus;
@@ -52,6 +53,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 	bpf_map__set_max_entries(skeleton->maps.losses, collector->cpus);
 	rows_configure(skeleton, opts->row_count);
 	roles_configure(skeleton, opts->roles, collector->cpus);
+	causes_configure(skeleton, opts->causes, collector->cpus);
 	if (config->name_waker || config->to_roles)
 		config->preempt_count_offset = kernel_preempt_count_offset();
 	bpf_program__set_autoload(skeleton->progs.on_waking,
@@ -86,6 +88,8 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 		result = rows_new(skeleton, &collector->rows, err);
 	if (!result && opts->roles)
 		result = roles_new(skeleton, &collector->roles, err);
+	if (!result && opts->causes)
+		result = causes_new(skeleton, opts->causes, &collector->causes, err);
 	if (result)
 		return result;
 	totals = table_totals(collector->table);
@@ -118,6 +122,7 @@ void collector_free(struct collector *collector)
 {
 	if (!collector)
 		return;
+	causes_free(collector->causes);
 	roles_free(collector->roles);
 	rows_free(collector->rows);
 	mapped_array_release(&collector->losses);
@@ -163,6 +168,11 @@ int collector_tend(struct collector *collector, struct error *err)
 	if (!rows_want_drain(collector->rows) && monotonic_ns() < collector_deadline(collector))
 		return 0;
 	return collector_drain(collector, err);
+}
+
+struct causes *collector_causes(const struct collector *collector)
+{
+	return collector->causes;
 }
 
 struct rows *collector_rows(const struct collector *collector)

@@ -1,6 +1,7 @@
 /* The scheduler object: loads it, and drains its waits into a table. */
 #pragma once
 
+#include "collect/causes.h"
 #include "collect/roles.h"
 #include "collect/rows.h"
 #include "collect/select.h"
@@ -18,6 +19,7 @@ struct collector_opts {
 	uint64_t bucket_ns; /* the linear buckets' width; 0 keeps none */
 	uint32_t row_count;
 	const struct roles_config *roles; /* NULL unless the selection is a governed group */
+	const struct causes_opts *causes; /* NULL unless single waits are wanted */
 };
 
 struct collector;
@@ -41,5 +43,6 @@ int collector_fd(const struct collector *collector);
 uint64_t collector_deadline(const struct collector *collector);
 int collector_tend(struct collector *collector, struct error *err);
 
+struct causes *collector_causes(const struct collector *collector); /* NULL without opts->causes */
 struct rows *collector_rows(const struct collector *collector);
 struct roles *collector_roles(const struct collector *collector); /* NULL without opts->roles */

@@ -1,6 +1,7 @@
 /* The scheduler object's skeleton, after the types that it names. */
 #pragma once
 
+#include "causes_abi.h"
 #include "roles_abi.h"
 #include "rows_abi.h"
 #include "sched_abi.h"
