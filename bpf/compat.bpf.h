@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common.bpf.h"
+#include "sched_abi.h"
 
 /* `on_cpu` is an int in Linux 6.1 and a byte in later kernels. */
 static __always_inline bool task_is_on_cpu(struct task_struct *task)
@@ -58,24 +59,21 @@ static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 	       (queue->throttle_count ? queue->rq->clock_pelt - queue->throttled_clock_pelt : 0);
 }
 
-/* In the preemption count: serving a softirq, a hardirq or an NMI. */
-#define INTERRUPT_BITS 0xff0100
-
-/* `count_offset` is from kernel_preempt_count_offset(). */
-static __always_inline bool in_interrupt(struct task_struct *current, __s64 count_offset)
+static __always_inline bool in_interrupt(struct task_struct *current,
+					 const volatile struct preempt_count_layout *layout)
 {
 	/* The idle task wakes nobody of its own accord. */
 	if (!current->pid)
 		return true;
 #ifdef __TARGET_ARCH_arm64
-	return current->thread_info.preempt_count & INTERRUPT_BITS;
+	return current->thread_info.preempt_count & layout->interrupt_bits;
 #else
 	__u32 count = 0;
 
-	if (count_offset && has_group_scheduling())
+	if (layout->offset && has_group_scheduling())
 		bpf_probe_read_kernel(&count, sizeof(count),
-				      (void *)current->se.cfs_rq->rq + count_offset);
-	return count & INTERRUPT_BITS;
+				      (void *)current->se.cfs_rq->rq + layout->offset);
+	return count & layout->interrupt_bits;
 #endif
 }
 

@@ -19,6 +19,7 @@ name_glob_matches(const volatile struct name_glob *glob, const char *name)
 #pragma unroll
 #endif
 	for (int i = 0; i < COMM_SIZE - 1; i++) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): stored as words */
 		unsigned char byte = name[i];
 
 		if (!byte || !states)

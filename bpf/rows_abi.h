@@ -24,8 +24,7 @@ struct row_head {
 	__u64 serial;  /* shared by one thread's rows */
 	__u32 older;   /* the thread's row before this one */
 	__u32 retired; /* on a thread's newest row: none of its rows will be written again */
-	__u32 wakes;   /* wakeups given to other threads of a governed group */
-	__u32 unused;
+	__u64 unused;
 };
 
 struct row_buckets {

@@ -16,7 +16,7 @@ __noinline int forget_thread(__u32 kernel_tid)
 	if (!thread)
 		return 0;
 	if (config.to_roles)
-		count_awake(roles_here(), thread, false);
+		roles_on_forget(thread);
 	if (thread->running_row != NO_ROW)
 		rows_on_departure(thread, bpf_ktime_get_ns());
 	rows_retire(thread);
@@ -110,7 +110,7 @@ static __always_inline void note_waker(struct thread *thread, struct task_struct
 	if (!config.name_waker && !config.to_roles)
 		return;
 	current = bpf_get_current_task_btf();
-	if (in_interrupt(current, config.preempt_count_offset)) {
+	if (in_interrupt(current, &config.preempt_count)) {
 		if (config.name_waker)
 			thread->waker = (struct waker){ .type = WAKER_INTERRUPT };
 		return;
@@ -276,7 +276,7 @@ int BPF_PROG(on_birth, struct task_struct *task)
 
 /* Loaded only for the causes. A move that places a wakeup comes before the wait. */
 SEC("tp_btf/sched_migrate_task")
-int BPF_PROG(on_move, struct task_struct *task, int destination)
+int BPF_PROG(on_move, struct task_struct *task, unsigned int destination)
 {
 	struct thread *thread = thread_of(task, false);
 

@@ -3,11 +3,17 @@
 
 #include "wait_key.h"
 
+/* How to tell an interrupt from the thread that it interrupted. */
+struct preempt_count_layout {
+	__s32 offset;	      /* on x86, from the CPU's run queue; 0 if unknown */
+	__u32 interrupt_bits; /* set while serving a softirq, a hardirq or an NMI */
+};
+
 struct sched_config {
 	__u32 keys;	 /* of KEY_BIT() */
 	__u32 kinds;	 /* of KIND_BIT() */
 	__u64 bucket_ns; /* the linear buckets' width; 0 keeps none */
-	__s64 preempt_count_offset;
+	struct preempt_count_layout preempt_count;
 	__u32 row_count;
 	__u32 thread_mask; /* the thread table's size, less one */
 	bool from_waking;  /* rows and events start the clock at sched_waking */

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "cmd/watcher.h"
 #include "collect/cgroup.h"
+#include "collect/diagnose_probes.h"
 #include "collect/files.h"
 #include "report/causes.h"
 
@@ -70,13 +71,13 @@ static void drop_our_frames(struct named_stack *stack)
 					    "__traceiter_" };
 	size_t first = 0;
 
-	for (size_t i = 0; i < MIN(stack->count, 6); i++)
+	for (size_t i = 0; i < MIN(stack->depth, 6); i++)
 		for (size_t j = 0; j < ARRAY_SIZE(ours); j++)
 			if (stack->frames[i].function &&
 			    !strncmp(stack->frames[i].function, ours[j], strlen(ours[j])))
 				first = i + 1;
-	stack->count -= first;
-	memmove(stack->frames, stack->frames + first, stack->count * sizeof(stack->frames[0]));
+	stack->depth -= first;
+	memmove(stack->frames, stack->frames + first, stack->depth * sizeof(stack->frames[0]));
 }
 
 static int print_long_wait(const struct wait_event *event, struct blame *blame,
@@ -90,7 +91,7 @@ static int print_long_wait(const struct wait_event *event, struct blame *blame,
 		struct stack_source source = {
 			.head = &stack->head,
 			.copy = event->waker.type == WAKER_TASK ? stack->copy : NULL,
-			.pid = (pid_t)event->waker.pid,
+			.pid = event->waker.pid,
 			.time_ns = event->start_ns,
 		};
 
@@ -156,7 +157,7 @@ static int follow(struct inquiry *inquiry, struct error *err)
 		return result;
 	if (inquiry->lost_waits)
 		note("lost %" PRIu64 " long waits, which came faster than they were printed; raise "
-				     "MIN, select fewer threads, or write to a file with -o",
+		     "MIN, select fewer threads, or write to a file with -o",
 		     inquiry->lost_waits);
 	return watcher_finish(&inquiry->watcher);
 }
@@ -165,10 +166,11 @@ static int load_symbols(struct inquiry *inquiry, struct error *err)
 {
 	int result = kernel_symbols_load(&inquiry->kernel);
 
-	if (!result)
-		result = user_symbols_new(&inquiry->user);
 	if (result)
-		return error_system(err, result, "read the symbols that --stacks needs");
+		return error_system(err, result, "read the kernel's symbols from /proc/kallsyms");
+	result = user_symbols_new(&inquiry->user);
+	if (result)
+		return diagnose_perf_failure(result, err);
 	return session_watch(inquiry->session, user_symbols_fd(inquiry->user), err);
 }
 

@@ -55,7 +55,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 	roles_configure(skeleton, opts->roles, collector->cpus);
 	causes_configure(skeleton, opts->causes, collector->cpus);
 	if (config->name_waker || config->to_roles)
-		config->preempt_count_offset = kernel_preempt_count_offset();
+		config->preempt_count = kernel_preempt_count_layout();
 	bpf_program__set_autoload(skeleton->progs.on_waking,
 				  config->stamp_waking || config->name_waker);
 }

@@ -2,6 +2,7 @@
 
 #include <bpf/btf.h>
 #include <errno.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -41,17 +42,22 @@ static int64_t per_cpu_offset(const struct btf *btf, const char *name)
 	return -1;
 }
 
-int64_t kernel_preempt_count_offset(void)
+struct preempt_count_layout kernel_preempt_count_layout(void)
 {
 	struct btf *btf = btf__load_vmlinux_btf();
 	int64_t queue = per_cpu_offset(btf, "runqueues");
 	int64_t count = per_cpu_offset(btf, "__preempt_count");
 	int64_t hot = per_cpu_offset(btf, "pcpu_hot");
+	/* With this variable came a count of interrupt disabling, which moved the bits above it. */
+	bool bits_moved = per_cpu_offset(btf, "local_interrupt_disable_state") >= 0;
 
 	btf__free(btf);
 	/* From 6.2 to 6.14 the count is in pcpu_hot, right after the pointer to the current task.
 	 */
 	if (count < 0 && hot >= 0)
 		count = hot + (int64_t)sizeof(void *);
-	return queue < 0 || count < 0 ? 0 : count - queue;
+	return (struct preempt_count_layout){
+		.offset = queue < 0 || count < 0 ? 0 : (int32_t)(count - queue),
+		.interrupt_bits = bits_moved ? 0x7f000100 : 0x00ff0100,
+	};
 }

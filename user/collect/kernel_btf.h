@@ -1,13 +1,13 @@
 /* Facts about the running kernel that only its BTF has, and that CO-RE cannot ask for. */
 #pragma once
 
-#include <stdint.h>
+#include "sched_abi.h"
 
 /* The index of a cgroup controller in css_set.subsys, or a negative errno. */
 int kernel_controller_number(const char *controller);
 
 /*
- * On x86, how far a CPU's preemption count lies from its run queue; 0 if unknown. Both are per-CPU
- * variables, and kallsyms has those only with CONFIG_KALLSYMS_ALL.
+ * The count and the run queue are per-CPU variables, which kallsyms lists only with
+ * CONFIG_KALLSYMS_ALL. BTF has the distance between them.
  */
-int64_t kernel_preempt_count_offset(void);
+struct preempt_count_layout kernel_preempt_count_layout(void);

@@ -301,14 +301,3 @@ uint64_t rows_most_live(const struct rows *rows)
 {
 	return rows->most_live;
 }
-
-int rows_visit(struct rows *rows, void (*visit)(const struct row_head *head, void *context),
-	       void *context, struct error *err)
-{
-	int highest = reach_used_rows(rows, err);
-
-	for (int number = 1; number <= highest; number++)
-		if (LOAD(head_of(rows, number)->serial))
-			visit(head_of(rows, number), context);
-	return MIN(highest, 0);
-}

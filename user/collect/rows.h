@@ -23,8 +23,3 @@ bool rows_want_drain(struct rows *rows);
 
 /* The most rows that live threads held at one drain. */
 uint64_t rows_most_live(const struct rows *rows);
-
-/* Calls `visit` for each row that has been used and is not drained and free. A thread may have
- * several. */
-int rows_visit(struct rows *rows, void (*visit)(const struct row_head *head, void *context),
-	       void *context, struct error *err);

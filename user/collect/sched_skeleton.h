@@ -7,4 +7,5 @@
 #include "sched_abi.h"
 #include "select_abi.h"
 
+#include "collect/skeleton.h"
 #include "sched.skel.h"

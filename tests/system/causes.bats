@@ -1,0 +1,192 @@
+#!/usr/bin/env bats
+# slow and why find causes that were planted.
+# shellcheck disable=SC2016 # jq's variables
+
+load waits
+
+WAITS='[.[] | select(.type == "wait")]'
+
+# share_behind NAME: a jq expression for that holder's share of the summary's contention.
+share_behind() {
+	echo "(.[-1] | ([.behind[] | select(.comm == \"$1\").ns] | add // 0) / .cause_ns.contention)"
+}
+
+# Watches a busy thread named victim on CPU 0.
+trace_victim() {
+	start_load busy:cpu=0,name=victim
+	"$WAKELAT" slow --json -p "$LOADER" -d "${1:-1s}" >"$OUT"
+}
+
+# Nearly every long wait is contention, and `behind` covers nine tenths of each such wait.
+waits_are_contended() {
+	check "$WAITS"' | length >= 5 and (map(select(.cause == "contention")) | length) >= 0.9 * length'
+	check "$WAITS"' | map(select(.cause == "contention") | ([.behind[].ns] | add) / .wait_ns) |
+		all(. <= 1) and (map(select(. >= 0.9)) | length) >= 0.95 * length'
+	check "$WAITS"' | all(.wait_ns >= 1e6 and (.cause_ns | add) == .wait_ns and (.behind | map(-.ns) | . == sort))'
+}
+
+@test "one busy neighbour is named, with its pid and cgroup" {
+	make_cgroup v2
+	start_load_in "$CGROUP" busy:cpu=0,name=neighbour
+	local pid=$LOADER
+	trace_victim
+	waits_are_contended
+	check ".[-1] | .type == \"why\" and .verdict == \"neighbours\" and .wait_percent > 40 and
+		(.behind[0] | [.comm, .pid, .cgroup, .own]) == [\"neighbour\", $pid, \"/${CGROUP##*/}\", false] and
+		.cgroups[0].cgroup == \"/${CGROUP##*/}\""
+	check '.[-1] | (.cause_ns | add) / .sum_ns | . > 0.97 and . < 1.03'
+}
+
+@test "two neighbours are blamed as their nice values share the CPU" {
+	start_load busy:cpu=0,name=strong busy:cpu=0,name=weak,nice=5
+	trace_victim 1500ms
+	waits_are_contended
+	# The weights are 1024 and 335.
+	check "$(share_behind strong) / $(share_behind weak) | . > 2.3 and . < 4"
+}
+
+@test "blame goes to the busy neighbour, not to the chatty bystander that ran last" {
+	needs_realtime
+	# The bystander outranks the neighbour and runs right after each of its bursts.
+	start_load sleeper:cpu=0,name=neighbour,fifo=10,period=4ms,work=4ms sleeper:cpu=0,name=bystander,fifo=5,period=1ms
+	trace_victim
+	waits_are_contended
+	check "$WAITS"' | (map(select(.previous.comm == "bystander")) | length) > 0.5 * length'
+	check "$(share_behind neighbour) > 10 * $(share_behind bystander)"
+}
+
+@test "a long wait is accounted for across thousands of other threads' switches" {
+	start_load pingpong:cpu=0,name=chatter
+	trace_victim
+	waits_are_contended
+	check '.[-1].behind[0].comm == "chatter"'
+}
+
+@test "a real-time neighbour is named, and so is the waker" {
+	needs_realtime
+	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- "$PROGRAMS/plant" stay 20ms 5 >/dev/null
+	waits_are_contended
+	check "$WAITS"' | map(select(.kind == "woken")) | length == 5 and all(.comm == "victim" and .cpu == 0 and
+		.waker.comm == "hog" and .waker.pid == .pid and .behind[0].comm == "hog" and .behind[0].ns >= 20e6)'
+}
+
+@test "a wait on two CPUs is blamed on the holders of both" {
+	needs_realtime
+	needs_cpus 2
+	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- "$PROGRAMS/plant" move 20ms 5 >/dev/null
+	waits_are_contended
+	check "$WAITS"' | map(select(.kind == "woken")) | length == 5 and
+		all(.cpu == 1 and ([.behind[] | select(.ns >= 9e6).comm] | sort) == ["hog", "second-hog"])'
+}
+
+quota_is_found() {
+	start_load busy:cpu=0,name=neighbour,nice=19
+	start_load_in "$CGROUP" busy:cpu=0,name=victim
+	"$WAKELAT" slow 40ms --json -p "$LOADER" -d 1s >"$OUT"
+	check "$WAITS"' | length >= 5 and (map(select(.cause == "throttled")) | length) >= length - 1'
+	check '.[-1] | .verdict == "throttled" and .cause_ns.throttled > 0.7 * .sum_ns'
+}
+
+@test "a cgroup over its quota is throttled, not behind its neighbour (v1)" {
+	make_cgroup cpu
+	echo 10000 >"$CGROUP/cpu.cfs_quota_us"
+	quota_is_found
+}
+
+@test "a cgroup over its quota is throttled, not behind its neighbour (v2)" {
+	make_cgroup v2
+	grep -qw cpu "$CGROUP/../cgroup.controllers" || skip "the cpu controller is not on cgroup v2"
+	if ! grep -qw cpu "$CGROUP/../cgroup.subtree_control"; then
+		echo +cpu >"$CGROUP/../cgroup.subtree_control"
+		on_teardown sh -c 'echo -cpu >"$0"' "${CGROUP%/*}/cgroup.subtree_control"
+	fi
+	echo '10000 100000' >"$CGROUP/cpu.max"
+	quota_is_found
+}
+
+@test "a timer's wakeup onto an idle CPU is named an interrupt, and its cause idle" {
+	start_load sleeper:period=2ms
+	"$WAKELAT" slow 0 --json -t "$(tid_of sleeper)" -d 500ms >"$OUT"
+	check "$WAITS"' | map(select(.kind == "woken")) | length > 20 and (map(select(.waker.interrupt)) | length) >= length - 1'
+	check "$WAITS"' | map(select(.previous.tid == 0 and .kind == "woken")) as $after_idle |
+		($after_idle | map(select(.cause == "idle" and .behind == [])) | length) >= 0.8 * ($after_idle | length)'
+}
+
+@test "a program behind its own threads is told so" {
+	start_load busy:cpu=0,copies=4
+	"$WAKELAT" why -p "$LOADER" -d 700ms >"$OUT"
+	grep -qE "^load \($LOADER\) waited for a CPU [0-9]+% of the time that it wanted one; p99 " "$OUT"
+	grep -qE "^  behind +[0-9]+%  busy .*\(pid $LOADER, its own\)" "$OUT"
+	grep -q '^It is behind its own threads' "$OUT"
+}
+
+@test "why reports each interval, and says when nothing waited" {
+	start_load parked
+	"$WAKELAT" why --json -t "$(tid_of parked)" 0.05 3 >"$OUT"
+	check 'length == 3 and all(.type == "why") and .[-1].verdict == "no-waits"'
+}
+
+@test "the sampled short waits add up to the exact total" {
+	start_load pingpong:cpu=0,copies=2
+	"$WAKELAT" why --json -p "$LOADER" -d 1s >"$OUT"
+	check '.[0] | .count > 2000 and ((.cause_ns | add) / .sum_ns - 1 | fabs) < 0.05'
+}
+
+@test "runqslower's flags and columns" {
+	start_load busy:cpu=0,name=$'ot\eher' busy:cpu=0,name=victim
+	"$WAKELAT" slow 500 -P -t "$(tid_of victim)" -d 500ms >"$OUT"
+	head -n 1 "$OUT" | grep -qE '^TIME +COMM +TID +LAT\(us\) PREV COMM +PREV TID'
+	grep -qE "^[0-9:.]{12} victim +$(tid_of victim) +[0-9]{3,} ot.x1bher +[0-9]+ +0 contention <preempted> +ot.x1bher\[$LOADER\]" "$OUT"
+	refused 2 "MIN: '1,5' is not a time" slow 1,5
+}
+
+@test "--stacks shows the waker's kernel and user frames" {
+	needs_realtime
+	"$WAKELAT" slow 15ms --stacks --comm victim -o "$OUT" -- "$PROGRAMS/plant" stay 20ms 2 >/dev/null
+	grep -q 'kernel`.*futex_wake' "$OUT"
+	grep -q 'libc.so.6`.*sem_post' "$OUT"
+	grep -q 'plant`main' "$OUT"
+	run ! grep -q bpf_ "$OUT"
+}
+
+@test "long waits that could not be printed are counted" {
+	start_load -w -s "$STATS" pingpong:cpu=0,turns=30000
+	start_tracer slow 0 --json -p "$LOADER" --comm pingpong
+	kill -STOP "$TRACER"
+	run_load
+	kill -CONT "$TRACER"
+	stop_tracer
+	local summary
+	summary=$(tail -n 1 "$OUT")
+	jq -e --argjson printed "$(($(wc -l <"$OUT") - 1))" '.lost > 0 and .lost + $printed == .count' <<<"$summary"
+	grep -q "lost $(jq .lost <<<"$summary") long waits" "$ERR"
+}
+
+# Runs redis-server on CPU 0 under a benchmark on CPU 1, over loopback, and asks why.
+why_redis() {
+	local port=$((20000 + $$ % 10000))
+	spawn taskset -c 0 redis-server --bind 127.0.0.1 --port $port --save '' --dir "$TMP" >"$TMP/redis"
+	local redis=$SPAWNED
+	wait_until grep -q 'Ready to accept' "$TMP/redis"
+	spawn taskset -c 1 redis-benchmark -h 127.0.0.1 -p $port -t get -n 5000000 -q >"$TMP/benchmark"
+	wait_until grep -q GET "$TMP/benchmark"
+	"$WAKELAT" why -p "$redis" "$@" >"$OUT"
+}
+
+# bats test_tags=host-only
+@test "redis behind a planted neighbour" {
+	needs_cpus 2
+	start_load busy:cpu=0,name=neighbour
+	why_redis -d 1500ms
+	grep -q '^redis-server ([0-9]*) waited for a CPU' "$OUT"
+	grep -qE "^  behind +[0-9]+%  neighbour .*\(pid $LOADER\)" "$OUT"
+	grep -q '^Other programs hold its CPUs' "$OUT"
+}
+
+# bats test_tags=host-only
+@test "redis with no neighbour: the scheduler is not the problem" {
+	needs_cpus 2
+	# Whatever else runs here is a real neighbour, so one quiet interval is enough.
+	why_redis -i 300ms -d 2400ms
+	grep -q '^The scheduler is not the problem' "$OUT" || fail "$(cat "$OUT")"
+}

@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # jq's variables
+
+load helpers
+
+setup() {
+	needs_cpus 2
+}
+
+@test "ping prints five rising figures, and progress on standard error" {
+	for mode in park spin auto; do
+		"$WAKELAT" ping 0 1 "$mode" 30 --idle 1ms >"$OUT" 2>"$ERR"
+		[[ $(sed -E 's/: [1-9][0-9]*$//' "$OUT" | xargs) == 'min p50 p90 p99 max' ]]
+		cut -d' ' -f2 "$OUT" | sort -nc
+		grep -qE '^30 of 30 samples, [0-9]+ spurious wakes discarded$' "$ERR"
+	done
+}
+
+@test "ping needs no privilege, but for --explain" {
+	needs_root
+	setpriv --bounding-set=-all --inh-caps=-all "$WAKELAT" ping 0 1 park 3 >"$OUT"
+	run -1 setpriv --bounding-set=-all --inh-caps=-all "$WAKELAT" ping 0 1 park 3 --explain
+	[[ ${#lines[@]} == 1 && $output == *root* ]]
+}
+
+@test "ping pins its threads, and a signal ends it with the samples so far" {
+	spawn "$WAKELAT" ping 1 0 park 100000 --json >"$OUT" 2>"$ERR"
+	wait_until grep -q samples "$ERR"
+	[[ $(awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$SPAWNED/status") == 1 ]]
+	[[ $(awk '/^Cpus_allowed_list/ { print $2 }' /proc/"$SPAWNED"/task/*/status | sort | xargs) == '0 1' ]]
+	kill "$SPAWNED"
+	reap "$SPAWNED"
+	check '.[0] | .type == "ping" and .idle_ns == 1e7 and .samples < 100000 and .samples == (.log2 | map(.[2]) | add)'
+}
+
+@test "--hist adds bars that hold every sample" {
+	"$WAKELAT" ping 0 1 park 40 --idle 100us --hist >"$OUT"
+	[[ $(awk '$2 == "->" { sum += $5 } END { print sum }' "$OUT") == 40 ]]
+}
+
+@test "--explain splits the median; a spin has no part in the scheduler" {
+	needs_root
+	"$WAKELAT" ping 0 1 park 50 --idle 2ms --explain --json >"$OUT"
+	check '.[0] | .p50_ns as $median | .explain | .wakeups >= 30 and .waking_to_wakeup_ns > 0 and .wakeup_to_running_ns > 0 and
+		.waking_to_wakeup_ns + .wakeup_to_running_ns + .rest_ns == $median'
+	"$WAKELAT" ping 0 1 spin 20 --idle 1ms --explain --json >"$OUT"
+	check '.[0] | .explain.wakeups == 0 and .explain.rest_ns == .p50_ns'
+}
+
+@test "ping refuses bad input" {
+	refused 2 'CPU 4000 is offline' ping 0 4000 park 1
+	refused 2 'choose park, spin or auto' ping 0 1 nap 1
+	refused 2 "'0' is out of range" ping 0 1 park 0
+	refused 2 "'1,5s' is not a time" ping 0 1 park 1 --idle 1,5s
+	refused 2 'takes two CPUs' ping 0 1
+}
