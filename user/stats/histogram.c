@@ -141,7 +141,7 @@ uint64_t histogram_percentile(const struct histogram *fine, unsigned int permill
 			continue;
 		bounds = fine_bounds(fine->buckets[i].index);
 		bounds.high = MAX(MIN(bounds.high, max_ns), bounds.low);
-		return bounds.low + (bounds.high - bounds.low) / 2;
+		return bounds.high - (bounds.high - bounds.low) / 2;
 	}
 	return 0;
 }

@@ -1,0 +1,40 @@
+wakelat-slow(1)
+
+# NAME
+
+wakelat-slow - print each long wait with its cause
+
+# SYNOPSIS
+
+*wakelat slow* [_OPTIONS_] [_MIN_ [_INTERVAL_ [_COUNT_]]] [*--* _CMD_ _ARGS_]
+
+# DESCRIPTION
+
+Prints each wait for a CPU of at least _MIN_, with its cause, who woke the thread,
+and who held the CPU meanwhile and for how long. _MIN_ defaults to 1ms; a bare
+number is microseconds. Each interval, and the run, ends with the answer of
+*wakelat-why*(1), which also counts the waits that came too fast to be printed.
+
+# OPTIONS
+
+Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(1).
+*--from* and *--size* are as in *wakelat-why*(1).
+
+*--stacks*
+	Print the waker's kernel and user stack. This copies 8 kB at each wakeup of a
+	selected thread.
+
+*-P*, *--previous*
+	Also show the thread that ran last.
+
+*-v*, *--verbose*
+	Show libbpf's log.
+
+# EXAMPLES
+
+	wakelat slow 10000 -P -p 1617++
+wakelat slow 5ms --comm redis-server --stacks
+
+# SEE ALSO
+
+*wakelat*(1), *wakelat-why*(1)

@@ -1,0 +1,35 @@
+wakelat-why(1)
+
+# NAME
+
+wakelat-why - is this program held up by the scheduler, and by whom
+
+# SYNOPSIS
+
+*wakelat why* [_OPTIONS_] [_INTERVAL_ [_COUNT_]] [*--* _CMD_ _ARGS_]
+
+# DESCRIPTION
+
+Prints the share of time that the selected threads waited for a CPU, the causes
+(contention, throttled, idle or unknown), the processes and cgroups that held the
+CPU meanwhile, weighted by the time that they held it, and a verdict.
+
+# OPTIONS
+
+Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(1).
+
+*--from* wakeup|waking
+	Where a woken wait starts. waking adds the cross-CPU interrupt and the exit
+	from idle.
+
+*--size* _N_
+	Threads that the kernel holds at once. Default 16384.
+
+# EXAMPLES
+
+	wakelat why -p 1617 -d 10++
+wakelat why -c /system.slice/nginx.service -i 1m --json
+
+# SEE ALSO
+
+*wakelat*(1), *wakelat-slow*(1)
