@@ -7,12 +7,9 @@
 #include "base/array.h"
 #include "cmd/command.h"
 
-extern const struct command watch_command __attribute__((weak)), why_command __attribute__((weak)),
-	slow_command __attribute__((weak)), govern_command __attribute__((weak)),
-	status_command __attribute__((weak)), replay_command __attribute__((weak)),
-	ping_command __attribute__((weak)), hist_command __attribute__((weak)),
-	callers_command __attribute__((weak)), serve_command __attribute__((weak)),
-	report_command __attribute__((weak)), doctor_command __attribute__((weak));
+extern const struct command watch_command, why_command, slow_command, govern_command,
+	status_command, replay_command, ping_command, hist_command, callers_command, serve_command,
+	report_command, doctor_command;
 
 static const struct command *const commands[] = {
 	&watch_command,	  &why_command,	   &slow_command,   &govern_command,
@@ -26,8 +23,7 @@ static void print_help(void)
 	     "Who waits for a CPU, why, and should this program spin or park.\n\n"
 	     "Commands:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i])
-			printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
+		printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	puts("\nWithout a command, wakelat runs watch. 'wakelat COMMAND --help' lists the "
 	     "options,\n"
 	     "and 'wakelat --version' prints the version.\n\n"
@@ -40,7 +36,7 @@ static void print_help(void)
 static const struct command *command_named(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i] && !strcmp(name, commands[i]->name))
+		if (!strcmp(name, commands[i]->name))
 			return commands[i];
 	return NULL;
 }

@@ -116,7 +116,9 @@ static void *work(void *argument)
 	prctl(PR_SET_NAME, self->name);
 	if (self->cpu >= 0)
 		pin_to(self->cpu);
-	must(!setpriority(PRIO_PROCESS, self->tid, (int)self->nice), "setpriority");
+	must(!setpriority(PRIO_PROCESS, self->tid,
+			  getpriority(PRIO_PROCESS, self->tid) + (int)self->nice),
+	     "setpriority");
 	if (self->fifo)
 		become_realtime((int)self->fifo);
 	sem_post(&arrived);

@@ -8,6 +8,8 @@ STATS=$TMP/schedstat
 
 setup() {
 	needs_root
+	# What a test plants should outweigh whatever else runs on the machine.
+	renice -n -15 -p $BASHPID >/dev/null
 }
 
 # start_load ARGS...: starts `load`, and returns once its threads exist. Its pid is in $LOADER.
