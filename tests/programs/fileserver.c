@@ -147,7 +147,14 @@ APART void store_data(void)
 
 APART void fetch_data(void)
 {
-	volatile unsigned char untouched[20000];
+	listener();
+	STAY();
+}
+
+/* Some of its frame has no pages behind it. */
+APART void sparse(void)
+{
+	volatile unsigned char untouched[40000];
 
 	untouched[0] = 0;
 	listener();
@@ -225,12 +232,12 @@ static void run_another(void)
 
 static void pass_gate(const char *path)
 {
+	/* As a writer too, so that one who lingers from before cannot bring an end of file. */
+	int gate = path ? open(path, O_RDWR) : -1;
 	char byte;
 
 	puts("ready");
 	fflush(stdout);
-
-	int gate = path ? open(path, O_RDONLY) : -1;
 
 	if (read(gate, &byte, 1) != 1)
 		abort();
@@ -312,7 +319,7 @@ int main(int argc, char **argv)
 	} scenes[] = { { "sites", sites },   { "pointer", by_pointer }, { "threads", threads },
 		       { "forks", forks },   { "serve", serve },	{ "signal", interrupted },
 		       { "deep", deep },     { "plugins", plugins },	{ "exec", run_another },
-		       { "orphan", orphan }, { "churn", churn } };
+		       { "orphan", orphan }, { "sparse", sparse },	{ "churn", churn } };
 	const char *gate = getenv("GATE");
 	const char *calls = getenv("COUNT");
 

@@ -36,7 +36,7 @@ is_ready() {
 
 # start_subject COMMAND...: starts a file server that waits for open_gate. Its pid is in $SUBJECT.
 start_subject() {
-	mkfifo -m 666 "$TMP/gate"
+	[[ -p $TMP/gate ]] || mkfifo -m 666 "$TMP/gate"
 	: >"$TMP/subject.out"
 	GATE=$TMP/gate spawn "$@" >>"$TMP/subject.out"
 	SUBJECT=$SPAWNED

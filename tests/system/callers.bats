@@ -45,7 +45,6 @@ return_offset() {
 		WHAT=$function WARM=1 start_subject "$FILESERVER" sites
 		trace_subject "$function"
 		usual_counts
-		rm "$TMP/gate"
 	done
 	WHAT=time start_subject "$FILESERVER" sites
 	trace_subject time
@@ -74,7 +73,6 @@ return_offset() {
 		WHAT=$function start_subject "$FILESERVER" threads
 		trace_subject "$function"
 		usual_counts 4
-		rm "$TMP/gate"
 		WHAT=$function callers "$function" -- sh -c '"$0" forks; "$0" threads' "$FILESERVER"
 		usual_counts 7
 	done
@@ -98,6 +96,42 @@ return_offset() {
 	usual_counts
 }
 
+@test "one thread of a process" {
+	for function in time work; do
+		WHAT=$function WARM=1 start_subject "$FILESERVER" threads
+		start_tracer callers --json "$function" -t "$SUBJECT"
+		open_gate
+		reap "$SUBJECT"
+		stop_tracer
+		check '.[0].calls == 0'
+		WHAT=$function start_subject "$FILESERVER" sites
+		start_tracer callers --json "$function" -t "$SUBJECT"
+		open_gate
+		reap "$SUBJECT"
+		stop_tracer
+		usual_counts
+	done
+}
+
+@test "the program behind a wrapper is found" {
+	callers work -- env A=1 nice -n 1 "$FILESERVER" sites
+	usual_counts
+	callers work -- sh -c "$FILESERVER sites; true"
+	usual_counts
+}
+
+@test "a running process that calls exec gets its breakpoint again, and the gap is reported" {
+	WHAT=time start_subject "$FILESERVER" exec "$FILESERVER" sites
+	start_tracer callers --json -i 20ms time -p "$SUBJECT"
+	open_gate
+	wait_until is_ready 2
+	wait_until has_reports $(($(wc -l <"$OUT") + 2))
+	open_gate
+	reap "$TRACER"
+	usual_counts
+	grep -q 'calls in the moment before were missed' "$ERR"
+}
+
 @test "a cgroup's processes are found" {
 	make_cgroup v2
 	WHAT=time start_subject "$FILESERVER" threads
@@ -112,7 +146,7 @@ return_offset() {
 @test "a process whose main thread has exited is still counted" {
 	start_subject "$FILESERVER" orphan
 	open_gate
-	wait_until is_ready 2
+	wait_until grep -q "^State:.Z" "/proc/$SUBJECT/status"
 	trace_subject work
 	usual_counts
 }
@@ -121,7 +155,7 @@ return_offset() {
 	start_subject "$FILESERVER" orphan
 	start_tracer callers --json -i 20ms work -p "$SUBJECT"
 	open_gate
-	wait_until is_ready 2
+	wait_until grep -q "^State:.Z" "/proc/$SUBJECT/status"
 	wait_until has_reports $(($(wc -l <"$OUT") + 2))
 	open_gate
 	reap "$TRACER"
@@ -266,6 +300,8 @@ has_line() {
 }
 
 @test "a stack too deep to copy says that it is cut" {
+	folded work -- "$FILESERVER" sparse
+	has_line '^_start;.*;main;sparse;listener;work 1$'
 	COUNT=40 folded work -- "$FILESERVER" deep
 	has_line '^_start;.*;main;(descend;){41}listener;work 1$'
 	COUNT=100 folded work -- "$FILESERVER" deep
@@ -315,7 +351,8 @@ has_line() {
 	refused 2 'did you mean listener' callers listner -- "$FILESERVER"
 	refused 2 'libc.so.6 has no function .work.' callers libc:work -- "$FILESERVER"
 	refused 2 'no library or program .*did you mean .*libc' callers libcc:malloc -- "$FILESERVER"
-	refused 2 'write PATH:FUNC' callers fill_read_vec -- env "$FILESERVER"
+	refused 2 'write PATH:FUNC' callers fill_read_vec -- sh -c "true; $FILESERVER"
+	refused 2 'whose calls' callers malloc
 	refused 2 'not a 64-bit ELF' callers "$ROOT/LICENSE:main" -- true
 	refused 2 'did you mean vfs_read' callers kernel:vfs_raed
 	refused 2 'name the function' callers -p 1

@@ -13,7 +13,6 @@ load ../system/callers
 
 @test "a kernel function's stacks lead on into the program" {
 	WHAT=getppid COUNT=8 "$WAKELAT" callers --folded kernel:__task_pid_nr_ns -- "$FILESERVER" serve >"$OUT"
-	cat "$OUT"
 	grep -E '^_start;.*;main;serve;store_data;listener;getppid;entry_SYSCALL.*getppid_\[k\];__task_pid_nr_ns_\[k\] 6$' "$OUT"
 }
 

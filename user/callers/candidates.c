@@ -10,6 +10,7 @@
 #include "symbols/library.h"
 
 #define MOST_LIBRARIES 1024 /* of one program */
+#define MOST_ARGUMENTS 16   /* that may name another program */
 
 struct gathering {
 	const char *library;
@@ -186,6 +187,20 @@ static void add_program(struct gathering *gathering, const char *program)
 	candidates_release(&all);
 }
 
+/* Wrappers such as env, taskset and `sh -c` name the real program among their arguments. */
+static void add_wrapped_programs(struct gathering *gathering, char *const *arguments)
+{
+	char word[PATH_MAX];
+	char path[PATH_MAX];
+
+	for (int i = 0; i < MOST_ARGUMENTS && arguments[i] && !gathering->status; i++) {
+		snprintf(word, sizeof(word), "%.*s", (int)strcspn(arguments[i], " \t\n;"),
+			 arguments[i]);
+		if (library_find_program(word, path) && !access(path, X_OK))
+			add_program(gathering, path);
+	}
+}
+
 /* An absolute path means first what it means to the process, which may be in a container. */
 static int add_as_process_sees(struct gathering *gathering, uint32_t pid)
 {
@@ -242,6 +257,8 @@ int candidates_gather(const struct target *target, const struct definitions_scop
 
 	if (!status && !gathering.status && scope->program)
 		add_program(&gathering, scope->program);
+	if (!status && scope->program)
+		add_wrapped_programs(&gathering, scope->arguments);
 	out->is_loaded = out->list.count || !scope->running->count ||
 			 strchr(target->library, '/') || target_is_vdso(target);
 	if (!status && !gathering.status && !out->list.count && *target->library &&

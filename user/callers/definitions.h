@@ -35,7 +35,8 @@ struct definitions {
 struct definitions_scope {
 	struct user_symbols *symbols;
 	const struct pids *running;
-	const char *program; /* the path of one that is about to start, or NULL */
+	const char *program;	/* the path of one that is about to start, or NULL */
+	char *const *arguments; /* its arguments, from the first on */
 };
 
 /*

@@ -249,6 +249,7 @@ static int start_user(struct hooks *hooks, struct error *err)
 		.symbols = hooks->opts.symbols,
 		.running = &hooks->running,
 		.program = hooks->opts.program,
+		.arguments = hooks->opts.arguments,
 	};
 	int status = list_running(hooks, err);
 

@@ -14,6 +14,7 @@ struct hooks_opts {
 	const struct target *target;
 	const struct selection *selection;
 	const char *program; /* the path of the command, or NULL */
+	char *const *arguments;
 	struct user_symbols *symbols;
 	const struct kernel_symbols *kernel; /* for a kernel function */
 };

@@ -95,6 +95,7 @@ static int attach(struct tracer *tracer, const struct tracer_opts *opts, struct 
 		.target = opts->target,
 		.selection = opts->selection,
 		.program = opts->program,
+		.arguments = opts->arguments,
 		.symbols = tracer->symbols,
 		.kernel = tracer->kernel,
 	};

@@ -11,6 +11,7 @@ struct tracer_opts {
 	const struct selection *selection;
 	struct selector *selector;
 	const char *program; /* the path of the command, or NULL */
+	char *const *arguments;
 	enum callers_view view;
 	uint32_t size; /* call sites that the kernel has room for */
 };

@@ -38,6 +38,14 @@ static const struct option_spec callers_options[] = {
 
 extern const struct command callers_command;
 
+static bool selects_somebody(const struct session_opts *opts)
+{
+	const struct selection *whom = &opts->selection;
+
+	return opts->all || opts->command || whom->pids.count || whom->tids.count || whom->comm ||
+	       whom->cgroup;
+}
+
 static int parse(int argc, char **argv, struct callers_opts *opts, struct error *err)
 {
 	const struct option_group groups[] = {
@@ -57,9 +65,14 @@ static int parse(int argc, char **argv, struct callers_opts *opts, struct error 
 				   opts->stacks ? "--stacks" : "--json");
 	if (!opts->top)
 		opts->top = opts->folded || opts->session.json ? UINT64_MAX : DEFAULT_TOP;
-	if (target_parse(args.words[0], &opts->target, err))
+	if (target_parse(args.words[0], &opts->target, err) ||
+	    session_options_finish(&opts->session, &args, 1, err))
 		return -EINVAL;
-	return session_options_finish(&opts->session, &args, 1, err);
+	/* A forgotten -p must not put a trap in every malloc of a production machine. */
+	if (!target_is_kernel(&opts->target) && !selects_somebody(&opts->session))
+		return error_input(err, "say whose calls to count, with -p PID or '-- CMD'; -a "
+					"probes every process, and slows them all");
+	return 0;
 }
 
 static enum callers_view view_of(const struct callers_opts *opts)
@@ -185,6 +198,7 @@ static int run(int argc, char **argv, struct error *err)
 			.selection = &opts.session.selection,
 			.selector = session_selector(session),
 			.program = child ? child_path(child) : NULL,
+			.arguments = child ? opts.session.command + 1 : NULL,
 			.view = view_of(&opts),
 			.size = opts.size,
 		};

@@ -164,7 +164,7 @@ static int try_perf(struct trial *trial)
 	if (status)
 		return diagnose_perf_failure(status, &trial->err);
 	changes_close(changes);
-	return found(trial, "the mappings of processes can be followed");
+	return found(trial, "tracepoints and the mappings of processes can be followed");
 }
 
 static int try_uprobes(struct trial *trial)

@@ -11,6 +11,7 @@
 
 #define NEEDS(feature) (1U << FEATURE_##feature)
 #define TRACING (NEEDS(BTF) | NEEDS(CAPABILITIES) | NEEDS(BPF))
+#define EVENTS (TRACING | NEEDS(PERF) | NEEDS(TRACEFS))
 #define NAMING (TRACING | NEEDS(PERF))
 
 static const struct use {
@@ -23,14 +24,14 @@ static const struct use {
 	{ "serve", TRACING },
 	{ "govern", TRACING | NEEDS(BPFFS) },
 	{ "status", NEEDS(BPFFS) },
-	{ "hist", TRACING | NEEDS(TRACEFS) },
+	{ "hist", EVENTS },
 	{ "callers", NAMING | NEEDS(UPROBES) },
 	{ "ping", 0 },
 	{ "replay", 0 },
 	{ "report", 0 },
 	{ "slow --stacks", NAMING | NEEDS(PROCESSES) | NEEDS(KALLSYMS) },
-	{ "hist uprobe:", TRACING | NEEDS(TRACEFS) | NEEDS(UPROBES) },
-	{ "hist kprobe:", TRACING | NEEDS(TRACEFS) | NEEDS(KPROBES) },
+	{ "hist uprobe:", EVENTS | NEEDS(UPROBES) },
+	{ "hist kprobe:", EVENTS | NEEDS(KPROBES) },
 	{ "callers -p", NAMING | NEEDS(UPROBES) | NEEDS(PROCESSES) },
 	{ "callers time", NAMING | NEEDS(BREAKPOINTS) },
 	{ "callers kernel:", NAMING | NEEDS(KPROBES) | NEEDS(KALLSYMS) },

@@ -25,6 +25,14 @@ static void append(const char *text, size_t length, void *context)
 	output->buffer[output->length] = '\0';
 }
 
+static __attribute__((noinline)) bool spell_out(const char *name, int options,
+						struct output *output)
+{
+	if (setjmp(output->full))
+		return false;
+	return cplus_demangle_v3_callback(name, options, append, output);
+}
+
 const char *demangle(const char *name, enum demangle_form form, char buffer[DEMANGLED_SIZE])
 {
 	struct output output = { .buffer = buffer };
@@ -32,12 +40,9 @@ const char *demangle(const char *name, enum demangle_form form, char buffer[DEMA
 	if (strncmp(name, "_Z", 2) != 0)
 		return name;
 	buffer[0] = '\0';
-	if (setjmp(output.full))
-		return name;
-	if (!cplus_demangle_v3_callback(name, form == DEMANGLE_NAME ? 0 : DMGL_PARAMS | DMGL_ANSI,
-					append, &output))
-		return name;
-	return buffer;
+	return spell_out(name, form == DEMANGLE_NAME ? 0 : DMGL_PARAMS | DMGL_ANSI, &output)
+		       ? buffer
+		       : name;
 }
 
 /* Whether `rest` holds only template arguments and ABI tags: "<int>", "[abi:cxx11]". */

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "symbols/vector.h"
@@ -48,6 +48,7 @@ struct image {
 	VECTOR(GElf_Phdr) segments;
 	VECTOR(struct image_function) functions;
 	bool functions_read;
+	Elf *whole; /* the main file once more, all in memory */
 	Dwarf_CFI *eh_frame;
 	bool eh_frame_tried;
 };
@@ -202,6 +203,7 @@ void image_free(struct image *image)
 		return;
 	if (image->eh_frame)
 		dwarf_cfi_end(image->eh_frame);
+	elf_end(image->whole);
 	elf_file_close(&image->debug);
 	elf_file_close(&image->main);
 	free(image->functions.items);
@@ -431,13 +433,13 @@ static GElf_Shdr named_section(Elf *elf, const char *wanted)
 	if (!elf || elf_getshdrstrndx(elf, &names))
 		return (GElf_Shdr){ 0 };
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+		if (!gelf_getshdr(section, &header))
 			continue;
 
 		const char *name = elf_strptr(elf, names, header.sh_name);
 
 		if (name && !strcmp(name, wanted))
-			return header;
+			return header.sh_type == SHT_NOBITS ? (GElf_Shdr){ 0 } : header;
 	}
 	return (GElf_Shdr){ 0 };
 }
@@ -465,14 +467,30 @@ static Dwarf_Frame *debug_frame_rules(struct elf_file *file, uint64_t address)
 	return rules;
 }
 
+/*
+ * Where the section table is gone, libdw goes by the program headers and reads the whole file.
+ * libelf would then leak the sections that it had read before, hence a second handle.
+ */
+static Dwarf_CFI *open_eh_frame(struct image *image)
+{
+	GElf_Shdr section = named_section(image->main.elf, ".eh_frame");
+	struct stat file;
+
+	if (section.sh_size)
+		return section.sh_size < LARGEST_SECTION ? dwarf_getcfi_elf(image->main.elf) : NULL;
+	if (fstat(image->main.fd, &file) || (uint64_t)file.st_size > LARGEST_SECTION)
+		return NULL;
+	image->whole = elf_begin(image->main.fd, ELF_C_READ, NULL);
+	return elf_rawfile(image->whole, NULL) ? dwarf_getcfi_elf(image->whole) : NULL;
+}
+
 Dwarf_Frame *image_frame_rules(struct image *image, uint64_t address)
 {
 	Dwarf_Frame *rules;
 
 	if (!image->eh_frame_tried) {
 		image->eh_frame_tried = true;
-		if (named_section(image->main.elf, ".eh_frame").sh_size < LARGEST_SECTION)
-			image->eh_frame = dwarf_getcfi_elf(image->main.elf);
+		image->eh_frame = open_eh_frame(image);
 	}
 	if (image->eh_frame && !dwarf_cfi_addrframe(image->eh_frame, address, &rules))
 		return rules;

@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# The rows of docs/privileges.md that need kprobes, or Debian's stricter perf_event_paranoid.
+
+load ../system/helpers
+load ../system/privileges
+
+PARANOID=/proc/sys/kernel/perf_event_paranoid
+
+set_paranoid() {
+	on_teardown sysctl -q kernel.perf_event_paranoid="$(<$PARANOID)"
+	echo "$1" >$PARANOID
+}
+
+@test "above level 2, the sentence names the sysctl" {
+	set_paranoid 3
+	run -1 with nobody bpf,perfmon callers malloc -- true
+	[[ $output == *'set the sysctl kernel.perf_event_paranoid to 2' ]]
+}
+
+@test "a kernel function's callers need CAP_SYSLOG" {
+	set_paranoid 2
+	with nobody bpf,perfmon,syslog callers kernel:vfs_read -- true >"$OUT"
+	grep -q 'kernel`ksys_read+0x' "$OUT"
+	run -1 with nobody bpf,perfmon callers kernel:vfs_read -- true
+	[[ $output == *CAP_SYSLOG* ]]
+}
