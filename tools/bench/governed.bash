@@ -42,10 +42,10 @@ govern() {
 # median FILE COLUMN
 median() {
 	cut -d' ' -f"$2" "$1" | sort -g |
-		awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
+		awk '{ v[NR] = $1 } END { printf "%.3f\n", (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
 }
 
-# ratio A B
-ratio() {
-	awk -v a="$1" -v b="$2" 'BEGIN { printf "%.2f", a / b }'
+# median_ratio FILE FILE: of their first columns, round by round. A virtual machine's speed drifts.
+median_ratio() {
+	paste -d' ' <(cut -d' ' -f1 "$1") <(cut -d' ' -f1 "$2") | awk '{ print $1 / $2 }' | median - 1
 }

@@ -101,8 +101,9 @@ static inline void channel_wait(struct channel *channel, uint32_t seen, struct w
 		    !SPIN_UNTIL(!sem_trywait(&channel->semaphore), FIXED_SPIN_NS))
 			sem_wait(&channel->semaphore);
 	} else if (waiter->way == FOLLOW) {
-		while (wakelat_read(&channel->event) == seen)
+		do
 			wakelat_wait(&channel->event, seen, waiter->role, WAKELAT_FOREVER);
+		while (wakelat_read(&channel->event) == seen);
 	} else {
 		while (!SPIN_UNTIL(channel->count != seen, budget_ns)) {
 			if (waiter->way == HALTPOLL)

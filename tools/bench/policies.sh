@@ -40,18 +40,20 @@ run_scenario() {
 
 # print_rows SCENARIO POLICY...
 print_rows() {
-	local scenario=$1 policy best=1 column figures
+	local scenario=$1 policy best='' column figures
 	shift
 	for policy; do
 		[[ $policy =~ ^(park|spin|sem|sem-spin)$ ]] || continue
-		best=$(median "$WORK/$policy" 1 | awk -v best="$best" '{ print ($1 > best ? $1 : best) }')
+		if [[ -z $best ]] || (($(median "$WORK/$policy" 1 | cut -d. -f1) > $(median "$WORK/$best" 1 | cut -d. -f1))); then
+			best=$policy
+		fi
 	done
 	for policy; do
 		figures=$(for column in 1 2 3 4 5 6 7; do median "$WORK/$policy" $column; done | xargs)
-		awk -v scenario="$scenario" -v policy="$policy" -v best="$best" '{
+		awk -v scenario="$scenario" -v policy="$policy" -v ratio="$(median_ratio "$WORK/$policy" "$WORK/${best:-$1}")" '{
 			governed = policy ~ /systrap|adaptive|shim/
 			printf "%-10s %-9s %10d %8.2f %9.2f %9.2f %6.1f %9s %11s %7s\n", scenario, policy,
-				$1, $1 / best, $2 / 1000, $3 / 1000, $4 + $5, governed ? sprintf("%.2f", $5) : "-",
+				$1, ratio, $2 / 1000, $3 / 1000, $4 + $5, governed ? sprintf("%.2f", $5) : "-",
 				scenario == "busy" ? sprintf("%.0f", $6) : "-",
 				governed && scenario == "alternate" ? $7 : "-"
 		}' <<<"$figures"

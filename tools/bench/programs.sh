@@ -129,9 +129,9 @@ compare() {
 		echo "programs.sh: the results of $1 differ" >&2
 		exit 1
 	fi
-	printf '%-8s %-8s %10.1f %10.1f %6s %11.0f %13.0f\n' "$1" "$2" \
+	printf '%-8s %-8s %10.1f %10.1f %6.2f %11.0f %13.0f\n' "$1" "$2" \
 		"$(median "$WORK/normal" 1)" "$(median "$WORK/governed" 1)" \
-		"$(ratio "$(median "$WORK/governed" 1)" "$(median "$WORK/normal" 1)")" \
+		"$(median_ratio "$WORK/governed" "$WORK/normal")" \
 		"$(median "$WORK/normal" 2)" "$(median "$WORK/governed" 2)"
 }
 

@@ -95,7 +95,7 @@ int wakelat_wait(struct wakelat_event *event, uint32_t seen, enum wakelat_role r
 		return 0;
 	if (!timeout_ns)
 		return -ETIMEDOUT;
-	wakelat_wait_begin(&wait, role);
+	wait_begin(&wait, role);
 	if (timeout_ns > 0) {
 		deadline = deadline_after(timeout_ns);
 		wait.deadline = &deadline;

@@ -15,7 +15,7 @@
 
 #include "client/handshake.h"
 #include "client/name.h"
-#include "client/wakelat.h"
+#include "client/spin.h"
 
 #define RETRY_NS 200000000U
 #define RETRY_REFUSED_NS 2000000000U
@@ -64,6 +64,7 @@ static void after_fork_in_child(void)
 	pthread_mutex_init(&lock, NULL);
 	hang_up();
 	wakelat_link.decision = NULL;
+	wakelat_recent.uses_left = 0;
 	/* The report stays mapped: the child of a signal handler may be in the middle of a wait. */
 	if (decision)
 		munmap(decision, sizeof(struct decision_page));

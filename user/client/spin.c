@@ -7,7 +7,12 @@
 /* The coarse clock is a read of memory, and lags by up to a tick. */
 #define COARSE_LAG_NS 20000000U
 
+/* After so many waits in one tick of that clock, only every thirteenth reads the page or a clock. */
+#define WAITS_PER_TICK 16
+#define REUSES 12
+
 struct reading {
+	uint32_t sequence;
 	uint64_t valid_until_ns;
 	uint32_t spin_ns;
 	enum page_role role;
@@ -20,7 +25,11 @@ static THREAD_LOCAL struct {
 	uint32_t tid;
 	enum page_role found_role;
 	bool claimed_dispatcher;
+	uint64_t tick_ns;
+	unsigned int waits_in_tick;
 } self;
+
+THREAD_LOCAL struct recent_decision wakelat_recent;
 
 #define RELAXED(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
@@ -64,6 +73,7 @@ static bool read_decision(const struct decision_page *page, enum wakelat_role ro
 			self.roles_epoch = epoch;
 			out->role = self.found_role;
 		}
+		out->sequence = sequence;
 		out->valid_until_ns = ACQUIRE(page->valid_until_ns);
 		out->spin_ns = out->role < PAGE_ROLES ? ACQUIRE(page->spin_ns[out->role]) : 0;
 		if (!(sequence & 1) && sequence == RELAXED(page->header.sequence))
@@ -81,7 +91,14 @@ static bool lease_holds(uint64_t valid_until_ns, uint64_t now_ns)
 	       valid_until_ns < now_ns + 2 * (uint64_t)LEASE_NS;
 }
 
-void wakelat_wait_begin(struct wait *wait, enum wakelat_role role)
+static unsigned int reuses(uint64_t now_ns)
+{
+	self.waits_in_tick = now_ns == self.tick_ns ? self.waits_in_tick + 1 : 0;
+	self.tick_ns = now_ns;
+	return self.waits_in_tick >= WAITS_PER_TICK ? REUSES : 0;
+}
+
+void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 {
 	const struct decision_page *page = ACQUIRE(wakelat_link.decision);
 	uint32_t generation = ACQUIRE(wakelat_link.generation);
@@ -92,6 +109,7 @@ void wakelat_wait_begin(struct wait *wait, enum wakelat_role role)
 	bool leased;
 
 	*wait = (struct wait){ 0 };
+	wakelat_recent.uses_left = 0;
 	if (page && generation != self.generation)
 		meet_new_pages(generation);
 	steady = page && read_decision(page, role, &reading);
@@ -109,6 +127,17 @@ void wakelat_wait_begin(struct wait *wait, enum wakelat_role role)
 	}
 	wait->counts = &report->slots[self.slot][reading.role];
 	wait->budget_ns = reading.spin_ns < SPIN_LIMIT_NS ? reading.spin_ns : SPIN_LIMIT_NS;
+	wait->timed = true;
+	wakelat_recent = (struct recent_decision){
+		.uses_left = reuses(now_ns),
+		.role = role,
+		.sequence = reading.sequence,
+		.budget_ns = wait->budget_ns,
+		.page = page,
+		.counts = wait->counts,
+		.valid_until_ns = reading.valid_until_ns,
+		.gap_bucket = wakelat_recent.gap_bucket,
+	};
 }
 
 static void count_spin(struct spin_counts *counts, uint64_t spun_ns)
@@ -156,6 +185,8 @@ bool wakelat_wait_spin_on(struct wait *wait, bool (*ready)(void *), void *arg)
 	uint64_t now_ns = start_ns;
 
 	wait->start_ns = start_ns;
+	if (start_ns >= wakelat_recent.valid_until_ns)
+		return false;
 	while (!ready(arg)) {
 		if (now_ns - start_ns >= limit_ns) {
 			if (limit_ns)
@@ -180,7 +211,7 @@ uint32_t wakelat_spin_ns(enum wakelat_role role)
 {
 	struct wait wait;
 
-	wakelat_wait_begin(&wait, role);
+	wakelat_wait_begin_afresh(&wait, role);
 	return wait.budget_ns;
 }
 
@@ -188,7 +219,7 @@ void wakelat_report_won(enum wakelat_role role, uint64_t waited_ns, uint64_t han
 {
 	struct wait wait;
 
-	wakelat_wait_begin(&wait, role);
+	wait_begin(&wait, role);
 	if (wait.counts)
 		count_win(wait.counts, waited_ns, handoff_ns);
 }
@@ -197,7 +228,7 @@ void wakelat_report_parked(enum wakelat_role role, uint64_t waited_ns, uint64_t 
 {
 	struct wait wait;
 
-	wakelat_wait_begin(&wait, role);
+	wait_begin(&wait, role);
 	if (!wait.counts)
 		return;
 	if (spun_ns)

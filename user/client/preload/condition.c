@@ -186,7 +186,7 @@ static int wait_on(const struct cond_calls *calls, pthread_cond_t *cond, pthread
 	if (!is_ours(&self))
 		return wait_in_libc(&self, mutex);
 	pthread_testcancel();
-	wakelat_wait_begin(&wait, WAKELAT_AUTO);
+	wait_begin(&wait, WAKELAT_AUTO);
 	wait.deadline = deadline;
 	wait.deadline_clock = self.clock;
 	if (wait.budget_ns && shim_seat_take(&self.seat, cond))

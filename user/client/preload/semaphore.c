@@ -61,7 +61,7 @@ static int wait_for(sem_t *sem, clockid_t clock, const struct timespec *deadline
 	pthread_testcancel();
 	done = taken(sem);
 	if (!done) {
-		wakelat_wait_begin(&wait, WAKELAT_AUTO);
+		wait_begin(&wait, WAKELAT_AUTO);
 		wait.deadline = deadline;
 		wait.deadline_clock = clock;
 		done = wait_spin(&wait, taken, sem);
