@@ -202,3 +202,37 @@ static __always_inline void roles_on_handover(bool to_group, const struct task_s
 	}
 	set_holding(counts, to_group, now_ns);
 }
+
+static long settle_thread(__u32 index, __u64 *now_ns)
+{
+	struct thread *thread = element(&threads, index);
+
+	if (!thread || !thread->kernel_tid)
+		return 0;
+	rows_on_departure(thread, *now_ns);
+	count_awake(roles_here(), thread, false);
+	return 0;
+}
+
+static long settle_cpu(__u32 cpu, __u64 *now_ns)
+{
+	struct roles_counts *counts = element(&roles_counts, cpu);
+
+	if (counts)
+		set_holding(counts, false, *now_ns);
+	return !counts;
+}
+
+/*
+ * Attached to nothing: the loader runs it when it has detached the probes, to stop the clocks of
+ * whatever was running. Each thread's next switch then finds the waits that were missed.
+ */
+SEC("raw_tp")
+int roles_settle(void *unused)
+{
+	__u64 now_ns = bpf_ktime_get_ns();
+
+	bpf_loop(config.thread_mask + 1, settle_thread, &now_ns, 0);
+	bpf_loop(SELECT_MAX_CPUS, settle_cpu, &now_ns, 0);
+	return 0;
+}

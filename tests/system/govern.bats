@@ -47,7 +47,7 @@ load govern
 }
 
 @test "each handoff enters the windows once: as a wakeup, or as a won spin" {
-	"$WAKELAT" "${GOVERN[@]}" --record "$TMP/run" --kind woken --json -o "$OUT" \
+	"$WAKELAT" "${GOVERN[@]}" --record "$TMP/run" --exact --kind woken --json -o "$OUT" \
 		-- "$BUILD/examples/pool" 1 30000 >/dev/null 2>"$ERR"
 	local samples
 	samples=$(tail -n +2 "$TMP/run" | cut -d' ' -f1,2 | tr ' ,' '\n' | awk -F: '{ n += $2 } END { print n }')

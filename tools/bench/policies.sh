@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=governed.bash
 source "$(dirname "$0")/governed.bash"
 
-read -ra policies <<<"${POLICIES:-park spin haltpoll systrap adaptive}"
+read -ra policies <<<"${POLICIES:-park spin haltpoll systrap adaptive exact}"
 (($# > 0)) || set -- free one-cpu busy copies paced pool barrier alternate shim
 
 # run_one POLICY WORKLOAD SECONDS START: prints handoff's line.
@@ -13,6 +13,7 @@ run_one() {
 	local policy=$1 handoff=("$BUILD/bench/handoff" "$2") rest=("$3" "$4" "${NEIGHBOURS[@]}")
 	case $policy in
 	systrap | adaptive) govern --policy "$policy" -- "${handoff[@]}" follow "${rest[@]}" ;;
+	exact) govern --exact -- "${handoff[@]}" follow "${rest[@]}" ;;
 	shim) govern --preload -- "${handoff[@]}" sem "${rest[@]}" ;;
 	*) "${handoff[@]}" "$policy" "${rest[@]}" ;;
 	esac
@@ -51,7 +52,7 @@ print_rows() {
 	for policy; do
 		figures=$(for column in 1 2 3 4 5 6 7; do median "$WORK/$policy" $column; done | xargs)
 		awk -v scenario="$scenario" -v policy="$policy" -v ratio="$(median_ratio "$WORK/$policy" "$WORK/${best:-$1}")" '{
-			governed = policy ~ /systrap|adaptive|shim/
+			governed = policy ~ /systrap|adaptive|exact|shim/
 			printf "%-10s %-9s %10d %8.2f %9.2f %9.2f %6.1f %9s %11s %7s\n", scenario, policy,
 				$1, ratio, $2 / 1000, $3 / 1000, $4 + $5, governed ? sprintf("%.2f", $5) : "-",
 				scenario == "busy" ? sprintf("%.0f", $6) : "-",

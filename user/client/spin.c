@@ -7,7 +7,8 @@
 /* The coarse clock is a read of memory, and lags by up to a tick. */
 #define COARSE_LAG_NS 20000000U
 
-/* After so many waits in one tick of that clock, only every thirteenth reads the page or a clock. */
+/* After so many waits in one tick of that clock, only every thirteenth reads the page or a clock.
+ */
 #define WAITS_PER_TICK 16
 #define REUSES 12
 

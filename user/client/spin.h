@@ -13,7 +13,7 @@
 struct wait {
 	struct spin_counts *counts; /* NULL with no governor */
 	uint32_t budget_ns;
-	bool timed; /* whether to read the clock around a park */
+	bool timed;	   /* whether to read the clock around a park */
 	uint64_t start_ns; /* CLOCK_MONOTONIC; 0 until the clock is read */
 
 	/* The caller sets these, if there is one, so that no spin outlasts a timeout. */
@@ -21,7 +21,8 @@ struct wait {
 	clockid_t deadline_clock;
 };
 
-/* A thread's last reading of the decision. While it waits very often, it uses each several times. */
+/* A thread's last reading of the decision. While it waits very often, it uses each several times.
+ */
 struct recent_decision {
 	unsigned int uses_left;
 	enum wakelat_role role;
@@ -42,7 +43,8 @@ static inline void wait_begin(struct wait *wait, enum wakelat_role role)
 	struct recent_decision *recent = &wakelat_recent;
 
 	if (!recent->uses_left || recent->role != role ||
-	    recent->sequence != atomic_load_explicit(&recent->page->header.sequence, memory_order_relaxed)) {
+	    recent->sequence !=
+		    atomic_load_explicit(&recent->page->header.sequence, memory_order_relaxed)) {
 		wakelat_wait_begin_afresh(wait, role);
 		return;
 	}
@@ -101,6 +103,7 @@ static inline void wait_woken(const struct wait *wait, bool handed_off)
 	if (!wait->counts)
 		return;
 	if (wait->start_ns && handed_off)
-		wakelat_recent.gap_bucket = gap_bucket(link_clock_ns(CLOCK_MONOTONIC) - wait->start_ns);
+		wakelat_recent.gap_bucket =
+			gap_bucket(link_clock_ns(CLOCK_MONOTONIC) - wait->start_ns);
 	count_one(&wait->counts->parked[handed_off ? wakelat_recent.gap_bucket : GAP_OPEN_BUCKET]);
 }

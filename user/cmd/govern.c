@@ -101,6 +101,7 @@ static int start_governor(struct run *run, struct error *err)
 		.rules = &run->opts.rules,
 		.outlets = &run->outlets,
 		.recorder = run->recorder,
+		.exact = run->opts.exact,
 		.first_pid =
 			child ? child_pid(child) : selected_process(&run->opts.session.selection),
 	};
@@ -174,7 +175,7 @@ static int govern(struct run *run, struct error *err)
 			return event;
 		if (event == SESSION_END)
 			governor_stop(run->governor);
-		result = governor_take_notice(run->governor, err);
+		result = governor_tend(run->governor, err);
 		if (result > 0)
 			note("%s", err->text);
 		if (result >= 0 && (event == SESSION_REPORT || event == SESSION_END))

@@ -99,6 +99,8 @@ static const struct option_spec govern_options[] = {
 	  AT(preload) },
 	{ "never", 0, NULL, "measure and advise, but let nobody spin", option_flag,
 	  AT(settings.never) },
+	{ "exact", 0, NULL, "trace every wait, even while that slows a program that parks a lot",
+	  option_flag, AT(exact) },
 	{ "name", 0, "NAME", "the group's name (default: the program's)", set_name, AT(name) },
 	{ "dispatcher", 0, "SEL", "tid:N, pid:N or comm:GLOB (default: who wakes the others most)",
 	  add_dispatcher, AT(rules) },
@@ -164,6 +166,9 @@ int govern_options_parse(const struct command *command, int argc, char **argv,
 	opts->watch.bucket_given = false;
 	if (watch_options_finish(&opts->watch, opts->session.json, err) || check(opts, err))
 		return -EINVAL;
+	/* Each of these is a request for the kernel's figures. */
+	opts->exact |= opts->settings.never || opts->session.interval_ns ||
+		       opts->settings.policy == POLICY_SYSTRAP;
 	opts->rules.bucket_ns = opts->watch.style.bucket_ns;
 	opts->settings.bucket_ns = (uint32_t)opts->watch.style.bucket_ns;
 	return 0;

@@ -15,6 +15,7 @@ struct govern_opts {
 	const char *pin_dir;
 	const char *run_dir;
 	bool preload;
+	bool exact;
 };
 
 int govern_options_parse(const struct command *command, int argc, char **argv,

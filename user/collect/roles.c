@@ -1,5 +1,6 @@
 #include "collect/roles.h"
 
+#include <bpf/bpf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +8,10 @@
 #include "base/array.h"
 #include "collect/sched_skeleton.h"
 
+#define PROBE_RUN_US 100
+
 struct roles {
+	struct sched_bpf *skeleton;
 	struct roles_control *control;
 	struct mapped_array counts;
 	struct mapped_array members;
@@ -28,6 +32,7 @@ void roles_configure(struct sched_bpf *skeleton, const struct roles_config *conf
 	bpf_map__set_max_entries(skeleton->maps.roles_in_use, config ? slots / 64 : 1);
 	bpf_map__set_max_entries(skeleton->maps.roles_counts, config ? cpus : 1);
 	bpf_map__set_max_entries(skeleton->maps.roles_bell, getpagesize());
+	bpf_program__set_autoload(skeleton->progs.roles_settle, config);
 	if (!config)
 		return;
 	skeleton->rodata->roles_config = *config;
@@ -42,6 +47,7 @@ int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err)
 
 	if (!roles)
 		return error_no_memory(err);
+	roles->skeleton = skeleton;
 	roles->control = &skeleton->bss->roles_control;
 	roles->cpus = bpf_map__max_entries(skeleton->maps.roles_counts);
 	roles->last = aligned_alloc(CACHE_LINE, roles->cpus * sizeof(*roles->last));
@@ -212,6 +218,39 @@ void roles_count_wakeups(struct roles *roles, bool count)
 {
 	if (LOAD(roles->control->count_wakeups) != count)
 		STORE(roles->control->count_wakeups, count);
+}
+
+int roles_rest_probes(struct roles *roles, bool rest, struct error *err)
+{
+	struct sched_bpf *skeleton = roles->skeleton;
+	/* The switch goes on first and off last, so that no wakeup is stamped whose end goes
+	 * unseen. */
+	const struct {
+		struct bpf_program *program;
+		struct bpf_link **link;
+	} probes[] = {
+		{ skeleton->progs.on_switch, &skeleton->links.on_switch },
+		{ skeleton->progs.on_waking, &skeleton->links.on_waking },
+		{ skeleton->progs.on_wakeup, &skeleton->links.on_wakeup },
+		{ skeleton->progs.on_birth, &skeleton->links.on_birth },
+	};
+	LIBBPF_OPTS(bpf_test_run_opts, once);
+	int result;
+
+	if (!rest) {
+		for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+			if (!(*probes[i].link = bpf_program__attach(probes[i].program)))
+				return error_system(err, -errno, "attach the BPF programs again");
+		return 0;
+	}
+	for (size_t i = ARRAY_SIZE(probes); i--;) {
+		bpf_link__destroy(*probes[i].link);
+		*probes[i].link = NULL;
+	}
+	/* Lets a probe that is under way on another CPU finish. */
+	usleep(PROBE_RUN_US);
+	result = bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.roles_settle), &once);
+	return result ? error_system(err, result, "rest the BPF programs") : 0;
 }
 
 void roles_arm_bell(struct roles *roles, int waits)

@@ -43,6 +43,10 @@ size_t roles_list_members(struct roles *roles, const struct member **members);
 void roles_restart_wakeups(struct roles *roles);
 void roles_count_wakeups(struct roles *roles, bool count);
 
+/* Takes the probes off the scheduler's hot path, or puts them back. The table misses the time
+ * between. */
+int roles_rest_probes(struct roles *roles, bool rest, struct error *err);
+
 /* The dispatcher, unless rules name one. */
 void roles_set_dispatcher(struct roles *roles, uint32_t tid);
 

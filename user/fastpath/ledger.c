@@ -26,10 +26,13 @@ void ledger_add(struct ledger *ledger, const struct period *period,
 			handoffs += side->latencies[i];
 		for (int i = 0; i < GAP_BUCKETS; i++)
 			ledger->gaps[i] += side->won[i] + side->parked[i];
+		if (period->untraced)
+			handoffs += gaps_total(side->parked);
 		ledger->won += gaps_total(side->won);
 		ledger->lost += side->lost;
 	}
 	ledger->reported = gaps_total(ledger->gaps);
+	ledger->untraced_ns += period->untraced ? period->length_ns : 0;
 	ledger->ns += period->length_ns;
 	ledger->state_ns[during->state] += period->length_ns;
 	ledger->handoffs += handoffs;
@@ -39,6 +42,7 @@ void ledger_add(struct ledger *ledger, const struct period *period,
 		return;
 	mode->ns += period->length_ns;
 	mode->handoffs += handoffs;
+	mode->traced_ns += period->untraced ? 0 : period->length_ns;
 	mode->cpu_ns += period->cpu_ns;
 }
 

@@ -7,11 +7,13 @@
 struct ledger_mode {
 	uint64_t ns;
 	uint64_t handoffs;
-	uint64_t cpu_ns;
+	uint64_t traced_ns;
+	uint64_t cpu_ns; /* in that part of the time */
 };
 
 struct ledger {
 	uint64_t ns;
+	uint64_t untraced_ns;
 	uint64_t state_ns[STATES];
 	uint64_t handoffs; /* wakeups, and spins won */
 	uint64_t won;

@@ -67,6 +67,7 @@ struct period_side {
 struct period {
 	struct period_side sides[SIDES];
 	uint64_t length_ns;
+	uint64_t untraced;	/* 1: the probes rested, so there is only what clients reported */
 	uint64_t cpu_ns;	/* the group ran this long */
 	uint64_t neighbours_ns; /* threads outside the group waited this long behind it */
 	uint64_t awake;		/* workers */

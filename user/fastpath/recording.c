@@ -30,6 +30,7 @@ struct field {
 static const struct field fields[] = {
 	{ "ns", AT(length_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "cpus", AT(cpus), FASTPATH_CPUS_LIMIT, 0 },
+	{ "untraced", AT(untraced), 1, 0 },
 	{ "cpu_ns", AT(cpu_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "neighbours_ns", AT(neighbours_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	SIDE_FIELDS("d.", DISPATCHER),

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "fastpath/recording.h"
+#include "fastpath/sampling.h"
 #include "govern/census.h"
 #include "govern/pace.h"
 
@@ -15,6 +16,7 @@
 
 /* A command changes most as it starts, so the gap between censuses grows from short to long. */
 #define FIRST_CENSUS_NS (2 * NS_PER_MS)
+#define CENSUS_SOON_NS (25 * NS_PER_MS)
 #define CENSUS_EVERY_NS (200 * NS_PER_MS)
 
 struct governor {
@@ -24,17 +26,21 @@ struct governor {
 	pthread_t thread;
 	bool running;
 	atomic_bool stopping;
+	atomic_bool wants_rest;	 /* of the probes */
+	atomic_bool probes_rest; /* some or all are off */
 	int stop_fd;
 	int notice_fd;
 
 	/* The thread's own. */
 	struct pace pace;
+	struct sampling sampling;
 	struct machine_status published;
 	uint64_t renew_ns;
 	uint64_t upkeep_ns;
 	uint64_t census_ns;
 	uint64_t census_gap_ns;
 	bool pin_is_astray;
+	bool began_untraced; /* the period under way */
 
 	/* Only the thread writes these, so it reads them without the lock. */
 	pthread_mutex_t lock;
@@ -78,18 +84,33 @@ static bool census_is_due(const struct governor *governor, const struct roles_sa
 	/* Running on more CPUs than it was allowed gives away a change of affinity. */
 	if (sample->cpus_used > census_result(governor->census)->allowed_cpus)
 		return since_ns >= FIRST_CENSUS_NS;
-	return sample->cpus_used && since_ns >= governor->census_gap_ns;
+	return (sample->cpus_used || governor->began_untraced) &&
+	       since_ns >= governor->census_gap_ns;
+}
+
+/* Returns false, and an empty sample, unless the probes were on for the whole period. */
+static bool read_kernel(struct governor *governor, uint64_t now_ns, struct roles_sample *sample)
+{
+	bool whole = !governor->began_untraced;
+
+	roles_read(governor->opts.roles, now_ns, sample);
+	governor->began_untraced = governor->probes_rest;
+	if (whole && !governor->began_untraced)
+		return true;
+	*sample = (struct roles_sample){ 0 };
+	return false;
 }
 
 static void observe(struct governor *governor, uint64_t now_ns, struct period *period)
 {
 	const struct machine_status *status = machine_status(governor->machine);
 	struct roles_sample sample;
-	uint64_t won = 0;
+	bool untraced = !read_kernel(governor, now_ns, &sample);
+	uint64_t unseen = 0; /* handoffs that the kernel did not count */
 
-	roles_read(governor->opts.roles, now_ns, &sample);
 	*period = (struct period){
 		.length_ns = now_ns - governor->stepped_ns,
+		.untraced = untraced,
 		.cpu_ns = sample.run_ns,
 		.neighbours_ns = sample.outsiders_ns,
 		.awake = sample.awake_workers,
@@ -104,13 +125,13 @@ static void observe(struct governor *governor, uint64_t now_ns, struct period *p
 			self->latencies[i] += sample.histograms[side][i];
 		self->preempted_ns = sample.preempted_ns[side];
 		self->used = governor->view.ledger.reported ? spins : status->sides[side].spin_ns;
-		won += gaps_total(self->won);
+		unseen += gaps_total(self->won) + (period->untraced ? gaps_total(self->parked) : 0);
 	}
 	if (census_is_due(governor, &sample, now_ns))
 		take_census(governor, now_ns);
 	period->cpus = census_result(governor->census)->cpus;
 	period_clamp(period);
-	pace_note_work(&governor->pace, sample.woken + won, now_ns);
+	pace_note_work(&governor->pace, sample.woken + unseen, now_ns);
 }
 
 static void step(struct governor *governor, uint64_t now_ns, const struct period *period)
@@ -136,6 +157,9 @@ static int publish(struct governor *governor, uint64_t now_ns, struct error *err
 
 	if (now_ns < governor->renew_ns && machine_same_decision(status, &governor->published))
 		return 0;
+	/* Spins may have begun to fail because the affinity changed. */
+	if (status->state == STATE_OFF && governor->published.state != STATE_OFF)
+		governor->census_gap_ns = MIN(governor->census_gap_ns, CENSUS_SOON_NS);
 	governor->published = *status;
 	governor->renew_ns = now_ns + RENEW_EVERY_NS;
 	board_publish(&outlets->board, status, now_ns + LEASE_NS);
@@ -158,6 +182,16 @@ static void mend_pin(struct governor *governor)
 	governor->pin_is_astray = astray;
 }
 
+static void ask_about_probes(struct governor *governor, const struct period *period)
+{
+	bool rest = sampling_step(&governor->sampling, period);
+
+	if (rest == governor->wants_rest)
+		return;
+	governor->wants_rest = rest;
+	eventfd_write(governor->notice_fd, 1);
+}
+
 static int run_period(struct governor *governor, struct error *err)
 {
 	struct recorder *recorder = governor->opts.recorder;
@@ -174,6 +208,8 @@ static int run_period(struct governor *governor, struct error *err)
 		governor->renew_ns = now_ns;
 	}
 	result = publish(governor, now_ns, err);
+	if (!governor->opts.exact)
+		ask_about_probes(governor, &period);
 	if (!result && recorder)
 		result = recorder_add(recorder, &period, machine_status(governor->machine), err);
 	if (!result && recorder && upkeep)
@@ -285,12 +321,29 @@ int governor_notice_fd(const struct governor *governor)
 	return governor->notice_fd;
 }
 
-int governor_take_notice(struct governor *governor, struct error *err)
+/* Not on the governor's thread: an attach can wait tens of milliseconds for the kernel. */
+static int switch_probes(struct governor *governor, struct error *err)
+{
+	bool rest = governor->wants_rest;
+	int result;
+
+	if (rest == governor->probes_rest || !governor->running)
+		return 0;
+	governor->probes_rest = true;
+	result = roles_rest_probes(governor->opts.roles, rest, err);
+	governor->probes_rest = rest;
+	return result;
+}
+
+int governor_tend(struct governor *governor, struct error *err)
 {
 	eventfd_t count;
 	int notice;
 
 	eventfd_read(governor->notice_fd, &count);
+	notice = switch_probes(governor, err);
+	if (notice)
+		return notice;
 	pthread_mutex_lock(&governor->lock);
 	notice = governor->notice;
 	if (notice)

@@ -16,6 +16,7 @@ struct governor_opts {
 	const struct roles_config *rules;
 	struct outlets *outlets;
 	struct recorder *recorder; /* or NULL */
+	bool exact;		   /* the probes never rest */
 	pid_t first_pid;	   /* the group's process, or 0 */
 };
 
@@ -30,8 +31,9 @@ void governor_free(struct governor *governor); /* accepts NULL, and stops it */
 
 void governor_view(struct governor *governor, struct group_view *view);
 
-/* Readable when governor_take_notice() has something to say. */
+/* Readable when governor_tend() has something to do. */
 int governor_notice_fd(const struct governor *governor);
 
-/* Returns 0 for nothing, 1 with a warning, or the negative errno that has stopped the governor. */
-int governor_take_notice(struct governor *governor, struct error *err);
+/* Does the slow work that the governor asked for. Returns 0 for nothing, 1 with a warning, or the
+ * negative errno that has stopped the governor. */
+int governor_tend(struct governor *governor, struct error *err);

@@ -23,6 +23,7 @@ struct pace pace_start(struct roles *roles, int stop_fd, uint64_t now_ns)
 		.stop_fd = stop_fd,
 		.deadline_ns = now_ns,
 		.busy_ns = now_ns,
+		.looked_ns = now_ns,
 	};
 }
 
@@ -47,6 +48,7 @@ void pace_hurry_thread(void)
 
 void pace_note_work(struct pace *pace, uint64_t handoffs, uint64_t now_ns)
 {
+	pace->looked_ns = now_ns;
 	pace->handoffs += handoffs;
 	if (pace->handoffs < HANDOFFS_OF_WORK)
 		return;
@@ -74,7 +76,7 @@ void pace_sleep(struct pace *pace, uint64_t period_ns, uint64_t latest_ns)
 	uint64_t now_ns = monotonic_ns();
 	struct timespec deadline;
 
-	if (now_ns - pace->busy_ns >= IDLE_AFTER_NS + period_ns) {
+	if (pace->looked_ns - pace->busy_ns >= IDLE_AFTER_NS + period_ns) {
 		sleep_while_idle(pace, latest_ns > now_ns ? latest_ns - now_ns : 0);
 		return;
 	}

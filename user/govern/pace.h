@@ -7,7 +7,8 @@ struct pace {
 	struct roles *roles;
 	int stop_fd;
 	uint64_t deadline_ns;
-	uint64_t busy_ns;  /* when the group last had enough work to keep us awake */
+	uint64_t busy_ns; /* when the group last had enough work to keep us awake */
+	uint64_t looked_ns;
 	uint64_t handoffs; /* since then */
 };
 

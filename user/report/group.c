@@ -56,6 +56,11 @@ static uint64_t state_ns(const struct group_report *report, enum state state)
 	return report->now->ledger.state_ns[state] - report->before->ledger.state_ns[state];
 }
 
+static uint64_t untraced_ns(const struct group_report *report)
+{
+	return report->now->ledger.untraced_ns - report->before->ledger.untraced_ns;
+}
+
 static uint64_t buckets_ns(const struct group_view *group, unsigned int buckets)
 {
 	return (uint64_t)buckets * group->settings.bucket_ns;
@@ -119,17 +124,24 @@ static void print_clients(FILE *out, const struct client_totals *clients)
 	fputs(")\n", out);
 }
 
-static double per_ns(uint64_t amount, const struct ledger_mode *mode)
+static double handoffs_per_s(const struct ledger_mode *mode)
 {
-	return mode->ns >= ENOUGH_NS ? (double)amount / (double)mode->ns : NAN;
+	return mode->ns >= ENOUGH_NS ? 1e9 * (double)mode->handoffs / (double)mode->ns : NAN;
+}
+
+static double cpus_used(const struct ledger_mode *mode)
+{
+	return mode->traced_ns >= ENOUGH_NS ? (double)mode->cpu_ns / (double)mode->traced_ns : NAN;
 }
 
 static void print_mode(FILE *out, const char *name, const struct ledger_mode *mode)
 {
-	if (mode->ns >= ENOUGH_NS)
-		fprintf(out, "    %-9s %.0f handoffs/s on %.2f CPUs, over %s\n", name,
-			1e9 * per_ns(mode->handoffs, mode), per_ns(mode->cpu_ns, mode),
-			format_duration(mode->ns).text);
+	if (isnan(handoffs_per_s(mode)))
+		return;
+	fprintf(out, "    %-9s %.0f handoffs/s", name, handoffs_per_s(mode));
+	if (!isnan(cpus_used(mode)))
+		fprintf(out, " on %.2f CPUs", cpus_used(mode));
+	fprintf(out, ", over %s\n", format_duration(mode->ns).text);
 }
 
 static void print_summary(FILE *out, const struct group_report *report)
@@ -163,6 +175,11 @@ void group_print_text(FILE *out, const struct group_report *report)
 	print_role(out, group, DISPATCHER);
 	print_role(out, group, WORKER);
 	print_clients(out, &group->clients);
+	if (untraced_ns(report))
+		fprintf(out,
+			"    Untraced: %s, to spare the program; the table lacks that time (see "
+			"--exact)\n",
+			format_duration(untraced_ns(report)).text);
 	if (report->closing)
 		print_summary(out, report);
 }
@@ -211,8 +228,8 @@ static void json_mode(struct json *json, const char *key, const struct ledger_mo
 {
 	json_begin_object(json, key);
 	json_uint(json, "ns", mode->ns);
-	json_double(json, "handoffs_per_s", 1e9 * per_ns(mode->handoffs, mode));
-	json_double(json, "cpus_used", per_ns(mode->cpu_ns, mode));
+	json_double(json, "handoffs_per_s", handoffs_per_s(mode));
+	json_double(json, "cpus_used", cpus_used(mode));
 	json_end_object(json);
 }
 
@@ -252,6 +269,7 @@ void group_print_json(struct json *json, const struct group_report *report)
 	for (enum state state = 0; state < STATES; state++)
 		json_uint(json, state_name(state), state_ns(report, state));
 	json_end_object(json);
+	json_uint(json, "untraced_ns", untraced_ns(report));
 	json_uint(json, "spins_won", group->ledger.won - report->before->ledger.won);
 	json_uint(json, "spins_lost", group->ledger.lost - report->before->ledger.lost);
 	json_role(json, group, DISPATCHER);
