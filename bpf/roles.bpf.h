@@ -135,8 +135,6 @@ static __always_inline void roles_on_forget(struct thread *thread)
 static __always_inline void roles_on_runnable(struct thread *thread, const struct task_struct *task,
 					      bool runnable)
 {
-	if (unlikely(task->__state == TASK_DEAD))
-		roles_on_forget(thread);
 	count_awake(roles_here(), thread,
 		    runnable && role_of(thread, ruled_role(thread, task)) == GROUP_WORKER);
 }

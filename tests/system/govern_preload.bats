@@ -22,6 +22,21 @@ load govern
 		.parked.handoffs_per_s > 0 and .parked.cpus_used > 0 and .parked.cpus_used <= 2'
 }
 
+# shellcheck disable=SC2016 # for jq
+@test "the probes rest for a program that parks often, and the report owns up to it" {
+	start_tracer "${GOVERN[@]}" --preload --json --record "$TMP/run" -- taskset -c 0 "$GOVERNED" pair
+	wait_until awk '/untraced=1/ { rested = 1; next } rested && / cpu_ns=/ { n++ } END { exit n < 2 }' "$TMP/run"
+	stop_tracer
+	# The waits that the probes missed are counted, and no row runs on while they rest.
+	check '.[0] | .groups[0].untraced_ns > 0 and .discarded > 1000 and
+		([.rows[].run_ns] | add) < .end_ns - .start_ns'
+
+	start_tracer "${GOVERN[@]}" --preload --json --exact -- taskset -c 0 "$GOVERNED" pair
+	wait_until published taskset '.period > 30'
+	stop_tracer
+	check '.[0].groups[0].untraced_ns == 0'
+}
+
 @test "the command's output, status and other preloads are kept" {
 	# shellcheck disable=SC2016 # for the inner shell
 	LD_PRELOAD=libm.so.6 run -7 --separate-stderr "$WAKELAT" "${GOVERN[@]}" --preload -o "$OUT" \

@@ -12,6 +12,8 @@ struct world {
 	bool share_a_cpu; /* so that every spin is lost */
 	bool neighbours;
 	uint64_t awake;
+	uint64_t interval_ns; /* between requests of 20 us of work; 0 for a group that is always
+				 busy */
 };
 
 static const struct world free_cpus = { .cpus = 2, .gap_ns = { 300, 300 }, .wakeup_ns = 8000 };
@@ -36,7 +38,7 @@ static struct period live_through(const struct world *world, const struct machin
 		.cpus = world->cpus,
 		.awake = world->awake,
 	};
-	uint64_t waits = period.length_ns / 50000;
+	uint64_t waits = period.length_ns / (world->interval_ns ? world->interval_ns : 50000);
 
 	period.neighbours_ns = world->neighbours ? period.length_ns : 0;
 	for (enum side side = 0; side < SIDES; side++) {
@@ -56,6 +58,8 @@ static struct period live_through(const struct world *world, const struct machin
 		self->lost = budget_ns ? waits : 0;
 		self->spun_ns = waits * budget_ns;
 	}
+	period.cpu_ns = world->interval_ns ? waits * 20000 + period.sides[DISPATCHER].spun_ns
+					   : period.length_ns;
 	return period;
 }
 
@@ -188,6 +192,23 @@ TEST(waiting_neighbours_end_long_spins_but_not_short_ones)
 	machine_free(run.machine);
 }
 
+TEST(a_light_load_spins_only_while_that_adds_little_to_its_cpu_time)
+{
+	struct world world = {
+		.cpus = 2, .gap_ns = { 1000, 500000 }, .wakeup_ns = 8000, .interval_ns = 400000
+	};
+	struct run run = start(false);
+
+	run_for(&run, &world, 1000 * MS);
+	assert_in_range(run.ledger.state_ns[STATE_DISPATCHER], 950 * MS, run.ledger.ns);
+	world.gap_ns[DISPATCHER] = 15000;
+	run_for(&run, &world, 1000 * MS);
+	run_for(&run, &world, 1000 * MS);
+	assert_in_range(run.ledger.spinning.ns, 1, run.ledger.ns / 10);
+	assert_int_equal(run.status->reason, REASON_COSTS_CPU);
+	machine_free(run.machine);
+}
+
 TEST(a_change_of_load_is_followed_within_50_ms_whenever_it_comes)
 {
 	struct run run = start(false);
@@ -262,6 +283,7 @@ int main(void)
 		cmocka_unit_test(either_role_is_turned_off_from_both),
 		cmocka_unit_test(spins_that_win_only_together_are_found),
 		cmocka_unit_test(waiting_neighbours_end_long_spins_but_not_short_ones),
+		cmocka_unit_test(a_light_load_spins_only_while_that_adds_little_to_its_cpu_time),
 		cmocka_unit_test(a_change_of_load_is_followed_within_50_ms_whenever_it_comes),
 		cmocka_unit_test(baselines_age_even_while_both_spin),
 		cmocka_unit_test(workers_do_not_spin_while_more_are_awake_than_cpus),

@@ -1,4 +1,5 @@
 /* The default policy: when to try, keep and drop each role's spinning. See docs/policies.md. */
+#include "base/array.h"
 #include "fastpath/verdict.h"
 
 #define MS UINT64_C(1000000)
@@ -33,11 +34,41 @@ static void age_gaps(struct adaptive *adaptive, uint64_t length_ns)
 	}
 }
 
+/* The part of each wakeup that took longer than usual was spent waiting for a CPU. */
+static uint64_t late_wakeups_ns(const struct machine *machine, const struct period *period,
+				enum side side)
+{
+	unsigned int usual = 2 * machine->status.sides[side].baseline;
+	uint64_t buckets = 0;
+
+	for (unsigned int i = usual + 1; usual && i < WINDOW_BUCKETS; i++)
+		buckets += period->sides[side].latencies[i] * (i - usual / 2);
+	return MIN(buckets, UINT32_MAX) * machine->settings.bucket_ns;
+}
+
+/* How long threads waited for a CPU, up to the period. While the probes rest, as they last saw it.
+ */
+static uint64_t time_queued(struct machine *machine, const struct period *period)
+{
+	struct adaptive *adaptive = &machine->adaptive;
+	uint64_t queued_ns = period->neighbours_ns;
+
+	if (period->untraced)
+		return period->length_ns * adaptive->queued_percent / 100;
+	for (enum side side = 0; side < SIDES; side++)
+		queued_ns +=
+			period->sides[side].preempted_ns + late_wakeups_ns(machine, period, side);
+	queued_ns = MIN(queued_ns, period->length_ns);
+	if (period->length_ns >= LONGEST_PERIOD_NS / 2)
+		adaptive->queued_percent =
+			(adaptive->queued_percent + 100 * queued_ns / period->length_ns) / 2;
+	return queued_ns;
+}
+
 static void observe(struct machine *machine, const struct period *period)
 {
 	struct adaptive *adaptive = &machine->adaptive;
-	uint64_t queued_ns = period->neighbours_ns + period->sides[DISPATCHER].preempted_ns +
-			     period->sides[WORKER].preempted_ns;
+	uint64_t queued_ns = time_queued(machine, period);
 
 	age_gaps(adaptive, period->length_ns);
 	for (enum side side = 0; side < SIDES; side++) {
@@ -55,6 +86,7 @@ static void observe(struct machine *machine, const struct period *period)
 		self->evidence.lost += seen->lost;
 		self->evidence.spun_ns += seen->spun_ns;
 		self->evidence.length_ns += period->length_ns;
+		self->evidence.cpu_ns += period->untraced ? period->length_ns : period->cpu_ns;
 		self->evidence.queued_ns += queued_ns;
 	}
 	adaptive->periods_crowded =
@@ -240,14 +272,28 @@ static void step_alone(struct machine *machine, const struct period *period, enu
 		enter(machine, state_trial(other), REASON_BACKOFF_OVER, other);
 }
 
-/* Drops one role at a time, the worse first: the other may do well without it. */
+/* Which role to drop when `struck` is out: a newcomer answers for what it did to the other. */
+static enum side to_blame(const struct machine *machine, enum side struck,
+			  const struct verdict verdicts[SIDES])
+{
+	enum state state = machine->status.state;
+	enum side other = other_side(struck);
+
+	if (state == state_trial(other) && machine->adaptive.sides[struck].proven)
+		return other;
+	if (state == state_trial(struck) || !struck_out(machine, other))
+		return struck;
+	return verdicts[other].net_ns < verdicts[struck].net_ns ? other : struck;
+}
+
+/* Drops one role at a time: the other may do well without it. */
 static void step_together(struct machine *machine, const struct period *period)
 {
 	const struct adaptive_side *sides = machine->adaptive.sides;
 	enum state state = machine->status.state;
 	enum side newcomer = state == STATE_TRIAL_DISPATCHER ? DISPATCHER : WORKER;
-	enum side worse = newcomer;
 	struct verdict verdicts[SIDES];
+	enum side struck;
 
 	for (enum side side = 0; side < SIDES; side++)
 		verdicts[side] = judge(machine, period, side);
@@ -255,14 +301,17 @@ static void step_together(struct machine *machine, const struct period *period)
 		if (verdicts[other_side(side)].known)
 			window_clear(&machine->windows[side]);
 
-	if (!verdicts[worse].fault || (state == STATE_BOTH && verdicts[DISPATCHER].fault &&
-				       verdicts[DISPATCHER].net_ns < verdicts[WORKER].net_ns))
-		worse = other_side(worse);
-	if (verdicts[worse].fault && struck_out(machine, worse))
-		turn_off(machine, worse, verdicts[worse].fault);
-	else if (state != STATE_BOTH && sides[DISPATCHER].proven && sides[WORKER].proven &&
-		 !machine->strikes[DISPATCHER] && !machine->strikes[WORKER])
+	struck = verdicts[newcomer].fault && struck_out(machine, newcomer) ? newcomer
+									   : other_side(newcomer);
+	if (verdicts[struck].fault && struck_out(machine, struck)) {
+		enum side blamed = to_blame(machine, struck, verdicts);
+
+		turn_off(machine, blamed,
+			 verdicts[blamed].fault ? verdicts[blamed].fault : REASON_SLOWS_OTHER);
+	} else if (state != STATE_BOTH && sides[DISPATCHER].proven && sides[WORKER].proven &&
+		   !machine->strikes[DISPATCHER] && !machine->strikes[WORKER]) {
 		enter(machine, STATE_BOTH, REASON_TRIAL_PASSED, newcomer);
+	}
 }
 
 /* True while a verdict is awaited that may well change the state. */
@@ -286,7 +335,8 @@ static void plan_rest(struct machine *machine, const struct period *period)
 		adaptive->since_rest_ns = 0;
 	else
 		adaptive->since_rest_ns += period->length_ns;
-	adaptive->resting = adaptive->since_rest_ns >= REST_EVERY_NS && !in_doubt(machine);
+	adaptive->resting =
+		adaptive->since_rest_ns >= REST_EVERY_NS && !in_doubt(machine) && !period->untraced;
 }
 
 static uint64_t next_period_ns(const struct machine *machine, const struct period *period)

@@ -9,6 +9,7 @@ struct evidence {
 	uint64_t lost;
 	uint64_t spun_ns;
 	uint64_t length_ns;
+	uint64_t cpu_ns;    /* the whole group's; a full CPU while the probes rest */
 	uint64_t queued_ns; /* threads waited this long for a CPU meanwhile */
 };
 
@@ -36,5 +37,6 @@ struct adaptive {
 	bool resting;
 	uint64_t since_rest_ns;
 	uint64_t gaps_age_ns;
+	uint64_t queued_percent; /* of the time, lately, some thread waited for a CPU */
 	unsigned int periods_crowded;
 };

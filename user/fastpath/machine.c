@@ -154,6 +154,7 @@ const char *reason_name(enum reason reason)
 		[REASON_SLOWS_OTHER] = "slows-other-role",
 		[REASON_SPINS_LOST] = "spins-lost",
 		[REASON_OTHERS_WAIT] = "others-wait",
+		[REASON_COSTS_CPU] = "costs-cpu",
 		[REASON_UNUSED] = "unused",
 	};
 

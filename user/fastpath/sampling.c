@@ -1,42 +1,58 @@
 #include "fastpath/sampling.h"
 
 #define STRETCH_NS 9000000U /* one long period, even if it ends a little early */
-#define SAMPLE_NS 25000000U
+#define SAMPLE_NS 35000000U
 #define REST_NS 1000000000U
 
 /* Below this the probes cost the group under half a percent of a CPU. */
-#define COSTLY_PARKS_PER_S 5000
+#define COSTLY_WAKEUPS_PER_S 5000
 
-bool sampling_step(struct sampling *sampling, const struct period *period)
+static void add(struct sampling *sampling, const struct period *period)
 {
-	uint64_t rate;
-	bool costly;
-	bool changed;
-	bool rest;
-
 	if (sampling->resting == !!period->untraced)
 		sampling->phase_ns += period->length_ns;
 	sampling->length_ns += period->length_ns;
-	for (enum side side = 0; side < SIDES; side++) {
-		sampling->parked += gaps_total(period->sides[side].parked);
-		sampling->won += gaps_total(period->sides[side].won);
+	for (const struct period_side *side = period->sides; side < period->sides + SIDES; side++) {
+		uint64_t won = gaps_total(side->won);
+		uint64_t handoffs = 0;
+
+		for (int i = 0; i < WINDOW_BUCKETS; i++)
+			handoffs += side->latencies[i];
+		sampling->wakeups += handoffs > won ? handoffs - won : 0;
+		sampling->waits += won + gaps_total(side->parked);
 	}
+}
+
+static uint64_t per_second(const struct sampling *sampling, uint64_t count)
+{
+	return count * 1000000 / (sampling->length_ns / 1000);
+}
+
+static bool should_rest(const struct sampling *sampling)
+{
+	uint64_t waits_per_s = per_second(sampling, sampling->waits);
+
+	/* A change of pace may be a change of load, which only the probes can explain. */
+	if (sampling->resting)
+		return sampling->phase_ns < REST_NS && 2 * waits_per_s > sampling->waits_per_s &&
+		       waits_per_s < 2 * sampling->waits_per_s;
+	return sampling->phase_ns >= SAMPLE_NS && 4 * sampling->waits >= sampling->wakeups &&
+	       per_second(sampling, sampling->wakeups) >= COSTLY_WAKEUPS_PER_S;
+}
+
+bool sampling_step(struct sampling *sampling, const struct period *period)
+{
+	bool rest;
+
+	add(sampling, period);
 	if (sampling->length_ns < STRETCH_NS)
 		return sampling->resting;
-
-	rate = sampling->parked * 1000000 / (sampling->length_ns / 1000);
-	/* Spinning that goes on must answer for its neighbours, whom only the probes can see. */
-	costly = rate >= COSTLY_PARKS_PER_S && sampling->won < sampling->parked;
-	changed = 5 * rate < 3 * sampling->parks_per_s || rate > 2 * sampling->parks_per_s;
-	if (sampling->resting) {
-		rest = costly && !changed && sampling->phase_ns < REST_NS;
-	} else {
-		rest = costly && sampling->phase_ns >= SAMPLE_NS;
-		sampling->parks_per_s = rate;
-	}
+	rest = should_rest(sampling);
+	if (!sampling->resting)
+		sampling->waits_per_s = per_second(sampling, sampling->waits);
 	if (rest != sampling->resting)
 		sampling->phase_ns = 0;
 	sampling->resting = rest;
-	sampling->length_ns = sampling->parked = sampling->won = 0;
+	sampling->length_ns = sampling->waits = sampling->wakeups = 0;
 	return rest;
 }

@@ -1,6 +1,6 @@
 /*
  * When the scheduler probes may rest. They add to the cost of every context switch, which a program
- * that parks all the time feels. While its clients report those waits themselves, a sample will do.
+ * that switches all the time feels. While its clients report their waits, a sample will do.
  */
 #pragma once
 
@@ -10,12 +10,12 @@
 struct sampling {
 	bool resting;
 	uint64_t phase_ns;    /* since the probes last went on or off */
-	uint64_t parks_per_s; /* as the rest began */
+	uint64_t waits_per_s; /* as the rest began */
 
 	/* The stretch that is being measured. */
 	uint64_t length_ns;
-	uint64_t parked;
-	uint64_t won;
+	uint64_t waits;	  /* that clients reported */
+	uint64_t wakeups; /* that the kernel saw */
 };
 
 /* Returns whether the probes should rest in the next period. */

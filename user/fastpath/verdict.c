@@ -29,6 +29,15 @@ static uint64_t price(const struct evidence *evidence)
 	       (PRICE_CROWDED - PRICE_FREE) * evidence->queued_ns / evidence->length_ns;
 }
 
+/* A group that mostly sleeps gains no throughput, so its spinning may add only half to its CPU
+ * time. */
+static bool costs_cpu(const struct evidence *evidence)
+{
+	bool light = evidence->cpu_ns && evidence->cpu_ns < evidence->length_ns / 4;
+
+	return light && evidence->spun_ns > evidence->won * 2 * PARK_COST_NS + evidence->cpu_ns / 3;
+}
+
 static struct verdict by_spins(const struct machine *machine, enum side side)
 {
 	const struct evidence *evidence = &machine->adaptive.sides[side].evidence;
@@ -41,6 +50,8 @@ static struct verdict by_spins(const struct machine *machine, enum side side)
 		verdict.fault = REASON_SPINS_LOST;
 	else if (spent_ns > saved_ns)
 		verdict.fault = REASON_OTHERS_WAIT;
+	else if (costs_cpu(evidence))
+		verdict.fault = REASON_COSTS_CPU;
 	return verdict;
 }
 
@@ -49,6 +60,15 @@ static bool slows_other(const struct machine *machine, const struct period *peri
 	const struct side_status *other = &machine->status.sides[other_side(side)];
 
 	return other->median && other->baseline && machine_slows_other(machine, side, period->cpus);
+}
+
+/* With wins to show, a role is not blamed for a rise that is less than a win saves. */
+static bool harm_exceeds_saving(const struct machine *machine, enum side side)
+{
+	const struct side_status *other = &machine->status.sides[other_side(side)];
+
+	return (uint64_t)(other->median - other->baseline) * machine->settings.bucket_ns >
+	       wakeup_ns(machine, side) + PARK_COST_NS;
 }
 
 /* For a program that reports nothing. Its won spins are invisible, so silence is success. */
@@ -78,7 +98,8 @@ struct verdict verdict_on(const struct machine *machine, const struct period *pe
 	if (evidence->won + evidence->lost >= MIN_SPINS ||
 	    (!evidence->won && evidence->lost >= MIN_LOSSES)) {
 		verdict = by_spins(machine, side);
-		if (!verdict.fault && slows_other(machine, period, side))
+		if (!verdict.fault && slows_other(machine, period, side) &&
+		    harm_exceeds_saving(machine, side))
 			verdict.fault = REASON_SLOWS_OTHER;
 	} else if (!self->proven && evidence->length_ns >= UNUSED_AFTER_NS) {
 		verdict = (struct verdict){ .known = true, .fault = REASON_UNUSED };

@@ -22,8 +22,8 @@ static const struct {
 	[ADVICE_ONE_CPU] = { "one-cpu",
 			     "no: on one CPU a spinner holds up the thread that it waits for" },
 	[ADVICE_LONG_WAITS] = { "long-waits", "no: most of its waits outlast a spin" },
-	[ADVICE_SPINS_FAIL] = { "spins-fail", "no: its waits are short, but spins were lost or "
-					      "kept others from a CPU" },
+	[ADVICE_SPINS_FAIL] = { "spins-fail",
+				"no: its waits are short, but spins were lost or cost too much" },
 	[ADVICE_UNSEEN] = { "unknown",
 			    "unknown: it reported no waits; use --preload or libwakelat" },
 };
@@ -45,6 +45,7 @@ static const char *reason_text(enum reason reason)
 		[REASON_SLOWS_OTHER] = "'s spinning slowed the other role's wakeups",
 		[REASON_SPINS_LOST] = "'s spins cost more than they won",
 		[REASON_OTHERS_WAIT] = "'s spinning kept other threads from a CPU",
+		[REASON_COSTS_CPU] = "'s spinning added over half to a light load's CPU time",
 		[REASON_UNUSED] = " hardly used its fast path",
 	};
 
