@@ -18,32 +18,27 @@ enum {
 static inline __attribute__((always_inline)) __u32 fine_bucket(__u64 ns)
 {
 	__u64 rest = ns ? ns - 1 : 0;
-	__u64 shift, step;
+	__u64 shift = 0, step;
 
-	if (rest >> FINE_MAX_LOG2)
-		return FINE_BUCKETS - 1;
-		/*
-		 * Shift until 8 <= rest <= 15. BPF cannot count leading zeros, and branches on a
-		 * wait's length predict badly, so each step takes its answer from the sign of a
-		 * subtraction.
-		 */
-#define FINE_STEP(log2_bits)                                                                       \
-	step = (((8ULL << (1 << (log2_bits))) - 1 - rest) >> 63) << (log2_bits);                   \
-	KEEP_BRANCHLESS(step);                                                                     \
-	rest >>= step;                                                                             \
-	shift += step
-	shift = 0;
-	if (rest >> 35) {
-		rest >>= 32;
-		shift = 32;
+	/* Shift until 8 <= rest <= 15. BPF cannot count leading zeros. */
+	if (__builtin_expect(rest >> 20 != 0, 0)) {
+		if (rest >> FINE_MAX_LOG2)
+			return FINE_BUCKETS - 1;
+		shift = rest >> 36 ? 32 : 16;
+		rest >>= shift;
 	}
-	FINE_STEP(4);
-	FINE_STEP(3);
-	FINE_STEP(2);
-	FINE_STEP(1);
-	FINE_STEP(0);
-#undef FINE_STEP
-	return shift * 8 + rest;
+	/* Among short waits a branch would predict badly: use the sign of a subtraction. */
+	step = (0xfff - rest) >> 63;
+	KEEP_BRANCHLESS(step);
+	rest >>= step * 8;
+	shift += step * 8;
+	step = (0xff - rest) >> 63;
+	KEEP_BRANCHLESS(step);
+	rest >>= step * 4;
+	shift += step * 4;
+	/* A table in a word: the bits in each value of the upper four. */
+	step = 0x4444444433332210ULL >> (rest >> 4) * 4 & 7;
+	return (shift + step) * 8 + (rest >> step);
 }
 
 static inline __attribute__((always_inline)) __u32 linear_bucket(__u64 ns, __u64 width_ns)

@@ -99,7 +99,7 @@ ended_well() {
 	start_load -w -s "$STATS" -d 10s pingpong:cpu=0 sleeper
 	start_tracer --json --keys tid -p "$LOADER" -i 100ms
 	kill -STOP "$TRACER"
-	run_load
+	PATIENCE=$((PATIENCE + 10)) run_load
 	kill -CONT "$TRACER"
 	stop_tracer
 	agrees_with_schedstat

@@ -2,8 +2,18 @@
 
 #include <bpf/libbpf.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "collect/diagnose.h"
+
+/* About what a load needs. */
+enum {
+	SPARE_DESCRIPTORS = 32,
+	SPARE_BYTES = 32 << 20,
+};
 
 int probes_begin(struct error *err)
 {
@@ -17,9 +27,51 @@ int probes_open_failed(struct error *err)
 	return diagnose_failure(-errno, "open the BPF programs", err);
 }
 
+/* Returns the errno of a shortage of descriptors or memory, or else `code`. */
+static int shortage_or(int code)
+{
+	void *memory =
+		mmap(NULL, SPARE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fds[SPARE_DESCRIPTORS], count = 0;
+
+	if (memory == MAP_FAILED)
+		return -ENOMEM;
+	munmap(memory, SPARE_BYTES);
+	while (count < SPARE_DESCRIPTORS && (fds[count] = eventfd(0, EFD_CLOEXEC)) >= 0)
+		count++;
+	if (count < SPARE_DESCRIPTORS)
+		code = -errno;
+	while (count)
+		close(fds[--count]);
+	return code;
+}
+
+static bool globals_are_mapped(const struct bpf_object_skeleton *skeleton)
+{
+	for (int i = 0; i < skeleton->map_cnt; i++) {
+		const struct bpf_map_skeleton *map =
+			(const void *)((const char *)skeleton->maps +
+				       (size_t)i * skeleton->map_skel_sz);
+
+		if (map->mmaped && !*map->mmaped &&
+		    (strstr(map->name, ".bss") || strstr(map->name, ".data")))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * When one of libbpf's feature probes fails for want of memory or descriptors, it takes the kernel
+ * to be old. It then fails later with an unrelated errno, or leaves the globals unmapped.
+ */
 int probes_load(struct bpf_object_skeleton *skeleton, struct error *err)
 {
 	int result = bpf_object__load_skeleton(skeleton);
+
+	if (result)
+		result = shortage_or(result);
+	else if (!globals_are_mapped(skeleton))
+		result = -ENOMEM;
 
 	return result ? diagnose_failure(result, "load the BPF programs", err) : 0;
 }
