@@ -30,7 +30,7 @@ int on_uprobe(void *ctx)
 }
 
 SEC("kprobe")
-int on_kprobe(void *ctx)
+int on_perf_probe(void *ctx)
 {
 	return 0;
 }

@@ -1,11 +1,13 @@
 #include "callers/candidates.h"
 
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "collect/diagnose_probes.h"
+#include "collect/privileges.h"
 #include "symbols/files.h"
 #include "symbols/library.h"
 
@@ -70,6 +72,12 @@ static bool is_wanted(struct gathering *gathering, const char *path)
 	return false;
 }
 
+static bool may_open_any_mapping(void)
+{
+	return (has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE)) &&
+	       (has_capability(CAP_CHECKPOINT_RESTORE) || has_capability(CAP_SYS_ADMIN));
+}
+
 /* Opens every file, wanted or not, so that it can be read after the process has gone. */
 static void add_mapping(uint32_t pid, const struct mapping *mapping, void *context)
 {
@@ -77,9 +85,13 @@ static void add_mapping(uint32_t pid, const struct mapping *mapping, void *conte
 	struct image *image = module_image(pid, mapping);
 	const char *path = module_path(mapping->module);
 
-	if (image && !module_is_vdso(mapping->module) && !gathering->status &&
-	    is_wanted(gathering, path))
+	if (module_is_vdso(mapping->module) || gathering->status || !is_wanted(gathering, path))
+		return;
+	if (image)
 		gathering->status = add(gathering->out, image, path, false);
+	else if (!may_open_any_mapping())
+		snprintf(gathering->out->unread, sizeof(gathering->out->unread), "%s",
+			 files_base_name(path));
 }
 
 static int add_running(struct gathering *gathering, const struct definitions_scope *scope,

@@ -16,6 +16,7 @@ struct candidate {
 struct candidates {
 	VECTOR(struct candidate) list;
 	bool is_loaded;
+	char unread[NAME_MAX + 1]; /* a file that more privilege would have opened, or "" */
 };
 
 /* With a library named in `target`, only that one. */

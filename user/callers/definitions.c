@@ -223,6 +223,8 @@ static int explain_absence(const struct search *search, const struct target *tar
 	char phrase[NEAREST_PHRASE_SIZE];
 	struct nearest nearest;
 
+	if (*candidates->unread)
+		return diagnose_unread_file(candidates->unread, err);
 	nearest_init(&nearest, search->function);
 	foreach (candidate, &candidates->list)
 		image_offer_functions(candidate->image, &nearest);
@@ -266,6 +268,7 @@ int definitions_find(const struct target *target, const struct definitions_scope
 	if (status)
 		goto release;
 	out->is_loaded = candidates.is_loaded;
+	memcpy(out->unread, candidates.unread, sizeof(out->unread));
 	image_open_vdso(&search.vdso);
 	status = add_all(&search, target, &candidates);
 	foreach (pid, scope->running) {

@@ -30,6 +30,7 @@ struct definition {
 struct definitions {
 	VECTOR(struct definition) list;
 	bool is_loaded; /* false if a library was named that none of the processes has yet */
+	char unread[NAME_MAX + 1]; /* a file that could not be searched, or "" */
 };
 
 struct definitions_scope {

@@ -369,6 +369,7 @@ struct hooks_state hooks_state(const struct hooks *hooks)
 	struct hooks_state state = {
 		.mechanism = vdso_definition(hooks) ? "breakpoint" : "uprobe",
 		.is_loaded = hooks->definitions.is_loaded,
+		.unread = hooks->definitions.unread,
 		.late = hooks->late,
 	};
 
@@ -377,6 +378,7 @@ struct hooks_state hooks_state(const struct hooks *hooks)
 			.mechanism = "kprobe",
 			.where = "the kernel",
 			.is_loaded = true,
+			.unread = "",
 			.skipped = skipped_hits(hooks->skel->progs.on_kernel_call),
 		};
 	foreach (definition, &hooks->definitions.list) {

@@ -24,8 +24,9 @@ struct hooks_state {
 	char where[256];       /* "libc.so.6 and libjemalloc.so.2" */
 	bool is_indirect;      /* the code that runs has another name than the function */
 	bool is_loaded;
-	uint64_t late;	  /* times that a process ran for a moment before its probes were in */
-	uint64_t skipped; /* hits of a kprobe while the CPU was in another BPF program */
+	const char *unread; /* the name of a file that could not be searched, or "" */
+	uint64_t late;	    /* times that a process ran for a moment before its probes were in */
+	uint64_t skipped;   /* hits of a kprobe while the CPU was in another BPF program */
 };
 
 /* Between the skeleton's open and load. */

@@ -4,6 +4,7 @@
 
 #include "callers/tracer.h"
 #include "cmd/session.h"
+#include "collect/diagnose_probes.h"
 #include "report/callers.h"
 
 #define DEFAULT_TOP 10
@@ -130,6 +131,7 @@ static int start(const struct callers_opts *opts, struct session *session, struc
 {
 	struct hooks_state hooks = tracer_hooks(tracer);
 	int fds[TRACER_FDS];
+	struct error warning;
 	char what[1024];
 
 	tracer_fds(tracer, fds);
@@ -137,6 +139,8 @@ static int start(const struct callers_opts *opts, struct session *session, struc
 		if (session_watch(session, fds[i], err))
 			return -EIO;
 	}
+	if (*hooks.unread && diagnose_unread_file(hooks.unread, &warning))
+		note("%s", warning.text);
 	if (!hooks.is_loaded)
 		note("%s is not loaded yet, so this machine's own copy is probed; for another, "
 		     "give its path",

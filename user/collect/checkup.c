@@ -167,23 +167,37 @@ static int try_perf(struct trial *trial)
 	return found(trial, "tracepoints and the mappings of processes can be followed");
 }
 
+/* In our own process alone, and in the padding of its ELF header, which never runs. */
+static int try_uprobe(struct trial *trial, const struct bpf_program *program)
+{
+	const struct uprobe_site site = { .path = "/proc/self/exe", .offset = 8, .pid = getpid() };
+	struct uprobe uprobe;
+	int status = uprobe_attach(program, &site, &uprobe);
+
+	uprobe_detach(&uprobe);
+	/* Whether the kernel likes that "instruction" is beside the point. */
+	if (status && status != -KERNEL_ENOTSUPP)
+		return diagnose_uprobe_failure(status, "wakelat", &trial->err);
+	return 0;
+}
+
 static int try_uprobes(struct trial *trial)
 {
 	if (diagnose_uprobes(&trial->err))
 		return -EOPNOTSUPP;
 	if (!trial->skel)
 		return untried(trial, "BPF");
+	return try_uprobe(trial, trial->skel->progs.on_uprobe)
+		       ?: found(trial, "functions of programs can be probed");
+}
 
-	/* In our own process alone, and in the padding of its ELF header, which never runs. */
-	const struct uprobe_site site = { .path = "/proc/self/exe", .offset = 8, .pid = getpid() };
-	struct uprobe uprobe;
-	int status = uprobe_attach(trial->skel->progs.on_uprobe, &site, &uprobe);
-
-	/* Whether the kernel likes that "instruction" is beside the point. */
-	if (status && status != -KERNEL_ENOTSUPP)
-		return diagnose_uprobe_failure(status, "wakelat", &trial->err);
-	uprobe_detach(&uprobe);
-	return found(trial, "functions of programs can be probed");
+/* hist attaches through perf, for which recent kernels ask for more. */
+static int try_perf_uprobes(struct trial *trial)
+{
+	if (!trial->skel || diagnose_uprobes(&trial->err))
+		return untried(trial, trial->skel ? "uprobes" : "BPF");
+	return try_uprobe(trial, trial->skel->progs.on_perf_probe)
+		       ?: found(trial, "they can be probed through perf too");
 }
 
 static int try_kprobes(struct trial *trial)
@@ -193,8 +207,8 @@ static int try_kprobes(struct trial *trial)
 	if (!trial->skel)
 		return untried(trial, "BPF");
 
-	struct bpf_link *link =
-		bpf_program__attach_kprobe(trial->skel->progs.on_kprobe, false, PROBED_FUNCTION);
+	struct bpf_link *link = bpf_program__attach_kprobe(trial->skel->progs.on_perf_probe, false,
+							   PROBED_FUNCTION);
 
 	if (!link)
 		return diagnose_kprobe_failure(-errno, PROBED_FUNCTION, &trial->err);
@@ -285,6 +299,7 @@ void checkup_run(struct checkup *out)
 		[FEATURE_TRACEFS] = { "tracefs", try_tracefs },
 		[FEATURE_PERF] = { "perf", try_perf },
 		[FEATURE_UPROBES] = { "uprobes", try_uprobes },
+		[FEATURE_PERF_UPROBES] = { "perf uprobes", try_perf_uprobes },
 		[FEATURE_KPROBES] = { "kprobes", try_kprobes },
 		[FEATURE_BREAKPOINTS] = { "breakpoints", try_breakpoints },
 		[FEATURE_KALLSYMS] = { "kallsyms", try_kallsyms },

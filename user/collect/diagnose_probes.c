@@ -148,3 +148,11 @@ int diagnose_maps_failure(int code, struct error *err)
 		err, code,
 		"other users' processes are closed to us; run as root, or add CAP_SYS_PTRACE");
 }
+
+int diagnose_unread_file(const char *name, struct error *err)
+{
+	return error_fail(err, -EACCES,
+			  "%s cannot be searched for functions, as it is private or was deleted; "
+			  "run as root, or add CAP_DAC_READ_SEARCH and CAP_CHECKPOINT_RESTORE",
+			  name);
+}

@@ -19,3 +19,4 @@ int diagnose_uprobe_failure(int code, const char *file, struct error *err);
 int diagnose_breakpoint_failure(int code, struct error *err);
 int diagnose_perf_failure(int code, struct error *err);
 int diagnose_maps_failure(int code, struct error *err);
+int diagnose_unread_file(const char *name, struct error *err);
