@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -224,6 +225,24 @@ static void plugins(void)
 	}
 }
 
+static void *remap(void *unused)
+{
+	for (;;)
+		munmap(mmap(NULL, 1 << 16, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+			    -1, 0),
+		       1 << 16);
+	return unused;
+}
+
+/* The memory map is locked, or has just changed, at most calls. */
+static void contended(void)
+{
+	pthread_t other;
+
+	pthread_create(&other, NULL, remap, NULL);
+	plugins();
+}
+
 static void run_another(void)
 {
 	execv(arguments[0], arguments);
@@ -316,10 +335,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { { "sites", sites },   { "pointer", by_pointer }, { "threads", threads },
-		       { "forks", forks },   { "serve", serve },	{ "signal", interrupted },
-		       { "deep", deep },     { "plugins", plugins },	{ "exec", run_another },
-		       { "orphan", orphan }, { "sparse", sparse },	{ "churn", churn } };
+	} scenes[] = { { "sites", sites },   { "pointer", by_pointer },	 { "threads", threads },
+		       { "forks", forks },   { "serve", serve },	 { "signal", interrupted },
+		       { "deep", deep },     { "plugins", plugins },	 { "exec", run_another },
+		       { "orphan", orphan }, { "contended", contended }, { "sparse", sparse },
+		       { "churn", churn } };
 	const char *gate = getenv("GATE");
 	const char *calls = getenv("COUNT");
 

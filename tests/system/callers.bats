@@ -185,6 +185,12 @@ has_reports() {
 	counted 'fileserver`fill_read_vec=1200' 'fileserver`listener=300'
 }
 
+@test "a program that cannot be given its breakpoint is reported, runs on, and the others still count" {
+	WHAT=time callers time -- sh -c '"$0" sites && "$1" "$0" sites' "$FILESERVER" "$PROGRAMS/use_breakpoints"
+	usual_counts
+	grep -q 'calls of 1 process were missed: every hardware breakpoint is in use' "$ERR"
+}
+
 @test "a stripped program gives the addresses that addr2line takes, with or without PIE" {
 	for flag in -pie -no-pie; do
 		compile "$TMP/whole" "$flag"
@@ -252,6 +258,11 @@ start_in_namespace() {
 	trace_subject "${plugins[1]}:plugin_step"
 	counted 'libsecond.so`plugin_run=2000'
 	check '.[0].calls == 2000'
+}
+
+@test "a library's calls are exact while another thread keeps changing the memory map" {
+	COUNT=20000 callers "$BATS_FILE_TMPDIR/libfirst.so:plugin_step" -- "$FILESERVER" contended "$BATS_FILE_TMPDIR/libfirst.so"
+	counted 'libfirst.so`plugin_run=20000'
 }
 
 @test "a function in a library that the program finds by its RUNPATH" {

@@ -23,20 +23,31 @@ struct tracer {
 	uint64_t stop_ns;  /* 0 while it runs */
 	bool has_reported; /* so the rows of an interval are still held */
 	uint64_t drain_until_ns;
-	struct error *drain_error;
+	uint64_t unprobed;
+	struct error unprobed_why;
 };
+
+/* One process that cannot be probed is no reason to give up the counts of the others. */
+static void serve(struct tracer *tracer, const struct notice *notice)
+{
+	struct error why;
+
+	if (hooks_serve(tracer->hooks, notice, &why) && !tracer->unprobed++)
+		tracer->unprobed_why = why;
+}
 
 static int handle_notice(struct tracer *tracer, const void *data)
 {
 	const struct notice *notice = data;
-	int status = 0;
 
-	if (notice->kind != NOTICE_SITE && notice->kind != NOTICE_STACK)
-		return hooks_serve(tracer->hooks, notice, tracer->drain_error);
-	if (tracer->sites)
-		status = notice->kind == NOTICE_SITE ? sites_add(tracer->sites, notice)
-						     : sites_add_stack(tracer->sites, data);
-	return status ? error_no_memory(tracer->drain_error) : 0;
+	if (notice->kind != NOTICE_SITE && notice->kind != NOTICE_STACK) {
+		serve(tracer, notice);
+		return 0;
+	}
+	if (!tracer->sites)
+		return 0;
+	return notice->kind == NOTICE_SITE ? sites_add(tracer->sites, notice)
+					   : sites_add_stack(tracer->sites, data);
 }
 
 /* A busy program fills the ring as fast as we empty it, so a drain ends at the time it began. */
@@ -182,12 +193,12 @@ int tracer_drain(struct tracer *tracer, struct error *err)
 		sites_begin_interval(tracer->sites);
 	tracer->has_reported = false;
 	tracer->drain_until_ns = monotonic_ns();
-	tracer->drain_error = err;
 
 	int status = ring_buffer__consume(tracer->ring);
 
 	user_symbols_update(tracer->symbols);
-	return status < 0 && status != CAUGHT_UP ? status : 0;
+	return status < 0 && status != CAUGHT_UP ? error_system(err, status, "name the callers")
+						 : 0;
 }
 
 int tracer_read(struct tracer *tracer, struct callers_interval *out, struct error *err)
@@ -226,6 +237,8 @@ struct tracer_doubts tracer_doubts(const struct tracer *tracer)
 	return (struct tracer_doubts){
 		.late = hooks.late,
 		.skipped = hooks.skipped,
+		.unprobed = tracer->unprobed,
+		.unprobed_why = tracer->unprobed_why.text,
 		.lost_notices = tracer->skel->bss->totals.lost_notices,
 		.lost_track = user_symbols_lost_track(tracer->symbols),
 	};

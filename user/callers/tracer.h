@@ -31,6 +31,8 @@ struct tracer_doubts {
 	uint64_t late;
 	uint64_t skipped;
 	uint64_t lost_notices;
+	uint64_t unprobed;	  /* times that a new program could not be given its probe */
+	const char *unprobed_why; /* the first time */
 	bool lost_track;
 };
 

@@ -114,6 +114,9 @@ static void note_doubts(struct tracer_doubts doubts)
 		note("probes had to be added to a running process %" PRIu64 " time%s; calls in the "
 		     "moment before were missed",
 		     doubts.late, doubts.late == 1 ? "" : "s");
+	if (doubts.unprobed)
+		note("the calls of %" PRIu64 " process%s were missed: %s", doubts.unprobed,
+		     doubts.unprobed == 1 ? "" : "es", doubts.unprobed_why);
 	if (doubts.skipped)
 		note("%" PRIu64 " calls, selected or not, were missed because their CPU was in "
 		     "another BPF program",
