@@ -15,13 +15,13 @@ has_counted() {
 
 @test "a planted delay is in its bucket, and stays there after the threads have gone" {
 	start_server --comm 'wl-*'
-	"$PROGRAMS/late_waker" 2500 40 wl-late wl-late
-	wait_until has_counted wl-late 82
+	"$PROGRAMS/late_waker" 8500 20 wl-late wl-late
+	wait_until has_counted wl-late 42
 	local below within count
-	below=$(sample 'wait_seconds_bucket{comm="wl-late",le="0.002097152"}')
-	within=$(sample 'wait_seconds_bucket{comm="wl-late",le="0.004194304"}')
+	below=$(sample 'wait_seconds_bucket{comm="wl-late",le="0.008388608"}')
+	within=$(sample 'wait_seconds_bucket{comm="wl-late",le="0.016777216"}')
 	count=$(sample 'wait_seconds_count{comm="wl-late"}')
-	((below <= 10 && within - below >= 60)) || fail "$below, then $within of $count"
+	((below <= 10 && within - below >= 30)) || fail "$below, then $within of $count"
 
 	# Many short lives later, its rows in the kernel are somebody else's.
 	"$PROGRAMS/late_waker" 0 1 $(seq -f wl-%g 50) wl-last
