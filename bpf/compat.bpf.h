@@ -16,16 +16,29 @@ static __always_inline bool has_group_scheduling(void)
 	return bpf_core_field_exists(struct sched_entity, cfs_rq);
 }
 
+static __always_inline bool has_sched_info(void)
+{
+	return has_group_scheduling() && bpf_core_field_exists(struct task_struct, sched_info);
+}
+
+/* The time since a stamp in the task's sched_info, by its run queue's clock. */
+static __always_inline __u64 since_stamp(const struct task_struct *task, __u64 stamp)
+{
+	__u64 now = task->se.cfs_rq->rq->clock;
+
+	return stamp && now > stamp ? now - stamp : 0;
+}
+
+/* How long the task that is leaving its CPU has had it. */
+static __always_inline __u64 task_running_ns(const struct task_struct *task)
+{
+	return has_sched_info() ? since_stamp(task, task->sched_info.last_arrival) : 0;
+}
+
 /* How long the kernel thinks that a task has been queued. Right only while its CPU is busy. */
 static __always_inline __u64 task_queued_ns(const struct task_struct *task)
 {
-	__u64 queued, now;
-
-	if (!has_group_scheduling() || !bpf_core_field_exists(task->sched_info))
-		return 0;
-	queued = task->sched_info.last_queued;
-	now = task->se.cfs_rq->rq->clock;
-	return queued && now > queued ? now - queued : 0;
+	return has_sched_info() ? since_stamp(task, task->sched_info.last_queued) : 0;
 }
 
 static __always_inline bool has_cpu_quotas(void)

@@ -195,6 +195,22 @@ static __always_inline void rows_on_arrival(struct thread *thread, const struct 
 	thread->running_row = number;
 }
 
+/* The thread is leaving a CPU that it got before it was first seen. Its run still counts. */
+static __noinline void rows_on_first_departure(struct thread *thread,
+					       const struct task_struct *task, __u64 now_ns)
+{
+	__u64 run_ns = task_running_ns(task), open_ns = elapsed(row_pool.opened_ns, now_ns);
+	struct row_head *head;
+	__u32 number;
+
+	if (!select_this_cpu())
+		return;
+	number = find_row(thread, task);
+	head = element(&row_heads, number);
+	if (number != NO_ROW && head)
+		WRITE_ONCE(head->run, head->run + 2 * (run_ns < open_ns ? run_ns : open_ns));
+}
+
 /* The thread stopped running at `end_ns`. */
 static __always_inline void rows_on_departure(struct thread *thread, __u64 end_ns)
 {

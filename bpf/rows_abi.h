@@ -30,7 +30,7 @@ struct row_head {
 struct row_buckets {
 	__u32 fine[FINE_BUCKETS];
 	__u32 linear[LINEAR_BUCKETS];
-} __attribute__((aligned(8)));
+} __attribute__((aligned(CACHE_LINE)));
 
 /* The key of the map that finds a thread's older rows. */
 struct row_name {
@@ -44,6 +44,7 @@ struct row_pool {
 	__u64 returned;	  /* by the loader, which also pushes their numbers on `free_rows` */
 	__u64 high_water; /* no row above it has been used; it may overshoot the pool's size */
 	__u64 serials;
+	__u64 opened_ns; /* by the loader: no run time from before this is counted */
 	__u32 bell_armed;
 	__u32 unused;
 };

@@ -159,6 +159,8 @@ static __always_inline void depart(struct thread *thread, struct task_struct *ta
 	bool runnable = preempted || state == TASK_RUNNING;
 
 	if (unlikely(count != thread->arrivals)) {
+		if (thread->state == THREAD_UNSEEN)
+			rows_on_first_departure(thread, task, now_ns);
 		count_missed(thread, count - thread->arrivals);
 		thread->arrivals = count;
 	}

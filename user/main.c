@@ -1,8 +1,10 @@
 /* Finds the command, runs it, and prints its error. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/array.h"
 #include "cmd/command.h"
@@ -64,11 +66,20 @@ static int dispatch(int argc, char **argv, struct error *err)
 	return error_input(err, "'%s' is not a command; 'wakelat --help' lists them", first);
 }
 
+/* With a standard descriptor closed, the next file to be opened would get its output. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			exit(EXIT_FAILED);
+}
+
 int main(int argc, char **argv)
 {
 	struct error err = { .status = EXIT_FAILED };
 	int status;
 
+	fill_standard_descriptors();
 	/* A failed write is then an error that can be handled, not the end of the process. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

@@ -114,6 +114,7 @@ struct cfs_rq {
 };
 
 struct sched_info {
+	unsigned long long last_arrival;
 	unsigned long long last_queued;
 };
 

@@ -190,3 +190,16 @@ why_redis() {
 	why_redis -i 300ms -d 2400ms
 	grep -q '^The scheduler is not the problem' "$OUT" || fail "$(cat "$OUT")"
 }
+
+@test "a culprit's cgroup keeps its name after it is removed" {
+	make_cgroup v2
+	mkdir "$CGROUP/job"
+	on_teardown sh -c '[ ! -d "$0" ] || rmdir "$0"' "$CGROUP/job"
+	start_load busy:cpu=0,name=victim
+	start_tracer why --json -p "$LOADER"
+	start_load_in "$CGROUP/job" -d 700ms busy:cpu=0,name=neighbour
+	reap "$LOADER"
+	wait_until rmdir "$CGROUP/job"
+	stop_tracer
+	check "any(.[0].behind[]; .comm == \"neighbour\" and .cgroup == \"/${CGROUP##*/}/job\")"
+}

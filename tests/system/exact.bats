@@ -189,3 +189,10 @@ planted_waits_are_found() {
 	check '.[0] | .discarded < 10 and (.rows[] | select(.comm == "churn").run_ns < 700e6) and
 		any(.rows[]; .comm == "sleeper")'
 }
+
+@test "a run that began before the thread was first seen counts as run time" {
+	needs_realtime
+	chrt -f 1 "$WAKELAT" --json --keys none -o "$OUT" -- bash -c \
+		'end=$((${EPOCHREALTIME/./} + 100000)); while ((${EPOCHREALTIME/./} < end)); do :; done; read -rt 0.01 <> <(:) || :'
+	check '.[0].rows[0].run_ns >= 90e6'
+}

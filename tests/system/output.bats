@@ -176,3 +176,18 @@ Totals:
 		"$WAKELAT" "$command" --help | grep -A 3 '^Examples:' | grep -q wakelat
 	done
 }
+
+@test "after Ctrl-C on a terminal the command cleans up undisturbed" {
+	cat >"$TMP/command" <<-'EOF'
+		trap 'sleep 0.3; echo clean >"$1"; exit' INT
+		: >"$1.ready"
+		while sleep 0.05; do :; done
+	EOF
+	{
+		wait_until test -e "$TMP/result.ready"
+		printf '\3'
+		wait_until test -e "$TMP/result"
+	} | script -qec "exec env --default-signal=INT $WAKELAT -o $OUT -- sh $TMP/command $TMP/result" /dev/null
+	[[ $(<"$TMP/result") == clean ]]
+	grep -q Totals "$OUT"
+}

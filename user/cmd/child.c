@@ -192,6 +192,19 @@ int child_reap(struct child *child)
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+static bool ends_in_time(const struct child *child)
+{
+	struct pollfd ended = { .fd = child->pidfd, .events = POLLIN };
+
+	return child->pidfd >= 0 && poll(&ended, 1, GRACE_MS) == 1;
+}
+
+void child_linger(const struct child *child)
+{
+	if (child->pid)
+		ends_in_time(child);
+}
+
 void child_free(struct child *child)
 {
 	if (!child)
@@ -199,10 +212,8 @@ void child_free(struct child *child)
 	if (child->socket >= 0)
 		close(child->socket);
 	if (child->pid) {
-		struct pollfd ended = { .fd = child->pidfd, .events = POLLIN };
-
 		kill(child->pid, SIGTERM);
-		if (child->pidfd < 0 || poll(&ended, 1, GRACE_MS) != 1)
+		if (!ends_in_time(child))
 			kill(child->pid, SIGKILL);
 		child_reap(child);
 	}

@@ -15,6 +15,9 @@ int child_new(char *const *argv, const char *user, struct child **out, struct er
 /* Accepts NULL. A command that still runs gets SIGTERM, and SIGKILL five seconds later. */
 void child_free(struct child *child);
 
+/* Gives a command that was sent a signal by someone else five seconds to end by itself. */
+void child_linger(const struct child *child);
+
 /* Forks. The process waits, with `signal_mask`, for child_exec(). */
 int child_fork(struct child *child, const sigset_t *signal_mask, struct error *err);
 

@@ -18,6 +18,7 @@ struct inquiry {
 	struct kernel_symbols *kernel; /* with stacks, like user */
 	struct user_symbols *user;
 	uint64_t lost_waits;
+	size_t named_holders; /* of the summary */
 	char subject[PATH_MAX];
 };
 
@@ -133,7 +134,18 @@ static int print_answer(struct inquiry *inquiry, struct error *err)
 	waits->run_ns = 0; /* it is reported, also where no wait ended */
 	inquiry->lost_waits += answer.lost_waits;
 	causes_clear_summary(causes);
+	inquiry->named_holders = 0;
 	return watcher_end_report(&inquiry->watcher, err);
+}
+
+/* A culprit's cgroup may be gone by the time of the report, so its name is looked up at once. */
+static void name_new_cgroups(struct inquiry *inquiry, const struct index *holders)
+{
+	for (; inquiry->named_holders < holders->count; inquiry->named_holders++) {
+		const struct holder *holder = holders->items[inquiry->named_holders];
+
+		cgroup_name(inquiry->cgroups.context, holder->key.cgroup);
+	}
 }
 
 static int follow(struct inquiry *inquiry, struct error *err)
@@ -148,6 +160,7 @@ static int follow(struct inquiry *inquiry, struct error *err)
 		if (inquiry->user)
 			user_symbols_update(inquiry->user);
 		result = causes_drain(causes, err);
+		name_new_cgroups(inquiry, &causes_summary(causes)->blame.holders);
 		if (!result)
 			result = event == SESSION_REPORT || event == SESSION_END
 					 ? print_answer(inquiry, err)

@@ -119,11 +119,22 @@ static void close_if_open(int fd)
 		close(fd);
 }
 
+static bool stopped_from_terminal(const struct session *session)
+{
+	struct signalfd_siginfo signal;
+
+	return session->signalled && read(session->signals, &signal, sizeof(signal)) > 0 &&
+	       signal.ssi_code == SI_KERNEL;
+}
+
 void session_free(struct session *session)
 {
 	if (!session)
 		return;
 	output_free(session->output);
+	/* Ctrl-C went to the command too, and a second signal would cut its clean-up short. */
+	if (session->child && stopped_from_terminal(session))
+		child_linger(session->child);
 	for (size_t i = 0; i < ARRAY_SIZE(session->pidfds); i++)
 		close_if_open(session->pidfds[i]);
 	close_if_open(session->timer);

@@ -93,7 +93,7 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	if (result)
 		return result;
 	totals = table_totals(collector->table);
-	totals->start_ns = totals->end_ns = monotonic_ns();
+	totals->start_ns = totals->end_ns = skeleton->bss->row_pool.opened_ns = monotonic_ns();
 	return probes_attach(skeleton->skeleton, err);
 }
 

@@ -120,10 +120,10 @@ static struct row_buckets *buckets_of(const struct rows *rows, uint32_t number)
 
 /* A row at one instant. max_ns is the longest wait since the snapshot before. */
 struct snapshot {
+	struct row_buckets buckets;
 	uint64_t sequence;
 	uint64_t sum_ns;
 	uint64_t max_ns;
-	struct row_buckets buckets;
 };
 
 static void take_snapshot(struct row_head *head, const struct row_buckets *buckets,
@@ -176,8 +176,12 @@ static int add_waits(struct rows *rows, uint32_t number, struct row *row, struct
 	struct bounds longest;
 	int top;
 
-	if (!last->buckets && !(last->buckets = calloc(1, sizeof(*last->buckets))))
-		return -ENOMEM;
+	if (!last->buckets) {
+		last->buckets = aligned_alloc(CACHE_LINE, sizeof(*last->buckets));
+		if (!last->buckets)
+			return -ENOMEM;
+		*last->buckets = (struct row_buckets){ 0 };
+	}
 	take_snapshot(head_of(rows, number), buckets_of(rows, number), &now);
 	top = add_growth(&row->fine, now.buckets.fine, last->buckets->fine, FINE_BUCKETS, &count);
 	if (top < 0 || add_growth(&row->linear, now.buckets.linear, last->buckets->linear,
