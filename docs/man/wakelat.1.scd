@@ -66,16 +66,16 @@ Each has *--help*, with examples, and a page *wakelat-*_COMMAND_(1).
 These choose the thread that waits, never its waker; in *hist* and *callers*, the
 thread that hit the event. Different options narrow each other.
 
-*-p* _PID_,...
+*-p*, *--pid* _PID_,...
 	These processes, with all their threads.
 
-*-t* _TID_,...
+*-t*, *--tid* _TID_,...
 	These threads.
 
 *--comm* _GLOB_
 	Threads whose name matches.
 
-*-c* _CGROUP_
+*-c*, *--cgroup* _CGROUP_
 	This cgroup and its descendants, also later ones.
 
 *--cpu* _LIST_
@@ -83,23 +83,26 @@ thread that hit the event. Different options narrow each other.
 
 *--* _CMD_ _ARGS_
 	Start _CMD_ once tracing is live, measure it and its descendants, and exit
-	with its status. *-a* measures the whole machine meanwhile, and *--user*
-	_NAME_ runs _CMD_ as that user.
+	with its status. *-a* or *--all* measures the whole machine meanwhile, and
+	*--user* _NAME_ runs _CMD_ as that user.
 
 These shape the output. A _TIME_ reads 400us, 10ms, 1.5s or 2m; a bare number is
 seconds.
 
-*-i* _TIME_
+*-i*, *--interval* _TIME_
 	Report each interval. Without it there is one report, at the end.
 
-*-d* _TIME_
+*-d*, *--duration* _TIME_
 	Stop after this long.
 
 *--json*
 	One JSON object a line, each with a type and a version.
 
-*-o* _FILE_
+*-o*, *--output* _FILE_
 	Write the report to _FILE_.
+
+*-h*, *--help*
+	Print the command's options and examples.
 
 # ENVIRONMENT
 

@@ -59,8 +59,10 @@ has_counted() {
 
 @test "a silent series is removed, and its place is free again" {
 	start_server --comm 'wl-*' --max-series 1 --expire 500ms
+	mkfifo "$TMP/never"
 	for name in wl-first wl-second; do
-		spawn "$PROGRAMS/late_waker" 0 100000 "$name"
+		ln -s "$BASH" "$TMP/$name"
+		spawn "$TMP/$name" -c "while :; do read -t 0.05; done <>'$TMP/never'"
 		wait_until metric_reaches "wait_seconds_count{comm=\"$name\"}" 1
 		kill "$SPAWNED"
 		wait_until metric_is series 0
