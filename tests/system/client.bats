@@ -36,6 +36,7 @@ shimmed() {
 	((WON == 30 && LOST == 20 && PARKED == 25))
 }
 
+# bats test_tags=host-only
 @test "only a wait that parks costs system calls" {
 	needs_cpus 2
 	command -v strace >/dev/null || skip "needs strace"
@@ -44,6 +45,7 @@ shimmed() {
 	((WON > 1000 && $(grep -c 'futex(' "$TMP/calls") <= 3 * PARKED + 10))
 }
 
+# bats test_tags=host-only
 @test "ThreadSanitizer finds no race in the wait and wake" {
 	cc -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -I"$ROOT/user" -I"$ROOT/user/client" \
 		"$ROOT/tests/programs/events.c" "$ROOT"/user/client/{event,spin,link,handshake}.c \
@@ -53,6 +55,7 @@ shimmed() {
 	((PARKED > 0 && JOINED == 1))
 }
 
+# bats test_tags=host-only
 @test "the library needs libc alone, exports versioned symbols, and works from C++" {
 	[[ $(objdump -p "$BUILD/libwakelat.so.1" "$SHIM" | awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' | sort -u) == libc.so.6 ]]
 	nm -D --defined-only "$BUILD/libwakelat.so.1" | awk '$2 == "T" { print $3 }' | sort >"$OUT"

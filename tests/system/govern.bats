@@ -110,8 +110,12 @@ wakeups_of() {
 	kill -USR1 "$SUBJECT"
 	wait_until published governed '.state != "off"'
 	stop_tracer
-	# Without the bell, the period in which work returned would last until the lease's renewal.
-	awk '$2 != "-" && NR > 1 { sub(/.* ns=/, ""); exit !($1 < 399000000) }' "$TMP/run"
+	# Without the bell, the period in which work returned would fill up until the lease's renewal.
+	awk 'NR > 1 && $2 != "-" {
+		for (i = split($2, parts, /[:,]/); i > 0; i -= 2) wakeups += parts[i]
+		sub(/.* ns=/, "")
+		exit $1 >= 399000000 && wakeups > 1000
+	}' "$TMP/run"
 }
 
 @test "two governors share the map, which bpftool and another BPF program can read" {

@@ -44,6 +44,7 @@ load govern
 	[[ $output == "libm.so.6:$BUILD/libwakelat-preload.so" ]]
 }
 
+# bats test_tags=host-only
 @test "a static or setuid program is named as out of reach" {
 	echo 'int main(void) { return 0; }' | cc -static -x c - -o "$TMP/static"
 	"$WAKELAT" "${GOVERN[@]}" --preload -- "$TMP/static" >"$OUT" 2>"$ERR"

@@ -30,6 +30,14 @@ TEST(the_probes_stay_on_where_they_cost_little_or_nothing_else_reports)
 	assert_int_equal(rests(&(struct sampling){ 0 }, 1000, 1000, 10, 0), 0);
 }
 
+TEST(a_burst_of_wakeups_is_no_reason_to_rest)
+{
+	struct sampling sampling = { 0 };
+
+	assert_int_equal(rests(&sampling, 100, 5, 5, 3000), 0);
+	assert_int_equal(rests(&sampling, 1, 200, 200, 2400), 0);
+}
+
 TEST(a_change_of_pace_ends_the_rest_at_once)
 {
 	const uint64_t paces[] = { 0, 400, 2500 };
@@ -47,6 +55,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_program_that_parks_often_is_sampled_every_second),
 		cmocka_unit_test(the_probes_stay_on_where_they_cost_little_or_nothing_else_reports),
+		cmocka_unit_test(a_burst_of_wakeups_is_no_reason_to_rest),
 		cmocka_unit_test(a_change_of_pace_ends_the_rest_at_once),
 	};
 

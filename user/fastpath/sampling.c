@@ -28,16 +28,18 @@ static uint64_t per_second(const struct sampling *sampling, uint64_t count)
 	return count * 1000000 / (sampling->length_ns / 1000);
 }
 
-static bool should_rest(const struct sampling *sampling)
+static bool is_costly(const struct sampling *sampling)
+{
+	return 4 * sampling->waits >= sampling->wakeups &&
+	       per_second(sampling, sampling->wakeups) >= COSTLY_WAKEUPS_PER_S;
+}
+
+/* A change of pace may be a change of load, which only the probes can explain. */
+static bool keeps_pace(const struct sampling *sampling)
 {
 	uint64_t waits_per_s = per_second(sampling, sampling->waits);
 
-	/* A change of pace may be a change of load, which only the probes can explain. */
-	if (sampling->resting)
-		return sampling->phase_ns < REST_NS && 2 * waits_per_s > sampling->waits_per_s &&
-		       waits_per_s < 2 * sampling->waits_per_s;
-	return sampling->phase_ns >= SAMPLE_NS && 4 * sampling->waits >= sampling->wakeups &&
-	       per_second(sampling, sampling->wakeups) >= COSTLY_WAKEUPS_PER_S;
+	return 2 * waits_per_s > sampling->waits_per_s && waits_per_s < 2 * sampling->waits_per_s;
 }
 
 bool sampling_step(struct sampling *sampling, const struct period *period)
@@ -47,9 +49,14 @@ bool sampling_step(struct sampling *sampling, const struct period *period)
 	add(sampling, period);
 	if (sampling->length_ns < STRETCH_NS)
 		return sampling->resting;
-	rest = should_rest(sampling);
-	if (!sampling->resting)
+	if (sampling->resting) {
+		rest = sampling->phase_ns < REST_NS && keeps_pace(sampling);
+	} else {
+		if (!is_costly(sampling))
+			sampling->phase_ns = 0;
 		sampling->waits_per_s = per_second(sampling, sampling->waits);
+		rest = sampling->phase_ns >= SAMPLE_NS;
+	}
 	if (rest != sampling->resting)
 		sampling->phase_ns = 0;
 	sampling->resting = rest;

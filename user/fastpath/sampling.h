@@ -9,7 +9,7 @@
 /* All zeros at the start. */
 struct sampling {
 	bool resting;
-	uint64_t phase_ns;    /* since the probes last went on or off */
+	uint64_t phase_ns;    /* how long the probes have rested, or been costly */
 	uint64_t waits_per_s; /* as the rest began */
 
 	/* The stretch that is being measured. */

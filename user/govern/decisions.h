@@ -5,10 +5,10 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "collect/files.h"
 #include "decision_abi.h"
 
-#define DEFAULT_BPFFS "/sys/fs/bpf"
-#define DEFAULT_PIN_DIR DEFAULT_BPFFS "/wakelat"
+#define DEFAULT_PIN_DIR BPFFS_PATH "/wakelat"
 #define DECISIONS_FILE "decisions"
 
 struct decision_entry {

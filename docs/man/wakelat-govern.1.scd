@@ -1,0 +1,92 @@
+wakelat-govern(1)
+
+# NAME
+
+wakelat-govern - decide whether a group of threads should spin or park, and publish it
+
+# SYNOPSIS
+
+*wakelat govern* [_OPTIONS_] [_INTERVAL_ [_COUNT_]] *-p* _PID_ | *-c* _CGROUP_ | *--* _CMD_ _ARGS_
+
+# DESCRIPTION
+
+Watches a dispatcher and its workers, and lets each role spin before it parks for
+as long as that pays. Each decision is a lease of at most a second. It goes to a
+pinned BPF map, and to the group's programs that use *libwakelat*(3) or run under
+*--preload*.
+
+A report is the table of *wakelat-watch*(1), then the group's state, its roles,
+and why the state last changed. The last one says whether the program should spin.
+
+# OPTIONS
+
+Selectors, *-i*, *-d*, *--json*, *-o* and *--user* are described in *wakelat*(1),
+and the table's options in *wakelat-watch*(1). *-a* is refused.
+
+*--preload*
+	Make _CMD_ and its descendants follow the decisions in *sem_wait*(3),
+	*pthread_cond_wait*(3) and their timed and clock variants. It cannot reach a
+	static or setuid program.
+
+*--never*
+	Measure and advise, but let nobody spin.
+
+*--exact*
+	Trace every wait. Otherwise, while a program reports its own waits and has
+	over 5,000 wakeups a second, the probes are on for only a sample of the time.
+	*-i*, *--never* and *--policy systrap* imply it.
+
+*--name* _NAME_
+	Up to 31 letters, digits and "\_.-", not starting with the last two. By
+	default the program's, with the pid added if that is taken.
+
+*--dispatcher* _SEL_, *--worker* _SEL_
+	tid:_N_, pid:_N_ or comm:_GLOB_, up to eight times each. By default the thread
+	that wakes the others most dispatches, and the rest work.
+
+*--policy* adaptive|systrap
+	adaptive, the default, goes by spins won and lost and by who waits behind
+	them. systrap is gVisor's algorithm, and goes by median latencies.
+
+*--period* _TIME_
+	Between decisions, from 50us to 250ms; default 400us. adaptive stretches it
+	to 10ms while its decision is stable.
+
+*--max-spin* _TIME_
+	The longest spin, from 1us to 1ms; default 40us.
+
+*--bucket* _TIME_
+	The width of the buckets in which latencies are judged; default 1024ns.
+
+*--record* _FILE_
+	Write each period, for *wakelat-replay*(1). A name that ends in .gz is
+	compressed.
+
+*--pin-dir* _DIR_
+	A directory of root's on a bpffs; default /sys/fs/bpf/wakelat.
+
+*--run-dir* _RUN_
+	A directory of root's; default $WAKELAT_DIR, or /run/wakelat.
+
+# ENVIRONMENT
+
+_CMD_ gets *WAKELAT_GROUP* and *WAKELAT_DIR*, and with *--preload* one more entry
+in *LD_PRELOAD*.
+
+# FILES
+
+_DIR_/decisions
+	The pinned map, which governors share.
+
+_RUN_/_NAME_.sock, _RUN_/_NAME_.lock
+	Where clients join, and the lock on the name.
+
+# EXAMPLES
+
+	wakelat govern --preload -- java -jar app.jar++
+wakelat govern --preload --never -- ./server++
+wakelat govern -p 1617 -i 1s
+
+# SEE ALSO
+
+*wakelat*(1), *wakelat-status*(1), *wakelat-replay*(1), *libwakelat*(3)

@@ -1,0 +1,42 @@
+wakelat-replay(1)
+
+# NAME
+
+wakelat-replay - run a policy over recorded periods
+
+# SYNOPSIS
+
+*wakelat replay* [*--policy* _NAME_] [*--json*] _FILE_
+
+# DESCRIPTION
+
+Runs the state machine over a recording of *wakelat govern --record*, plain or
+compressed, and gives the decisions of the live run. _FILE_ may be "-" for standard
+input. It needs no root.
+
+Each line has the period and the state after it, then pairs with the dispatcher
+first: whether it may spin, the window's median before the step, the baseline's
+median after it (both in buckets, 0 if unknown), backoff and failures. adaptive adds
+both budgets and the next period in nanoseconds, and why the state last changed.
+
+# OPTIONS
+
+*--policy* adaptive|systrap
+	By default the recording's, or adaptive if it names none.
+
+*--json*
+	One object a period, of type "period".
+
+# EXIT STATUS
+
+2 for a damaged line, which is named by its number after the lines before it have
+been replayed.
+
+# EXAMPLES
+
+	wakelat replay run.periods.gz++
+wakelat replay --policy systrap run.periods
+
+# SEE ALSO
+
+*wakelat*(1), *wakelat-govern*(1)
