@@ -151,9 +151,10 @@ wakeups_of() {
 	published governed ".owner_pid == $TRACER"
 	start_tracer "${GOVERN[@]}" -p "$SUBJECT"
 	published "governed-$SUBJECT" ".owner_pid == $TRACER"
+	says spins
 }
 
-@test "a client is root, or of the group by descent, pid or cgroup; never by name" {
+@test "a client is root and names the group, or is of the group by descent, pid or cgroup; never by name" {
 	"$WAKELAT" "${GOVERN[@]}" --user nobody -- sh -c "$GOVERNED join; true" >"$OUT" 2>"$ERR"
 	grep -q '^join: ok' "$ERR"
 
@@ -163,12 +164,13 @@ wakeups_of() {
 	wait_until test -s "$TMP/member"
 	start_tracer "${GOVERN[@]}" --json -p "$member"
 	[[ $("${AS_NOBODY[@]}" "$GOVERNED" join 2>&1) == 'join: EACCES' ]]
-	[[ $("$GOVERNED" join 2>&1) == 'join: ok' ]]
+	[[ $("$GOVERNED" join 2>&1) == 'join: EACCES' ]]
+	[[ $(WAKELAT_GROUP=governed "$GOVERNED" join 2>&1) == 'join: ok' ]]
 	kill -USR1 "$member"
 	reap "$member"
 	grep -q '^join: ok' "$TMP/member"
 	reap "$TRACER"
-	check 'last.groups[0].clients | .joined == 2 and .refused == 1'
+	check 'last.groups[0].clients | .joined == 2 and .refused == 2'
 
 	mkdir "$CGROUP/inner"
 	on_teardown wait_until rmdir "$CGROUP/inner"

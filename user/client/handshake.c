@@ -17,7 +17,7 @@ static bool peer_is_root(int fd)
 	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.uid == 0;
 }
 
-int wakelat_handshake_connect(const char *dir, const char *name)
+int wakelat_handshake_connect(const char *dir, const char *name, bool guessed)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int length = snprintf(address.sun_path, sizeof(address.sun_path), "%s/%s.sock", dir, name);
@@ -29,7 +29,9 @@ int wakelat_handshake_connect(const char *dir, const char *name)
 	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd < 0)
 		return -errno;
-	if (connect(fd, (struct sockaddr *)&address, sizeof(address)))
+	/* An address of its own is how a client says so, as a governor reads nothing from it. */
+	if ((guessed && bind(fd, (struct sockaddr *)&address, sizeof(address.sun_family))) ||
+	    connect(fd, (struct sockaddr *)&address, sizeof(address)))
 		error = errno;
 	else if (!peer_is_root(fd))
 		error = EPROTO;

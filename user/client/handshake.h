@@ -4,8 +4,8 @@
 
 #include "client/link.h"
 
-/* Returns a socket that does not block. */
-INTERNAL int wakelat_handshake_connect(const char *dir, const char *name);
+/* Returns a socket that does not block. With a `guessed` name even root joins only as a member. */
+INTERNAL int wakelat_handshake_connect(const char *dir, const char *name, bool guessed);
 
 /* Gives the two pages' descriptors, which the caller closes. -EAGAIN: no answer yet. */
 INTERNAL int wakelat_handshake_receive(int socket_fd, int fds[2]);

@@ -109,10 +109,10 @@ static int dial(void)
 	/* A governor that found the program's name taken has added the pid to it. */
 	if (target.name_is_programs) {
 		group_name_from(name, target.name, getpid());
-		fd = wakelat_handshake_connect(target.dir, name);
+		fd = wakelat_handshake_connect(target.dir, name, true);
 	}
 	if (fd < 0)
-		fd = wakelat_handshake_connect(target.dir, target.name);
+		fd = wakelat_handshake_connect(target.dir, target.name, target.name_is_programs);
 	if (fd < 0)
 		return fd;
 	target.fd = fd;

@@ -328,6 +328,8 @@ static bool in_doubt(const struct machine *machine)
 static void plan_rest(struct machine *machine, const struct period *period)
 {
 	struct adaptive *adaptive = &machine->adaptive;
+	/* No rest is shorter than a period, so with a long one they come less often. */
+	uint64_t every_ns = MAX(machine->settings.period_ns, REST_NS) * (REST_EVERY_NS / REST_NS);
 
 	if (machine->status.state == STATE_OFF)
 		adaptive->since_rest_ns = REST_EVERY_NS - FIRST_REST_AFTER_NS;
@@ -336,7 +338,7 @@ static void plan_rest(struct machine *machine, const struct period *period)
 	else
 		adaptive->since_rest_ns += period->length_ns;
 	adaptive->resting =
-		adaptive->since_rest_ns >= REST_EVERY_NS && !in_doubt(machine) && !period->untraced;
+		adaptive->since_rest_ns >= every_ns && !in_doubt(machine) && !period->untraced;
 }
 
 static uint64_t next_period_ns(const struct machine *machine, const struct period *period)

@@ -73,7 +73,7 @@ static int peer_pidfd(int socket, pid_t pid)
 }
 
 /* Returns the descriptor of the client's report page, or the negative errno to tell it. */
-static int admit(struct door *door, int socket)
+static int admit(struct door *door, int socket, bool guessed_name)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
@@ -86,7 +86,8 @@ static int admit(struct door *door, int socket)
 	pidfd = peer_pidfd(socket, peer.pid);
 	if (pidfd < 0)
 		return -EUSERS;
-	if (membership_allows(&door->opts.membership, &peer, pidfd))
+	/* Another root process of the same program must not fall into this group by its name. */
+	if ((!peer.uid && !guessed_name) || membership_allows(&door->opts.membership, &peer, pidfd))
 		result = watch(door, pidfd)
 				 ? -errno
 				 : clients_admit(door->opts.clients, peer.pid, peer.uid, pidfd);
@@ -97,14 +98,17 @@ static int admit(struct door *door, int socket)
 
 static void serve_one(struct door *door)
 {
-	int socket = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct sockaddr_un address;
+	socklen_t size = sizeof(address);
+	int socket = accept4(door->listener, (struct sockaddr *)&address, &size,
+			     SOCK_CLOEXEC | SOCK_NONBLOCK);
 	int report_fd;
 
 	if (socket < 0) {
 		usleep(errno == EAGAIN ? PAUSE_US : PAUSE_AFTER_FAILURE_US);
 		return;
 	}
-	report_fd = admit(door, socket);
+	report_fd = admit(door, socket, size > sizeof(address.sun_family));
 	if (report_fd < 0)
 		clients_count_refusal(door->opts.clients);
 	answer(socket, door->opts.decision_fd, report_fd);

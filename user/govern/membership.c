@@ -36,8 +36,6 @@ bool membership_allows(const struct membership *group, const struct ucred *peer,
 	const char *cgroup = selector_cgroup_directory(group->selector);
 	struct process_status status;
 
-	if (!peer->uid)
-		return true;
 	/* The uid of the process that has this pid now, which may not be the one that connected. */
 	if (process_read_status(peer->pid, &status) || status.uid != peer->uid)
 		return false;

@@ -1,4 +1,4 @@
-/* Who may be a group's client. A thread's name never counts, as anybody can take it. */
+/* Which processes belong to a group. A thread's name never counts, as anybody can take it. */
 #pragma once
 
 #include <sys/socket.h>
