@@ -226,7 +226,10 @@ static void announce(const struct session *session, const char *what)
 		fprintf(stderr, ", %" PRIu64 " in all", opts->count);
 	if (opts->duration_ns)
 		fprintf(stderr, ", for %s", format_exact_duration(opts->duration_ns).text);
-	fputs(opts->command ? ", until the command ends.\n" : "; Ctrl-C ends it.\n", stderr);
+	if (opts->command)
+		fprintf(stderr, "%s until the command ends.\n", opts->duration_ns ? " or" : ",");
+	else
+		fputs("; Ctrl-C ends it.\n", stderr);
 }
 
 int session_fork(struct session *session, struct error *err)
