@@ -33,11 +33,13 @@ measure_load() {
 @test "run time is counted while a thread runs, not only when it is switched out" {
 	needs_realtime
 	needs_cpus 2
-	start_load -w -d 600ms busy:cpu=1,fifo=1
-	start_tracer watch --json --keys comm -p "$LOADER" --comm busy -d 400ms
+	start_load -w busy:cpu=1,fifo=1
+	start_tracer watch --json --keys comm -p "$LOADER" --comm busy
 	kill -USR1 "$LOADER"
-	reap "$TRACER"
-	check '.[0].rows[0].run_ns > 50e6'
+	has_run() { (($(cut -d' ' -f1 "/proc/$1/schedstat") > 200000000)); }
+	wait_until has_run "$(tid_of busy)"
+	stop_tracer
+	check '.[0].rows[0].run_ns > 190e6'
 }
 
 @test "reports every 10 ms add up to the whole" {

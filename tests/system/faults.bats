@@ -20,20 +20,20 @@ no_command_is_left() {
 
 # inject INTO AT ARGS...: runs wakelat with that call failing. Fails if there are fewer calls.
 inject() {
-	STATUS=0
+	ENDED=0
 	rm -f "$OUT"
 	INJECT_INTO=$1 INJECT_AT=$2 LD_PRELOAD=$BATS_FILE_TMPDIR/inject.so "$WAKELAT" "$3" --size 77 --json -o "$OUT" "${@:4}" \
-		-- env -u LD_PRELOAD -u INJECT_INTO true "$TMP/marker" 2>"$ERR" 9>"$TMP/injected" || STATUS=$?
+		-- env -u LD_PRELOAD -u INJECT_INTO true "$TMP/marker" 2>"$ERR" 9>"$TMP/injected" || ENDED=$?
 	[[ -s $TMP/injected ]]
 }
 
 # Either the run did without the call and reported as usual, or it said why not, in one line.
 ended_well() {
-	case $STATUS in
+	case $ENDED in
 	0) check '.[-1] | .type == "why" or .hits == ([.rows[].count] | add // 0) + .dropped' ;;
 	1 | 2) [[ $(grep -vc '^Tracing' "$ERR") == 1 && $(tail -n 1 "$ERR") == wakelat:*\;* && ! -s $OUT ]] ;;
 	*) false ;;
-	esac || fail "$1: status $STATUS: $(cat "$ERR")"
+	esac || fail "$1: status $ENDED: $(cat "$ERR")"
 }
 
 @test "a failure of each BPF call and mapping of start-up ends well" {
@@ -42,7 +42,7 @@ ended_well() {
 		for ((at = 1; ; at++)); do
 			inject $into $at slow || break
 			ended_well "$into call $at"
-			failures=$((failures + (STATUS != 0)))
+			failures=$((failures + (ENDED != 0)))
 		done
 	done
 	((failures > 30))
@@ -56,7 +56,7 @@ ended_well() {
 	for ((at = 1; ; at += at < 60 ? 1 : ${INJECT_STEP:-11})); do
 		inject malloc $at watch || break
 		ended_well "allocation $at"
-		failures=$((failures + (STATUS != 0)))
+		failures=$((failures + (ENDED != 0)))
 	done
 	((failures > 30))
 	wait_until no_map_is_left
@@ -66,7 +66,7 @@ ended_well() {
 	local at
 	for ((at = 1; ; at++)); do
 		INJECT_KILL=1 inject bpf $at watch || break
-		((STATUS == 137))
+		((ENDED == 137))
 	done
 	((at > 30))
 	wait_until no_map_is_left
@@ -147,8 +147,8 @@ fill_pipe() {
 	start_load sleeper
 	fill_pipe
 	kill "$TRACER"
-	STATUS=0
-	reap "$TRACER" || STATUS=$?
-	((STATUS == 1))
+	ENDED=0
+	reap "$TRACER" || ENDED=$?
+	((ENDED == 1))
 	grep -q 'has stopped reading' "$ERR"
 }

@@ -17,7 +17,7 @@ outside_symbols() {
 
 @test "stats and fastpath include nothing that does I/O" {
 	local allowed='"(stats|fastpath)/|"base/(array|error|text|units)\.h"|"[a-z_]+(_abi)?\.h"'
-	allowed+='|<(ctype|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
+	allowed+='|<(ctype|errno|inttypes|limits|math|search|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
 	grep -rh '^#include' "$ROOT/user/stats" "$ROOT/user/fastpath" >"$OUT"
 	run ! grep -vE "$allowed" "$OUT"
 	run ! grep 'skel\.h' "$OUT"
@@ -25,7 +25,7 @@ outside_symbols() {
 
 @test "stats and fastpath call only memory, string and arithmetic functions" {
 	local allowed='(mem|str|stp)[a-z]+|[cm]alloc|realloc(array)?|free|qsort(_r)?|v?snprintf|abort|errno_location|stack_chk_fail'
-	allowed+='|ctype_b_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
+	allowed+='|t(search|find|destroy)|ctype_b_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
 	# text.c writes to a stream that its caller gives.
 	allowed+='|fputs(_unlocked)?|overflow'
 	outside_symbols >"$OUT"

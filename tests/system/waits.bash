@@ -6,10 +6,20 @@ load helpers
 LOAD=$PROGRAMS/load
 STATS=$TMP/schedstat
 
+# With autogroups, sessions share the CPU first, and threads' nice values only within one.
+set_session_nice() {
+	echo "$1" >/proc/self/autogroup
+}
+
 setup() {
 	needs_root
 	# What a test plants should outweigh whatever else runs on the machine.
 	renice -n -15 -p $BASHPID >/dev/null
+	local nice
+	if read -r _ _ nice 2>/dev/null </proc/self/autogroup; then
+		echo -15 >/proc/self/autogroup
+		on_teardown set_session_nice "$nice"
+	fi
 }
 
 # start_load ARGS...: starts `load`, and returns once its threads exist. Its pid is in $LOADER.
