@@ -37,6 +37,16 @@ static __always_inline void read_number(struct hist_workspace *ws, const struct 
 	*slot(ws, step->to) = narrow(step, value);
 }
 
+static __always_inline void read_record(void *ctx, struct hist_workspace *ws,
+					const struct hist_step *step)
+{
+	__u64 size = step->size;
+
+	barrier_var(size);
+	if (size <= HIST_RECORD_WORDS * sizeof(__u64))
+		bpf_probe_read_kernel(slot(ws, step->to), size, ctx);
+}
+
 __noinline int hist_copy(struct hist_workspace *ws, __u32 to, __u32 from, __u32 words)
 {
 	if (!ws)
@@ -151,7 +161,7 @@ static __always_inline bool compare(struct hist_workspace *ws, const struct hist
 
 	switch (step->op) {
 	case HIST_OP_EQUAL:
-		return a == step->value;
+		return narrow(step, a) == step->value;
 	case HIST_OP_BELOW:
 		return (a ^ bias) < (step->value ^ bias);
 	case HIST_OP_ABOVE:
@@ -203,7 +213,11 @@ static __always_inline __u32 run_step(void *ctx, struct hist_workspace *ws,
 		*slot(ws, step->to) = step->value;
 		break;
 	case HIST_OP_LOAD:
-		read_number(ws, step);
+		if (USED(HIST_OP_LOAD))
+			read_number(ws, step);
+		break;
+	case HIST_OP_RECORD:
+		read_record(ctx, ws, step);
 		break;
 	case HIST_OP_NARROW:
 		*slot(ws, step->to) = narrow(step, *slot(ws, step->a) >> (step->value & 63));

@@ -41,6 +41,7 @@ enum {
 	HIST_TEXT_BYTES = 1024, /* the longest string that a filter sees */
 	HIST_SLOTS = 1024,	/* a power of two */
 	HIST_SLOT_CONTEXT = 0,	/* holds the address of the event's record or registers */
+	HIST_RECORD_WORDS = 32, /* that one read copies; fields further on are read one by one */
 	HIST_SPARE_WORKSPACES = 64,
 };
 
@@ -49,6 +50,7 @@ enum hist_op {
 	HIST_OP_JUMP,
 	HIST_OP_CONST,	/* to = value */
 	HIST_OP_LOAD,	/* to = the `size` bytes at address a + value, cut to `bits` */
+	HIST_OP_RECORD, /* to.. = the first `size` bytes of the record or the registers */
 	HIST_OP_NARROW, /* to = a >> value, cut to `bits` */
 	HIST_OP_STRING, /* to.. = the string at a + value: `size` bytes, padded to b words */
 	HIST_OP_COPY,	/* to.. = b words from a.., padded with zeros to `size` words */
@@ -62,7 +64,7 @@ enum hist_op {
 	HIST_OP_MUL,
 	HIST_OP_DIV,
 	HIST_OP_LOG2,
-	HIST_OP_EQUAL, /* fails unless a == value */
+	HIST_OP_EQUAL, /* fails unless a, cut to `bits`, == value */
 	HIST_OP_BELOW,
 	HIST_OP_ABOVE,
 	HIST_OP_BITS,

@@ -2,6 +2,8 @@
 # shellcheck disable=SC2034 # the tests read these variables
 
 WORKLOAD=$PROGRAMS/hist_workload
+STORM=$PROGRAMS/hist_storm
+LSEEK=syscalls/sys_enter_lseek
 TRACEFS=/sys/kernel/tracing
 OURS='comm ~ "hw_*"' # the workload's threads, while they do what is counted
 
@@ -16,4 +18,16 @@ hist_refused() {
 	run --separate-stderr "$WAKELAT" hist "${@:2}"
 	[[ $status == 2 && -z $output && $stderr =~ ^wakelat:\ .*$1 && $stderr != *Tracing* ]] ||
 		fail "wakelat hist ${*:2}: status $status, output '$output', error '$stderr'"
+}
+
+# tracefs_probe kprobe|uprobe NAME DEFINITION: makes the event $PROBE for this test.
+tracefs_probe() {
+	PROBE=wakelat_test_$$/$2
+	"$WAKELAT" hist --list sched/sched_switch >/dev/null # mounts tracefs
+	echo "${3%% *}:$PROBE ${3#* }" >>"$TRACEFS/$1_events"
+	on_teardown wait_until remove_probe "$1" "$PROBE"
+}
+
+remove_probe() {
+	echo "-:$2" 2>/dev/null >>"$TRACEFS/$1_events"
 }

@@ -76,11 +76,10 @@ static int rehearse(struct run *run, struct error *err)
 
 static int open_engine(struct run *run, struct error *err)
 {
-	const struct id_list *pids = &run->opts->selection.pids;
 	const uint64_t words_per_mib = (1 << 20) / sizeof(uint64_t);
 	struct engine_opts opts = {
 		.selector = session_selector(run->session),
-		.only_pid = pids->count == 1 ? pids->ids[0] : 0,
+		.selection = &run->opts->selection,
 		.rehearsed = run->is_live ? NULL : run->set,
 		.table_words =
 			MIN(run->set->table_words_ever, 2 * SET_MAX_TABLE_MIB * words_per_mib) +

@@ -66,7 +66,7 @@ static void print_numeric_key(const struct hist_report *report, const struct tri
 		break;
 	case MODIFIER_BUCKETS:
 		fprintf(out, "~ %" PRIu64 "-%" PRIu64, value,
-			value + key->value.operands[0].number - 1);
+			value + MIN(key->value.operands[0].number - 1, UINT64_MAX - value));
 		break;
 	default:
 		print_number(out, value, expr_type(&key->value));

@@ -45,7 +45,11 @@ unsigned int emit_slots(struct emitter *emitter, unsigned int words)
 void emit_move(struct emitter *emitter, unsigned int to, unsigned int to_words, unsigned int from,
 	       unsigned int from_words)
 {
-	if (to != from || to_words > from_words)
+	if (to == from && to_words <= from_words)
+		return;
+	if (to_words == 1) /* the cheaper step */
+		EMIT(emitter, HIST_OP_NARROW, .to = to, .a = from, .bits = 64);
+	else
 		EMIT(emitter, HIST_OP_COPY, .to = to, .size = to_words, .a = from,
 		     .b = MIN(from_words, to_words));
 }

@@ -9,6 +9,8 @@ typedef uint16_t label_t;
 enum {
 	LABEL_NEXT = 0, /* the step that follows */
 	MAX_LABELS = 2 * PLAN_MAX_CELLS,
+	RECORD_SLOT = HIST_SLOT_CONTEXT + 1, /* a copy of the start of the record */
+	FIRST_FREE_SLOT = RECORD_SLOT + HIST_RECORD_WORDS,
 };
 
 struct emitter {
@@ -16,7 +18,8 @@ struct emitter {
 	bool with_paused;
 	union hist_cell *cells;
 	unsigned int count;
-	unsigned int slots; /* in use: give them back by restoring it */
+	unsigned int slots;	   /* in use: give them back by restoring it */
+	unsigned int record_bytes; /* that the event's steps need in that copy */
 	unsigned int label_count;
 	uint16_t labels[MAX_LABELS];
 	uint64_t ops;

@@ -1,4 +1,6 @@
 /* The steps that compute fields, expressions and filters. */
+#include <string.h>
+
 #include "base/array.h"
 #include "trigger/emit.h"
 
@@ -34,6 +36,31 @@ static void emit_string(struct emitter *e, unsigned int to, unsigned int base, s
 	     .a = base, .value = hop.offset, .size = use.bytes, .b = use.padded_words);
 }
 
+/* Whether the copy of the record can hold these bytes. If so, it will. */
+static bool copy_covers(struct emitter *e, unsigned int offset, unsigned int size)
+{
+	if (offset + size > 8 * HIST_RECORD_WORDS)
+		return false;
+	e->record_bytes = MAX(e->record_bytes, offset + size);
+	return true;
+}
+
+/* A read from memory costs as much as several steps, so all fields share one. */
+static unsigned int emit_record_number(struct emitter *e, unsigned int to, unsigned int offset,
+				       struct value_type type)
+{
+	unsigned int word = RECORD_SLOT + offset / 8;
+
+	if (offset % 8 + type.size > 8 || !copy_covers(e, offset, type.size))
+		emit_load(e, to, HIST_SLOT_CONTEXT, (struct fetch_hop){ offset, false }, type);
+	else if (type.size == 8)
+		return word;
+	else
+		EMIT(e, HIST_OP_NARROW, type.is_signed ? HIST_SIGNED : 0, .to = to, .a = word,
+		     .value = offset % 8 * 8, .bits = 8 * type.size);
+	return to;
+}
+
 /* The last hop reads the value; those before it read pointers. */
 static void emit_fetch(struct emitter *e, const struct field *field, unsigned int to,
 		       struct string_use use)
@@ -44,8 +71,7 @@ static void emit_fetch(struct emitter *e, const struct field *field, unsigned in
 	unsigned int address = emit_slots(e, 1);
 
 	if (fetch->from_register)
-		emit_load(e, address, HIST_SLOT_CONTEXT, (struct fetch_hop){ field->offset, false },
-			  pointer);
+		emit_move(e, address, 1, emit_record_number(e, address, field->offset, pointer), 1);
 	else
 		EMIT(e, HIST_OP_CONST, .to = address, .value = fetch->addend);
 	if (fetch->from_register && fetch->addend)
@@ -72,7 +98,7 @@ static void emit_located_string(struct emitter *e, const struct field *field, un
 	struct fetch_hop from = { field->origin == FIELD_REL_LOC ? field->offset + 4 : 0, false };
 	unsigned int address = emit_slots(e, 1);
 
-	emit_load(e, address, HIST_SLOT_CONTEXT, (struct fetch_hop){ field->offset, false }, place);
+	emit_record_number(e, address, field->offset, place);
 	EMIT(e, HIST_OP_ADD, .to = address, .a = address, .b = HIST_SLOT_CONTEXT);
 	emit_string(e, to, address, from, use);
 	e->slots--;
@@ -88,12 +114,10 @@ static unsigned int emit_field(struct frame *frame, const struct field *field, u
 	case FIELD_SYNTHETIC:
 		return frame->parameters + field->offset;
 	case FIELD_RECORD:
-		/* An array that is full has no NUL. */
-		use.bytes = MIN(use.bytes, field->type.size + 1);
-		if (field->type.kind == VALUE_STRING)
-			emit_string(e, to, HIST_SLOT_CONTEXT, in_record, use);
-		else
-			emit_load(e, to, HIST_SLOT_CONTEXT, in_record, field->type);
+		if (field->type.kind == VALUE_NUMBER)
+			return emit_record_number(e, to, field->offset, field->type);
+		use.bytes = MIN(use.bytes, field->type.size + 1); /* a full array has no NUL */
+		emit_string(e, to, HIST_SLOT_CONTEXT, in_record, use);
 		break;
 	case FIELD_DATA_LOC:
 	case FIELD_REL_LOC:
@@ -208,23 +232,53 @@ unsigned int emit_expr(struct frame *frame, const struct expr *expr, unsigned in
 	return to;
 }
 
-static void emit_string_test(struct frame *frame, const struct filter *test, label_t pass,
-			     label_t fail)
+/* Compares a word at a time. A NUL that comes early differs, so what lies past it is never seen. */
+static void emit_prefix_test(struct emitter *e, unsigned int text, const char *prefix,
+			     unsigned int length, label_t same, label_t different)
 {
-	struct string_use use = { HIST_TEXT_BYTES, 0, fail };
-	struct emitter *e = frame->emitter;
-	unsigned int text = emit_slots(e, HIST_TEXT_BYTES / 8);
+	for (unsigned int at = 0; at < length; at += 8) {
+		unsigned int bytes = MIN(length - at, 8U);
+		uint64_t word = 0;
+
+		memcpy(&word, prefix + at, bytes);
+		EMIT(e, HIST_OP_EQUAL, .next = at + bytes == length ? same : LABEL_NEXT,
+		     .fail = different, .a = text + at / 8, .value = word, .bits = 8 * bytes);
+	}
+}
+
+static void emit_glob_test(struct emitter *e, unsigned int text, const struct filter *test,
+			   label_t same, label_t different)
+{
 	struct hist_byte_set sets[STRING_SIZE];
 	unsigned int count = filter_byte_sets(test, sets);
 
-	if (test->field->type.kind == VALUE_STRING)
-		text = emit_field(frame, test->field, text, use);
-	else
-		emit_pointed_string(frame, test->field, test->user_string, text, use);
-	EMIT(e, HIST_OP_MATCH, .next = test->mismatch ? fail : pass,
-	     .fail = test->mismatch ? pass : fail, .a = text, .size = count);
+	EMIT(e, HIST_OP_MATCH, .next = same, .fail = different, .a = text, .size = count);
 	for (unsigned int i = 0; i < count; i++)
 		emit_byte_set(e, &sets[i]);
+}
+
+static void emit_string_test(struct frame *frame, const struct filter *test, label_t pass,
+			     label_t fail)
+{
+	label_t same = test->mismatch ? fail : pass, different = test->mismatch ? pass : fail;
+	struct string_use use = { HIST_TEXT_BYTES, 0, fail };
+	const struct field *field = test->field;
+	struct emitter *e = frame->emitter;
+	unsigned int text = emit_slots(e, HIST_TEXT_BYTES / 8);
+	char prefix[STRING_SIZE];
+	unsigned int length = filter_prefix(test, prefix);
+
+	if (field->type.kind != VALUE_STRING)
+		emit_pointed_string(frame, field, test->user_string, text, use);
+	else if (length && length <= field->type.size && field->origin == FIELD_RECORD &&
+		 field->offset % 8 == 0 && copy_covers(e, field->offset, length))
+		text = RECORD_SLOT + field->offset / 8;
+	else
+		text = emit_field(frame, field, text, use);
+	if (length)
+		emit_prefix_test(e, text, prefix, length, same, different);
+	else
+		emit_glob_test(e, text, test, same, different);
 	e->slots -= HIST_TEXT_BYTES / 8;
 }
 
@@ -242,7 +296,7 @@ static void emit_number_test(struct frame *frame, const struct filter *test, lab
 		emit_field(frame, test->field, emit_slots(e, 1), (struct string_use){ 0 });
 
 	EMIT(e, ops[test->op], test->field->type.is_signed ? HIST_SIGNED : 0, .next = pass,
-	     .fail = fail, .a = value, .value = test->number);
+	     .fail = fail, .a = value, .value = test->number, .bits = 64);
 	e->slots--;
 }
 

@@ -1,9 +1,10 @@
 #include "trigger/engine.h"
 
 #include <bpf/bpf.h>
-#include <sched.h>
+#include <bpf/btf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -31,6 +32,7 @@ struct engine {
 	uint64_t arena_words;
 	unsigned int workspace_count;
 	pid_t only_pid;
+	int empty_btf;
 	int links[SET_MAX_EVENTS];
 	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running plan, then by new tables */
 	unsigned int taken_count;
@@ -56,6 +58,44 @@ static void leave_out_unused(struct hist_bpf *skel, const struct trigger_set *se
 	skel->rodata->hist_unused_ops = ~set->ops_ever;
 }
 
+static bool reads_tasks(const struct engine_opts *opts)
+{
+	const struct selection *whom = opts->selection;
+
+	return whom->pids.count || whom->tids.count || whom->comm || whom->cgroup ||
+	       whom->by_descent || selector_in_pid_namespace(opts->selector);
+}
+
+/*
+ * Only the selector reads kernel structures. While it is idle, an empty BTF spares libbpf the
+ * kernel's, which is half of our start. What libbpf cannot relocate then is dead code.
+ * Returns a file, or -1.
+ */
+static int open_empty_btf(void)
+{
+	struct btf *btf = btf__new_empty();
+	int fd = memfd_create("btf", MFD_CLOEXEC);
+	uint32_t size = 0;
+	const void *data = btf ? btf__raw_data(btf, &size) : NULL;
+
+	if (fd >= 0 && (!data || write(fd, data, size) != (ssize_t)size)) {
+		close(fd);
+		fd = -1;
+	}
+	btf__free(btf);
+	return fd;
+}
+
+static struct hist_bpf *open_skeleton(struct engine *engine, const struct engine_opts *opts)
+{
+	char path[32];
+	LIBBPF_OPTS(bpf_object_open_opts, open_opts, .btf_custom_path = path);
+
+	engine->empty_btf = reads_tasks(opts) ? -1 : open_empty_btf();
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", engine->empty_btf);
+	return hist_bpf__open_opts(access(path, R_OK) ? NULL : &open_opts);
+}
+
 static int load(struct engine *engine, const struct engine_opts *opts, struct error *err)
 {
 	int cpus = libbpf_num_possible_cpus(), ret = probes_begin(err);
@@ -65,7 +105,7 @@ static int load(struct engine *engine, const struct engine_opts *opts, struct er
 		return ret;
 	if (cpus < 0)
 		return error_system(err, cpus, "count the CPUs");
-	skel = engine->skel = hist_bpf__open();
+	skel = engine->skel = open_skeleton(engine, opts);
 	if (!skel)
 		return probes_open_failed(err);
 	engine->workspace_count = HIST_SPARE_WORKSPACES + cpus;
@@ -87,13 +127,15 @@ static int load(struct engine *engine, const struct engine_opts *opts, struct er
 
 int engine_new(const struct engine_opts *opts, struct engine **out, struct error *err)
 {
+	const struct id_list *pids = &opts->selection->pids;
 	struct engine *engine = calloc(1, sizeof(*engine));
 	int ret;
 
 	if (!engine)
 		return error_no_memory(err);
 	memset(engine->links, -1, sizeof(engine->links));
-	engine->only_pid = opts->only_pid;
+	engine->empty_btf = -1;
+	engine->only_pid = pids->count == 1 ? pids->ids[0] : 0;
 	engine->arena_words = HIST_LINE_WORDS + opts->table_words;
 	ret = load(engine, opts, err);
 	if (ret)
@@ -120,6 +162,8 @@ void engine_free(struct engine *engine)
 	mapped_array_release(&engine->arena);
 	mapped_array_release(&engine->plan);
 	hist_bpf__destroy(engine->skel);
+	if (engine->empty_btf >= 0)
+		close(engine->empty_btf);
 	free(engine);
 }
 

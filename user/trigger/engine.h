@@ -12,7 +12,7 @@ struct engine;
 
 struct engine_opts {
 	struct selector *selector;
-	pid_t only_pid; /* 0 if more than one process is selected */
+	const struct selection *selection; /* that it was made from */
 	/* A set that has been through every change to come; NULL if those are not known. */
 	const struct trigger_set *rehearsed;
 	uint64_t table_words; /* room for tables */

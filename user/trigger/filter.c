@@ -273,3 +273,15 @@ unsigned int filter_byte_sets(const struct filter *test, struct hist_byte_set se
 	}
 	return count;
 }
+
+unsigned int filter_prefix(const struct filter *test, char prefix[STRING_SIZE])
+{
+	unsigned int length = span_length(test->text), plain;
+
+	memcpy(prefix, test->text.at, length);
+	prefix[length] = 0;
+	plain = test->op == FILTER_GLOB ? strcspn(prefix, "*?[\\") : length;
+	if (plain == length)
+		return length + 1;
+	return strcmp(prefix + plain, "*") ? 0 : plain;
+}

@@ -36,3 +36,9 @@ void filter_free(struct filter *filter); /* accepts NULL */
 
 /* Turns a string test into one set of bytes for each position. Returns their number. */
 unsigned int filter_byte_sets(const struct filter *test, struct hist_byte_set sets[STRING_SIZE]);
+
+/*
+ * Most string tests ask only how a string starts: "abc*", or "abc" and a NUL. Gives those bytes
+ * and returns their number, or 0 for any other test.
+ */
+unsigned int filter_prefix(const struct filter *test, char prefix[STRING_SIZE]);

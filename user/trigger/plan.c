@@ -182,13 +182,15 @@ static int plan_set(struct emitter *e, unsigned int origin, struct error *err)
 {
 	memset(e->cells, 0, SET_MAX_EVENTS * sizeof(*e->cells));
 	e->count = SET_MAX_EVENTS;
-	e->slots = HIST_SLOT_CONTEXT + 1;
+	e->slots = FIRST_FREE_SLOT;
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
 		const struct event *event = e->set->events[i];
 		unsigned int first = e->count;
 
-		if (!event || event->kind == EVENT_SYNTHETIC)
+		if (!set_has_trigger_on(e->set, event) || event->kind == EVENT_SYNTHETIC)
 			continue;
+		e->record_bytes = 0;
+		EMIT(e, HIST_OP_RECORD, .to = RECORD_SLOT);
 		plan_event(e, event, 0);
 		if (e->too_long)
 			return error_input(err,
@@ -202,7 +204,9 @@ static int plan_set(struct emitter *e, unsigned int origin, struct error *err)
 				"fewer strings",
 				8 * HIST_SLOTS);
 		emit_link(e, first, origin);
-		e->cells[i].step.next = e->count > first ? origin + first : 0;
+		e->cells[first].step.size = e->record_bytes;
+		e->cells[i].step.next =
+			e->record_bytes ? origin + first : e->cells[first].step.next;
 	}
 	return e->count;
 }

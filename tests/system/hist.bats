@@ -1,0 +1,151 @@
+# `wakelat hist`: events, selection, exactness and bad input. hist_cases.bats has the language.
+# shellcheck disable=SC2016 # triggers and jq filters have variables of their own
+
+load helpers
+load hist_helpers
+
+setup() {
+	needs_root
+}
+
+@test "the manual's examples: system calls, read sizes, bytes read and mallocs by process" {
+	hist_json raw_syscalls/sys_enter hist:key=common_pid.execname \
+		syscalls/sys_enter_read hist:key=common_pid.execname,count \
+		syscalls/sys_exit_read 'hist:key=common_pid.execname:values=ret:sort=ret if ret >= 0' \
+		uprobe:libc:malloc hist:key=common_pid.execname \
+		--comm 'hw_*' -- "$WORKLOAD" io
+	check '(.[0].rows | map([.labels.common_pid, .hitcount])) ==
+			[["hw_alpha", 39], ["hw_beta", 61], ["hw_gamma_15char", 109]] and
+		(.[1].rows[-1] | [.labels.common_pid, .keys.count, .hitcount]) == ["hw_gamma_15char", 8, 19] and
+		(.[2].rows | map(.vals.ret)) == [5264, 58326, 1037418] and .[3].hits == 0'
+	hist_json uprobe:libc:malloc hist:key=common_pid.execname -- bash -c :
+	check '.[0].rows | length == 1 and .[0].labels.common_pid == "bash" and .[0].hitcount > 100'
+}
+
+@test "the manual's example: kernel stacks that issue disk I/O" {
+	local disk
+	truncate -s 1M "$TMP/disk"
+	disk=$(losetup --find --show "$TMP/disk") || skip "no loop device"
+	on_teardown losetup --detach "$disk"
+	echo mq-deadline >"/sys/block/${disk##*/}/queue/scheduler" || skip "no I/O scheduler"
+	on_teardown sh -c "echo none >/sys/block/${disk##*/}/queue/scheduler"
+	hist_json block/block_rq_insert hist:key=stacktrace -- \
+		dd if="$disk" of=/dev/null bs=4k count=8 iflag=direct status=none
+	check '.[0] | .hits >= 8 and (.rows[-1] | .hitcount == 8 and (.keys.common_stacktrace |
+		length > 5 and all(test("^[\\w.]+\\+0x[0-9a-f]+/0x[0-9a-f]+")) and any(test("^blk_"))
+		and (.[0] | test("^__traceiter|^perf_trace") | not)))'
+}
+
+@test "counts and sums are exact when all CPUs hit one key" {
+	needs_cpus 2
+	hist_json "$LSEEK" 'hist:keys=offset:vals=fd if fd == 999' -- "$STORM" 2 300000 1 lseek
+	check '.[0] | .dropped == 0 and (.rows | map([.hitcount, .vals.fd])) == [[600000, 600000 * 999]]'
+}
+
+@test "CPUs that add the same keys at once get one row for each, up to the last row" {
+	hist_json "$LSEEK" 'hist:keys=offset:size=16384:v=offset:onmax($v).save(fd) if fd == 999' \
+		"$LSEEK" 'hist:keys=offset,common_pid:size=1024 if fd == 999' -- "$STORM" 2 16384 16384 lseek
+	check '(.[0] | .entries == 16384 and .dropped == 0 and
+			all(.rows[]; .hitcount == 2 and .tracked[0].max == .keys.offset)) and
+		(.[1] | .entries == 1024 and .hits == 1024 and .dropped == 2 * 16384 - 1024)'
+	grep -q "1024 rows are full, and 31744 events .* try size=8192" "$ERR"
+}
+
+@test "intervals add up to the whole, drops included" {
+	hist_json -i 10ms "$LSEEK" 'hist:keys=offset:vals=whence:size=128 if fd == 999' -- "$STORM" 2 256000 256 lseek
+	check 'length > 2 and (map(.hits) | add) == 256000 and (map(.dropped) | add) == 256000 and
+		(map(.rows[].vals.whence) | add) == 256000 and
+		([.[].rows[]] | group_by(.keys.offset) | all(map(.hitcount) | add == 2000)) and
+		.[1].start_ns == .[0].end_ns'
+}
+
+@test "user functions give six arguments and a signed return value, however many threads call them" {
+	hist_json "uprobe:$STORM:storm_call" 'hist:keys=arg1,arg2.ustring,arg4*100+arg5:vals=arg6:sort=arg1' \
+		"uretprobe:$STORM:storm_call" hist:keys=ret:sort=ret -- "$STORM" 16 2000 2 call
+	check '(.[0].rows | map([.keys[], .hitcount, .vals.arg6])) ==
+			[[0, "d", 405, 16000, 96000], [1, "d", 405, 16000, 96000]] and
+		(.[1].rows | map([.keys.ret, .hitcount])) == [[-109, 16000], [-108, 16000]]'
+}
+
+@test "a function's entry and return meet in a synthetic event" {
+	hist_json -s 'done u64 key; s64 got' "uprobe:$STORM:storm_call" 'hist:keys=common_pid:t=common_timestamp' \
+		"uretprobe:$STORM:storm_call" 'hist:keys=common_pid:d=common_timestamp-$t:onmatch(uprobe.storm_call).done(arg1,ret)' \
+		synthetic/done hist:keys=key,got:sort=key --show synthetic/done -- "$STORM" 2 30 3 call
+	check 'length == 1 and (.[0].rows | map([.keys[], .hitcount])) == [[0, -108, 20], [1, -109, 20], [2, -110, 20]]'
+}
+
+@test "a probe that perf probe made has its variables, members and strings" {
+	command -v perf >/dev/null || skip "needs perf"
+	local group=wakelat_test_$$
+	"$WAKELAT" hist --list sched/sched_switch >/dev/null # mounts tracefs
+	perf --buildid-dir "$TMP" probe -q -x "$STORM" -a "$group:call=storm_call key text=text:string request->code name=request->name:string"
+	on_teardown wait_until remove_probe uprobe "$group/call"
+	hist_json "$group/call" 'hist:keys=name,code:vals=key if text == "d" && code < 0' -- "$STORM" 1 10 5 call
+	check '.[0].rows | map([.keys[], .hitcount, .vals.key]) == [["inner", -7, 10, 20]]'
+}
+
+@test "-p selects a process, and a uprobe follows all its threads" {
+	mkfifo "$TMP/go"
+	spawn bash -c 'read -r <"$0"; exec "$@"' "$TMP/go" "$STORM" 3 100 1 call
+	start_tracer hist --json -p "$SPAWNED" "uprobe:$STORM:storm_call" hist:keys=common_pid
+	"$STORM" 1 7 1 call
+	echo >"$TMP/go"
+	reap "$TRACER"
+	check '.[0].rows | map(.hitcount) == [100, 100, 100]'
+}
+
+@test "in a pid namespace, common_pid is the id seen there" {
+	unshare --pid --fork --mount-proc "$WAKELAT" hist --json "$LSEEK" 'hist:keys=common_pid if fd == 999' \
+		-a -- "$STORM" 1 5 1 lseek >"$OUT"
+	check '.[0].rows | map([.keys.common_pid, .hitcount]) == [[3, 5]]'
+}
+
+@test "perf, beside us, still sees every event" {
+	command -v perf >/dev/null || skip "needs perf"
+	start_tracer hist --json "$LSEEK" 'hist:keys=fd if fd == 999 && offset == 0'
+	perf stat -x, -o "$TMP/perf" -e syscalls:sys_enter_lseek --filter 'fd == 999' "$STORM" 1 1000 10 lseek
+	stop_tracer
+	grep -q '^1000,' "$TMP/perf"
+	check '.[0].hits >= 100'
+}
+
+@test "a string too long for a synthetic field is cut, and a stack passes through one" {
+	hist_json -s 'ran char cut[5]; long[] from' sched/sched_process_exec \
+		'hist:keys=pid:st=stacktrace:onmatch(sched.sched_process_exec).ran(filename,$st)' \
+		synthetic/ran 'hist:keys=cut,from.stacktrace if cut == "./hw"' -- "$WORKLOAD" exec
+	check '.[1] | .hits == 5 and all(.rows[].keys; .cut == "./hw" and any(.from[]; test("execve")))'
+}
+
+@test "several events get headings, one does not, and the command's status is ours" {
+	run -7 --separate-stderr "$WAKELAT" hist sched:sched_process_exit hist:keys=pid "$LSEEK" hist:keys=fd -- sh -c 'exit 7'
+	[[ $(grep '^==>' <<<"$output") == "==> sched/sched_process_exit <=="$'\n'"==> $LSEEK <==" ]]
+	run -0 --separate-stderr "$WAKELAT" hist "$LSEEK" hist:keys=fd 0.01 2
+	[[ ${lines[0]} == '# event histogram' && $(grep -c '^Totals' <<<"$output") == 2 ]]
+}
+
+@test "--list prints events, and the fields of one" {
+	run -0 "$WAKELAT" hist --list 'sched:sched_wak*'
+	[[ $output == *$'sched/sched_wakeup\n'*sched/sched_waking* && $output != *' '* ]]
+	run -0 "$WAKELAT" hist --list sched_switch
+	[[ ${lines[0]} == sched/sched_switch && $output =~ next_pid\ +s32\ +pid_t ]]
+	hist_json --list uretprobe:libc:read
+	check '.[0].fields[0] == { name: "ret", type: "s64", declared: "long" }'
+	(($("$WAKELAT" hist --list | wc -l) > 500))
+	hist_refused 'no event matches' --list 'nothing*'
+}
+
+@test "a wrong call is refused with the way out" {
+	hist_refused 'did you mean sched/sched_switch' sched/sched_swtich hist:keys=cpu
+	hist_refused 'did you mean sched/sched_switch' sched_switch hist:keys=cpu
+	hist_refused 'there is no event' ../events/sched/sched_switch hist:keys=cpu
+	hist_refused 'did you mean next_pid' sched/sched_switch hist:keys=next_pdi
+	hist_refused 'did you mean malloc' uprobe:libc:mallco hist:keys=arg1
+	hist_refused 'LIBRARY:FUNCTION' uprobe:malloc hist:keys=arg1
+	hist_refused 'IFUNC' uprobe:libc:strlen hist:keys=arg1
+	hist_refused 'filename.ustring' syscalls/sys_enter_openat 'hist:keys=flags if filename == "x"'
+	hist_refused 'needs a TRIGGER' sched/sched_switch
+	hist_refused 'needs its EVENT' hist:keys=pid
+	hist_refused 'one pair of quotes' sched/sched_switch hist:keys=cpu if cpu == 1
+	hist_refused 'nothing to show' sched/sched_switch hist:keys=cpu --show sched/sched_waking
+	hist_refused 'give an EVENT'
+}

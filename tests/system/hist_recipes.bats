@@ -1,0 +1,122 @@
+# `wakelat hist -f`: recipes in files, and on a stream.
+# shellcheck disable=SC2016 # triggers and jq filters have variables of their own
+
+load helpers
+load hist_helpers
+
+TRIGGER='hist:keys=offset if fd == 999'
+
+setup() {
+	needs_root
+}
+
+# start_live ARGS...: traces with $TRIGGER, and takes more lines from say().
+start_live() {
+	mkfifo "$TMP/lines"
+	exec {LINES_FD}<>"$TMP/lines"
+	say "cd /sys/kernel/tracing/events/$LSEEK" "echo '$TRIGGER' > trigger"
+	: >"$ERR"
+	"$WAKELAT" hist --json -f - "$@" <"$TMP/lines" >"$OUT" 2>>"$ERR" 3>&- {LINES_FD}>&- &
+	TRACER=$!
+	echo "$TRACER" >>"$TMP/spawned"
+	wait_until is_live_or_gone
+}
+
+say() {
+	printf '%s\n' "$@" >&"$LINES_FD"
+}
+
+has_tables() {
+	(($(wc -l <"$OUT") >= $1))
+}
+
+# Says the lines and `cat hist`, and waits for the table.
+tell() {
+	local before
+	before=$(wc -l <"$OUT")
+	say "$@" 'cat hist'
+	wait_until has_tables $((before + 1))
+}
+
+end_live() {
+	exec {LINES_FD}>&-
+	reap "$TRACER"
+}
+
+@test "a pasted transcript measures the command before its cat, whatever an editor did to it" {
+	sed "1s/^/\xef\xbb\xbf/; s/\$/\r/; s/'/\xe2\x80\x99/g; s/\"/\xe2\x80\x9d/g" \
+		"$ROOT/tests/data/hist/wakeups.recipe" >"$TMP/edited"
+	"$WAKELAT" hist -f "$ROOT/tests/data/hist/wakeups.recipe" -a -- "$WORKLOAD" wake >"$OUT"
+	diff <(sed -n '/^# event histogram/,/Dropped/p' "$ROOT/tests/data/hist/wakeups.recipe") "$OUT"
+	"$WAKELAT" hist -f - -a -- "$WORKLOAD" wake <"$TMP/edited" | diff "$OUT" -
+}
+
+@test "a recipe that sleeps ends by itself, and prints once what it never showed" {
+	printf '%s\n' "echo '$TRIGGER' >> events/$LSEEK/trigger" 'sleep 0.2' >"$TMP/recipe"
+	hist_json -f "$TMP/recipe"
+	check 'length == 1 and .[0].end_ns - .[0].start_ns >= 2e8'
+}
+
+@test "a signal cuts a sleep short, and the rest still prints" {
+	printf '%s\n' "cd events/$LSEEK" "echo '$TRIGGER' > trigger" 'sleep 1000' 'cat hist' "echo '!$TRIGGER' > trigger" >"$TMP/recipe"
+	start_tracer hist --json -f "$TMP/recipe"
+	"$STORM" 1 6 1 lseek
+	stop_tracer
+	check 'map(.hits) == [6]'
+}
+
+@test "a fault anywhere in a file is found before anything is attached, and nothing is run" {
+	printf '%s\n' "echo '$TRIGGER' > events/$LSEEK/trigger" 'sleep 1000' >"$TMP/start"
+	cat "$TMP/start" - >"$TMP/recipe" <<<"echo 'hist:keys=ofset' >> events/$LSEEK/trigger"
+	hist_refused 'line 3: .*did you mean offset' -f "$TMP/recipe"
+	cat "$TMP/start" - >"$TMP/recipe" <<<"touch $TMP/ran"
+	hist_refused 'line 3: .*never run by a shell' -f "$TMP/recipe"
+	[[ ! -e $TMP/ran ]]
+	hist_refused 'has no trigger' -f /dev/null
+	hist_refused 'longer than' -f /dev/zero
+	hist_refused 'cannot read' -f "$TMP/missing"
+}
+
+@test "on a stream, pause, cont, clear, new triggers and removal act as they arrive" {
+	start_live
+	"$STORM" 1 3 1 lseek
+	tell "echo '${TRIGGER/ if/:pause if}' >> trigger"
+	"$STORM" 1 50 1 lseek
+	tell "echo '${TRIGGER/ if/:cont if}' >> trigger"
+	"$STORM" 1 4 1 lseek
+	tell
+	tell "echo '${TRIGGER/ if/:clear if}' >> trigger"
+	"$STORM" 1 5 1 lseek
+	tell 'cd ../sys_exit_lseek' "echo 'hist:keys=ret if comm == \"hist_storm\"' >> trigger"
+	"$STORM" 1 6 1 lseek
+	tell
+	tell "cd ../sys_enter_lseek"
+	say "echo '!$TRIGGER' >> trigger" 'cat hist'
+	end_live
+	check 'map([.hits, .paused]) ==
+		[[3, true], [3, false], [7, false], [0, false], [0, false], [6, false], [11, false]]'
+}
+
+@test "changing other triggers under load loses no event and counts none twice" {
+	start_live
+	spawn "$STORM" 2 500000 4 lseek
+	while kill -0 "$SPAWNED" 2>/dev/null; do
+		say "echo 'hist:keys=fd' >> trigger" 'sleep 0' "echo 'hist:keys=fd:clear' >> trigger" 'sleep 0'
+		tell "echo '!hist:keys=fd' >> trigger"
+	done
+	tell
+	end_live
+	check '.[-1].rows | map(.hitcount) == [250000, 250000, 250000, 250000]'
+}
+
+@test "a wrong line on a stream is reported, loses no table, and makes the status 2" {
+	local status=0
+	start_live
+	"$STORM" 1 3 1 lseek
+	say "echo 'hist:keys=ofset' > trigger" 'frobnicate'
+	end_live || status=$?
+	((status == 2))
+	grep -q 'line 3: .*did you mean offset' "$ERR"
+	grep -q 'line 4: a recipe has only' "$ERR"
+	check 'map(.hits) == [3]'
+}

@@ -1,0 +1,144 @@
+/* Recipes as they are pasted. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "trigger/recipe.h"
+#include "unit/unit.h"
+
+/* One line for each order, or the error. The input arrives in pieces of `step` bytes. */
+static const char *read_in_pieces(const char *text, size_t length, size_t step)
+{
+	static const char *const kinds[] = { "trigger", "synthetic", "show", "sleep", "skipped" };
+	static struct recipe recipe;
+	static char result[4096];
+	struct orders orders = { 0 };
+	char *end = result;
+	struct error err;
+	int ret = 0;
+
+	recipe = (struct recipe){ .orders = &orders };
+	for (size_t at = 0; !ret && at < length; at += step)
+		for (struct span piece = { text + at, text + MIN(at + step, length) };
+		     !ret && !span_empty(piece);)
+			ret = recipe_feed(&recipe, &piece, &err);
+	ret = ret ?: recipe_finish(&recipe, &err);
+	*end = 0;
+	foreach (order, &orders.list) {
+		end += sprintf(end, "%s%s", kinds[order->kind], order->replace ? "!" : "");
+		if (order->kind == ORDER_SLEEP)
+			end += sprintf(end, " %" PRIu64, order->sleep_ns);
+		else if (order->kind != ORDER_SKIPPED)
+			end += sprintf(end, " %s|%s", order->event, order->text);
+		end = stpcpy(end, "\n");
+	}
+	if (ret)
+		snprintf(result, sizeof(result), "line %u: %s", recipe.line_number, err.text);
+	orders_truncate(&orders, 0);
+	return result;
+}
+
+static void reads_as(const char *text, const char *want)
+{
+	assert_string_equal(read_in_pieces(text, strlen(text), 1), want);
+	assert_string_equal(read_in_pieces(text, strlen(text), 4096), want);
+}
+
+static void refused(const char *text, const char *want)
+{
+	const char *result = read_in_pieces(text, strlen(text), 4096);
+
+	if (strncmp(result, "line ", 5) != 0 || !strstr(result, want))
+		fail_msg("%s gave %s", text, result);
+}
+
+TEST(every_spelling_of_one_write_is_the_same)
+{
+	static const char *const spellings[] = {
+		"echo 'hist:keys=pid if comm==\"a b\"' >> /sys/kernel/tracing/events/s/e/trigger",
+		"# echo 'hist:keys=pid if comm==\"a b\"' >> "
+		"/sys/kernel/debug/tracing/events/s/e/trigger\n",
+		"  $ echo -n \"hist:keys=pid if comm==\\\"a b\\\"\">>events/s/e/trigger # note\r\n",
+		"root@host:/sys/kernel/tracing# echo 'hist:keys=pid if comm==\"a b\"' >> "
+		"./events/s/e/trigger",
+		"[me@host tracing]$ echo 'hist:keys=pid if comm==\"a b\"' | sudo tee -a "
+		"$T/events/s/e/trigger >/dev/null",
+		"\ufeffecho\u00a0\u2018hist:keys=pid if comm==\u201ca b\u201d\u2019 >> "
+		"events/s/e/trigger\r\n",
+		"# echo 'hist:keys=pid \\\r\n     if comm==\"a b\"' >> \\\r\n    "
+		"events/s/e/trigger\r\n",
+		"echo 'hist:\\\n\tkeys=pid if\n> comm==\"a b\"' >>\n events/s/e/trigger",
+		"#!/bin/sh\nset -e\nT=/x\ncd $T/events/s/other && cd ../e; echo hist:keys=pid if "
+		"'comm==\"a b\"' >> trigger",
+		"sudo sh -c \"echo 'hist:keys=pid if comm==\\\"a b\\\"' >> events/s/e/trigger\"",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+		reads_as(spellings[i], "trigger s/e|hist:keys=pid if comm==\"a b\"\n");
+}
+
+TEST(a_transcript_keeps_its_commands_and_loses_its_prose_and_output)
+{
+	reads_as("# echo the trigger first, and don't sleep\n"
+		 "# echo 'lat u64 us; \\\n        pid_t pid' >> "
+		 "/sys/kernel/tracing/synthetic_events\n"
+		 "Now it's time for the trigger:\n"
+		 "# echo 'hist:keys=pid:l=common_timestamp-$ts: \\\n"
+		 "        onmatch(s.w).lat($l,\\\n        pid)' > events/s/e/trigger\n"
+		 "# sleep for a while\n# sleep 1.5\n# cat events/s/e/hist\n"
+		 "# event histogram\n#\n# trigger info: hist:keys=pid [active]\n\n"
+		 "{ pid: 1 } hitcount: 2\nTotals:\n    Hits: 2\n"
+		 "# echo 1 > events/s/e/enable\n# echo '!hist:keys=pid' >> events/s/e/trigger\n",
+		 "synthetic |lat u64 us; pid_t pid\n"
+		 "trigger! s/e|hist:keys=pid:l=common_timestamp-$ts:onmatch(s.w).lat($l,pid)\n"
+		 "sleep 1500000000\nshow s/e|\nskipped\ntrigger s/e|!hist:keys=pid\n");
+}
+
+TEST(other_files_and_times)
+{
+	reads_as("echo 's:lat u64 us' >> dynamic_events; echo '-:synthetic/lat' >> dynamic_events",
+		 "synthetic |lat u64 us\nsynthetic |!lat\n");
+	reads_as("sleep 0\rsleep 2m\rcat s/a/hist s/b/hist",
+		 "sleep 0\nsleep 120000000000\nshow s/a|\nshow s/b|\n");
+	reads_as("echo > events/s/e/trigger\necho done", "trigger! s/e|\n");
+}
+
+TEST(nothing_is_ever_run)
+{
+	refused("\n\ntouch /tmp/x", "line 3: a recipe has only echo");
+	refused("$ wget example", "give it after --");
+	refused("ehco 'hist:keys=pid' > s/e/trigger", "did you mean echo?");
+	refused("echo \"$(id)\" > s/e/trigger", "never run by a shell");
+	refused("echo `id` > s/e/trigger", "never run by a shell");
+	refused("echo x > /etc/motd", "writes only to");
+	refused("echo x | sh", "only into tee");
+	refused("cat /etc/hostname", "reads only");
+	refused("sleep 1 &", "takes only");
+	refused("echo 'p:x vfs_read' >> kprobe_events", "perf probe");
+}
+
+TEST(what_is_unfinished_or_unclear_is_refused)
+{
+	static char line[SHELL_LINE_MAX + 2];
+
+	refused("\necho 'hist:keys=pid > s/e/trigger\n\n",
+		"line 2: the recipe ends inside a quote");
+	refused("echo 'hist:keys=pid' >", "middle of a command");
+	refused("# echo 'hist:keys=pid'", "goes nowhere");
+	refused("echo 'hist:keys=pid' > trigger", "which event");
+	refused("sleep soon", "soon");
+	refused(memset(line, 'x', sizeof(line) - 1), "longer than 8191");
+	assert_non_null(strstr(read_in_pieces("e\0c\0h\0o\0", 8, 8), "UTF-16"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_spelling_of_one_write_is_the_same),
+		cmocka_unit_test(a_transcript_keeps_its_commands_and_loses_its_prose_and_output),
+		cmocka_unit_test(other_files_and_times),
+		cmocka_unit_test(nothing_is_ever_run),
+		cmocka_unit_test(what_is_unfinished_or_unclear_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
