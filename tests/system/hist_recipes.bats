@@ -10,13 +10,13 @@ setup() {
 	needs_root
 }
 
-# start_live ARGS...: traces with $TRIGGER, and takes more lines from say().
+# Traces with $TRIGGER, and takes more lines from say().
 start_live() {
 	mkfifo "$TMP/lines"
 	exec {LINES_FD}<>"$TMP/lines"
 	say "cd /sys/kernel/tracing/events/$LSEEK" "echo '$TRIGGER' > trigger"
 	: >"$ERR"
-	"$WAKELAT" hist --json -f - "$@" <"$TMP/lines" >"$OUT" 2>>"$ERR" 3>&- {LINES_FD}>&- &
+	"$WAKELAT" hist --json -f - <"$TMP/lines" >"$OUT" 2>>"$ERR" 3>&- {LINES_FD}>&- &
 	TRACER=$!
 	echo "$TRACER" >>"$TMP/spawned"
 	wait_until is_live_or_gone

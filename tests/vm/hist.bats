@@ -60,10 +60,21 @@ compare() {
 	hist_refused 'no function vfs_raed; did you mean vfs_read' kprobe:vfs_raed hist:keys=arg1
 }
 
+@test "returns that a kretprobe had no room for are reported" {
+	[[ $WAKELAT_VM != 6.1 ]] || skip "the kernel tells only from 6.7 on"
+	[[ -z ${WAKELAT_VM_SHORT-} ]] || skip "slow"
+	hist_json kretprobe:hrtimer_nanosleep hist:keys=ret -- bash -c 'for _ in {1..16}; do sleep 5 & done; wait'
+	check ".[0].hits + $(sed -n 's/^wakelat: \([0-9]*\) events are in no table.*/\1/p' "$ERR") >= 16 and .[0].hits < 16"
+}
+
+has_spoken() {
+	[[ -s $ERR ]]
+}
+
 @test "the verifier takes both programs with every step in them" {
 	{
 		echo "echo 'hist:keys=common_pid' > events/sched/sched_switch/trigger"
-		wait_until test -s "$ERR"
+		wait_until has_spoken
 	} | "$WAKELAT" hist --json --comm '*' -f - >"$OUT" 2>"$ERR"
 	check '.[0].hits > 0'
 }

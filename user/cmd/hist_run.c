@@ -239,9 +239,8 @@ static int finish(struct run *run, struct error *err)
 	    (!run->printed || was_cut_short || run->opts->interval_ns || run->output.shown->count))
 		ret = hist_output_report(&run->output, err);
 	if (missed)
-		note("%" PRIu64
-		     " events are in no table: they came while their CPU ran another BPF "
-		     "program",
+		note("%" PRIu64 " events are in no table: the kernel skips those that interrupt "
+		     "a BPF program, and returns when many calls are under way",
 		     missed);
 	ret = ret ?: session_finish(run->session);
 	return !ret && run->input->faulty ? EXIT_BAD_INPUT : ret;

@@ -36,6 +36,7 @@ struct engine {
 	int links[SET_MAX_EVENTS];
 	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running plan, then by new tables */
 	unsigned int taken_count;
+	uint64_t missed_by_detached;
 	bool stopped;
 };
 
@@ -147,6 +148,7 @@ int engine_new(const struct engine_opts *opts, struct engine **out, struct error
 
 static void detach(struct engine *engine, unsigned int index)
 {
+	engine->missed_by_detached += attach_missed(engine->links[index]);
 	if (engine->links[index] >= 0)
 		close(engine->links[index]);
 	engine->links[index] = -1;
@@ -279,7 +281,10 @@ static uint64_t skipped_runs(const struct bpf_program *program)
 
 uint64_t engine_missed(const struct engine *engine)
 {
-	return LOAD(*arena_at(engine, HIST_ARENA_MISSED)) +
-	       skipped_runs(engine->skel->progs.hist_event) +
+	uint64_t missed = engine->missed_by_detached + LOAD(*arena_at(engine, HIST_ARENA_MISSED));
+
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
+		missed += attach_missed(engine->links[i]);
+	return missed + skipped_runs(engine->skel->progs.hist_event) +
 	       skipped_runs(engine->skel->progs.hist_probe);
 }
