@@ -24,11 +24,14 @@ jobs:
             packages: clang-format clang-tidy shellcheck
             run: make lint
           - name: unit
-            packages: libclang-rt-14-dev bats jq chromium prometheus curl
-            # Without root, the tests that need the kernel skip themselves.
+            packages: libclang-rt-14-dev bats jq chromium prometheus
+            # Chromium cannot set up its sandbox inside a container.
             run: >-
-              useradd --create-home tester && chown -R tester . &&
-              runuser -u tester -- make -j"$(nproc)" test
+              echo 'CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox"' >/etc/chromium.d/container &&
+              make -j"$(nproc)" all test-programs unit-tests sanitized man &&
+              tools/run-tests unit sanitized fuzz &&
+              bats tests/system/replay.bats tests/system/report.bats &&
+              promtool test rules tests/data/serve/alerts_test.yml
           - name: packages
             packages: dpkg-dev libbz2-dev liblzma-dev
             run: >-
