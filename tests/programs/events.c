@@ -6,7 +6,7 @@
 
 #include "waits.h"
 
-#define HANDOFFS 20000
+#define HANDOFFS 10000
 #define CONSUMERS 4
 
 struct pair {

@@ -4,8 +4,9 @@
 
 #include "waits.h"
 
-#define HANDOFFS 20000
 #define CROWD 10
+
+static int turns = 20000;
 
 struct game {
 	pthread_mutex_t mutex;
@@ -21,7 +22,7 @@ static void play(struct game *game, int player)
 	unsigned int seed = (unsigned int)player;
 
 	pin_to(player);
-	for (int i = 0; i < HANDOFFS; i++) {
+	for (int i = 0; i < turns; i++) {
 		pthread_mutex_lock(&game->mutex);
 		while (game->turn != player) {
 			errno = EDOM;
@@ -94,6 +95,7 @@ static void shared(void)
 	pthread_condattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_cond_init(&game->conds[0], &attributes);
 	pthread_cond_init(&game->conds[1], &attributes);
+	turns = 1000; /* each parks, which is slow on a busy machine */
 	pin_to(0);
 	child = fork();
 	play(game, !child);

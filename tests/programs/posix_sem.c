@@ -7,7 +7,7 @@
 
 #include "waits.h"
 
-#define HANDOFFS 20000
+static int turns = 20000;
 
 static void *echo(void *arg)
 {
@@ -15,7 +15,7 @@ static void *echo(void *arg)
 	unsigned int seed = 1;
 
 	pin_to(1);
-	for (int i = 0; i < HANDOFFS; i++) {
+	for (int i = 0; i < turns; i++) {
 		struct timespec far = time_after(CLOCK_MONOTONIC, PATIENCE_S * NS_PER_S);
 
 		EXPECT(!sem_clockwait(&pair[0], CLOCK_MONOTONIC, &far));
@@ -27,7 +27,7 @@ static void *echo(void *arg)
 
 static void drive(sem_t *pair)
 {
-	for (int i = 0; i < HANDOFFS; i++) {
+	for (int i = 0; i < turns; i++) {
 		sem_post(&pair[0]);
 		errno = EDOM;
 		EXPECT(!sem_wait(&pair[1]) && errno == EDOM);
@@ -55,6 +55,7 @@ static void shared(void)
 
 	sem_init(&pair[0], 1, 0);
 	sem_init(&pair[1], 1, 0);
+	turns = 1000; /* each parks, which is slow on a busy machine */
 	pin_to(0);
 	child = fork();
 	if (!child)

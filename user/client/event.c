@@ -120,12 +120,14 @@ void wakelat_wake(struct wakelat_event *event, int32_t count)
 {
 	_Atomic uint64_t *word = state_of(event);
 	/* A guess. To read the word first would move its cache line twice, and halve the rate. */
-	uint64_t state = 0;
+	static THREAD_LOCAL uint64_t left_last_time;
+	uint64_t state = left_last_time;
 	uint64_t next;
 
 	do
 		next = (state & ~(COUNT_MASK | SPINNING)) | (uint32_t)(state + 1);
 	while (!atomic_compare_exchange_weak(word, &state, next));
+	left_last_time = next;
 
 	/* A woken spinner may free the event at once, so nothing of it is read from here on. */
 	if (count > 0 && (state & SPINNING))
