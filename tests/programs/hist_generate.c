@@ -66,9 +66,10 @@ static unsigned int below(unsigned int bound)
 static void print_test(const struct sample *sample)
 {
 	static const char *const comparisons[] = { "==", "!=", "<", "<=", ">", ">=", "&" };
+	/* None ends in a class such as [!a], which Linux 6.1 lets match a string's NUL. */
 	static const char *const strings[] = {
 		"== \"hw_alpha\"", "!= \"hw_beta\"", "~ \"*a\"",       "~ \"*_g*r\"",
-		"~ \"hw_[a-b]*\"", "~ \"*[!a]\"",    "~ \"hw_?e*\"",   "== \"hw_gamma_15char\"",
+		"~ \"hw_[a-b]*\"", "~ \"hw_[!a]*\"", "~ \"hw_?e*\"",   "== \"hw_gamma_15char\"",
 		"~ \"hw_b*\"",	   "~ \"!*et*\"",    "== \"hw_alph\"", "~ \"*a*a*a*\"",
 	};
 	unsigned int kind = below(5);

@@ -371,7 +371,8 @@ static int parse_text(struct parser *p)
 	end = rest.end;
 	if (!span_split(&rest, ':', &part) || !span_is(part, "hist"))
 		return parser_fail(p, trigger->request_at,
-				   "a trigger starts with 'hist:', as in hist:keys=common_pid");
+				   "a trigger starts with 'hist:', as in hist:keys=common_pid; "
+				   "ftrace's other kinds are not supported");
 	while (!ret && span_split(&rest, ':', &part))
 		ret = sort_part(p, part, &lists);
 	if (!ret && !lists.keys.at)
