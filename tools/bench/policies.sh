@@ -56,7 +56,7 @@ print_rows() {
 			printf "%-10s %-9s %10d %8.2f %9.2f %9.2f %6.1f %9s %11s %7s\n", scenario, policy,
 				$1, ratio, $2 / 1000, $3 / 1000, $4 + $5, governed ? sprintf("%.2f", $5) : "-",
 				scenario == "busy" ? sprintf("%.0f", $6) : "-",
-				governed && scenario == "alternate" ? $7 : "-"
+				governed && scenario == "alternate" ? sprintf("%.0f", $7) : "-"
 		}' <<<"$figures"
 	done
 }

@@ -341,6 +341,15 @@ static void plan_rest(struct machine *machine, const struct period *period)
 		adaptive->since_rest_ns >= every_ns && !in_doubt(machine) && !period->untraced;
 }
 
+/* To look before a verdict's worth of waits can have come would only cost CPU time. */
+static uint64_t time_for_evidence_ns(const struct period *period, enum side side)
+{
+	uint64_t waits =
+		gaps_total(period->sides[side].won) + gaps_total(period->sides[side].parked);
+
+	return waits ? period->length_ns * MIN_SPINS / waits : 0;
+}
+
 static uint64_t next_period_ns(const struct machine *machine, const struct period *period)
 {
 	uint64_t base_ns = machine->settings.period_ns;
@@ -357,7 +366,9 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 				due_ns = machine->status.sides[side].backoff * base_ns;
 		} else if (machine->strikes[side] || !self->proven) {
 			/* Look soon, and less often the longer the evidence is in coming. */
-			due_ns = self->evidence.length_ns;
+			due_ns =
+				MAX(self->evidence.length_ns,
+				    MIN(time_for_evidence_ns(period, side), LONGEST_PERIOD_NS / 2));
 		} else if (!machine->status.sides[side].failures) {
 			continue;
 		} else {

@@ -3,8 +3,7 @@
 /* What parking costs besides the wait for a CPU: two system calls and two context switches. */
 #define PARK_COST_NS 3000
 #define USUAL_WAKEUP_NS 5000 /* until there is a baseline */
-#define MIN_SPINS 8
-#define MIN_LOSSES 4 /* enough by themselves, when nothing was won */
+#define MIN_LOSSES 4	     /* enough by themselves, when nothing was won */
 #define UNUSED_AFTER_NS 50000000
 
 /* The price of spinning for a nanosecond, in sixteenths of a nanosecond saved. */

@@ -3,6 +3,8 @@
 
 #include "fastpath/policy.h"
 
+#define MIN_SPINS 8 /* for a verdict */
+
 struct verdict {
 	bool known;
 	enum reason fault; /* REASON_NONE: the spinning pays */
