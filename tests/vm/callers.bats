@@ -32,8 +32,3 @@ load ../system/callers
 		counted 'fileserver`fill_read_vec=40' 'fileserver`listener=10'
 	done
 }
-
-@test "doctor finds that everything works" {
-	"$WAKELAT" doctor --json >"$OUT"
-	check '.[0] | all(.checks[]; .verdict == "ok") and all(.commands[]; .works)'
-}

@@ -13,7 +13,8 @@ setup_file() {
 
 @test "integrity mode allows everything" {
 	"$WAKELAT" doctor --json >"$OUT"
-	check '.[0] | all(.commands[]; .works) and (.checks[] | select(.name == "lockdown").text | test("integrity"))'
+	check '.[0] | all(.checks[]; .verdict == "ok") and all(.commands[]; .works) and
+		(.checks[] | select(.name == "lockdown").text | test("integrity"))'
 }
 
 @test "in confidentiality mode doctor and the commands give one sentence, even without securityfs" {
