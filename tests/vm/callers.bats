@@ -16,6 +16,7 @@ load ../system/callers
 	grep -E '^_start;.*;main;serve;store_data;listener;getppid;entry_SYSCALL.*getppid_\[k\];__task_pid_nr_ns_\[k\] 6$' "$OUT"
 }
 
+# bats test_tags=long
 @test "a kernel function that cannot be probed is refused" {
 	refused 1 'lets no probe into do_int3' callers kernel:do_int3 -d 1
 }

@@ -20,11 +20,23 @@ setup_file() {
 @test "in confidentiality mode doctor and the commands give one sentence, even without securityfs" {
 	echo confidentiality >$SECURITYFS/lockdown
 	umount $SECURITYFS
-	run -1 "$WAKELAT" doctor --json
+	run -0 "$WAKELAT" doctor --json
 	echo "$output" >"$OUT"
-	check '[.[0].commands[] | select(.works).name] - ["status"] == ["ping", "replay", "report"]'
+	check '[.[0].commands[] | select(.works).name] == ["watch", "why", "serve", "status", "ping", "replay", "report"]'
 	sentence=$(jq -r '.checks[] | select(.name == "lockdown" and .verdict == "no").text' "$OUT")
 	[[ $sentence == *'lockdown=integrity' ]]
-	refused 1 "$sentence" watch -d 1
 	refused 1 "$sentence" callers malloc -- true
+	echo "$sentence" >"$BATS_FILE_TMPDIR/sentence"
+}
+
+# bats test_tags=long
+@test "there, each command does as doctor said" {
+	sentence=$(<"$BATS_FILE_TMPDIR/sentence")
+	"$WAKELAT" watch -d 10ms
+	"$WAKELAT" why -- true
+	"$WAKELAT" serve --listen 127.0.0.1:0 -d 10ms
+	refused 1 "$sentence" watch --keys waker -d 1
+	refused 1 "$sentence" slow -d 1
+	refused 1 "$sentence" govern -- true
+	refused 1 "$sentence" hist sched/sched_switch hist:keys=cpu -d 1
 }

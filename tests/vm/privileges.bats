@@ -17,6 +17,7 @@ set_paranoid() {
 	[[ $output == *'set the sysctl kernel.perf_event_paranoid to 2' ]]
 }
 
+# bats test_tags=long
 @test "a kernel function's callers need CAP_SYSLOG" {
 	set_paranoid 2
 	with nobody bpf,perfmon,syslog callers kernel:vfs_read -- true >"$OUT"

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "collect/collector.h"
 #include "collect/diagnose.h"
 #include "collect/diagnose_probes.h"
 #include "collect/files.h"
@@ -103,12 +104,32 @@ static int try_lockdown(struct trial *trial)
 							 : "kernel memory may be read");
 }
 
+/* The very programs of a plain `watch`: under lockdown, what loads depends on every helper used. */
+static int try_collector(struct error *err)
+{
+	const struct collector_opts opts = { .keys = KEY_BIT(KEY_COMM),
+					     .kinds = ALL_KINDS,
+					     .row_count = DEFAULT_ROW_COUNT };
+	const struct selection everything = { 0 };
+	struct collector *collector = NULL;
+	struct selector *selector = NULL;
+	int status = selector_new(&everything, &selector, err);
+
+	if (!status)
+		status = collector_new(&opts, selector, &collector, err);
+	collector_free(collector);
+	selector_free(selector);
+	return status;
+}
+
 static int try_bpf(struct trial *trial)
 {
 	struct error *err = &trial->err;
 
 	if (probes_begin(err))
 		return untried(trial, "BTF and capabilities");
+	if (try_collector(err))
+		return -EPERM;
 
 	struct doctor_bpf *skel = doctor_bpf__open();
 
@@ -116,15 +137,14 @@ static int try_bpf(struct trial *trial)
 		return probes_open_failed(err);
 	uprobe_prepare(skel->progs.on_uprobe);
 
-	int status = probes_start(skel->skeleton, err);
+	int status = probes_load(skel->skeleton, err);
 
 	if (status) {
 		doctor_bpf__destroy(skel);
 		return status;
 	}
-	doctor_bpf__detach(skel);
 	trial->skel = skel;
-	return found(trial, "a program loads and attaches to the scheduler");
+	return found(trial, "our programs load and attach to the scheduler");
 }
 
 static int try_bpffs(struct trial *trial)

@@ -11,8 +11,9 @@
 
 #define NEEDS(feature) (1U << FEATURE_##feature)
 #define TRACING (NEEDS(BTF) | NEEDS(CAPABILITIES) | NEEDS(BPF))
-#define EVENTS (TRACING | NEEDS(PERF) | NEEDS(TRACEFS))
-#define NAMING (TRACING | NEEDS(PERF))
+#define READING (TRACING | NEEDS(LOCKDOWN)) /* of kernel memory, by a helper */
+#define EVENTS (READING | NEEDS(PERF) | NEEDS(TRACEFS))
+#define NAMING (READING | NEEDS(PERF))
 
 static const struct use {
 	const char *name;
@@ -20,9 +21,9 @@ static const struct use {
 } uses[] = {
 	{ "watch", TRACING },
 	{ "why", TRACING },
-	{ "slow", TRACING },
+	{ "slow", READING },
 	{ "serve", TRACING },
-	{ "govern", TRACING | NEEDS(BPFFS) },
+	{ "govern", READING | NEEDS(BPFFS) },
 	{ "status", NEEDS(BPFFS) },
 	{ "hist", EVENTS },
 	{ "callers", NAMING | NEEDS(UPROBES) },
