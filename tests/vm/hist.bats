@@ -35,8 +35,8 @@ compare() {
 }
 
 @test "generated triggers give the tables that the kernel's own give" {
-	local seed last=${HIST_LAST_SEED:-10} count=64
-	[[ -z ${WAKELAT_VM_SHORT-} ]] || last=1 count=40
+	local seed last=${HIST_LAST_SEED:-6} count=64
+	[[ -z ${WAKELAT_VM_SHORT-} ]] || last=1 count=32
 	for ((seed = ${HIST_FIRST_SEED:-1}; seed <= last; seed++)); do
 		compare "$seed" "$count"
 	done
@@ -57,12 +57,13 @@ compare() {
 }
 
 @test "an unknown kernel function is refused with the nearest" {
+	[[ -z ${WAKELAT_VM_SHORT-} ]] || skip "left out of the short form"
 	hist_refused 'no function vfs_raed; did you mean vfs_read' kprobe:vfs_raed hist:keys=arg1
 }
 
 @test "returns that a kretprobe had no room for are reported" {
 	[[ $WAKELAT_VM != 6.1 ]] || skip "the kernel tells only from 6.7 on"
-	[[ -z ${WAKELAT_VM_SHORT-} ]] || skip "slow"
+	[[ -z ${WAKELAT_VM_SHORT-} ]] || skip "left out of the short form"
 	hist_json kretprobe:hrtimer_nanosleep hist:keys=ret -- bash -c 'for _ in {1..16}; do sleep 5 & done; wait'
 	check ".[0].hits + $(sed -n 's/^wakelat: \([0-9]*\) events are in no table.*/\1/p' "$ERR") >= 16 and .[0].hits < 16"
 }

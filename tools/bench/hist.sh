@@ -63,6 +63,7 @@ for ((round = 0; round < rounds; round++)); do
 	time_call
 	echo "untraced $ns 0 0" >>"$work/figures"
 	measure hist build/wakelat hist raw_syscalls/sys_enter hist:key=common_pid.execname
+	measure hist-selected build/wakelat hist -p "$LOOP_PID" raw_syscalls/sys_enter hist:key=common_pid.execname
 	peer peer '{ @[tid, comm] = count(); }'
 	measure hist-sums build/wakelat hist raw_syscalls/sys_enter \
 		'hist:keys=common_pid,id:vals=id if id > 1 && comm == "syscall_loop"'
@@ -86,4 +87,6 @@ END {
 	row("added to a call: filter, two keys and a sum", least["hist-sums", 2] - base, least["peer-sums", 2] - base, "ns", "")
 	row("start", least["hist", 3] / 1000, least["peer", 3] / 1000, "ms", "0.5")
 	row("memory", least["hist", 4] / 1024, least["peer", 4] / 1024, "MiB", "0.25")
+	row("start, with -p", least["hist-selected", 3] / 1000, least["peer", 3] / 1000, "ms", "")
+	row("memory, with -p", least["hist-selected", 4] / 1024, least["peer", 4] / 1024, "MiB", "")
 }' "$work/figures"
