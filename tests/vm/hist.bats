@@ -56,14 +56,14 @@ compare() {
 		(.[3].rows | length == 1 and (.[0].labels.__probe_ip | test("^do_sys_openat2\\+0x[04]/")))'
 }
 
+# bats test_tags=long
 @test "an unknown kernel function is refused with the nearest" {
-	[[ -z ${WAKELAT_VM_SHORT-} ]] || skip "left out of the short form"
 	hist_refused 'no function vfs_raed; did you mean vfs_read' kprobe:vfs_raed hist:keys=arg1
 }
 
+# bats test_tags=long
 @test "returns that a kretprobe had no room for are reported" {
 	[[ $WAKELAT_VM != 6.1 ]] || skip "the kernel tells only from 6.7 on"
-	[[ -z ${WAKELAT_VM_SHORT-} ]] || skip "left out of the short form"
 	hist_json kretprobe:hrtimer_nanosleep hist:keys=ret -- bash -c 'for _ in {1..16}; do sleep 5 & done; wait'
 	check ".[0].hits + $(sed -n 's/^wakelat: \([0-9]*\) events are in no table.*/\1/p' "$ERR") >= 16 and .[0].hits < 16"
 }
