@@ -250,6 +250,23 @@ TEST(workers_do_not_spin_while_more_are_awake_than_cpus)
 	machine_free(run.machine);
 }
 
+/* As in Node, whose main thread waits on a condition only while it starts. */
+TEST(a_role_that_no_longer_waits_is_tried_once)
+{
+	struct run run = start(false);
+
+	for (int i = 0; i < 300; i++) {
+		struct period period = live_through(&free_cpus, run.status);
+
+		period.sides[DISPATCHER] = (struct period_side){ .parked[3] = i ? 0 : 20 };
+		machine_step(run.machine, &period);
+	}
+	assert_int_equal(run.status->state, STATE_WORKER);
+	assert_int_equal(run.status->sides[DISPATCHER].turned_on, 1);
+	assert_int_equal(run.status->sides[WORKER].turned_off, 0);
+	machine_free(run.machine);
+}
+
 /* A program that reports nothing is judged by medians. */
 TEST(the_harm_of_spinning_stays_out_of_the_baseline)
 {
@@ -287,6 +304,7 @@ int main(void)
 		cmocka_unit_test(a_change_of_load_is_followed_within_50_ms_whenever_it_comes),
 		cmocka_unit_test(baselines_age_even_while_both_spin),
 		cmocka_unit_test(workers_do_not_spin_while_more_are_awake_than_cpus),
+		cmocka_unit_test(a_role_that_no_longer_waits_is_tried_once),
 		cmocka_unit_test(the_harm_of_spinning_stays_out_of_the_baseline),
 	};
 

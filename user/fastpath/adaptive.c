@@ -1,4 +1,6 @@
 /* The default policy: when to try, keep and drop each role's spinning. See docs/policies.md. */
+#include <string.h>
+
 #include "base/array.h"
 #include "fastpath/verdict.h"
 
@@ -227,7 +229,11 @@ static struct verdict judge(struct machine *machine, const struct period *period
 
 	if (!verdict.known)
 		return verdict;
-	if (verdict.fault) {
+	if (verdict.fault == REASON_UNUSED) {
+		/* The waits that made it look promising are over, so no second chance is due. */
+		memset(self->gaps, 0, sizeof(self->gaps));
+		machine->strikes[side] = STRIKES_TO_TURN_OFF;
+	} else if (verdict.fault) {
 		machine->strikes[side]++;
 		/* The gaps may have outgrown a fitted budget: the second chance gets it all. */
 		self->budget_ns = machine->settings.max_spin_ns;
@@ -279,6 +285,8 @@ static enum side to_blame(const struct machine *machine, enum side struck,
 	enum state state = machine->status.state;
 	enum side other = other_side(struck);
 
+	if (verdicts[struck].fault == REASON_UNUSED)
+		return struck;
 	if (state == state_trial(other) && machine->adaptive.sides[struck].proven)
 		return other;
 	if (state == state_trial(struck) || !struck_out(machine, other))

@@ -13,7 +13,8 @@
 #define HANDOFFS_OF_WORK 16
 #define IDLE_AFTER_NS (20 * NS_PER_MS)
 
-#define PROMPT_NICE (-20)
+/* No further: at -20 even our 1% of a CPU weighs like a busy thread, and misleads the balancer. */
+#define PROMPT_NICE (-5)
 #define PROMPT_SLICE_NS 100000
 
 struct pace pace_start(struct roles *roles, int stop_fd, uint64_t now_ns)
