@@ -46,10 +46,13 @@ run_examples() {
 }
 
 @test "each command's man page names all of its options" {
-	local command option
+	local command option pages
 	for command in $("$WAKELAT" --help | awk '/^Commands:/ { on = 1; next } on && !NF { exit } on { print $1 }'); do
+		pages=("$ROOT/docs/man/wakelat-$command.1.scd" "$ROOT/docs/man/wakelat.1.scd")
+		# govern's page hands the table's options on to watch's.
+		[[ $command != govern ]] || pages+=("$ROOT/docs/man/wakelat-watch.1.scd")
 		for option in $("$WAKELAT" "$command" --help | sed -n '/^Options:/,/^$/p' | grep -oE '^ +(-., )?--[a-z-]+' | grep -oE -- '--.*'); do
-			grep -qF -- "$option" "$ROOT/docs/man/wakelat-$command.1.scd" "$ROOT/docs/man/wakelat.1.scd" ||
+			grep -qF -- "$option" "${pages[@]}" ||
 				fail "$command $option is in no man page"
 		done
 	done

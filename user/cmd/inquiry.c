@@ -178,9 +178,12 @@ static int follow(struct inquiry *inquiry, struct error *err)
 static int load_symbols(struct inquiry *inquiry, struct error *err)
 {
 	int result = kernel_symbols_load(&inquiry->kernel);
+	struct error hidden;
 
 	if (result)
 		return error_system(err, result, "read the kernel's symbols from /proc/kallsyms");
+	if (diagnose_kernel_addresses(inquiry->kernel, &hidden))
+		note("%s", hidden.text);
 	result = user_symbols_new(&inquiry->user);
 	if (result)
 		return diagnose_perf_failure(result, err);
