@@ -20,6 +20,7 @@ shimmed() {
 	[[ $(WAKELAT_DIR=$TMP "$BUILD/examples/pool" 3 1000) == '3000 jobs, sum of squares 9004500500' ]]
 }
 
+# bats test_tags=host-only
 @test "events lose no wakeup while the budget keeps changing" {
 	needs_cpus 2
 	governed flip "$PROGRAMS/events" timeouts pool handoffs
@@ -83,6 +84,7 @@ shimmed() {
 	done
 }
 
+# bats test_tags=host-only
 @test "shim: semaphores keep errno, timeouts, signals and cancellation" {
 	needs_cpus 2
 	shimmed 200000 posix_sem timeouts interrupted cancelled
@@ -99,6 +101,7 @@ shimmed() {
 	done
 }
 
+# bats test_tags=host-only
 @test "shim: a signal after the unlock is not lost, in either symbol version" {
 	needs_cpus 2
 	local version

@@ -3,6 +3,7 @@
 load helpers
 load govern
 
+# bats test_tags=host-only
 @test "an unmodified program spins, also as another user who cannot reach the shim's file" {
 	mkdir -m 700 "$OPEN/closed"
 	cp "$WAKELAT" "$BUILD/libwakelat-preload.so" "$OPEN/closed"
