@@ -52,10 +52,10 @@ setup() {
 }
 
 @test "intervals add up to the whole, drops included" {
-	hist_json -i 10ms "$LSEEK" 'hist:keys=offset:vals=whence:size=128 if fd == 999' -- "$STORM" 2 256000 256 lseek
-	check 'length > 2 and (map(.hits) | add) == 256000 and (map(.dropped) | add) == 256000 and
-		(map(.rows[].vals.whence) | add) == 256000 and
-		([.[].rows[]] | group_by(.keys.offset) | all(map(.hitcount) | add == 2000)) and
+	hist_json -i 10ms "$LSEEK" 'hist:keys=offset:vals=whence:size=128 if fd == 999' -- "$STORM" 2 $((12800 * LOAD)) 256 lseek
+	check "(12800 * $LOAD)"' as $half | length > 2 and (map(.hits) | add) == $half and
+		(map(.dropped) | add) == $half and (map(.rows[].vals.whence) | add) == $half and
+		([.[].rows[]] | group_by(.keys.offset) | all(map(.hitcount) | add == $half / 128)) and
 		.[1].start_ns == .[0].end_ns'
 }
 

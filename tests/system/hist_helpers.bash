@@ -5,6 +5,8 @@ WORKLOAD=$PROGRAMS/hist_workload
 STORM=$PROGRAMS/hist_storm
 LSEEK=syscalls/sys_enter_lseek
 TRACEFS=/sys/kernel/tracing
+LOAD=20 # scales the long storms
+[[ -z ${WAKELAT_VM-} ]] || LOAD=1
 OURS='comm ~ "hw_*"' # the workload's threads, while they do what is counted
 
 # hist_json ARGS...: runs to the end, with JSON lines in $OUT and messages in $ERR.

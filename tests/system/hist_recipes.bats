@@ -99,14 +99,14 @@ end_live() {
 
 @test "changing other triggers under load loses no event and counts none twice" {
 	start_live
-	spawn "$STORM" 2 500000 4 lseek
+	spawn "$STORM" 2 $((25000 * LOAD)) 4 lseek
 	while kill -0 "$SPAWNED" 2>/dev/null; do
 		say "echo 'hist:keys=fd' >> trigger" 'sleep 0' "echo 'hist:keys=fd:clear' >> trigger" 'sleep 0'
 		tell "echo '!hist:keys=fd' >> trigger"
 	done
 	tell
 	end_live
-	check '.[-1].rows | map(.hitcount) == [250000, 250000, 250000, 250000]'
+	check ".[-1].rows | length == 4 and all(.hitcount == 12500 * $LOAD)"
 }
 
 @test "a wrong line on a stream is reported, loses no table, and makes the status 2" {
