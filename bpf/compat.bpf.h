@@ -7,7 +7,7 @@
 /* `on_cpu` is an int in Linux 6.1 and a byte in later kernels. */
 static __always_inline bool task_is_on_cpu(struct task_struct *task)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf's switch has no default */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
 	return BPF_CORE_READ_BITFIELD(task, on_cpu);
 }
 

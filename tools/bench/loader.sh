@@ -70,6 +70,7 @@ with_threads() {
 	steady stdbuf -oL runqlat -P 1
 	steady build/wakelat -i 1s
 	steady build/wakelat -i 1s --json
+	steady build/wakelat -i 1s --json --keys comm,tid
 	steady build/wakelat why -i 1s
 	stop "$load"
 	: >"$scratch/load"
