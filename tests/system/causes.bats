@@ -26,10 +26,14 @@ waits_are_contended() {
 }
 
 @test "one busy neighbour is named, with its pid and cgroup" {
+	# A cgroup each, so that they weigh the same wherever the cpu controller is.
+	make_cgroup v2 victim
+	start_load_in "$CGROUP" busy:cpu=0,name=victim
+	local victim=$LOADER
 	make_cgroup v2
 	start_load_in "$CGROUP" busy:cpu=0,name=neighbour
 	local pid=$LOADER
-	trace_victim
+	"$WAKELAT" slow --json -p "$victim" -d 1s >"$OUT"
 	waits_are_contended
 	check ".[-1] | .type == \"why\" and .verdict == \"neighbours\" and .wait_percent > 40 and
 		(.behind[0] | [.comm, .pid, .cgroup, .own]) == [\"neighbour\", $pid, \"/${CGROUP##*/}\", false] and
@@ -90,6 +94,8 @@ quota_is_found() {
 @test "a cgroup over its quota is throttled, not behind its neighbour (v1)" {
 	make_cgroup cpu
 	echo 10000 >"$CGROUP/cpu.cfs_quota_us"
+	# Outweighs the neighbour, which would otherwise really be the cause.
+	echo 262144 >"$CGROUP/cpu.shares"
 	quota_is_found
 }
 
@@ -101,6 +107,7 @@ quota_is_found() {
 		on_teardown sh -c 'echo -cpu >"$0"' "${CGROUP%/*}/cgroup.subtree_control"
 	fi
 	echo '10000 100000' >"$CGROUP/cpu.max"
+	echo 10000 >"$CGROUP/cpu.weight"
 	quota_is_found
 }
 
