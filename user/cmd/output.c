@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -39,18 +40,29 @@ static int wait_for_reader(const struct output *output)
 	return poll(fds, 1, STALLED_READER_MS) ? 0 : -ETIMEDOUT;
 }
 
+/* Does not block on a descriptor that poll() has found writable. */
+static ssize_t write_some(const struct output *output, const char *bytes, size_t size)
+{
+	ssize_t length;
+
+	if (output->is_regular)
+		return write(output->fd, bytes, size);
+	length = pwritev2(output->fd, &(struct iovec){ (void *)bytes, size }, 1, -1, RWF_NOWAIT);
+	/* Terminals, named pipes and older kernels lack that flag, but have room for this much. */
+	return length >= 0 ? length : write(output->fd, bytes, MIN(size, PIPE_BUF));
+}
+
 static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 {
 	struct output *output = cookie;
 	size_t done = 0;
 
 	while (done < size && !output->failure) {
-		size_t chunk = output->is_regular ? size - done : MIN(size - done, PIPE_BUF);
 		ssize_t length;
 
 		if (!output->is_regular && (output->failure = wait_for_reader(output)))
 			break;
-		length = write(output->fd, bytes + done, chunk);
+		length = write_some(output, bytes + done, size - done);
 		if (length >= 0)
 			done += length;
 		else if (errno != EINTR && errno != EAGAIN)

@@ -153,19 +153,18 @@ static void take_snapshot(struct row_head *head, const struct row_buckets *bucke
 static int add_growth(struct histogram *histogram, const uint32_t *now, const uint32_t *then,
 		      uint32_t size, uint64_t *total)
 {
-	int last = 0;
+	struct bucket storage[FINE_BUCKETS];
+	struct histogram grown = { .buckets = storage };
 
+	/* Without a branch, as which buckets grew cannot be predicted. */
 	for (uint32_t i = 0; i < size; i++) {
-		uint32_t growth = now[i] - then[i];
-
-		if (!growth)
-			continue;
-		if (histogram_add(histogram, i, growth))
-			return -ENOMEM;
-		*total += growth;
-		last = (int)i;
+		storage[grown.used] = (struct bucket){ i, (uint32_t)(now[i] - then[i]) };
+		grown.used += now[i] != then[i];
 	}
-	return last;
+	if (histogram_merge(histogram, &grown))
+		return -ENOMEM;
+	*total = histogram_total(&grown);
+	return grown.used ? (int)storage[grown.used - 1].index : 0;
 }
 
 static int add_waits(struct rows *rows, uint32_t number, struct row *row, struct table *table)

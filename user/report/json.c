@@ -68,18 +68,49 @@ void json_end_array(struct json *json)
 	close_bracket(json, ']');
 }
 
-/* By hand, because printf would be most of a large report's time. */
+enum {
+	MAX_DIGITS = 20
+};
+
+/* Writes backwards from `end`, and returns the start. printf would be most of a report's time. */
+static char *digits_before(char *end, uint64_t value)
+{
+	for (; value >= 100; value /= 100) {
+		unsigned int pair = value % 100;
+
+		*--end = (char)('0' + pair % 10);
+		*--end = (char)('0' + pair / 10);
+	}
+	*--end = (char)('0' + value % 10);
+	if (value >= 10)
+		*--end = (char)('0' + value / 10);
+	return end;
+}
+
 static void put_digits(FILE *out, uint64_t value)
 {
-	char digits[20];
-	size_t count = 0;
+	char text[MAX_DIGITS], *end = text + sizeof(text), *start = digits_before(end, value);
 
-	do {
-		digits[count++] = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	while (count)
-		putc_unlocked(digits[--count], out);
+	fwrite_unlocked(start, 1, end - start, out);
+}
+
+void json_bucket(struct json *json, uint64_t low, uint64_t high, uint64_t count)
+{
+	static const char null[4] = { 'n', 'u', 'l', 'l' };
+	char text[3 * MAX_DIGITS + 5], *end = text + sizeof(text), *at = end;
+
+	*--at = ']';
+	at = digits_before(at, count);
+	*--at = ',';
+	at = high == UINT64_MAX ? memcpy(at - sizeof(null), null, sizeof(null))
+				: digits_before(at, high);
+	*--at = ',';
+	at = digits_before(at, low);
+	*--at = '[';
+	if (json->needs_comma)
+		*--at = ',';
+	json->needs_comma = true;
+	fwrite_unlocked(at, 1, end - at, json->out);
 }
 
 void json_uint(struct json *json, const char *key, uint64_t value)

@@ -30,6 +30,9 @@ void json_double(struct json *json, const char *key, double value); /* null if n
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 
+/* [low,high,count] inside an array; a `high` of UINT64_MAX is null. */
+void json_bucket(struct json *json, uint64_t low, uint64_t high, uint64_t count);
+
 /* Any bytes, up to a NUL or `max`, escaped as text_escape() does. */
 void json_name(struct json *json, const char *key, const char *name, size_t max);
 void json_string(struct json *json, const char *key, const char *text);

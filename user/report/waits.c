@@ -147,14 +147,7 @@ void waits_print(FILE *out, struct table *table, const struct waits_style *style
 
 static void bucket_json(struct json *json, struct bounds bounds, uint64_t count)
 {
-	json_begin_array(json, NULL);
-	json_uint(json, NULL, bounds.low);
-	if (bounds.high == BOUND_OPEN)
-		json_null(json, NULL);
-	else
-		json_uint(json, NULL, bounds.high);
-	json_uint(json, NULL, count);
-	json_end_array(json);
+	json_bucket(json, bounds.low, bounds.high, count);
 }
 
 void log2_json(struct json *json, const struct histogram *fine)

@@ -53,6 +53,15 @@ int histogram_add(struct histogram *histogram, uint32_t index, uint64_t count)
 
 int histogram_merge(struct histogram *into, const struct histogram *from)
 {
+	/* Most rows have a single thread, and get all their buckets at once. */
+	if (!into->buckets && from->used) {
+		into->buckets = reallocarray(NULL, from->used, sizeof(struct bucket));
+		if (!into->buckets)
+			return -ENOMEM;
+		memcpy(into->buckets, from->buckets, from->used * sizeof(struct bucket));
+		into->used = into->capacity = from->used;
+		return 0;
+	}
 	for (uint32_t i = 0; i < from->used; i++)
 		if (histogram_add(into, from->buckets[i].index, from->buckets[i].count))
 			return -ENOMEM;
