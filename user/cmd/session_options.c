@@ -83,8 +83,7 @@ const struct option_spec selector_options[] = {
 };
 
 const struct option_spec command_options[] = {
-	{ "all", 'a', NULL, "with CMD: measure the whole machine meanwhile", option_flag,
-	  AT(all) },
+	{ "all", 'a', NULL, "with CMD: measure the whole machine meanwhile", option_flag, AT(all) },
 	{ "user", 0, "NAME", "run CMD as this user", option_text, AT(user) },
 	{ 0 },
 };
