@@ -34,7 +34,7 @@ struct {
 
 struct claim {
 	__u64 exec_id;
-	__u64 round;
+	__u64 breakpoint;
 };
 
 struct {
@@ -227,45 +227,28 @@ int on_kernel_call(struct pt_regs *regs)
 	return count_call(regs, return_address(regs, true));
 }
 
+/* What the context of a perf_event program really is. */
+struct bpf_perf_event_data_kern {
+	struct perf_event *event;
+} __attribute__((preserve_access_index));
+
 /*
  * A thread that was born while breakpoints were being set may have inherited one and been given
- * another. No two are of the same round, and the first round to hit a thread has it to itself.
+ * another. The first to hit the thread has it to itself.
  */
-static __always_inline int on_breakpoint(__u64 round)
+SEC("perf_event")
+int on_breakpoint(void *ctx)
 {
+	__u64 breakpoint = (__u64)BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event);
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct claim *claim =
 		bpf_task_storage_get(&claims, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
-	if (claim && (!claim->round || claim->exec_id != memory_of(task)->self_exec_id))
-		*claim = (struct claim){ .exec_id = memory_of(task)->self_exec_id, .round = round };
-	if (claim && claim->round != round)
+	if (claim && (!claim->breakpoint || claim->exec_id != memory_of(task)->self_exec_id))
+		*claim = (struct claim){ memory_of(task)->self_exec_id, breakpoint };
+	if (claim && claim->breakpoint != breakpoint)
 		return 0;
 	return count_call(0, return_address((struct pt_regs *)bpf_task_pt_regs(task), false));
-}
-
-SEC("perf_event")
-int on_break_round1(void *ctx)
-{
-	return on_breakpoint(1);
-}
-
-SEC("perf_event")
-int on_break_round2(void *ctx)
-{
-	return on_breakpoint(2);
-}
-
-SEC("perf_event")
-int on_break_round3(void *ctx)
-{
-	return on_breakpoint(3);
-}
-
-SEC("perf_event")
-int on_break_late(void *ctx)
-{
-	return on_breakpoint(4);
 }
 
 /* Work for the loader */

@@ -102,7 +102,6 @@ static int list_threads(uint32_t pid, uint64_t vdso, struct threads *threads)
 	return status;
 }
 
-/* All threads are listed before any is armed, so none can inherit one of this round and get two. */
 int breakpoints_round(struct breakpoints *breakpoints, const struct pids *pids, int program,
 		      struct error *err)
 {
@@ -121,6 +120,9 @@ int breakpoints_round(struct breakpoints *breakpoints, const struct pids *pids, 
 		status = vector_push(&breakpoints->threads, thread->tid)
 				 ? arm_thread(breakpoints, thread->tid, thread->vdso, program)
 				 : -ENOMEM;
+		/* Its debug registers are full of those that it inherited from earlier rounds. */
+		if (status == -ENOSPC && seen)
+			status = 0;
 	}
 	free(threads.items);
 	vector_sort(&breakpoints->threads, pids_compare);

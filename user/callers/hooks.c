@@ -36,11 +36,8 @@ void hooks_choose_programs(struct callers_bpf *skel, const struct target *target
 {
 	bool is_kernel = target_is_kernel(target);
 	struct bpf_program *for_user[] = {
-		skel->progs.on_user_call,    skel->progs.on_choice,
-		skel->progs.on_exec,	     skel->progs.on_thread_exit,
-		skel->progs.on_break_round1, skel->progs.on_break_round2,
-		skel->progs.on_break_round3, skel->progs.on_break_late,
-		skel->progs.list_processes,
+		skel->progs.on_user_call,   skel->progs.on_choice,     skel->progs.on_exec,
+		skel->progs.on_thread_exit, skel->progs.on_breakpoint, skel->progs.list_processes,
 	};
 
 	uprobe_prepare(skel->progs.on_user_call);
@@ -217,12 +214,18 @@ static const struct definition *vdso_definition(const struct hooks *hooks)
 	return NULL;
 }
 
-/* A later round finds the threads that were born to ones which the round before had not reached. */
+enum {
+	FEWEST_ROUNDS = 3,
+	MOST_ROUNDS = 64
+};
+
+/*
+ * A later round finds the threads that were born to ones which the round before had not reached.
+ * Threads that live for less than a round can slip through one, so rounds go on while any are new.
+ */
 static int start_breakpoints(struct hooks *hooks, bool is_listed, struct error *err)
 {
-	const struct bpf_program *rounds[] = { hooks->skel->progs.on_break_round1,
-					       hooks->skel->progs.on_break_round2,
-					       hooks->skel->progs.on_break_round3 };
+	int program = bpf_program__fd(hooks->skel->progs.on_breakpoint);
 	int status = diagnose_breakpoints(err);
 
 	hooks->breakpoints.symbols = hooks->opts.symbols;
@@ -230,11 +233,15 @@ static int start_breakpoints(struct hooks *hooks, bool is_listed, struct error *
 	hooks->breakpoints.follow_forks = !is_listed;
 	if (!status)
 		status = attach_tracepoint(hooks->skel->progs.on_exec, &hooks->on_exec, err);
-	for (size_t i = 0; !status && i < ARRAY_SIZE(rounds); i++) {
+	for (int round = 0; !status && round < MOST_ROUNDS; round++) {
+		size_t seen = hooks->breakpoints.threads.count;
+
 		status = list_running(hooks, err);
 		if (!status)
-			status = breakpoints_round(&hooks->breakpoints, &hooks->running,
-						   bpf_program__fd(rounds[i]), err);
+			status = breakpoints_round(&hooks->breakpoints, &hooks->running, program,
+						   err);
+		if (round >= FEWEST_ROUNDS - 1 && hooks->breakpoints.threads.count == seen)
+			break;
 	}
 	return status;
 }
@@ -319,7 +326,7 @@ static int act_on(struct hooks *hooks, const struct notice *notice, struct error
 		return widen_uprobes(hooks, seen->pid, err);
 	hooks->late += !hooks->skel->rodata->config.holds;
 	return breakpoints_after_exec(&hooks->breakpoints, seen->pid, seen->time_ns,
-				      bpf_program__fd(hooks->skel->progs.on_break_late), err);
+				      bpf_program__fd(hooks->skel->progs.on_breakpoint), err);
 }
 
 int hooks_serve(struct hooks *hooks, const struct notice *notice, struct error *err)
@@ -401,7 +408,7 @@ uint64_t hooks_cost_ns(struct hooks *hooks)
 	if (target_is_kernel(hooks->opts.target))
 		hooks->cost_ns = cost_of_kprobe_ns(skel->progs.on_kernel_call);
 	else if (vdso_definition(hooks))
-		hooks->cost_ns = cost_of_breakpoint_ns(skel->progs.on_break_round1);
+		hooks->cost_ns = cost_of_breakpoint_ns(skel->progs.on_breakpoint);
 	else
 		hooks->cost_ns = cost_of_uprobe_ns(skel->progs.on_user_call, hooks->opts.symbols,
 						   hooks->uprobes.are_stepped);
