@@ -227,6 +227,10 @@ int on_kernel_call(struct pt_regs *regs)
 	return count_call(regs, return_address(regs, true));
 }
 
+struct perf_event {
+	struct perf_event *parent;
+} __attribute__((preserve_access_index));
+
 /* What the context of a perf_event program really is. */
 struct bpf_perf_event_data_kern {
 	struct perf_event *event;
@@ -239,7 +243,10 @@ struct bpf_perf_event_data_kern {
 SEC("perf_event")
 int on_breakpoint(void *ctx)
 {
-	__u64 breakpoint = (__u64)BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event);
+	struct perf_event *event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event);
+	/* Threads swap their inherited copies at a switch, so only the original identifies one. */
+	struct perf_event *original = BPF_CORE_READ(event, parent);
+	__u64 breakpoint = (__u64)(original ? original : event);
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct claim *claim =
 		bpf_task_storage_get(&claims, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
