@@ -49,6 +49,8 @@ waits_are_contended() {
 	check "$(share_behind strong) / $(share_behind weak) | . > 2.3 and . < 4"
 }
 
+# Under emulation the bystander's own switches take a real share of the CPU.
+# bats test_tags=host-only
 @test "blame goes to the busy neighbour, not to the chatty bystander that ran last" {
 	needs_realtime
 	# The bystander outranks the neighbour and runs right after each of its bursts.
