@@ -84,9 +84,11 @@ measure_load() {
 
 @test "a thread that is preempted on its way to sleep is waiting, so no switch-in is discarded" {
 	needs_realtime
-	measure_load '--keys comm,tid' -d 1s racer:cpu=0 sleeper:cpu=0,fifo=5,period=50us
+	# The sleeper only does the preempting, and is not measured.
+	measure_load '--keys comm,tid --comm racer' -d 1s racer:cpu=0 sleeper:cpu=0,fifo=5,period=50us
 	# A preemptible kernel leaves those waits out of schedstat, so ours may be more, never fewer.
-	check_with "$STATS" '.[0] as $run | $run.discarded <= 20 and all($other[]; . as $kernel |
+	check_with "$STATS" '.[0] as $run | ($run.rows | length) == 2 and $run.discarded <= 20 and
+		all($other[] | select(.name == "racer"); . as $kernel |
 		$run.rows[] | select(.tid == $kernel.tid) | .count + 10 >= $kernel.count)'
 }
 
