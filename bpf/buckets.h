@@ -15,7 +15,7 @@ enum {
  * log2 bucket N holds 2^(N-1)+1 to 2^N, and eight fine buckets split it evenly. Up to 16 ns each
  * value has its own fine bucket, but for 0, which joins 1.
  */
-static inline __attribute__((always_inline)) __u32 fine_bucket(__u64 ns)
+ALWAYS_INLINE __u32 fine_bucket(__u64 ns)
 {
 	__u64 rest = ns ? ns - 1 : 0;
 	__u64 shift = 0, step;
@@ -29,11 +29,11 @@ static inline __attribute__((always_inline)) __u32 fine_bucket(__u64 ns)
 	}
 	/* Among short waits a branch would predict badly: use the sign of a subtraction. */
 	step = (0xfff - rest) >> 63;
-	KEEP_BRANCHLESS(step);
+	HIDE_VALUE(step);
 	rest >>= step * 8;
 	shift += step * 8;
 	step = (0xff - rest) >> 63;
-	KEEP_BRANCHLESS(step);
+	HIDE_VALUE(step);
 	rest >>= step * 4;
 	shift += step * 4;
 	/* A table in a word: the bits in each value of the upper four. */
@@ -41,7 +41,7 @@ static inline __attribute__((always_inline)) __u32 fine_bucket(__u64 ns)
 	return (shift + step) * 8 + (rest >> step);
 }
 
-static inline __attribute__((always_inline)) __u32 linear_bucket(__u64 ns, __u64 width_ns)
+ALWAYS_INLINE __u32 linear_bucket(__u64 ns, __u64 width_ns)
 {
 	/* The default width spares a division. */
 	__u64 bucket = width_ns == DEFAULT_BUCKET_NS ? ns / DEFAULT_BUCKET_NS : ns / width_ns;

@@ -9,6 +9,7 @@
 #include "thread.bpf.h"
 
 const volatile struct causes_config causes_config = { 0 };
+struct causes_control causes_control;
 
 /* What has happened to a thread during its present wait. Indexed like `threads`. */
 struct trail {
@@ -23,36 +24,17 @@ struct stack_slot {
 	struct waker_stack stack;
 };
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct cpu_history);
-} histories SEC(".maps");
+MAPPED_ARRAY(histories, struct cpu_history);
+MAPPED_ARRAY(slices, struct slice);
+MAPPED_ARRAY(trails, struct trail);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct slice);
-} slices SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct trail);
-} trails SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, __u32);
-	__type(value, struct stack_slot);
-} stack_slots SEC(".maps");
+MAPPED_ARRAY(stack_slots, struct stack_slot);
+/* A ring for each CPU. One BPF ring buffer would have one lock for all. */
+MAPPED_ARRAY(events, struct wait_record);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} events SEC(".maps");
+} causes_bell SEC(".maps");
 
 static __always_inline struct slice *slice_at(__u32 cpu, __u64 number)
 {
@@ -60,18 +42,9 @@ static __always_inline struct slice *slice_at(__u32 cpu, __u64 number)
 					(number & causes_config.history_mask));
 }
 
-/* An empty record, to have the loader read its events before their history is overwritten. */
-static __noinline void hurry_loader(void)
-{
-	__u64 nothing = 0;
-
-	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA))
-		bpf_ringbuf_output(&events, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
-}
-
 static __always_inline void name_holder(struct slice *slice, const struct task_struct *task)
 {
-	copy_comm(slice->comm, task);
+	copy_name(slice->comm, task->comm);
 	slice->cgroup = task_cgroup_id(task);
 }
 
@@ -106,9 +79,11 @@ static __always_inline void causes_on_switch(const struct task_struct *prev,
 		slice->pid = task_pid(next);
 		name_holder(slice, next);
 	}
-	bump_sequence(&history->slices, count + 1);
-	if (unlikely(!(count & causes_config.history_mask / 4)))
-		hurry_loader();
+	PUBLISH(history->slices, count + 1);
+	/* The loader has to read the events before their history is overwritten. */
+	if (unlikely(!(count & causes_config.history_mask / 4)) &&
+	    READ_ONCE(causes_control.events_wait))
+		ring_bell(&causes_bell, &causes_control.bell_armed);
 }
 
 static __always_inline void causes_on_wait_start(const struct thread *thread,
@@ -196,17 +171,36 @@ static __always_inline __u64 sample_weight(struct cpu_history *history, __u64 wa
 	return quantum_ns;
 }
 
-static __always_inline struct wait_event *reserve_event(const struct thread *thread, bool is_long)
+/* NULL if the CPU's ring is full. */
+static __always_inline struct wait_record *next_record(__u32 cpu, const struct cpu_history *history)
+{
+	if (history->events - READ_ONCE(history->events_read) > causes_config.event_mask)
+		return NULL;
+	return element(&events, cpu * (causes_config.event_mask + 1) +
+					(history->events & causes_config.event_mask));
+}
+
+static __always_inline void add_stack(struct wait_record *record, const struct thread *thread,
+				      bool is_long)
 {
 	struct stack_slot *slot = stack_slot_of(thread);
-	struct wait_event *event;
 
-	if (!is_long || !slot || slot->owner != thread->kernel_tid || thread->kind != WAIT_WOKEN)
-		return bpf_ringbuf_reserve(&events, sizeof(*event), 0);
-	event = bpf_ringbuf_reserve(&events, sizeof(*event) + sizeof(slot->stack), 0);
-	if (event)
-		bpf_probe_read_kernel(event + 1, sizeof(slot->stack), &slot->stack);
-	return event;
+	if (!slot)
+		return;
+	record->has_stack =
+		is_long && slot->owner == thread->kernel_tid && thread->kind == WAIT_WOKEN;
+	if (record->has_stack)
+		bpf_probe_read_kernel(&record->stack, sizeof(slot->stack), &slot->stack);
+}
+
+/* The loader comes by itself many times a second: wake it only when the ring fills. */
+static __always_inline void send_record(struct cpu_history *history)
+{
+	PUBLISH(history->events, history->events + 1);
+	if (!READ_ONCE(causes_control.events_wait))
+		WRITE_ONCE(causes_control.events_wait, true);
+	if (history->events - READ_ONCE(history->events_read) > causes_config.event_mask / 4)
+		ring_bell(&causes_bell, &causes_control.bell_armed);
 }
 
 static __always_inline void causes_on_wait(const struct thread *thread,
@@ -217,6 +211,7 @@ static __always_inline void causes_on_wait(const struct thread *thread,
 	struct cpu_history *history = element(&histories, cpu);
 	__u64 wait_ns = elapsed(wait_start(thread), now_ns), weight_ns;
 	bool is_long = wait_ns >= causes_config.min_ns;
+	struct wait_record *record;
 	struct wait_event *event;
 	struct trail *trail;
 
@@ -226,19 +221,20 @@ static __always_inline void causes_on_wait(const struct thread *thread,
 	if (likely(!weight_ns && !is_long))
 		return;
 	trail = element(&trails, thread->index);
-	event = trail ? reserve_event(thread, is_long) : NULL;
-	if (!event) {
+	record = trail ? next_record(cpu, history) : NULL;
+	if (!record) {
 		history->lost_waits += is_long;
 		history->lost_weight_ns += weight_ns;
 		return;
 	}
+	event = &record->wait;
 	event->start_ns = now_ns - wait_ns;
 	event->queued_ns = thread->since_ns;
 	event->end_ns = now_ns;
 	event->weight_ns = weight_ns;
-	event->throttled_ns = throttled_in_wait(trail, task);
-	copy_comm(event->comm, task);
-	copy_comm(event->previous_comm, prev);
+	event->throttled_ns = task_heeds_quota(task) ? throttled_in_wait(trail, task) : 0;
+	copy_name(event->comm, task->comm);
+	copy_name(event->previous_comm, prev->comm);
 	event->waker = thread->waker;
 	event->pid = thread->pid;
 	event->tid = thread->tid;
@@ -246,11 +242,9 @@ static __always_inline void causes_on_wait(const struct thread *thread,
 	event->cpu = cpu;
 	event->kind = thread->kind;
 	event->began_throttled = trail->began_throttled;
+	event->ended_throttled = task_is_throttled(task) && !trail->move_count;
 	event->move_count = trail->move_count;
 	__builtin_memcpy(event->moves, trail->moves, sizeof(event->moves));
-	/* The loader comes by itself many times a second: wake it only when the ring fills. */
-	bpf_ringbuf_submit(event, bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
-						  bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / 4
-					  ? BPF_RB_FORCE_WAKEUP
-					  : BPF_RB_NO_WAKEUP);
+	add_stack(record, thread, is_long);
+	send_record(history);
 }

@@ -7,8 +7,15 @@
 struct causes_config {
 	__u64 min_ns;	    /* every wait this long is sent */
 	__u32 history_mask; /* the slices kept for each CPU, less one */
+	__u32 event_mask;   /* and the events */
 	bool with_stacks;
 };
+
+/* Each is written once between two drains. */
+struct causes_control {
+	__u32 bell_armed;
+	__u32 events_wait; /* some CPU has an event that the loader has not seen */
+} __attribute__((aligned(CACHE_LINE)));
 
 enum slice_flag {
 	SLICE_IDLE = 1U << 24,
@@ -31,11 +38,13 @@ struct slice {
  * all sent, and then one for each `quantum_ns` of waiting, which it stands for.
  */
 struct cpu_history {
-	__u64 slices; /* written so far */
+	__u64 slices; /* written so far, like events */
+	__u64 events;
+	__u64 events_read; /* by the loader */
 	__u64 unsampled_ns;
 	__u64 quantum_ns; /* set by the loader, like allowance */
 	__s64 allowance;
-	__u64 lost_waits; /* of at least min_ns, for which the ring had no room */
+	__u64 lost_waits; /* of at least min_ns, for which this CPU had no room */
 	__u64 lost_weight_ns;
 } __attribute__((aligned(CACHE_LINE)));
 
@@ -64,7 +73,8 @@ struct wait_event {
 	__u32 previous_tid;
 	__u32 cpu;
 	__u32 kind;
-	__u16 began_throttled;
+	__u8 began_throttled;
+	__u8 ended_throttled;
 	__u16 move_count;	      /* may be above MAX_MOVES */
 	struct move moves[MAX_MOVES]; /* the latest first */
 };
@@ -74,8 +84,14 @@ enum {
 	WAKER_STACK_SLOTS = 1024,
 };
 
-/* Follows a wait_event in the ring, if there is one. */
 struct waker_stack {
 	struct stack_head head;
 	__u8 copy[WAKER_STACK_BYTES];
+};
+
+/* Without with_stacks, the map holds only `wait`. */
+struct wait_record {
+	struct wait_event wait;
+	__u64 has_stack;
+	struct waker_stack stack;
 };

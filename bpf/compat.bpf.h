@@ -4,11 +4,21 @@
 #include "common.bpf.h"
 #include "sched_abi.h"
 
-/* `on_cpu` is an int in Linux 6.1 and a byte in later kernels. */
+/* `on_cpu` and `on_rq` are ints in Linux 6.1, and bytes in later kernels. */
 static __always_inline bool task_is_on_cpu(struct task_struct *task)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
 	return BPF_CORE_READ_BITFIELD(task, on_cpu);
+}
+
+/* Neither running nor queued. The kernel clears the two in this order. */
+static __always_inline bool task_is_asleep(struct task_struct *task)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
+	if (BPF_CORE_READ_BITFIELD(task, on_rq))
+		return false;
+	barrier();
+	return !task_is_on_cpu(task);
 }
 
 /* A task points to its run queue only with CONFIG_FAIR_GROUP_SCHED. */
@@ -47,6 +57,12 @@ static __always_inline bool has_cpu_quotas(void)
 	return has_group_scheduling() && bpf_core_field_exists(struct cfs_rq, throttle_count);
 }
 
+/* Every task points to its cgroup's fair queue, but the quota holds no real-time one. */
+static __always_inline bool task_heeds_quota(const struct task_struct *task)
+{
+	return task->prio >= MAX_RT_PRIO;
+}
+
 static __always_inline bool task_is_throttled(const struct task_struct *task)
 {
 	return has_cpu_quotas() && task->se.cfs_rq->throttle_count;
@@ -79,6 +95,10 @@ static __always_inline bool in_interrupt(struct task_struct *current,
 	/* The idle task wakes nobody of its own accord. */
 	if (!current->pid)
 		return true;
+	/* PREEMPT_RT counts soft interrupts in the task. */
+	if (bpf_core_field_exists(current->softirq_disable_cnt) &&
+	    current->softirq_disable_cnt & SOFTIRQ_OFFSET)
+		return true;
 #ifdef __TARGET_ARCH_arm64
 	return current->thread_info.preempt_count & layout->interrupt_bits;
 #else
@@ -88,18 +108,5 @@ static __always_inline bool in_interrupt(struct task_struct *current,
 		bpf_probe_read_kernel(&count, sizeof(count),
 				      (void *)current->se.cfs_rq->rq + layout->offset);
 	return count & layout->interrupt_bits;
-#endif
-}
-
-/* Bumps a sequence counter so that a reader on another CPU sees it in program order. */
-static __always_inline void bump_sequence(__u64 *sequence, __u64 next)
-{
-#ifdef __TARGET_ARCH_arm64
-	/* BPF has no fence, but an exchange is fully ordered. */
-	__sync_lock_test_and_set(sequence, next);
-#else
-	barrier();
-	WRITE_ONCE(*sequence, next);
-	barrier();
 #endif
 }

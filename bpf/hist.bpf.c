@@ -99,7 +99,6 @@ static __always_inline __u64 read_clock(struct hist_workspace *ws, const struct 
 	return ws->now;
 }
 
-/* Rounds up. Written without branches, which would multiply the verifier's paths. */
 static __always_inline __u64 log2_up(__u64 value)
 {
 	if (value <= 1)
@@ -107,9 +106,7 @@ static __always_inline __u64 log2_up(__u64 value)
 	value--;
 	for (int shift = 1; shift < 64; shift *= 2)
 		value |= value >> shift;
-	value -= value >> 1 & 0x5555555555555555ULL;
-	value = (value & 0x3333333333333333ULL) + (value >> 2 & 0x3333333333333333ULL);
-	return ((value + (value >> 4)) & 0x0f0f0f0f0f0f0f0fULL) * 0x0101010101010101ULL >> 56;
+	return count_ones(value);
 }
 
 static __always_inline __u32 current_tid(void)
@@ -265,7 +262,7 @@ static long run_next(__u32 round, struct hist_run *run)
 
 static __always_inline struct hist_workspace *workspace_at(__u32 index)
 {
-	return bpf_map_lookup_elem(&hist_workspaces, &index);
+	return element(&hist_workspaces, index);
 }
 
 static __always_inline bool workspace_take(struct hist_workspace *ws)
@@ -305,11 +302,7 @@ static __always_inline void run_plan(void *ctx)
 		run.ws->slot[HIST_SLOT_CONTEXT] = (__u64)ctx;
 		bpf_loop(LOOP_LONGEST, run_next, &run, 0);
 	}
-#ifdef __TARGET_ARCH_x86
-	*(volatile __u64 *)&run.ws->busy = 0; /* x86 keeps stores in order */
-#else
-	__sync_lock_test_and_set(&run.ws->busy, 0);
-#endif
+	PUBLISH(run.ws->busy, 0);
 }
 
 /* Both return 1, which leaves the event to a perf that runs beside us. */

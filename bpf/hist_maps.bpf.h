@@ -4,36 +4,18 @@
 #include "common.bpf.h"
 #include "hist_abi.h"
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, union hist_cell);
-} hist_plan SEC(".maps");
+MAPPED_ARRAY(hist_plan, union hist_cell);
+MAPPED_ARRAY(hist_arena, __u64);
+MAPPED_ARRAY(hist_workspaces, struct hist_workspace);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, __u64);
-} hist_arena SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct hist_workspace);
-} hist_workspaces SEC(".maps");
-
-/* The kernel turns these lookups into a bounds check and an addition. */
 static __always_inline const union hist_cell *plan_cell(__u32 index)
 {
-	return bpf_map_lookup_elem(&hist_plan, &index);
+	return element(&hist_plan, index);
 }
 
 static __always_inline __u64 *arena_word(__u32 index)
 {
-	return bpf_map_lookup_elem(&hist_arena, &index);
+	return element(&hist_arena, index);
 }
 
 static __always_inline __u64 *slot(struct hist_workspace *ws, __u64 index)
@@ -73,10 +55,6 @@ struct hist_run {
 	const struct hist_step *step;
 };
 
-enum {
-	LOOP_ON,
-	LOOP_DONE
-};
 enum {
 	LOOP_LONGEST = 1 << 23
 };

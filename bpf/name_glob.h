@@ -10,8 +10,7 @@ struct name_glob {
 	__u16 accepts;	     /* the last state; 0 if there is no pattern */
 };
 
-static inline __attribute__((always_inline)) bool
-name_glob_matches(const volatile struct name_glob *glob, const char *name)
+ALWAYS_INLINE bool name_glob_matches(const volatile struct name_glob *glob, const char *name)
 {
 	__u32 states = 1;
 

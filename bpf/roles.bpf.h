@@ -7,26 +7,9 @@
 const volatile struct roles_config roles_config = { 0 };
 struct roles_control roles_control;
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct roles_counts);
-} roles_counts SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct roles_member);
-} roles_members SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, __u64);
-} roles_in_use SEC(".maps");
+MAPPED_ARRAY(roles_counts, struct roles_counts);
+MAPPED_ARRAY(roles_members, struct roles_member);
+MAPPED_ARRAY(roles_in_use, __u64);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -61,7 +44,7 @@ static __noinline enum group_role role_by_rules(const struct thread *thread,
 {
 	struct role_subject subject = { .pid = thread->pid, .tid = thread->tid };
 
-	copy_comm(subject.comm, task);
+	copy_name(subject.comm, task->comm);
 	for (__u32 role = 0; role < GROUP_ROLES; role++)
 		for (__u32 i = 0; i < MAX_ROLE_RULES && i < roles_config.rule_counts[role]; i++)
 			if (role_rule_matches(role, i, &subject))
@@ -106,7 +89,7 @@ static __always_inline void update_member(const struct thread *thread,
 
 	if (!member)
 		return;
-	copy_comm(member->comm, task);
+	copy_name(member->comm, task->comm);
 	member->ruled_role = ruled;
 	if (likely(member->tid == thread->tid))
 		return;
@@ -153,8 +136,8 @@ static __always_inline void set_holding(struct roles_counts *counts, bool holdin
 	if (holding == !!counts->held_since_ns)
 		return;
 	counts->held_since_ns = holding ? now_ns : 0;
-	WRITE_ONCE(counts->run,
-		   holding ? counts->run - 2 * now_ns + 1 : counts->run + 2 * now_ns - 1);
+	WRITE_ONCE(counts->run, holding ? run_clock_started(counts->run, now_ns)
+					: run_clock_stopped(counts->run, now_ns));
 }
 
 static __always_inline void roles_on_wait(struct thread *thread, const struct task_struct *task,
@@ -178,7 +161,7 @@ static __always_inline void roles_on_wait(struct thread *thread, const struct ta
 		return;
 	}
 	counts->histograms[role][linear_bucket(wait_ns, roles_config.bucket_ns)]++;
-	bump_sequence(&counts->woken, counts->woken + 1);
+	PUBLISH(counts->woken, counts->woken + 1);
 	/* A decrement lost to another CPU only delays the bell by one more wait. */
 	if (READ_ONCE(roles_control.bell_armed) && --roles_control.bell_delay < 0)
 		ring_bell(&roles_bell, &roles_control.bell_armed);
@@ -206,10 +189,10 @@ static long settle_thread(__u32 index, __u64 *now_ns)
 	struct thread *thread = element(&threads, index);
 
 	if (!thread || !thread->kernel_tid)
-		return 0;
+		return LOOP_ON;
 	rows_on_departure(thread, *now_ns);
 	count_awake(roles_here(), thread, false);
-	return 0;
+	return LOOP_ON;
 }
 
 static long settle_cpu(__u32 cpu, __u64 *now_ns)
@@ -218,7 +201,7 @@ static long settle_cpu(__u32 cpu, __u64 *now_ns)
 
 	if (counts)
 		set_holding(counts, false, *now_ns);
-	return !counts;
+	return counts ? LOOP_ON : LOOP_DONE;
 }
 
 /*

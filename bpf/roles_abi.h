@@ -43,9 +43,7 @@ struct roles_counts {
 	__u64 woken; /* the sum of the histograms, raised after them */
 	__u64 preempted_ns[GROUP_ROLES];
 	__u64 outsiders_ns;
-	/* Twice the time that the group has had this CPU. While odd, twice the clock is to be
-	 * added. */
-	__u64 run;
+	__u64 run;	     /* a run clock of the time that the group has had this CPU */
 	__s64 awake_workers; /* only the sum over the CPUs means anything */
 	__u64 held_since_ns; /* since when the group has had this CPU; 0 if it has not */
 	__u32 histograms[GROUP_ROLES][LINEAR_BUCKETS];

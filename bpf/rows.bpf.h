@@ -1,8 +1,12 @@
-/* The sink that counts waits into rows. */
+/*
+ * The sink that counts waits into rows. A switch only notes the wait in the thread's own entry,
+ * where the loader can see it. The row's pages are touched when that is full.
+ */
 #pragma once
 
+#include "pool.bpf.h"
 #include "rows_abi.h"
-#include "thread.bpf.h"
+#include "run_clock.h"
 
 enum {
 	/* A thread that keeps finding new names or wakers hands its rows back and starts again. */
@@ -10,19 +14,10 @@ enum {
 	ROWS_PER_ROAMING_THREAD = 1024, /* with the key cpu or waker */
 };
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct row_head);
-} row_heads SEC(".maps");
+#define NO_WAIT (~0ULL)
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct row_buckets);
-} row_buckets SEC(".maps");
+MAPPED_ARRAY(row_heads, struct row_head);
+MAPPED_ARRAY(row_buckets, struct row_buckets);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -30,194 +25,234 @@ struct {
 	__type(value, __u32);
 } row_numbers SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_STACK);
-	__type(value, __u32);
-} free_rows SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} rows_bell SEC(".maps");
-
-struct row_pool row_pool;
+__u64 rows_opened_ns; /* by the loader: no run time from before this is counted */
 
 static __always_inline bool has_key(enum key_field field)
 {
 	return config.keys & KEY_BIT(field);
 }
 
-static __always_inline __s64 rows_free(void)
+/* Moves the thread's recent waits into its row, and then `last_ns`, unless that is NO_WAIT. */
+__noinline int row_flush(struct thread *thread, __u64 last_ns)
 {
-	return config.row_count - (__s64)(READ_ONCE(row_pool.taken) - READ_ONCE(row_pool.returned));
+	struct row_buckets *buckets;
+	struct row_totals totals;
+	struct row_head *head;
+	__u32 count;
+
+	if (!thread)
+		return 0;
+	head = element(&row_heads, thread->row);
+	buckets = element(&row_buckets, thread->row);
+	barrier_var(head);
+	if (!head)
+		return 0;
+	barrier_var(buckets);
+	if (!buckets)
+		return 0;
+	PUBLISH(head->sequence, head->sequence + 1);
+	totals = head->totals;
+	count = thread->recent_count;
+	for (__u32 i = 0; i < RECENT_WAITS && i < count; i++)
+		row_add_wait(&totals, buckets, thread->recent_ns[i], config.bucket_ns);
+	if (last_ns != NO_WAIT)
+		row_add_wait(&totals, buckets, last_ns, config.bucket_ns);
+	thread->recent_count = 0;
+	head->totals.count = totals.count;
+	head->totals.sum_ns = totals.sum_ns;
+	head->totals.max_ns = totals.max_ns;
+	PUBLISH(head->sequence, head->sequence + 1);
+	return 0;
 }
 
-/* With no live rows that is when a quarter have retired, and with many it is sooner. */
-static __always_inline void ask_for_retired_rows(void)
+/* Gives the present row back all that the thread carries of it. Its run clock has been stopped. */
+static __always_inline void row_leave(struct thread *thread)
 {
-	__s64 waiting = READ_ONCE(row_pool.retired) - READ_ONCE(row_pool.returned);
+	struct row_head *head = element(&row_heads, thread->row);
 
-	if (waiting > 0 && 3 * waiting >= rows_free())
-		ring_bell(&rows_bell, &row_pool.bell_armed);
+	if (thread->row == NO_ROW || !head)
+		return;
+	if (thread->recent_count)
+		row_flush(thread, NO_WAIT);
+	head->run = thread->run;
+	PUBLISH(thread->row, NO_ROW);
+	PUBLISH(head->sequence, head->sequence + 2);
+}
+
+static __always_inline void row_enter(struct thread *thread, __u32 number)
+{
+	const struct row_head *head = element(&row_heads, number);
+
+	if (number == NO_ROW || !head)
+		return;
+	thread->run = head->run;
+	copy_name(thread->comm, head->key.comm);
+	PUBLISH(thread->row, number);
 }
 
 static __always_inline void rows_retire(struct thread *thread)
 {
-	__u32 newest = __sync_lock_test_and_set(&thread->newest_row, NO_ROW);
-	struct row_head *head = element(&row_heads, newest);
-
-	if (newest == NO_ROW || !head)
-		return;
-	__sync_fetch_and_add(&row_pool.retired, thread->row_total);
-	thread->rows[0] = thread->rows[1] = thread->running_row = NO_ROW;
+	row_leave(thread);
+	if (thread->newest_row != NO_ROW)
+		pool_retire(thread->newest_row);
+	thread->previous_row = thread->oldest_row = thread->newest_row = NO_ROW;
 	thread->row_total = 0;
-	WRITE_ONCE(head->retired, 1);
-	ask_for_retired_rows();
 }
 
-static __always_inline __u32 take_row(void)
+static __always_inline __u32 row_new(struct thread *thread, const struct wait_key *key)
 {
-	__u32 number;
+	__u32 number = pool_take();
+	struct row_head *head = element(&row_heads, number);
 
-	if (rows_free() <= 0)
+	if (number == NO_ROW || !head)
 		return NO_ROW;
-	if (bpf_map_pop_elem(&free_rows, &number)) {
-		__u64 fresh = __sync_fetch_and_add(&row_pool.high_water, 1);
-
-		if (fresh >= config.row_count)
-			return NO_ROW;
-		number = fresh + 1;
-	}
-	__sync_fetch_and_add(&row_pool.taken, 1);
-	ask_for_retired_rows();
+	head->key = *key;
+	head->thread = thread->index;
+	head->older = thread->newest_row;
+	thread->newest_row = number;
+	if (!thread->row_total++)
+		thread->oldest_row = number;
 	return number;
 }
 
-/* Finds or makes the thread's row of that name. Global, so that the verifier checks it once. */
-__noinline __u32 row_named(__u32 index, const struct wait_key *key)
+/* Few threads have over two rows, so only the others go into the map, which takes locks. */
+static __always_inline void row_put_away(const struct thread *thread, __u32 number)
+{
+	struct row_head *head = element(&row_heads, number);
+	struct row_name name = { .oldest_row = thread->oldest_row };
+
+	if (number == NO_ROW || !head || head->named_by != NO_ROW)
+		return;
+	name.key = head->key;
+	head->named_by = thread->oldest_row;
+	/* Should this fail, the key gets a second row some day, and the loader merges the two. */
+	bpf_map_update_elem(&row_numbers, &name, &number, BPF_ANY);
+}
+
+/* Finds or makes a row that is not one of the last two. Global, so that it is verified once. */
+__noinline __u32 row_named(struct thread *thread, const struct row_name *name)
 {
 	__u32 most =
 		has_key(KEY_CPU) || has_key(KEY_WAKER) ? ROWS_PER_ROAMING_THREAD : ROWS_PER_THREAD;
-	struct thread *thread = element(&threads, index);
-	struct row_name name;
-	struct row_head *head;
-	__u32 number, *known;
+	__u32 *known;
 
-	if (!thread || !key)
+	if (!thread)
 		return NO_ROW;
-	name = (struct row_name){ .serial = thread->serial, .key = *key };
-	known = thread->row_total ? bpf_map_lookup_elem(&row_numbers, &name) : NULL;
+	barrier_var(name);
+	if (!name)
+		return NO_ROW;
+	row_put_away(thread, thread->previous_row);
+	known = thread->row_total ? bpf_map_lookup_elem(&row_numbers, name) : NULL;
 	if (known)
 		return *known;
 	if (thread->row_total >= most)
 		rows_retire(thread);
-
-	number = take_row();
-	head = element(&row_heads, number);
-	if (number == NO_ROW || !head)
-		return NO_ROW;
-	if (!thread->row_total)
-		name.serial = thread->serial = __sync_fetch_and_add(&row_pool.serials, 1) + 1;
-	head->key = name.key;
-	head->serial = name.serial;
-	head->older = thread->newest_row;
-	thread->newest_row = number;
-	thread->row_total++;
-	/* Should this fail, the name gets a second row some day, and the loader merges the two. */
-	bpf_map_update_elem(&row_numbers, &name, &number, BPF_ANY);
-	return number;
+	return row_new(thread, &name->key);
 }
 
-static __always_inline bool key_fits(const struct wait_key *key, const struct thread *thread,
-				     const struct task_struct *task)
+/* All keys but comm, of which the thread has a copy. */
+static __always_inline bool other_keys_fit(__u32 number, const struct thread *thread,
+					   const struct task_struct *task)
 {
-	return (!has_key(KEY_COMM) || same_comm(key->comm, task->comm)) &&
+	const struct row_head *head;
+	const struct wait_key *key;
+
+	if (!(config.keys & ~(KEY_BIT(KEY_COMM) | KEY_BIT(KEY_PID) | KEY_BIT(KEY_TID))))
+		return true;
+	head = element(&row_heads, number);
+	if (!head)
+		return false;
+	key = &head->key;
+	return (!has_key(KEY_KIND) || key->kind == thread->kind) &&
 	       (!has_key(KEY_CPU) || key->cpu == bpf_get_smp_processor_id()) &&
 	       (!has_key(KEY_CGROUP) || key->cgroup == task_cgroup_id(task)) &&
 	       (!has_key(KEY_WAKER) ||
 		(key->waker.type == thread->waker.type && key->waker.pid == thread->waker.pid &&
-		 same_comm(key->waker.comm, thread->waker.comm)));
+		 same_name(key->waker.comm, thread->waker.comm)));
 }
 
-static __noinline __u32 find_row(const struct thread *thread, const struct task_struct *task)
+static __always_inline bool row_fits(__u32 number, const char *comm, const struct thread *thread,
+				     const struct task_struct *task)
 {
-	struct wait_key key = { .pid = thread->pid, .tid = thread->tid };
+	return number != NO_ROW && (!has_key(KEY_COMM) || same_name(comm, task->comm)) &&
+	       other_keys_fit(number, thread, task);
+}
 
+static __always_inline __u32 find_row(struct thread *thread, const struct task_struct *task)
+{
+	const struct row_head *previous = element(&row_heads, thread->previous_row);
+	struct row_name name = { thread->oldest_row, { .pid = thread->pid, .tid = thread->tid } };
+
+	if (previous && row_fits(thread->previous_row, previous->key.comm, thread, task))
+		return thread->previous_row;
 	if (has_key(KEY_COMM))
-		copy_comm(key.comm, task);
+		copy_name(name.key.comm, task->comm);
 	if (has_key(KEY_CPU))
-		key.cpu = bpf_get_smp_processor_id();
+		name.key.cpu = bpf_get_smp_processor_id();
 	if (has_key(KEY_KIND))
-		key.kind = thread->kind;
+		name.key.kind = thread->kind;
 	if (has_key(KEY_CGROUP))
-		key.cgroup = task_cgroup_id(task);
+		name.key.cgroup = task_cgroup_id(task);
 	if (has_key(KEY_WAKER))
-		key.waker = thread->waker;
-	return row_named(thread->index, &key);
+		name.key.waker = thread->waker;
+	return row_named(thread, &name);
 }
 
-static __always_inline void add_wait(struct row_head *head, __u32 number, __u64 wait_ns)
+/* Leaves the thread in the row that fits it now, or in none if there is no room. */
+static __noinline void change_row(struct thread *thread, const struct task_struct *task)
 {
-	struct row_buckets *buckets = element(&row_buckets, number);
-	__u64 fine = fine_bucket(wait_ns), sequence = head->sequence;
+	__u32 number = find_row(thread, task);
 
-	barrier_var(fine);
-	if (!buckets || fine >= FINE_BUCKETS)
+	thread->previous_row = thread->row;
+	row_leave(thread);
+	row_enter(thread, number);
+}
+
+static __always_inline void note_wait(struct thread *thread, __u64 wait_ns)
+{
+	__u64 count = thread->recent_count;
+
+	barrier_var(count);
+	if (unlikely(count >= RECENT_WAITS || wait_ns >> 32)) {
+		row_flush(thread, wait_ns);
 		return;
-	bump_sequence(&head->sequence, sequence + 1);
-	if (wait_ns > head->max_ns || READ_ONCE(head->read_at) == sequence)
-		head->max_ns = wait_ns;
-	head->sum_ns += wait_ns;
-	buckets->fine[fine]++;
-	if (config.bucket_ns)
-		buckets->linear[linear_bucket(wait_ns, config.bucket_ns)]++;
-	bump_sequence(&head->sequence, sequence + 2);
+	}
+	thread->recent_ns[count] = wait_ns;
+	PUBLISH(thread->recent_count, count + 1);
 }
 
 /* The thread is switched in. `counts`: its wait was seen whole, and is of a kind asked for. */
 static __always_inline void rows_on_arrival(struct thread *thread, const struct task_struct *task,
 					    __u64 now_ns, bool counts)
 {
-	__u32 *last = has_key(KEY_KIND) && thread->kind ? &thread->rows[1] : &thread->rows[0];
-	__u32 number = *last;
-	struct row_head *head = element(&row_heads, number);
-
-	if (unlikely(number == NO_ROW || !head || !key_fits(&head->key, thread, task))) {
-		number = *last = find_row(thread, task);
-		head = element(&row_heads, number);
-		if (number == NO_ROW || !head) {
+	if (unlikely(!row_fits(thread->row, thread->comm, thread, task))) {
+		change_row(thread, task);
+		if (thread->row == NO_ROW) {
 			count_lost(counts, 0);
 			return;
 		}
 	}
 	if (counts)
-		add_wait(head, number, elapsed(wait_start(thread), now_ns));
-	WRITE_ONCE(head->run, head->run - 2 * now_ns + RUNNING_BIT);
-	thread->running_row = number;
+		note_wait(thread, elapsed(wait_start(thread), now_ns));
+	WRITE_ONCE(thread->run, run_clock_started(thread->run, now_ns));
 }
 
 /* The thread is leaving a CPU that it got before it was first seen. Its run still counts. */
 static __noinline void rows_on_first_departure(struct thread *thread,
 					       const struct task_struct *task, __u64 now_ns)
 {
-	__u64 run_ns = task_running_ns(task), open_ns = elapsed(row_pool.opened_ns, now_ns);
-	struct row_head *head;
-	__u32 number;
+	__u64 run_ns = task_running_ns(task), open_ns = elapsed(rows_opened_ns, now_ns);
 
 	if (!select_this_cpu())
 		return;
-	number = find_row(thread, task);
-	head = element(&row_heads, number);
-	if (number != NO_ROW && head)
-		WRITE_ONCE(head->run, head->run + 2 * (run_ns < open_ns ? run_ns : open_ns));
+	change_row(thread, task);
+	WRITE_ONCE(thread->run,
+		   run_clock_advanced(thread->run, run_ns < open_ns ? run_ns : open_ns));
 }
 
 /* The thread stopped running at `end_ns`. */
 static __always_inline void rows_on_departure(struct thread *thread, __u64 end_ns)
 {
-	struct row_head *head = element(&row_heads, thread->running_row);
-
-	if (thread->running_row == NO_ROW || !head)
-		return;
-	WRITE_ONCE(head->run, head->run + 2 * end_ns - RUNNING_BIT);
-	thread->running_row = NO_ROW;
+	if (run_clock_is_running(thread->run))
+		WRITE_ONCE(thread->run, run_clock_stopped(thread->run, end_ns));
 }

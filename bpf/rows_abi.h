@@ -1,52 +1,61 @@
 /*
  * Rows in the kernel. Each belongs to one thread, so it has one writer and needs no atomics. Its
- * counters only grow; the loader subtracts its last reading. Row numbers start at 1.
+ * counters only grow; the loader subtracts its last reading.
  */
 #pragma once
 
 #include "buckets.h"
-#include "wait_key.h"
+#include "thread_abi.h"
 
-enum {
-	RUNNING_BIT = 1
+/* Of the waits in a row's buckets. */
+struct row_totals {
+	__u64 count;
+	__u64 sum_ns;
+	__u64 max_ns;
+	__u64 read_count; /* the loader's: the waits that it has read. max_ns restarts there */
 };
 
 struct row_head {
 	struct wait_key key; /* always with pid and tid */
 
-	/* The loader looks at this cache line of every row, and at no other of a quiet one. */
-	__u64 sequence; /* twice the count of waits, plus one while a wait is being added */
-	__u64 read_at;	/* the loader's: the sequence that it last read; max_ns restarts there */
-	__u64 sum_ns;
-	__u64 max_ns;
-	/* Twice the run time. While RUNNING_BIT is set, twice the clock must be added to it. */
-	__u64 run;
-	__u64 serial;  /* shared by one thread's rows */
-	__u32 older;   /* the thread's row before this one */
-	__u32 retired; /* on a thread's newest row: none of its rows will be written again */
-	__u64 unused;
-};
+	/* Odd while the buckets change. It also moves on when the thread leaves the row. */
+	__u64 sequence;
+	struct row_totals totals;
+	__u64 run;	/* a run clock; the thread has it while this is its present row */
+	__u32 thread;	/* an index in the thread table */
+	__u32 older;	/* the thread's row before this one */
+	__u32 named_by; /* as in its row_name; NO_ROW if it has none */
+} __attribute__((aligned(CACHE_LINE)));
 
+/* The map holds only as much of this as is used. */
 struct row_buckets {
 	__u32 fine[FINE_BUCKETS];
 	__u32 linear[LINEAR_BUCKETS];
-} __attribute__((aligned(CACHE_LINE)));
+};
+
+/* `bucket_ns` is the width of the linear buckets, or 0 to keep none. */
+ALWAYS_INLINE void row_add_wait(struct row_totals *totals, struct row_buckets *buckets,
+				__u64 wait_ns, __u64 bucket_ns)
+{
+	__u64 fine = fine_bucket(wait_ns);
+
+	/* Never true, but the verifier wants to see the bound. */
+	HIDE_VALUE(fine);
+	if (fine >= FINE_BUCKETS)
+		return;
+	buckets->fine[fine]++;
+	if (bucket_ns)
+		buckets->linear[linear_bucket(wait_ns, bucket_ns)]++;
+	if (wait_ns > totals->max_ns || totals->count == totals->read_count)
+		totals->max_ns = wait_ns;
+	totals->count++;
+	totals->sum_ns += wait_ns;
+}
 
 /* The key of the map that finds a thread's older rows. */
 struct row_name {
-	__u64 serial;
+	__u64 oldest_row; /* stands for the thread */
 	struct wait_key key;
-};
-
-struct row_pool {
-	__u64 taken;
-	__u64 retired;
-	__u64 returned;	  /* by the loader, which also pushes their numbers on `free_rows` */
-	__u64 high_water; /* no row above it has been used; it may overshoot the pool's size */
-	__u64 serials;
-	__u64 opened_ns; /* by the loader: no run time from before this is counted */
-	__u32 bell_armed;
-	__u32 unused;
 };
 
 _Static_assert(sizeof(struct row_head) == 2 * CACHE_LINE, "a head is two cache lines");

@@ -13,11 +13,12 @@ __noinline int forget_thread(__u32 kernel_tid)
 {
 	struct thread *thread = element(&threads, thread_search(kernel_tid));
 
-	if (!thread)
+	/* A dead thread's entry can be found from two CPUs, once its tid is in use again. */
+	if (!thread || !__sync_lock_test_and_set(&thread->task, 0))
 		return 0;
 	if (config.to_roles)
 		roles_on_forget(thread);
-	if (thread->running_row != NO_ROW)
+	if (run_clock_is_running(thread->run))
 		rows_on_departure(thread, bpf_ktime_get_ns());
 	rows_retire(thread);
 	causes_drop_stack(thread);
@@ -26,15 +27,21 @@ __noinline int forget_thread(__u32 kernel_tid)
 }
 
 enum {
-	NOT_SELECTED = -2
-}; /* beside the -1 of a full table */
+	TABLE_FULL = -1,
+	NOT_SELECTED = -2,
+};
+
+static __always_inline bool is_entry_of(const struct thread *thread, const struct task_struct *task)
+{
+	return thread && thread->task == (__u64)task;
+}
 
 static __noinline int admit_thread(struct task_struct *task)
 {
 	int index = thread_search(task->pid);
 	struct thread *thread = element(&threads, index);
 
-	if (thread && thread->task == task)
+	if (is_entry_of(thread, task))
 		return index;
 	/* Left by a thread whose death was not seen, or that traded tids in an exec. */
 	if (thread)
@@ -44,7 +51,7 @@ static __noinline int admit_thread(struct task_struct *task)
 	index = thread_claim(task->pid);
 	thread = element(&threads, index);
 	if (thread) {
-		thread->task = task;
+		thread->task = (__u64)task;
 		thread->pid = task_pid(task);
 		thread->tid = task_tid(task);
 	}
@@ -68,10 +75,10 @@ static __always_inline struct thread *thread_of(struct task_struct *task, bool e
 			forget_thread(kernel_tid);
 		return NULL;
 	}
-	if (likely(thread->task == task))
+	if (likely(is_entry_of(thread, task)))
 		return thread;
 	index = admit_thread(task);
-	if (ends && index == -1)
+	if (ends && index == TABLE_FULL)
 		count_lost(1, 0);
 	return element(&threads, index);
 }
@@ -116,7 +123,7 @@ static __always_inline void note_waker(struct thread *thread, struct task_struct
 		return;
 	}
 	if (config.name_waker) {
-		copy_comm(thread->waker.comm, current);
+		copy_name(thread->waker.comm, current->comm);
 		thread->waker.pid = task_pid(current);
 		thread->waker.type = WAKER_TASK;
 	}
@@ -125,6 +132,16 @@ static __always_inline void note_waker(struct thread *thread, struct task_struct
 		if (waker)
 			roles_on_waking(waker);
 	}
+}
+
+/* Should the next sched_waking not reach us, this one must not stand in for it. */
+static __always_inline void forget_waking(struct thread *thread)
+{
+	if (config.stamp_waking)
+		thread->waking_ns = 0;
+	if (config.name_waker)
+		thread->waker = (struct waker){ .type = WAKER_NONE };
+	causes_drop_stack(thread);
 }
 
 static __always_inline void wake(struct thread *thread, struct task_struct *task)
@@ -138,7 +155,7 @@ static __always_inline void wake(struct thread *thread, struct task_struct *task
 	/* It never left its CPU, or it was preempted on its way to sleep and is waiting already. */
 	if (thread->state != THREAD_ASLEEP) {
 		if (thread->state == THREAD_RUNNING)
-			causes_drop_stack(thread);
+			forget_waking(thread);
 		return;
 	}
 	now_ns = bpf_ktime_get_ns();
@@ -196,7 +213,7 @@ static __always_inline void arrive(struct thread *thread, struct task_struct *ta
 		if (config.to_causes && whole)
 			causes_on_wait(thread, task, prev, now_ns);
 	}
-	causes_drop_stack(thread);
+	forget_waking(thread);
 	thread->arrivals = count + 1;
 	thread->state = THREAD_RUNNING;
 	thread->since_ns = now_ns;
@@ -214,8 +231,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	struct thread *arriving = thread_of(next, true);
 	__u64 now_ns;
 
-	/* Hidden from clang, which would test both pointers with an OR that the verifier refuses.
-	 */
+	/* Hidden from clang, which would test both pointers with an OR: the verifier refuses. */
 	barrier_var(leaving);
 	if (!leaving && !config.to_causes) {
 		barrier_var(arriving);
@@ -236,11 +252,30 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	return 0;
 }
 
+/*
+ * The thread may be in a switch on another CPU just now, so its entry is made or dropped here only
+ * if it is fast asleep.
+ */
+static __always_inline struct thread *thread_being_woken(struct task_struct *task)
+{
+	struct thread *thread;
+
+	if (select_rejects_at_once(task))
+		return NULL;
+	thread = element(&threads, thread_index(task->pid, 0));
+	if (likely(is_entry_of(thread, task)))
+		return thread;
+	if (task_is_asleep(task))
+		return thread_of(task, false);
+	thread = element(&threads, thread_search(task->pid));
+	return is_entry_of(thread, task) ? thread : NULL;
+}
+
 /* Loaded only when the waker or its time is wanted. It runs in the waker's context. */
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
-	struct thread *thread = thread_of(task, false);
+	struct thread *thread = thread_being_woken(task);
 
 	if (!thread || thread->state == THREAD_WAITING)
 		return 0;
@@ -296,7 +331,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 	if (old_tid == task->pid)
 		return 0;
 	thread = element(&threads, thread_search(old_tid));
-	if (thread && thread->task == task)
+	if (is_entry_of(thread, task))
 		forget_thread(old_tid);
 	return 0;
 }
@@ -307,7 +342,7 @@ int BPF_PROG(on_free, struct task_struct *task)
 {
 	struct thread *thread = element(&threads, thread_search(task->pid));
 
-	if (thread && thread->task == task)
+	if (is_entry_of(thread, task))
 		forget_thread(task->pid);
 	return 0;
 }

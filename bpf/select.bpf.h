@@ -92,7 +92,7 @@ static __noinline bool comm_matches(const volatile struct name_glob *glob,
 {
 	__u64 comm[2];
 
-	copy_comm((char *)comm, task);
+	copy_name((char *)comm, task->comm);
 	return name_glob_matches(glob, (const char *)comm);
 }
 

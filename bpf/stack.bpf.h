@@ -42,7 +42,7 @@ static __always_inline void stack_take_user(struct stack_head *head, __u8 *copy,
 						  (void *)(head->user_base + at)) >>
 			      63;
 
-		KEEP_BRANCHLESS(failed);
+		HIDE_VALUE(failed);
 		size = (size & failed) | ((at + STACK_CHUNK) & ~failed);
 	}
 	head->user_size = size;

@@ -1,74 +1,25 @@
 /*
- * What is remembered of each selected thread.
+ * The table of selected threads.
  *
- * The table is allocated up front and indexed by tid. Task storage would cost a helper call for
- * each look-up, and would allocate under the run queue's lock. A thread's entry has one writer at
- * a time, because the scheduler's own locks order its wakeups and switches.
+ * It is allocated up front and indexed by tid. Task storage would cost a helper call for each
+ * look-up, and would allocate under the run queue's lock. A thread's entry has one writer at a
+ * time, because that lock orders its wakeups and switches. Only sched_waking comes without it.
  */
 #pragma once
 
 #include "compat.bpf.h"
 #include "sched_abi.h"
 #include "select.bpf.h"
+#include "thread_abi.h"
 
 const volatile struct sched_config config = { 0 };
 
 enum {
-	NO_ROW = 0, /* rows are numbered from 1 */
-	THREAD_PROBES = 16,
+	THREAD_PROBES = 16
 };
 
-enum thread_state {
-	THREAD_UNSEEN,
-	THREAD_ASLEEP,
-	THREAD_WAITING,
-	THREAD_RUNNING,
-};
-
-struct thread {
-	const struct task_struct *task;
-	__u32 kernel_tid; /* 0 if the entry is free */
-	__u32 displaced;  /* threads whose first choice is this entry, and that live in another */
-
-	/* From here on, zero in a new entry. */
-	__u64 since_ns; /* when it entered its state */
-	__u64 waking_ns;
-	__u32 arrivals; /* the switch-ins accounted for, to compare with the kernel's count */
-	__u8 state;
-	__u8 kind; /* of the present wait */
-	__u8 counted_awake;
-	__u32 rows[WAIT_KINDS]; /* the row last used; by kind if that is a key */
-	__u32 running_row;
-	__u32 pid; /* as the loader sees it, like tid */
-	__u32 tid;
-	__u32 index;
-
-	/* The second cache line is touched for a new row, or to name wakers. */
-	__u32 newest_row;
-	__u32 row_total;
-	__u64 serial;
-	struct waker waker;
-} __attribute__((aligned(CACHE_LINE)));
-
-/* Mappable only because that aligns the entries. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__uint(value_size, sizeof(struct thread));
-} threads SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct losses);
-} losses SEC(".maps");
-
-static __always_inline void *element(void *array, __u32 index)
-{
-	return bpf_map_lookup_elem(array, &index);
-}
+MAPPED_ARRAY(threads, struct thread);
+MAPPED_ARRAY(losses, struct losses);
 
 static __noinline void count_lost(__u64 dropped, __u64 discarded)
 {
@@ -127,10 +78,9 @@ static __always_inline void thread_vacate(struct thread *thread, __u32 kernel_ti
 {
 	struct thread *home = element(&threads, thread_index(kernel_tid, 0));
 
-	thread->task = NULL;
-	if (__sync_val_compare_and_swap(&thread->kernel_tid, kernel_tid, 0) == kernel_tid && home &&
-	    thread_index(kernel_tid, 0) != thread->index)
+	if (home && thread_index(kernel_tid, 0) != thread->index)
 		__sync_fetch_and_add(&home->displaced, -1);
+	PUBLISH(thread->kernel_tid, 0);
 }
 
 /* When the present wait began, if the clock starts at sched_waking. */

@@ -13,5 +13,7 @@ enum {
 	CACHE_LINE = 64,
 };
 
-/* Hides a value from the optimiser, which would turn the arithmetic that made it into a branch. */
-#define KEEP_BRANCHLESS(value) __asm__("" : "+r"(value))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* From the optimiser, which would turn arithmetic into a branch, or drop a check of bounds. */
+#define HIDE_VALUE(value) __asm__("" : "+r"(value))

@@ -42,10 +42,6 @@ struct pt_regs {
 };
 #endif
 
-struct list_head {
-	struct list_head *next;
-};
-
 struct kernfs_node {
 	__u64 id;
 };
@@ -69,12 +65,6 @@ struct cgroup {
 struct css_set {
 	struct cgroup_subsys_state *subsys[16];
 	struct cgroup *dfl_cgrp;
-	struct list_head cgrp_links;
-};
-
-struct cgrp_cset_link {
-	struct cgroup *cgrp;
-	struct list_head cgrp_link;
 };
 
 enum cgroup_subsys_id {
@@ -131,6 +121,8 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	int on_cpu;
+	int on_rq;
+	int prio;
 	struct sched_entity se;
 	int pid;
 	int tgid;
@@ -141,11 +133,12 @@ struct task_struct {
 	struct sched_info sched_info;
 	char comm[16];
 	struct css_set *cgroups;
+	int softirq_disable_cnt;
 };
-
-struct linux_binprm;
 
 #pragma clang attribute pop
 
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
+#define MAX_RT_PRIO 100
+#define SOFTIRQ_OFFSET 0x100

@@ -12,6 +12,11 @@ OUT=$TMP/out
 ERR=$TMP/err
 PATIENCE=${PATIENCE:-30} # seconds until a condition is given up
 
+# Under emulation, jq takes over a second to start, and gojq a tenth of that.
+if [[ -n ${WAKELAT_VM-} ]]; then
+	jq() { gojq "$@"; }
+fi
+
 needs_root() {
 	((EUID == 0)) || skip "needs root"
 }

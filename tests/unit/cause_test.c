@@ -74,6 +74,8 @@ TEST(a_neighbour_is_not_blamed_for_a_throttle)
 	assert_causes((struct wait_event){ .throttled_ns = 900, .began_throttled = 1 }, 100, 900, 0,
 		      0);
 	assert_causes((struct wait_event){ .throttled_ns = 900 }, 0, 900, 0, 100);
+	assert_causes((struct wait_event){ .throttled_ns = 10, .ended_throttled = 1 }, 990, 10, 0,
+		      0);
 	assert_causes((struct wait_event){ .throttled_ns = 5000 }, 0, 1000, 0, 0);
 }
 

@@ -1,9 +1,16 @@
 /* Small helpers for arrays and numbers. */
 #pragma once
 
-#include <sys/param.h> /* MIN and MAX */
+#include <stdint.h>
+#include <sys/param.h> /* MIN, MAX, roundup and howmany */
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* The least power of two that is not below `least`. */
+static inline uint64_t power_of_two_from(uint64_t least)
+{
+	return least > 1 ? UINT64_C(1) << (64 - __builtin_clzll(least - 1)) : 1;
+}

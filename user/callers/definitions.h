@@ -7,7 +7,7 @@
 #include "callers/pids.h"
 #include "callers/target.h"
 #include "symbols/user.h"
-#include "symbols/vector.h"
+#include "base/vector.h"
 
 /* Each needs a probe of its own, and each probe takes the kernel a while to remove. */
 #define MOST_DEFINITIONS 64

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "symbols/vector.h"
+#include "base/vector.h"
 
 struct pids {
 	uint32_t *items;

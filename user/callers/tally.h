@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "symbols/vector.h"
+#include "base/vector.h"
 
 #define TALLY_MOST_STACKS 100000 /* in an interval; further ones count as not taken */
 

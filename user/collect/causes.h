@@ -22,7 +22,7 @@ struct causes_opts {
 /* Since the summary was last cleared. */
 struct causes_summary {
 	struct blame blame;
-	uint64_t lost_waits; /* long waits that the ring had no room for */
+	uint64_t lost_waits; /* long waits that their CPU's ring had no room for */
 };
 
 /* Before the object is loaded. `opts` is NULL if single waits are not wanted. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "collect/kernel_btf.h"
 #include "collect/probes.h"
@@ -28,11 +29,7 @@ struct collector {
 /* At most half full when every row is in use, so that a thread finds a free entry. */
 static uint32_t thread_entries(uint32_t row_count)
 {
-	uint32_t entries = FEWEST_THREAD_ENTRIES;
-
-	while (entries < 2 * row_count)
-		entries *= 2;
-	return entries;
+	return power_of_two_from(MAX(2 * row_count, FEWEST_THREAD_ENTRIES));
 }
 
 static void configure(struct collector *collector, const struct collector_opts *opts)
@@ -51,7 +48,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 	};
 	bpf_map__set_max_entries(skeleton->maps.threads, config->thread_mask + 1);
 	bpf_map__set_max_entries(skeleton->maps.losses, collector->cpus);
-	rows_configure(skeleton, opts->row_count);
+	rows_configure(skeleton, opts->row_count, collector->cpus);
 	roles_configure(skeleton, opts->roles, collector->cpus);
 	causes_configure(skeleton, opts->causes, collector->cpus);
 	if (config->name_waker || config->to_roles)
@@ -82,8 +79,7 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 
 	result = probes_load(skeleton->skeleton, err);
 	if (!result)
-		result = mapped_array_reach(&collector->losses, skeleton->maps.losses,
-					    collector->cpus, err);
+		result = mapped_array_open(&collector->losses, skeleton->maps.losses, err);
 	if (!result)
 		result = rows_new(skeleton, &collector->rows, err);
 	if (!result && opts->roles)
@@ -93,7 +89,7 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	if (result)
 		return result;
 	totals = table_totals(collector->table);
-	totals->start_ns = totals->end_ns = skeleton->bss->row_pool.opened_ns = monotonic_ns();
+	totals->start_ns = totals->end_ns = skeleton->bss->rows_opened_ns = monotonic_ns();
 	return probes_attach(skeleton->skeleton, err);
 }
 
@@ -165,9 +161,11 @@ uint64_t collector_deadline(const struct collector *collector)
 
 int collector_tend(struct collector *collector, struct error *err)
 {
-	if (!rows_want_drain(collector->rows) && monotonic_ns() < collector_deadline(collector))
-		return 0;
-	return collector_drain(collector, err);
+	uint64_t now_ns = monotonic_ns();
+
+	if (now_ns >= collector_deadline(collector))
+		return collector_drain(collector, err);
+	return rows_tend(collector->rows, collector->table, now_ns, err);
 }
 
 struct causes *collector_causes(const struct collector *collector)

@@ -20,8 +20,13 @@ int mapped_array_reach(struct mapped_array *array, const struct bpf_map *map, si
 	if (items == MAP_FAILED)
 		return error_system(err, -errno, "map the kernel's counters");
 	mapped_array_release(array);
-	*array = (struct mapped_array){ items, bytes };
+	*array = (struct mapped_array){ items, bytes, item_size };
 	return 0;
+}
+
+int mapped_array_open(struct mapped_array *array, const struct bpf_map *map, struct error *err)
+{
+	return mapped_array_reach(array, map, bpf_map__max_entries(map), err);
 }
 
 void mapped_array_release(struct mapped_array *array)

@@ -17,12 +17,21 @@ struct ring_buffer;
 struct mapped_array {
 	void *items;
 	size_t bytes;
+	size_t item_size;
 };
+
+/* Maps all of it. */
+int mapped_array_open(struct mapped_array *array, const struct bpf_map *map, struct error *err);
 
 /* Maps at least the first `count` items; call again for more. `items` may move. */
 int mapped_array_reach(struct mapped_array *array, const struct bpf_map *map, size_t count,
 		       struct error *err);
 void mapped_array_release(struct mapped_array *array);
+
+static inline void *mapped_item(const struct mapped_array *array, size_t index)
+{
+	return (char *)array->items + index * array->item_size;
+}
 
 /* A ring buffer that only wakes the loader. BPF rings it once each time that it is armed. */
 struct bell {

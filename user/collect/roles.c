@@ -5,8 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/array.h"
+#include "base/vector.h"
 #include "collect/sched_skeleton.h"
+#include "run_clock.h"
 
 #define PROBE_RUN_US 100
 
@@ -17,8 +18,7 @@ struct roles {
 	struct mapped_array members;
 	struct mapped_array in_use;
 	uint32_t member_slots;
-	struct member *list;
-	size_t list_size;
+	VECTOR(struct member) list;
 	struct bell bell;
 	uint32_t cpus;
 	struct roles_counts *last; /* by CPU */
@@ -53,15 +53,12 @@ int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err)
 	roles->last = aligned_alloc(CACHE_LINE, roles->cpus * sizeof(*roles->last));
 	result = roles->last ? 0 : error_no_memory(err);
 	if (!result)
-		result = mapped_array_reach(&roles->counts, skeleton->maps.roles_counts,
-					    roles->cpus, err);
+		result = mapped_array_open(&roles->counts, skeleton->maps.roles_counts, err);
 	roles->member_slots = bpf_map__max_entries(skeleton->maps.roles_members);
 	if (!result)
-		result = mapped_array_reach(&roles->members, skeleton->maps.roles_members,
-					    roles->member_slots, err);
+		result = mapped_array_open(&roles->members, skeleton->maps.roles_members, err);
 	if (!result)
-		result = mapped_array_reach(&roles->in_use, skeleton->maps.roles_in_use,
-					    roles->member_slots / 64, err);
+		result = mapped_array_open(&roles->in_use, skeleton->maps.roles_in_use, err);
 	if (!result)
 		result = bell_open(&roles->bell, skeleton->maps.roles_bell,
 				   &roles->control->bell_armed, err);
@@ -83,7 +80,7 @@ void roles_free(struct roles *roles)
 	mapped_array_release(&roles->counts);
 	mapped_array_release(&roles->members);
 	mapped_array_release(&roles->in_use);
-	free(roles->list);
+	free(roles->list.items);
 	free(roles->last);
 	free(roles);
 }
@@ -100,14 +97,13 @@ static uint64_t growth(const __u64 *live, __u64 *last)
 static void read_run(const struct roles_counts *live, struct roles_counts *last, uint64_t now_ns,
 		     struct roles_sample *sample)
 {
-	uint64_t run = LOAD(live->run);
-	int64_t total_ns = (int64_t)(run & 1 ? run + 2 * now_ns : run) / 2;
+	uint64_t total_ns = run_clock_ns(LOAD(live->run), now_ns);
 
-	if (total_ns <= (int64_t)last->run)
+	if (total_ns <= last->run)
 		return;
-	sample->run_ns += (uint64_t)total_ns - last->run;
+	sample->run_ns += total_ns - last->run;
 	sample->cpus_used++;
-	last->run = (uint64_t)total_ns;
+	last->run = total_ns;
 }
 
 static void read_cpu(const struct roles_counts *live, struct roles_counts *last,
@@ -167,51 +163,33 @@ static int by_tid(const void *a, const void *b)
 	return COMPARE(((const struct member *)a)->tid, ((const struct member *)b)->tid);
 }
 
-static bool grow_list(struct roles *roles)
-{
-	size_t size = MAX(2 * roles->list_size, 64);
-	struct member *list = reallocarray(roles->list, size, sizeof(*list));
-
-	if (list) {
-		roles->list = list;
-		roles->list_size = size;
-	}
-	return list;
-}
-
 size_t roles_list_members(struct roles *roles, const struct member **members)
 {
 	const struct roles_member *slots = roles->members.items;
-	size_t count = 0;
 
-	FOR_EACH_SLOT(slot, roles)
-	{
+	roles->list.count = 0;
+	FOR_EACH_SLOT (slot, roles) {
 		struct roles_member live = slots[slot];
-		struct member *member;
+		struct member member = { .tid = live.tid,
+					 .pid = live.pid,
+					 .ruled_role = live.ruled_role,
+					 .wakeups = live.wakeups - live.wakeups_before };
 
-		if (!live.tid)
-			continue;
-		if (count == roles->list_size && !grow_list(roles))
+		memcpy(member.comm, live.comm, COMM_SIZE);
+		if (live.tid && !vector_push(&roles->list, member))
 			return 0;
-		member = &roles->list[count++];
-		*member = (struct member){ .tid = live.tid,
-					   .pid = live.pid,
-					   .ruled_role = live.ruled_role,
-					   .wakeups = live.wakeups - live.wakeups_before };
-		memcpy(member->comm, live.comm, COMM_SIZE);
 	}
-	if (count)
-		qsort(roles->list, count, sizeof(*roles->list), by_tid);
-	*members = roles->list;
-	return count;
+	vector_sort(&roles->list, by_tid);
+	*members = roles->list.items;
+	return roles->list.count;
 }
 
 void roles_restart_wakeups(struct roles *roles)
 {
 	struct roles_member *slots = roles->members.items;
 
-	FOR_EACH_SLOT(slot, roles)
-	slots[slot].wakeups_before = LOAD(slots[slot].wakeups);
+	FOR_EACH_SLOT (slot, roles)
+		slots[slot].wakeups_before = LOAD(slots[slot].wakeups);
 }
 
 void roles_count_wakeups(struct roles *roles, bool count)

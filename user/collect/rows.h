@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/error.h"
-#include "rows_abi.h"
+
 #include "stats/table.h"
 
 struct sched_bpf;
 struct rows;
 
 /* Sizes the maps, before the object is loaded. */
-void rows_configure(struct sched_bpf *skeleton, uint32_t row_count);
+void rows_configure(struct sched_bpf *skeleton, uint32_t row_count, int cpus);
 
 int rows_new(struct sched_bpf *skeleton, struct rows **out, struct error *err);
 void rows_free(struct rows *rows); /* accepts NULL */
@@ -17,9 +17,9 @@ void rows_free(struct rows *rows); /* accepts NULL */
 /* Adds what has changed since the last drain. */
 int rows_drain(struct rows *rows, struct table *table, uint64_t now_ns, struct error *err);
 
-/* The descriptor is readable, and the function true, when retired rows should be drained. */
+/* Once the descriptor is readable, tending drains the retired rows; until then it does nothing. */
 int rows_bell_fd(const struct rows *rows);
-bool rows_want_drain(struct rows *rows);
+int rows_tend(struct rows *rows, struct table *table, uint64_t now_ns, struct error *err);
 
 /* The most rows that live threads held at one drain. */
 uint64_t rows_most_live(const struct rows *rows);

@@ -108,15 +108,31 @@ static long blame_leg(struct blame *blame, struct leg leg, const struct wait_eve
 	return visited;
 }
 
+/*
+ * Where Linux throttles each thread as it returns to user mode, those that are queued still get the
+ * CPU, and a wait can end in a throttle. One that came and went in mid-wait cannot be placed, so
+ * nobody else is blamed.
+ */
+static struct leg unthrottled_part(const struct wait_event *wait, uint64_t throttled_ns)
+{
+	struct leg leg = { .from_ns = wait->start_ns, .to_ns = wait->end_ns, .cpu = wait->cpu };
+
+	if (wait->began_throttled)
+		leg.from_ns += throttled_ns;
+	else if (wait->ended_throttled)
+		leg.to_ns -= throttled_ns;
+	else if (throttled_ns)
+		leg.from_ns = leg.to_ns;
+	return leg;
+}
+
 long blame_wait(struct blame *blame, const struct wait_event *wait,
 		const struct histories *histories)
 {
 	uint64_t wait_ns = wait->end_ns - wait->start_ns,
 		 throttled_ns = MIN(wait->throttled_ns, wait_ns);
-	/* A throttle that came in mid-wait cannot be placed in it, so nobody else is blamed. */
-	uint64_t free_ns = !throttled_ns || wait->began_throttled ? wait->start_ns + throttled_ns
-								  : wait->end_ns;
-	struct leg leg = { .to_ns = wait->end_ns, .cpu = wait->cpu };
+	struct leg leg = unthrottled_part(wait, throttled_ns);
+	uint64_t free_ns = leg.from_ns;
 	long visited = 0;
 
 	blame->ns[CAUSE_THROTTLED] = throttled_ns;
@@ -128,7 +144,8 @@ long blame_wait(struct blame *blame, const struct wait_event *wait,
 			break;
 		leg.from_ns =
 			moved ? MIN(MAX(wait->moves[i].time_ns, free_ns), leg.to_ns) : free_ns;
-		leg.may_find_idle = moved || wait->kind == WAIT_WOKEN || throttled_ns;
+		leg.may_find_idle = moved || wait->kind == WAIT_WOKEN ||
+				    (throttled_ns && wait->began_throttled);
 		count = blame_leg(blame, leg, wait, histories);
 		if (count < 0)
 			return count;

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "collect/perf_events.h"
-#include "symbols/vector.h"
+#include "base/vector.h"
 
 #define BUFFER_BYTES (256UL << 10) /* for each CPU: about 300 program starts */
 

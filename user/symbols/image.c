@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "symbols/vector.h"
+#include "base/vector.h"
 #include "symbols/demangle.h"
 #include "symbols/files.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/vector.h"
+#include "base/vector.h"
 
 #define PAGE_BYTES 4096
 /* No symbol is this long: such a gap lies between the kernel and a module, or two modules. */

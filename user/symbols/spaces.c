@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "symbols/vector.h"
+#include "base/vector.h"
 
 #define BUCKETS 4096
 #define STILL_MAPPED UINT64_MAX

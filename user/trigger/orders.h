@@ -1,7 +1,7 @@
 /* What a recipe, or the command line, asks for. Pure. */
 #pragma once
 
-#include "symbols/vector.h"
+#include "base/vector.h"
 #include "trigger/source.h"
 
 enum {
