@@ -21,6 +21,11 @@ static __always_inline __u64 narrow(const struct hist_step *step, __u64 value)
 	return step->flags & HIST_SIGNED ? (__u64)((__s64)value >> spare) : value >> spare;
 }
 
+static __always_inline bool is_in_user_space(const struct hist_step *step, const void *address)
+{
+	return step->flags & HIST_USER || (step->flags & HIST_EITHER && (__s64)address >= 0);
+}
+
 /* A read that faults gives zeros. */
 static __always_inline void read_number(struct hist_workspace *ws, const struct hist_step *step)
 {
@@ -30,7 +35,7 @@ static __always_inline void read_number(struct hist_workspace *ws, const struct 
 	barrier_var(size);
 	if (size > sizeof(value))
 		return;
-	if (step->flags & HIST_USER)
+	if (is_in_user_space(step, address))
 		bpf_probe_read_user(&value, size, address);
 	else
 		bpf_probe_read_kernel(&value, size, address);
@@ -83,7 +88,7 @@ static __always_inline bool read_string(struct hist_workspace *ws, const struct 
 	barrier_var(size);
 	if (size > HIST_TEXT_BYTES)
 		return false;
-	if (step->flags & HIST_USER)
+	if (is_in_user_space(step, address))
 		return bpf_probe_read_user_str(slot(ws, step->to), size, address) > 0;
 	return bpf_probe_read_kernel_str(slot(ws, step->to), size, address) > 0;
 }

@@ -83,7 +83,8 @@ enum {
 	HIST_SIGNED = 1,
 	HIST_USER = 2, /* the address is one of user space */
 	HIST_IMMEDIATE = 4,
-	HIST_ONCE = 8, /* fetching unsets the variable */
+	HIST_ONCE = 8,	  /* fetching unsets the variable */
+	HIST_EITHER = 16, /* the address itself says which space it is in, as for a kprobe */
 };
 
 enum hist_clock {

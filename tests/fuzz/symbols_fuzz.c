@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "callers/entry.h"
+#include "symbols/entry.h"
 #include "callers/target.h"
 #include "symbols/demangle.h"
 #include "symbols/kernel.h"

@@ -9,11 +9,11 @@ static void apply(struct trigger_set *set, const char *line)
 	unsigned int before = set->trigger_count;
 	const char *event = events[choice % 6];
 	struct error err = { 0 };
-	int ret = event ? fixture_write(set, event, line + 1, choice >= 6, &err)
-			: set_define(set, line + 1, &err);
+	int result = event ? fixture_write(set, event, line + 1, choice >= 6, &err)
+			   : set_define(set, line + 1, &err);
 
-	check_result(ret, &err);
-	assert(ret >= 0 || set->trigger_count == before);
+	check_result(result, &err);
+	assert(result >= 0 || set->trigger_count == before);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

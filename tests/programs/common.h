@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/files.h"
+#include "base/files.h"
 
 static inline void must(bool ok, const char *what)
 {

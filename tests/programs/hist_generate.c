@@ -75,7 +75,7 @@ static void print_test(const struct sample *sample)
 	unsigned int kind = below(5);
 
 	if (kind == 0) {
-		printf("%s %s", sample->string ?: "comm", PICK(strings));
+		printf("%s %s", sample->string ? sample->string : "comm", PICK(strings));
 		return;
 	}
 	printf("%s",

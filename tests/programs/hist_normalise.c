@@ -27,8 +27,8 @@ static void print_signed(const char *text)
 		if (value > INT64_MAX)
 			printf("%10" PRId64, (int64_t)value);
 		else
-			printf("%.*s", (int)(digits ?: 1), text);
-		text += digits ?: 1;
+			printf("%.*s", (int)(digits ? digits : 1), text);
+		text += digits ? digits : 1;
 	}
 }
 

@@ -25,6 +25,7 @@
 #include <sys/syscall.h>
 
 #include "base/array.h"
+#include "base/files.h"
 #include "programs/common.h"
 
 enum {

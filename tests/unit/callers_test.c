@@ -1,7 +1,7 @@
 /* The pure parts of `callers`: its argument, where a probe goes, and the sharing out of samples. */
 #include <string.h>
 
-#include "callers/entry.h"
+#include "symbols/entry.h"
 #include "callers/tally.h"
 #include "callers/target.h"
 #include "callers/uprobes.h"
@@ -69,14 +69,14 @@ TEST(a_probe_never_lands_on_a_vector_instruction)
 
 TEST(knows_the_kernels_whose_return_probes_trip_seccomp)
 {
-	assert_false(uprobes_return_is_risky("6.1.0-40-amd64"));
-	assert_false(uprobes_return_is_risky("6.8.0-51-generic"));
-	assert_true(uprobes_return_is_risky("6.11.0-9-generic"));
-	assert_true(uprobes_return_is_risky("6.12.9"));
-	assert_false(uprobes_return_is_risky("6.12.43+deb12-cloud-amd64"));
-	assert_true(uprobes_return_is_risky("6.13.2"));
-	assert_false(uprobes_return_is_risky("6.13.3"));
-	assert_false(uprobes_return_is_risky("7.0.0"));
+	assert_false(uprobe_return_is_risky("6.1.0-40-amd64"));
+	assert_false(uprobe_return_is_risky("6.8.0-51-generic"));
+	assert_true(uprobe_return_is_risky("6.11.0-9-generic"));
+	assert_true(uprobe_return_is_risky("6.12.9"));
+	assert_false(uprobe_return_is_risky("6.12.43+deb12-cloud-amd64"));
+	assert_true(uprobe_return_is_risky("6.13.2"));
+	assert_false(uprobe_return_is_risky("6.13.3"));
+	assert_false(uprobe_return_is_risky("7.0.0"));
 }
 
 static struct trail trail(const char *frame)

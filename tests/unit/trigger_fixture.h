@@ -73,6 +73,7 @@ static inline int fixture_write(struct trigger_set *set, const char *event_name,
 				bool replace, struct error *err)
 {
 	const struct event *event;
+	int result = set_event(set, event_name, &event, err);
 
-	return set_event(set, event_name, &event, err) ?: set_write(set, event, text, replace, err);
+	return result ? result : set_write(set, event, text, replace, err);
 }

@@ -21,7 +21,8 @@ static const char *read_in_pieces(const char *text, size_t length, size_t step)
 		for (struct span piece = { text + at, text + MIN(at + step, length) };
 		     !ret && !span_empty(piece);)
 			ret = recipe_feed(&recipe, &piece, &err);
-	ret = ret ?: recipe_finish(&recipe, &err);
+	if (!ret)
+		ret = recipe_finish(&recipe, &err);
 	*end = 0;
 	foreach (order, &orders.list) {
 		end += sprintf(end, "%s%s", kinds[order->kind], order->replace ? "!" : "");

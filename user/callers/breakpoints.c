@@ -84,7 +84,7 @@ struct threads {
 static int list_threads(uint32_t pid, uint64_t vdso, struct threads *threads)
 {
 	char path[32];
-	int status = 0;
+	int result = 0;
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
 
@@ -92,14 +92,14 @@ static int list_threads(uint32_t pid, uint64_t vdso, struct threads *threads)
 
 	if (!listing)
 		return !vdso || errno == ENOENT ? 0 : -errno;
-	for (const struct dirent *entry; !status && (entry = readdir(listing));) {
+	for (const struct dirent *entry; !result && (entry = readdir(listing));) {
 		struct thread thread = { .tid = strtoul(entry->d_name, NULL, 10), .vdso = vdso };
 
 		if (thread.tid && !vector_push(threads, thread))
-			status = -ENOMEM;
+			result = -ENOMEM;
 	}
 	closedir(listing);
-	return status;
+	return result;
 }
 
 int breakpoints_round(struct breakpoints *breakpoints, const struct pids *pids, int program,
@@ -107,26 +107,26 @@ int breakpoints_round(struct breakpoints *breakpoints, const struct pids *pids, 
 {
 	const size_t seen = breakpoints->threads.count;
 	struct threads threads = { 0 };
-	int status = 0;
+	int result = 0;
 
 	foreach (pid, pids) {
-		if (!status)
-			status = list_threads(*pid, find_vdso(breakpoints, *pid).start, &threads);
+		if (!result)
+			result = list_threads(*pid, find_vdso(breakpoints, *pid).start, &threads);
 	}
 	foreach (thread, &threads) {
-		if (status || (seen && bsearch(&thread->tid, breakpoints->threads.items, seen,
+		if (result || (seen && bsearch(&thread->tid, breakpoints->threads.items, seen,
 					       sizeof(thread->tid), pids_compare)))
 			continue;
-		status = vector_push(&breakpoints->threads, thread->tid)
+		result = vector_push(&breakpoints->threads, thread->tid)
 				 ? arm_thread(breakpoints, thread->tid, thread->vdso, program)
 				 : -ENOMEM;
 		/* Its debug registers are full of those that it inherited from earlier rounds. */
-		if (status == -ENOSPC && seen)
-			status = 0;
+		if (result == -ENOSPC && seen)
+			result = 0;
 	}
 	free(threads.items);
 	vector_sort(&breakpoints->threads, pids_compare);
-	return status ? diagnose_breakpoint_failure(status, err) : 0;
+	return result ? diagnose_breakpoint_failure(result, err) : 0;
 }
 
 struct use {
@@ -171,14 +171,14 @@ int breakpoints_after_exec(struct breakpoints *breakpoints, uint32_t pid, uint64
 		close_unused(breakpoints);
 
 	struct mapping vdso = find_vdso(breakpoints, pid);
-	int status = vdso.since_ns > time_ns ? 0 : list_threads(pid, vdso.start, &threads);
+	int result = vdso.since_ns > time_ns ? 0 : list_threads(pid, vdso.start, &threads);
 
 	foreach (thread, &threads) {
-		if (!status)
-			status = arm_thread(breakpoints, thread->tid, thread->vdso, program);
+		if (!result)
+			result = arm_thread(breakpoints, thread->tid, thread->vdso, program);
 	}
 	free(threads.items);
-	return status ? diagnose_breakpoint_failure(status, err) : 0;
+	return result ? diagnose_breakpoint_failure(result, err) : 0;
 }
 
 void breakpoints_release(struct breakpoints *breakpoints)

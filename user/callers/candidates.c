@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "collect/diagnose_probes.h"
 #include "collect/privileges.h"
 #include "symbols/files.h"
@@ -35,7 +36,7 @@ static int add(struct candidates *candidates, struct image *image, const char *p
 {
 	struct candidate candidate = { .image = image, .is_owned = is_owned };
 	struct stat file;
-	int status = 0;
+	int result = 0;
 
 	if (!fstat(image_fd(image), &file) && !is_listed(candidates, &file)) {
 		candidate.device = file.st_dev;
@@ -45,11 +46,11 @@ static int add(struct candidates *candidates, struct image *image, const char *p
 		if (candidate.path && vector_push(&candidates->list, candidate))
 			return 0;
 		free(candidate.path);
-		status = -ENOMEM;
+		result = -ENOMEM;
 	}
 	if (is_owned)
 		image_free(image);
-	return status;
+	return result;
 }
 
 /* A file that cannot be read is passed over: the loader will have its own say about it. */
@@ -98,10 +99,10 @@ static int add_running(struct gathering *gathering, const struct definitions_sco
 		       struct error *err)
 {
 	foreach (pid, scope->running) {
-		int status = user_symbols_visit(scope->symbols, *pid, add_mapping, gathering);
+		int result = user_symbols_visit(scope->symbols, *pid, add_mapping, gathering);
 
-		if (status == -EACCES || status == -EPERM)
-			return diagnose_maps_failure(status, err);
+		if (result == -EACCES || result == -EPERM)
+			return diagnose_maps_failure(result, err);
 	}
 	return 0;
 }
@@ -127,7 +128,7 @@ static void follow_script(char path[PATH_MAX])
 
 	if (word && !strcmp(files_base_name(word), "env"))
 		word = strtok_r(NULL, " \t", &rest);
-	if (!word || !library_find_program(word, path))
+	if (!word || find_program(word, path))
 		snprintf(path, PATH_MAX, "/bin/sh");
 }
 
@@ -136,17 +137,17 @@ static int add_preloaded(struct candidates *all)
 	const char *variable = getenv("LD_PRELOAD");
 	char *names = strdup(variable ? variable : "");
 	char path[PATH_MAX];
-	int status = names ? 0 : -ENOMEM;
+	int result = names ? 0 : -ENOMEM;
 
-	for (char *rest = names; rest && !status;) {
+	for (char *rest = names; rest && !result;) {
 		const char *name = strsep(&rest, ": ");
 
 		if (*name && library_find_needed(name, all->list.items[0].image,
 						 all->list.items[0].path, path))
-			status = add_path(all, OWN_ROOT, path);
+			result = add_path(all, OWN_ROOT, path);
 	}
 	free(names);
-	return status;
+	return result;
 }
 
 /* The program and everything that it needs, breadth first, as the loader goes. */
@@ -158,12 +159,12 @@ static int list_closure(const char *program, struct candidates *all)
 	snprintf(found, sizeof(found), "%s", program);
 	follow_script(found);
 
-	int status = realpath(found, path) ? add_path(all, OWN_ROOT, path) : 0;
+	int result = realpath(found, path) ? add_path(all, OWN_ROOT, path) : 0;
 
-	if (!status && all->list.count)
-		status = add_preloaded(all);
-	for (size_t i = 0; !status && i < MIN(all->list.count, MOST_LIBRARIES); i++) {
-		for (size_t n = 0; !status && n < MOST_LIBRARIES; n++) {
+	if (!result && all->list.count)
+		result = add_preloaded(all);
+	for (size_t i = 0; !result && i < MIN(all->list.count, MOST_LIBRARIES); i++) {
+		for (size_t n = 0; !result && n < MOST_LIBRARIES; n++) {
 			const struct candidate *user = &all->list.items[i];
 			const struct candidate *first = &all->list.items[0];
 			const char *needed = image_dynamic_string(user->image, DT_NEEDED, n);
@@ -172,10 +173,10 @@ static int list_closure(const char *program, struct candidates *all)
 				break;
 			if (library_find_needed(needed, user->image, user->path, path) ||
 			    library_find_needed(needed, first->image, first->path, path))
-				status = add_path(all, OWN_ROOT, path);
+				result = add_path(all, OWN_ROOT, path);
 		}
 	}
-	return status;
+	return result;
 }
 
 static void add_program(struct gathering *gathering, const char *program)
@@ -208,7 +209,7 @@ static void add_wrapped_programs(struct gathering *gathering, char *const *argum
 	for (int i = 0; i < MOST_ARGUMENTS && arguments[i] && !gathering->status; i++) {
 		snprintf(word, sizeof(word), "%.*s", (int)strcspn(arguments[i], " \t\n;"),
 			 arguments[i]);
-		if (library_find_program(word, path) && !access(path, X_OK))
+		if (!find_program(word, path))
 			add_program(gathering, path);
 	}
 }
@@ -225,10 +226,10 @@ static int add_as_process_sees(struct gathering *gathering, uint32_t pid)
 	if (root < 0)
 		return 0;
 
-	int status = add_path(gathering->out, root, gathering->library);
+	int result = add_path(gathering->out, root, gathering->library);
 
 	close(root);
-	return status;
+	return result;
 }
 
 static int add_unloaded(struct gathering *gathering, const struct definitions_scope *scope,
@@ -265,18 +266,18 @@ int candidates_gather(const struct target *target, const struct definitions_scop
 
 	nearest_init(&gathering.nearest, target->library);
 
-	int status = add_running(&gathering, scope, err);
+	int result = add_running(&gathering, scope, err);
 
-	if (!status && !gathering.status && scope->program)
+	if (!result && !gathering.status && scope->program)
 		add_program(&gathering, scope->program);
-	if (!status && scope->program)
+	if (!result && scope->program)
 		add_wrapped_programs(&gathering, scope->arguments);
 	out->is_loaded = out->list.count || !scope->running->count ||
 			 strchr(target->library, '/') || target_is_vdso(target);
-	if (!status && !gathering.status && !out->list.count && *target->library &&
+	if (!result && !gathering.status && !out->list.count && *target->library &&
 	    !target_is_vdso(target))
-		status = add_unloaded(&gathering, scope, err);
-	return !status && gathering.status ? error_no_memory(err) : status;
+		result = add_unloaded(&gathering, scope, err);
+	return !result && gathering.status ? error_no_memory(err) : result;
 }
 
 void candidates_release(struct candidates *candidates)

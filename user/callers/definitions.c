@@ -106,10 +106,10 @@ static int add_matches(const struct search *search, const struct candidates *can
 			    !demangle_matches(functions[i].name, search->function))
 				continue;
 
-			int status = add_function(search, candidate, &functions[i]);
+			int result = add_function(search, candidate, &functions[i]);
 
-			if (status)
-				return status;
+			if (result)
+				return result;
 		}
 	}
 	return 0;
@@ -120,15 +120,15 @@ static int add_all(const struct search *search, const struct target *target,
 		   const struct candidates *candidates)
 {
 	const struct image_function *in_vdso = find_in_vdso(search, search->function);
-	int status = add_matches(search, candidates, false);
+	int result = add_matches(search, candidates, false);
 
-	if (!status && !search->out->list.count)
-		status = add_matches(search, candidates, true);
-	if (!status && !search->out->list.count && in_vdso &&
+	if (!result && !search->out->list.count)
+		result = add_matches(search, candidates, true);
+	if (!result && !search->out->list.count && in_vdso &&
 	    (!*target->library || target_is_vdso(target)))
-		status = add(search->out, DEFINITION_VDSO, search->vdso, MAPS_VDSO,
+		result = add(search->out, DEFINITION_VDSO, search->vdso, MAPS_VDSO,
 			     in_vdso->address);
-	return status;
+	return result;
 }
 
 /* The words of one process in which the loader has stored an IFUNC's choice. */
@@ -263,26 +263,26 @@ int definitions_find(const struct target *target, const struct definitions_scope
 {
 	struct search search = { .function = target->function, .out = out };
 	struct candidates candidates = { 0 };
-	int status = candidates_gather(target, scope, &candidates, err);
+	int result = candidates_gather(target, scope, &candidates, err);
 
-	if (status)
+	if (result)
 		goto release;
 	out->is_loaded = candidates.is_loaded;
 	memcpy(out->unread, candidates.unread, sizeof(out->unread));
 	image_open_vdso(&search.vdso);
-	status = add_all(&search, target, &candidates);
+	result = add_all(&search, target, &candidates);
 	foreach (pid, scope->running) {
-		if (!status && has_resolver(out))
-			status = add_choices(&search, scope->symbols, *pid);
+		if (!result && has_resolver(out))
+			result = add_choices(&search, scope->symbols, *pid);
 	}
-	if (status)
-		status = explain_failure(status, target->function, err);
+	if (result)
+		result = explain_failure(result, target->function, err);
 	else if (!out->list.count)
-		status = explain_absence(&search, target, &candidates, err);
+		result = explain_absence(&search, target, &candidates, err);
 release:
 	image_free(search.vdso);
 	candidates_release(&candidates);
-	return status;
+	return result;
 }
 
 void definitions_release(struct definitions *definitions)

@@ -1,10 +1,7 @@
 #include "callers/hooks.h"
 
-#include <bpf/bpf.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #include "callers.skel.h"
 #include "callers/breakpoints.h"
@@ -12,6 +9,7 @@
 #include "callers/uprobes.h"
 #include "collect/diagnose.h"
 #include "collect/diagnose_probes.h"
+#include "collect/misses.h"
 
 /* Past this many processes one probe for all is better: each takes a while to remove. */
 #define MOST_PROBED_APART 8
@@ -27,8 +25,10 @@ struct hooks {
 	struct bpf_link *on_exec;
 	struct bpf_link *on_thread_exit;
 	bool is_apart; /* uprobes are in the running processes only, so no other pays for them */
+	bool was_apart;
 	bool is_detached;
 	uint64_t late;
+	uint64_t kprobe_misses; /* read as it is detached */
 	uint64_t cost_ns;
 };
 
@@ -49,44 +49,6 @@ void hooks_choose_programs(struct callers_bpf *skel, const struct target *target
 	}
 }
 
-static int read_pids(int fd, struct pids *pids)
-{
-	uint32_t batch[1024];
-	ssize_t size;
-
-	while ((size = read(fd, batch, sizeof(batch))) > 0) {
-		for (size_t i = 0; i < size / sizeof(batch[0]); i++) {
-			if (!vector_push(pids, batch[i]))
-				return -ENOMEM;
-		}
-	}
-	return size ? -errno : 0;
-}
-
-/* The selector itself says which processes are meant. */
-static int list_running(struct hooks *hooks, struct error *err)
-{
-	struct bpf_link *link = bpf_program__attach_iter(hooks->skel->progs.list_processes, NULL);
-	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -errno;
-	struct pids *running = &hooks->running;
-	size_t kept = 0;
-
-	running->count = 0;
-
-	int status = fd < 0 ? fd : read_pids(fd, running);
-
-	if (fd >= 0)
-		close(fd);
-	bpf_link__destroy(link);
-	vector_sort(running, pids_compare);
-	foreach (pid, running) {
-		if (!kept || *pid != running->items[kept - 1])
-			running->items[kept++] = *pid;
-	}
-	running->count = kept;
-	return status ? diagnose_failure(status, "list the selected processes", err) : 0;
-}
-
 static int attach_tracepoint(const struct bpf_program *program, struct bpf_link **link,
 			     struct error *err)
 {
@@ -96,76 +58,52 @@ static int attach_tracepoint(const struct bpf_program *program, struct bpf_link 
 
 /* Uprobes */
 
-static bool return_probes_are_risky(void)
-{
-	struct utsname system;
-
-	return !uname(&system) && !strcmp(system.machine, "x86_64") &&
-	       uprobes_return_is_risky(system.release);
-}
-
 static int attach_uprobe(struct hooks *hooks, const struct definition *definition,
 			 struct error *err)
 {
-	int status = 0;
+	int result = 0;
 
 	if (definition->kind == DEFINITION_VDSO)
 		return 0;
-	if (definition->kind == DEFINITION_RESOLVER && return_probes_are_risky()) {
-		if (hooks->definitions.list.items[hooks->definitions.list.count - 1].kind ==
-			    DEFINITION_PLAIN &&
-		    hooks->is_apart)
+	if (definition->kind == DEFINITION_RESOLVER && diagnose_return_probes(err)) {
+		/* The listed processes have chosen already, so their resolver can go unwatched. */
+		if (hooks->was_apart &&
+		    hooks->definitions.list.items[hooks->definitions.list.count - 1].kind ==
+			    DEFINITION_PLAIN)
 			return 0;
-		return error_fail(
-			err, -EOPNOTSUPP,
-			"on this kernel, watching an IFUNC being resolved can kill programs under "
-			"seccomp; "
-			"use -p on a process that has called it, or Linux 6.12.14 or later");
+		error_prefix(err, "an IFUNC needs -p on a process that has called it, as ");
+		return -EOPNOTSUPP;
 	}
 	if (!hooks->is_apart)
 		return uprobes_attach(&hooks->uprobes, definition, EVERY_PROCESS, err);
 	foreach (pid, &hooks->running) {
-		if (!status)
-			status = uprobes_attach(&hooks->uprobes, definition, (int)*pid, err);
+		if (!result)
+			result = uprobes_attach(&hooks->uprobes, definition, (int)*pid, err);
 	}
-	return status;
+	return result;
 }
 
 static int attach_uprobes_from(struct hooks *hooks, size_t first, struct error *err)
 {
-	int status = 0;
+	int result = 0;
 
-	for (size_t i = first; !status && i < hooks->definitions.list.count; i++)
-		status = attach_uprobe(hooks, &hooks->definitions.list.items[i], err);
-	return status;
-}
-
-/* The kernel ties a process's uprobe to its main thread, which need not outlive the others. */
-static bool main_threads_live(const struct pids *pids)
-{
-	foreach (pid, pids) {
-		char path[32];
-		char target;
-
-		snprintf(path, sizeof(path), "/proc/%u/exe", *pid);
-		if (readlink(path, &target, 1) < 0)
-			return false;
-	}
-	return true;
+	for (size_t i = first; !result && i < hooks->definitions.list.count; i++)
+		result = attach_uprobe(hooks, &hooks->definitions.list.items[i], err);
+	return result;
 }
 
 static int start_uprobes(struct hooks *hooks, bool is_listed, struct error *err)
 {
-	int status = 0;
+	int result = 0;
 
 	hooks->uprobes.on_call = hooks->skel->progs.on_user_call;
 	hooks->uprobes.on_choice = hooks->skel->progs.on_choice;
 	if (is_listed && hooks->running.count <= MOST_PROBED_APART) {
-		status = attach_tracepoint(hooks->skel->progs.on_thread_exit,
+		result = attach_tracepoint(hooks->skel->progs.on_thread_exit,
 					   &hooks->on_thread_exit, err);
-		hooks->is_apart = main_threads_live(&hooks->running);
+		hooks->was_apart = hooks->is_apart = pids_have_main_threads(&hooks->running);
 	}
-	return status ? status : attach_uprobes_from(hooks, 0, err);
+	return result ? result : attach_uprobes_from(hooks, 0, err);
 }
 
 static int widen_uprobes(struct hooks *hooks, uint32_t pid, struct error *err)
@@ -184,23 +122,23 @@ static int probe_choice(struct hooks *hooks, const struct notice *notice, struct
 	const struct sighting *seen = &notice->sighting;
 	size_t known = hooks->definitions.list.count;
 	struct user_place place;
-	int status = -ENOENT;
+	int result = -ENOENT;
 
 	if (user_symbols_locate(hooks->opts.symbols, seen->pid, seen->time_ns, seen->address,
 				&place))
-		status = definitions_add_place(&hooks->definitions, &place);
-	if (status)
-		return error_fail(err, status,
+		result = definitions_add_place(&hooks->definitions, &place);
+	if (result)
+		return error_fail(err, result,
 				  "%s is an IFUNC, and process %u chose code for it that is in no "
 				  "file that can be "
 				  "probed; trace the function that it chose by its own name",
 				  hooks->opts.target->function, seen->pid);
 	if (hooks->definitions.list.count > known && !hooks->skel->rodata->config.holds)
 		hooks->late++;
-	status = attach_uprobes_from(hooks, known, err);
+	result = attach_uprobes_from(hooks, known, err);
 	bpf_map__update_elem(hooks->skel->maps.known_choices, &notice->place, sizeof(notice->place),
 			     &(uint8_t){ 1 }, 1, BPF_ANY);
-	return status;
+	return result;
 }
 
 /* Breakpoints */
@@ -226,24 +164,24 @@ enum {
 static int start_breakpoints(struct hooks *hooks, bool is_listed, struct error *err)
 {
 	int program = bpf_program__fd(hooks->skel->progs.on_breakpoint);
-	int status = diagnose_breakpoints(err);
+	int result = diagnose_breakpoints(err);
 
 	hooks->breakpoints.symbols = hooks->opts.symbols;
 	hooks->breakpoints.offset = vdso_definition(hooks)->offset;
 	hooks->breakpoints.follow_forks = !is_listed;
-	if (!status)
-		status = attach_tracepoint(hooks->skel->progs.on_exec, &hooks->on_exec, err);
-	for (int round = 0; !status && round < MOST_ROUNDS; round++) {
+	if (!result)
+		result = attach_tracepoint(hooks->skel->progs.on_exec, &hooks->on_exec, err);
+	for (int round = 0; !result && round < MOST_ROUNDS; round++) {
 		size_t seen = hooks->breakpoints.threads.count;
 
-		status = list_running(hooks, err);
-		if (!status)
-			status = breakpoints_round(&hooks->breakpoints, &hooks->running, program,
+		result = pids_list(&hooks->running, hooks->skel->progs.list_processes, err);
+		if (!result)
+			result = breakpoints_round(&hooks->breakpoints, &hooks->running, program,
 						   err);
 		if (round >= FEWEST_ROUNDS - 1 && hooks->breakpoints.threads.count == seen)
 			break;
 	}
-	return status;
+	return result;
 }
 
 /* All together */
@@ -258,36 +196,26 @@ static int start_user(struct hooks *hooks, struct error *err)
 		.program = hooks->opts.program,
 		.arguments = hooks->opts.arguments,
 	};
-	int status = list_running(hooks, err);
+	int result = pids_list(&hooks->running, hooks->skel->progs.list_processes, err);
 
-	if (!status && is_listed && !hooks->running.count)
+	if (!result && is_listed && !hooks->running.count)
 		return error_input(err, "no selected thread runs a program; for a kernel thread, "
 					"write kernel:FUNC");
-	if (!status)
-		status = definitions_find(hooks->opts.target, &scope, &hooks->definitions, err);
-	if (!status)
-		status = start_uprobes(hooks, is_listed, err);
-	if (!status && vdso_definition(hooks))
-		status = start_breakpoints(hooks, is_listed, err);
-	return status;
+	if (!result)
+		result = definitions_find(hooks->opts.target, &scope, &hooks->definitions, err);
+	if (!result)
+		result = start_uprobes(hooks, is_listed, err);
+	if (!result && vdso_definition(hooks))
+		result = start_breakpoints(hooks, is_listed, err);
+	return result;
 }
 
 static int start_kernel(struct hooks *hooks, struct error *err)
 {
 	const char *function = hooks->opts.target->function;
-	char phrase[NEAREST_PHRASE_SIZE];
-	struct nearest nearest;
-	unsigned int count = kernel_symbols_count_functions(hooks->opts.kernel, function, &nearest);
 
-	if (!count)
-		return error_input(err, "the kernel has no function '%s'%s", function,
-				   nearest.count ? nearest_phrase(&nearest, phrase)
-						 : "; it may be inlined, or its module not loaded");
-	if (count > 1)
-		return error_input(err,
-				   "%u kernel functions are named '%s'; trace one that it calls, "
-				   "with --stacks",
-				   count, function);
+	if (diagnose_kernel_function(hooks->opts.kernel, function, err))
+		return -EINVAL;
 	if (diagnose_kprobes(err) || diagnose_kernel_addresses(hooks->opts.kernel, err))
 		return -EPERM;
 	hooks->kprobe =
@@ -305,12 +233,12 @@ int hooks_new(struct callers_bpf *skel, const struct hooks_opts *opts, struct ho
 	hooks->skel = skel;
 	hooks->opts = *opts;
 
-	int status =
+	int result =
 		target_is_kernel(opts->target) ? start_kernel(hooks, err) : start_user(hooks, err);
 
-	if (status) {
+	if (result) {
 		hooks_free(hooks);
-		return status;
+		return result;
 	}
 	*out = hooks;
 	return 0;
@@ -331,11 +259,11 @@ static int act_on(struct hooks *hooks, const struct notice *notice, struct error
 
 int hooks_serve(struct hooks *hooks, const struct notice *notice, struct error *err)
 {
-	int status = hooks->is_detached ? 0 : act_on(hooks, notice, err);
+	int result = hooks->is_detached ? 0 : act_on(hooks, notice, err);
 
 	if (hooks->skel->rodata->config.holds && notice->sighting.pid)
 		kill((pid_t)notice->sighting.pid, SIGCONT);
-	return status;
+	return result;
 }
 
 void hooks_detach(struct hooks *hooks)
@@ -345,6 +273,8 @@ void hooks_detach(struct hooks *hooks)
 	hooks->is_detached = true;
 	bpf_link__destroy(hooks->on_exec);
 	bpf_link__destroy(hooks->on_thread_exit);
+	if (hooks->kprobe)
+		hooks->kprobe_misses = kprobe_misses(bpf_link__fd(hooks->kprobe));
 	bpf_link__destroy(hooks->kprobe);
 	uprobes_detach_all(&hooks->uprobes);
 	breakpoints_release(&hooks->breakpoints);
@@ -358,17 +288,6 @@ void hooks_free(struct hooks *hooks)
 	definitions_release(&hooks->definitions);
 	free(hooks->running.items);
 	free(hooks);
-}
-
-/* Kernels before 6.7 leave this at 0. */
-static uint64_t skipped_hits(const struct bpf_program *program)
-{
-	struct bpf_prog_info info = { 0 };
-	uint32_t size = sizeof(info);
-
-	return bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size)
-		       ? 0
-		       : info.recursion_misses;
 }
 
 struct hooks_state hooks_state(const struct hooks *hooks)
@@ -386,7 +305,8 @@ struct hooks_state hooks_state(const struct hooks *hooks)
 			.where = "the kernel",
 			.is_loaded = true,
 			.unread = "",
-			.skipped = skipped_hits(hooks->skel->progs.on_kernel_call),
+			.skipped = program_misses(hooks->skel->progs.on_kernel_call) +
+				   hooks->kprobe_misses,
 		};
 	foreach (definition, &hooks->definitions.list) {
 		size_t used = strlen(state.where);

@@ -26,7 +26,7 @@ struct hooks_state {
 	bool is_loaded;
 	const char *unread; /* the name of a file that could not be searched, or "" */
 	uint64_t late;	    /* times that a process ran for a moment before its probes were in */
-	uint64_t skipped;   /* hits of a kprobe while the CPU was in another BPF program */
+	uint64_t skipped;   /* hits of a kprobe while the CPU was in another probe */
 };
 
 /* Between the skeleton's open and load. */

@@ -136,11 +136,11 @@ int sites_add_stack(struct sites *sites, const struct stack_notice *record)
 	if (!fits || ((stack->is_cut || !stack->depth) && !append_frame(sites, FRAME_CUT)))
 		return -ENOMEM;
 
-	int status =
+	int result =
 		tally_add_stack(&sites->tally, &site->stacks, current_trail(sites), notice->weight);
 
-	site->overflow += status == -ENOSPC;
-	return status == -ENOSPC ? 0 : status;
+	site->overflow += result == -ENOSPC;
+	return result == -ENOSPC ? 0 : result;
 }
 
 static int close_site(struct sites *sites, struct site *site, const struct site_counts *counts,

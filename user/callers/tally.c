@@ -104,11 +104,11 @@ int tally_close_site(struct tally *tally, struct tally_site *site, uint64_t unta
 		stack->stands_for = untaken;
 	}
 
-	int status = share_out(tally, site, untaken);
+	int result = share_out(tally, site, untaken);
 
 	free(site->stacks.items);
 	*site = (struct tally_site){ 0 };
-	return status;
+	return result;
 }
 
 static int compare_by_trail(const void *left, const void *right)

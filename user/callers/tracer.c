@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "collect/diagnose_probes.h"
+#include "collect/misses.h"
 #include "collect/probes.h"
 #include "collect/skeleton.h"
 
@@ -55,9 +56,9 @@ static int on_notice(void *context, void *data, size_t size __attribute__((unuse
 {
 	struct tracer *tracer = context;
 	const struct notice *notice = data;
-	int status = handle_notice(tracer, data);
+	int result = handle_notice(tracer, data);
 
-	return !status && notice->sighting.time_ns > tracer->drain_until_ns ? CAUGHT_UP : status;
+	return !result && notice->sighting.time_ns > tracer->drain_until_ns ? CAUGHT_UP : result;
 }
 
 static int load(struct tracer *tracer, const struct tracer_opts *opts, struct error *err)
@@ -94,13 +95,13 @@ static int load(struct tracer *tracer, const struct tracer_opts *opts, struct er
 
 static int attach(struct tracer *tracer, const struct tracer_opts *opts, struct error *err)
 {
-	int status = user_symbols_new(&tracer->symbols);
+	int result = user_symbols_new(&tracer->symbols);
 
-	if (status)
-		return diagnose_perf_failure(status, err);
-	status = target_is_kernel(opts->target) ? kernel_symbols_load(&tracer->kernel) : 0;
-	if (status)
-		return error_system(err, status, "read /proc/kallsyms");
+	if (result)
+		return diagnose_perf_failure(result, err);
+	result = target_is_kernel(opts->target) ? kernel_symbols_load(&tracer->kernel) : 0;
+	if (result)
+		return error_system(err, result, "read /proc/kallsyms");
 
 	const struct hooks_opts hooks = {
 		.target = opts->target,
@@ -111,9 +112,9 @@ static int attach(struct tracer *tracer, const struct tracer_opts *opts, struct 
 		.kernel = tracer->kernel,
 	};
 
-	status = hooks_new(tracer->skel, &hooks, &tracer->hooks, err);
-	if (status)
-		return status;
+	result = hooks_new(tracer->skel, &hooks, &tracer->hooks, err);
+	if (result)
+		return result;
 	tracer->sites = sites_new(&(struct sites_opts){
 		.view = opts->view,
 		.function = opts->target->function,
@@ -131,13 +132,13 @@ int tracer_new(const struct tracer_opts *opts, struct tracer **out, struct error
 	if (!tracer)
 		return error_no_memory(err);
 
-	int status = load(tracer, opts, err);
+	int result = load(tracer, opts, err);
 
-	if (!status)
-		status = attach(tracer, opts, err);
-	if (status) {
+	if (!result)
+		result = attach(tracer, opts, err);
+	if (result) {
 		tracer_free(tracer);
-		return status;
+		return result;
 	}
 	*out = tracer;
 	return 0;
@@ -194,19 +195,19 @@ int tracer_drain(struct tracer *tracer, struct error *err)
 	tracer->has_reported = false;
 	tracer->drain_until_ns = monotonic_ns();
 
-	int status = ring_buffer__consume(tracer->ring);
+	int result = ring_buffer__consume(tracer->ring);
 
 	user_symbols_update(tracer->symbols);
-	return status < 0 && status != CAUGHT_UP ? error_system(err, status, "name the callers")
+	return result < 0 && result != CAUGHT_UP ? error_system(err, result, "name the callers")
 						 : 0;
 }
 
 int tracer_read(struct tracer *tracer, struct callers_interval *out, struct error *err)
 {
-	int status = tracer_drain(tracer, err);
+	int result = tracer_drain(tracer, err);
 
-	if (status)
-		return status;
+	if (result)
+		return result;
 
 	struct callers_totals totals = tracer->skel->bss->totals;
 
@@ -217,10 +218,10 @@ int tracer_read(struct tracer *tracer, struct callers_interval *out, struct erro
 		.dropped = totals.dropped - tracer->reported.dropped,
 	};
 	tracer->has_reported = true;
-	status = sites_end_interval(tracer->sites, bpf_map__fd(tracer->skel->maps.sites),
+	result = sites_end_interval(tracer->sites, bpf_map__fd(tracer->skel->maps.sites),
 				    &out->sums);
-	if (status)
-		return error_system(err, status, "read the counts");
+	if (result)
+		return error_system(err, result, "read the counts");
 	if (out->sums.calls + out->dropped)
 		out->call_cost_ns = hooks_cost_ns(tracer->hooks);
 	out->total_cost_ns = out->call_cost_ns * (out->sums.calls + out->dropped) +
@@ -239,7 +240,8 @@ struct tracer_doubts tracer_doubts(const struct tracer *tracer)
 		.skipped = hooks.skipped,
 		.unprobed = tracer->unprobed,
 		.unprobed_why = tracer->unprobed_why.text,
-		.lost_notices = tracer->skel->bss->totals.lost_notices,
+		.lost_notices = tracer->skel->bss->totals.lost_notices +
+				program_misses(tracer->skel->progs.on_exec),
 		.lost_track = user_symbols_lost_track(tracer->symbols),
 	};
 }

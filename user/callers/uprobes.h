@@ -15,9 +15,3 @@ struct uprobes {
 int uprobes_attach(struct uprobes *uprobes, const struct definition *definition, int pid,
 		   struct error *err);
 void uprobes_detach_all(struct uprobes *uprobes);
-
-/*
- * From Linux 6.11 a return probe makes the program issue a system call of its own, and until
- * 6.12.14 and 6.13.3 a seccomp filter killed it for that.
- */
-bool uprobes_return_is_risky(const char *kernel_release);

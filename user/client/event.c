@@ -4,7 +4,8 @@
  *
  * Whoever stops spinning clears the flag, with the count unchanged in the same step, and any other
  * spinner sets it again. So a set flag always stands for a thread that will see the next wake, and
- * one inherited through fork() is gone before anybody in the child parks.
+ * one inherited through fork() is gone before anybody in the child parks. An event that processes
+ * share never has it set, as a spinner may be killed.
  */
 #include <errno.h>
 #include <linux/futex.h>
@@ -60,7 +61,7 @@ static bool advanced(void *arg)
 
 	if ((uint32_t)state != waiter->seen)
 		return true;
-	if (state >= SLEEPER && !(state & SPINNING))
+	if (state >= SLEEPER && !(state & (SPINNING | SHARED)))
 		atomic_compare_exchange_strong(waiter->state, &state, state | SPINNING);
 	return false;
 }

@@ -204,11 +204,12 @@ static int choose_target(const char *group)
 	return 0;
 }
 
-static bool lease_holds(void)
+static bool is_governed(void)
 {
 	const struct decision_page *page = wakelat_link.decision;
 
-	return target.joined && page && page->valid_until_ns > link_clock_ns(CLOCK_MONOTONIC);
+	return target.joined && page &&
+	       lease_holds(page->valid_until_ns, link_clock_ns(CLOCK_MONOTONIC_COARSE));
 }
 
 int wakelat_join(const char *group)
@@ -218,7 +219,7 @@ int wakelat_join(const char *group)
 
 	pthread_mutex_lock(&lock);
 	result = choose_target(group);
-	if (!result && !lease_holds())
+	if (!result && !is_governed())
 		result = advance(JOIN_TIMEOUT_MS);
 	pthread_mutex_unlock(&lock);
 	errno = saved_errno;

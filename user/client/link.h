@@ -32,3 +32,13 @@ static inline uint64_t link_clock_ns(clockid_t clock)
 	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
+
+/* The coarse clock is a read of memory, and lags by up to a tick. */
+#define COARSE_LAG_NS 20000000U
+
+/* A lease that ends too far ahead comes from another time namespace, and would never expire. */
+static inline bool lease_holds(uint64_t valid_until_ns, uint64_t coarse_now_ns)
+{
+	return valid_until_ns > coarse_now_ns + COARSE_LAG_NS &&
+	       valid_until_ns < coarse_now_ns + 2 * (uint64_t)LEASE_NS;
+}

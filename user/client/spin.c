@@ -4,11 +4,7 @@
 
 #define READ_TRIES 4
 
-/* The coarse clock is a read of memory, and lags by up to a tick. */
-#define COARSE_LAG_NS 20000000U
-
-/* After so many waits in one tick of that clock, only every thirteenth reads the page or a clock.
- */
+/* After so many waits in one tick of the coarse clock, only every thirteenth reads the page. */
 #define WAITS_PER_TICK 16
 #define REUSES 12
 
@@ -83,13 +79,6 @@ static bool read_decision(const struct decision_page *page, enum wakelat_role ro
 		cpu_relax();
 	}
 	return false;
-}
-
-/* A lease that ends too far ahead comes from another time namespace, and would never expire. */
-static bool lease_holds(uint64_t valid_until_ns, uint64_t now_ns)
-{
-	return valid_until_ns > now_ns + COARSE_LAG_NS &&
-	       valid_until_ns < now_ns + 2 * (uint64_t)LEASE_NS;
 }
 
 static unsigned int reuses(uint64_t now_ns)

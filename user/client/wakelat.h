@@ -65,7 +65,7 @@ uint32_t wakelat_read(const struct wakelat_event *event);
 /*
  * Spins for the role's budget and then parks, until the event is no longer `seen`. A negative
  * timeout is none. Returns 0 (at times without a wake, as a futex does), -ETIMEDOUT, or -EINTR
- * after a signal handler ran.
+ * if a signal handler ended the park. One that runs during the spin does not end the wait.
  */
 int wakelat_wait(struct wakelat_event *event, uint32_t seen, enum wakelat_role role,
 		 int64_t timeout_ns);

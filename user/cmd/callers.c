@@ -92,10 +92,10 @@ static int report(const struct callers_opts *opts, struct session *session, stru
 	};
 	FILE *out = session_output(session);
 	struct callers_interval interval;
-	int status = tracer_read(tracer, &interval, err);
+	int result = tracer_read(tracer, &interval, err);
 
-	if (status)
-		return status;
+	if (result)
+		return result;
 	if (opts->session.json) {
 		callers_print_json(out, &layout, &interval);
 		return session_flush(session, err);
@@ -119,14 +119,14 @@ static void note_doubts(struct tracer_doubts doubts)
 		     doubts.unprobed == 1 ? "" : "es", doubts.unprobed_why);
 	if (doubts.skipped)
 		note("%" PRIu64 " calls, selected or not, were missed because their CPU was in "
-		     "another BPF program",
+		     "another probe",
 		     doubts.skipped);
 	if (doubts.lost_notices)
 		note("%" PRIu64 " new programs got no probes, as we fell behind; select fewer",
 		     doubts.lost_notices);
 	if (doubts.lost_track)
-		note("programs started faster than we could follow, so some names may be missing "
-		     "or wrong");
+		note("programs started faster than we could follow, or on a CPU that had just come "
+		     "online, so some names may be missing or wrong");
 }
 
 static int start(const struct callers_opts *opts, struct session *session, struct tracer *tracer,
@@ -157,20 +157,20 @@ static int start(const struct callers_opts *opts, struct session *session, struc
 static int trace(const struct callers_opts *opts, struct session *session, struct tracer *tracer,
 		 struct error *err)
 {
-	int status = start(opts, session, tracer, err);
+	int result = start(opts, session, tracer, err);
 
-	for (int event = SESSION_READY; !status && event != SESSION_END;) {
+	for (int event = SESSION_READY; !result && event != SESSION_END;) {
 		event = session_wait(session, monotonic_ns() + DRAIN_EVERY_NS, err);
 		if (event < 0)
 			return event;
 		if (event == SESSION_END)
 			tracer_stop(tracer);
-		status = event == SESSION_REPORT || event == SESSION_END
+		result = event == SESSION_REPORT || event == SESSION_END
 				 ? report(opts, session, tracer, err)
 				 : tracer_drain(tracer, err);
 	}
-	if (status)
-		return status;
+	if (result)
+		return result;
 	note_doubts(tracer_doubts(tracer));
 	return session_finish(session);
 }
@@ -191,14 +191,14 @@ static int run(int argc, char **argv, struct error *err)
 	struct callers_opts opts = { .size = DEFAULT_SIZE };
 	struct session *session = NULL;
 	struct tracer *tracer = NULL;
-	int status = parse(argc, argv, &opts, err);
+	int result = parse(argc, argv, &opts, err);
 
-	if (!status)
-		status = session_new(&opts.session, &session, err);
+	if (!result)
+		result = session_new(&opts.session, &session, err);
 	/* First, so that the command keeps its own limits and inherits none of our probes. */
-	if (!status)
-		status = session_fork(session, err);
-	if (!status) {
+	if (!result)
+		result = session_fork(session, err);
+	if (!result) {
 		const struct child *child = session_child(session);
 		const struct tracer_opts wanted = {
 			.target = &opts.target,
@@ -211,13 +211,13 @@ static int run(int argc, char **argv, struct error *err)
 		};
 
 		allow_many_files();
-		status = tracer_new(&wanted, &tracer, err);
+		result = tracer_new(&wanted, &tracer, err);
 	}
-	if (!status)
-		status = trace(&opts, session, tracer, err);
+	if (!result)
+		result = trace(&opts, session, tracer, err);
 	tracer_free(tracer);
 	session_free(session);
-	return status;
+	return result;
 }
 
 const struct command callers_command = {

@@ -1,17 +1,17 @@
 #include "cmd/child.h"
 
-#include <grp.h>
 #include <limits.h>
 #include <poll.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/files.h"
+#include "cmd/account.h"
 
 enum {
 	GRACE_MS = 5000
@@ -27,40 +27,6 @@ struct child {
 	int socket; /* a byte out lets it exec; an errno in says that it failed */
 };
 
-static int check_program(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status))
-		return -errno;
-	if (S_ISDIR(status.st_mode))
-		return -EISDIR;
-	return status.st_mode & 0111 ? 0 : -EACCES;
-}
-
-static int find_program(const char *name, char path[PATH_MAX])
-{
-	const char *directories = getenv("PATH");
-	int result = -ENOENT;
-
-	if (strchr(name, '/') || !*name) {
-		snprintf(path, PATH_MAX, "%s", name);
-		return check_program(name);
-	}
-	for (const char *at = directories ? directories : "/usr/bin:/bin";; at++) {
-		int length = (int)strcspn(at, ":"), code;
-
-		snprintf(path, PATH_MAX, "%.*s/%s", length ? length : 1, length ? at : ".", name);
-		code = check_program(path);
-		if (!code)
-			return 0;
-		result = code == -EACCES ? code : result;
-		at += length;
-		if (!*at)
-			return result;
-	}
-}
-
 static int cannot_start(const struct child *child, int code, struct error *err)
 {
 	const char *fix = code == -EACCES  ? "check that it is executable, by the user that runs it"
@@ -71,28 +37,19 @@ static int cannot_start(const struct child *child, int code, struct error *err)
 	return error_input(err, "cannot start '%s': %s; %s", child->argv[0], strerror(-code), fix);
 }
 
-static const struct passwd *find_user(const char *user)
-{
-	const struct passwd *entry = getpwnam(user);
-
-	if (!entry && !user[strspn(user, "0123456789")] && strlen(user) < 10)
-		entry = getpwuid(strtoul(user, NULL, 10));
-	return entry;
-}
-
 int child_new(char *const *argv, const char *user, struct child **out, struct error *err)
 {
-	const struct passwd *entry = user ? find_user(user) : NULL;
+	struct account account = { .uid = geteuid() };
 	struct child *child;
 	int result;
 
-	if (user && !entry)
-		return error_input(err, "there is no user '%s'; 'getent passwd' lists them", user);
+	if (user && account_find(user, &account, err))
+		return -EINVAL;
 	child = malloc(sizeof(*child));
 	if (!child)
 		return error_no_memory(err);
 	*child = (struct child){ .argv = argv, .user = user, .pidfd = -1, .socket = -1 };
-	child->uid = entry ? entry->pw_uid : geteuid();
+	child->uid = account.uid;
 	result = find_program(argv[0], child->path);
 	if (result) {
 		result = cannot_start(child, result, err);
@@ -101,16 +58,6 @@ int child_new(char *const *argv, const char *user, struct child **out, struct er
 	}
 	*out = child;
 	return 0;
-}
-
-static bool become_user(const char *user)
-{
-	const struct passwd *entry = find_user(user);
-
-	return entry && !setenv("HOME", entry->pw_dir, 1) && !setenv("USER", entry->pw_name, 1) &&
-	       !setenv("LOGNAME", entry->pw_name, 1) &&
-	       !initgroups(entry->pw_name, entry->pw_gid) && !setgid(entry->pw_gid) &&
-	       !setuid(entry->pw_uid);
 }
 
 static _Noreturn void run_child(const struct child *child, int socket, const sigset_t *signal_mask)
@@ -124,7 +71,7 @@ static _Noreturn void run_child(const struct child *child, int socket, const sig
 	if (read(socket, &go, 1) != 1)
 		_exit(EXIT_FAILED);
 	/* execvp, for its fallback to the shell with a script that has no #! line. */
-	if (!child->user || become_user(child->user))
+	if (!child->user || account_log_in(child->user))
 		execvp(child->path, child->argv);
 	code = error_code(-errno);
 	send(socket, &code, sizeof(code), MSG_NOSIGNAL);
@@ -209,15 +156,13 @@ void child_free(struct child *child)
 {
 	if (!child)
 		return;
-	if (child->socket >= 0)
-		close(child->socket);
+	close_if_open(child->socket);
 	if (child->pid) {
 		kill(child->pid, SIGTERM);
 		if (!ends_in_time(child))
 			kill(child->pid, SIGKILL);
 		child_reap(child);
 	}
-	if (child->pidfd >= 0)
-		close(child->pidfd);
+	close_if_open(child->pidfd);
 	free(child);
 }

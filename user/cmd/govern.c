@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "cmd/govern_options.h"
 #include "cmd/watcher.h"
 #include "govern/governor.h"
@@ -87,8 +88,7 @@ static int fork_command(struct run *run, struct error *err)
 		     child_path(child), obstacle);
 	if (!result)
 		result = session_fork(run->session, err);
-	if (shim_fd >= 0)
-		close(shim_fd);
+	close_if_open(shim_fd);
 	return result;
 }
 

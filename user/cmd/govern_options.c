@@ -126,8 +126,6 @@ static int check(const struct govern_opts *opts, struct error *err)
 {
 	const struct selection *selection = &opts->session.selection;
 
-	if (opts->session.all)
-		return error_input(err, "the whole machine is not a group; leave out -a");
 	if (!opts->session.command && !selection->pids.count && !selection->tids.count &&
 	    !selection->cgroup)
 		return error_input(err, "govern needs a group; give -p PID, -c CGROUP or -- CMD");
@@ -146,7 +144,10 @@ int govern_options_parse(const struct command *command, int argc, char **argv,
 	const char *run_dir = getenv(RUN_DIR_VARIABLE);
 	const struct option_group groups[] = {
 		{ govern_options, opts },
-		SESSION_OPTION_GROUPS(&opts->session),
+		{ selector_options, &opts->session },
+		{ command_options, &opts->session },
+		{ interval_options, &opts->session },
+		{ run_options, &opts->session },
 		{ counting_options, &opts->watch },
 		{ table_options, &opts->watch },
 		{ 0 },

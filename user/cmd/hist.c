@@ -28,13 +28,6 @@ static int add_shown(void *field, const char *text, struct error *err)
 	return 0;
 }
 
-static int set_file(void *field, const char *text, struct error *err)
-{
-	if (*(const char **)field)
-		return error_input(err, "it can be given only once; join the files into one");
-	return option_text(field, text, err);
-}
-
 #define AT(member) offsetof(struct hist_opts, member)
 
 static const struct option_spec hist_options[] = {
@@ -42,8 +35,8 @@ static const struct option_spec hist_options[] = {
 	  AT(input.orders) },
 	{ "show", 0, "EVENT", "print only this event's tables; may be repeated", add_shown,
 	  AT(shown) },
-	{ "file", 'f', "FILE", "follow a recipe of echo, cat and sleep lines; - is live", set_file,
-	  AT(file) },
+	{ "file", 'f', "FILE", "follow a recipe of echo, cat and sleep lines; - is live",
+	  option_once, AT(file) },
 	{ "list", 0, NULL, "print the events that match GLOB, or one event's fields", option_flag,
 	  AT(list) },
 	{ 0 },
@@ -97,16 +90,16 @@ static int trace(struct hist_opts *opts, struct session_opts *session_opts,
 		 const struct arguments *args, struct error *err)
 {
 	int taken = add_pairs(&opts->input.orders, args, err);
-	int ret = taken < 0 ? taken : session_options_finish(session_opts, args, taken, err);
+	int result = taken < 0 ? taken : session_options_finish(session_opts, args, taken, err);
 
-	if (ret)
-		return ret;
+	if (result)
+		return result;
 	if (!taken && !opts->file)
 		return error_input(err, "give an EVENT and a TRIGGER, or -f FILE; "
 					"'wakelat hist --help' has examples");
 	if (opts->file)
-		ret = hist_input_open(&opts->input, opts->file, err);
-	return ret ?: hist_run(session_opts, &opts->input, &opts->shown, err);
+		result = hist_input_open(&opts->input, opts->file, err);
+	return result ? result : hist_run(session_opts, &opts->input, &opts->shown, err);
 }
 
 static int run(int argc, char **argv, struct error *err)
@@ -119,14 +112,14 @@ static int run(int argc, char **argv, struct error *err)
 		{ 0 },
 	};
 	struct arguments args;
-	int ret = options_parse(&hist_command, groups, argc, argv, &args, err);
+	int result = options_parse(&hist_command, groups, argc, argv, &args, err);
 
-	if (!ret && opts.list)
-		ret = list(&opts, &session_opts, &args, err);
-	else if (!ret)
-		ret = trace(&opts, &session_opts, &args, err);
+	if (!result && opts.list)
+		result = list(&opts, &session_opts, &args, err);
+	else if (!result)
+		result = trace(&opts, &session_opts, &args, err);
 	hist_input_close(&opts.input);
-	return ret;
+	return result;
 }
 
 const struct command hist_command = {

@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "cmd/command.h"
 
 enum {
@@ -31,10 +32,8 @@ void hist_input_complain(struct hist_input *input, struct error *err)
 
 static void stop_reading(struct hist_input *input)
 {
-	if (input->ready_fd >= 0)
-		close(input->ready_fd);
-	if (input->fd >= 0)
-		close(input->fd);
+	close_if_open(input->ready_fd);
+	close_if_open(input->fd);
 	input->fd = input->ready_fd = -1;
 }
 
@@ -48,14 +47,14 @@ static int read_some(struct hist_input *input, bool forgiving, struct error *err
 	if (count < 0)
 		return error_input(err, "cannot read %s: %m", input->name);
 	do {
-		int ret = count ? recipe_feed(&input->recipe, &rest, err)
-				: recipe_finish(&input->recipe, err);
+		int result = count ? recipe_feed(&input->recipe, &rest, err)
+				   : recipe_finish(&input->recipe, err);
 
-		if (ret)
+		if (result)
 			hist_input_locate(input, input->recipe.line_number, err);
-		if (ret && !forgiving)
-			return ret;
-		if (ret)
+		if (result && !forgiving)
+			return result;
+		if (result)
 			hist_input_complain(input, err);
 	} while (!span_empty(rest));
 	if (!count)
@@ -63,11 +62,16 @@ static int read_some(struct hist_input *input, bool forgiving, struct error *err
 	return count;
 }
 
+static bool is_readable(const struct hist_input *input, int timeout_ms)
+{
+	return poll(&(struct pollfd){ .fd = input->fd, .events = POLLIN }, 1, timeout_ms);
+}
+
 int hist_input_read_more(struct hist_input *input, struct error *err)
 {
-	int ret = read_some(input, true, err);
+	int result = is_readable(input, 0) ? read_some(input, true, err) : 0;
 
-	return MIN(ret, 0);
+	return MIN(result, 0);
 }
 
 static bool has_trigger(const struct orders *orders)
@@ -80,8 +84,7 @@ static bool has_trigger(const struct orders *orders)
 
 static bool writer_pauses(const struct hist_input *input)
 {
-	return has_trigger(&input->orders) &&
-	       !poll(&(struct pollfd){ .fd = input->fd, .events = POLLIN }, 1, PAUSE_MS);
+	return has_trigger(&input->orders) && !is_readable(input, PAUSE_MS);
 }
 
 static void quit(int number)

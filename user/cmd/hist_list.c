@@ -43,10 +43,10 @@ static int list_event(void *context, const char *label)
 static int list_fields(const char *name, bool as_json, struct error *err)
 {
 	struct event *event;
-	int ret = catalog_open(NULL, name, &event, err);
+	int result = catalog_open(NULL, name, &event, err);
 
-	if (ret)
-		return ret;
+	if (result)
+		return result;
 	hist_print_event(stdout, event->label, event, as_json);
 	event_free(event);
 	return 0;
@@ -56,17 +56,17 @@ int hist_list(const char *glob, bool as_json, struct error *err)
 {
 	struct listing listing = { .as_json = as_json };
 	char *colon;
-	int ret;
+	int result;
 
 	if (glob && catalog_is_probe(glob))
 		return list_fields(glob, as_json, err);
-	snprintf(listing.glob, sizeof(listing.glob), "%s", glob ?: "*");
+	snprintf(listing.glob, sizeof(listing.glob), "%s", glob ? glob : "*");
 	colon = strchr(listing.glob, ':');
 	if (colon)
 		*colon = '/';
-	ret = catalog_each(list_event, &listing, err);
-	if (ret || listing.matches > 1)
-		return ret;
+	result = catalog_each(list_event, &listing, err);
+	if (result || listing.matches > 1)
+		return result;
 	if (!listing.matches && strpbrk(listing.glob, "*?["))
 		return error_input(err, "no event matches '%s'; --list alone shows them all",
 				   listing.glob);

@@ -38,7 +38,7 @@ static int print_table(struct hist_output *output, struct hist_report *report,
 	const uint64_t *live = engine_table(output->engine, trigger->table);
 	struct hist_table *table = trigger->table;
 	struct readout readout;
-	int ret;
+	int result;
 
 	if (of_interval && table_end_interval(table, live, report->end_ns))
 		return -ENOMEM;
@@ -48,11 +48,11 @@ static int print_table(struct hist_output *output, struct hist_report *report,
 	if (!output->symbols && readout.count && hist_needs_symbols(trigger))
 		load_symbols(output);
 	report->symbols = output->symbols;
-	ret = session_options(output->session)->json ? hist_print_json(report, &readout)
-						     : hist_print_text(report, &readout);
+	result = session_options(output->session)->json ? hist_print_json(report, &readout)
+							: hist_print_text(report, &readout);
 	note_full(&readout);
 	readout_release(&readout);
-	return ret;
+	return result;
 }
 
 static int print_event(struct hist_output *output, struct hist_report *report,
@@ -85,7 +85,9 @@ static struct hist_report report_since(const struct hist_output *output, uint64_
 /* In the order of --show, or else of their first triggers. Returns their number. */
 static unsigned int choose_events(struct hist_output *output, const struct event **events)
 {
-	unsigned int offered = output->shown->count ?: output->set->trigger_count, count = 0;
+	unsigned int offered = output->shown->count ? output->shown->count
+						    : output->set->trigger_count,
+		     count = 0;
 	struct error unknown;
 
 	for (unsigned int i = 0; i < offered; i++) {
@@ -108,24 +110,25 @@ int hist_output_report(struct hist_output *output, struct error *err)
 	struct hist_report report = report_since(output, output->interval_start_ns);
 	const struct event *events[SET_MAX_EVENTS + 1];
 	unsigned int count = choose_events(output, events);
-	int ret = 0;
+	int result = 0;
 
-	for (unsigned int i = 0; !ret && i < count; i++) {
+	for (unsigned int i = 0; !result && i < count; i++) {
 		if (count > 1 && !opts->json) {
 			fputs("==> ", report.out);
 			text_print(report.out, events[i]->label, WHOLE_STRING, 0);
 			fputs(" <==\n", report.out);
 		}
-		ret = print_event(output, &report, events[i], opts->interval_ns, err);
+		result = print_event(output, &report, events[i], opts->interval_ns, err);
 	}
 	output->interval_start_ns = report.end_ns;
-	return ret ?: session_flush(output->session, err);
+	return result ? result : session_flush(output->session, err);
 }
 
 int hist_output_event(struct hist_output *output, const struct event *event, struct error *err)
 {
 	struct hist_report report = report_since(output, output->start_ns);
 
-	return print_event(output, &report, event, false, err)
-		       ?: session_flush(output->session, err);
+	if (print_event(output, &report, event, false, err))
+		return -ENOMEM;
+	return session_flush(output->session, err);
 }

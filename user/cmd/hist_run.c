@@ -29,17 +29,17 @@ static void note_order(const struct run *run, const struct order *order, const c
 static int change_set(struct run *run, const struct order *order, const struct event **event,
 		      struct error *err)
 {
-	int ret = 0;
+	int result = 0;
 
 	if (order->kind == ORDER_SYNTHETIC)
-		ret = set_define(run->set, order->text, err);
+		result = set_define(run->set, order->text, err);
 	else if (order->kind == ORDER_TRIGGER || order->kind == ORDER_SHOW)
-		ret = set_event(run->set, order->event, event, err);
-	if (!ret && order->kind == ORDER_TRIGGER)
-		ret = set_write(run->set, *event, order->text, order->replace, err);
-	if (ret < 0)
+		result = set_event(run->set, order->event, event, err);
+	if (!result && order->kind == ORDER_TRIGGER)
+		result = set_write(run->set, *event, order->text, order->replace, err);
+	if (result < 0)
 		hist_input_locate(run->input, order->line, err);
-	return ret;
+	return result;
 }
 
 static int check_shown(struct run *run, struct error *err)
@@ -48,14 +48,14 @@ static int check_shown(struct run *run, struct error *err)
 	const struct event *event;
 
 	for (unsigned int i = 0; i < shown->count && !run->is_live; i++) {
-		int ret = set_event(run->set, shown->names[i], &event, err);
+		int result = set_event(run->set, shown->names[i], &event, err);
 
-		if (!ret && !set_has_trigger_on(run->set, event))
-			ret = error_input(err, "%s has no trigger, so it has nothing to show",
-					  event->label);
-		if (ret) {
+		if (!result && !set_has_trigger_on(run->set, event))
+			result = error_input(err, "%s has no trigger, so it has nothing to show",
+					     event->label);
+		if (result) {
 			error_prefix(err, "--show: ");
-			return ret;
+			return result;
 		}
 	}
 	return 0;
@@ -66,10 +66,10 @@ static int rehearse(struct run *run, struct error *err)
 	const struct event *event;
 
 	foreach (order, &run->input->orders.list) {
-		int ret = change_set(run, order, &event, err);
+		int result = change_set(run, order, &event, err);
 
-		if (ret < 0)
-			return ret;
+		if (result < 0)
+			return result;
 	}
 	return check_shown(run, err);
 }
@@ -85,15 +85,17 @@ static int open_engine(struct run *run, struct error *err)
 			MIN(run->set->table_words_ever, 2 * SET_MAX_TABLE_MIB * words_per_mib) +
 			(run->is_live ? ENGINE_LIVE_MIB * words_per_mib : 0),
 	};
-	int ret = engine_new(&opts, &run->engine, err);
+	int result = engine_new(&opts, &run->engine, err);
 
 	set_reset(run->set);
 	run->output.session = run->session;
 	run->output.set = run->set;
 	run->output.engine = run->engine;
-	if (!ret && run->is_live)
-		ret = session_watch(run->session, run->input->ready_fd, err);
-	return ret;
+	if (!result && run->is_live)
+		result = session_watch(run->session, run->input->ready_fd, err);
+	if (!result && engine_fd(run->engine) >= 0)
+		result = session_watch(run->session, engine_fd(run->engine), err);
+	return result;
 }
 
 static int announce(struct run *run, struct error *err)
@@ -120,31 +122,43 @@ static int announce(struct run *run, struct error *err)
 /* Changes take effect together, when time is about to pass or a table is read. */
 static int commit(struct run *run, struct error *err)
 {
-	int ret = run->changed ? engine_apply(run->engine, run->set, err) : 0;
+	int result = run->changed ? engine_apply(run->engine, run->set, err) : 0;
 
 	run->changed = false;
-	if (ret && run->is_live && run->started) {
+	if (result && run->is_live && run->started) {
 		error_prefix(err, "no change takes effect until the new trigger is removed: ");
 		hist_input_complain(run->input, err);
 		return 0;
 	}
-	return ret || run->started ? ret : announce(run, err);
+	return result || run->started ? result : announce(run, err);
+}
+
+static int tend_engine(struct run *run, struct error *err)
+{
+	int result = engine_tend(run->engine, run->set, err);
+
+	if (result > 0)
+		note("the main thread has ended, so the uprobes are now in every process; calls in "
+		     "the moment before were missed");
+	return MIN(result, 0);
 }
 
 /* Traces until the deadline, the run's end or, if `for_input`, more input. */
 static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, struct error *err)
 {
-	int ret = 0;
+	int result = 0;
 
-	while (!ret && !run->over) {
+	while (!result && !run->over) {
 		int event = session_wait(run->session, deadline_ns, err);
 
 		if (event < 0 || event == SESSION_TIMEOUT)
 			return MIN(event, 0);
 		if (event == SESSION_REPORT) {
-			ret = hist_output_report(&run->output, err);
+			result = hist_output_report(&run->output, err);
 		} else if (event == SESSION_READY) {
-			ret = hist_input_read_more(run->input, err);
+			result = tend_engine(run, err);
+			if (!result)
+				result = hist_input_read_more(run->input, err);
 			if (for_input || monotonic_ns() >= deadline_ns)
 				break;
 		} else {
@@ -152,7 +166,7 @@ static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, st
 			run->over = true;
 		}
 	}
-	return ret;
+	return result;
 }
 
 static bool has_own_end(const struct run *run)
@@ -165,39 +179,40 @@ static int show(struct run *run, const struct order *order, const struct event *
 		struct error *err)
 {
 	bool too_soon = !run->is_live && !run->slept && !run->printed;
-	int ret = commit(run, err);
+	int result = commit(run, err);
 
-	if (!ret && too_soon && has_own_end(run))
-		ret = trace_until(run, NO_DEADLINE, false, err);
-	else if (!ret && too_soon)
+	if (!result && too_soon && has_own_end(run))
+		result = trace_until(run, NO_DEADLINE, false, err);
+	else if (!result && too_soon)
 		note_order(run, order,
 			   "no time has passed yet; put a sleep before this line, or give -d or -- "
 			   "CMD");
 	run->printed = true;
-	return ret ?: hist_output_event(&run->output, event, err);
+	return result ? result : hist_output_event(&run->output, event, err);
 }
 
 /* `order` is a copy, since the list can grow while we trace. */
 static int obey(struct run *run, struct order order, struct error *err)
 {
 	const struct event *event = NULL;
-	int ret = change_set(run, &order, &event, err);
+	int result = change_set(run, &order, &event, err);
 
-	if (ret < 0 && run->is_live) {
+	if (result < 0 && run->is_live) {
 		hist_input_complain(run->input, err);
 		return 0;
 	}
-	if (ret < 0)
-		return ret;
-	if (ret == SET_NOTHING_REMOVED)
+	if (result < 0)
+		return result;
+	if (result == SET_NOTHING_REMOVED)
 		note_order(run, &order, "nothing matches what ! is to remove");
 	switch (order.kind) {
 	case ORDER_SHOW:
 		return show(run, &order, event, err);
 	case ORDER_SLEEP:
 		run->slept = true;
-		return commit(run, err)
-			       ?: trace_until(run, monotonic_ns() + order.sleep_ns, false, err);
+		result = commit(run, err);
+		return result ? result
+			      : trace_until(run, monotonic_ns() + order.sleep_ns, false, err);
 	case ORDER_SKIPPED:
 		note_order(run, &order, order.text);
 		return 0;
@@ -210,16 +225,17 @@ static int obey(struct run *run, struct order order, struct error *err)
 static int obey_all(struct run *run, struct error *err)
 {
 	struct orders *orders = &run->input->orders;
-	int ret = 0;
+	int result = 0;
 
 	for (;;) {
-		for (size_t i = 0; !ret && i < orders->list.count; i++)
-			ret = obey(run, orders->list.items[i], err);
+		for (size_t i = 0; !result && i < orders->list.count; i++)
+			result = obey(run, orders->list.items[i], err);
 		orders_truncate(orders, 0);
-		ret = ret ?: commit(run, err);
-		if (ret || run->over || run->input->fd < 0)
-			return ret;
-		ret = trace_until(run, NO_DEADLINE, true, err);
+		if (!result)
+			result = commit(run, err);
+		if (result || run->over || run->input->fd < 0)
+			return result;
+		result = trace_until(run, NO_DEADLINE, true, err);
 	}
 }
 
@@ -228,22 +244,23 @@ static int finish(struct run *run, struct error *err)
 {
 	bool is_whole = run->is_live || run->slept || run->printed || !run->set->trigger_count;
 	bool was_cut_short = run->is_live && run->input->fd >= 0;
-	int ret = has_own_end(run) || !is_whole ? trace_until(run, NO_DEADLINE, false, err) : 0;
+	int result = has_own_end(run) || !is_whole ? trace_until(run, NO_DEADLINE, false, err) : 0;
 	uint64_t missed;
 
 	engine_stop(run->engine);
 	missed = engine_missed(run->engine);
 	if (!run->printed && !run->set->trigger_count)
 		note("every trigger has been removed, so there is no table to print");
-	if (!ret &&
+	if (!result &&
 	    (!run->printed || was_cut_short || run->opts->interval_ns || run->output.shown->count))
-		ret = hist_output_report(&run->output, err);
+		result = hist_output_report(&run->output, err);
 	if (missed)
 		note("%" PRIu64 " events are in no table: the kernel skips those that interrupt "
 		     "a BPF program, and returns when many calls are under way",
 		     missed);
-	ret = ret ?: session_finish(run->session);
-	return !ret && run->input->faulty ? EXIT_BAD_INPUT : ret;
+	if (!result)
+		result = session_finish(run->session);
+	return !result && run->input->faulty ? EXIT_BAD_INPUT : result;
 }
 
 int hist_run(const struct session_opts *opts, struct hist_input *input,
@@ -252,16 +269,21 @@ int hist_run(const struct session_opts *opts, struct hist_input *input,
 	struct run run = {
 		.opts = opts, .input = input, .output.shown = shown, .is_live = input->fd >= 0
 	};
-	int ret = set_new((struct event_source){ catalog_open, NULL }, &run.set, err);
+	int result = set_new((struct event_source){ catalog_open, NULL }, &run.set, err);
 
-	ret = ret ?: rehearse(&run, err);
-	ret = ret ?: session_new(opts, &run.session, err);
-	ret = ret ?: open_engine(&run, err);
-	ret = ret ?: obey_all(&run, err);
-	ret = ret ?: finish(&run, err);
+	if (!result)
+		result = rehearse(&run, err);
+	if (!result)
+		result = session_new(opts, &run.session, err);
+	if (!result)
+		result = open_engine(&run, err);
+	if (!result)
+		result = obey_all(&run, err);
+	if (!result)
+		result = finish(&run, err);
 	kernel_symbols_free(run.output.symbols);
 	engine_free(run.engine);
 	session_free(run.session);
 	set_free(run.set);
-	return ret;
+	return result;
 }

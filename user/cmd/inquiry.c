@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/files.h"
 #include "cmd/watcher.h"
-#include "collect/cgroup.h"
+#include "collect/cgroup_names.h"
 #include "collect/diagnose_probes.h"
-#include "collect/files.h"
 #include "report/causes.h"
 
 struct inquiry {

@@ -163,6 +163,14 @@ int option_text(void *field, const char *text, struct error *err)
 	return 0;
 }
 
+/* A second value would silently replace the first, where the user meant both. */
+int option_once(void *field, const char *text, struct error *err)
+{
+	if (*(const char **)field)
+		return error_input(err, "it can be given only once; make the first one cover both");
+	return option_text(field, text, err);
+}
+
 int option_count(void *field, const char *text, struct error *err)
 {
 	return parse_number(text, 1, UINT32_MAX, field, err);

@@ -36,6 +36,7 @@ int options_parse(const struct command *command, const struct option_group *grou
 /* Setters, by the type of their field. */
 int option_flag(void *field, const char *text, struct error *err);    /* bool */
 int option_text(void *field, const char *text, struct error *err);    /* const char *, not empty */
+int option_once(void *field, const char *text, struct error *err);    /* the same, not repeated */
 int option_count(void *field, const char *text, struct error *err);   /* uint64_t, from 1 */
 int option_seconds(void *field, const char *text, struct error *err); /* uint64_t ns; "2" is 2s */
 int option_duration(void *field, const char *text,

@@ -29,23 +29,23 @@ static int load_run(const char *path, const char *output, bool comparing, struct
 {
 	bool piped = !strcmp(path, "-");
 	FILE *in = piped ? stdin : fopen(path, "re");
-	int code;
+	int result;
 
 	if (!in)
 		return error_input(err, "cannot open %s: %s", path, strerror(errno));
 	into->name = piped ? "standard input" : path;
 	if (is_file_at(in, output))
-		code = error_input(err, "the page would overwrite it; give -o another name");
+		result = error_input(err, "the page would overwrite it; give -o another name");
 	else
-		code = run_read(in, comparing, &into->run, &into->cut_line, err);
+		result = run_read(in, comparing, &into->run, &into->cut_line, err);
 	if (!piped)
 		fclose(in);
-	if (code)
+	if (result)
 		error_prefix(err, "%s: ", into->name);
 	else if (into->cut_line)
 		note("%s: line %" PRIu64 " is cut short and is left out", into->name,
 		     into->cut_line);
-	return code;
+	return result;
 }
 
 static bool keys_differ(const struct run *a, const struct run *b)
@@ -68,7 +68,8 @@ static int save_page(const char *output, struct page_run *runs, size_t count, st
 	if (code)
 		return error_no_memory(err);
 	if (failed && failed != EPIPE)
-		return error_system(err, -failed, "write %s", output ?: "to standard output");
+		return error_system(err, -failed, "write %s",
+				    output ? output : "to standard output");
 	return 0;
 }
 
@@ -78,10 +79,10 @@ static int run_report(int argc, char **argv, struct error *err)
 	const struct option_group groups[] = { { report_specs, &output }, { 0 } };
 	struct page_run runs[PAGE_MAX_RUNS] = { 0 };
 	struct arguments args;
-	int code = options_parse(&report_command, groups, argc, argv, &args, err);
+	int result = options_parse(&report_command, groups, argc, argv, &args, err);
 
-	if (code)
-		return code;
+	if (result)
+		return result;
 	if (args.count < 1 || args.count > PAGE_MAX_RUNS || args.command)
 		return error_input(err, "report takes one file of JSON lines, or two to compare: "
 					"wakelat report RUN.jsonl -o run.html");
@@ -90,15 +91,17 @@ static int run_report(int argc, char **argv, struct error *err)
 	else if (!output && isatty(STDOUT_FILENO))
 		return error_input(err, "the page is HTML; name a file for it with -o run.html");
 
-	for (int i = 0; i < args.count && !code; i++)
-		code = load_run(args.words[i], output, args.count > 1, &runs[i], err);
-	if (!code && keys_differ(&runs[0].run, &runs[1].run))
-		code = error_input(err, "the two runs have different keys, so their rows cannot be "
-					"paired; record both with the same --keys");
-	code = code ?: save_page(output, runs, args.count, err);
+	for (int i = 0; i < args.count && !result; i++)
+		result = load_run(args.words[i], output, args.count > 1, &runs[i], err);
+	if (!result && keys_differ(&runs[0].run, &runs[1].run))
+		result = error_input(err,
+				     "the two runs have different keys, so their rows cannot be "
+				     "paired; record both with the same --keys");
+	if (!result)
+		result = save_page(output, runs, args.count, err);
 	for (int i = 0; i < args.count; i++)
 		run_release(&runs[i].run);
-	return code;
+	return result;
 }
 
 const struct command report_command = {

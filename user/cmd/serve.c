@@ -1,10 +1,11 @@
 /* wakelat serve: a Prometheus endpoint. */
 #include <unistd.h>
 
+#include "cmd/account.h"
 #include "cmd/watcher.h"
+#include "collect/privileges.h"
 #include "govern/decisions.h"
 #include "serve/exporter.h"
-#include "serve/privileges.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9477"
 
@@ -102,20 +103,22 @@ static int give_up_privileges(const struct serve_opts *opts, struct error *err)
 
 static int serve(struct watcher *watcher, struct exporter *exporter, struct error *err)
 {
-	int event = SESSION_READY, code;
+	int event = SESSION_READY, result;
 
 	note("listening on http://%s/metrics", address_format(exporter_address(exporter)).text);
-	code = exporter_start(exporter, err) ?: session_start(watcher->session, "CPU waits", err);
-	while (!code && event != SESSION_END) {
+	result = exporter_start(exporter, err);
+	if (!result)
+		result = session_start(watcher->session, "CPU waits", err);
+	while (!result && event != SESSION_END) {
 		event = watcher_wait(watcher, NO_DEADLINE, err);
 		if (event < 0)
 			return event;
 		if (event != SESSION_REPORT)
 			continue;
 		exporter_add(exporter, collector_table(watcher->collector));
-		code = watcher_end_report(watcher, err);
+		result = watcher_end_report(watcher, err);
 	}
-	return code ?: watcher_finish(watcher);
+	return result ? result : watcher_finish(watcher);
 }
 
 static int run(int argc, char **argv, struct error *err)
@@ -125,20 +128,24 @@ static int run(int argc, char **argv, struct error *err)
 	struct session *session = NULL;
 	struct watcher watcher = { 0 };
 	struct serve_opts opts;
-	int code = parse_options(argc, argv, &opts, err);
+	int result = parse_options(argc, argv, &opts, err);
 
-	if (code)
-		return code;
+	if (result)
+		return result;
 	collector_opts = watch_collector_opts(&opts.watch, false);
-	code = exporter_new(&opts.exporter, &exporter, err);
-	code = code ?: session_new(&opts.session, &session, err);
-	code = code ?: watcher_open(&watcher, session, &collector_opts, err);
-	code = code ?: give_up_privileges(&opts, err);
-	code = code ?: serve(&watcher, exporter, err);
+	result = exporter_new(&opts.exporter, &exporter, err);
+	if (!result)
+		result = session_new(&opts.session, &session, err);
+	if (!result)
+		result = watcher_open(&watcher, session, &collector_opts, err);
+	if (!result)
+		result = give_up_privileges(&opts, err);
+	if (!result)
+		result = serve(&watcher, exporter, err);
 	watcher_close(&watcher);
 	session_free(session);
 	exporter_free(exporter);
-	return code;
+	return result;
 }
 
 const struct command serve_command = {

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/files.h"
+#include "cmd/announce.h"
 #include "cmd/output.h"
 
 /* What an epoll event is about. A selected process adds its index to SOURCE_PROCESS. */
@@ -113,12 +114,6 @@ int session_new(const struct session_opts *opts, struct session **out, struct er
 	return 0;
 }
 
-static void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
 static bool stopped_from_terminal(const struct session *session)
 {
 	struct signalfd_siginfo signal;
@@ -186,52 +181,6 @@ bool session_in_colour(const struct session *session)
 	       strcmp(terminal, "dumb");
 }
 
-static void describe_ids(const char *singular, const char *plural, const struct id_list *list)
-{
-	if (list->count == 1)
-		fprintf(stderr, " of %s %u", singular, list->ids[0]);
-	else if (list->count)
-		fprintf(stderr, " of %u %s", list->count, plural);
-}
-
-static void describe_name(const char *label, const char *name)
-{
-	if (!name)
-		return;
-	fprintf(stderr, " %s '", label);
-	text_print_message(stderr, name);
-	fputc('\'', stderr);
-}
-
-static void announce(const struct session *session, const char *what)
-{
-	const struct session_opts *opts = session->opts;
-	const struct selection *whom = &opts->selection;
-
-	fputs("Tracing ", stderr);
-	text_print_message(stderr, what);
-	describe_ids("process", "processes", &whom->pids);
-	describe_ids("thread", "threads", &whom->tids);
-	describe_name("of", whom->by_descent ? opts->command[0] : NULL);
-	describe_name("of threads named", whom->comm);
-	describe_name("in cgroup", whom->cgroup);
-	if (whom->by_cpu)
-		fputs(" on the chosen CPUs", stderr);
-	if (selector_in_pid_namespace(session->selector))
-		fputs(" in this pid namespace", stderr);
-	if (opts->interval_ns)
-		fprintf(stderr, ", a report every %s",
-			format_exact_duration(opts->interval_ns).text);
-	if (opts->count)
-		fprintf(stderr, ", %" PRIu64 " in all", opts->count);
-	if (opts->duration_ns)
-		fprintf(stderr, ", for %s", format_exact_duration(opts->duration_ns).text);
-	if (opts->command)
-		fprintf(stderr, "%s until the command ends.\n", opts->duration_ns ? " or" : ",");
-	else
-		fputs("; Ctrl-C ends it.\n", stderr);
-}
-
 int session_fork(struct session *session, struct error *err)
 {
 	int result;
@@ -254,7 +203,7 @@ int session_start(struct session *session, const char *what, struct error *err)
 		result = selector_adopt(session->selector, child_pidfd(session->child), err);
 	if (result)
 		return result;
-	announce(session, what);
+	announce(what, opts, session->selector);
 	now_ns = monotonic_ns();
 	session->report_ns = opts->interval_ns ? now_ns + opts->interval_ns : NO_DEADLINE;
 	session->end_ns = opts->duration_ns ? now_ns + opts->duration_ns : NO_DEADLINE;
@@ -370,8 +319,9 @@ int session_finish(struct session *session)
 	uint64_t lost = selector_lost_descendants(session->selector);
 
 	if (lost)
-		note("%" PRIu64 " of the command's threads were not measured, for want of kernel "
-		     "memory; select them with -c instead",
+		note("up to %" PRIu64
+		     " of the command's threads were not measured, nor their descendants, as the "
+		     "kernel lacked memory or skipped a probe; select them with -c instead",
 		     lost);
 	return session->signalled ? EXIT_SUCCESS : session->status;
 }

@@ -52,14 +52,6 @@ static int set_cpus(void *field, const char *text, struct error *err)
 	return option_list(field, text, add_cpu_range, err);
 }
 
-/* A second value would silently replace the first, where the user meant both. */
-static int set_once(void *field, const char *text, struct error *err)
-{
-	if (*(const char **)field)
-		return error_input(err, "it can be given only once; widen the first one instead");
-	return option_text(field, text, err);
-}
-
 static int set_interval(void *field, const char *text, struct error *err)
 {
 	if (option_seconds(field, text, err))
@@ -75,15 +67,19 @@ const struct option_spec selector_options[] = {
 	{ "pid", 'p', "PID,...", "these processes, with all their threads", set_ids,
 	  AT(selection.pids) },
 	{ "tid", 't', "TID,...", "these threads", set_ids, AT(selection.tids) },
-	{ "comm", 0, "GLOB", "threads whose name matches", set_once, AT(selection.comm) },
-	{ "cgroup", 'c', "PATH", "this cgroup and its descendants", set_once,
+	{ "comm", 0, "GLOB", "threads whose name matches", option_once, AT(selection.comm) },
+	{ "cgroup", 'c', "PATH", "this cgroup and its descendants", option_once,
 	  AT(selection.cgroup) },
 	{ "cpu", 0, "LIST", "these CPUs, as in 0,2-3", set_cpus, AT(selection) },
 	{ 0 },
 };
 
-const struct option_spec command_options[] = {
+const struct option_spec machine_options[] = {
 	{ "all", 'a', NULL, "with CMD: measure the whole machine meanwhile", option_flag, AT(all) },
+	{ 0 },
+};
+
+const struct option_spec command_options[] = {
 	{ "user", 0, "NAME", "run CMD as this user", option_text, AT(user) },
 	{ 0 },
 };
@@ -134,7 +130,7 @@ int session_options_finish(struct session_opts *opts, const struct arguments *ar
 	if (opts->user && !opts->command)
 		return error_input(err, "--user names who runs a command; add '-- CMD'");
 	if (selection->by_descent && (selection->pids.count || selection->tids.count))
-		return error_input(err, "a new command has none of the ids of -p or -t; add -a to "
-					"measure those while it runs");
+		return error_input(err, "a new command has none of the ids of -p or -t; give one "
+					"or the other, or add -a to measure those while it runs");
 	return take_words(opts, args->words + first_word, args->count - first_word, err);
 }

@@ -17,16 +17,17 @@ struct session_opts {
 };
 
 extern const struct option_spec selector_options[]; /* -p -t --comm -c --cpu */
-extern const struct option_spec command_options[];  /* -a --user */
+extern const struct option_spec machine_options[];  /* -a */
+extern const struct option_spec command_options[];  /* --user */
 extern const struct option_spec interval_options[]; /* -i */
 extern const struct option_spec run_options[];	    /* -d --json -o */
 
-/* All four, for a list of struct option_group. */
-#define SESSION_OPTION_GROUPS(opts)                                                                \
-	{ selector_options, opts }, { command_options, opts }, { interval_options, opts },         \
-	{                                                                                          \
-		run_options, opts                                                                  \
-	}
+/* All of them, for a list of struct option_group. */
+/* clang-format off */
+#define SESSION_OPTION_GROUPS(opts) \
+	{ selector_options, opts }, { machine_options, opts }, { command_options, opts }, \
+	{ interval_options, opts }, { run_options, opts }
+/* clang-format on */
 
 /*
  * Takes `-- CMD`, and the words from index `first_word` on as [INTERVAL [COUNT]]. Refuses

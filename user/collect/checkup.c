@@ -16,7 +16,7 @@
 #include "collect/collector.h"
 #include "collect/diagnose.h"
 #include "collect/diagnose_probes.h"
-#include "collect/files.h"
+#include "collect/mounts.h"
 #include "collect/privileges.h"
 #include "collect/probes.h"
 #include "collect/skeleton.h"
@@ -113,20 +113,20 @@ static int try_collector(struct error *err)
 	const struct selection everything = { 0 };
 	struct collector *collector = NULL;
 	struct selector *selector = NULL;
-	int status = selector_new(&everything, &selector, err);
+	int result = selector_new(&everything, &selector, err);
 
-	if (!status)
-		status = collector_new(&opts, selector, &collector, err);
+	if (!result)
+		result = collector_new(&opts, selector, &collector, err);
 	collector_free(collector);
 	selector_free(selector);
-	return status;
+	return result;
 }
 
 static int try_bpf(struct trial *trial)
 {
 	struct error *err = &trial->err;
 
-	if (probes_begin(err))
+	if (diagnose_btf(err) || diagnose_privilege(err))
 		return untried(trial, "BTF and capabilities");
 	if (try_collector(err))
 		return -EPERM;
@@ -137,11 +137,11 @@ static int try_bpf(struct trial *trial)
 		return probes_open_failed(err);
 	uprobe_prepare(skel->progs.on_uprobe);
 
-	int status = probes_load(skel->skeleton, err);
+	int result = probes_load(skel->skeleton, err);
 
-	if (status) {
+	if (result) {
 		doctor_bpf__destroy(skel);
-		return status;
+		return result;
 	}
 	trial->skel = skel;
 	return found(trial, "our programs load and attach to the scheduler");
@@ -179,10 +179,10 @@ static int try_perf(struct trial *trial)
 	if (diagnose_privilege(&trial->err))
 		return untried(trial, "capabilities");
 
-	int status = changes_open(&changes);
+	int result = changes_open(&changes);
 
-	if (status)
-		return diagnose_perf_failure(status, &trial->err);
+	if (result)
+		return diagnose_perf_failure(result, &trial->err);
 	changes_close(changes);
 	return found(trial, "tracepoints and the mappings of processes can be followed");
 }
@@ -192,12 +192,12 @@ static int try_uprobe(struct trial *trial, const struct bpf_program *program)
 {
 	const struct uprobe_site site = { .path = "/proc/self/exe", .offset = 8, .pid = getpid() };
 	struct uprobe uprobe;
-	int status = uprobe_attach(program, &site, &uprobe);
+	int result = uprobe_attach(program, &site, &uprobe);
 
 	uprobe_detach(&uprobe);
 	/* Whether the kernel likes that "instruction" is beside the point. */
-	if (status && status != -KERNEL_ENOTSUPP)
-		return diagnose_uprobe_failure(status, "wakelat", &trial->err);
+	if (result && result != -KERNEL_ENOTSUPP)
+		return diagnose_uprobe_failure(result, "wakelat", &trial->err);
 	return 0;
 }
 
@@ -207,8 +207,9 @@ static int try_uprobes(struct trial *trial)
 		return -EOPNOTSUPP;
 	if (!trial->skel)
 		return untried(trial, "BPF");
-	return try_uprobe(trial, trial->skel->progs.on_uprobe)
-		       ?: found(trial, "functions of programs can be probed");
+	if (try_uprobe(trial, trial->skel->progs.on_uprobe))
+		return -EPERM;
+	return found(trial, "functions of programs can be probed");
 }
 
 /* hist attaches through perf, for which recent kernels ask for more. */
@@ -216,8 +217,9 @@ static int try_perf_uprobes(struct trial *trial)
 {
 	if (!trial->skel || diagnose_uprobes(&trial->err))
 		return untried(trial, trial->skel ? "uprobes" : "BPF");
-	return try_uprobe(trial, trial->skel->progs.on_perf_probe)
-		       ?: found(trial, "they can be probed through perf too");
+	if (try_uprobe(trial, trial->skel->progs.on_perf_probe))
+		return -EPERM;
+	return found(trial, "they can be probed through perf too");
 }
 
 static int try_kprobes(struct trial *trial)
@@ -248,13 +250,13 @@ static int try_breakpoints(struct trial *trial)
 static int try_kallsyms(struct trial *trial)
 {
 	struct kernel_symbols *symbols;
-	int status = kernel_symbols_load(&symbols);
+	int result = kernel_symbols_load(&symbols);
 
-	if (status)
-		return error_system(&trial->err, status, "read /proc/kallsyms");
-	status = diagnose_kernel_addresses(symbols, &trial->err);
+	if (result)
+		return error_system(&trial->err, result, "read /proc/kallsyms");
+	result = diagnose_kernel_addresses(symbols, &trial->err);
 	kernel_symbols_free(symbols);
-	return status ? status : found(trial, "kernel addresses have names");
+	return result ? result : found(trial, "kernel addresses have names");
 }
 
 /* No process that we could try it on is sure to exist, so this one goes by the capabilities. */
@@ -291,7 +293,7 @@ static int try_cgroups(struct trial *trial)
 
 static int try_container(struct trial *trial)
 {
-	if (diagnose_user_namespace(&trial->err))
+	if (diagnose_user_namespace(&trial->err) || diagnose_time_namespace(&trial->err))
 		return -EPERM;
 	if (!in_initial_namespace(NAMESPACE_PID))
 		return found(trial,
@@ -334,11 +336,11 @@ void checkup_run(struct checkup *out)
 		mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL);
 	for (size_t i = 0; i < FEATURE_COUNT; i++) {
 		struct finding *finding = &out->findings[i];
-		int status = features[i].attempt(&trial);
+		int result = features[i].attempt(&trial);
 
 		finding->name = features[i].name;
-		finding->verdict = status == UNTRIED ? VERDICT_UNTRIED
-				   : status	     ? VERDICT_NO
+		finding->verdict = result == UNTRIED ? VERDICT_UNTRIED
+				   : result	     ? VERDICT_NO
 						     : VERDICT_OK;
 		memcpy(finding->text, trial.err.text, sizeof(finding->text));
 	}

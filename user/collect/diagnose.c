@@ -1,9 +1,11 @@
 #include "collect/diagnose.h"
 
 #include <linux/capability.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "collect/privileges.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
@@ -25,6 +27,19 @@ int diagnose_user_namespace(struct error *err)
 	return error_fail(err, -EPERM,
 			  "capabilities inside a user namespace give no right to trace; run on the "
 			  "host, or in a container that shares its users (--userns=host)");
+}
+
+int diagnose_time_namespace(struct error *err)
+{
+	char offsets[256], *rest;
+
+	/* Its first line is "monotonic SECONDS NANOSECONDS". */
+	if (read_small_file("/proc/self/timens_offsets", offsets, sizeof(offsets)) ||
+	    (!strtoll(offsets + strcspn(offsets, " "), &rest, 10) && !strtoll(rest, NULL, 10)))
+		return 0;
+	return error_fail(err, -EOPNOTSUPP,
+			  "this time namespace's clock is not the one that the probes read; run on "
+			  "the host, or through: nsenter --time=/proc/1/ns/time");
 }
 
 int diagnose_privilege(struct error *err)

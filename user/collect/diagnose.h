@@ -6,6 +6,7 @@
 /* Each returns 0, or fails with its sentence. */
 int diagnose_btf(struct error *err);
 int diagnose_user_namespace(struct error *err);
+int diagnose_time_namespace(struct error *err);
 int diagnose_privilege(struct error *err);
 int diagnose_lockdown(struct error *err);
 

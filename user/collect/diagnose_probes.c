@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "collect/diagnose.h"
-#include "collect/files.h"
+#include "collect/mounts.h"
 #include "collect/perf_events.h"
 #include "collect/privileges.h"
+#include "collect/uprobe.h"
 
 #define EVENT_SOURCES "/sys/bus/event_source/devices/"
 
@@ -48,6 +52,36 @@ int diagnose_uprobes(struct error *err)
 		return 0;
 	return error_fail(err, -EOPNOTSUPP,
 			  "this kernel has no uprobes; boot one built with CONFIG_UPROBE_EVENTS=y");
+}
+
+int diagnose_return_probes(struct error *err)
+{
+	struct utsname system;
+
+	if (uname(&system) || strcmp(system.machine, "x86_64") ||
+	    !uprobe_return_is_risky(system.release))
+		return 0;
+	return error_fail(err, -EOPNOTSUPP,
+			  "on this kernel, a probe on a function's return can kill programs under "
+			  "seccomp; boot Linux 6.12.14, 6.13.3 or later");
+}
+
+int diagnose_kernel_function(const struct kernel_symbols *symbols, const char *function,
+			     struct error *err)
+{
+	char phrase[NEAREST_PHRASE_SIZE];
+	struct nearest nearest;
+	unsigned int count = kernel_symbols_count_functions(symbols, function, &nearest);
+
+	if (!count)
+		return error_input(err, "the kernel has no function '%s'%s", function,
+				   nearest.count ? nearest_phrase(&nearest, phrase)
+						 : "; it may be inlined, or its module not loaded");
+	if (count > 1)
+		return error_input(err,
+				   "%u kernel functions are named '%s'; trace one that it calls",
+				   count, function);
+	return 0;
 }
 
 int diagnose_breakpoints(struct error *err)
@@ -110,12 +144,22 @@ int diagnose_kprobe_failure(int code, const char *function, struct error *err)
 	return error_system(err, code, "put a kprobe on %s", function);
 }
 
+int diagnose_instruction(const char *file, struct error *err)
+{
+	return error_fail(err, -EOPNOTSUPP,
+			  "the kernel cannot probe the first instruction of this function in %s; "
+			  "trace a function that it calls",
+			  file);
+}
+
 int diagnose_uprobe_failure(int code, const char *file, struct error *err)
 {
 	if (diagnose_uprobes(err))
 		return error_code(code);
 	if (is_refusal(code))
 		return explain_refusal(code, "uprobes", err);
+	if (code == -KERNEL_ENOTSUPP || code == -EOPNOTSUPP || code == -ENOEXEC)
+		return diagnose_instruction(file, err);
 	return error_system(err, code, "put a uprobe in %s", file);
 }
 

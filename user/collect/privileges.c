@@ -3,12 +3,13 @@
 #include <bpf/bpf.h>
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/array.h"
-#include "collect/files.h"
+#include "base/files.h"
 
 bool has_capability(int capability)
 {
@@ -35,8 +36,7 @@ static bool may_call(enum bpf_func_id helper)
 	int fd = bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, NULL, "Dual MIT/GPL", program,
 			       ARRAY_SIZE(program), NULL);
 
-	if (fd >= 0)
-		close(fd);
+	close_if_open(fd);
 	return fd >= 0;
 }
 
@@ -69,4 +69,14 @@ bool in_initial_namespace(enum namespace_kind kind)
 	struct stat status;
 
 	return stat(kinds[kind].path, &status) || status.st_ino == kinds[kind].initial;
+}
+
+int capabilities_drop(struct error *err)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) || syscall(SYS_capset, &header, none))
+		return error_system(err, -errno, "give up capabilities");
+	return 0;
 }

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
+
 enum lockdown {
 	LOCKDOWN_NONE,
 	LOCKDOWN_INTEGRITY,
@@ -22,3 +24,7 @@ enum lockdown kernel_lockdown(void);
 
 /* Also true where /proc cannot say. */
 bool in_initial_namespace(enum namespace_kind kind);
+
+/* For good: no later exec brings one back. They belong to a thread, so call it before starting one.
+ */
+int capabilities_drop(struct error *err);

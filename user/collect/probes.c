@@ -19,7 +19,8 @@ int probes_begin(struct error *err)
 {
 	if (!getenv("WAKELAT_DEBUG"))
 		libbpf_set_print(NULL);
-	return diagnose_btf(err) || diagnose_privilege(err) ? -EPERM : 0;
+	return diagnose_btf(err) || diagnose_privilege(err) || diagnose_time_namespace(err) ? -EPERM
+											    : 0;
 }
 
 int probes_open_failed(struct error *err)

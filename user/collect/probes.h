@@ -12,7 +12,7 @@
 
 struct bpf_object_skeleton;
 
-/* Checks for BTF and privilege. Silences libbpf, unless WAKELAT_DEBUG is set. */
+/* Checks for BTF, privilege and the clock. Silences libbpf, unless WAKELAT_DEBUG is set. */
 int probes_begin(struct error *err);
 int probes_open_failed(struct error *err);
 

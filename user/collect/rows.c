@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "collect/cgroup.h"
+#include "collect/cgroup_names.h"
 #include "collect/pool.h"
 #include "collect/sched_skeleton.h"
 #include "run_clock.h"

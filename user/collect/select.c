@@ -10,11 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/glob.h"
 #include "collect/cgroup.h"
-#include "collect/files.h"
-
-#define INITIAL_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO, fixed since Linux 3.8 */
+#include "collect/misses.h"
+#include "collect/privileges.h"
 
 struct selector {
 	struct select_config config;
@@ -103,7 +103,7 @@ static int configure(struct selector *selector, const struct selection *selectio
 		return error_fail(err, -errno,
 				  "/proc is not mounted for this pid namespace; run: mount -t proc "
 				  "proc /proc");
-	config->pid_namespace = namespace.st_ino == INITIAL_PID_NAMESPACE ? 0 : namespace.st_ino;
+	config->pid_namespace = in_initial_namespace(NAMESPACE_PID) ? 0 : namespace.st_ino;
 	fill_id_set(&config->pids, &selection->pids);
 	fill_id_set(&config->tids, &selection->tids);
 	config->by_descent = selection->by_descent;
@@ -142,16 +142,22 @@ void selector_free(struct selector *selector)
 	free(selector);
 }
 
+static bool follows_lineage(const struct bpf_program *program)
+{
+	static const char prefix[] = "select_on_";
+
+	return !strncmp(bpf_program__name(program), prefix, sizeof(prefix) - 1);
+}
+
 void selector_install(struct selector *selector, struct bpf_object *object,
 		      struct select_config *config)
 {
-	static const char prefix[] = "select_on_";
 	struct bpf_program *program;
 
 	*config = selector->config;
 	selector->object = object;
 	bpf_object__for_each_program (program, object)
-		if (!strncmp(bpf_program__name(program), prefix, sizeof(prefix) - 1))
+		if (follows_lineage(program))
 			bpf_program__set_autoload(program, config->by_descent);
 }
 
@@ -180,11 +186,17 @@ bool selector_is_descendant(const struct selector *selector, int pidfd)
 
 uint64_t selector_lost_descendants(const struct selector *selector)
 {
+	struct bpf_program *program;
 	uint32_t zero = 0;
 	uint64_t lost = 0;
 
-	if (selector->config.by_descent && selector->object)
-		bpf_map_lookup_elem(map_fd(selector, "lineage_lost"), &zero, &lost);
+	if (!selector->config.by_descent || !selector->object)
+		return 0;
+	bpf_map_lookup_elem(map_fd(selector, "lineage_lost"), &zero, &lost);
+	/* Where tracepoints can be preempted, a fork is skipped while another is in the program. */
+	bpf_object__for_each_program (program, selector->object)
+		if (follows_lineage(program))
+			lost += program_misses(program);
 	return lost;
 }
 

@@ -40,7 +40,7 @@ int selector_adopt(const struct selector *selector, int pidfd, struct error *err
 /* Whether the process is the adopted one or descends from it, even if it has been reparented. */
 bool selector_is_descendant(const struct selector *selector, int pidfd);
 
-/* Descendants that were missed for want of kernel memory. The object must still be loaded. */
+/* Descendants that may have been missed. The object must still be loaded. */
 uint64_t selector_lost_descendants(const struct selector *selector);
 
 /* The directory of the selected cgroup, or NULL. */

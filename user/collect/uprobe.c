@@ -6,10 +6,13 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/files.h"
 
 #define ATTACH_DIRECT ((enum bpf_attach_type)48) /* BPF_TRACE_UPROBE_MULTI */
 #define DIRECT_AT_RETURN 1
@@ -92,7 +95,40 @@ int uprobe_attach(const struct bpf_program *program, const struct uprobe_site *s
 void uprobe_detach(struct uprobe *uprobe)
 {
 	bpf_link__destroy(uprobe->through_perf);
-	if (uprobe->direct >= 0)
-		close(uprobe->direct);
+	close_if_open(uprobe->direct);
 	*uprobe = (struct uprobe){ .direct = -1 };
+}
+
+bool uprobe_choose_entry(int fd, uint64_t offset, struct entry *entry)
+{
+#if defined(__x86_64__)
+	uint8_t code[ENTRY_CODE_SIZE];
+	ssize_t size = pread(fd, code, sizeof(code), (off_t)offset);
+
+	return size > 0 && entry_choose(code, size, entry);
+#else
+	*entry = (struct entry){ 0 };
+	return offset % 4 == 0;
+#endif
+}
+
+void *uprobe_map_page(int fd, uint64_t offset)
+{
+	size_t page = getpagesize();
+
+	return mmap(NULL, page, PROT_READ, MAP_PRIVATE, fd, (off_t)(offset & -page));
+}
+
+void uprobe_unmap_page(void *page)
+{
+	if (page != MAP_FAILED)
+		munmap(page, getpagesize());
+}
+
+bool uprobe_return_is_risky(const char *kernel_release)
+{
+	return strverscmp(kernel_release, "6.11") >= 0 &&
+	       (strverscmp(kernel_release, "6.12.14") < 0 ||
+		(strverscmp(kernel_release, "6.13") >= 0 &&
+		 strverscmp(kernel_release, "6.13.3") < 0));
 }

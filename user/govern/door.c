@@ -11,6 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "client/pages.h"
 
 #define BACKLOG 1024
@@ -112,8 +113,7 @@ static void serve_one(struct door *door)
 	if (report_fd < 0)
 		clients_count_refusal(door->opts.clients);
 	answer(socket, door->opts.decision_fd, report_fd);
-	if (report_fd >= 0)
-		close(report_fd);
+	close_if_open(report_fd);
 	close(socket);
 	usleep(PAUSE_US);
 }
@@ -207,11 +207,8 @@ void door_close(struct door *door)
 		eventfd_write(door->stop, 1);
 		pthread_join(door->thread, NULL);
 	}
-	if (door->stop >= 0)
-		close(door->stop);
-	if (door->epoll >= 0)
-		close(door->epoll);
-	if (door->listener >= 0)
-		close(door->listener);
+	close_if_open(door->stop);
+	close_if_open(door->epoll);
+	close_if_open(door->listener);
 	free(door);
 }

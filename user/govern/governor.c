@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/files.h"
 #include "fastpath/recording.h"
 #include "fastpath/sampling.h"
 #include "govern/census.h"
@@ -298,10 +299,8 @@ void governor_free(struct governor *governor)
 	governor_stop(governor);
 	machine_free(governor->machine);
 	census_free(governor->census);
-	if (governor->notice_fd >= 0)
-		close(governor->notice_fd);
-	if (governor->stop_fd >= 0)
-		close(governor->stop_fd);
+	close_if_open(governor->notice_fd);
+	close_if_open(governor->stop_fd);
 	free(governor);
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "client/link.h"
 #include "fastpath/recording.h"
 #include "govern/board.h"
@@ -58,8 +59,7 @@ static int start(struct local_governor *governor, struct error *err)
 		      monotonic_ns() + LEASE_NS);
 	report_fd = report_reader_new(monotonic_ns(), &governor->reader);
 	result = report_fd < 0 ? report_fd : wakelat_link_adopt(governor->board.fd, report_fd);
-	if (report_fd >= 0)
-		close(report_fd);
+	close_if_open(report_fd);
 	if (!result)
 		result = -pthread_create(&governor->thread, NULL, run, governor);
 	governor->running = !result;

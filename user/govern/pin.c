@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "client/pages.h"
-#include "collect/files.h"
+#include "collect/mounts.h"
 #include "govern/claim.h"
 #include "govern/directory.h"
 #include "govern/process.h"
@@ -111,8 +112,7 @@ void pin_close(struct pin *pin, bool failed_start)
 		unlink(pin->path);
 	if (failed_start)
 		directory_undo(&pin->dir);
-	if (pin->fd >= 0)
-		close(pin->fd);
+	close_if_open(pin->fd);
 	free(pin);
 }
 

@@ -13,6 +13,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 #define SHIM_FILE "libwakelat-preload.so"
 
 /* Out of the way of the low numbers that shells and daemons take for themselves. */
@@ -66,10 +68,8 @@ static int copy_to_memory(const char *path)
 		result = result < 0 ? dup(memory) : result;
 	}
 	result = result < 0 ? -errno : result;
-	if (memory >= 0)
-		close(memory);
-	if (source >= 0)
-		close(source);
+	close_if_open(memory);
+	close_if_open(source);
 	return result;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collect/files.h"
+#include "base/files.h"
 
 static long last_number(const char *line)
 {

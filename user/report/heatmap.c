@@ -99,11 +99,11 @@ int heatmap_print(FILE *out, struct heatmap *map, struct table *table, uint64_t 
 	struct row all = { 0 };
 	size_t count;
 	struct row **rows = table_rows(table, &count);
-	int code = 0;
+	int result = 0;
 
-	for (size_t i = 0; i < count && !code; i++)
-		code = row_merge(&all, rows[i]);
-	if (!code) {
+	for (size_t i = 0; i < count && !result; i++)
+		result = row_merge(&all, rows[i]);
+	if (!result) {
 		if (!map->lines)
 			print_legend(out, map);
 		if (map->lines++ % LINES_PER_AXIS == 0)
@@ -114,5 +114,5 @@ int heatmap_print(FILE *out, struct heatmap *map, struct table *table, uint64_t 
 		putc('\n', out);
 	}
 	row_release(&all);
-	return code;
+	return result;
 }

@@ -32,7 +32,8 @@ struct address_name hist_address_name(const struct hist_report *report, uint64_t
 		snprintf(offset, sizeof(offset), "+0x%" PRIx64 "/0x%" PRIx64, symbol.offset,
 			 symbol.size);
 	snprintf(name.text, sizeof(name.text), "%s%s%s%s%s", symbol.name, offset,
-		 symbol.module ? " [" : "", symbol.module ?: "", symbol.module ? "]" : "");
+		 symbol.module ? " [" : "", symbol.module ? symbol.module : "",
+		 symbol.module ? "]" : "");
 	return name;
 }
 

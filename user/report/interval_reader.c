@@ -58,7 +58,7 @@ static char *unescape(const char *text)
 			      isxdigit((uint8_t)text[3]);
 		long byte = escape ? strtol((char[]){ text[2], text[3], 0 }, NULL, 16) : 0;
 
-		*to++ = (char)(byte ?: *text);
+		*to++ = (char)(byte ? byte : *text);
 		text += byte ? 4 : 1;
 	}
 	if (bytes)
@@ -145,21 +145,26 @@ static int read_row(json_object *row, bool without_ids, struct run *run, struct 
 {
 	char *values[KEY_FIELDS] = { 0 };
 	struct row figures = { 0 };
-	int code = read_number(row, "count", &figures.count, err);
+	int result = read_number(row, "count", &figures.count, err);
 
-	code = code ?: read_number(row, "sum_ns", &figures.sum_ns, err);
-	code = code ?: read_number(row, "run_ns", &figures.run_ns, err);
-	code = code ?: read_number(row, "max_ns", &figures.max_ns, err);
-	code = code ?: read_fine(row, &figures, err);
-	code = code ?: read_key(row, without_ids, run, values, err);
-	if (!code && overflows(&run->total.figures, &figures))
-		code = error_input(err, "the run's totals pass 2^64 here; split the file");
-	if (!code && run_add_row(run, values, &figures))
-		code = error_no_memory(err);
+	if (!result)
+		result = read_number(row, "sum_ns", &figures.sum_ns, err);
+	if (!result)
+		result = read_number(row, "run_ns", &figures.run_ns, err);
+	if (!result)
+		result = read_number(row, "max_ns", &figures.max_ns, err);
+	if (!result)
+		result = read_fine(row, &figures, err);
+	if (!result)
+		result = read_key(row, without_ids, run, values, err);
+	if (!result && overflows(&run->total.figures, &figures))
+		result = error_input(err, "the run's totals pass 2^64 here; split the file");
+	if (!result && run_add_row(run, values, &figures))
+		result = error_no_memory(err);
 	for (size_t i = 0; i < KEY_FIELDS; i++)
 		free(values[i]);
 	row_release(&figures);
-	return code;
+	return result;
 }
 
 /* Without the time in each state, the interval counts for the state in which it ended. */
@@ -184,16 +189,16 @@ static int read_group(json_object *group, struct run *run, struct error *err)
 {
 	json_object *name = member(group, "name", json_type_string);
 	double shares[STATES];
-	int code;
+	int result;
 
 	if (!name)
 		return bad_member("name", "a string, in a group", err);
 	read_shares(group, shares);
-	code = run_add_group(run, json_object_get_string(name), shares);
-	if (code == -E2BIG)
+	result = run_add_group(run, json_object_get_string(name), shares);
+	if (result == -E2BIG)
 		return error_input(err, "a page shows at most %d groups; split the file",
 				   RUN_MAX_GROUPS);
-	return code ? error_no_memory(err) : 0;
+	return result ? error_no_memory(err) : 0;
 }
 
 /* "time" is when the interval ended. */
@@ -217,23 +222,26 @@ static int read_start_time(json_object *line, uint64_t length_ns, uint64_t *ns, 
 static int begin_interval(json_object *line, struct run *run, struct error *err)
 {
 	struct table_totals totals;
-	int code = read_number(line, "start_ns", &totals.start_ns, err);
+	int result = read_number(line, "start_ns", &totals.start_ns, err);
 
-	code = code ?: read_number(line, "end_ns", &totals.end_ns, err);
-	code = code ?: read_number(line, "dropped", &totals.dropped, err);
-	code = code ?: read_number(line, "discarded", &totals.discarded, err);
-	if (code)
-		return code;
+	if (!result)
+		result = read_number(line, "end_ns", &totals.end_ns, err);
+	if (!result)
+		result = read_number(line, "dropped", &totals.dropped, err);
+	if (!result)
+		result = read_number(line, "discarded", &totals.discarded, err);
+	if (result)
+		return result;
 	if (totals.end_ns < totals.start_ns ||
 	    (run->intervals && totals.start_ns < run->columns[run->column_count - 1].end_ns))
 		return error_input(err, "time runs backwards here; keep each run in a file of its "
 					"own, with its lines in order");
 	if (!run->intervals)
-		code = read_start_time(line, totals.end_ns - totals.start_ns,
-				       &run->realtime_start_ns, err);
-	if (!code && run_begin_interval(run, &totals))
+		result = read_start_time(line, totals.end_ns - totals.start_ns,
+					 &run->realtime_start_ns, err);
+	if (!result && run_begin_interval(run, &totals))
 		return error_no_memory(err);
-	return code;
+	return result;
 }
 
 int interval_read(json_object *line, bool without_ids, struct run *run, struct error *err)
@@ -242,15 +250,15 @@ int interval_read(json_object *line, bool without_ids, struct run *run, struct e
 	json_object *rows = member(line, "rows", json_type_array);
 	json_object *groups = member(line, "groups", json_type_array);
 	uint64_t version = 0;
-	int code;
+	int result;
 
 	if (!type)
 		return bad_member("type", "a string", err);
 	if (strcmp(json_object_get_string(type), "interval"))
 		return 0;
-	code = read_number(line, "version", &version, err);
-	if (code)
-		return code;
+	result = read_number(line, "version", &version, err);
+	if (result)
+		return result;
 	if (version != 1)
 		return error_input(err,
 				   "it has version %" PRIu64 ", and this wakelat reads version 1; "
@@ -258,10 +266,10 @@ int interval_read(json_object *line, bool without_ids, struct run *run, struct e
 				   version);
 	if (!rows)
 		return bad_member("rows", "a list", err);
-	code = begin_interval(line, run, err);
-	for (size_t i = 0; !code && i < json_object_array_length(rows); i++)
-		code = read_row(json_object_array_get_idx(rows, i), without_ids, run, err);
-	for (size_t i = 0; !code && groups && i < json_object_array_length(groups); i++)
-		code = read_group(json_object_array_get_idx(groups, i), run, err);
-	return code;
+	result = begin_interval(line, run, err);
+	for (size_t i = 0; !result && i < json_object_array_length(rows); i++)
+		result = read_row(json_object_array_get_idx(rows, i), without_ids, run, err);
+	for (size_t i = 0; !result && groups && i < json_object_array_length(groups); i++)
+		result = read_group(json_object_array_get_idx(groups, i), run, err);
+	return result;
 }

@@ -61,7 +61,7 @@ static void append_value(struct labels *labels, enum key_field field, const stru
 	if (field == KEY_COMM)
 		append_comm(labels, key->comm);
 	else if (field == KEY_CGROUP)
-		append_name(labels, row->cgroup_path ?: "", WHOLE_STRING);
+		append_name(labels, row->cgroup_path ? row->cgroup_path : "", WHOLE_STRING);
 	else if (field == KEY_KIND)
 		append(labels, kind_names[key->kind]);
 	else if (field == KEY_WAKER && key->waker.type == WAKER_TASK)

@@ -73,7 +73,7 @@ static void write_figures(struct json *json, const struct run *run, struct run_r
 static int write_rows(struct json *json, struct run *run)
 {
 	struct run_row rest = { 0 };
-	int code = run_rank_rows(run, PAGE_MAX_ROWS, &rest);
+	int result = run_rank_rows(run, PAGE_MAX_ROWS, &rest);
 
 	json_begin_array(json, "rows");
 	for (size_t i = 0; i < MIN(run->row_count, PAGE_MAX_ROWS); i++) {
@@ -90,7 +90,7 @@ static int write_rows(struct json *json, struct run *run)
 	}
 	json_end_array(json);
 	row_release(&rest.figures);
-	return code;
+	return result;
 }
 
 /* As band, count, band, count... */
@@ -140,7 +140,7 @@ static void write_column(struct json *json, const struct run *run, const struct 
 static int write_run(struct json *json, struct page_run *source)
 {
 	struct run *run = &source->run;
-	int code;
+	int result;
 
 	json_begin_object(json, NULL);
 	json_string(json, "name", source->name);
@@ -161,9 +161,9 @@ static int write_run(struct json *json, struct page_run *source)
 	for (size_t i = 0; i < run->column_count; i++)
 		write_column(json, run, &run->columns[i]);
 	json_end_array(json);
-	code = write_rows(json, run);
+	result = write_rows(json, run);
 	json_end_object(json);
-	return code;
+	return result;
 }
 
 static void write_legends(struct json *json, unsigned int key_mask)
@@ -194,18 +194,18 @@ static int write_data(FILE *out, struct page_run *runs, size_t count)
 {
 	struct json json = json_begin_line(out, "page", 1);
 	unsigned int key_mask = 0;
-	int code = 0;
+	int result = 0;
 
 	json_string(&json, "wakelat", WAKELAT_VERSION);
 	json_begin_array(&json, "runs");
-	for (size_t i = 0; i < count && !code; i++) {
-		code = write_run(&json, &runs[i]);
+	for (size_t i = 0; i < count && !result; i++) {
+		result = write_run(&json, &runs[i]);
 		key_mask |= runs[i].run.key_mask;
 	}
 	json_end_array(&json);
 	write_legends(&json, key_mask);
 	json_end_line(&json);
-	return code;
+	return result;
 }
 
 /* Only a '<' can end a script element, and in JSON it can stand only inside a string. */
@@ -222,7 +222,7 @@ static ssize_t write_without_tags(void *out, const char *bytes, size_t size)
 int page_write(FILE *out, struct page_run *runs, size_t count)
 {
 	FILE *data = fopencookie(out, "w", (cookie_io_functions_t){ .write = write_without_tags });
-	int code;
+	int result;
 
 	if (!data)
 		return -ENOMEM;
@@ -234,9 +234,9 @@ int page_write(FILE *out, struct page_run *runs, size_t count)
 		"<title>wakelat</title>\n<style>\n%s</style>\n%s"
 		"<script id=\"data\" type=\"application/json\">\n",
 		page_style, page_body);
-	code = write_data(data, runs, count);
+	result = write_data(data, runs, count);
 	fclose(data);
 	fprintf(out, "</script>\n<script>\n%s\n%s\n%s</script>\n</html>\n", page_script,
 		page_table_script, page_timeline_script);
-	return code;
+	return result;
 }

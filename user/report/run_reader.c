@@ -85,7 +85,7 @@ static int add_line(struct line *line, struct json_tokener *tokener, bool withou
 	const char *text = skip_blanks(line->text);
 	size_t length = line->length - (text - line->text);
 	struct json_object *object;
-	int code;
+	int result;
 
 	if (!length)
 		return 0;
@@ -99,11 +99,12 @@ static int add_line(struct line *line, struct json_tokener *tokener, bool withou
 	if (!object)
 		return 1;
 	if (json_tokener_get_parse_end(tokener) < length)
-		code = error_input(err, "text follows its JSON object; keep to one object a line");
+		result =
+			error_input(err, "text follows its JSON object; keep to one object a line");
 	else
-		code = interval_read(object, without_ids, run, err);
+		result = interval_read(object, without_ids, run, err);
 	json_object_put(object);
-	return code;
+	return result;
 }
 
 static int read_lines(FILE *in, struct json_tokener *tokener, bool without_ids, struct run *run,
@@ -111,41 +112,41 @@ static int read_lines(FILE *in, struct json_tokener *tokener, bool without_ids, 
 {
 	struct line line = { 0 };
 	uint64_t number = 0;
-	int code;
+	int result;
 
 	do {
 		number++;
-		code = read_line(in, &line, err);
-		if (code || !line.length)
+		result = read_line(in, &line, err);
+		if (result || !line.length)
 			break;
 		if (*cut_line && *skip_blanks(line.text)) {
 			number = *cut_line;
-			code = error_input(err, "it is not one whole JSON object; remove it, or "
-						"undo pretty-printing with 'jq -c'");
+			result = error_input(err, "it is not one whole JSON object; remove it, or "
+						  "undo pretty-printing with 'jq -c'");
 		} else if (!*cut_line) {
-			code = add_line(&line, tokener, without_ids, run, err);
+			result = add_line(&line, tokener, without_ids, run, err);
 		}
-		if (code > 0)
+		if (result > 0)
 			*cut_line = number;
-	} while (code >= 0);
+	} while (result >= 0);
 	free(line.text);
-	if (code < 0)
+	if (result < 0)
 		error_prefix(err, "line %" PRIu64 ": ", number);
-	return code;
+	return result;
 }
 
 int run_read(FILE *in, bool without_ids, struct run *run, uint64_t *cut_line, struct error *err)
 {
 	struct json_tokener *tokener = json_tokener_new();
-	int code;
+	int result;
 
 	*cut_line = 0;
 	if (!tokener)
 		return error_no_memory(err);
-	code = read_lines(in, tokener, without_ids, run, cut_line, err);
+	result = read_lines(in, tokener, without_ids, run, cut_line, err);
 	json_tokener_free(tokener);
-	if (!code && !run->intervals)
+	if (!result && !run->intervals)
 		return error_input(err, "it holds no whole report of watch or govern; record one "
 					"with 'wakelat watch --json -i 1 -o FILE'");
-	return code;
+	return result;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/units.h"
 
 static bool parse_host(char *host, uint16_t port, union address *address)
@@ -64,8 +65,7 @@ int address_listen(union address *address, struct error *err)
 	    !getsockname(fd, &address->any, &size))
 		return fd;
 	code = -errno;
-	if (fd >= 0)
-		close(fd);
+	close_if_open(fd);
 	if (code == -EADDRINUSE || code == -EADDRNOTAVAIL || code == -EAFNOSUPPORT)
 		return error_fail(err, code, "cannot listen on %s: %s; choose another --listen",
 				  address_format(address).text, strerror(-code));

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/files.h"
 #include "report/metrics.h"
 #include "serve/group_reader.h"
 #include "serve/http.h"
@@ -24,23 +25,23 @@ int exporter_new(const struct exporter_opts *opts, struct exporter **out, struct
 {
 	struct exporter *exporter = malloc(sizeof(*exporter));
 	struct group_reader *groups;
-	int code;
+	int result;
 
 	if (!exporter)
 		return error_no_memory(err);
-	code = group_reader_new(opts->pin_dir, &groups, err);
-	if (code) {
+	result = group_reader_new(opts->pin_dir, &groups, err);
+	if (result) {
 		free(exporter);
-		return code;
+		return result;
 	}
 	*exporter = (struct exporter){ .opts = *opts,
 				       .groups = groups,
 				       .lock = PTHREAD_MUTEX_INITIALIZER,
 				       .series = series_set_new(opts->max_series) };
-	exporter->listener = code = address_listen(&exporter->opts.address, err);
-	if (code < 0) {
+	exporter->listener = result = address_listen(&exporter->opts.address, err);
+	if (result < 0) {
 		exporter_free(exporter);
-		return code;
+		return result;
 	}
 	*out = exporter;
 	return 0;
@@ -51,8 +52,7 @@ void exporter_free(struct exporter *exporter)
 	if (!exporter)
 		return;
 	http_stop(exporter->http);
-	if (exporter->listener >= 0)
-		close(exporter->listener);
+	close_if_open(exporter->listener);
 	group_reader_free(exporter->groups);
 	series_set_release(&exporter->series);
 	free(exporter);

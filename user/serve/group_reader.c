@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "serve/privileges.h"
+#include "collect/privileges.h"
 
 struct answer {
 	int count; /* or a negative errno, with `err` */
@@ -44,7 +44,7 @@ static _Noreturn void run_child(int socket, const char *pin_dir, struct answer *
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	prctl(PR_SET_NAME, "wakelat-groups");
 	while (read(socket, &request, 1) == 1) {
-		answer->count = dropped ?: read_map(pin_dir, answer);
+		answer->count = dropped ? dropped : read_map(pin_dir, answer);
 		if (send(socket, answer, sizeof(*answer), MSG_NOSIGNAL) < 0)
 			break;
 	}

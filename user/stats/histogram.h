@@ -36,8 +36,8 @@ struct bounds {
 };
 
 enum {
-	LOG2_BUCKETS = FINE_MAX_LOG2 + 2
-}; /* the last one is open */
+	LOG2_BUCKETS = FINE_MAX_LOG2 + 2, /* the last one is open */
+};
 
 struct bounds fine_bounds(uint32_t index);
 struct bounds log2_bounds(uint32_t index);

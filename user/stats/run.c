@@ -9,7 +9,7 @@
 
 static int merge_column(struct run_column *into, struct run_column *next)
 {
-	int code = row_merge(&into->figures, &next->figures);
+	int result = row_merge(&into->figures, &next->figures);
 
 	into->end_ns = next->end_ns;
 	into->measured_ns += next->measured_ns;
@@ -22,21 +22,21 @@ static int merge_column(struct run_column *into, struct run_column *next)
 		for (size_t state = 0; state < STATES; state++)
 			into->state_ns[group][state] += next->state_ns[group][state];
 	row_release(&next->figures);
-	return code;
+	return result;
 }
 
 static int halve_columns(struct run *run)
 {
-	int code = 0;
+	int result = 0;
 
 	run->column_count /= 2;
 	run->column_shift++;
 	for (size_t i = 0; i < run->column_count; i++) {
 		if (merge_column(&run->columns[2 * i], &run->columns[2 * i + 1]))
-			code = -ENOMEM;
+			result = -ENOMEM;
 		run->columns[i] = run->columns[2 * i];
 	}
-	return code;
+	return result;
 }
 
 static struct run_column *last_column(const struct run *run)
@@ -76,7 +76,7 @@ static int compare_values(const void *left, const void *right)
 	int order = 0;
 
 	for (size_t i = 0; i < KEY_FIELDS && !order; i++)
-		order = strcmp(a->values[i] ?: "", b->values[i] ?: "");
+		order = strcmp(a->values[i] ? a->values[i] : "", b->values[i] ? b->values[i] : "");
 	return order;
 }
 
@@ -175,8 +175,9 @@ static int compare_waits(const void *left, const void *right)
 {
 	const struct run_row *a = *(struct run_row *const *)left;
 	const struct run_row *b = *(struct run_row *const *)right;
+	int order = COMPARE(b->figures.sum_ns, a->figures.sum_ns);
 
-	return COMPARE(b->figures.sum_ns, a->figures.sum_ns) ?: compare_values(a, b);
+	return order ? order : compare_values(a, b);
 }
 
 int run_rank_rows(struct run *run, size_t keep, struct run_row *rest)

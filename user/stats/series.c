@@ -16,11 +16,13 @@ void series_set_release(struct series_set *set)
 
 static struct series *place_for(struct series_set *set, const char *labels)
 {
-	if (!labels)
-		return &set->other;
-	if (set->named.count < set->limit)
-		return index_find_or_add(&set->named, labels) ?: &set->other;
-	return index_find(&set->named, labels) ?: &set->other;
+	struct series *series = NULL;
+
+	if (labels && set->named.count < set->limit)
+		series = index_find_or_add(&set->named, labels);
+	else if (labels)
+		series = index_find(&set->named, labels);
+	return series ? series : &set->other;
 }
 
 void series_add(struct series_set *set, const char *labels, const struct row *row, uint64_t now_ns)

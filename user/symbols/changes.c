@@ -3,14 +3,17 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "collect/perf_events.h"
 #include "base/vector.h"
 
@@ -18,12 +21,13 @@
 
 struct buffer {
 	int fd;
-	struct perf_event_mmap_page *control;
+	struct perf_event_mmap_page *control; /* NULL while its CPU is offline */
+	ino_t life;			      /* see life_of() */
 };
 
 struct changes {
 	int epoll;
-	VECTOR(struct buffer) buffers;
+	VECTOR(struct buffer) buffers; /* by CPU */
 };
 
 /* Each record ends with its time. */
@@ -43,7 +47,27 @@ struct record {
 	char path[PATH_MAX + 16];
 };
 
-static int open_buffer(struct changes *changes, int cpu)
+/* Differs each time that the CPU comes online, as this directory is made anew; 0 while it is off.
+ */
+static ino_t life_of(size_t cpu)
+{
+	struct stat directory;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%zu/topology", cpu);
+	return stat(path, &directory) ? 0 : directory.st_ino;
+}
+
+static void close_buffer(struct buffer *buffer)
+{
+	if (buffer->control)
+		munmap(buffer->control, getpagesize() + BUFFER_BYTES);
+	close_if_open(buffer->fd);
+	buffer->control = NULL;
+	buffer->fd = -1;
+}
+
+static int open_buffer(struct changes *changes, size_t cpu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -61,29 +85,23 @@ static int open_buffer(struct changes *changes, int cpu)
 		.watermark = 1,
 		.wakeup_watermark = BUFFER_BYTES / 4,
 	};
-	int fd = perf_open(&attr, -1, cpu);
-	struct epoll_event readable = { .events = EPOLLIN };
+	struct buffer *buffer = &changes->buffers.items[cpu];
+	void *control;
+	int result;
 
-	if (fd < 0)
-		return fd == -ENODEV ? 0 : fd; /* the CPU is offline */
-
-	struct buffer buffer = {
-		.fd = fd,
-		.control = mmap(NULL, getpagesize() + BUFFER_BYTES, PROT_READ | PROT_WRITE,
-				MAP_SHARED, fd, 0),
-	};
-
-	if (buffer.control != MAP_FAILED &&
-	    !epoll_ctl(changes->epoll, EPOLL_CTL_ADD, fd, &readable) &&
-	    vector_push(&changes->buffers, buffer))
+	buffer->life = life_of(cpu);
+	buffer->fd = perf_open(&attr, -1, (int)cpu);
+	if (buffer->fd < 0)
+		return buffer->fd == -ENODEV ? 0 : buffer->fd; /* the CPU is offline */
+	control = mmap(NULL, getpagesize() + BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+		       buffer->fd, 0);
+	buffer->control = control == MAP_FAILED ? NULL : control;
+	if (buffer->control && !epoll_ctl(changes->epoll, EPOLL_CTL_ADD, buffer->fd,
+					  &(struct epoll_event){ .events = EPOLLIN }))
 		return 0;
-
-	int status = -errno;
-
-	if (buffer.control != MAP_FAILED)
-		munmap(buffer.control, getpagesize() + BUFFER_BYTES);
-	close(fd);
-	return status;
+	result = -errno;
+	close_buffer(buffer);
+	return result;
 }
 
 int changes_open(struct changes **out)
@@ -95,13 +113,15 @@ int changes_open(struct changes **out)
 		return -ENOMEM;
 	changes->epoll = epoll_create1(EPOLL_CLOEXEC);
 
-	int status = changes->epoll < 0 ? -errno : 0;
+	int result = changes->epoll < 0 ? -errno : 0;
 
-	for (int cpu = 0; !status && cpu < cpus; cpu++)
-		status = open_buffer(changes, cpu);
-	if (status) {
+	for (int cpu = 0; !result && cpu < cpus; cpu++)
+		result = vector_push(&changes->buffers, (struct buffer){ .fd = -1 })
+				 ? open_buffer(changes, cpu)
+				 : -ENOMEM;
+	if (result) {
 		changes_close(changes);
-		return status;
+		return result;
 	}
 	*out = changes;
 	return 0;
@@ -111,12 +131,9 @@ void changes_close(struct changes *changes)
 {
 	if (!changes)
 		return;
-	foreach (buffer, &changes->buffers) {
-		munmap(buffer->control, getpagesize() + BUFFER_BYTES);
-		close(buffer->fd);
-	}
-	if (changes->epoll >= 0)
-		close(changes->epoll);
+	foreach (buffer, &changes->buffers)
+		close_buffer(buffer);
+	close_if_open(changes->epoll);
 	free(changes->buffers.items);
 	free(changes);
 }
@@ -142,8 +159,8 @@ static uint64_t oldest_time(const struct buffer *buffer)
 	struct perf_event_header header;
 	uint64_t time_ns;
 
-	if (__atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE) ==
-	    buffer->control->data_tail)
+	if (!buffer->control || __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE) ==
+					buffer->control->data_tail)
 		return UINT64_MAX;
 	peek(buffer, 0, &header, sizeof(header));
 	peek(buffer, header.size - sizeof(time_ns), &time_ns, sizeof(time_ns));
@@ -191,13 +208,30 @@ static bool decode(struct record *record, struct change *change)
 	}
 }
 
+/* A CPU that goes offline loses its perf events for good. */
+bool changes_follow_cpus(struct changes *changes)
+{
+	bool missed = false;
+
+	for (size_t cpu = 0; cpu < changes->buffers.count; cpu++) {
+		struct buffer *buffer = &changes->buffers.items[cpu];
+
+		if (life_of(cpu) == buffer->life)
+			continue;
+		missed |= oldest_time(buffer) != UINT64_MAX;
+		close_buffer(buffer);
+		missed |= open_buffer(changes, cpu) || buffer->control;
+	}
+	return missed;
+}
+
 int changes_drain(struct changes *changes, uint64_t until_ns,
 		  int (*apply)(const struct change *change, void *context), void *context)
 {
 	struct record record = { 0 };
-	int status = 0;
+	int result = 0;
 
-	while (!status) {
+	while (!result) {
 		const struct buffer *oldest = NULL;
 		struct change change = { .time_ns = until_ns };
 
@@ -213,7 +247,7 @@ int changes_drain(struct changes *changes, uint64_t until_ns,
 			break;
 		take(oldest, &record);
 		if (decode(&record, &change))
-			status = apply(&change, context);
+			result = apply(&change, context);
 	}
-	return status;
+	return result;
 }

@@ -1,6 +1,7 @@
 /* The kernel's own record of who maps code, forks and execs, read as `perf record` reads it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "symbols/maps.h"
@@ -26,6 +27,10 @@ void changes_close(struct changes *changes); /* accepts NULL */
 
 /* Readable when the buffers are a quarter full. */
 int changes_fd(const struct changes *changes);
+
+/* Follows the CPUs that have come online since the last call. True if changes may have been missed.
+ */
+bool changes_follow_cpus(struct changes *changes);
 
 /* Hands over every change up to `until_ns`, oldest first. Returns 0 or what `apply` failed with. */
 int changes_drain(struct changes *changes, uint64_t until_ns,

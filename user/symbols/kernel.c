@@ -58,14 +58,14 @@ static int add_line(struct kernel_symbols *symbols, char *line)
 	rest += 3;
 
 	const char *name = strsep(&rest, "\t\n");
-	int status = keep_string(symbols, name, &entry.name);
+	int result = keep_string(symbols, name, &entry.name);
 
-	if (!status && rest && *rest++ == '[') {
-		status = keep_module(symbols, strsep(&rest, "]\n"));
+	if (!result && rest && *rest++ == '[') {
+		result = keep_module(symbols, strsep(&rest, "]\n"));
 		entry.module = symbols->last_module;
 	}
-	if (status)
-		return status;
+	if (result)
+		return result;
 	return vector_push(&symbols->entries, entry) ? 0 : -ENOMEM;
 }
 
@@ -101,16 +101,16 @@ int kernel_symbols_read(FILE *kallsyms, struct kernel_symbols **out)
 	if (!symbols)
 		return -ENOMEM;
 
-	int status = keep_string(symbols, "", &symbols->last_module); /* at NO_MODULE */
+	int result = keep_string(symbols, "", &symbols->last_module); /* at NO_MODULE */
 
-	while (!status && getline(&line, &capacity, kallsyms) > 0)
-		status = add_line(symbols, line);
+	while (!result && getline(&line, &capacity, kallsyms) > 0)
+		result = add_line(symbols, line);
 	free(line);
-	if (!status && ferror(kallsyms))
-		status = -EIO;
-	if (status) {
+	if (!result && ferror(kallsyms))
+		result = -EIO;
+	if (result) {
 		kernel_symbols_free(symbols);
-		return status;
+		return result;
 	}
 	sort_entries(symbols);
 	*out = symbols;
@@ -124,10 +124,10 @@ int kernel_symbols_load(struct kernel_symbols **out)
 	if (!kallsyms)
 		return -errno;
 
-	int status = kernel_symbols_read(kallsyms, out);
+	int result = kernel_symbols_read(kallsyms, out);
 
 	fclose(kallsyms);
-	return status;
+	return result;
 }
 
 void kernel_symbols_free(struct kernel_symbols *symbols)

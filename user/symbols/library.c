@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "symbols/demangle.h"
 #include "symbols/files.h"
 #include "symbols/loader_cache.h"
@@ -22,7 +23,6 @@
 #define TRIPLET "aarch64-linux-gnu"
 #endif
 #define LOADER_DIRECTORIES "/lib/" TRIPLET ":/usr/lib/" TRIPLET ":/lib64:/usr/lib64:/lib:/usr/lib"
-#define DEFAULT_PATH "/bin:/usr/bin"
 
 struct search {
 	const char *name;
@@ -200,24 +200,6 @@ bool library_find_needed(const char *needed, struct image *user, const char *use
 				image_dynamic_string(user, DT_RUNPATH, 0));
 }
 
-bool library_find_program(const char *program, char path[PATH_MAX])
-{
-	const char *list = getenv("PATH");
-	char directory[PATH_MAX];
-	struct stat status;
-
-	if (strchr(program, '/'))
-		return snprintf(path, PATH_MAX, "%s", program) < PATH_MAX && !access(path, F_OK);
-	if (!list)
-		list = DEFAULT_PATH;
-	while (next_directory(&list, NULL, directory)) {
-		if (snprintf(path, PATH_MAX, "%s/%s", directory, program) < PATH_MAX &&
-		    !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK))
-			return true;
-	}
-	return false;
-}
-
 int library_resolve(const char *name, char path[PATH_MAX], struct error *err)
 {
 	char phrase[NEAREST_PHRASE_SIZE];
@@ -231,7 +213,7 @@ int library_resolve(const char *name, char path[PATH_MAX], struct error *err)
 	}
 	nearest_init(&nearest, name);
 	/* "curl" is the program; the library is "libcurl". */
-	if (*name && (library_find_program(name, path) && is_loadable(path)))
+	if (*name && !find_program(name, path) && is_loadable(path))
 		return 0;
 	if (*name && search_as_loader(&search, NULL, NULL))
 		return 0;
@@ -241,13 +223,13 @@ int library_resolve(const char *name, char path[PATH_MAX], struct error *err)
 
 int library_open(const char *path, struct image **out, struct error *err)
 {
-	int status = open_image(path, out);
+	int result = open_image(path, out);
 
-	if (status == -ENOEXEC)
+	if (result == -ENOEXEC)
 		return error_input(
 			err, "%s is not a 64-bit ELF program or library for this machine", path);
-	if (status)
-		return error_input(err, "cannot open %s: %s", path, strerror(-status));
+	if (result)
+		return error_input(err, "cannot open %s: %s", path, strerror(-result));
 	return 0;
 }
 
@@ -265,10 +247,10 @@ int library_find_function(const char *path, const char *function, struct library
 	char phrase[NEAREST_PHRASE_SIZE];
 	struct nearest nearest;
 	struct image *image = NULL;
-	int status = library_open(path, &image, err);
+	int result = library_open(path, &image, err);
 
-	if (status)
-		return status;
+	if (result)
+		return result;
 
 	size_t count = image_functions(image, &functions);
 
@@ -282,9 +264,9 @@ int library_find_function(const char *path, const char *function, struct library
 	} else {
 		nearest_init(&nearest, function);
 		image_offer_functions(image, &nearest);
-		status = error_input(err, "%s has no function '%s'%s", path, function,
+		result = error_input(err, "%s has no function '%s'%s", path, function,
 				     nearest_phrase(&nearest, phrase));
 	}
 	image_free(image);
-	return status;
+	return result;
 }

@@ -30,9 +30,6 @@ int library_open(const char *path, struct image **out, struct error *err);
 /* Whether the file "libc.so.6" or "libc-2.31.so" is what a person means by "libc" or "c". */
 bool library_is_named(const char *file_name, const char *name);
 
-/* Where `program` is on PATH, as execvp() would find it. */
-bool library_find_program(const char *program, char path[PATH_MAX]);
-
 /*
  * Where the loader would find `needed` for the file `user` at `user_path`, by its RPATH and
  * RUNPATH too.

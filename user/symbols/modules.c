@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "symbols/files.h"
 
 #define BUCKETS 1024
@@ -140,8 +141,7 @@ static void open_file(struct module *module, uint32_t pid, const struct mapping 
 		fd = open_if_same(module, OWN_ROOT, module->path);
 	if (fd >= 0)
 		image_open(fd, root >= 0 ? root : OWN_ROOT, &module->image);
-	if (root >= 0)
-		close(root);
+	close_if_open(root);
 }
 
 struct image *module_image(uint32_t pid, const struct mapping *mapping)

@@ -30,12 +30,12 @@ int user_symbols_new(struct user_symbols **out)
 	symbols->spaces = spaces_new();
 	symbols->modules = modules_new();
 
-	int status =
+	int result =
 		symbols->spaces && symbols->modules ? changes_open(&symbols->changes) : -ENOMEM;
 
-	if (status) {
+	if (result) {
 		user_symbols_free(symbols);
-		return status;
+		return result;
 	}
 	*out = symbols;
 	return 0;
@@ -70,9 +70,9 @@ static int add_region(struct user_symbols *symbols, uint32_t pid, uint64_t since
 		.offset = region->offset,
 		.since_ns = since_ns,
 	};
-	int status = modules_get(symbols->modules, region, &mapping.module);
+	int result = modules_get(symbols->modules, region, &mapping.module);
 
-	return status ? status : spaces_map(symbols->spaces, pid, &mapping);
+	return result ? result : spaces_map(symbols->spaces, pid, &mapping);
 }
 
 static int apply(const struct change *change, void *context)
@@ -91,13 +91,17 @@ static int apply(const struct change *change, void *context)
 	}
 }
 
+static void lose_track(struct user_symbols *symbols)
+{
+	symbols->lost_track = true;
+	spaces_doubt_all(symbols->spaces);
+}
+
 static void catch_up(struct user_symbols *symbols)
 {
 	symbols->known_until_ns = monotonic_ns();
-	while (changes_drain(symbols->changes, symbols->known_until_ns, apply, symbols)) {
-		symbols->lost_track = true;
-		spaces_doubt_all(symbols->spaces);
-	}
+	while (changes_drain(symbols->changes, symbols->known_until_ns, apply, symbols))
+		lose_track(symbols);
 }
 
 static bool is_alive(uint32_t pid)
@@ -119,6 +123,8 @@ void user_symbols_update(struct user_symbols *symbols)
 		.keep = module_keep,
 	};
 
+	if (changes_follow_cpus(symbols->changes))
+		lose_track(symbols);
 	spaces_sweep(symbols->spaces, &sweep);
 	modules_sweep(symbols->modules);
 	symbols->swept_ns = symbols->known_until_ns;
@@ -131,7 +137,7 @@ static int read_thread_maps(struct user_symbols *symbols, uint32_t pid, const ch
 	struct code_region region;
 	char *line = NULL;
 	size_t capacity = 0;
-	int status = 0;
+	int result = 0;
 	int lines = 0;
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%s/maps", pid, tid);
@@ -140,13 +146,13 @@ static int read_thread_maps(struct user_symbols *symbols, uint32_t pid, const ch
 
 	if (!maps)
 		return -errno;
-	for (; !status && getline(&line, &capacity, maps) > 0; lines++) {
+	for (; !result && getline(&line, &capacity, maps) > 0; lines++) {
 		if (maps_parse_line(line, &region))
-			status = add_region(symbols, pid, 0, &region);
+			result = add_region(symbols, pid, 0, &region);
 	}
 	free(line);
 	fclose(maps);
-	return status ? status : lines;
+	return result ? result : lines;
 }
 
 /* A main thread that has exited shows no maps, while the others run on. */
@@ -175,9 +181,9 @@ static int complete(struct user_symbols *symbols, uint32_t pid)
 	if (!pid || spaces_is_complete(symbols->spaces, pid))
 		return 0;
 
-	int status = spaces_set_complete(symbols->spaces, pid);
+	int result = spaces_set_complete(symbols->spaces, pid);
 
-	return status ? status : read_maps(symbols, pid);
+	return result ? result : read_maps(symbols, pid);
 }
 
 bool user_symbols_locate(struct user_symbols *symbols, uint32_t pid, uint64_t time_ns,
@@ -205,9 +211,9 @@ int user_symbols_visit(struct user_symbols *symbols, uint32_t pid, mapping_visit
 {
 	catch_up(symbols);
 
-	int status = complete(symbols, pid);
+	int result = complete(symbols, pid);
 
-	if (!status)
+	if (!result)
 		spaces_visit(symbols->spaces, pid, visit, context);
-	return status;
+	return result;
 }

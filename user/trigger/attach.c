@@ -1,31 +1,33 @@
 #include "trigger/attach.h"
 
 #include <bpf/bpf.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/files.h"
 #include "collect/diagnose.h"
 #include "collect/diagnose_probes.h"
-#include "collect/files.h"
 #include "collect/perf_events.h"
+#include "collect/uprobe.h"
 
 static int describe(const struct event *event, struct perf_event_attr *attr)
 {
 	bool in_kernel = event->kind == EVENT_KPROBE;
 	char type[16];
-	int ret;
+	int result;
 
 	if (!in_kernel && event->kind != EVENT_UPROBE) {
 		attr->type = PERF_TYPE_TRACEPOINT;
 		attr->config = event->id;
 		return 0;
 	}
-	ret = read_small_file(in_kernel ? "/sys/bus/event_source/devices/kprobe/type"
-					: "/sys/bus/event_source/devices/uprobe/type",
-			      type, sizeof(type));
-	if (ret)
-		return ret;
+	result = read_small_file(in_kernel ? "/sys/bus/event_source/devices/kprobe/type"
+					   : "/sys/bus/event_source/devices/uprobe/type",
+				 type, sizeof(type));
+	if (result)
+		return result;
 	attr->type = strtoul(type, NULL, 10);
 	attr->config = event->on_return;
 	attr->config1 = (uintptr_t)(in_kernel ? event->name : event->path);
@@ -48,13 +50,30 @@ static int open_event(const struct event *event, pid_t only)
 	return fd == -ESRCH ? perf_open(&attr, -1, MAX(sched_getcpu(), 0)) : fd;
 }
 
+static int open_with_page_mapped(const struct event *event, pid_t only)
+{
+	int file = event->path ? open(event->path, O_RDONLY | O_CLOEXEC) : -1, fd;
+	void *page;
+
+	if (file < 0)
+		return open_event(event, only);
+	page = uprobe_map_page(file, event->file_offset);
+	fd = open_event(event, only);
+	uprobe_unmap_page(page);
+	close(file);
+	return fd;
+}
+
 int attach_event(const struct event *event, int program_fd, uint64_t cookie, pid_t only,
 		 struct error *err)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, opts, .perf_event.bpf_cookie = cookie);
-	int fd = open_event(event, only), link = fd;
 	char action[2 * EVENT_NAME_SIZE + 16];
+	int fd, link;
 
+	if (event->in_user_space && event->on_return && diagnose_return_probes(err))
+		return -EOPNOTSUPP;
+	link = fd = open_with_page_mapped(event, only);
 	if (fd >= 0) {
 		link = bpf_link_create(program_fd, fd, BPF_PERF_EVENT, &opts);
 		close(fd);
@@ -70,34 +89,13 @@ int attach_event(const struct event *event, int program_fd, uint64_t cookie, pid
 				  "the kernel runs no BPF program on %s; use the event that it is "
 				  "made from",
 				  event->label);
+	if (fd == -EINTR && event->in_user_space)
+		return error_fail(err, fd,
+				  "ftrace is using %s, and a uprobe serves one of us at a time; "
+				  "write 0 to its file 'enable'",
+				  event->label);
 	if (fd == -EACCES || fd == -EPERM)
 		return diagnose_perf_failure(fd, err);
 	snprintf(action, sizeof(action), "attach to %s", event->label);
 	return diagnose_failure(link, action, err);
-}
-
-/* The start of struct bpf_link_info for a kprobe, which our headers are too old to have. */
-struct kprobe_link_info {
-	uint32_t type, id, prog_id, padding;
-	uint32_t perf_event_type, more_padding;
-	uint64_t func_name;
-	uint32_t name_len, offset;
-	uint64_t addr, missed;
-};
-
-enum {
-	LINK_ON_KPROBE = 3,
-	LINK_ON_KRETPROBE = 4,
-};
-
-uint64_t attach_missed(int link)
-{
-	struct kprobe_link_info info = { 0 };
-	uint32_t size = sizeof(info);
-
-	if (link < 0 || bpf_obj_get_info_by_fd(link, &info, &size))
-		return 0;
-	return info.perf_event_type == LINK_ON_KPROBE || info.perf_event_type == LINK_ON_KRETPROBE
-		       ? info.missed
-		       : 0;
 }

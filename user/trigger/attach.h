@@ -11,6 +11,3 @@
  */
 int attach_event(const struct event *event, int program_fd, uint64_t cookie, pid_t only,
 		 struct error *err);
-
-/* Hits that a kprobe missed, mostly returns of too many calls at once. 0 before Linux 6.7. */
-uint64_t attach_missed(int link);

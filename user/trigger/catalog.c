@@ -6,9 +6,10 @@
 #include <tracefs.h>
 #include <unistd.h>
 
-#include "callers/entry.h"
+#include "base/files.h"
 #include "collect/diagnose_probes.h"
-#include "collect/files.h"
+#include "collect/mounts.h"
+#include "collect/uprobe.h"
 #include "symbols/kernel.h"
 #include "symbols/library.h"
 #include "trigger/event_probe.h"
@@ -25,23 +26,30 @@ static char **sorted(char **list)
 	return list;
 }
 
+static int reach_tracefs(struct error *err)
+{
+	int result = mount_tracefs(err);
+
+	return result ? result : diagnose_tracefs(err);
+}
+
 int catalog_each(int (*visit)(void *context, const char *name), void *context, struct error *err)
 {
-	int ret = mount_tracefs(err) ?: diagnose_tracefs(err);
-	char **systems = ret ? NULL : sorted(tracefs_event_systems(TRACEFS_PATH));
+	int result = reach_tracefs(err);
+	char **systems = result ? NULL : sorted(tracefs_event_systems(TRACEFS_PATH));
 
-	for (char **system = systems; system && *system && !ret; system++) {
+	for (char **system = systems; system && *system && !result; system++) {
 		char **names = sorted(tracefs_system_events(TRACEFS_PATH, *system));
 		char label[2 * NAME_MAX + 2];
 
-		for (char **name = names; name && *name && !ret; name++) {
+		for (char **name = names; name && *name && !result; name++) {
 			snprintf(label, sizeof(label), "%s/%s", *system, *name);
-			ret = visit(context, label);
+			result = visit(context, label);
 		}
 		tracefs_list_free(names);
 	}
 	tracefs_list_free(systems);
-	return ret;
+	return result;
 }
 
 struct search {
@@ -64,12 +72,12 @@ static int fail_unknown(const struct source *source, const char *label)
 {
 	const char *slash = strrchr(label, '/');
 	struct search search = { .bare = slash ? slash + 1 : label };
-	int ret;
+	int result;
 
 	nearest_init(&search.nearest, label);
-	ret = catalog_each(offer, &search, source->err);
-	if (ret)
-		return ret;
+	result = catalog_each(offer, &search, source->err);
+	if (result)
+		return result;
 	if (search.elsewhere[0])
 		return source_fail(source, source->text, "there is no event %s; did you mean %s?",
 				   label, search.elsewhere);
@@ -109,10 +117,10 @@ static bool apply_probes(struct event *event, const char *file, bool in_user_spa
 static int open_tracepoint(const struct source *source, struct event **out)
 {
 	char label[2 * EVENT_NAME_SIZE], file[sizeof(label) + 16], *slash, *format = NULL;
-	int ret = mount_tracefs(source->err) ?: diagnose_tracefs(source->err);
+	int result = reach_tracefs(source->err);
 
-	if (ret)
-		return ret;
+	if (result)
+		return result;
 	snprintf(label, sizeof(label), "%s", source->text);
 	slash = strpbrk(label, ":/");
 	if (slash)
@@ -124,39 +132,34 @@ static int open_tracepoint(const struct source *source, struct event **out)
 		return fail_unknown(source, label);
 	*slash = 0;
 	if (!strcmp(label, "ftrace"))
-		ret = source_fail(
+		result = source_fail(
 			source, source->text,
 			"ftrace's own events are not tracepoints, and BPF cannot see them");
-	ret = ret ?: event_from_format(label, format, out, source->err);
+	if (!result)
+		result = event_from_format(label, format, out, source->err);
 	free(format);
-	if (!ret && !apply_probes(*out, "kprobe_events", false))
+	if (!result && !apply_probes(*out, "kprobe_events", false))
 		apply_probes(*out, "uprobe_events", true);
-	return ret;
+	return result;
 }
 
 static int open_kprobe(const struct source *source, const char *function, bool on_return,
 		       struct event **out)
 {
 	struct kernel_symbols *symbols;
-	struct nearest nearest;
-	unsigned int count;
-	int ret = diagnose_kprobes(source->err);
+	int result = diagnose_kprobes(source->err);
 
-	if (ret)
-		return ret;
-	ret = kernel_symbols_load(&symbols);
-	if (ret)
-		return error_system(source->err, ret, "read /proc/kallsyms");
-	nearest_init(&nearest, function);
-	count = kernel_symbols_count_functions(symbols, function, &nearest);
+	if (result)
+		return result;
+	result = kernel_symbols_load(&symbols);
+	if (result)
+		return error_system(source->err, result, "read /proc/kallsyms");
+	result = diagnose_kernel_function(symbols, function, source->err);
 	kernel_symbols_free(symbols);
-	if (!count)
-		return source_fail(source, function, "the kernel has no function %s%s", function,
-				   hint_of(&nearest).text);
-	if (count > 1)
-		return source_fail(source, function,
-				   "%u kernel functions are named %s; choose one with perf probe",
-				   count, function);
+	if (result) {
+		source_point(source, function);
+		return result;
+	}
 	*out = event_from_function(NULL, function, on_return);
 	return *out ? 0 : error_no_memory(source->err);
 }
@@ -164,23 +167,14 @@ static int open_kprobe(const struct source *source, const char *function, bool o
 /* A probe on some first instructions would corrupt the program; it then goes just after them. */
 static bool find_safe_entry(const char *path, uint64_t *offset)
 {
-#if defined(__x86_64__)
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	uint8_t code[ENTRY_CODE_SIZE];
 	struct entry entry;
-	ssize_t size;
+	bool is_found = fd >= 0 && uprobe_choose_entry(fd, *offset, &entry);
 
-	if (fd < 0)
-		return false;
-	size = pread(fd, code, sizeof(code), (off_t)*offset);
-	close(fd);
-	if (size <= 0 || !entry_choose(code, size, &entry))
-		return false;
-	*offset += entry.skip;
-#else
-	(void)path;
-#endif
-	return *offset != 0;
+	close_if_open(fd);
+	if (is_found)
+		*offset += entry.skip;
+	return is_found;
 }
 
 static int open_uprobe(const struct source *source, const char *place, bool on_return,
@@ -190,20 +184,20 @@ static int open_uprobe(const struct source *source, const char *place, bool on_r
 	char library[PATH_MAX], path[PATH_MAX];
 	struct library_function function;
 	struct event *event;
-	int ret;
+	int result;
 
 	if (!colon || colon == place || !colon[1])
 		return source_fail(source, place, "expected LIBRARY:FUNCTION, as in libc:malloc");
 	snprintf(library, sizeof(library), "%.*s", (int)(colon - place), place);
-	ret = library_resolve(library, path, source->err);
-	if (ret) {
+	result = library_resolve(library, path, source->err);
+	if (result) {
 		source_point(source, place);
-		return ret;
+		return result;
 	}
-	ret = library_find_function(path, colon + 1, &function, source->err);
-	if (ret) {
+	result = library_find_function(path, colon + 1, &function, source->err);
+	if (result) {
 		source_point(source, colon + 1);
-		return ret;
+		return result;
 	}
 	if (function.is_ifunc)
 		return source_fail(

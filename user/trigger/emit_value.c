@@ -25,15 +25,15 @@ static void emit_immediate(struct emitter *e, enum hist_op op, unsigned int to, 
 static void emit_load(struct emitter *e, unsigned int to, unsigned int base, struct fetch_hop hop,
 		      struct value_type type)
 {
-	EMIT(e, HIST_OP_LOAD, (type.is_signed ? HIST_SIGNED : 0) | (hop.user ? HIST_USER : 0),
-	     .to = to, .a = base, .value = hop.offset, .size = type.size, .bits = 8 * type.size);
+	EMIT(e, HIST_OP_LOAD, (type.is_signed ? HIST_SIGNED : 0) | hop.space, .to = to, .a = base,
+	     .value = hop.offset, .size = type.size, .bits = 8 * type.size);
 }
 
 static void emit_string(struct emitter *e, unsigned int to, unsigned int base, struct fetch_hop hop,
 			struct string_use use)
 {
-	EMIT(e, HIST_OP_STRING, hop.user ? HIST_USER : 0, .fail = use.unreadable, .to = to,
-	     .a = base, .value = hop.offset, .size = use.bytes, .b = use.padded_words);
+	EMIT(e, HIST_OP_STRING, hop.space, .fail = use.unreadable, .to = to, .a = base,
+	     .value = hop.offset, .size = use.bytes, .b = use.padded_words);
 }
 
 /* Whether the copy of the record can hold these bytes. If so, it will. */
@@ -52,7 +52,7 @@ static unsigned int emit_record_number(struct emitter *e, unsigned int to, unsig
 	unsigned int word = RECORD_SLOT + offset / 8;
 
 	if (offset % 8 + type.size > 8 || !copy_covers(e, offset, type.size))
-		emit_load(e, to, HIST_SLOT_CONTEXT, (struct fetch_hop){ offset, false }, type);
+		emit_load(e, to, HIST_SLOT_CONTEXT, (struct fetch_hop){ offset, 0 }, type);
 	else if (type.size == 8)
 		return word;
 	else
@@ -85,7 +85,7 @@ static void emit_fetch(struct emitter *e, const struct field *field, unsigned in
 			emit_load(e, address, address, fetch->hops[pointers], field->type);
 		EMIT(e, HIST_OP_NARROW, field->type.is_signed ? HIST_SIGNED : 0, .to = to,
 		     .a = address, .value = fetch->shift,
-		     .bits = fetch->bits ?: 8 * field->type.size);
+		     .bits = fetch->bits ? fetch->bits : 8 * field->type.size);
 	}
 	e->slots--;
 }
@@ -95,7 +95,7 @@ static void emit_located_string(struct emitter *e, const struct field *field, un
 {
 	/* The low half of the word at `offset` says where the string is. */
 	static const struct value_type place = { VALUE_NUMBER, 2, false };
-	struct fetch_hop from = { field->origin == FIELD_REL_LOC ? field->offset + 4 : 0, false };
+	struct fetch_hop from = { field->origin == FIELD_REL_LOC ? field->offset + 4 : 0, 0 };
 	unsigned int address = emit_slots(e, 1);
 
 	emit_record_number(e, address, field->offset, place);
@@ -107,7 +107,7 @@ static void emit_located_string(struct emitter *e, const struct field *field, un
 static unsigned int emit_field(struct frame *frame, const struct field *field, unsigned int to,
 			       struct string_use use)
 {
-	struct fetch_hop in_record = { field->offset, false };
+	struct fetch_hop in_record = { field->offset, 0 };
 	struct emitter *e = frame->emitter;
 
 	switch (field->origin) {
@@ -152,7 +152,8 @@ static unsigned int emit_pointed_string(struct frame *frame, const struct field 
 {
 	unsigned int pointer = emit_field(frame, field, emit_slots(frame->emitter, 1), use);
 
-	emit_string(frame->emitter, to, pointer, (struct fetch_hop){ 0, user }, use);
+	emit_string(frame->emitter, to, pointer, (struct fetch_hop){ 0, user ? HIST_USER : 0 },
+		    use);
 	frame->emitter->slots--;
 	return to;
 }

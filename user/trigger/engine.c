@@ -1,16 +1,20 @@
 #include "trigger/engine.h"
 
-#include <bpf/bpf.h>
 #include <bpf/btf.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/files.h"
 #include "collect/mapped.h"
+#include "collect/misses.h"
 #include "collect/probes.h"
 #include "collect/skeleton.h"
+#include "collect/thread_exit.h"
 #include "hist_abi.h"
 #include "trigger/attach.h"
 #include "trigger/plan.h"
@@ -22,6 +26,10 @@ enum {
 	PLAN_CELLS = 1 + 2 * PLAN_MAX_CELLS
 };
 
+enum {
+	PROCESS_EXIT_MS = 100
+};
+
 struct region {
 	uint64_t base, end;
 };
@@ -31,7 +39,8 @@ struct engine {
 	struct mapped_array plan, arena, workspaces;
 	uint64_t arena_words;
 	unsigned int workspace_count;
-	pid_t only_pid;
+	pid_t only_pid;			/* the one process that needs uprobes, or 0 */
+	struct thread_exit main_thread; /* of that process */
 	int empty_btf;
 	int links[SET_MAX_EVENTS];
 	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running plan, then by new tables */
@@ -99,11 +108,11 @@ static struct hist_bpf *open_skeleton(struct engine *engine, const struct engine
 
 static int load(struct engine *engine, const struct engine_opts *opts, struct error *err)
 {
-	int cpus = libbpf_num_possible_cpus(), ret = probes_begin(err);
+	int cpus = libbpf_num_possible_cpus(), result = probes_begin(err);
 	struct hist_bpf *skel;
 
-	if (ret)
-		return ret;
+	if (result)
+		return result;
 	if (cpus < 0)
 		return error_system(err, cpus, "count the CPUs");
 	skel = engine->skel = open_skeleton(engine, opts);
@@ -116,41 +125,49 @@ static int load(struct engine *engine, const struct engine_opts *opts, struct er
 	bpf_map__set_max_entries(skel->maps.hist_plan, PLAN_CELLS);
 	bpf_map__set_max_entries(skel->maps.hist_arena, engine->arena_words);
 	bpf_map__set_max_entries(skel->maps.hist_workspaces, engine->workspace_count);
-	ret = probes_start(skel->skeleton, err);
-	ret = ret ?: mapped_array_reach(&engine->plan, skel->maps.hist_plan, PLAN_CELLS, err);
-	ret = ret
-		      ?: mapped_array_reach(&engine->arena, skel->maps.hist_arena,
-					    engine->arena_words, err);
-	return ret
-		       ?: mapped_array_reach(&engine->workspaces, skel->maps.hist_workspaces,
-					     engine->workspace_count, err);
+	result = probes_start(skel->skeleton, err);
+	if (!result)
+		result = mapped_array_open(&engine->plan, skel->maps.hist_plan, err);
+	if (!result)
+		result = mapped_array_open(&engine->arena, skel->maps.hist_arena, err);
+	return result ? result
+		      : mapped_array_open(&engine->workspaces, skel->maps.hist_workspaces, err);
+}
+
+static bool may_need_uprobes(const struct trigger_set *rehearsed)
+{
+	for (unsigned int i = 0; rehearsed && i < SET_MAX_EVENTS; i++)
+		if (rehearsed->events[i] && rehearsed->events[i]->kind == EVENT_UPROBE)
+			return true;
+	return !rehearsed;
 }
 
 int engine_new(const struct engine_opts *opts, struct engine **out, struct error *err)
 {
 	const struct id_list *pids = &opts->selection->pids;
 	struct engine *engine = calloc(1, sizeof(*engine));
-	int ret;
+	int result;
 
 	if (!engine)
 		return error_no_memory(err);
 	memset(engine->links, -1, sizeof(engine->links));
 	engine->empty_btf = -1;
-	engine->only_pid = pids->count == 1 ? pids->ids[0] : 0;
+	if (pids->count == 1 && may_need_uprobes(opts->rehearsed) &&
+	    thread_exit_open(&engine->main_thread, (pid_t)pids->ids[0]) != -ESRCH)
+		engine->only_pid = (pid_t)pids->ids[0];
 	engine->arena_words = HIST_LINE_WORDS + opts->table_words;
-	ret = load(engine, opts, err);
-	if (ret)
+	result = load(engine, opts, err);
+	if (result)
 		engine_free(engine);
 	else
 		*out = engine;
-	return ret;
+	return result;
 }
 
 static void detach(struct engine *engine, unsigned int index)
 {
-	engine->missed_by_detached += attach_missed(engine->links[index]);
-	if (engine->links[index] >= 0)
-		close(engine->links[index]);
+	engine->missed_by_detached += kprobe_misses(engine->links[index]);
+	close_if_open(engine->links[index]);
 	engine->links[index] = -1;
 }
 
@@ -160,12 +177,12 @@ void engine_free(struct engine *engine)
 		return;
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
 		detach(engine, i);
+	thread_exit_close(&engine->main_thread);
 	mapped_array_release(&engine->workspaces);
 	mapped_array_release(&engine->arena);
 	mapped_array_release(&engine->plan);
 	hist_bpf__destroy(engine->skel);
-	if (engine->empty_btf >= 0)
-		close(engine->empty_btf);
+	close_if_open(engine->empty_btf);
 	free(engine);
 }
 
@@ -238,15 +255,18 @@ static void switch_plan(struct engine *engine, uint64_t origin)
 int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err)
 {
 	unsigned int origin = *arena_at(engine, HIST_ARENA_PLAN) == 1 ? 1 + PLAN_MAX_CELLS : 1;
-	int ret = 0;
+	int result = 0;
 
-	for (unsigned int i = 0; !ret && i < set->trigger_count; i++)
+	for (unsigned int i = 0; !result && i < set->trigger_count; i++)
 		if (!set->triggers[i]->table->ref.base)
-			ret = place(engine, set->triggers[i]->table, err);
-	ret = ret ?: attach_missing(engine, set, err);
-	ret = ret ?: plan_write(set, origin, (union hist_cell *)engine->plan.items + origin, err);
-	if (ret < 0)
-		return ret;
+			result = place(engine, set->triggers[i]->table, err);
+	if (!result)
+		result = attach_missing(engine, set, err);
+	if (!result)
+		result = plan_write(set, origin, (union hist_cell *)engine->plan.items + origin,
+				    err);
+	if (result < 0)
+		return result;
 	if (!engine->stopped)
 		switch_plan(engine, origin);
 	engine->taken_count = 0;
@@ -256,6 +276,43 @@ int engine_apply(struct engine *engine, struct trigger_set *set, struct error *e
 		if (!set_has_trigger_on(set, set->events[i]))
 			detach(engine, i);
 	return 0;
+}
+
+int engine_fd(const struct engine *engine)
+{
+	return engine->main_thread.page ? engine->main_thread.fd : -1;
+}
+
+/* The main thread of a process that is exiting ends a moment before the process does. */
+static bool lives_on(pid_t pid)
+{
+	struct pollfd ended = { .fd = pidfd_open(pid, 0), .events = POLLIN };
+	bool lives = ended.fd >= 0 && !poll(&ended, 1, PROCESS_EXIT_MS);
+
+	close_if_open(ended.fd);
+	return lives;
+}
+
+int engine_tend(struct engine *engine, const struct trigger_set *set, struct error *err)
+{
+	pid_t pid = engine->only_pid;
+	bool moved = false;
+	int result;
+
+	if (!thread_exit_has_come(&engine->main_thread))
+		return 0;
+	thread_exit_close(&engine->main_thread);
+	engine->only_pid = 0;
+	if (!lives_on(pid))
+		return 0;
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
+		if (engine->links[i] >= 0 && set->events[i]->kind == EVENT_UPROBE) {
+			detach(engine, i);
+			moved = true;
+		}
+	}
+	result = attach_missing(engine, set, err);
+	return result ? result : moved;
 }
 
 void engine_stop(struct engine *engine)
@@ -269,22 +326,12 @@ const uint64_t *engine_table(const struct engine *engine, const struct hist_tabl
 	return arena_at(engine, table->ref.base);
 }
 
-/* The kernel skips a program on an event that interrupts another one; it counts that since 6.7. */
-static uint64_t skipped_runs(const struct bpf_program *program)
-{
-	struct bpf_prog_info info = { 0 };
-	uint32_t size = sizeof(info);
-	int fd = bpf_program__fd(program);
-
-	return fd >= 0 && !bpf_obj_get_info_by_fd(fd, &info, &size) ? info.recursion_misses : 0;
-}
-
 uint64_t engine_missed(const struct engine *engine)
 {
 	uint64_t missed = engine->missed_by_detached + LOAD(*arena_at(engine, HIST_ARENA_MISSED));
 
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
-		missed += attach_missed(engine->links[i]);
-	return missed + skipped_runs(engine->skel->progs.hist_event) +
-	       skipped_runs(engine->skel->progs.hist_probe);
+		missed += kprobe_misses(engine->links[i]);
+	return missed + program_misses(engine->skel->progs.hist_event) +
+	       program_misses(engine->skel->progs.hist_probe);
 }

@@ -27,6 +27,14 @@ void engine_free(struct engine *engine); /* accepts NULL */
  */
 int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err);
 
+/*
+ * The kernel ties the uprobes of one process to its main thread. When the descriptor (-1 if there
+ * is none) is ready, tend the engine. That returns 1 if the process has lived on, and the uprobes
+ * have been put in every process instead; else 0, or a negative errno.
+ */
+int engine_fd(const struct engine *engine);
+int engine_tend(struct engine *engine, const struct trigger_set *set, struct error *err);
+
 /* Ends counting for good. No table changes once this has returned. */
 void engine_stop(struct engine *engine);
 

@@ -48,7 +48,7 @@ struct fetch {
 	uint64_t addend;
 	struct fetch_hop {
 		int64_t offset;
-		bool user;
+		unsigned int space; /* HIST_USER, HIST_EITHER, or 0 for the kernel's */
 	} hops[FETCH_MAX_HOPS];
 	unsigned int hop_count;
 	unsigned int shift, bits; /* of a bit field; otherwise 0 */
@@ -79,6 +79,7 @@ struct event {
 	char *label;		      /* how reports name it */
 	unsigned int id;	      /* in tracefs */
 	bool on_return;
+	bool in_user_space;
 	char *path; /* of a uprobe's file */
 	uint64_t file_offset;
 	struct field *fields;

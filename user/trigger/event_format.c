@@ -69,16 +69,16 @@ static struct event *convert(const char *system, const struct tep_event *parsed)
 {
 	struct event *event = event_new(EVENT_TRACEPOINT, system, parsed->name);
 	const struct tep_format_field *format;
-	int ret = 0;
+	int result = 0;
 
 	if (!event)
 		return NULL;
 	event->id = parsed->id;
-	for (format = parsed->format.common_fields; format && !ret; format = format->next)
-		ret = add_common_field(event, format);
-	for (format = parsed->format.fields; format && !ret; format = format->next)
-		ret = add_field(event, format);
-	if (ret) {
+	for (format = parsed->format.common_fields; format && !result; format = format->next)
+		result = add_common_field(event, format);
+	for (format = parsed->format.fields; format && !result; format = format->next)
+		result = add_field(event, format);
+	if (result) {
 		event_free(event);
 		return NULL;
 	}
@@ -91,7 +91,7 @@ int event_from_format(const char *system, const char *format, struct event **out
 	struct tep_handle *tep = tep_alloc();
 	struct tep_event *parsed = NULL;
 	char *fields = NULL;
-	int ret = 0;
+	int result = 0;
 
 	/* We print nothing with it, and libtraceevent cannot parse every print format. */
 	if (!tep ||
@@ -102,10 +102,10 @@ int event_from_format(const char *system, const char *format, struct event **out
 	}
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (tep_parse_format(tep, &parsed, fields, strlen(fields), system) || !parsed)
-		ret = error_fail(err, -EPROTO, "cannot understand the event's format file");
+		result = error_fail(err, -EPROTO, "cannot understand the event's format file");
 	else if (!(*out = convert(system, parsed)))
-		ret = error_no_memory(err);
+		result = error_no_memory(err);
 	free(fields);
 	tep_free(tep);
-	return ret;
+	return result;
 }

@@ -81,6 +81,7 @@ struct event *event_from_function(const char *library, const char *function, boo
 		return NULL;
 	}
 	event->on_return = on_return;
+	event->in_user_space = library;
 	return event;
 }
 
@@ -103,7 +104,8 @@ static bool add_hop(struct field *field, uint64_t offset, bool user)
 {
 	if (field->fetch.hop_count == FETCH_MAX_HOPS)
 		return false;
-	field->fetch.hops[field->fetch.hop_count++] = (struct fetch_hop){ (int64_t)offset, user };
+	field->fetch.hops[field->fetch.hop_count++] =
+		(struct fetch_hop){ (int64_t)offset, user ? HIST_USER : HIST_EITHER };
 	return true;
 }
 
@@ -155,7 +157,8 @@ static bool parse_type(struct field *field, struct span type, bool user)
 			return false;
 		if (!fetch->hop_count)
 			add_hop(field, 0, user);
-		fetch->hops[fetch->hop_count - 1].user |= span_is(type, "ustring");
+		if (span_is(type, "ustring"))
+			fetch->hops[fetch->hop_count - 1].space = HIST_USER;
 	} else if (span_take(&type, "b")) {
 		if (!take_number(&type, &bits) || !span_take(&type, "@") ||
 		    !take_number(&type, &shift) || bits > 64 || shift > 63)
@@ -190,6 +193,10 @@ static void apply_argument(struct event *event, struct span rest, bool user)
 	if (span_is(fetch, "$comm") || span_is(fetch, "$COMM")) {
 		field->origin = FIELD_COMM;
 		field->type = (struct value_type){ VALUE_STRING, 16, false };
+	} else if (event->on_return && memmem(fetch.at, span_length(fetch), "$arg", 4)) {
+		field->origin = FIELD_UNREADABLE;
+		field->why_not = "the kernel saves it for itself alone; keep it in a variable at "
+				 "the function's entry";
 	} else if (parse_fetch(field, fetch, user, 0) && parse_type(field, type, user)) {
 		field->origin = FIELD_FETCH;
 	} else {
@@ -219,18 +226,41 @@ static void apply_line(struct event *event, struct span rest, bool user)
 						   "addresses is supported";
 }
 
+/* A later place of the event shares our program, which cannot tell where it was hit. */
+static void refuse_differences(struct event *event, struct span first, struct span later)
+{
+	struct span theirs, ours, name;
+	struct field *field;
+
+	while (span_split(&first, ' ', &ours) && span_split(&later, ' ', &theirs)) {
+		if (span_length(ours) == span_length(theirs) &&
+		    !memcmp(ours.at, theirs.at, span_length(ours)))
+			continue;
+		if (span_split(&ours, '=', &name) && ours.at && (field = own_field(event, name))) {
+			field->origin = FIELD_UNREADABLE;
+			field->why_not = "the probe's places read it in different ways; give each "
+					 "place an event of its own";
+		}
+	}
+}
+
 /* A line is "p:GROUP/EVENT PLACE ARGUMENT...", or starts with "r" and a number for a return. */
 bool event_apply_probe(struct event *event, const char *definitions, bool in_user_space)
 {
-	struct span lines = span_of(definitions), line, kind, label;
+	struct span lines = span_of(definitions), line, kind, label, first = { 0 };
 
 	while (span_split(&lines, '\n', &line)) {
-		if (span_split(&line, ':', &kind) && span_split(&line, ' ', &label) &&
-		    span_is(label, event->label)) {
-			event->on_return = span_peek(kind) == 'r';
-			apply_line(event, line, in_user_space);
-			return true;
+		if (!span_split(&line, ':', &kind) || !span_split(&line, ' ', &label) ||
+		    !span_is(label, event->label))
+			continue;
+		if (event->kind == EVENT_TRACEFS_PROBE) {
+			refuse_differences(event, first, line);
+			continue;
 		}
+		first = line;
+		event->on_return = span_peek(kind) == 'r';
+		event->in_user_space = in_user_space;
+		apply_line(event, line, in_user_space);
 	}
-	return false;
+	return event->kind == EVENT_TRACEFS_PROBE;
 }

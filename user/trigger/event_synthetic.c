@@ -71,7 +71,8 @@ static int type_of(const struct source *source, const struct declaration *decl,
 	struct nearest nearest;
 
 	if (decl->is_array && !strcmp(decl->type, "char")) {
-		*type = (struct value_type){ VALUE_STRING, decl->length ?: STRING_SIZE, false };
+		*type = (struct value_type){ VALUE_STRING,
+					     decl->length ? decl->length : STRING_SIZE, false };
 		return 0;
 	}
 	if (decl->is_array && !decl->length && strstr(decl->type, "long")) {
@@ -131,7 +132,7 @@ int event_from_synthetic(const char *definition, struct event **out, struct erro
 	char name[NAME_SIZE];
 	struct event *event;
 	struct span rest;
-	int ret = 0;
+	int result = 0;
 
 	if (source_whole(&source, &rest) ||
 	    source_name(&source, &rest, "the synthetic event's name", name))
@@ -140,15 +141,15 @@ int event_from_synthetic(const char *definition, struct event **out, struct erro
 	if (!event)
 		return error_no_memory(err);
 	/* Kernels before 5.12 needed no semicolons, and recipes of that time have none. */
-	for (span_skip_space(&rest); !ret && !span_empty(rest); span_skip_space(&rest))
+	for (span_skip_space(&rest); !result && !span_empty(rest); span_skip_space(&rest))
 		if (!span_take(&rest, ";"))
-			ret = add_field(&source, &rest, event);
-	if (!ret && !event->field_count)
-		ret = source_fail(&source, rest.at,
-				  "expected fields, as in '%s u64 lat; pid_t pid'", name);
-	if (ret)
+			result = add_field(&source, &rest, event);
+	if (!result && !event->field_count)
+		result = source_fail(&source, rest.at,
+				     "expected fields, as in '%s u64 lat; pid_t pid'", name);
+	if (result)
 		event_free(event);
 	else
 		*out = event;
-	return ret;
+	return result;
 }

@@ -130,7 +130,9 @@ static int parse_test(struct parser *p, struct filter *test)
 		return source_fail(p->source, at, ".ustring needs a pointer, and %s is none", name);
 	span_skip_space(&p->rest);
 	at = p->rest.at;
-	return parse_comparison(p, test) ?: parse_value(p, test, at);
+	if (parse_comparison(p, test))
+		return -EINVAL;
+	return parse_value(p, test, at);
 }
 
 static struct filter *new_node(struct parser *p)
@@ -148,7 +150,7 @@ static int parse_joined(struct parser *p, enum filter_op op, struct filter **out
 static int parse_primary(struct parser *p, struct filter **out)
 {
 	const char *at;
-	int ret;
+	int result;
 
 	span_skip_space(&p->rest);
 	at = p->rest.at;
@@ -159,9 +161,9 @@ static int parse_primary(struct parser *p, struct filter **out)
 	if (++p->depth > FILTER_MAX_DEPTH)
 		return source_fail(p->source, at, "a filter nests at most %d deep",
 				   FILTER_MAX_DEPTH);
-	ret = *at == '!' ? parse_primary(p, out) : parse_joined(p, FILTER_OR, out);
-	if (ret)
-		return ret;
+	result = *at == '!' ? parse_primary(p, out) : parse_joined(p, FILTER_OR, out);
+	if (result)
+		return result;
 	p->depth--;
 	if (*at == '!')
 		(*out)->negated = !(*out)->negated;
@@ -175,12 +177,12 @@ static int parse_primary(struct parser *p, struct filter **out)
 static int parse_joined(struct parser *p, enum filter_op op, struct filter **out)
 {
 	for (;;) {
-		int ret =
+		int result =
 			op == FILTER_OR ? parse_joined(p, FILTER_AND, out) : parse_primary(p, out);
 		struct filter *join;
 
-		if (ret || !take(p, op == FILTER_OR ? "||" : "&&"))
-			return ret;
+		if (result || !take(p, op == FILTER_OR ? "||" : "&&"))
+			return result;
 		join = new_node(p);
 		if (!join)
 			return -ENOMEM;
@@ -195,17 +197,17 @@ int filter_parse(const struct source *source, struct span text, const struct eve
 {
 	struct parser p = { .source = source, .event = event, .rest = text };
 	struct filter *filter = NULL;
-	int ret = parse_joined(&p, FILTER_OR, &filter);
+	int result = parse_joined(&p, FILTER_OR, &filter);
 
-	if (!ret && !span_empty(p.rest))
-		ret = source_fail(source, p.rest.at, "%s",
-				  *p.rest.at == ')' ? "this ) closes nothing"
-						    : "expected && or ||");
-	if (ret)
+	if (!result && !span_empty(p.rest))
+		result = source_fail(source, p.rest.at, "%s",
+				     *p.rest.at == ')' ? "this ) closes nothing"
+						       : "expected && or ||");
+	if (result)
 		filter_free(filter);
 	else
 		*out = filter;
-	return ret;
+	return result;
 }
 
 void filter_free(struct filter *filter)

@@ -29,8 +29,8 @@ int orders_add(struct orders *orders, struct order order, const char *event, con
 {
 	if (orders->list.count == ORDERS_MAX)
 		return error_input(err, "a recipe has at most %d commands", ORDERS_MAX);
-	order.event = strdup(event ?: "");
-	order.text = strdup(text ?: "");
+	order.event = strdup(event ? event : "");
+	order.text = strdup(text ? text : "");
 	if (order.event && order.text && vector_push(&orders->list, order))
 		return 0;
 	free(order.event);
@@ -176,7 +176,7 @@ static int read_echo(struct command_text *c)
 {
 	char text[SHELL_LINE_MAX + SHELL_MAX_TOKENS] = "", *end = text;
 	bool replace;
-	int ret;
+	int result;
 
 	while (take_word(c, "-n") || take_word(c, "-e"))
 		;
@@ -189,16 +189,18 @@ static int read_echo(struct command_text *c)
 							    ">> events/SUBSYSTEM/EVENT/trigger");
 	if (!take(c, TOKEN_PIPE)) {
 		replace = c->at++->kind == TOKEN_REPLACE;
-		return write_file(c, text, replace) ?: expect_end(c);
+		if (write_file(c, text, replace))
+			return -EINVAL;
+		return expect_end(c);
 	}
 	take_word(c, "sudo");
 	if (!take_word(c, "tee"))
 		return source_fail(c->source, here(c), "a recipe pipes echo only into tee");
 	replace = !take_word(c, "-a") && !take_word(c, "--append");
-	ret = write_file(c, text, replace);
+	result = write_file(c, text, replace);
 	if (take(c, TOKEN_REPLACE))
 		take_word(c, "/dev/null");
-	return ret ?: expect_end(c);
+	return result ? result : expect_end(c);
 }
 
 static int read_cat(struct command_text *c)
@@ -207,24 +209,24 @@ static int read_cat(struct command_text *c)
 						   "synthetic_events", "dynamic_events",
 						   "error_log",	       NULL };
 	struct tracefs_file file;
-	int ret;
+	int result;
 
 	do {
 		if (take_file(c, &file))
 			return -EINVAL;
 		if (!strcmp(file.name, "hist"))
-			ret = file.event ? add(c, (struct order){ .kind = ORDER_SHOW }, file.event,
-					       NULL)
-					 : fail_no_event(c, "hist");
+			result = file.event ? add(c, (struct order){ .kind = ORDER_SHOW },
+						  file.event, NULL)
+					    : fail_no_event(c, "hist");
 		else if (is_one_of(file.name, descriptive))
-			ret = skip(c,
-				   "only hist files are printed; --list shows an event's fields");
+			result = skip(
+				c, "only hist files are printed; --list shows an event's fields");
 		else
-			ret = source_fail(c->source, c->at[-1].at,
-					  "a recipe reads only an event's hist file");
-	} while (!ret && c->at < c->end && c->at->kind == TOKEN_WORD);
-	if (ret || c->at == c->end)
-		return ret;
+			result = source_fail(c->source, c->at[-1].at,
+					     "a recipe reads only an event's hist file");
+	} while (!result && c->at < c->end && c->at->kind == TOKEN_WORD);
+	if (result || c->at == c->end)
+		return result;
 	return skip(c, "what follows the file's name is not run; the whole table is printed");
 }
 
@@ -241,7 +243,9 @@ static int read_sleep(struct command_text *c)
 		source_point(c->source, c->at[-1].at);
 		return -EINVAL;
 	}
-	return expect_end(c) ?: add(c, order, NULL, NULL);
+	if (expect_end(c))
+		return -EINVAL;
+	return add(c, order, NULL, NULL);
 }
 
 static int read_cd(struct command_text *c)
@@ -259,14 +263,14 @@ static int read_line(struct command_text c, const char *line, struct error *err)
 static int read_nested(struct command_text *c)
 {
 	struct command_text inner = *c;
-	int ret;
+	int result;
 
 	if (++inner.depth > MAX_NESTED_SHELLS || !take_word(c, "-c") || !take(c, TOKEN_WORD))
 		return source_fail(c->source, here(c), "expected -c and a plain command in quotes");
-	ret = read_line(inner, c->at[-1].word, c->source->err);
-	if (ret > 0)
+	result = read_line(inner, c->at[-1].word, c->source->err);
+	if (result > 0)
 		return source_fail(c->source, c->at[-1].at, "the command in here is not complete");
-	return ret ?: expect_end(c);
+	return result ? result : expect_end(c);
 }
 
 /* What a script does on its way to tracefs, and wakelat has done already. */
@@ -310,25 +314,26 @@ static int read_line(struct command_text c, const char *line, struct error *err)
 {
 	const struct source source = { line, err };
 	struct tokens tokens;
-	int ret = shell_split(&source, &tokens);
+	int result = shell_split(&source, &tokens);
 	const struct token *last = tokens.items + tokens.count;
 
 	c.source = &source;
-	for (c.at = tokens.items; !ret && c.at < last; c.at = c.end + (c.end < last)) {
+	for (c.at = tokens.items; !result && c.at < last; c.at = c.end + (c.end < last)) {
 		for (c.end = c.at; c.end < last && c.end->kind != TOKEN_SEPARATOR;)
 			c.end++;
-		ret = read_command(&c);
+		result = read_command(&c);
 	}
-	return ret;
+	return result;
 }
 
 int orders_add_commands(struct orders *orders, const char *line, unsigned int number,
 			struct error *err)
 {
 	size_t before = orders->list.count;
-	int ret = read_line((struct command_text){ .orders = orders, .line = number }, line, err);
+	int result =
+		read_line((struct command_text){ .orders = orders, .line = number }, line, err);
 
-	if (ret)
+	if (result)
 		orders_truncate(orders, before);
-	return ret;
+	return result;
 }

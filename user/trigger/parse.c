@@ -85,15 +85,15 @@ static int declare_variable(struct parser *p, struct span item)
 static int declare_variables(struct parser *p, struct span list)
 {
 	struct span item;
-	int ret = 0;
+	int result = 0;
 
 	if (!p->trigger->variables)
 		p->trigger->variables = calloc(TRIGGER_MAX_VARIABLES, sizeof(struct variable));
 	if (!p->trigger->variables)
 		return error_no_memory(p->source.err);
-	while (!ret && span_split(&list, ',', &item))
-		ret = declare_variable(p, item);
-	return ret;
+	while (!result && span_split(&list, ',', &item))
+		result = declare_variable(p, item);
+	return result;
 }
 
 static int parse_word(struct parser *p, struct span part, struct lists *lists)
@@ -178,7 +178,7 @@ static int parse_sums(struct parser *p, struct span list)
 
 	while (span_split(&list, ',', &item)) {
 		struct expr *sum = &trigger->sums[trigger->sum_count].value;
-		int ret;
+		int result;
 
 		if (span_is(item, "hitcount"))
 			continue;
@@ -187,9 +187,9 @@ static int parse_sums(struct parser *p, struct span list)
 					   "a trigger has at most %d vals besides hitcount; add a "
 					   "second trigger for more",
 					   TRIGGER_MAX_SUMS);
-		ret = parse_expr(p, item, ROLE_SUM, sum);
-		if (ret)
-			return ret;
+		result = parse_expr(p, item, ROLE_SUM, sum);
+		if (result)
+			return result;
 		if (expr_type(sum).kind != VALUE_NUMBER)
 			return parser_fail(p, item.at, "%s is not a number; make it a key",
 					   sum->text);
@@ -217,14 +217,14 @@ static int parse_keys(struct parser *p, struct span list)
 
 	while (span_split(&list, ',', &item)) {
 		struct column *key = &trigger->keys[trigger->key_count];
-		int ret;
+		int result;
 
 		if (trigger->key_count == TRIGGER_MAX_KEYS)
 			return parser_fail(p, item.at, "a trigger has at most %d keys",
 					   TRIGGER_MAX_KEYS);
-		ret = parse_expr(p, item, ROLE_KEY, &key->value);
-		if (ret)
-			return ret;
+		result = parse_expr(p, item, ROLE_KEY, &key->value);
+		if (result)
+			return result;
 		key->word = HIST_ROW_KEY + trigger->shape.key_words;
 		trigger->shape.key_words += value_words(expr_type(&key->value));
 		if (trigger->shape.key_words > HIST_KEY_WORDS)
@@ -325,18 +325,21 @@ static void lay_out_row(struct trigger *trigger)
 static int parse_lists(struct parser *p, const struct lists *lists)
 {
 	struct trigger *trigger = p->trigger;
-	int ret = parse_sums(p, lists->sums);
+	int result = parse_sums(p, lists->sums);
 
-	for (unsigned int i = 0; !ret && i < trigger->variable_count; i++)
-		ret = parse_expr(p, p->definitions[i], ROLE_VARIABLE, &trigger->variables[i].value);
-	ret = ret ?: parse_keys(p, lists->keys);
-	ret = ret ?: parse_sorts(p, lists->sorts);
-	for (unsigned int i = 0; !ret && i < trigger->action_count; i++)
-		ret = parse_action(p, &trigger->actions[i]);
-	if (!ret && trigger->hides_hitcount && !trigger->sum_count)
-		ret = parser_fail(p, lists->hidden_at,
-				  "without hitcount nothing is left; add vals=");
-	return ret;
+	for (unsigned int i = 0; !result && i < trigger->variable_count; i++)
+		result = parse_expr(p, p->definitions[i], ROLE_VARIABLE,
+				    &trigger->variables[i].value);
+	if (!result)
+		result = parse_keys(p, lists->keys);
+	if (!result)
+		result = parse_sorts(p, lists->sorts);
+	for (unsigned int i = 0; !result && i < trigger->action_count; i++)
+		result = parse_action(p, &trigger->actions[i]);
+	if (!result && trigger->hides_hitcount && !trigger->sum_count)
+		result = parser_fail(p, lists->hidden_at,
+				     "without hitcount nothing is left; add vals=");
+	return result;
 }
 
 /* Cuts " if FILTER" from the end of `text`. */
@@ -360,7 +363,7 @@ static int parse_text(struct parser *p)
 	struct span rest, part, filter;
 	struct lists lists = { 0 };
 	const char *end;
-	int ret = 0;
+	int result = 0;
 
 	if (source_whole(&p->source, &rest))
 		return -EINVAL;
@@ -373,15 +376,16 @@ static int parse_text(struct parser *p)
 		return parser_fail(p, trigger->request_at,
 				   "a trigger starts with 'hist:', as in hist:keys=common_pid; "
 				   "ftrace's other kinds are not supported");
-	while (!ret && span_split(&rest, ':', &part))
-		ret = sort_part(p, part, &lists);
-	if (!ret && !lists.keys.at)
-		ret = fail_without_keys(p, end);
-	ret = ret ?: parse_lists(p, &lists);
+	while (!result && span_split(&rest, ':', &part))
+		result = sort_part(p, part, &lists);
+	if (!result && !lists.keys.at)
+		result = fail_without_keys(p, end);
+	if (!result)
+		result = parse_lists(p, &lists);
 	trigger->filter_text = filter;
-	if (!ret && filter.at)
-		ret = filter_parse(&p->source, filter, trigger->event, &trigger->filter);
-	return ret;
+	if (!result && filter.at)
+		result = filter_parse(&p->source, filter, trigger->event, &trigger->filter);
+	return result;
 }
 
 int trigger_parse(struct trigger_set *set, const struct event *event, const char *text,
@@ -389,7 +393,7 @@ int trigger_parse(struct trigger_set *set, const struct event *event, const char
 {
 	struct trigger *trigger = calloc(1, sizeof(*trigger));
 	struct parser p = { .source.err = err, .set = set, .trigger = trigger };
-	int ret;
+	int result;
 
 	if (!trigger || !(trigger->text = strdup(text))) {
 		free(trigger);
@@ -399,10 +403,10 @@ int trigger_parse(struct trigger_set *set, const struct event *event, const char
 	trigger->event = event;
 	trigger->shape.size = TABLE_DEFAULT_SIZE;
 	trigger->clock_name = clocks[0].name;
-	ret = parse_text(&p);
-	if (ret) {
+	result = parse_text(&p);
+	if (result) {
 		trigger_free(trigger);
-		return ret;
+		return result;
 	}
 	lay_out_row(trigger);
 	*out = trigger;

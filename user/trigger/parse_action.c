@@ -15,7 +15,9 @@ int parse_matched_event(struct parser *p, struct action *action)
 
 	if (!span_take(&rest, "onmatch("))
 		return 0;
-	return parse_event_name(p, &rest, &action->matched) ?: expect(p, &rest, ")");
+	if (parse_event_name(p, &rest, &action->matched))
+		return -EINVAL;
+	return expect(p, &rest, ")");
 }
 
 static int parse_watched(struct parser *p, struct span *rest, struct action *action)
@@ -60,7 +62,7 @@ static int parse_verb(struct parser *p, struct span *rest, struct action *action
 {
 	const char *at = rest->at;
 	char name[NAME_SIZE];
-	int ret;
+	int result;
 
 	if (source_name(&p->source, rest, "trace(...) or save(...)", name) || expect(p, rest, "("))
 		return -EINVAL;
@@ -80,10 +82,10 @@ static int parse_verb(struct parser *p, struct span *rest, struct action *action
 		if (span_peek(*rest) != ')' && expect(p, rest, ","))
 			return -EINVAL;
 	}
-	ret = set_event_in(p->set, "synthetic", name, &action->emits, p->source.err);
-	if (ret)
+	result = set_event_in(p->set, "synthetic", name, &action->emits, p->source.err);
+	if (result)
 		source_point(&p->source, at);
-	return ret;
+	return result;
 }
 
 static int parse_parameters(struct parser *p, struct span *rest, struct action *action)
@@ -93,15 +95,15 @@ static int parse_parameters(struct parser *p, struct span *rest, struct action *
 		return error_no_memory(p->source.err);
 	do {
 		struct operand *parameter = &action->parameters[action->parameter_count];
-		int ret;
+		int result;
 
 		span_skip_space(rest);
 		if (action->parameter_count == SYNTHETIC_MAX_FIELDS)
 			return parser_fail(p, rest->at, "an action has at most %d parameters",
 					   SYNTHETIC_MAX_FIELDS);
-		ret = parse_operand(p, rest, ROLE_PARAMETER, action->matched, parameter);
-		if (ret)
-			return ret;
+		result = parse_operand(p, rest, ROLE_PARAMETER, action->matched, parameter);
+		if (result)
+			return result;
 		if (parameter->kind == OPERAND_CONSTANT)
 			return parser_fail(
 				p, parameter->at,
@@ -163,11 +165,13 @@ static int check_parameters(struct parser *p, const struct action *action)
 int parse_action(struct parser *p, struct action *action)
 {
 	struct span rest = action->text;
-	int ret = parse_handler(p, &rest, action);
+	int result = parse_handler(p, &rest, action);
 
-	if (!ret && !span_take(&rest, "."))
-		ret = parser_fail(p, rest.at, "expected an action: .trace(...) or .save(...)");
-	ret = ret ?: parse_verb(p, &rest, action);
-	ret = ret ?: parse_parameters(p, &rest, action);
-	return ret || !action->emits ? ret : check_parameters(p, action);
+	if (!result && !span_take(&rest, "."))
+		result = parser_fail(p, rest.at, "expected an action: .trace(...) or .save(...)");
+	if (!result)
+		result = parse_verb(p, &rest, action);
+	if (!result)
+		result = parse_parameters(p, &rest, action);
+	return result || !action->emits ? result : check_parameters(p, action);
 }

@@ -12,15 +12,15 @@ static bool binds_tightly(char symbol)
 static int read_operands(struct parser *p, struct span rest, enum role role, struct expr *expr)
 {
 	for (;;) {
-		int ret;
+		int result;
 
 		if (span_peek(rest) == '(' || span_peek(rest) == '-')
 			return parser_fail(p, rest.at,
 					   "parentheses and a leading minus go around a whole "
 					   "expression only, as in -(a+b)");
-		ret = parse_operand(p, &rest, role, NULL, &expr->operands[expr->operator_count]);
-		if (ret || span_empty(rest))
-			return ret;
+		result = parse_operand(p, &rest, role, NULL, &expr->operands[expr->operator_count]);
+		if (result || span_empty(rest))
+			return result;
 		if (!strchr("+-*/", *rest.at))
 			return parser_fail(p, rest.at, "expected one of + - * / , or :");
 		if (expr->operator_count + expr->negated == EXPR_MAX_OPERATORS)
@@ -100,16 +100,16 @@ static void write_text(struct expr *expr)
 
 int parse_expr(struct parser *p, struct span text, enum role role, struct expr *out)
 {
-	int ret;
+	int result;
 
 	out->negated = span_take(&text, "-(");
 	if (out->negated && (span_empty(text) || *--text.end != ')'))
 		return parser_fail(p, text.at - 1, "-( must be closed at the expression's end");
-	ret = read_operands(p, text, role, out);
-	if (!ret && !expr_is_plain(out))
-		ret = check_operands(p, out);
-	if (ret)
-		return ret;
+	result = read_operands(p, text, role, out);
+	if (!result && !expr_is_plain(out))
+		result = check_operands(p, out);
+	if (result)
+		return result;
 	for (unsigned int i = 0; i < out->operator_count;) {
 		if (can_fold(out, i)) {
 			fold(out, i);

@@ -130,7 +130,7 @@ int parse_event_name(struct parser *p, struct span *rest, const struct event **o
 {
 	char system[NAME_SIZE], name[NAME_SIZE];
 	const char *at = rest->at;
-	int ret;
+	int result;
 
 	if (source_name(&p->source, rest, "an event, as in sched.sched_waking", system))
 		return -EINVAL;
@@ -138,10 +138,10 @@ int parse_event_name(struct parser *p, struct span *rest, const struct event **o
 		return parser_fail(p, rest->at, "expected a dot, as in sched.sched_waking");
 	if (source_name(&p->source, rest, "the event's name", name))
 		return -EINVAL;
-	ret = set_event_in(p->set, system, name, out, p->source.err);
-	if (ret)
+	result = set_event_in(p->set, system, name, out, p->source.err);
+	if (result)
 		source_point(&p->source, at);
-	return ret;
+	return result;
 }
 
 /* Whether SUBSYSTEM.EVENT. comes next, and not a field with two modifiers. */
@@ -331,12 +331,12 @@ static int parse_named(struct parser *p, struct span *rest, enum role role,
 {
 	const struct event *event = NULL;
 	bool is_variable;
-	int ret;
+	int result;
 
 	if (is_qualified(p, *rest)) {
-		ret = parse_event_name(p, rest, &event);
-		if (ret)
-			return ret;
+		result = parse_event_name(p, rest, &event);
+		if (result)
+			return result;
 		rest->at++;
 	}
 	is_variable = span_take(rest, "$");
@@ -350,7 +350,7 @@ static int parse_named(struct parser *p, struct span *rest, enum role role,
 	if (!event && matched && !event_field(p->trigger->event, operand->name) &&
 	    event_field(matched, operand->name))
 		event = matched;
-	return resolve_field(p, event ?: p->trigger->event, role, operand);
+	return resolve_field(p, event ? event : p->trigger->event, role, operand);
 }
 
 int parse_operand(struct parser *p, struct span *rest, enum role role, const struct event *matched,
@@ -361,5 +361,7 @@ int parse_operand(struct parser *p, struct span *rest, enum role role, const str
 				 .type_name = "u64" };
 	if (isdigit(span_peek(*rest)))
 		return source_number(&p->source, rest, &out->number);
-	return parse_named(p, rest, role, matched, out) ?: parse_modifier(p, rest, role, out);
+	if (parse_named(p, rest, role, matched, out))
+		return -EINVAL;
+	return parse_modifier(p, rest, role, out);
 }

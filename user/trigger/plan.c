@@ -222,13 +222,13 @@ int plan_write(const struct trigger_set *set, unsigned int origin, union hist_ce
 int plan_check(const struct trigger_set *set, uint64_t *ops, struct error *err)
 {
 	struct emitter emitter = { .set = set, .with_paused = true };
-	int ret;
+	int result;
 
 	emitter.cells = malloc(PLAN_MAX_CELLS * sizeof(*emitter.cells));
 	if (!emitter.cells)
 		return error_no_memory(err);
-	ret = plan_set(&emitter, 1, err);
+	result = plan_set(&emitter, 1, err);
 	free(emitter.cells);
 	*ops |= emitter.ops;
-	return MIN(ret, 0);
+	return MIN(result, 0);
 }

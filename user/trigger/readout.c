@@ -29,7 +29,8 @@ int table_end_interval(struct hist_table *table, const uint64_t *live, uint64_t 
 
 	if (table->copied_ns == now_ns)
 		return 0;
-	copy = copy ?: calloc(words, sizeof(*copy));
+	if (!copy)
+		copy = calloc(words, sizeof(*copy));
 	if (!copy)
 		return -ENOMEM;
 	copy[HIST_TABLE_DROPPED] = read_word(&live[HIST_TABLE_DROPPED]);

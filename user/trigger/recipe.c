@@ -135,7 +135,7 @@ static int extend_command(struct recipe *recipe, struct span line, struct error 
 	size_t used = strlen(recipe->command);
 	bool continued = !span_empty(line) && line.end[-1] == '\\';
 	struct tokens tokens;
-	int ret;
+	int result;
 
 	line = span_trim((struct span){ line.at, line.end - continued });
 	if (used + span_length(line) + 2 > sizeof(recipe->command))
@@ -145,12 +145,12 @@ static int extend_command(struct recipe *recipe, struct span line, struct error 
 	snprintf(recipe->command + used, sizeof(recipe->command) - used, "%s%.*s",
 		 needs_space(recipe, line) ? " " : "", span_length(line), line.at);
 	if (continued)
-		ret = shell_split(&(struct source){ recipe->command, err }, &tokens);
+		result = shell_split(&(struct source){ recipe->command, err }, &tokens);
 	else
-		ret = orders_add_commands(recipe->orders, recipe->command, recipe->line_number,
-					  err);
-	recipe->in_quotes = ret > 0 && ret & SHELL_IN_QUOTES;
-	return ret < 0 ? ret : ret || continued;
+		result = orders_add_commands(recipe->orders, recipe->command, recipe->line_number,
+					     err);
+	recipe->in_quotes = result > 0 && result & SHELL_IN_QUOTES;
+	return result < 0 ? result : result || continued;
 }
 
 static int read_line(struct recipe *recipe, struct error *err)
@@ -178,15 +178,15 @@ static int read_line(struct recipe *recipe, struct error *err)
 
 static int end_line(struct recipe *recipe, struct error *err)
 {
-	int ret;
+	int result;
 
 	recipe->lines_read++;
-	ret = read_line(recipe, err);
+	result = read_line(recipe, err);
 	recipe->line_length = 0;
 	recipe->line_too_long = false;
-	if (ret <= 0)
+	if (result <= 0)
 		recipe->command[0] = 0;
-	return MIN(ret, 0);
+	return MIN(result, 0);
 }
 
 int recipe_feed(struct recipe *recipe, struct span *input, struct error *err)
@@ -210,10 +210,10 @@ int recipe_feed(struct recipe *recipe, struct span *input, struct error *err)
 
 int recipe_finish(struct recipe *recipe, struct error *err)
 {
-	int ret = end_line(recipe, err);
+	int result = end_line(recipe, err);
 
-	if (ret || !recipe->command[0])
-		return ret;
+	if (result || !recipe->command[0])
+		return result;
 	return source_fail(&((struct source){ recipe->command, err }), strchr(recipe->command, 0),
 			   "the recipe ends %s",
 			   recipe->in_quotes ? "inside a quote; close it"

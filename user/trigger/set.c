@@ -191,7 +191,7 @@ static const struct trigger *setter_of(const struct trigger_set *set, const stru
 
 static int enlist(struct trigger_set *set, struct trigger *trigger, struct error *err)
 {
-	int ret;
+	int result;
 
 	if (set->trigger_count == SET_MAX_TRIGGERS)
 		return trigger_fail(trigger, err, trigger->text,
@@ -206,10 +206,10 @@ static int enlist(struct trigger_set *set, struct trigger *trigger, struct error
 				"another trigger on this event sets %s; choose another name",
 				variable->name);
 	}
-	ret = give_table(set, trigger, err);
-	if (!ret)
+	result = give_table(set, trigger, err);
+	if (!result)
 		set->triggers[set->trigger_count++] = trigger;
-	return ret;
+	return result;
 }
 
 /* The first trigger on `event` whose rows this one's key can find. */
@@ -235,21 +235,21 @@ static int add_lender(struct trigger_set *set, const struct trigger *model, cons
 {
 	char text[2 * SOURCE_MAX + TRIGGER_MAX_KEYS * EXPR_TEXT_SIZE], *end = stpcpy(text, "hist");
 	struct trigger *lender;
-	int ret;
+	int result;
 
 	for (unsigned int i = 0; i < model->key_count; i++)
 		end = stpcpy(stpcpy(end, i ? "," : ":keys="), model->keys[i].value.text);
 	end += sprintf(end, ":%s=%s:size=%u", name, field->name, model->shape.size);
 	if (model->filter)
 		sprintf(end, " if %.*s", span_length(model->filter_text), model->filter_text.at);
-	ret = trigger_parse(set, model->event, text, &lender, err);
-	if (ret)
-		return ret;
+	result = trigger_parse(set, model->event, text, &lender, err);
+	if (result)
+		return result;
 	lender->is_lender = true;
-	ret = enlist(set, lender, err);
-	if (ret)
+	result = enlist(set, lender, err);
+	if (result)
 		release(lender);
-	return ret;
+	return result;
 }
 
 static int borrow(struct trigger_set *set, struct trigger *trigger, struct operand *parameter,
@@ -258,7 +258,7 @@ static int borrow(struct trigger_set *set, struct trigger *trigger, struct opera
 	const struct trigger *model = keyed_alike(set, parameter->lender, trigger), *lender;
 	char name[sizeof("synthetic_") + NAME_SIZE];
 	const struct variable *variable;
-	int ret = 0;
+	int result = 0;
 
 	snprintf(name, sizeof(name), "synthetic_%s", parameter->field->name);
 	if (!model)
@@ -267,10 +267,10 @@ static int borrow(struct trigger_set *set, struct trigger *trigger, struct opera
 				    "like these",
 				    parameter->name, parameter->lender->label);
 	if (!setter_of(set, parameter->lender, name))
-		ret = add_lender(set, model, name, parameter->field, err);
+		result = add_lender(set, model, name, parameter->field, err);
 	lender = setter_of(set, parameter->lender, name);
-	if (ret || !lender)
-		return error_code(ret);
+	if (result || !lender)
+		return error_code(result);
 	variable = trigger_variable(lender, name);
 	if (!same_type(expr_type(&variable->value), parameter->type))
 		return trigger_fail(trigger, err, parameter->at,
@@ -300,27 +300,27 @@ static bool leads_to(const struct trigger_set *set, const struct event *from,
 
 static int connect_actions(struct trigger_set *set, struct trigger *trigger, struct error *err)
 {
-	int ret = 0;
+	int result = 0;
 
-	for (unsigned int i = 0; !ret && i < trigger->action_count; i++) {
+	for (unsigned int i = 0; !result && i < trigger->action_count; i++) {
 		struct action *action = &trigger->actions[i];
 
 		if (leads_to(set, action->emits, trigger->event, (bool[SET_MAX_TRIGGERS]){ 0 }))
 			return trigger_fail(trigger, err, action->text.at,
 					    "this makes %s emit itself without end",
 					    trigger->event->name);
-		for (unsigned int k = 0; !ret && k < action->parameter_count; k++)
+		for (unsigned int k = 0; !result && k < action->parameter_count; k++)
 			if (action->parameters[k].kind == OPERAND_BORROWED)
-				ret = borrow(set, trigger, &action->parameters[k], err);
+				result = borrow(set, trigger, &action->parameters[k], err);
 	}
-	return ret;
+	return result;
 }
 
 /* What is accepted here can run: the loader has no limit left to find. */
 static int check_fit(struct trigger_set *set, const struct trigger *added, struct error *err)
 {
 	uint64_t words = 0;
-	int ret;
+	int result;
 
 	for (unsigned int i = 0; i < set->trigger_count; i++)
 		words += table_words(&set->triggers[i]->shape) / set->triggers[i]->table->users;
@@ -328,15 +328,15 @@ static int check_fit(struct trigger_set *set, const struct trigger *added, struc
 		return trigger_fail(added, err, added->text,
 				    "the tables would take more than %d MiB; lower their size=",
 				    SET_MAX_TABLE_MIB);
-	ret = plan_check(set, &set->ops_ever, err);
-	if (ret == -EINVAL)
+	result = plan_check(set, &set->ops_ever, err);
+	if (result == -EINVAL)
 		source_point(&(struct source){ added->text, err }, added->text);
-	return ret;
+	return result;
 }
 
 static int add(struct trigger_set *set, struct trigger *trigger, struct error *err)
 {
-	int ret;
+	int result;
 
 	/* After `>`, the trigger that it reads from may be gone. */
 	for (unsigned int i = 0; i < trigger->reference_count; i++)
@@ -345,9 +345,10 @@ static int add(struct trigger_set *set, struct trigger *trigger, struct error *e
 					    "> removes the trigger that sets $%s; append with >>",
 					    trigger->references[i].variable->name);
 	trigger->paused = trigger->request == REQUEST_PAUSE;
-	ret = connect_actions(set, trigger, err);
-	ret = ret ?: enlist(set, trigger, err);
-	return ret ?: check_fit(set, trigger, err);
+	result = connect_actions(set, trigger, err);
+	if (!result)
+		result = enlist(set, trigger, err);
+	return result ? result : check_fit(set, trigger, err);
 }
 
 /* As the kernel does for `>`: it removes none if another trigger reads one of them. */
@@ -389,10 +390,10 @@ static int carry_out(struct trigger_set *set, struct trigger *trigger, bool repl
 	enum trigger_request request = trigger->request;
 	const struct trigger *reader;
 	struct trigger *existing;
-	int ret = find_identical(set, trigger, &existing, err);
+	int result = find_identical(set, trigger, &existing, err);
 
-	if (ret)
-		return ret;
+	if (result)
+		return result;
 	if (request == REQUEST_CONTINUE || request == REQUEST_CLEAR ||
 	    (request == REQUEST_PAUSE && existing))
 		return steer(set, trigger, existing, err);
@@ -439,22 +440,22 @@ int set_write(struct trigger_set *set, const struct event *event, const char *te
 {
 	struct snapshot before = { .count = set->trigger_count };
 	struct trigger *trigger;
-	int ret = 0;
+	int result = 0;
 
 	memcpy(before.triggers, set->triggers, sizeof(before.triggers));
 	if (replace && span_empty(span_trim(span_of(text)))) {
 		unlist_all_on(set, event);
 	} else {
-		ret = trigger_parse(set, event, text, &trigger, err);
-		if (ret)
-			return ret;
-		ret = carry_out(set, trigger, replace, err);
+		result = trigger_parse(set, event, text, &trigger, err);
+		if (result)
+			return result;
+		result = carry_out(set, trigger, replace, err);
 		if (!holds(set->triggers, set->trigger_count, trigger))
 			release(trigger);
 	}
-	if (ret < 0)
+	if (result < 0)
 		roll_back(set, &before);
 	else
 		settle(set, &before);
-	return ret;
+	return result;
 }

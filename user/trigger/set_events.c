@@ -55,18 +55,18 @@ int set_event(struct trigger_set *set, const char *name, const struct event **ou
 {
 	struct event **place = place_of(set, name), *event;
 	struct span rest = span_of(name);
-	int ret = 0;
+	int result = 0;
 
 	if (span_take(&rest, "synthetic/") || span_take(&rest, "synthetic:"))
-		ret = find_synthetic(set, rest.at, &place, err);
-	if (ret)
-		return ret;
+		result = find_synthetic(set, rest.at, &place, err);
+	if (result)
+		return result;
 	if (place) {
 		*out = *place;
 		return 0;
 	}
-	return set->source.open(set->source.context, name, &event, err)
-		       ?: adopt(set, event, out, err);
+	result = set->source.open(set->source.context, name, &event, err);
+	return result ? result : adopt(set, event, out, err);
 }
 
 int set_event_in(struct trigger_set *set, const char *system, const char *name,
@@ -119,18 +119,19 @@ int set_define(struct trigger_set *set, const char *definition, struct error *er
 	const struct event *adopted;
 	struct event *event;
 	struct span rest;
-	int ret;
+	int result;
 
 	if (source_whole(&source, &rest))
 		return -EINVAL;
 	if (span_take(&rest, "!"))
 		return undefine(set, &source, rest);
-	ret = event_from_synthetic(definition, &event, err);
-	if (ret)
-		return ret;
+	result = event_from_synthetic(definition, &event, err);
+	if (result)
+		return result;
 	if (!place_of(set, event->label))
 		return adopt(set, event, &adopted, err);
-	ret = source_fail(&source, rest.at, "there is a synthetic event %s already", event->name);
+	result =
+		source_fail(&source, rest.at, "there is a synthetic event %s already", event->name);
 	event_free(event);
-	return ret;
+	return result;
 }

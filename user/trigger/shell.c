@@ -55,10 +55,10 @@ int shell_split(const struct source *line, struct tokens *out)
 	struct span rest = span_of(line->text);
 	struct token *token = NULL;
 	char *text = out->text;
-	int ret = 0;
+	int result = 0;
 
 	out->count = 0;
-	for (span_skip_space(&rest); !ret && !span_empty(rest) && *rest.at != '#';
+	for (span_skip_space(&rest); !result && !span_empty(rest) && *rest.at != '#';
 	     span_skip_space(&rest)) {
 		if (span_take(&rest, "2>/dev/null") || span_take(&rest, "2> /dev/null") ||
 		    span_take(&rest, "2>&1"))
@@ -77,9 +77,9 @@ int shell_split(const struct source *line, struct tokens *out)
 				"a recipe takes only > >> | ; and &&; if this belongs to "
 				"the trigger, put that in quotes");
 		token->word = text;
-		ret = take_word(line, &rest, &text);
+		result = take_word(line, &rest, &text);
 	}
-	if (!ret && token && token->kind != TOKEN_WORD && *token->at != ';')
+	if (!result && token && token->kind != TOKEN_WORD && *token->at != ';')
 		return SHELL_INCOMPLETE;
-	return ret;
+	return result;
 }

@@ -1,4 +1,4 @@
-#include "callers/entry.h"
+#include "symbols/entry.h"
 
 #include <string.h>
 

@@ -1,11 +1,9 @@
-#include "collect/files.h"
+#include "collect/mounts.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
-#include <unistd.h>
 
 static int mount_if_absent(const char *type, unsigned long magic, const char *path,
 			   const char *options, struct error *err)
@@ -29,21 +27,4 @@ int mount_bpffs(struct error *err)
 int mount_tracefs(struct error *err)
 {
 	return mount_if_absent("tracefs", TRACEFS_MAGIC, TRACEFS_PATH, NULL, err);
-}
-
-int read_small_file(const char *path, char *text, size_t size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC), code;
-	ssize_t length;
-
-	text[0] = '\0';
-	if (fd < 0)
-		return error_code(-errno);
-	length = read(fd, text, size - 1);
-	code = -errno;
-	close(fd);
-	if (length < 0)
-		return error_code(code);
-	text[length - (length && text[length - 1] == '\n')] = '\0';
-	return 0;
 }

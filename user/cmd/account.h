@@ -1,6 +1,7 @@
-/* Giving up privileges for good. Capabilities belong to a thread: do this before starting one. */
+/* The user of --user, by name or number. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -13,8 +14,8 @@ struct account {
 /* NULL gives the kernel's overflow ids, which most systems call nobody. */
 int account_find(const char *name, struct account *account, struct error *err);
 
+/* Takes the user's ids, groups and environment, as a login does. Sets errno if it fails. */
+bool account_log_in(const char *name);
+
 /* Takes the account's ids, without other groups. */
 int account_become(const struct account *account, struct error *err);
-
-/* Keeps the ids. No later exec can bring a capability back. */
-int capabilities_drop(struct error *err);
