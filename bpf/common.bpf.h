@@ -69,8 +69,13 @@ static __always_inline void copy_name(char *to, const char *from)
 	((__u64 *)to)[1] = ((const __u64 *)from)[1];
 }
 
+static __always_inline __u64 name_difference(const char *a, const char *b)
+{
+	return (((const __u64 *)a)[0] ^ ((const __u64 *)b)[0]) |
+	       (((const __u64 *)a)[1] ^ ((const __u64 *)b)[1]);
+}
+
 static __always_inline bool same_name(const char *a, const char *b)
 {
-	return ((const __u64 *)a)[0] == ((const __u64 *)b)[0] &&
-	       ((const __u64 *)a)[1] == ((const __u64 *)b)[1];
+	return !name_difference(a, b);
 }

@@ -6,19 +6,23 @@
 
 #include "types.h"
 
+enum {
+	RUN_CLOCK_RUNNING = 1
+};
+
 ALWAYS_INLINE bool run_clock_is_running(__u64 clock)
 {
-	return clock & 1;
+	return clock & RUN_CLOCK_RUNNING;
 }
 
 ALWAYS_INLINE __u64 run_clock_started(__u64 clock, __u64 now_ns)
 {
-	return clock - 2 * now_ns + 1;
+	return clock - 2 * now_ns + RUN_CLOCK_RUNNING;
 }
 
 ALWAYS_INLINE __u64 run_clock_stopped(__u64 clock, __u64 now_ns)
 {
-	return clock + 2 * now_ns - 1;
+	return clock + 2 * now_ns - RUN_CLOCK_RUNNING;
 }
 
 ALWAYS_INLINE __u64 run_clock_advanced(__u64 clock, __u64 ns)

@@ -14,10 +14,12 @@ struct sched_config {
 	__u32 kinds;	 /* of KIND_BIT() */
 	__u64 bucket_ns; /* the linear buckets' width; 0 keeps none */
 	struct preempt_count_layout preempt_count;
-	__u32 shelf_mask;  /* the number of the pool's shelves, less one */
-	__u32 thread_mask; /* the thread table's size, less one */
-	bool from_waking;  /* rows and events start the clock at sched_waking */
-	bool stamp_waking; /* somebody needs the time of sched_waking */
+	__u32 shelf_mask;    /* the number of the pool's shelves, less one */
+	__u32 thread_mask;   /* the thread table's size, less one */
+	bool is_narrow;	     /* some threads are not selected */
+	bool takes_shortcut; /* see shortcut.bpf.h */
+	bool from_waking;    /* rows and events start the clock at sched_waking */
+	bool stamp_waking;   /* somebody needs the time of sched_waking */
 	bool name_waker;
 	bool to_roles;
 	bool to_causes;

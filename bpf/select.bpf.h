@@ -12,6 +12,7 @@
 enum {
 	MAX_PID_NAMESPACE_DEPTH = 32, /* the kernel's own limit */
 	MAX_CGROUP_DEPTH = 32,
+	LINEAGE_FILTER_WORDS = 512,
 };
 
 const volatile struct select_config select_config = { 0 };
@@ -22,6 +23,25 @@ struct {
 	__type(key, int);
 	__type(value, __u32);
 } lineage SEC(".maps");
+
+/* A bit for each pid that has been in the lineage, so that most others need no look-up. */
+__u64 lineage_filter[LINEAGE_FILTER_WORDS];
+
+static __always_inline __u64 *lineage_word(const struct task_struct *task)
+{
+	return &lineage_filter[(__u32)task->tgid % LINEAGE_FILTER_WORDS];
+}
+
+static __always_inline __u64 lineage_bit(const struct task_struct *task)
+{
+	return 1ULL << (__u32)task->tgid / LINEAGE_FILTER_WORDS % 64;
+}
+
+static __always_inline void lineage_filter_add(const struct task_struct *task)
+{
+	if (!(READ_ONCE(*lineage_word(task)) & lineage_bit(task)))
+		__sync_fetch_and_or(lineage_word(task), lineage_bit(task));
+}
 
 static __noinline __u32 id_in_our_namespace(struct pid *pid)
 {
@@ -112,6 +132,8 @@ static __noinline bool id_is_in(const volatile struct id_set *set, __u32 id)
 /* The cheapest test: true means not selected, false means not known yet. */
 static __always_inline bool select_rejects_at_once(const struct task_struct *task)
 {
+	if (select_config.by_descent && !(READ_ONCE(*lineage_word(task)) & lineage_bit(task)))
+		return true;
 	if (select_config.pid_namespace)
 		return false;
 	return (select_config.pids.count && !id_may_be_in(&select_config.pids, task->tgid)) ||
@@ -153,8 +175,7 @@ static __always_inline bool select_current(void)
 
 	if (!select_this_cpu())
 		return false;
-	if (!select_config.pids.count && !select_config.tids.count && !select_config.by_descent &&
-	    !select_config.pid_namespace && !select_config.comm.accepts && !select_config.cgroup_id)
+	if (!select_config.is_narrow)
 		return true;
 	task = bpf_get_current_task_btf();
 	return !select_rejects_at_once(task) && select_by_state(task) && select_by_identity(task);
@@ -167,8 +188,10 @@ int BPF_PROG(select_on_exec, struct task_struct *task)
 {
 	__u32 *mark = bpf_task_storage_get(&lineage, task, 0, 0);
 
-	if (mark)
-		*mark = LINEAGE_MEMBER;
+	if (!mark)
+		return 0;
+	lineage_filter_add(task);
+	*mark = LINEAGE_MEMBER;
 	return 0;
 }
 
@@ -184,12 +207,14 @@ SEC("tp_btf/sched_process_fork")
 int BPF_PROG(select_on_fork, struct task_struct *parent, struct task_struct *child)
 {
 	__u32 *mark = bpf_task_storage_get(&lineage, parent, 0, 0);
-	__u32 zero = 0;
 	__u64 *lost;
 
-	if (!mark || bpf_task_storage_get(&lineage, child, mark, BPF_LOCAL_STORAGE_GET_F_CREATE))
+	if (!mark)
 		return 0;
-	lost = bpf_map_lookup_elem(&lineage_lost, &zero);
+	lineage_filter_add(child);
+	if (bpf_task_storage_get(&lineage, child, mark, BPF_LOCAL_STORAGE_GET_F_CREATE))
+		return 0;
+	lost = element(&lineage_lost, 0);
 	if (lost)
 		__sync_fetch_and_add(lost, 1);
 	return 0;

@@ -23,6 +23,7 @@ struct select_config {
 	__s32 cgroup_controller;
 	__u32 pid_namespace; /* its inode number; 0 for the initial one */
 	struct name_glob comm;
+	bool is_narrow; /* by anything but the CPU */
 	bool by_descent;
 	bool by_cpu;
 	__u8 cpus[SELECT_MAX_CPUS / 8];

@@ -18,7 +18,8 @@ enum {
 	TRIPS_IN_A_STRETCH = 500,
 	MAX_THREADS = 10000,
 	STACK_SIZE = 65536,
-	/* Partners get different head starts, or a tracer's batched work would all fall in one lap. */
+	/* Partners get different head starts, or a tracer's batched work would all fall in one lap.
+	 */
 	HEAD_STARTS = 17,
 };
 

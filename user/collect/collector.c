@@ -36,12 +36,14 @@ static void configure(struct collector *collector, const struct collector_opts *
 {
 	struct sched_bpf *skeleton = collector->skeleton;
 	struct sched_config *config = &skeleton->rodata->config;
+	const struct select_config *whom = &skeleton->rodata->select_config;
 
 	*config = (struct sched_config){
 		.keys = opts->keys,
 		.kinds = opts->kinds,
 		.bucket_ns = opts->bucket_ns,
 		.thread_mask = thread_entries(opts->row_count) - 1,
+		.is_narrow = whom->is_narrow,
 		.from_waking = opts->from_waking,
 		.stamp_waking = opts->from_waking,
 		.name_waker = opts->keys & KEY_BIT(KEY_WAKER),
@@ -55,6 +57,8 @@ static void configure(struct collector *collector, const struct collector_opts *
 		config->preempt_count = kernel_preempt_count_layout();
 	bpf_program__set_autoload(skeleton->progs.on_waking,
 				  config->stamp_waking || config->name_waker);
+	config->takes_shortcut = !opts->roles && !opts->causes && !config->stamp_waking &&
+				 !config->name_waker && opts->kinds == ALL_KINDS && !whom->by_cpu;
 }
 
 static int start(struct collector *collector, const struct collector_opts *opts,

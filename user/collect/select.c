@@ -115,6 +115,8 @@ static int configure(struct selector *selector, const struct selection *selectio
 		return -EINVAL;
 	config->cgroup_id = selector->cgroup.id;
 	config->cgroup_controller = selector->cgroup.controller;
+	config->is_narrow = config->pid_namespace || config->pids.count || config->tids.count ||
+			    config->by_descent || selection->comm || selection->cgroup;
 	return 0;
 }
 
@@ -203,6 +205,11 @@ uint64_t selector_lost_descendants(const struct selector *selector)
 const char *selector_cgroup_directory(const struct selector *selector)
 {
 	return selector->cgroup.id ? selector->cgroup.directory : NULL;
+}
+
+bool selector_is_narrow(const struct selector *selector)
+{
+	return selector->config.is_narrow;
 }
 
 bool selector_in_pid_namespace(const struct selector *selector)

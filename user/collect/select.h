@@ -46,6 +46,9 @@ uint64_t selector_lost_descendants(const struct selector *selector);
 /* The directory of the selected cgroup, or NULL. */
 const char *selector_cgroup_directory(const struct selector *selector);
 
+/* Whether it leaves some threads out, on whatever CPU they run. */
+bool selector_is_narrow(const struct selector *selector);
+
 /* True inside a pid namespace, where threads outside it are never selected. */
 bool selector_in_pid_namespace(const struct selector *selector);
 

@@ -68,14 +68,6 @@ static void leave_out_unused(struct hist_bpf *skel, const struct trigger_set *se
 	skel->rodata->hist_unused_ops = ~set->ops_ever;
 }
 
-static bool reads_tasks(const struct engine_opts *opts)
-{
-	const struct selection *whom = opts->selection;
-
-	return whom->pids.count || whom->tids.count || whom->comm || whom->cgroup ||
-	       whom->by_descent || selector_in_pid_namespace(opts->selector);
-}
-
 /*
  * Only the selector reads kernel structures. While it is idle, an empty BTF spares libbpf the
  * kernel's, which is half of our start. What libbpf cannot relocate then is dead code.
@@ -101,7 +93,7 @@ static struct hist_bpf *open_skeleton(struct engine *engine, const struct engine
 	char path[32];
 	LIBBPF_OPTS(bpf_object_open_opts, open_opts, .btf_custom_path = path);
 
-	engine->empty_btf = reads_tasks(opts) ? -1 : open_empty_btf();
+	engine->empty_btf = selector_is_narrow(opts->selector) ? -1 : open_empty_btf();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", engine->empty_btf);
 	return hist_bpf__open_opts(access(path, R_OK) ? NULL : &open_opts);
 }
