@@ -157,7 +157,7 @@ static __always_inline bool other_keys_fit(__u32 number, const struct thread *th
 	const struct row_head *head;
 	const struct wait_key *key;
 
-	if (!(config.keys & ~(KEY_BIT(KEY_COMM) | KEY_BIT(KEY_PID) | KEY_BIT(KEY_TID))))
+	if (!(config.keys & ~(KEY_BIT(KEY_COMM) | ID_KEYS)))
 		return true;
 	head = element(&row_heads, number);
 	if (!head)

@@ -24,6 +24,41 @@ static __always_inline void switch_threads(struct thread *leaving, struct thread
  * could go unseen.
  */
 
+/*
+ * These two stand in for on_switch and on_wakeup with the default keys and size, on the whole
+ * machine. They read no setting, which spares each event a cache line and a page.
+ */
+
+static __always_inline struct thread *default_home_of(const struct task_struct *task)
+{
+	return task->pid ? element(&threads, (__u32)task->pid % FEWEST_THREAD_ENTRIES) : NULL;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_any_switch, __u64 preempted, struct task_struct *prev, struct task_struct *next)
+{
+	__u64 now_ns = bpf_ktime_get_ns();
+	struct thread *home = default_home_of(prev);
+
+	if (home)
+		shortcut_depart(home, prev, preempted, now_ns);
+	home = default_home_of(next);
+	if (home)
+		shortcut_arrive(home, next, prev, now_ns, name_difference(home->comm, next->comm));
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_any_wakeup, struct task_struct *task)
+{
+	__u64 now_ns = bpf_ktime_get_ns();
+	struct thread *home = default_home_of(task);
+
+	if (home)
+		shortcut_wake(home, task, now_ns);
+	return 0;
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, __u64 preempted, struct task_struct *prev, struct task_struct *next)
 {
@@ -47,7 +82,8 @@ int BPF_PROG(on_switch, __u64 preempted, struct task_struct *prev, struct task_s
 	if (leaving)
 		shortcut_depart(leaving, prev, preempted, now_ns);
 	if (arriving)
-		shortcut_arrive(arriving, next, prev, now_ns);
+		shortcut_arrive(arriving, next, prev, now_ns,
+				!row_fits(arriving->row, arriving->comm, arriving, next));
 	return 0;
 }
 

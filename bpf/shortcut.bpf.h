@@ -71,19 +71,18 @@ static __always_inline void shortcut_depart(struct thread *home, struct task_str
 	home->since_ns = now_ns;
 }
 
+/* `misfit` is not 0 if the thread's key has changed. */
 static __always_inline void shortcut_arrive(struct thread *home, struct task_struct *task,
-					    struct task_struct *prev, __u64 now_ns)
+					    struct task_struct *prev, __u64 now_ns, __u64 misfit)
 {
 	__u32 count = departures(task), recent = home->recent_count;
 	__u64 wait_ns = now_ns - home->since_ns;
 	__u64 unusual = (home->task ^ (__u64)task) | (home->state ^ THREAD_WAITING) |
 			(home->arrivals ^ count) | ((__u64)home->row - 1) >> 63 |
-			recent / RECENT_WAITS | wait_ns >> 32;
+			recent / RECENT_WAITS | wait_ns >> 32 | misfit;
 
-	if (has_key(KEY_COMM))
-		unusual |= name_difference(home->comm, task->comm);
 	HIDE_VALUE(unusual);
-	if (unusual || !other_keys_fit(home->row, home, task)) {
+	if (unusual) {
 		arrive_the_whole_way(home, task, prev, now_ns);
 		return;
 	}

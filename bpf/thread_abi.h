@@ -1,6 +1,6 @@
 /*
  * What is remembered of a selected thread. A thread that has slept for long finds nothing of ours
- * in any cache, so all that a wakeup or a switch needs is here, in the first two cache lines.
+ * in any cache, so all that a wakeup or a switch reads is here, in the first cache line.
  */
 #pragma once
 
@@ -8,7 +8,8 @@
 
 enum {
 	NO_ROW = 0, /* rows are numbered from 1 */
-	RECENT_WAITS = 16,
+	RECENT_WAITS = 32,
+	FEWEST_THREAD_ENTRIES = 32768,
 };
 
 enum thread_state {
@@ -49,5 +50,5 @@ struct thread {
 } __attribute__((aligned(CACHE_LINE)));
 
 _Static_assert(__builtin_offsetof(struct thread, recent_ns) == CACHE_LINE &&
-		       sizeof(struct thread) == 3 * CACHE_LINE,
+		       sizeof(struct thread) == 4 * CACHE_LINE,
 	       "a switch reads one cache line of a thread, and writes to one more");

@@ -15,6 +15,7 @@ enum key_field {
 };
 
 #define KEY_BIT(field) (1U << (field))
+#define ID_KEYS (KEY_BIT(KEY_PID) | KEY_BIT(KEY_TID)) /* every row in the kernel has these */
 
 enum wait_kind {
 	WAIT_WOKEN,

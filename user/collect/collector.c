@@ -11,10 +11,6 @@
 /* Often enough to name a cgroup before it is removed, and that no 32-bit bucket can lap. */
 #define TENDING_PERIOD_NS (2 * NS_PER_S)
 
-enum {
-	FEWEST_THREAD_ENTRIES = 32768
-};
-
 struct collector {
 	struct sched_bpf *skeleton;
 	struct table *table;
@@ -32,18 +28,35 @@ static uint32_t thread_entries(uint32_t row_count)
 	return power_of_two_from(MAX(2 * row_count, FEWEST_THREAD_ENTRIES));
 }
 
+static void choose_programs(struct sched_bpf *skeleton)
+{
+	struct sched_config *config = &skeleton->rodata->config;
+	bool needs_waking = config->stamp_waking || config->name_waker, is_default;
+
+	config->takes_shortcut = !config->to_roles && !config->to_causes && !needs_waking &&
+				 config->kinds == ALL_KINDS &&
+				 !skeleton->rodata->select_config.by_cpu;
+	is_default = config->takes_shortcut && !config->is_narrow &&
+		     (config->keys & ~ID_KEYS) == KEY_BIT(KEY_COMM) &&
+		     config->thread_mask == FEWEST_THREAD_ENTRIES - 1;
+	bpf_program__set_autoload(skeleton->progs.on_any_switch, is_default);
+	bpf_program__set_autoload(skeleton->progs.on_any_wakeup, is_default);
+	bpf_program__set_autoload(skeleton->progs.on_switch, !is_default);
+	bpf_program__set_autoload(skeleton->progs.on_wakeup, !is_default);
+	bpf_program__set_autoload(skeleton->progs.on_waking, needs_waking);
+}
+
 static void configure(struct collector *collector, const struct collector_opts *opts)
 {
 	struct sched_bpf *skeleton = collector->skeleton;
 	struct sched_config *config = &skeleton->rodata->config;
-	const struct select_config *whom = &skeleton->rodata->select_config;
 
 	*config = (struct sched_config){
 		.keys = opts->keys,
 		.kinds = opts->kinds,
 		.bucket_ns = opts->bucket_ns,
 		.thread_mask = thread_entries(opts->row_count) - 1,
-		.is_narrow = whom->is_narrow,
+		.is_narrow = skeleton->rodata->select_config.is_narrow,
 		.from_waking = opts->from_waking,
 		.stamp_waking = opts->from_waking,
 		.name_waker = opts->keys & KEY_BIT(KEY_WAKER),
@@ -55,10 +68,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 	causes_configure(skeleton, opts->causes, collector->cpus);
 	if (config->name_waker || config->to_roles)
 		config->preempt_count = kernel_preempt_count_layout();
-	bpf_program__set_autoload(skeleton->progs.on_waking,
-				  config->stamp_waking || config->name_waker);
-	config->takes_shortcut = !opts->roles && !opts->causes && !config->stamp_waking &&
-				 !config->name_waker && opts->kinds == ALL_KINDS && !whom->by_cpu;
+	choose_programs(skeleton);
 }
 
 static int start(struct collector *collector, const struct collector_opts *opts,
