@@ -27,7 +27,7 @@ static void *echo(void *arg)
 	struct pair *pair = arg;
 	unsigned int seed = 1;
 
-	pin_to(1);
+	pin_to_nth(1);
 	for (uint32_t i = 0; i < HANDOFFS; i++) {
 		await(&pair->events[0], i, WAKELAT_WORKER);
 		pair->payload++;
@@ -51,7 +51,7 @@ static void handoffs(void)
 	struct pair pair = { 0 };
 	pthread_t thread;
 
-	pin_to(0);
+	pin_to_nth(0);
 	thread = start_thread(echo, &pair);
 	drive(&pair);
 	join_thread(thread);
@@ -63,12 +63,55 @@ static void forked(void)
 	pid_t child;
 
 	*pair = (struct pair){ .events = { WAKELAT_EVENT_SHARED_INIT, WAKELAT_EVENT_SHARED_INIT } };
-	pin_to(0);
+	pin_to_nth(0);
 	child = fork();
 	if (!child)
 		_exit(echo(pair) != NULL);
 	drive(pair);
 	expect_child_succeeds(child);
+}
+
+static pid_t start_waiter(struct wakelat_event *event)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		alarm(PATIENCE_S);
+		await(event, 0, WAKELAT_WORKER);
+		_exit(0);
+	}
+	return child;
+}
+
+/* The bits above the count of wakes and the flag for sharing. */
+static uint64_t waiter_bits(const struct wakelat_event *event)
+{
+	static const struct wakelat_event fresh = WAKELAT_EVENT_SHARED_INIT;
+
+	return __atomic_load_n(&event->state, __ATOMIC_SEQ_CST) ^ fresh.state;
+}
+
+/* Needs a long budget. A process that spins beside a parked one may be killed at any moment. */
+static void killed_spinner(void)
+{
+	struct wakelat_event *event = shared_memory(sizeof(*event));
+
+	for (int round = 0; round < 20; round++) {
+		pid_t parked, spinner;
+		uint64_t before;
+
+		*event = (struct wakelat_event)WAKELAT_EVENT_SHARED_INIT;
+		parked = start_waiter(event);
+		while (!(before = waiter_bits(event)))
+			sched_yield();
+		spinner = start_waiter(event);
+		while (waiter_bits(event) == before)
+			continue;
+		kill(spinner, SIGKILL);
+		waitpid(spinner, NULL, 0);
+		wakelat_wake(event, 1);
+		expect_child_succeeds(parked);
+	}
 }
 
 static struct wakelat_event posted;
@@ -153,6 +196,7 @@ int main(int argc, char **argv)
 	static const struct test_case cases[] = {
 		{ "handoffs", handoffs },
 		{ "forked", forked },
+		{ "killed-spinner", killed_spinner },
 		{ "pool", pool },
 		{ "timeouts", timeouts },
 		{ "own-queue", own_queue },

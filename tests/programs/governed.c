@@ -14,7 +14,7 @@ static void take_turns(enum wakelat_role role)
 {
 	bool spinning = false;
 
-	pin_to(role);
+	pin_to_nth(role);
 	for (uint32_t turn = 0;; turn++) {
 		if (role == WAKELAT_DISPATCHER)
 			wakelat_wake(&events[WAKELAT_WORKER], 1);
@@ -43,7 +43,7 @@ static void *dispatch(void *unused)
 static void follow(void)
 {
 	wakelat_join(NULL);
-	pin_to(0);
+	pin_to_nth(0);
 	start_thread(dispatch, NULL);
 	take_turns(WAKELAT_WORKER);
 }
@@ -53,7 +53,7 @@ static sem_t responses[HUB_WORKERS];
 
 static void *answer(void *request)
 {
-	pin_to(1);
+	pin_to_nth(1);
 	while (!sem_wait(request))
 		sem_post(&responses[(sem_t *)request - requests]);
 	return NULL;
@@ -64,7 +64,7 @@ static void *ask(void *arg)
 	const size_t workers = arg ? HUB_WORKERS : 1;
 
 	dprintf(STDERR_FILENO, "dispatcher %d\n", gettid());
-	pin_to(0);
+	pin_to_nth(0);
 	for (size_t i = 0;; i = (i + 1) % workers) {
 		sem_post(&requests[i]);
 		sem_wait(&responses[i]);
@@ -75,7 +75,7 @@ static void *ask(void *arg)
 /* Plain semaphores, between the main thread and one worker. */
 static void pair(void)
 {
-	pin_to(0);
+	pin_to_nth(0);
 	start_thread(answer, requests);
 	ask(NULL);
 }
@@ -83,7 +83,7 @@ static void pair(void)
 /* Every thread has one name, the main thread only sleeps, and the dispatcher is the youngest. */
 static void hub(void)
 {
-	pin_to(0);
+	pin_to_nth(0);
 	for (int i = 0; i < HUB_WORKERS; i++)
 		start_thread(answer, &requests[i]);
 	join_thread(start_thread(ask, "to all"));

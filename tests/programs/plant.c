@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "base/array.h"
 #include "programs/common.h"
 
 static sem_t victim_go, victim_done, second_go;
@@ -60,7 +61,7 @@ static void plant(uint64_t length_ns, bool moves)
 	uint64_t before_ns, woken_ns, released_ns;
 
 	/* Lets the victim fall asleep, and keeps clear of the real-time throttle. */
-	sleep_for(length_ns + 5 * NS_PER_MS);
+	sleep_for(MIN(length_ns, 100 * NS_PER_MS) + 5 * NS_PER_MS);
 	if (moves) {
 		send_victim_to(0);
 		sem_post(&second_go);

@@ -21,7 +21,7 @@ static void play(struct game *game, int player)
 {
 	unsigned int seed = (unsigned int)player;
 
-	pin_to(player);
+	pin_to_nth(player);
 	for (int i = 0; i < turns; i++) {
 		pthread_mutex_lock(&game->mutex);
 		while (game->turn != player) {
@@ -48,7 +48,7 @@ static void play_in_threads(struct game *game)
 {
 	pthread_t thread;
 
-	pin_to(0);
+	pin_to_nth(0);
 	thread = start_thread(play_second, game);
 	play(game, 0);
 	join_thread(thread);
@@ -96,7 +96,7 @@ static void shared(void)
 	pthread_cond_init(&game->conds[0], &attributes);
 	pthread_cond_init(&game->conds[1], &attributes);
 	turns = 1000; /* each parks, which is slow on a busy machine */
-	pin_to(0);
+	pin_to_nth(0);
 	child = fork();
 	play(game, !child);
 	if (!child)

@@ -14,7 +14,7 @@ static void *echo(void *arg)
 	sem_t *pair = arg;
 	unsigned int seed = 1;
 
-	pin_to(1);
+	pin_to_nth(1);
 	for (int i = 0; i < turns; i++) {
 		struct timespec far = time_after(CLOCK_MONOTONIC, PATIENCE_S * NS_PER_S);
 
@@ -42,7 +42,7 @@ static void handoffs(void)
 
 	sem_init(&pair[0], 0, 0);
 	sem_init(&pair[1], 0, 0);
-	pin_to(0);
+	pin_to_nth(0);
 	thread = start_thread(echo, pair);
 	drive(pair);
 	join_thread(thread);
@@ -56,7 +56,7 @@ static void shared(void)
 	sem_init(&pair[0], 1, 0);
 	sem_init(&pair[1], 1, 0);
 	turns = 1000; /* each parks, which is slow on a busy machine */
-	pin_to(0);
+	pin_to_nth(0);
 	child = fork();
 	if (!child)
 		_exit(echo(pair) != NULL);

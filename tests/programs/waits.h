@@ -60,7 +60,7 @@ static inline void expect_child_succeeds(pid_t child)
 }
 
 /* Pins the thread to the first or second of the CPUs that the process started with. */
-static inline void pin_to(int index)
+static inline void pin_to_nth(int index)
 {
 	static cpu_set_t allowed;
 	cpu_set_t one;

@@ -125,7 +125,7 @@ return_offset() {
 	start_tracer callers --json -i 20ms time -p "$SUBJECT"
 	open_gate
 	wait_until is_ready 2
-	wait_until has_reports $(($(wc -l <"$OUT") + 2))
+	wait_until has_lines $(($(wc -l <"$OUT") + 2))
 	open_gate
 	reap "$TRACER"
 	usual_counts
@@ -156,15 +156,11 @@ return_offset() {
 	start_tracer callers --json -i 20ms work -p "$SUBJECT"
 	open_gate
 	wait_until grep -q "^State:.Z" "/proc/$SUBJECT/status"
-	wait_until has_reports $(($(wc -l <"$OUT") + 2))
+	wait_until has_lines $(($(wc -l <"$OUT") + 2))
 	open_gate
 	reap "$TRACER"
 	usual_counts
 	grep -q 'calls in the moment before were missed' "$ERR"
-}
-
-has_reports() {
-	(($(wc -l <"$OUT") >= $1))
 }
 
 @test "intervals add up to the whole" {

@@ -212,3 +212,43 @@ why_redis() {
 	stop_tracer
 	check "any(.[0].behind[]; .comm == \"neighbour\" and .cgroup == \"/${CGROUP##*/}/job\")"
 }
+
+# limit_cpu: makes $CGROUP, with a quota of 30 ms in each 100.
+limit_cpu() {
+	if [[ -n $(cgroup_mount cpu) ]]; then
+		make_cgroup cpu
+		echo 30000 >"$CGROUP/cpu.cfs_quota_us"
+	else
+		make_cgroup v2
+		grep -qw cpu "$CGROUP/../cgroup.subtree_control" || skip "the cpu controller is off"
+		echo '30000 100000' >"$CGROUP/cpu.max"
+	fi
+}
+
+@test "threads that share a CPU under a quota are behind each other or throttled" {
+	limit_cpu
+	start_load_in "$CGROUP" busy:cpu=0,copies=4
+	"$WAKELAT" why --json -p "$LOADER" -d 1500ms >"$OUT"
+	check '.[0].cause_ns | .throttled > .contention and .contention > 0 and .unknown < 0.1 * .contention'
+}
+
+@test "a real-time thread is not throttled by its cgroup's quota" {
+	limit_cpu
+	[[ ! -e $CGROUP/cpu.rt_runtime_us ]] || echo 500000 >"$CGROUP/cpu.rt_runtime_us" || skip "no real time for a cgroup"
+	needs_realtime
+	start_load_in "$CGROUP" busy:cpu=0
+	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- \
+		sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$CGROUP" "$PROGRAMS/plant" stay 20ms 10 >/dev/null
+	check "$WAITS"' | length >= 10 and all(.cause_ns.throttled == 0)'
+}
+
+@test "waits on several CPUs are printed in the order of their ends" {
+	needs_cpus 2
+	start_load -w sleeper:cpu=0,turns=100,period=3ms sleeper:cpu=1,turns=100,period=3ms
+	start_tracer slow 0 --json -p "$LOADER" --comm sleeper
+	kill -STOP "$TRACER"
+	run_load
+	kill -CONT "$TRACER"
+	stop_tracer
+	check "$WAITS"' | length >= 200 and (map(.cpu) | unique) == [0, 1] and (map(.time) | . == sort)'
+}

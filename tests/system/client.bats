@@ -32,6 +32,10 @@ shimmed() {
 	((JOINED == 2))
 }
 
+@test "a process that is killed while it spins takes no wakeup with it" {
+	governed 1000000 "$PROGRAMS/events" killed-spinner
+}
+
 @test "a program's own reports arrive exactly" {
 	governed 40000 "$PROGRAMS/events" own-queue
 	((WON == 30 && LOST == 20 && PARKED == 25))

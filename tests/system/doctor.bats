@@ -85,6 +85,12 @@ hiding() {
 	agrees container unshare --user --map-root-user -- watch -d 1
 }
 
+@test "in a time namespace whose clock is shifted" {
+	[[ -e /proc/self/timens_offsets ]] || skip "this kernel has no time namespaces"
+	agrees container unshare --fork --time --monotonic 86400 -- watch -d 1
+	unshare --fork --time "$WAKELAT" watch -d 10ms
+}
+
 @test "with every hardware breakpoint in use" {
 	agrees breakpoints "$PROGRAMS/use_breakpoints" -- callers time -- true
 }

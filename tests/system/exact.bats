@@ -200,3 +200,44 @@ planted_waits_are_found() {
 		'end=$((${EPOCHREALTIME/./} + 100000)); while ((${EPOCHREALTIME/./} < end)); do :; done; read -rt 0.01 <> <(:) || :'
 	check '.[0].rows[0].run_ns >= 90e6'
 }
+
+# The whole machine has hooks of its own, and each key but comm takes a longer way.
+@test "the default hooks, the shortcut and the whole way count the same waits" {
+	start_load -w -s "$STATS" -d 700ms pingpong:cpu=0 sleeper busy:cpu=0 renamer:name=n,period=5ms
+	start_tracer watch --json --keys comm,tid -p "$LOADER" -o "$TMP/shortcut"
+	local shortcut=$TRACER
+	start_tracer watch --json --keys comm,tid -p "$LOADER" --cpu "0-$(($(nproc) - 1))" -o "$TMP/whole"
+	local whole=$TRACER
+	start_tracer watch --json --keys comm,tid -i 50ms
+	run_load
+	stop_tracer
+	TRACER=$whole stop_tracer
+	TRACER=$shortcut stop_tracer
+	agrees_with_schedstat
+	cat "$TMP/shortcut" "$TMP/whole" >"$TMP/both"
+	check_with "$TMP/both" 'def counts: map(select(.comm != "load")) | group_by([.tid, .comm]) |
+		map([.[0].tid, .[0].comm, (map(.count) | add)]);
+		[$other[0].rows[].tid] as $tids | ([.[].rows[] | select(.tid | IN($tids[]))] | counts) as $default |
+		($default | length) > 20 and all($other[].rows; counts == $default)'
+}
+
+@test "a wait of over 2^32 ns keeps its length" {
+	needs_realtime
+	needs_cpus 2
+	taskset -c 1 "$WAKELAT" watch --json --keys comm --comm victim -o "$OUT" -- "$PROGRAMS/plant" stay 4400ms 1 >"$TMP/planted"
+	adds_up
+	check_with "$TMP/planted" '.[0].rows[0].max_ns | . >= $other[0].least_ns and . <= $other[0].most_ns and . > 4.3e9'
+}
+
+@test "threads on all CPUs use every row of a size that fills no whole shelf" {
+	measure_load '--keys tid --size 150 --comm sleeper' sleeper:copies=160,turns=5,period=20ms
+	check '.[0] | (.rows | length) == 150 and .dropped >= 10 * 5'
+}
+
+@test "a thread that goes back and forth between names has one row for each" {
+	"$WAKELAT" --json --keys comm --size 4 --comm 'name-*' -o "$OUT" -- bash -c '
+		exec 5<> <(:)
+		for i in {1..60}; do printf name-$((i % 4)) >/proc/$$/comm; read -rt 0.002 -u 5 || :; done'
+	adds_up
+	check '.[0] | .dropped == 0 and (.rows | length == 4 and all(.count >= 12))'
+}

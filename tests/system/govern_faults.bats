@@ -104,7 +104,7 @@ load govern
 	stop_tracer
 	check 'all(.groups[0].spins_won == 0)'
 	TRACER=$other stop_tracer
-	grep -q 'Clients: 1 (1 joined)$' "$TMP/other"
+	grep -q 'Clients: 1 (1 joined)$' "$TMP/other" || fail "$(<"$TMP/other")"
 }
 
 @test "a disk that is full under --record or -o is named, and nothing is left" {

@@ -12,9 +12,9 @@ OUT=$TMP/out
 ERR=$TMP/err
 PATIENCE=${PATIENCE:-30} # seconds until a condition is given up
 
-# Under emulation, jq takes over a second to start, and gojq a tenth of that.
+# Under emulation, jq takes over a second to start, and gojq a tenth of that. It sorts objects' keys.
 if [[ -n ${WAKELAT_VM-} ]]; then
-	jq() { gojq "$@"; }
+	jq() { if [[ $* == *keys_unsorted* ]]; then command jq "$@"; else gojq "$@"; fi; }
 fi
 
 needs_root() {
@@ -148,4 +148,13 @@ make_cgroup() {
 	CGROUP=$mount/wakelat-test-$$${2:+-$2}
 	mkdir "$CGROUP"
 	on_teardown wait_until rmdir "$CGROUP"
+}
+
+has_lines() {
+	(($(wc -l <"$OUT") >= $1))
+}
+
+# build_subject NAME: makes tests/subjects/NAME.c a library for LD_PRELOAD, $BATS_FILE_TMPDIR/NAME.so.
+build_subject() {
+	cc -O2 -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/$1.so" "$ROOT/tests/subjects/$1.c"
 }

@@ -3,6 +3,7 @@
 
 load helpers
 load hist_helpers
+load callers
 
 setup() {
 	needs_root
@@ -62,7 +63,7 @@ setup() {
 @test "user functions give six arguments and a signed return value, however many threads call them" {
 	hist_json "uprobe:$STORM:storm_call" 'hist:keys=arg1,arg2.ustring,arg4*100+arg5:vals=arg6:sort=arg1' \
 		"uretprobe:$STORM:storm_call" hist:keys=ret:sort=ret -- "$STORM" 16 2000 2 call
-	check '(.[0].rows | map([.keys[], .hitcount, .vals.arg6])) ==
+	check '(.[0].rows | map([.keys.arg1, .keys.arg2, .keys["arg4*100+arg5"], .hitcount, .vals.arg6])) ==
 			[[0, "d", 405, 16000, 96000], [1, "d", 405, 16000, 96000]] and
 		(.[1].rows | map([.keys.ret, .hitcount])) == [[-109, 16000], [-108, 16000]]'
 }
@@ -71,7 +72,7 @@ setup() {
 	hist_json -s 'done u64 key; s64 got' "uprobe:$STORM:storm_call" 'hist:keys=common_pid:t=common_timestamp' \
 		"uretprobe:$STORM:storm_call" 'hist:keys=common_pid:d=common_timestamp-$t:onmatch(uprobe.storm_call).done(arg1,ret)' \
 		synthetic/done hist:keys=key,got:sort=key --show synthetic/done -- "$STORM" 2 30 3 call
-	check 'length == 1 and (.[0].rows | map([.keys[], .hitcount])) == [[0, -108, 20], [1, -109, 20], [2, -110, 20]]'
+	check 'length == 1 and (.[0].rows | map([.keys.key, .keys.got, .hitcount])) == [[0, -108, 20], [1, -109, 20], [2, -110, 20]]'
 }
 
 @test "a probe that perf probe made has its variables, members and strings" {
@@ -81,7 +82,7 @@ setup() {
 	perf --buildid-dir "$TMP" probe -q -x "$STORM" -a "$group:call=storm_call key text=text:string request->code name=request->name:string"
 	on_teardown wait_until remove_probe uprobe "$group/call"
 	hist_json "$group/call" 'hist:keys=name,code:vals=key if text == "d" && code < 0' -- "$STORM" 1 10 5 call
-	check '.[0].rows | map([.keys[], .hitcount, .vals.key]) == [["inner", -7, 10, 20]]'
+	check '.[0].rows | map([.keys.name, .keys.code, .hitcount, .vals.key]) == [["inner", -7, 10, 20]]'
 }
 
 @test "-p selects a process, and a uprobe follows all its threads" {
@@ -148,4 +149,38 @@ setup() {
 	hist_refused 'one pair of quotes' sched/sched_switch hist:keys=cpu if cpu == 1
 	hist_refused 'nothing to show' sched/sched_switch hist:keys=cpu --show sched/sched_waking
 	hist_refused 'give an EVENT'
+}
+
+@test "return probes are refused on a kernel where they would kill programs under seccomp" {
+	[[ $HOSTTYPE == x86_64 ]] || skip "only x86-64 had that fault"
+	build_subject old_kernel
+	tracefs_probe uprobe back "r $STORM:0x8"
+	export LD_PRELOAD=$BATS_FILE_TMPDIR/old_kernel.so
+	refused 1 'can kill programs under seccomp' hist "uretprobe:$STORM:storm_call" hist:keys=ret -- true
+	refused 1 'can kill programs under seccomp' hist "$PROBE" hist:keys=common_pid -- true
+	refused 1 'an IFUNC needs -p.*seccomp' callers memset -- true
+	hist_json "uprobe:$STORM:storm_call" hist:keys=arg1 -- true
+}
+
+@test "a uprobe that ftrace is using is refused, with the way out" {
+	tracefs_probe uprobe busy "p $STORM:0x8"
+	echo 1 >"$TRACEFS/events/$PROBE/enable"
+	on_teardown sh -c 'echo 0 >"$0"' "$TRACEFS/events/$PROBE/enable"
+	refused 1 "ftrace is using.*'enable'" hist "$PROBE" hist:keys=common_pid -- true
+}
+
+@test "an instruction that the kernel will not probe is refused, though nobody runs its file yet" {
+	[[ $HOSTTYPE == x86_64 ]] || skip "the instruction is x86's"
+	cc -x c -o "$TMP/halts" - <<<'__asm__(".globl halt; .type halt, @function; halt: hlt; ret"); int main(void) {}'
+	refused 1 'cannot probe the first instruction' hist "uprobe:$TMP/halts:halt" hist:keys=arg1 -- "$TMP/halts"
+}
+
+@test "with -p, uprobes outlive the main thread" {
+	start_subject "$FILESERVER" orphan
+	start_tracer hist --json -p "$SUBJECT" "uprobe:$FILESERVER:work" hist:keys=common_pid
+	open_gate
+	wait_until grep -q 'calls in the moment before were missed' "$ERR"
+	open_gate
+	reap "$TRACER"
+	check '.[0].hits == 1250'
 }

@@ -77,7 +77,3 @@ adds_up() {
 needs_realtime() {
 	chrt -f 1 true 2>/dev/null || skip "real-time scheduling is not allowed here"
 }
-
-has_lines() {
-	(($(wc -l <"$OUT") >= $1))
-}

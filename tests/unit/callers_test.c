@@ -1,10 +1,10 @@
 /* The pure parts of `callers`: its argument, where a probe goes, and the sharing out of samples. */
 #include <string.h>
 
+#include "collect/uprobe.h"
 #include "symbols/entry.h"
 #include "callers/tally.h"
 #include "callers/target.h"
-#include "callers/uprobes.h"
 #include "unit/unit.h"
 
 TEST(splits_library_from_function)

@@ -31,10 +31,10 @@ TEST(fetch_arguments_become_registers_and_hops)
 	name = event_field(event, "name");
 	flag = event_field(event, "flag");
 	assert_int_equal(deep->fetch.hop_count, 2);
-	assert_true(deep->fetch.hops[0].offset == 16 && deep->fetch.hops[0].user);
-	assert_true(deep->fetch.hops[1].offset == -8 && !deep->fetch.hops[1].user);
+	assert_true(deep->fetch.hops[0].offset == 16 && deep->fetch.hops[0].space == HIST_USER);
+	assert_true(deep->fetch.hops[1].offset == -8 && deep->fetch.hops[1].space == HIST_EITHER);
 	assert_true(deep->type.is_signed && deep->type.size == 4);
-	assert_true(name->type.kind == VALUE_STRING && name->fetch.hops[0].user);
+	assert_true(name->type.kind == VALUE_STRING && name->fetch.hops[0].space == HIST_USER);
 	assert_int_equal(name->offset, deep->offset);
 	assert_true(flag->fetch.bits == 3 && flag->fetch.shift == 5);
 	assert_int_equal(event_field(event, "third")->fetch.hops[0].offset, 24);
@@ -44,10 +44,42 @@ TEST(fetch_arguments_become_registers_and_hops)
 	event_free(event);
 }
 
+static enum field_origin origin_in(const char *definitions, const char *name)
+{
+	enum field_origin origin;
+	struct event *event;
+	struct error err;
+
+	assert_int_equal(fixture_event("probe", "f", probe_fields, &event, &err), 0);
+	assert_true(event_apply_probe(event, definitions, false));
+	origin = event_field(event, name)->origin;
+	event_free(event);
+	return origin;
+}
+
+TEST(an_argument_cannot_be_read_at_the_return)
+{
+	const char *definition = "r4:probe/f f deep=+0($arg1):s32 third=$retval\n";
+
+	assert_int_equal(origin_in(definition, "deep"), FIELD_UNREADABLE);
+	assert_int_equal(origin_in(definition, "third"), FIELD_FETCH);
+}
+
+TEST(a_field_that_two_places_read_differently_is_refused)
+{
+	const char *definitions = "p:probe/f a deep=$arg1:s32 third=$arg3\n"
+				  "p:probe/f b deep=$arg2:s32 third=$arg3\n";
+
+	assert_int_equal(origin_in(definitions, "deep"), FIELD_UNREADABLE);
+	assert_int_equal(origin_in(definitions, "third"), FIELD_FETCH);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fetch_arguments_become_registers_and_hops),
+		cmocka_unit_test(an_argument_cannot_be_read_at_the_return),
+		cmocka_unit_test(a_field_that_two_places_read_differently_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,3 +103,20 @@ switches_of() {
 	check 'length == 1 and .[0].expired == false and .[0].period > 0' "$TMP/status"
 	check 'map(select(.type == "wait" and .cpu == 4)) | length >= 20' "$TMP/slow"
 }
+
+@test "callers follows what is mapped on a CPU that has come back" {
+	start_tracer callers --json -i 300ms --comm fileserver "$PROGRAMS/fileserver:work"
+	take_offline 2
+	set_online 2 1
+	# The CPUs are looked at once a second.
+	wait_until has_lines $(($(wc -l <"$OUT") + 6))
+	COUNT=40 taskset -c 2 "$PROGRAMS/fileserver" sites
+	stop_tracer
+	check '[.[].rows[].site | sub("\\+0x.*"; "")] | unique == ["fileserver`fill_read_vec", "fileserver`listener"]'
+	grep -q 'on a CPU that had just come online' "$ERR"
+}
+
+@test "a fork storm on eight CPUs takes and returns rows without losing a wait" {
+	"$WAKELAT" --json --keys pid --size 1000 -o "$OUT" -- "$PROGRAMS/churn" fork 1500 >"$TMP/switches"
+	check ".[0] | .dropped == 0 and (.rows | length) == 1501 and .hits + .discarded >= $(<"$TMP/switches")"
+}

@@ -43,7 +43,7 @@ compare() {
 }
 
 @test "kernel functions give their arguments and return values, also through a probe in tracefs" {
-	tracefs_probe kprobe open 'p do_sys_openat2 dfd=%di:s32 name=+0(%si):ustring flags=+0(%dx):x64'
+	tracefs_probe kprobe open 'p do_sys_openat2 dfd=%di:s32 name=+0(%si):string flags=+0(%dx):x64'
 	hist_json kprobe:ksys_read "hist:keys=arg1:vals=arg3:sort=arg1 if $OURS" \
 		kretprobe:ksys_read "hist:keys=ret:sort=ret if $OURS && ret < 0" \
 		"$PROBE" "hist:keys=name,dfd:sort=name if $OURS && flags & 0x80000" \
@@ -52,13 +52,13 @@ compare() {
 	check '(.[0].rows | map([.keys.arg1, .hitcount, .vals.arg3])) ==
 			[[100, 125, 1101392], [101, 22, 176], [102, 8, 64], [103, 6, 192]] and
 		(.[1].rows | map([.keys.ret, .hitcount])) == [[-21, 8], [-14, 16], [-11, 6], [-9, 22]] and
-		(.[2].rows | map([.keys[], .hitcount])) == [["/dev/hw_missing", -100, 2], ["/dev/null", -100, 7]] and
+		(.[2].rows | map([.keys.name, .keys.dfd, .hitcount])) == [["/dev/hw_missing", -100, 2], ["/dev/null", -100, 7]] and
 		(.[3].rows | length == 1 and (.[0].labels.__probe_ip | test("^do_sys_openat2\\+0x[04]/")))'
 }
 
 # bats test_tags=long
 @test "an unknown kernel function is refused with the nearest" {
-	hist_refused 'no function vfs_raed; did you mean vfs_read' kprobe:vfs_raed hist:keys=arg1
+	hist_refused "no function 'vfs_raed'; did you mean vfs_read" kprobe:vfs_raed hist:keys=arg1
 }
 
 # bats test_tags=long
