@@ -13,7 +13,7 @@ PKG_CONFIG ?= pkg-config
 BPFTOOL ?= $(or $(shell PATH="$$PATH:/usr/sbin" command -v bpftool),bpftool)
 CFLAGS ?= -O2 -g
 
-PACKAGES := libbpf libelf libdw zlib libtraceevent libtracefs json-c libmicrohttpd
+PACKAGES := libbpf libelf libdw zlib json-c libmicrohttpd
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 LDLIBS ?= -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -liberty -lm -pthread
 

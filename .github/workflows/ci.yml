@@ -48,7 +48,7 @@ jobs:
         run: >-
           apt-get update && apt-get install -y --no-install-recommends
           git ca-certificates make gcc g++ clang bpftool pkg-config scdoc libbpf-dev libelf-dev
-          libdw-dev zlib1g-dev libtraceevent-dev libtracefs-dev libjson-c-dev libmicrohttpd-dev
+          libdw-dev zlib1g-dev libjson-c-dev libmicrohttpd-dev
           libiberty-dev libcmocka-dev ${{ matrix.packages }}
       - uses: actions/checkout@v4
       - name: Check

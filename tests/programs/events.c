@@ -77,6 +77,7 @@ static pid_t start_waiter(struct wakelat_event *event)
 
 	if (!child) {
 		alarm(PATIENCE_S);
+		EXPECT(!wakelat_join(NULL));
 		await(event, 0, WAKELAT_WORKER);
 		_exit(0);
 	}

@@ -1,77 +1,8 @@
 #!/usr/bin/env bats
 # The loader under faults: no count is lost in silence, and nothing is left behind.
-# bats file_tags=host-only
 # shellcheck disable=SC2016 # jq's and inner shells' variables
 
 load waits
-
-setup_file() {
-	cc -O2 -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/inject.so" "$ROOT/tests/subjects/inject.c"
-}
-
-# The runs here use --size 77, which marks their maps.
-no_map_is_left() {
-	! PATH=$PATH:/usr/sbin bpftool -j map show | jq -e 'any(.[]; .name == "row_heads" and .max_entries == 78)' >/dev/null
-}
-
-no_command_is_left() {
-	! grep -qsaF "$TMP/marker" /proc/[0-9]*/cmdline
-}
-
-# inject INTO AT ARGS...: runs wakelat with that call failing. Fails if there are fewer calls.
-inject() {
-	ENDED=0
-	rm -f "$OUT"
-	INJECT_INTO=$1 INJECT_AT=$2 LD_PRELOAD=$BATS_FILE_TMPDIR/inject.so "$WAKELAT" "$3" --size 77 --json -o "$OUT" "${@:4}" \
-		-- env -u LD_PRELOAD -u INJECT_INTO true "$TMP/marker" 2>"$ERR" 9>"$TMP/injected" || ENDED=$?
-	[[ -s $TMP/injected ]]
-}
-
-# Either the run did without the call and reported as usual, or it said why not, in one line.
-ended_well() {
-	case $ENDED in
-	0) check '.[-1] | .type == "why" or .hits == ([.rows[].count] | add // 0) + .dropped' ;;
-	1 | 2) [[ $(grep -vc '^Tracing' "$ERR") == 1 && $(tail -n 1 "$ERR") == wakelat:*\;* && ! -s $OUT ]] ;;
-	*) false ;;
-	esac || fail "$1: status $ENDED: $(cat "$ERR")"
-}
-
-@test "a failure of each BPF call and mapping of start-up ends well" {
-	local at failures=0
-	for into in bpf mmap; do
-		for ((at = 1; ; at++)); do
-			inject $into $at slow || break
-			ended_well "$into call $at"
-			failures=$((failures + (ENDED != 0)))
-		done
-	done
-	((failures > 30))
-	wait_until no_map_is_left
-	wait_until no_command_is_left
-}
-
-@test "a failure of each allocation of start-up ends well" {
-	local at failures=0
-	# libbpf makes most of them, a few for each relocation. INJECT_STEP=1 tries every one.
-	for ((at = 1; ; at += at < 60 ? 1 : ${INJECT_STEP:-11})); do
-		inject malloc $at watch || break
-		ended_well "allocation $at"
-		failures=$((failures + (ENDED != 0)))
-	done
-	((failures > 30))
-	wait_until no_map_is_left
-}
-
-@test "killed at any point of its start-up, it leaves no map and no waiting command" {
-	local at
-	for ((at = 1; ; at++)); do
-		INJECT_KILL=1 inject bpf $at watch || break
-		((ENDED == 137))
-	done
-	((at > 30))
-	wait_until no_map_is_left
-	wait_until no_command_is_left
-}
 
 @test "with too few descriptors it says to raise the limit" {
 	local limit

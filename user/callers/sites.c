@@ -166,9 +166,10 @@ int sites_end_interval(struct sites *sites, int counts_map, struct site_sums *ou
 {
 	const struct place *previous = NULL;
 	struct place place;
+	int result;
 
 	*out = (struct site_sums){ 0 };
-	for (; !bpf_map_get_next_key(counts_map, previous, &place); previous = &place) {
+	for (; !(result = bpf_map_get_next_key(counts_map, previous, &place)); previous = &place) {
 		struct site_counts counts;
 
 		if (is_own(&place))
@@ -181,6 +182,8 @@ int sites_end_interval(struct sites *sites, int counts_map, struct site_sums *ou
 		if (!site || close_site(sites, site, &counts, out))
 			return -ENOMEM;
 	}
+	if (result != -ENOENT)
+		return result;
 	tally_sort(&sites->tally);
 	foreach (row, &sites->tally.rows)
 		out->calls += row->calls;

@@ -1,9 +1,9 @@
 #include "trigger/catalog.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tracefs.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -14,18 +14,6 @@
 #include "symbols/library.h"
 #include "trigger/event_probe.h"
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static char **sorted(char **list)
-{
-	if (list)
-		qsort(list, tracefs_list_size(list), sizeof(*list), compare_names);
-	return list;
-}
-
 static int reach_tracefs(struct error *err)
 {
 	int result = mount_tracefs(err);
@@ -33,22 +21,20 @@ static int reach_tracefs(struct error *err)
 	return result ? result : diagnose_tracefs(err);
 }
 
+/* ftrace's own events have no file "enable". */
 int catalog_each(int (*visit)(void *context, const char *name), void *context, struct error *err)
 {
+	static const char events[] = TRACEFS_PATH "/events/";
 	int result = reach_tracefs(err);
-	char **systems = result ? NULL : sorted(tracefs_event_systems(TRACEFS_PATH));
+	glob_t found = { 0 };
 
-	for (char **system = systems; system && *system && !result; system++) {
-		char **names = sorted(tracefs_system_events(TRACEFS_PATH, *system));
-		char label[2 * NAME_MAX + 2];
-
-		for (char **name = names; name && *name && !result; name++) {
-			snprintf(label, sizeof(label), "%s/%s", *system, *name);
-			result = visit(context, label);
-		}
-		tracefs_list_free(names);
+	if (!result && glob(TRACEFS_PATH "/events/*/*/enable", 0, NULL, &found) == GLOB_NOSPACE)
+		result = error_no_memory(err);
+	for (size_t i = 0; !result && i < found.gl_pathc; i++) {
+		*strrchr(found.gl_pathv[i], '/') = '\0';
+		result = visit(context, found.gl_pathv[i] + strlen(events));
 	}
-	tracefs_list_free(systems);
+	globfree(&found);
 	return result;
 }
 
@@ -86,32 +72,38 @@ static int fail_unknown(const struct source *source, const char *label)
 						: "; 'wakelat hist --list' shows them all");
 }
 
-/* NULL if the file is missing or empty. */
-static char *read_tracefs(const char *name)
+/* `*text` is NULL if the file is missing or empty. Fails only for want of memory. */
+static int read_tracefs(const char *name, char **text, struct error *err)
 {
-	char path[PATH_MAX], *text = NULL;
+	char path[PATH_MAX];
 	size_t size = 0;
 	FILE *file;
+	bool is_short;
 
+	*text = NULL;
 	snprintf(path, sizeof(path), TRACEFS_PATH "/%s", name);
+	errno = 0;
 	file = fopen(path, "re");
-	if (!file)
-		return NULL;
-	if (getdelim(&text, &size, 0, file) <= 0) {
-		free(text);
-		text = NULL;
+	if (file && getdelim(text, &size, 0, file) <= 0) {
+		free(*text);
+		*text = NULL;
 	}
-	fclose(file);
-	return text;
+	is_short = !*text && errno == ENOMEM;
+	if (file)
+		fclose(file);
+	return is_short ? error_no_memory(err) : 0;
 }
 
-static bool apply_probes(struct event *event, const char *file, bool in_user_space)
+static int apply_probes(struct event *event, const char *file, bool in_user_space,
+			struct error *err)
 {
-	char *definitions = read_tracefs(file);
-	bool found = definitions && event_apply_probe(event, definitions, in_user_space);
+	char *definitions;
+	int result = read_tracefs(file, &definitions, err);
 
+	if (definitions && event->kind == EVENT_TRACEPOINT)
+		event_apply_probe(event, definitions, in_user_space);
 	free(definitions);
-	return found;
+	return result;
 }
 
 static int open_tracepoint(const struct source *source, struct event **out)
@@ -127,9 +119,9 @@ static int open_tracepoint(const struct source *source, struct event **out)
 		*slash = '/';
 	snprintf(file, sizeof(file), "events/%s/format", label);
 	if (slash && slash != label && !strchr(slash + 1, '/') && !strchr(label, '.'))
-		format = read_tracefs(file);
+		result = read_tracefs(file, &format, source->err);
 	if (!format)
-		return fail_unknown(source, label);
+		return result ? result : fail_unknown(source, label);
 	*slash = 0;
 	if (!strcmp(label, "ftrace"))
 		result = source_fail(
@@ -138,8 +130,13 @@ static int open_tracepoint(const struct source *source, struct event **out)
 	if (!result)
 		result = event_from_format(label, format, out, source->err);
 	free(format);
-	if (!result && !apply_probes(*out, "kprobe_events", false))
-		apply_probes(*out, "uprobe_events", true);
+	if (result)
+		return result;
+	result = apply_probes(*out, "kprobe_events", false, source->err);
+	if (!result)
+		result = apply_probes(*out, "uprobe_events", true, source->err);
+	if (result)
+		event_free(*out);
 	return result;
 }
 

@@ -1,10 +1,28 @@
-/* An event's fields from its format file. */
-#include <event-parse.h>
+/*
+ * An event's fields from its format file. libtraceevent can read one too, but when an allocation
+ * fails it crashes, or leaves fields out and says nothing.
+ */
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "trigger/event.h"
+
+enum {
+	MOST_DIGITS = 9
+};
+
+/* field:TYPE NAME[LENGTH]; offset:N; size:N; signed:N; */
+struct field_format {
+	char name[NAME_SIZE];
+	char type[NAME_SIZE]; /* with the length */
+	bool is_array;
+	unsigned int offset;
+	unsigned int size;
+	unsigned int is_signed;
+};
 
 static void refuse(struct field *field, const char *why_not)
 {
@@ -12,14 +30,19 @@ static void refuse(struct field *field, const char *why_not)
 	field->why_not = why_not;
 }
 
-/* libtraceevent also takes arrays of u8 for strings; the kernel's triggers do not. */
-static void describe_array(struct field *field, const struct tep_format_field *format)
+static bool is_located(const struct field_format *format)
 {
-	if (!strstr(format->type, "char") || strchr(format->type, '*') || format->size <= 0) {
+	return !strncmp(format->type, "__data_loc ", 11) ||
+	       !strncmp(format->type, "__rel_loc ", 10);
+}
+
+/* As for the kernel's triggers, an array of u8 is no string. */
+static void describe_array(struct field *field, const struct field_format *format)
+{
+	if (!strstr(format->type, "char") || strchr(format->type, '*') || !format->size) {
 		refuse(field, "it is an array, and only numbers and strings can be used");
-	} else if (format->flags & TEP_FIELD_IS_DYNAMIC) {
-		field->origin =
-			format->flags & TEP_FIELD_IS_RELATIVE ? FIELD_REL_LOC : FIELD_DATA_LOC;
+	} else if (is_located(format)) {
+		field->origin = strstr(format->type, "__rel_loc") ? FIELD_REL_LOC : FIELD_DATA_LOC;
 		field->type = (struct value_type){ VALUE_STRING, STRING_SIZE, false };
 	} else {
 		field->type =
@@ -27,16 +50,15 @@ static void describe_array(struct field *field, const struct tep_format_field *f
 	}
 }
 
-static int add_field(struct event *event, const struct tep_format_field *format)
+static int add_field(struct event *event, const struct field_format *format)
 {
 	struct field *field = event_add_field(event, format->name, format->type);
 
 	if (!field)
 		return -ENOMEM;
 	field->offset = format->offset;
-	field->type = (struct value_type){ VALUE_NUMBER, format->size,
-					   format->flags & TEP_FIELD_IS_SIGNED };
-	if (format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC))
+	field->type = (struct value_type){ VALUE_NUMBER, format->size, format->is_signed };
+	if (format->is_array || is_located(format))
 		describe_array(field, format);
 	else if (format->size != 1 && format->size != 2 && format->size != 4 && format->size != 8)
 		refuse(field, "it is neither a number nor a string");
@@ -47,7 +69,7 @@ static int add_field(struct event *event, const struct tep_format_field *format)
 }
 
 /* BPF gets a record whose first eight bytes, the common fields, have been overwritten. */
-static int add_common_field(struct event *event, const struct tep_format_field *format)
+static int add_common_field(struct event *event, const struct field_format *format)
 {
 	struct field *field;
 
@@ -65,47 +87,91 @@ static int add_common_field(struct event *event, const struct tep_format_field *
 	return 0;
 }
 
-static struct event *convert(const char *system, const struct tep_event *parsed)
+/* Takes "LABEL:N", and the semicolon after it. */
+static bool take_figure(struct span *rest, const char *label, unsigned int *figure)
 {
-	struct event *event = event_new(EVENT_TRACEPOINT, system, parsed->name);
-	const struct tep_format_field *format;
+	struct span item;
+
+	if (!span_split(rest, ';', &item))
+		return false;
+	item = span_trim(item);
+	if (!span_take(&item, label))
+		return false;
+	span_skip_space(&item);
+	if (span_empty(item) || span_length(item) > MOST_DIGITS)
+		return false;
+	for (*figure = 0; isdigit(span_peek(item)); item.at++)
+		*figure = 10 * *figure + (*item.at - '0');
+	return span_empty(item);
+}
+
+static bool read_field(struct span line, struct field_format *format)
+{
+	struct span type, name, length;
+
+	span_split(&line, ';', &type);
+	type = span_trim(type);
+	length = (struct span){ type.end, type.end };
+	if (!span_empty(type) && type.end[-1] == ']' &&
+	    !(length.at = memchr(type.at, '[', span_length(type))))
+		return false;
+	name = (struct span){ length.at, length.at };
+	while (name.at > type.at && is_name_byte(name.at[-1]))
+		name.at--;
+	type = span_trim((struct span){ type.at, name.at });
+	snprintf(format->name, NAME_SIZE, "%.*s", span_length(name), name.at);
+	snprintf(format->type, NAME_SIZE, "%.*s%.*s", span_length(type), type.at,
+		 span_length(length), length.at);
+	format->is_array = !span_empty(length) || memchr(type.at, '[', span_length(type));
+	return !span_empty(name) && take_figure(&line, "offset:", &format->offset) &&
+	       take_figure(&line, "size:", &format->size) &&
+	       take_figure(&line, "signed:", &format->is_signed);
+}
+
+/* An empty line parts the common fields from the event's own. */
+static int read_fields(struct event *event, struct span lines)
+{
+	struct field_format format;
+	bool is_common = true;
+	struct span line;
 	int result = 0;
 
-	if (!event)
-		return NULL;
-	event->id = parsed->id;
-	for (format = parsed->format.common_fields; format && !result; format = format->next)
-		result = add_common_field(event, format);
-	for (format = parsed->format.fields; format && !result; format = format->next)
-		result = add_field(event, format);
-	if (result) {
-		event_free(event);
-		return NULL;
+	while (!result && span_split(&lines, '\n', &line) && !span_take(&line, "print fmt:")) {
+		line = span_trim(line);
+		is_common &= !span_empty(line);
+		if (!span_take(&line, "field:"))
+			continue;
+		if (!read_field(line, &format))
+			return -EPROTO;
+		result = is_common ? add_common_field(event, &format) : add_field(event, &format);
 	}
-	return event;
+	return result;
 }
 
 int event_from_format(const char *system, const char *format, struct event **out, struct error *err)
 {
-	const char *print = strstr(format, "\nprint fmt:");
-	struct tep_handle *tep = tep_alloc();
-	struct tep_event *parsed = NULL;
-	char *fields = NULL;
-	int result = 0;
+	struct span lines = span_of(format), name_line, id_line;
+	char name[EVENT_NAME_SIZE];
+	struct event *event = NULL;
+	int result = -EPROTO;
+	unsigned int id;
 
-	/* We print nothing with it, and libtraceevent cannot parse every print format. */
-	if (!tep ||
-	    asprintf(&fields, "%.*s\nprint fmt: \"\"\n",
-		     (int)(print ? (size_t)(print - format) : strlen(format)), format) < 0) {
-		tep_free(tep);
-		return error_no_memory(err);
+	if (span_split(&lines, '\n', &name_line) && span_take(&name_line, "name: ") &&
+	    span_split(&lines, '\n', &id_line) && take_figure(&id_line, "ID:", &id)) {
+		snprintf(name, sizeof(name), "%.*s", span_length(name_line), name_line.at);
+		event = event_new(EVENT_TRACEPOINT, system, name);
+		if (!event)
+			return error_no_memory(err);
+		event->id = id;
+		result = read_fields(event, lines);
 	}
-	tep_set_loglevel(TEP_LOG_NONE);
-	if (tep_parse_format(tep, &parsed, fields, strlen(fields), system) || !parsed)
-		result = error_fail(err, -EPROTO, "cannot understand the event's format file");
-	else if (!(*out = convert(system, parsed)))
-		result = error_no_memory(err);
-	free(fields);
-	tep_free(tep);
-	return result;
+	if (!result) {
+		*out = event;
+		return 0;
+	}
+	event_free(event);
+	if (result == -ENOMEM)
+		return error_no_memory(err);
+	return error_fail(err, result,
+			  "cannot understand the event's format file; choose another event");
 }

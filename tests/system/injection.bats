@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# Each command that loads BPF, with each of its calls failing in turn, and killed at each.
+# bats file_tags=host-only
+
+load helpers
+
+setup_file() {
+	build_subject inject
+}
+
+setup() {
+	needs_root
+	private_bpffs
+	# The marker finds a process that was left behind, and --size 77 a map.
+	CLEAN=(-- env -u LD_PRELOAD -u INJECT_INTO)
+	COMMAND=("${CLEAN[@]}" sh -c 'sleep 0.001; :' "$TMP/marker")
+}
+
+nothing_is_left() {
+	! grep -qsaF "$TMP/marker" /proc/[0-9]*/cmdline &&
+		! PATH=$PATH:/usr/sbin bpftool -j map show | jq -e 'any(.max_entries == 78)' >/dev/null
+}
+
+# inject INTO AT ARGS...: runs wakelat with that call failing. Fails if there are fewer calls.
+# In ARGS, LANE stands for the lane's number.
+inject() {
+	local words=("${@:3}")
+	ENDED=0
+	INJECT_INTO=$1 INJECT_AT=$2 LD_PRELOAD=$BATS_FILE_TMPDIR/inject.so "$WAKELAT" "${words[@]//LANE/$LANE}" \
+		>"$OUT" 2>"$ERR" 9>"$OUT.injected" || ENDED=$?
+	[[ -s $OUT.injected ]]
+}
+
+# The run did without the call and its report passes $GOOD, or it said in one line what it could
+# not do. After a failure, that line also gives the way out.
+ended_well() {
+	local said
+	mapfile -t said < <(grep -vE '^(Tracing|wakelat: listening)' "$ERR")
+	case $ENDED in
+	0) ((${#said[@]} > 0)) || jq -es "$GOOD" "$OUT" >/dev/null ;;
+	1 | 2) [[ ${#said[@]} == 1 && ${said[0]} == wakelat:*\;* ]] ;;
+	*) false ;;
+	esac || fail "$1: status $ENDED: $(cat "$ERR"; head -c 1000 "$OUT")"
+}
+
+# Takes every other call. The libraries allocate a few times for each relocation, so only a sample
+# of theirs fail, unless INJECT_STEP=1.
+lane() {
+	local LANE=$1 OUT=$OUT$1 ERR=$ERR$1 into step at status=0
+	trap - DEBUG
+	for into in bpf mmap own libraries; do
+		step=$([[ $into == libraries ]] && echo "${INJECT_STEP:-97}" || echo 1)
+		for ((at = 1 + LANE * step; ; at += 2 * step)); do
+			inject $into $at "${@:2}" || break
+			ended_well "$into call $at" || status=1
+			((ENDED == 0)) || echo >>"$TMP/refusals"
+		done
+	done
+	return $status
+}
+
+# survives GOOD ARGS...
+survives() {
+	local GOOD=$1 other
+	spawn lane 0 "${@:2}"
+	other=$SPAWNED
+	(lane 1 "${@:2}")
+	reap "$other"
+	(($(wc -l <"$TMP/refusals") > 30))
+	wait_until nothing_is_left
+}
+
+ADDS_UP='length == 1 and (.[0] | .hits > 0 and .hits == ([.rows[].count] | add) + .dropped)'
+
+@test "watch" {
+	survives "$ADDS_UP" watch --json --size 77 --keys comm,cgroup "${COMMAND[@]}"
+}
+
+@test "slow" {
+	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
+}
+
+@test "govern" {
+	survives "$ADDS_UP" govern --json --size 77 --pin-dir "$BPFFS/LANE" --run-dir "$TMP/runLANE" "${COMMAND[@]}"
+	[[ -z $(find "$TMP" -name '*.sock' -o -name '*.lock') ]]
+}
+
+@test "hist" {
+	survives '.[0].rows | map(.hitcount) == [7]' hist --json syscalls/sys_enter_lseek 'hist:keys=fd if fd == 999' \
+		"${CLEAN[@]}" "$PROGRAMS/hist_storm" 1 7 1 lseek
+}
+
+@test "callers" {
+	survives '.[0].calls == 1250' callers --json --size 77 "$PROGRAMS/fileserver:work" \
+		"${CLEAN[@]}" "$PROGRAMS/fileserver" sites "$TMP/marker"
+}
+
+@test "serve" {
+	survives 'length == 0' serve --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -d 1ms
+}
+
+@test "killed at any point of its start-up, it leaves no map and no waiting command" {
+	local at LANE=0
+	for ((at = 1; ; at++)); do
+		INJECT_KILL=1 inject bpf $at watch --size 77 "${COMMAND[@]}" || break
+		((ENDED == 137))
+	done
+	((at > 30))
+	wait_until nothing_is_left
+}
