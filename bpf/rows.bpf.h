@@ -116,38 +116,41 @@ static __always_inline __u32 row_new(struct thread *thread, const struct wait_ke
 }
 
 /* Few threads have over two rows, so only the others go into the map, which takes locks. */
-static __always_inline void row_put_away(const struct thread *thread, __u32 number)
+static __always_inline void row_put_away(struct row_name *name, __u32 number)
 {
 	struct row_head *head = element(&row_heads, number);
-	struct row_name name = { .oldest_row = thread->oldest_row };
 
 	if (number == NO_ROW || !head || head->named_by != NO_ROW)
 		return;
-	name.key = head->key;
-	head->named_by = thread->oldest_row;
+	name->key = head->key;
+	head->named_by = name->oldest_row;
 	/* Should this fail, the key gets a second row some day, and the loader merges the two. */
-	bpf_map_update_elem(&row_numbers, &name, &number, BPF_ANY);
+	bpf_map_update_elem(&row_numbers, name, &number, BPF_ANY);
 }
 
 /* Finds or makes a row that is not one of the last two. Global, so that it is verified once. */
-__noinline __u32 row_named(struct thread *thread, const struct row_name *name)
+__noinline __u32 row_named(struct thread *thread, const struct wait_key *key)
 {
 	__u32 most =
 		has_key(KEY_CPU) || has_key(KEY_WAKER) ? ROWS_PER_ROAMING_THREAD : ROWS_PER_THREAD;
+	struct row_name name;
 	__u32 *known;
 
 	if (!thread)
 		return NO_ROW;
-	barrier_var(name);
-	if (!name)
+	barrier_var(key);
+	if (!key)
 		return NO_ROW;
-	row_put_away(thread, thread->previous_row);
-	known = thread->row_total ? bpf_map_lookup_elem(&row_numbers, name) : NULL;
+	/* One name for both, as Linux 6.1 leaves little stack to so deep a call. */
+	name.oldest_row = thread->oldest_row;
+	row_put_away(&name, thread->previous_row);
+	name.key = *key;
+	known = thread->row_total ? bpf_map_lookup_elem(&row_numbers, &name) : NULL;
 	if (known)
 		return *known;
 	if (thread->row_total >= most)
 		rows_retire(thread);
-	return row_new(thread, &name->key);
+	return row_new(thread, key);
 }
 
 /* All keys but comm, of which the thread has a copy. */
@@ -181,21 +184,21 @@ static __always_inline bool row_fits(__u32 number, const char *comm, const struc
 static __always_inline __u32 find_row(struct thread *thread, const struct task_struct *task)
 {
 	const struct row_head *previous = element(&row_heads, thread->previous_row);
-	struct row_name name = { thread->oldest_row, { .pid = thread->pid, .tid = thread->tid } };
+	struct wait_key key = { .pid = thread->pid, .tid = thread->tid };
 
 	if (previous && row_fits(thread->previous_row, previous->key.comm, thread, task))
 		return thread->previous_row;
 	if (has_key(KEY_COMM))
-		copy_name(name.key.comm, task->comm);
+		copy_name(key.comm, task->comm);
 	if (has_key(KEY_CPU))
-		name.key.cpu = bpf_get_smp_processor_id();
+		key.cpu = bpf_get_smp_processor_id();
 	if (has_key(KEY_KIND))
-		name.key.kind = thread->kind;
+		key.kind = thread->kind;
 	if (has_key(KEY_CGROUP))
-		name.key.cgroup = task_cgroup_id(task);
+		key.cgroup = task_cgroup_id(task);
 	if (has_key(KEY_WAKER))
-		name.key.waker = thread->waker;
-	return row_named(thread, &name);
+		key.waker = thread->waker;
+	return row_named(thread, &key);
 }
 
 /* Leaves the thread in the row that fits it now, or in none if there is no room. */

@@ -34,15 +34,10 @@ static __noinline void arrive_the_whole_way(struct thread *home, struct task_str
 		arrive(thread, task, prev, now_ns);
 }
 
-/* Each test below is a word that is 0 in the usual case, so that one jump serves for all. */
-
 static __always_inline void shortcut_wake(struct thread *home, struct task_struct *task,
 					  __u64 now_ns)
 {
-	__u64 unusual = (home->task ^ (__u64)task) | (home->state ^ THREAD_ASLEEP);
-
-	HIDE_VALUE(unusual);
-	if (unusual) {
+	if (home->state != THREAD_ASLEEP || !is_entry_of(home, task)) {
 		wake_the_whole_way(home, task, now_ns);
 		return;
 	}
@@ -51,17 +46,18 @@ static __always_inline void shortcut_wake(struct thread *home, struct task_struc
 	home->since_ns = now_ns;
 }
 
+/* Here and below, each test is a word that is 0 in the usual case, so one jump serves for all. */
 static __always_inline void shortcut_depart(struct thread *home, struct task_struct *task,
 					    __u64 preempted, __u64 now_ns)
 {
 	__u64 state = task->__state, run = home->run;
-	__u64 unusual = (home->task ^ (__u64)task) | (home->arrivals ^ departures(task)) |
-			(state & TASK_DEAD) | (~run & RUN_CLOCK_RUNNING);
+	__u64 unusual = (home->arrivals ^ departures(task)) | (state & TASK_DEAD) |
+			(~run & RUN_CLOCK_RUNNING);
 	__u64 sleeps = (-state & (preempted - 1)) >> 63;
 
 	HIDE_VALUE(unusual);
 	HIDE_VALUE(sleeps);
-	if (unusual) {
+	if (unusual || !is_entry_of(home, task)) {
 		depart_the_whole_way(home, task, preempted, now_ns);
 		return;
 	}
@@ -77,12 +73,12 @@ static __always_inline void shortcut_arrive(struct thread *home, struct task_str
 {
 	__u32 count = departures(task), recent = home->recent_count;
 	__u64 wait_ns = now_ns - home->since_ns;
-	__u64 unusual = (home->task ^ (__u64)task) | (home->state ^ THREAD_WAITING) |
-			(home->arrivals ^ count) | ((__u64)home->row - 1) >> 63 |
-			recent / RECENT_WAITS | wait_ns >> 32 | misfit;
+	__u64 unusual = (home->state ^ THREAD_WAITING) | (home->arrivals ^ count) |
+			((__u64)home->row - 1) >> 63 | recent / RECENT_WAITS | wait_ns >> 32 |
+			misfit;
 
 	HIDE_VALUE(unusual);
-	if (unusual) {
+	if (unusual || !is_entry_of(home, task)) {
 		arrive_the_whole_way(home, task, prev, now_ns);
 		return;
 	}

@@ -23,9 +23,15 @@ int probes_begin(struct error *err)
 											    : 0;
 }
 
+/* libbpf's own codes mean a broken object. Ours are sound, so libelf lacked memory. */
+int probes_open_errno(void)
+{
+	return errno >= __LIBBPF_ERRNO__START ? -ENOMEM : -errno;
+}
+
 int probes_open_failed(struct error *err)
 {
-	return diagnose_failure(-errno, "open the BPF programs", err);
+	return diagnose_failure(probes_open_errno(), "open the BPF programs", err);
 }
 
 /* Returns the errno of a shortage of descriptors or memory, or else `code`. */

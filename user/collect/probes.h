@@ -16,6 +16,9 @@ struct bpf_object_skeleton;
 int probes_begin(struct error *err);
 int probes_open_failed(struct error *err);
 
+/* The negative errno of an open that has just failed. */
+int probes_open_errno(void);
+
 int probes_load(struct bpf_object_skeleton *skeleton, struct error *err);
 
 /* Attaches each loaded program whose section names its hook, in the order of the source. */

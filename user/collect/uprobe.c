@@ -107,6 +107,7 @@ bool uprobe_choose_entry(int fd, uint64_t offset, struct entry *entry)
 
 	return size > 0 && entry_choose(code, size, entry);
 #else
+	(void)fd;
 	*entry = (struct entry){ 0 };
 	return offset % 4 == 0;
 #endif

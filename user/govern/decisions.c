@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "collect/probes.h"
+
 #include "decisions.skel.h"
 
 struct type_ref {
@@ -104,7 +106,7 @@ static int has_our_layout(int fd)
 		return 0;
 	object = open_object();
 	if (!object)
-		return -errno;
+		return probes_open_errno();
 	result = same_fields(object, &info);
 	bpf_object__close(object);
 	return result;
@@ -148,14 +150,14 @@ int decisions_create(struct error *err)
 {
 	struct bpf_object *object = open_object();
 	int fd = -1;
-	int saved_errno;
+	int code;
 
 	if (object && !bpf_object__load(object))
 		fd = fcntl(bpf_object__find_map_fd_by_name(object, DECISIONS_FILE), F_DUPFD_CLOEXEC,
 			   0);
-	saved_errno = errno;
+	code = object ? -errno : probes_open_errno();
 	bpf_object__close(object);
-	return fd >= 0 ? fd : error_system(err, -saved_errno, "make the map of decisions");
+	return fd >= 0 ? fd : error_system(err, code, "make the map of decisions");
 }
 
 static int by_name(const void *a, const void *b)
