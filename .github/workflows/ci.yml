@@ -21,7 +21,7 @@ jobs:
       matrix:
         include:
           - name: lint
-            packages: clang-format clang-tidy shellcheck
+            packages: clang-format clang-tidy shellcheck libc6-dev-arm64-cross
             run: make lint
           - name: unit
             packages: libclang-rt-14-dev bats jq chromium prometheus
@@ -41,7 +41,7 @@ jobs:
             packages: gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
             run: make -j"$(nproc)" test-arm64
           - name: vm
-            packages: qemu-system-x86 busybox-static cpio lz4 zstd xz-utils kmod bats jq procps
+            packages: qemu-system-x86 busybox-static cpio lz4 zstd xz-utils kmod bats jq gojq procps
             run: make -j"$(nproc)" all test-programs && tools/test-vm --short
     steps:
       - name: Install packages

@@ -79,8 +79,9 @@ spinning. Report parked waits too: they tell the governor when to try spinning.
 
 # RETURN VALUE
 
-*wakelat_wait*() returns 0, at times without a wake; *-ETIMEDOUT*; or *-EINTR* after
-a signal handler ran.
+*wakelat_wait*() returns 0, at times without a wake; *-ETIMEDOUT*; or *-EINTR* if a
+signal handler ended the park. One that runs during the spin does not end the wait,
+nor does one with *SA_RESTART* end a wait that has no timeout.
 
 *wakelat_join*() returns 0 or a negative errno. After these it keeps trying:
 

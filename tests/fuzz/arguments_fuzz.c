@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/glob.h"
+#include "cmd/govern_options.h"
 #include "cmd/session_options.h"
 #include "cmd/watch_options.h"
 
@@ -29,6 +30,17 @@ static void parse(int argc, char **argv)
 	}
 }
 
+static void parse_govern(int argc, char **argv)
+{
+	static const struct command command = { .name = "fuzz" };
+	struct govern_opts opts;
+	struct error err;
+
+	if (govern_options_parse(&command, argc, argv, &opts, &err) &&
+	    (err.status != EXIT_BAD_INPUT || !err.text[0]))
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = strndup((const char *)data, size), *rest = text, *argv[32] = { "fuzz" };
@@ -40,7 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		argc += argv[argc][0] != '-' || !strchr(argv[argc], 'h');
 	}
 	argv[argc] = NULL;
-	parse(argc, argv);
+	if (argc > 1 && !strcmp(argv[1], "govern"))
+		parse_govern(argc - 1, argv + 1);
+	else
+		parse(argc, argv);
 	free(text);
 	return 0;
 }

@@ -99,12 +99,15 @@ ADDS_UP='length == 1 and (.[0] | .hits > 0 and .hits == ([.rows[].count] | add) 
 	survives 'length == 0' serve --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -d 1ms
 }
 
-@test "killed at any point of its start-up, it leaves no map and no waiting command" {
+# Each run meets the lock, the socket and the pinned entry that the one before it left.
+@test "killed at any point of its start-up, it leaves no probe, no waiting command and no obstacle" {
 	local at LANE=0
 	for ((at = 1; ; at++)); do
-		INJECT_KILL=1 inject bpf $at watch --size 77 "${COMMAND[@]}" || break
+		INJECT_KILL=1 inject bpf $at govern --size 77 --name one --pin-dir "$BPFFS/pins" \
+			--run-dir "$TMP/run" "${COMMAND[@]}" || break
 		((ENDED == 137))
 	done
-	((at > 30))
+	((at > 30 && ENDED == 0))
+	[[ -z $(ls -A "$TMP/run") ]]
 	wait_until nothing_is_left
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
@@ -165,14 +164,6 @@ bool session_on_terminal(const struct session *session)
 	return isatty(output_fd(session->output));
 }
 
-unsigned int session_columns(const struct session *session)
-{
-	struct winsize size;
-
-	return !ioctl(output_fd(session->output), TIOCGWINSZ, &size) && size.ws_col ? size.ws_col
-										    : 80;
-}
-
 bool session_in_colour(const struct session *session)
 {
 	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -307,11 +298,6 @@ int session_flush(struct session *session, struct error *err)
 		return result;
 	session->stopped = true;
 	return 0;
-}
-
-void session_stop(struct session *session)
-{
-	session->stopped = true;
 }
 
 int session_finish(struct session *session)

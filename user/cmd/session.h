@@ -35,8 +35,7 @@ struct child *session_child(const struct session *session); /* NULL without a co
 
 FILE *session_output(const struct session *session);
 bool session_on_terminal(const struct session *session);
-unsigned int session_columns(const struct session *session); /* 80 if not on a terminal */
-bool session_in_colour(const struct session *session);	     /* a terminal, and no NO_COLOR */
+bool session_in_colour(const struct session *session); /* a terminal, and no NO_COLOR */
 
 /* Optional: forks the command early, so that its pid is known. It waits for session_start(). */
 int session_fork(struct session *session, struct error *err);
@@ -53,9 +52,6 @@ int session_wait(struct session *session, uint64_t deadline_ns, struct error *er
 
 /* Ends a report. A closed pipe is no error: it ends the run. */
 int session_flush(struct session *session, struct error *err);
-
-/* Makes the next session_wait() return SESSION_END. */
-void session_stop(struct session *session);
 
 /* Call while the probes are still loaded. Returns the exit status: the command's, if it ended. */
 int session_finish(struct session *session);

@@ -11,7 +11,7 @@ void window_clear(struct window *window)
 	*window = (struct window){ 0 };
 }
 
-uint64_t window_total(const struct window *window)
+static uint64_t window_total(const struct window *window)
 {
 	uint64_t total = 0;
 

@@ -11,7 +11,6 @@ struct window {
 
 void window_add(struct window *window, const uint64_t counts[WINDOW_BUCKETS]);
 void window_clear(struct window *window);
-uint64_t window_total(const struct window *window);
 
 /* In buckets and at least 1; or 0, meaning unknown, with fewer than WINDOW_MIN_SAMPLES. */
 unsigned int window_median(const struct window *window);
