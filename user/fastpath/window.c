@@ -11,15 +11,6 @@ void window_clear(struct window *window)
 	*window = (struct window){ 0 };
 }
 
-static uint64_t window_total(const struct window *window)
-{
-	uint64_t total = 0;
-
-	for (int i = 0; i < WINDOW_BUCKETS; i++)
-		total += window->counts[i];
-	return total;
-}
-
 /* Closes in from both ends. It can differ by a bucket from a plain median, and systrap needs that.
  */
 unsigned int window_median(const struct window *window)
