@@ -54,7 +54,7 @@ MAN_PAGES := $(patsubst docs/man/%.scd,$(B)/man/%,$(wildcard docs/man/*.scd))
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
-.PHONY: test-vm test-arm64 install uninstall deb static FORCE
+.PHONY: test-vm test-arm64 test-arm64-vm install uninstall deb static FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -79,6 +79,11 @@ test-vm: all test-programs
 
 test-arm64:
 	$(Q)MAKE='$(MAKE)' tools/test-arm64 $(B)/arm64
+
+# What depends on the architecture: the probes, their memory order, stacks and the shim.
+test-arm64-vm: test-arm64
+	$(Q)tools/test-vm --kernel arm64 \
+		$(patsubst %,tests/system/%.bats,callers exact causes govern_faults govern_preload hist)
 
 bench: all test-programs $(BENCH_PROGRAMS) $(BENCH_BPF)
 	$(Q)for script in $(or $(BENCH:%=tools/bench/%.sh),$(wildcard tools/bench/*.sh)); do \

@@ -121,8 +121,8 @@ return_offset() {
 }
 
 @test "a running process that calls exec gets its breakpoint again, and the gap is reported" {
-	WHAT=time start_subject "$FILESERVER" exec "$FILESERVER" sites
-	start_tracer callers --json -i 20ms time -p "$SUBJECT"
+	WHAT=gettimeofday start_subject "$FILESERVER" exec "$FILESERVER" sites
+	start_tracer callers --json -i 20ms gettimeofday -p "$SUBJECT"
 	open_gate
 	wait_until is_ready 2
 	wait_until has_lines $(($(wc -l <"$OUT") + 2))
@@ -177,12 +177,12 @@ return_offset() {
 }
 
 @test "hundreds of short programs each get their breakpoint" {
-	WHAT=time COUNT=4 callers time -- sh -c 'for i in $(seq 300); do "$0" sites; done' "$FILESERVER"
+	WHAT=gettimeofday COUNT=4 callers gettimeofday -- sh -c 'for i in $(seq 300); do "$0" sites; done' "$FILESERVER"
 	counted 'fileserver`fill_read_vec=1200' 'fileserver`listener=300'
 }
 
 @test "a program that cannot be given its breakpoint is reported, runs on, and the others still count" {
-	WHAT=time callers time -- sh -c '"$0" sites && "$1" "$0" sites' "$FILESERVER" "$PROGRAMS/use_breakpoints"
+	WHAT=gettimeofday callers gettimeofday -- sh -c '"$0" sites && "$1" "$0" sites' "$FILESERVER" "$PROGRAMS/use_breakpoints"
 	usual_counts
 	grep -q 'calls of 1 process were missed: every hardware breakpoint is in use' "$ERR"
 }

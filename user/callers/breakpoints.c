@@ -7,10 +7,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "collect/diagnose_probes.h"
 #include "collect/perf_events.h"
 
 #define FIRST_SWEEP_AT 256
+#define TRIAL_HITS 3
 
 static int open_breakpoint(struct perf_event_attr *attr, uint32_t tid, int program)
 {
@@ -31,6 +33,39 @@ int breakpoint_on_self(uint64_t address, int program)
 	struct perf_event_attr attr = perf_breakpoint(address);
 
 	return open_breakpoint(&attr, 0, program);
+}
+
+__attribute__((noinline)) static void trial_function(void)
+{
+	__asm__ volatile("");
+}
+
+/*
+ * Until Linux 6.6 and its backports, arm64 did not step past a breakpoint that had a BPF program,
+ * so the thread hit it without end. This one turns itself off after a few hits.
+ */
+int breakpoints_try(int program, struct error *err)
+{
+	struct perf_event_attr attr = perf_breakpoint((uintptr_t)trial_function);
+	void (*volatile call)(void) = trial_function;
+	int fd = perf_open(&attr, 0, -1), result = MIN(fd, 0);
+	uint64_t hits = 0;
+
+	if (!result && (ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) ||
+			ioctl(fd, PERF_EVENT_IOC_REFRESH, TRIAL_HITS)))
+		result = -errno;
+	if (!result) {
+		call();
+		result = read(fd, &hits, sizeof(hits)) < 0 ? -errno : 0;
+	}
+	close_if_open(fd);
+	if (result)
+		return diagnose_breakpoint_failure(result, err);
+	if (hits <= 1)
+		return 0;
+	return error_fail(err, -EOPNOTSUPP,
+			  "this kernel would keep a thread at its breakpoint for ever; update it, "
+			  "or trace libc:clock_gettime");
 }
 
 static int arm_thread(struct breakpoints *breakpoints, uint32_t tid, uint64_t vdso, int program)

@@ -32,3 +32,6 @@ int breakpoints_after_exec(struct breakpoints *breakpoints, uint32_t pid, uint64
 int breakpoint_on_self(uint64_t address, int program);
 
 void breakpoints_release(struct breakpoints *breakpoints);
+
+/* On ourselves, before any other thread gets one. */
+int breakpoints_try(int program, struct error *err);

@@ -164,7 +164,7 @@ enum {
 static int start_breakpoints(struct hooks *hooks, bool is_listed, struct error *err)
 {
 	int program = bpf_program__fd(hooks->skel->progs.on_breakpoint);
-	int result = diagnose_breakpoints(err);
+	int result = breakpoints_try(program, err);
 
 	hooks->breakpoints.symbols = hooks->opts.symbols;
 	hooks->breakpoints.offset = vdso_definition(hooks)->offset;
