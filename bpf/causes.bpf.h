@@ -233,6 +233,7 @@ static __always_inline void causes_on_wait(const struct thread *thread,
 	event->end_ns = now_ns;
 	event->weight_ns = weight_ns;
 	event->throttled_ns = task_heeds_quota(task) ? throttled_in_wait(trail, task) : 0;
+	event->cgroup = task_cgroup_id(task);
 	copy_name(event->comm, task->comm);
 	copy_name(event->previous_comm, prev->comm);
 	event->waker = thread->waker;

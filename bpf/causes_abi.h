@@ -65,6 +65,7 @@ struct wait_event {
 	__u64 end_ns;
 	__u64 weight_ns; /* the waiting time that it stands for in a summary; may be 0 */
 	__u64 throttled_ns;
+	__u64 cgroup; /* as in a slice */
 	char comm[COMM_SIZE];
 	char previous_comm[COMM_SIZE];
 	struct waker waker;

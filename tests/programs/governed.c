@@ -7,12 +7,14 @@
 #include "waits.h"
 
 #define HUB_WORKERS 2
+#define SAY_EVERY_NS (50 * NS_PER_MS)
 
 static struct wakelat_event events[2];
 
 static void take_turns(enum wakelat_role role)
 {
 	bool spinning = false;
+	uint64_t said_ns = 0;
 
 	pin_to_nth(role);
 	for (uint32_t turn = 0;; turn++) {
@@ -23,11 +25,11 @@ static void take_turns(enum wakelat_role role)
 			EXPECT(!wakelat_wait(&events[role], turn, role, 20 * (int64_t)NS_PER_S));
 		if (role == WAKELAT_WORKER) {
 			wakelat_wake(&events[WAKELAT_DISPATCHER], 1);
-		} else if (spinning != !!wakelat_spin_ns(role) || !(turn % 4096)) {
-			uint64_t now_ns = monotonic_ns();
-
+		} else if (spinning != !!wakelat_spin_ns(role) ||
+			   (!(turn % 16) && monotonic_ns() > said_ns + SAY_EVERY_NS)) {
+			said_ns = monotonic_ns();
 			spinning = wakelat_spin_ns(role);
-			dprintf(STDERR_FILENO, "%s %lu\n", spinning ? "spins" : "parks", now_ns);
+			dprintf(STDERR_FILENO, "%s %lu\n", spinning ? "spins" : "parks", said_ns);
 		}
 	}
 }

@@ -85,6 +85,14 @@ waits_are_contended() {
 		all(.cpu == 1 and ([.behind[] | select(.ns >= 9e6).comm] | sort) == ["hog", "second-hog"])'
 }
 
+enable_cpu_controller() {
+	grep -qw cpu "$CGROUP/../cgroup.controllers" || skip "the cpu controller is not on cgroup v2"
+	if ! grep -qw cpu "$CGROUP/../cgroup.subtree_control"; then
+		echo +cpu >"$CGROUP/../cgroup.subtree_control"
+		on_teardown sh -c 'echo -cpu >"$0"' "${CGROUP%/*}/cgroup.subtree_control"
+	fi
+}
+
 quota_is_found() {
 	start_load busy:cpu=0,name=neighbour,nice=19
 	start_load_in "$CGROUP" busy:cpu=0,name=victim
@@ -103,11 +111,7 @@ quota_is_found() {
 
 @test "a cgroup over its quota is throttled, not behind its neighbour (v2)" {
 	make_cgroup v2
-	grep -qw cpu "$CGROUP/../cgroup.controllers" || skip "the cpu controller is not on cgroup v2"
-	if ! grep -qw cpu "$CGROUP/../cgroup.subtree_control"; then
-		echo +cpu >"$CGROUP/../cgroup.subtree_control"
-		on_teardown sh -c 'echo -cpu >"$0"' "${CGROUP%/*}/cgroup.subtree_control"
-	fi
+	enable_cpu_controller
 	echo '10000 100000' >"$CGROUP/cpu.max"
 	echo 10000 >"$CGROUP/cpu.weight"
 	quota_is_found
@@ -220,7 +224,7 @@ limit_cpu() {
 		echo 30000 >"$CGROUP/cpu.cfs_quota_us"
 	else
 		make_cgroup v2
-		grep -qw cpu "$CGROUP/../cgroup.subtree_control" || skip "the cpu controller is off"
+		enable_cpu_controller
 		echo '30000 100000' >"$CGROUP/cpu.max"
 	fi
 }

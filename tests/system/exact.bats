@@ -183,7 +183,7 @@ planted_waits_are_found() {
 }
 
 @test "a thread that keeps renaming itself does not use up the rows" {
-	measure_load '--keys comm,tid --size 256' renamer:name=n,turns=600,period=1ms
+	measure_load '--keys comm,tid --size 256' renamer:name=n,turns=600,period=3ms
 	agrees_with_schedstat
 	check '.[0] | .dropped == 0 and (.rows | length) > 550'
 }

@@ -73,10 +73,20 @@ TEST(a_neighbour_is_not_blamed_for_a_throttle)
 	runs(0, 10, HOG, 0);
 	assert_causes((struct wait_event){ .throttled_ns = 900, .began_throttled = 1 }, 100, 900, 0,
 		      0);
-	assert_causes((struct wait_event){ .throttled_ns = 900 }, 0, 900, 0, 100);
+	assert_causes((struct wait_event){ .throttled_ns = 900, .cgroup = 7 }, 0, 900, 0, 100);
 	assert_causes((struct wait_event){ .throttled_ns = 10, .ended_throttled = 1 }, 990, 10, 0,
 		      0);
 	assert_causes((struct wait_event){ .throttled_ns = 5000 }, 0, 1000, 0, 0);
+}
+
+TEST(around_a_throttle_in_mid_wait_the_own_cgroup_is_blamed)
+{
+	runs(0, 10, HOG, 0);
+	runs(0, 200, 0, SLICE_IDLE);
+	runs(0, 900, CHATTER, 0);
+	slices[2].cgroup = 7;
+	assert_causes((struct wait_event){ .throttled_ns = 700, .cgroup = 7 }, 200, 700, 0, 100);
+	assert_int_equal(blame_sorted(&blame)[0]->key.pid, CHATTER);
 }
 
 TEST(a_moved_thread_waits_on_each_cpu_in_turn)
@@ -134,6 +144,8 @@ int main(void)
 		cmocka_unit_test_teardown(blame_goes_by_time_held, reset),
 		cmocka_unit_test_teardown(only_a_cpu_that_was_idle_already_is_slow_to_wake, reset),
 		cmocka_unit_test_teardown(a_neighbour_is_not_blamed_for_a_throttle, reset),
+		cmocka_unit_test_teardown(around_a_throttle_in_mid_wait_the_own_cgroup_is_blamed,
+					  reset),
 		cmocka_unit_test_teardown(a_moved_thread_waits_on_each_cpu_in_turn, reset),
 		cmocka_unit_test_teardown(history_that_is_gone_or_doubtful_is_unknown, reset),
 		cmocka_unit_test_teardown(verdicts, reset),

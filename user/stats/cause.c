@@ -79,6 +79,16 @@ static uint64_t slices_before(const struct histories *histories, uint32_t cpu, u
 	return low;
 }
 
+/*
+ * A throttle that came and went in mid-wait cannot be placed. Only threads of the waiter's own
+ * cgroup are sure to have run outside it.
+ */
+static bool may_be_in_throttle(const struct slice *slice, const struct wait_event *wait)
+{
+	return wait->throttled_ns && !wait->began_throttled && !wait->ended_throttled &&
+	       (slice->tid_and_flags & SLICE_IDLE || slice->cgroup != wait->cgroup);
+}
+
 /* Walks back through the leg. What it cannot account for is left for the caller to call unknown. */
 static long blame_leg(struct blame *blame, struct leg leg, const struct wait_event *wait,
 		      const struct histories *histories)
@@ -96,7 +106,8 @@ static long blame_leg(struct blame *blame, struct leg leg, const struct wait_eve
 		if (slice.start_ns > leg.to_ns) /* overwritten after all */
 			break;
 		leg.to_ns = from_ns;
-		if (slice.tid_and_flags & SLICE_UNKNOWN || !ns)
+		ns = MIN(ns, wait->end_ns - wait->start_ns - blame_total_ns(blame));
+		if (slice.tid_and_flags & SLICE_UNKNOWN || !ns || may_be_in_throttle(&slice, wait))
 			continue;
 		/* A CPU that goes idle with the thread in its queue is not being slow to wake. */
 		if (slice.tid_and_flags & SLICE_IDLE)
@@ -110,8 +121,7 @@ static long blame_leg(struct blame *blame, struct leg leg, const struct wait_eve
 
 /*
  * Where Linux throttles each thread as it returns to user mode, those that are queued still get the
- * CPU, and a wait can end in a throttle. One that came and went in mid-wait cannot be placed, so
- * nobody else is blamed.
+ * CPU, and a wait can end in a throttle.
  */
 static struct leg unthrottled_part(const struct wait_event *wait, uint64_t throttled_ns)
 {
@@ -121,8 +131,6 @@ static struct leg unthrottled_part(const struct wait_event *wait, uint64_t throt
 		leg.from_ns += throttled_ns;
 	else if (wait->ended_throttled)
 		leg.to_ns -= throttled_ns;
-	else if (throttled_ns)
-		leg.from_ns = leg.to_ns;
 	return leg;
 }
 
