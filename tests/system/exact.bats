@@ -156,7 +156,7 @@ planted_waits_are_found() {
 }
 
 @test "a thread that was already waiting at the start is discarded, not timed" {
-	start_load busy:cpu=0,copies=6
+	start_load busy:cpu=0,copies=8
 	"$WAKELAT" --json -p "$LOADER" -d 500ms >"$OUT"
 	check '.[0] | (.end_ns - .start_ns) as $span | .discarded >= 5 and .discarded < 30 and all(.rows[]; .max_ns < $span)'
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Eight CPUs, some of which come and go in mid-run.
 # vm-options: --cpus 8
+# shellcheck disable=SC2016 # backquotes are meant literally
 
 load ../system/helpers
 
