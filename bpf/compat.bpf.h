@@ -11,11 +11,17 @@ static __always_inline bool task_is_on_cpu(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, on_cpu);
 }
 
-/* Neither running nor queued. The kernel clears the two in this order. */
+/* From Linux 6.12 a sleeping task may stay queued for a while, but it is never picked. */
+static __always_inline bool task_dequeue_is_delayed(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->se.sched_delayed) && task->se.sched_delayed;
+}
+
+/* Neither running nor waiting. The kernel clears the two in this order. */
 static __always_inline bool task_is_asleep(struct task_struct *task)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
-	if (BPF_CORE_READ_BITFIELD(task, on_rq))
+	if (BPF_CORE_READ_BITFIELD(task, on_rq) && !task_dequeue_is_delayed(task))
 		return false;
 	barrier();
 	return !task_is_on_cpu(task);

@@ -109,6 +109,7 @@ struct sched_info {
 };
 
 struct sched_entity {
+	unsigned char sched_delayed;
 	struct cfs_rq *cfs_rq;
 };
 

@@ -4,6 +4,8 @@
 
 load helpers
 
+LANES=4 # runs at once: each spends much of its time waiting for the kernel to detach
+
 setup_file() {
 	build_subject inject
 }
@@ -43,14 +45,14 @@ ended_well() {
 	esac || fail "$1: status $ENDED: $(cat "$ERR"; head -c 1000 "$OUT")"
 }
 
-# Takes every other call. The libraries allocate a few times for each relocation, so only a sample
+# Takes its share of the calls. The libraries allocate a few times for each relocation, so only a sample
 # of theirs fail, unless INJECT_STEP=1.
 lane() {
 	local LANE=$1 OUT=$OUT$1 ERR=$ERR$1 into step at status=0
 	trap - DEBUG
 	for into in bpf mmap own libraries; do
 		step=$([[ $into == libraries ]] && echo "${INJECT_STEP:-97}" || echo 1)
-		for ((at = 1 + LANE * step; ; at += 2 * step)); do
+		for ((at = 1 + LANE * step; ; at += LANES * step)); do
 			inject $into $at "${@:2}" || break
 			ended_well "$into call $at" || status=1
 			((ENDED == 0)) || echo >>"$TMP/refusals"
@@ -61,27 +63,27 @@ lane() {
 
 # survives GOOD ARGS...
 survives() {
-	local GOOD=$1 other
-	spawn lane 0 "${@:2}"
-	other=$SPAWNED
-	(lane 1 "${@:2}")
-	reap "$other"
+	local GOOD=$1 number pid pids=()
+	for ((number = 0; number < LANES; number++)); do
+		spawn lane $number "${@:2}"
+		pids+=("$SPAWNED")
+	done
+	for pid in "${pids[@]}"; do
+		reap "$pid"
+	done
 	(($(wc -l <"$TMP/refusals") > 30))
 	wait_until nothing_is_left
 }
 
 ADDS_UP='length == 1 and (.[0] | .hits > 0 and .hits == ([.rows[].count] | add) + .dropped)'
 
-@test "watch" {
-	survives "$ADDS_UP" watch --json --size 77 --keys comm,cgroup "${COMMAND[@]}"
-}
-
 @test "slow" {
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 
-@test "govern" {
-	survives "$ADDS_UP" govern --json --size 77 --pin-dir "$BPFFS/LANE" --run-dir "$TMP/runLANE" "${COMMAND[@]}"
+@test "govern, which starts all that watch does" {
+	survives "$ADDS_UP" govern --json --size 77 --keys comm,cgroup --pin-dir "$BPFFS/LANE" \
+		--run-dir "$TMP/runLANE" "${COMMAND[@]}"
 	[[ -z $(find "$TMP" -name '*.sock' -o -name '*.lock') ]]
 }
 

@@ -86,6 +86,7 @@ switches_of() {
 	check '[.[].rows[].cpu] | unique | contains([5, 6])'
 }
 
+# bats test_tags=long
 @test "govern and slow go on while a CPU of theirs leaves and returns" {
 	private_bpffs
 	spawn taskset -c 1,2 "$PROGRAMS/late_waker" 0 1000000 wl-worker
@@ -117,6 +118,7 @@ switches_of() {
 	grep -q 'on a CPU that had just come online' "$ERR"
 }
 
+# bats test_tags=long
 @test "a fork storm on eight CPUs takes and returns rows without losing a wait" {
 	"$WAKELAT" --json --keys pid --size 1000 -o "$OUT" -- "$PROGRAMS/churn" fork 1500 >"$TMP/switches"
 	check ".[0] | .dropped == 0 and (.rows | length) == 1501 and .hits + .discarded >= $(<"$TMP/switches")"
