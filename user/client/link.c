@@ -171,7 +171,9 @@ void wakelat_link_tend(void)
 
 	if (pthread_mutex_trylock(&lock))
 		return;
-	advance(0);
+	/* Another thread may have just taken the step, and a second would join us twice. */
+	if (link_clock_ns(CLOCK_MONOTONIC_COARSE) >= wakelat_link.next_try_ns)
+		advance(0);
 	pthread_mutex_unlock(&lock);
 	errno = saved_errno;
 }
