@@ -77,7 +77,7 @@ int main(int argc, char **argv)
 	int done[2];
 	char byte;
 
-	alarm(PATIENCE_S);
+	limit_lifetime();
 	EXPECT(count > 0 && !pipe(done));
 	signal(SIGCHLD, SIG_IGN);
 	for (long i = 0; i < count; i++) {

@@ -76,7 +76,7 @@ static pid_t start_waiter(struct wakelat_event *event)
 	pid_t child = fork();
 
 	if (!child) {
-		alarm(PATIENCE_S);
+		limit_lifetime();
 		EXPECT(!wakelat_join(NULL));
 		await(event, 0, WAKELAT_WORKER);
 		_exit(0);

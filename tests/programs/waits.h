@@ -13,7 +13,7 @@
 
 #include "base/clock.h"
 
-#define PATIENCE_S 60
+#define PATIENCE_S 30 /* unless $PATIENCE says otherwise, as for the tests' scripts */
 
 #define EXPECT(condition)                                                                          \
 	do {                                                                                       \
@@ -27,6 +27,13 @@ struct test_case {
 	const char *name;
 	void (*run)(void);
 };
+
+static inline void limit_lifetime(void)
+{
+	const char *patience = getenv("PATIENCE");
+
+	alarm(2 * (patience ? strtoul(patience, NULL, 10) : PATIENCE_S));
+}
 
 static inline pthread_t start_thread(void *(*function)(void *), void *arg)
 {
@@ -98,7 +105,7 @@ static inline bool has_come(clockid_t clock, struct timespec time)
 /* Runs the cases that the arguments name. `cases` ends with { 0 }. */
 static inline int run_cases(const struct test_case *cases, char **names)
 {
-	alarm(PATIENCE_S);
+	limit_lifetime();
 	EXPECT(*names);
 	for (; *names; names++) {
 		const struct test_case *found = cases;

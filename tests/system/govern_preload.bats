@@ -14,6 +14,8 @@ load govern
 	check '[.[] | select(.groups[0].summary)] | length == 1'
 }
 
+# Under emulation its waits can be too few or too long for the verdict.
+# bats test_tags=host-only
 @test "with --never nothing spins, and the report still has the waits" {
 	start_tracer "${GOVERN[@]}" --preload --never --max-spin 1ms --json -i 50ms -- "$GOVERNED" pair
 	wait_until reported '.periods > 30'
