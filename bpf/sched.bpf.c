@@ -20,13 +20,13 @@ static __always_inline void switch_threads(struct thread *leaving, struct thread
 }
 
 /*
- * Programs attach in this order. The switch comes first, so that no wakeup is stamped whose end
- * could go unseen.
+ * Programs attach in the order in which their hooks first appear here. The switch comes first, so
+ * that no wakeup is stamped whose end could go unseen, and sched_waking before the wakeup.
  */
 
 /*
- * These two stand in for on_switch and on_wakeup with the default keys and size, on the whole
- * machine. They read no setting, which spares each event a cache line and a page.
+ * on_any_switch and on_any_wakeup stand in for their namesakes with the default keys and size, on
+ * the whole machine. They read no setting, which spares each event a cache line and a page.
  */
 
 static __always_inline struct thread *default_home_of(const struct task_struct *task)
@@ -45,17 +45,6 @@ int BPF_PROG(on_any_switch, __u64 preempted, struct task_struct *prev, struct ta
 	home = default_home_of(next);
 	if (home)
 		shortcut_arrive(home, next, prev, now_ns, name_difference(home->comm, next->comm));
-	return 0;
-}
-
-SEC("tp_btf/sched_wakeup")
-int BPF_PROG(on_any_wakeup, struct task_struct *task)
-{
-	__u64 now_ns = bpf_ktime_get_ns();
-	struct thread *home = default_home_of(task);
-
-	if (home)
-		shortcut_wake(home, task, now_ns);
 	return 0;
 }
 
@@ -99,6 +88,17 @@ int BPF_PROG(on_waking, struct task_struct *task)
 		thread->waking_ns = bpf_ktime_get_ns();
 	note_waker(thread, task);
 	causes_take_stack(ctx, thread);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_any_wakeup, struct task_struct *task)
+{
+	__u64 now_ns = bpf_ktime_get_ns();
+	struct thread *home = default_home_of(task);
+
+	if (home)
+		shortcut_wake(home, task, now_ns);
 	return 0;
 }
 

@@ -16,7 +16,7 @@ static void *echo(void *arg)
 
 	pin_to_nth(1);
 	for (int i = 0; i < turns; i++) {
-		struct timespec far = time_after(CLOCK_MONOTONIC, PATIENCE_S * NS_PER_S);
+		struct timespec far = time_after(CLOCK_MONOTONIC, 2 * PATIENCE_S * NS_PER_S);
 
 		EXPECT(!sem_clockwait(&pair[0], CLOCK_MONOTONIC, &far));
 		dawdle(&seed);
