@@ -16,7 +16,7 @@ struct sched_config {
 	struct preempt_count_layout preempt_count;
 	__u32 shelf_mask;    /* the number of the pool's shelves, less one */
 	__u32 thread_mask;   /* the thread table's size, less one */
-	bool is_narrow;	     /* some threads are not selected */
+	bool is_narrow;	     /* as in select_config, but on this cache line */
 	bool takes_shortcut; /* see shortcut.bpf.h */
 	bool from_waking;    /* rows and events start the clock at sched_waking */
 	bool stamp_waking;   /* somebody needs the time of sched_waking */

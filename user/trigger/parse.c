@@ -48,8 +48,7 @@ static int parse_size(struct parser *p, struct span text)
 	if (!span_empty(text) || size <= TABLE_MIN_SIZE / 2 || size > TABLE_MAX_SIZE)
 		return parser_fail(p, at, "the size is a number from %d to %d",
 				   TABLE_MIN_SIZE / 2 + 1, TABLE_MAX_SIZE);
-	for (p->trigger->shape.size = TABLE_MIN_SIZE; p->trigger->shape.size < size;)
-		p->trigger->shape.size *= 2;
+	p->trigger->shape.size = power_of_two_from(size);
 	return 0;
 }
 
