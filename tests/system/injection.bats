@@ -33,14 +33,14 @@ inject() {
 	[[ -s $OUT.injected ]]
 }
 
-# The run did without the call and its report passes $GOOD, or it said in one line what it could
-# not do. After a failure, that line also gives the way out.
+# The run did without the call and its report passes $GOOD, or it gave the cause and the way out in
+# one line. A failed start prints no report.
 ended_well() {
 	local said
 	mapfile -t said < <(grep -vE '^(Tracing|wakelat: listening)' "$ERR")
 	case $ENDED in
-	0) ((${#said[@]} > 0)) || jq -es "$GOOD" "$OUT" >/dev/null ;;
-	1 | 2) [[ ${#said[@]} == 1 && ${said[0]} == wakelat:*\;* ]] ;;
+	0) jq -es "$GOOD" "$OUT" >/dev/null ;;
+	1 | 2) [[ ${#said[@]} == 1 && ${said[0]} == wakelat:*\;* && (! -s $OUT || $(<"$ERR") == Tracing*) ]] ;;
 	*) false ;;
 	esac || fail "$1: status $ENDED: $(cat "$ERR"; head -c 1000 "$OUT")"
 }
