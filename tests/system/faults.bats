@@ -51,7 +51,9 @@ load waits
 }
 
 is_blocked_on_output() {
-	[[ $(<"/proc/$TRACER/wchan") == *poll* && $(<"/proc/$TRACER/wchan") != *ep* ]]
+	local place
+	place=$(<"/proc/$TRACER/wchan")
+	[[ $place == *poll* && $place != *ep* ]]
 }
 
 # Traces into a pipe that nobody reads, on descriptor 7, until it is full.
