@@ -10,6 +10,12 @@ struct name_glob {
 	__u16 accepts;	     /* the last state; 0 if there is no pattern */
 };
 
+/* False if no name with this first byte matches. */
+ALWAYS_INLINE bool name_glob_may_start(const volatile struct name_glob *glob, unsigned char byte)
+{
+	return (glob->advances[byte] | glob->stars | glob->accepts) & 1;
+}
+
 ALWAYS_INLINE bool name_glob_matches(const volatile struct name_glob *glob, const char *name)
 {
 	__u32 states = 1;

@@ -93,18 +93,25 @@ static __always_inline __u64 task_cgroup_id(const struct task_struct *task)
 	return cgroup->kn->id;
 }
 
-static __noinline bool in_selected_cgroup(const struct task_struct *task)
+static __noinline bool has_selected_ancestor(const struct cgroup *cgroup)
+{
+	for (int depth = 1; depth < MAX_CGROUP_DEPTH; depth++) {
+		cgroup = cgroup->self.parent->cgroup;
+		if (cgroup->kn->id == select_config.cgroup_id)
+			return true;
+		if (cgroup->level <= select_config.cgroup_least_level)
+			break;
+	}
+	return false;
+}
+
+static __always_inline bool in_selected_cgroup(const struct task_struct *task)
 {
 	struct cgroup *cgroup = task_cgroup(task, select_config.cgroup_controller);
 
-	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
-		if (cgroup->kn->id == select_config.cgroup_id)
-			return true;
-		if (!cgroup->level)
-			break;
-		cgroup = cgroup->self.parent->cgroup;
-	}
-	return false;
+	return cgroup->kn->id == select_config.cgroup_id ||
+	       (unlikely(cgroup->level > select_config.cgroup_least_level) &&
+		has_selected_ancestor(cgroup));
 }
 
 static __noinline bool comm_matches(const volatile struct name_glob *glob,
@@ -158,8 +165,13 @@ static __always_inline bool select_by_identity(struct task_struct *task)
 /* The part that can change at any time. */
 static __always_inline bool select_by_state(const struct task_struct *task)
 {
-	return (!select_config.comm.accepts || comm_matches(&select_config.comm, task)) &&
-	       (!select_config.cgroup_id || in_selected_cgroup(task));
+	const volatile struct name_glob *comm = &select_config.comm;
+
+	/* Most names fail at their first byte, which spares the call. */
+	if (comm->accepts &&
+	    (likely(!name_glob_may_start(comm, task->comm[0])) || !comm_matches(comm, task)))
+		return false;
+	return !select_config.cgroup_id || in_selected_cgroup(task);
 }
 
 static __always_inline bool select_this_cpu(void)

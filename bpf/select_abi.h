@@ -19,7 +19,8 @@ struct id_set {
 struct select_config {
 	struct id_set pids;
 	struct id_set tids;
-	__u64 cgroup_id; /* 0 selects every cgroup */
+	__u64 cgroup_id;	  /* 0 selects every cgroup */
+	__s32 cgroup_least_level; /* it is no nearer to the root than this */
 	__s32 cgroup_controller;
 	__u32 pid_namespace; /* its inode number; 0 for the initial one */
 	struct name_glob comm;

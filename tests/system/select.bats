@@ -90,6 +90,26 @@ cgroup_selects_the_waiter() {
 	check '(map(.discarded) | add) < 10'
 }
 
+@test "-c finds a descendant, by whatever mount or path its cgroup is given" {
+	local path
+	make_cgroup v2
+	mkdir -p "$CGROUP"/{a/b/c,a/other,x/y/z} "$TMP/bound"
+	on_teardown wait_until rmdir "$CGROUP"/{a/b/c,a/b,a/other,a,x/y/z,x/y,x}
+	for path in "$TMP/bound" "$CGROUP/x/y/z"; do
+		mount --bind "$CGROUP/a" "$path"
+		on_teardown umount "$path"
+	done
+	ln -s "$CGROUP/a/b" "$TMP/link"
+	start_load_in "$CGROUP/a/other" sleeper:name=wl-outside
+	start_load_in "$CGROUP/a/b/c" sleeper:name=wl-inside
+	for path in "$CGROUP/a/b" "$CGROUP/a/./b/c/.." "$TMP/link" "$TMP/bound/b" "$CGROUP/x/y/z/b"; do
+		start_tracer --json -c "$path" --comm 'wl-*' -i 20ms
+		wait_until grep -q wl-inside "$OUT"
+		stop_tracer
+		check '[.[].rows[].comm] | unique == ["wl-inside"]'
+	done
+}
+
 @test "a cgroup v1 hierarchy with no controller is refused, with the cause" {
 	local named
 	named=$(awk '$3 == "cgroup" && $4 ~ /name=/ { print $2; exit }' /proc/mounts)

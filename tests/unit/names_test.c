@@ -74,7 +74,7 @@ TEST(globs_agree_with_fnmatch)
 {
 	static const char *const pieces[] = { "a",    "b",    "c",     "*",    "*",  "?",
 					      "[ab]", "[!a]", "[a-b]", "[]a]", "\\*" };
-	uint64_t seed = 3, matches = 0;
+	uint64_t seed = 3, matches = 0, spared = 0;
 
 	for (int i = 0; i < 20000; i++) {
 		char pattern[64] = "", name[COMM_SIZE] = "", *end = pattern;
@@ -87,8 +87,13 @@ TEST(globs_agree_with_fnmatch)
 		assert_int_equal(name_glob_compile(pattern, &glob, &err), 0);
 		assert_int_equal(name_glob_matches(&glob, name), !fnmatch(pattern, name, 0));
 		matches += name_glob_matches(&glob, name);
+		if (!name_glob_may_start(&glob, name[0])) {
+			assert_int_equal(fnmatch(pattern, name, 0), FNM_NOMATCH);
+			spared++;
+		}
 	}
 	assert_true(matches > 1000);
+	assert_true(spared > 1000);
 }
 
 TEST(globs_that_cannot_match_are_refused)

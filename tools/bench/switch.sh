@@ -8,7 +8,12 @@ source "$(dirname "$0")/tracer.bash"
 source tools/bench/switch.bash
 needs runqlat runqslower
 
+# The loop is two levels deep, as a service of systemd is.
+CGROUP=$(findmnt --first-only --noheadings --types cgroup2 --output TARGET)/wakelat-bench.$$
+mkdir -p "$CGROUP"/{selected,other}
+trap 'clean_up; stop_loop || true; rmdir "$CGROUP"/{selected,other,}' EXIT
 start_loop build/bench/switch "$LAST_CPU" 1
+echo "$LOOP_PID" >"$CGROUP/other/cgroup.procs"
 sleep 3600 &
 HELPER=$!
 for ((round = 0; round < ${ROUNDS:-16}; round++)); do
@@ -22,6 +27,7 @@ for ((round = 0; round < ${ROUNDS:-16}; round++)); do
 	measure 'watch -p, not selected' 'runqlat -P' build/wakelat watch -p "$HELPER"
 	measure 'watch -- CMD, not selected' 'runqlat -P' build/wakelat watch -- sleep 3600
 	measure 'watch --comm, not selected' 'runqlat -P' build/wakelat watch --comm 'nginx*'
+	measure 'watch -c, not selected' 'runqlat -P' build/wakelat watch -c "$CGROUP/selected"
 	measure runqslower runqslower stdbuf -oL runqslower 1000
 	measure slow runqslower build/wakelat slow
 	measure why runqslower build/wakelat why

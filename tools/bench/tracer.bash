@@ -17,7 +17,12 @@ needs() {
 
 WORK=$(mktemp -d)
 mkfifo "$WORK/pipe"
-trap 'kill $TRACER $HELPER 2>/dev/null || true; rm -rf "$WORK"' EXIT
+
+clean_up() {
+	kill ${TRACER:+"$TRACER"} ${HELPER:+"$HELPER"} 2>/dev/null || true
+	rm -rf "$WORK"
+}
+trap clean_up EXIT
 
 # start_tracer COMMAND...: returns when it prints a line that starts with Tracing, with the
 # microseconds that took in $TOOK. The rest of its output goes to $WORK/out, or to $OUTPUT.
@@ -68,6 +73,7 @@ time_loop() {
 }
 
 stop_loop() {
+	[[ ${LOOP_PID-} ]] || return 0
 	local input=${LOOP[1]} pid=$LOOP_PID
 	exec {input}>&-
 	wait "$pid"

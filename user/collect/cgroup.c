@@ -1,12 +1,15 @@
 #include "collect/cgroup.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <unistd.h>
 
+#include "base/files.h"
 #include "collect/kernel_btf.h"
 #include "select_abi.h"
 
@@ -64,6 +67,31 @@ static long cgroup_magic(const char *directory, struct stat *status)
 		       : 0;
 }
 
+static bool identify(int directory, struct statx *status)
+{
+	return !statx(directory, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, status) &&
+	       status->stx_mask & STATX_MNT_ID;
+}
+
+/* Too few after an error, never too many. */
+static int depth_in_mount(const char *path)
+{
+	int directory = open(path, O_PATH | O_CLOEXEC), depth = 0;
+	struct statx child, parent;
+
+	for (; identify(directory, &child); depth++) {
+		int above = openat(directory, "..", O_PATH | O_CLOEXEC);
+
+		close(directory);
+		directory = above;
+		if (!identify(directory, &parent) || parent.stx_mnt_id != child.stx_mnt_id ||
+		    parent.stx_ino == child.stx_ino)
+			break;
+	}
+	close_if_open(directory);
+	return depth;
+}
+
 int cgroup_find(const char *path, struct cgroup_place *place, struct error *err)
 {
 	struct cgroup_mounts points;
@@ -83,6 +111,7 @@ int cgroup_find(const char *path, struct cgroup_place *place, struct error *err)
 				   "/sys/fs/cgroup, or its path from /proc/PID/cgroup",
 				   path);
 	place->id = status.st_ino;
+	place->depth = depth_in_mount(place->directory);
 	place->controller = magic == CGROUP2_SUPER_MAGIC ? CGROUP_V2 : controller_on(status.st_dev);
 	if (magic != CGROUP2_SUPER_MAGIC && place->controller < 0)
 		return error_input(err,

@@ -22,6 +22,7 @@ void cgroup_find_mounts(struct cgroup_mounts *points);
 struct cgroup_place {
 	char directory[PATH_MAX];
 	uint64_t id;
+	int depth;	/* below its mount, which need not show the hierarchy's root */
 	int controller; /* CGROUP_V2, or the number of one of the v1 hierarchy's controllers */
 };
 

@@ -114,6 +114,7 @@ static int configure(struct selector *selector, const struct selection *selectio
 	if (selection->cgroup && cgroup_find(selection->cgroup, &selector->cgroup, err))
 		return -EINVAL;
 	config->cgroup_id = selector->cgroup.id;
+	config->cgroup_least_level = selector->cgroup.depth;
 	config->cgroup_controller = selector->cgroup.controller;
 	config->is_narrow = config->pid_namespace || config->pids.count || config->tids.count ||
 			    config->by_descent || selection->comm || selection->cgroup;
