@@ -183,6 +183,7 @@ wakeups_of() {
 	refused 2 'needs a group' "${GOVERN[@]}"
 	refused 2 'needs a group' "${GOVERN[@]}" --comm governed
 	refused 2 "'-a' is not known" "${GOVERN[@]}" -a -- true
+	refused 2 'one or the other$' "${GOVERN[@]}" -p $$ -- true
 	refused 2 'give it as -- CMD' "${GOVERN[@]}" --preload -p $$
 	refused 2 4194305 "${GOVERN[@]}" -p 4194305
 	refused 2 'cgroup' "${GOVERN[@]}" -c /no/such/cgroup

@@ -155,6 +155,7 @@ int govern_options_parse(const struct command *command, int argc, char **argv,
 	struct arguments args;
 
 	*opts = (struct govern_opts){
+		.session.lacks_all = true,
 		.watch = watch_defaults(),
 		.settings = FASTPATH_DEFAULTS,
 		.pin_dir = DEFAULT_PIN_DIR,

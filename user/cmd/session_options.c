@@ -130,7 +130,9 @@ int session_options_finish(struct session_opts *opts, const struct arguments *ar
 	if (opts->user && !opts->command)
 		return error_input(err, "--user names who runs a command; add '-- CMD'");
 	if (selection->by_descent && (selection->pids.count || selection->tids.count))
-		return error_input(err, "a new command has none of the ids of -p or -t; give one "
-					"or the other, or add -a to measure those while it runs");
+		return error_input(
+			err,
+			"a new command has none of the ids of -p or -t; give one or the other%s",
+			opts->lacks_all ? "" : ", or add -a to measure those while it runs");
 	return take_words(opts, args->words + first_word, args->count - first_word, err);
 }

@@ -8,6 +8,7 @@ struct session_opts {
 	struct selection selection;
 	char *const *command; /* of `-- CMD`, or NULL */
 	bool all;	      /* measure more than the command */
+	bool lacks_all;	      /* set by a command that has no -a */
 	const char *user;
 	uint64_t interval_ns; /* 0: one report, at the end */
 	uint64_t duration_ns; /* 0: no limit */
