@@ -113,8 +113,8 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 	now_ns = bpf_ktime_get_ns();
 	if (config.takes_shortcut)
 		shortcut_wake(thread, task, now_ns);
-	else if ((thread = thread_from(thread, task, false)))
-		wake(thread, task, now_ns);
+	else
+		wake_the_whole_way(thread, task, now_ns);
 	return 0;
 }
 
