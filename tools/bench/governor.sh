@@ -1,11 +1,12 @@
 #!/bin/bash
-# The governor's own CPU time, in percent of a core, beside that of `watch` on the same group.
+# The governor's own CPU time, in percent of a core, beside that of `watch` on the same group: the
+# median and the most of ROUNDS interleaved rounds of SPAN seconds.
 set -euo pipefail
 # shellcheck source=governed.bash
 source "$(dirname "$0")/governed.bash"
 
 export WAKELAT_DIR=$WORK
-SPAN=${SPAN:-4}
+SPAN=${SPAN:-2}
 
 cpu_ns() {
 	awk '{ ns += $1 } END { printf "%.0f\n", ns }' /proc/"$1"/task/*/schedstat
@@ -21,24 +22,32 @@ own_cpu() {
 	before=$(cpu_ns $tracer) start=$(date +%s%N)
 	sleep "$SPAN"
 	awk -v used=$(($(cpu_ns $tracer) - before)) -v span=$(($(date +%s%N) - start)) \
-		'BEGIN { printf " %9.3f", 100 * used / span }'
+		'BEGIN { print 100 * used / span }'
 	kill $tracer
 	wait $tracer
 }
 
 # measure LABEL COMMAND...
 measure() {
-	printf '%-16s' "$1"
+	local round policy name
 	"${@:2}" >/dev/null &
 	NEIGHBOURS=($!)
-	own_cpu "${NEIGHBOURS[0]}" watch
-	own_cpu "${NEIGHBOURS[0]}" govern --pin-dir "$WORK/bpffs" --policy systrap
-	own_cpu "${NEIGHBOURS[0]}" govern --pin-dir "$WORK/bpffs"
+	for ((round = 0; round < ROUNDS; round++)); do
+		own_cpu "${NEIGHBOURS[0]}" watch >>"$WORK/watch"
+		for policy in systrap adaptive; do
+			own_cpu "${NEIGHBOURS[0]}" govern --pin-dir "$WORK/bpffs" --policy $policy >>"$WORK/$policy"
+		done
+	done
 	stop_neighbours
+	printf '%-16s' "$1"
+	for name in watch systrap adaptive; do
+		printf ' %7s, %.3f' "$(median "$WORK/$name" 1)" "$(sort -g "$WORK/$name" | tail -n 1)"
+		rm "$WORK/$name"
+	done
 	echo
 }
 
-printf '%-16s %9s %9s %9s\n' group watch systrap adaptive
+printf '%-16s %14s %14s %14s\n' group watch systrap adaptive
 measure idle sleep 600
 measure 'busy, spinning' "$BUILD/bench/handoff" free follow 600
 measure 'busy, parked' "$BUILD/bench/handoff" pool follow 600
