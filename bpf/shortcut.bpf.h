@@ -37,6 +37,8 @@ static __noinline void arrive_the_whole_way(struct thread *home, struct task_str
 static __always_inline void shortcut_wake(struct thread *home, struct task_struct *task,
 					  __u64 now_ns)
 {
+	/* The arrival needs the name. After a long sleep, its miss overlaps with the entry's. */
+	(void)READ_ONCE(task->comm[0]);
 	if (home->state != THREAD_ASLEEP || !is_entry_of(home, task)) {
 		wake_the_whole_way(home, task, now_ns);
 		return;
