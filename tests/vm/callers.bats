@@ -33,3 +33,14 @@ load ../system/callers
 		counted 'fileserver`fill_read_vec=40' 'fileserver`listener=10'
 	done
 }
+
+# bats test_tags=long
+@test "calls for which the kernel skipped the probe are reported" {
+	[[ $WAKELAT_VM != 6.1 ]] || skip "the kernel tells only from 6.7 on"
+	private_bpffs
+	bpftool map create "$BPFFS/map" type array key 4 value 4 entries 100 name hundred
+	# The kernel runs no kprobe's program while a system call reads a map.
+	"$WAKELAT" callers --json -o "$OUT" kernel:array_map_lookup_elem -- \
+		bpftool map dump pinned "$BPFFS/map" >/dev/null 2>"$ERR"
+	check ".[0].calls < 100 and $(sed -n 's/^wakelat: \([0-9]*\) calls, selected or not.*/\1/p' "$ERR") >= 100"
+}
