@@ -54,7 +54,7 @@ MAN_PAGES := $(patsubst docs/man/%.scd,$(B)/man/%,$(wildcard docs/man/*.scd))
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
-.PHONY: test-vm test-arm64 test-arm64-vm install uninstall deb static FORCE
+.PHONY: test-vm test-rt-vm test-arm64 test-arm64-vm install uninstall deb static FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -76,6 +76,10 @@ test: all test-programs unit-tests sanitized man
 
 test-vm: all test-programs
 	$(Q)tools/test-vm
+
+# What PREEMPT_RT changes: who wakes a thread, and when it is preempted.
+test-rt-vm: all test-programs
+	$(Q)tools/test-vm --kernel 6.1-rt $(patsubst %,tests/system/%.bats,causes exact select)
 
 test-arm64:
 	$(Q)MAKE='$(MAKE)' tools/test-arm64 $(B)/arm64
