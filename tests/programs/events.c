@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <wakelat.h>
 
+#include "client/link.h"
 #include "waits.h"
 
 #define HANDOFFS 10000
@@ -185,6 +186,19 @@ static void own_queue(void)
 		wakelat_report_parked(WAKELAT_WORKER, 90000, i < 20 ? 40000 : 0);
 }
 
+/* As a thread would that found no lease, and lost its CPU while another thread joined. */
+static void late_step(void)
+{
+	uint32_t generation;
+
+	while (wakelat_join(NULL) == -ETIMEDOUT)
+		;
+	generation = wakelat_link.generation;
+	wakelat_link.next_try_ns = 0;
+	wakelat_link_tend();
+	EXPECT(generation && wakelat_link.generation == generation && !wakelat_link.pending);
+}
+
 static void names(void)
 {
 	EXPECT(wakelat_join("../other") == -EINVAL && wakelat_join("") == -EINVAL);
@@ -198,6 +212,7 @@ int main(int argc, char **argv)
 		{ "handoffs", handoffs },
 		{ "forked", forked },
 		{ "killed-spinner", killed_spinner },
+		{ "late-step", late_step },
 		{ "pool", pool },
 		{ "timeouts", timeouts },
 		{ "own-queue", own_queue },

@@ -32,6 +32,11 @@ shimmed() {
 	((JOINED == 2))
 }
 
+@test "a thread that is late to look for the governor does not join it a second time" {
+	governed 40000 "$PROGRAMS/events" late-step
+	((JOINED == 1))
+}
+
 @test "a process that is killed while it spins takes no wakeup with it" {
 	governed 1000000 "$PROGRAMS/events" killed-spinner
 }

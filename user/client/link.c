@@ -165,14 +165,22 @@ static int advance(int timeout_ms)
 	return result;
 }
 
+static bool is_governed(void)
+{
+	const struct decision_page *page = wakelat_link.decision;
+
+	return target.joined && page &&
+	       lease_holds(page->valid_until_ns, link_clock_ns(CLOCK_MONOTONIC_COARSE));
+}
+
 void wakelat_link_tend(void)
 {
 	int saved_errno = errno;
 
 	if (pthread_mutex_trylock(&lock))
 		return;
-	/* Another thread may have just taken the step, and a second would join us twice. */
-	if (link_clock_ns(CLOCK_MONOTONIC_COARSE) >= wakelat_link.next_try_ns)
+	/* Another thread may have taken the step meanwhile, and a second would join us twice. */
+	if (!is_governed() && link_clock_ns(CLOCK_MONOTONIC_COARSE) >= wakelat_link.next_try_ns)
 		advance(0);
 	pthread_mutex_unlock(&lock);
 	errno = saved_errno;
@@ -204,14 +212,6 @@ static int choose_target(const char *group)
 	memcpy(target.name, name, sizeof(name));
 	target.name_is_programs = !group;
 	return 0;
-}
-
-static bool is_governed(void)
-{
-	const struct decision_page *page = wakelat_link.decision;
-
-	return target.joined && page &&
-	       lease_holds(page->valid_until_ns, link_clock_ns(CLOCK_MONOTONIC_COARSE));
 }
 
 int wakelat_join(const char *group)
