@@ -300,7 +300,7 @@ static __always_inline void run_plan(void *ctx)
 		return;
 	/* Read while busy: that is how the loader knows when an old plan is out of use. */
 	plan = arena_read(HIST_ARENA_PLAN);
-	entry = plan_cell(plan + bpf_get_attach_cookie(ctx));
+	entry = plan_cell(plan + bpf_get_attach_cookie(ctx) % HIST_COOKIE_EXEC);
 	if (plan && entry && entry->step.next) {
 		run.ws->step = entry->step.next;
 		run.ws->now = 0;
@@ -314,6 +314,9 @@ static __always_inline void run_plan(void *ctx)
 SEC("tracepoint")
 int hist_event(void *ctx)
 {
+	/* If perf had the event open before us, this runs before select_on_exec. */
+	if (select_config.by_descent && bpf_get_attach_cookie(ctx) & HIST_COOKIE_EXEC)
+		select_at_exec(bpf_get_current_task_btf());
 	run_plan(ctx);
 	return 1;
 }

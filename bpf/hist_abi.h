@@ -13,6 +13,11 @@ enum {
 	HIST_ARENA_MISSED = 1, /* events that found no free workspace */
 };
 
+/* An event's cookie is its number in the plan, with this for sched_process_exec. */
+enum {
+	HIST_COOKIE_EXEC = 1 << 16
+};
+
 /* A table is one line of counters, then twice as many rows as it may use: an open hash table. */
 enum {
 	HIST_TABLE_ENTRIES = 0,

@@ -195,15 +195,20 @@ static __always_inline bool select_current(void)
 
 /* Loaded only for `-- CMD`: the command joins at its exec, and its descendants at birth. */
 
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(select_on_exec, struct task_struct *task)
+static __always_inline void select_at_exec(struct task_struct *task)
 {
 	__u32 *mark = bpf_task_storage_get(&lineage, task, 0, 0);
 
 	if (!mark)
-		return 0;
+		return;
 	lineage_filter_add(task);
 	*mark = LINEAGE_MEMBER;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(select_on_exec, struct task_struct *task)
+{
+	select_at_exec(task);
 	return 0;
 }
 

@@ -117,6 +117,12 @@ setup() {
 	check '.[1] | .hits == 5 and all(.rows[].keys; .cut == "./hw" and any(.from[]; test("execve")))'
 }
 
+@test "a command's own exec counts, also if another tracer had that event first" {
+	start_tracer hist sched/sched_process_exec hist:keys=pid -p $$
+	OUT=$TMP/second ERR=$TMP/second.err hist_json sched/sched_process_exec hist:keys=filename -- /bin/true
+	check '.[0].rows | map([.keys.filename, .hitcount]) == [["/bin/true", 1]]' "$TMP/second"
+}
+
 @test "several events get headings, one does not, and the command's status is ours" {
 	run -7 --separate-stderr "$WAKELAT" hist sched:sched_process_exit hist:keys=pid "$LSEEK" hist:keys=fd -- sh -c 'exit 7'
 	[[ $(grep '^==>' <<<"$output") == "==> sched/sched_process_exit <=="$'\n'"==> $LSEEK <==" ]]

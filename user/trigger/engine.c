@@ -214,6 +214,11 @@ static int place(struct engine *engine, struct hist_table *table, struct error *
 	return 0;
 }
 
+static uint64_t cookie_of(const struct event *event, unsigned int index)
+{
+	return strcmp(event->label, "sched/sched_process_exec") ? index : index | HIST_COOKIE_EXEC;
+}
+
 static int attach_missing(struct engine *engine, const struct trigger_set *set, struct error *err)
 {
 	for (unsigned int i = 0; i < SET_MAX_EVENTS && !engine->stopped; i++) {
@@ -225,8 +230,8 @@ static int attach_missing(struct engine *engine, const struct trigger_set *set, 
 			continue;
 		program = is_probe(event) ? engine->skel->progs.hist_probe
 					  : engine->skel->progs.hist_event;
-		engine->links[i] =
-			attach_event(event, bpf_program__fd(program), i, engine->only_pid, err);
+		engine->links[i] = attach_event(event, bpf_program__fd(program),
+						cookie_of(event, i), engine->only_pid, err);
 		if (engine->links[i] < 0)
 			return engine->links[i];
 	}
