@@ -50,6 +50,58 @@ TEST(a_change_of_pace_ends_the_rest_at_once)
 	}
 }
 
+/* Ten seconds in which the pace changes fourfold every 100 ms. */
+static int rests_while_swinging(struct sampling *sampling)
+{
+	int total = 0;
+
+	for (int i = 0; i < 100; i++)
+		total += rests(sampling, 10, i % 2 ? 4000 : 1000, i % 2 ? 4000 : 1000, 0);
+	return total;
+}
+
+TEST(a_pace_that_keeps_coming_back_does_not_end_the_rest_each_time)
+{
+	assert_in_range(rests_while_swinging(&(struct sampling){ 0 }), 930, 980);
+}
+
+TEST(after_swings_a_new_pace_or_a_halt_still_ends_the_rest_at_once)
+{
+	const uint64_t paces[] = { 0, 400, 9000 };
+
+	for (int i = 0; i < 3; i++) {
+		struct sampling sampling = { 0 };
+
+		rests_while_swinging(&sampling);
+		while (!sampling.resting)
+			rests(&sampling, 1, 1000, 1000, 0);
+		assert_int_equal(rests(&sampling, 1, 1000, 1000, 0), 1);
+		assert_int_equal(rests(&sampling, 1, paces[i], paces[i], 0), 0);
+	}
+}
+
+TEST(every_halt_ends_the_rest)
+{
+	struct sampling sampling = { 0 };
+
+	for (int i = 0; i < 5; i++) {
+		assert_int_equal(rests(&sampling, 20, 1000, 1000, 0), 17);
+		assert_int_equal(rests(&sampling, 1, 0, 0, 0), 0);
+	}
+}
+
+TEST(a_pace_is_forgotten_after_some_steady_seconds)
+{
+	struct sampling sampling = { 0 };
+
+	rests_while_swinging(&sampling);
+	rests(&sampling, 500, 1000, 1000, 0);
+	while (!sampling.resting)
+		rests(&sampling, 1, 1000, 1000, 0);
+	assert_int_equal(rests(&sampling, 1, 1000, 1000, 0), 1);
+	assert_int_equal(rests(&sampling, 1, 4000, 4000, 0), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -57,6 +109,10 @@ int main(void)
 		cmocka_unit_test(the_probes_stay_on_where_they_cost_little_or_nothing_else_reports),
 		cmocka_unit_test(a_burst_of_wakeups_is_no_reason_to_rest),
 		cmocka_unit_test(a_change_of_pace_ends_the_rest_at_once),
+		cmocka_unit_test(a_pace_that_keeps_coming_back_does_not_end_the_rest_each_time),
+		cmocka_unit_test(after_swings_a_new_pace_or_a_halt_still_ends_the_rest_at_once),
+		cmocka_unit_test(every_halt_ends_the_rest),
+		cmocka_unit_test(a_pace_is_forgotten_after_some_steady_seconds),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

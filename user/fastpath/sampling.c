@@ -1,5 +1,7 @@
 #include "fastpath/sampling.h"
 
+#include "base/array.h"
+
 #define STRETCH_NS 9000000U /* one long period, even if it ends a little early */
 #define SAMPLE_NS 35000000U
 #define REST_NS 1000000000U
@@ -34,29 +36,49 @@ static bool is_costly(const struct sampling *sampling)
 	       per_second(sampling, sampling->wakeups) >= COSTLY_WAKEUPS_PER_S;
 }
 
-/* A change of pace may be a change of load, which only the probes can explain. */
-static bool keeps_pace(const struct sampling *sampling)
+static void remember(struct sampling *sampling, uint64_t pace)
 {
-	uint64_t waits_per_s = per_second(sampling, sampling->waits);
+	sampling->slowest = sampling->fastest ? MIN(sampling->slowest, pace) : pace;
+	sampling->fastest = MAX(sampling->fastest, pace);
+}
 
-	return 2 * waits_per_s > sampling->waits_per_s && waits_per_s < 2 * sampling->waits_per_s;
+/*
+ * A new pace may be a new load, which only the probes can explain. One that keeps coming back is
+ * not worth an attach each time: that interrupts every CPU.
+ */
+static bool goes_on_resting(struct sampling *sampling, uint64_t pace)
+{
+	if (sampling->phase_ns >= REST_NS) {
+		sampling->slowest += sampling->slowest / 2;
+		sampling->fastest -= sampling->fastest / 3;
+		return false;
+	}
+	if (2 * pace > sampling->slowest && pace < 2 * sampling->fastest)
+		return true;
+	if (pace >= COSTLY_WAKEUPS_PER_S)
+		remember(sampling, pace);
+	return false;
+}
+
+static bool begins_to_rest(struct sampling *sampling, uint64_t pace)
+{
+	if (is_costly(sampling))
+		remember(sampling, pace);
+	else
+		sampling->phase_ns = sampling->slowest = sampling->fastest = 0;
+	return sampling->phase_ns >= SAMPLE_NS;
 }
 
 bool sampling_step(struct sampling *sampling, const struct period *period)
 {
+	uint64_t pace;
 	bool rest;
 
 	add(sampling, period);
 	if (sampling->length_ns < STRETCH_NS)
 		return sampling->resting;
-	if (sampling->resting) {
-		rest = sampling->phase_ns < REST_NS && keeps_pace(sampling);
-	} else {
-		if (!is_costly(sampling))
-			sampling->phase_ns = 0;
-		sampling->waits_per_s = per_second(sampling, sampling->waits);
-		rest = sampling->phase_ns >= SAMPLE_NS;
-	}
+	pace = per_second(sampling, sampling->waits);
+	rest = sampling->resting ? goes_on_resting(sampling, pace) : begins_to_rest(sampling, pace);
 	if (rest != sampling->resting)
 		sampling->phase_ns = 0;
 	sampling->resting = rest;

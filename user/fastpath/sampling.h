@@ -9,8 +9,11 @@
 /* All zeros at the start. */
 struct sampling {
 	bool resting;
-	uint64_t phase_ns;    /* how long the probes have rested, or been costly */
-	uint64_t waits_per_s; /* as the rest began */
+	uint64_t phase_ns; /* how long the probes have rested, or been costly */
+
+	/* The paces that were seen lately, in waits a second; zeros if none. */
+	uint64_t slowest;
+	uint64_t fastest;
 
 	/* The stretch that is being measured. */
 	uint64_t length_ns;
