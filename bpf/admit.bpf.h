@@ -51,6 +51,8 @@ static __noinline int admit_thread(struct task_struct *task)
 		thread->task = (__u64)task;
 		thread->pid = task_pid(task);
 		thread->tid = task_tid(task);
+		if (config.to_roles)
+			roles_on_admit(thread);
 	}
 	return index;
 }

@@ -85,7 +85,6 @@ static __always_inline void update_member(const struct thread *thread,
 					  const struct task_struct *task, enum group_role ruled)
 {
 	struct roles_member *member = element(&roles_members, thread->index);
-	__u64 *in_use;
 
 	if (!member)
 		return;
@@ -96,7 +95,12 @@ static __always_inline void update_member(const struct thread *thread,
 	member->tid = thread->tid;
 	member->pid = thread->pid;
 	member->wakeups = member->wakeups_before = 0;
-	in_use = element(&roles_in_use, thread->index / 64);
+}
+
+static __always_inline void roles_on_admit(const struct thread *thread)
+{
+	__u64 *in_use = element(&roles_in_use, thread->index / 64);
+
 	if (in_use)
 		__sync_fetch_and_or(in_use, 1ULL << thread->index % 64);
 }
@@ -184,14 +188,26 @@ static __always_inline void roles_on_handover(bool to_group, const struct task_s
 	set_holding(counts, to_group, now_ns);
 }
 
-static long settle_thread(__u32 index, __u64 *now_ns)
+/* Global, so that the verifier checks it once. */
+__noinline int settle_thread(__u32 index, __u64 now_ns)
 {
 	struct thread *thread = element(&threads, index);
 
 	if (!thread || !thread->kernel_tid)
-		return LOOP_ON;
-	rows_on_departure(thread, *now_ns);
+		return 0;
+	rows_on_departure(thread, now_ns);
 	count_awake(roles_here(), thread, false);
+	return 0;
+}
+
+static long settle_64_threads(__u32 word, __u64 *now_ns)
+{
+	__u64 *in_use = element(&roles_in_use, word);
+
+	if (!in_use || !*in_use)
+		return LOOP_ON;
+	for (__u32 bit = 0; bit < 64; bit++)
+		settle_thread(word * 64 + bit, *now_ns);
 	return LOOP_ON;
 }
 
@@ -213,7 +229,7 @@ int roles_settle(void *unused)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
 
-	bpf_loop(config.thread_mask + 1, settle_thread, &now_ns, 0);
+	bpf_loop((config.thread_mask + 1) / 64, settle_64_threads, &now_ns, 0);
 	bpf_loop(SELECT_MAX_CPUS, settle_cpu, &now_ns, 0);
 	return 0;
 }

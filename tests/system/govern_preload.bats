@@ -40,6 +40,17 @@ load govern
 	check '.[0].groups[0].untraced_ns == 0'
 }
 
+# bats test_tags=host-only
+@test "a thread that has its CPU as the probes go off is not counted as running until the end" {
+	start_tracer "${GOVERN[@]}" --preload --json --record "$TMP/run" -- taskset -c 0 "$GOVERNED" pair
+	taskset -apc 1 "$TRACER" >/dev/null
+	wait_until awk '{ resting = /untraced=1/ ? resting + 1 : 0 } END { exit resting < 30 }' "$TMP/run"
+	stop_tracer
+	# A period in which the probes went on or off is untraced as a whole: 10 ms at most, on each side.
+	check ".[0] | ([.rows[].run_ns] | add) < .end_ns - .start_ns - .groups[0].untraced_ns +
+		$(grep -o 'untraced=1\| cpu_ns' "$TMP/run" | uniq | wc -l) * 20e6"
+}
+
 @test "the command's output, status and other preloads are kept" {
 	# shellcheck disable=SC2016 # for the inner shell
 	LD_PRELOAD=libm.so.6 run -7 --separate-stderr "$WAKELAT" "${GOVERN[@]}" --preload -o "$OUT" \
