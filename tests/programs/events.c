@@ -199,6 +199,24 @@ static void late_step(void)
 	EXPECT(generation && wakelat_link.generation == generation && !wakelat_link.pending);
 }
 
+/* Takes its name, and calls itself the dispatcher once a file of that name exists. */
+static void *claim_on_cue(void *name)
+{
+	struct wakelat_event event = WAKELAT_EVENT_INIT;
+
+	pthread_setname_np(pthread_self(), name);
+	while (access("end", F_OK))
+		wakelat_wait(&event, 0, access(name, F_OK) ? WAKELAT_WORKER : WAKELAT_DISPATCHER,
+			     200000);
+	return NULL;
+}
+
+static void claims(void)
+{
+	start_thread(claim_on_cue, "first");
+	join_thread(start_thread(claim_on_cue, "second"));
+}
+
 static void names(void)
 {
 	EXPECT(wakelat_join("../other") == -EINVAL && wakelat_join("") == -EINVAL);
@@ -216,6 +234,7 @@ int main(int argc, char **argv)
 		{ "pool", pool },
 		{ "timeouts", timeouts },
 		{ "own-queue", own_queue },
+		{ "claims", claims },
 		{ "names", names },
 		{ 0 },
 	};

@@ -60,6 +60,23 @@ load govern
 	wait_until reported "[.dispatcher.threads[].tid] == [$(cut -d' ' -f2 "$SAID")] and .worker.thread_count >= 2"
 }
 
+@test "the last thread to call itself the dispatcher is it, also in a pid namespace of its own" {
+	local isolation name
+	cd "$TMP"
+	on_teardown touch "$TMP/end"
+	for isolation in --fork '--fork --pid'; do
+		rm -f first second end
+		# shellcheck disable=SC2086 # one flag or two
+		start_tracer "${GOVERN[@]}" --json -i 50ms -- unshare --kill-child $isolation "$PROGRAMS/events" claims
+		for name in first second; do
+			touch $name
+			wait_until reported "[.dispatcher.threads[].comm] == [\"$name\"]"
+		done
+		touch end
+		reap "$TRACER"
+	done
+}
+
 @test "in a tie the main thread dispatches, and rules overrule that" {
 	start_subject pair
 	start_tracer "${GOVERN[@]}" --json -i 50ms -p "$SUBJECT"

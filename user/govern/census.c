@@ -19,6 +19,8 @@ struct census {
 	const struct roles_config *rules;
 	struct census_result result;
 	uint32_t dispatcher_tid; /* 0 while rules name the dispatcher, or there is none yet */
+	struct dispatcher_hint hint;
+	uint32_t hinted_tid; /* the thread that the hint was found to name, or 0 */
 	unsigned int online_cpus;
 	unsigned int quota_cpus;
 	uint64_t quota_read_ns;
@@ -108,7 +110,7 @@ static uint32_t own_id(uint32_t tid)
 }
 
 /* Only a thread of the client that gave the hint will do. */
-static uint32_t hinted(const struct member *members, size_t count, struct dispatcher_hint hint)
+static uint32_t look_up(const struct member *members, size_t count, struct dispatcher_hint hint)
 {
 	bool same_ids = hint.own_tid && own_id((uint32_t)hint.pid) == (uint32_t)hint.pid;
 
@@ -117,6 +119,20 @@ static uint32_t hinted(const struct member *members, size_t count, struct dispat
 		    (same_ids ? each->tid : own_id(each->tid)) == hint.own_tid)
 			return each->tid;
 	return 0;
+}
+
+/* A look-up reads /proc, for a client in a container once for each thread, so it is kept. */
+static uint32_t hinted(struct census *census, const struct member *members, size_t count,
+		       struct dispatcher_hint hint)
+{
+	bool is_new = hint.pid != census->hint.pid || hint.own_tid != census->hint.own_tid;
+
+	for (const struct member *each = members; !is_new && each < members + count; each++)
+		if (each->tid == census->hinted_tid && each->pid == (uint32_t)hint.pid)
+			return each->tid;
+	census->hint = hint;
+	census->hinted_tid = look_up(members, count, hint);
+	return census->hinted_tid;
 }
 
 static uint32_t elected(struct census *census, const struct member *members, size_t count)
@@ -139,7 +155,7 @@ static uint32_t elected(struct census *census, const struct member *members, siz
 static void find_dispatcher(struct census *census, const struct member *members, size_t count,
 			    struct dispatcher_hint hint)
 {
-	uint32_t tid = hinted(members, count, hint);
+	uint32_t tid = hinted(census, members, count, hint);
 
 	if (!tid)
 		tid = elected(census, members, count);
