@@ -35,6 +35,8 @@ enum {
 
 struct schedstat {
 	unsigned long long run_ns, wait_ns, count;
+	/* `count` lacks the waits of a thread that was preempted on its way to sleep. */
+	unsigned long long switches;
 };
 
 struct worker {
@@ -224,6 +226,18 @@ static void read_task_file(pid_t tid, const char *file, char *text, size_t size)
 	must(!read_small_file(path, text, size), path);
 }
 
+static unsigned long long switches_of(pid_t tid)
+{
+	static const char label[] = "voluntary_ctxt_switches:";
+	unsigned long long sum = 0;
+	char text[8192];
+
+	read_task_file(tid, "status", text, sizeof(text));
+	for (char *at = text; (at = strstr(at, label));)
+		sum += strtoull(at + strlen(label), &at, 10);
+	return sum;
+}
+
 /* The counters of a thread that is about to park, once it has. */
 static struct schedstat parked_schedstat(pid_t tid)
 {
@@ -238,6 +252,7 @@ static struct schedstat parked_schedstat(pid_t tid)
 	stat.run_ns = strtoull(text, &at, 10);
 	stat.wait_ns = strtoull(at, &at, 10);
 	stat.count = strtoull(at, &at, 10);
+	stat.switches = switches_of(tid);
 	return stat;
 }
 
@@ -251,10 +266,11 @@ static void write_schedstats(const char *path)
 
 		fprintf(out,
 			"{\"name\":\"%s\",\"tid\":%d,\"turns\":%ld,\"count\":%llu,\"wait_ns\":%llu,"
-			"\"run_ns\":%llu}\n",
+			"\"run_ns\":%llu,\"switches\":%llu}\n",
 			worker->name, worker->tid, worker->done, after.count - worker->before.count,
 			after.wait_ns - worker->before.wait_ns,
-			after.run_ns - worker->before.run_ns);
+			after.run_ns - worker->before.run_ns,
+			after.switches - worker->before.switches);
 	}
 	must(!fclose(out), path);
 }

@@ -178,7 +178,7 @@ planted_waits_are_found() {
 	measure_load '--keys tid --size 16 --comm sleeper' sleeper:copies=64,turns=30
 	adds_up
 	check_with "$STATS" '.[0] | (.rows | length) == 16 and .dropped > 48 * 30 and
-		(.hits + .discarded - ($other | map(.count) | add) | fabs) <= 2'
+		(.hits + .discarded - ($other | map(.switches) | add) | fabs) <= 2'
 	grep -q "dropped $(jq .dropped "$OUT") waits.*live threads.*--size 64" "$ERR"
 }
 

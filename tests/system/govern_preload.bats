@@ -27,6 +27,7 @@ load govern
 
 # shellcheck disable=SC2016 # for jq
 @test "the probes rest for a program that parks often, and the report owns up to it" {
+	[[ -z ${WAKELAT_VM-} || $(uname -m) != aarch64 ]] || skip "this emulated CPU is too slow to park that often"
 	start_tracer "${GOVERN[@]}" --preload --json --record "$TMP/run" -- taskset -c 0 "$GOVERNED" pair
 	wait_until awk '/untraced=1/ { rested = 1; next } rested && / cpu_ns=/ { n++ } END { exit n < 2 }' "$TMP/run"
 	stop_tracer

@@ -87,7 +87,8 @@ cgroup_selects_the_waiter() {
 	echo "$LOADER" >"$CGROUP/cgroup.procs"
 	wait_until last_hits '> 0'
 	stop_tracer
-	check '(map(.discarded) | add) < 10'
+	# The first report also discards the waits that began while the probes were being attached.
+	check '(.[1:] | map(.discarded) | add) < 10'
 }
 
 @test "-c finds a descendant, by whatever mount or path its cgroup is given" {
