@@ -15,7 +15,7 @@ load govern
 
 @test "the text report has the table, the state, the roles and a verdict" {
 	start_subject follow
-	start_tracer "${GOVERN[@]}" -p "$SUBJECT"
+	start_tracer "${GOVERN[@]}" -p "$SUBJECT" --dispatcher comm:asker
 	says spins
 	wait_until published governed '.period > 30'
 	stop_tracer
