@@ -46,7 +46,11 @@ measure_load() {
 	needs_cpus 2
 	measure_load '--keys tid -i 10ms' -d 1s pingpong:cpu=0 pingpong:cpu=0,peer_cpu=1 sleeper
 	check 'length > 20'
-	agrees_with_schedstat
+	# Some kernels keep a few switches from BPF. Nothing else may be missing, and nothing counted twice.
+	# shellcheck disable=SC2016 # jq's variables
+	check_with "$STATS" '[.[].rows[]] as $rows | (map(.discarded) | add) as $discarded |
+		[$other[] | . as $kernel | .switches - ([$rows[] | select(.tid == $kernel.tid).count] | add)] as $short |
+		($short | length == 5 and min >= 0 and add <= $discarded) and $discarded < 0.005 * (map(.hits) | add)'
 }
 
 @test "reports every 10 ms give the same totals as one report of the same run" {
