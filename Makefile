@@ -13,12 +13,12 @@ PKG_CONFIG ?= pkg-config
 BPFTOOL ?= $(or $(shell PATH="$$PATH:/usr/sbin" command -v bpftool),bpftool)
 CFLAGS ?= -O2 -g
 
-PACKAGES := libbpf libelf libdw zlib json-c libmicrohttpd
+PACKAGES := libbpf libelf libdw zlib json-c libmicrohttpd ncursesw
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 LDLIBS ?= -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -liberty -lm -pthread
 
 WARNINGS := -Wall -Wextra -Werror
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -Iuser -Ibpf -Iuser/client -Itests \
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -iquote user -Ibpf -Iuser/client -Itests \
 	-isystem $(B)/bpf $(PACKAGE_CFLAGS) -DWAKELAT_VERSION='"$(VERSION)"' \
 	-DWAKELAT_PRELOAD_PATH='"$(LIBDIR)/wakelat/libwakelat-preload.so"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP
@@ -41,7 +41,7 @@ objects = $(patsubst %.c,$(B)/%.o,$(1))
 
 CLIENT_SOURCES := $(wildcard user/client/*.c)
 PRELOAD_SOURCES := $(wildcard user/client/preload/*.c)
-CORE_SOURCES := $(wildcard user/*/*.c)
+CORE_SOURCES := $(wildcard user/*/*.c user/hist/*/*.c)
 SKELETONS := $(patsubst bpf/%.bpf.c,$(B)/bpf/%.skel.h,$(wildcard bpf/*.bpf.c))
 TEST_BPF := $(patsubst tests/programs/%.c,$(B)/tests/%.o,$(wildcard tests/programs/*.bpf.c))
 BENCH_BPF := $(patsubst tools/bench/%.c,$(B)/bench/%.o,$(wildcard tools/bench/*.bpf.c))
@@ -130,11 +130,11 @@ $(B)/%.o: %.c | $(SKELETONS)
 	$(call say,CC)
 	$(Q)$(COMPILE) -Wa,-Iuser $(OBJECT_FLAGS) -c $< -o $@
 
-$(call objects,$(wildcard user/report/*.c)): $(wildcard user/report/*.html user/report/*.css user/report/*.js)
+$(call objects,$(wildcard user/html/*.c)): $(wildcard user/html/*.html user/html/*.css user/html/*.js)
 
 define archive
 	$(call say,AR)
-	$(Q)rm -f $@ && $(AR) rcs $@ $^
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
 endef
 
 define link
@@ -145,13 +145,11 @@ endef
 $(B)/core.a: $(call objects,$(CORE_SOURCES))
 	$(archive)
 
-COMMAND_OBJECTS := $(call objects,user/main.c $(wildcard user/cmd/*.c))
-
-$(B)/wakelat: $(COMMAND_OBJECTS) $(B)/core.a
+$(B)/wakelat: $(B)/user/main.o $(B)/core.a
 	$(call link,$(LDLIBS))
 
 # Without serve: libmicrohttpd needs p11-kit, of which there is no static library.
-$(B)/static/wakelat: $(filter-out %/serve.o,$(COMMAND_OBJECTS)) $(B)/packaging/static/no_serve.o $(B)/core.a
+$(B)/static/wakelat: $(B)/user/main.o $(B)/packaging/static/no_serve.o $(B)/core.a
 	$(call link,-static -s $(shell $(PKG_CONFIG) --static --libs $(filter-out libmicrohttpd,$(PACKAGES))) -liberty -lm)
 
 # The client library and its preload shim.

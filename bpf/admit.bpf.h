@@ -8,7 +8,7 @@
 /* Drops the entry of a thread that has died or left the selection. */
 __noinline int forget_thread(__u32 kernel_tid)
 {
-	struct thread *thread = element(&threads, thread_search(kernel_tid));
+	struct thread *thread = array_lookup(&threads, thread_search(kernel_tid));
 
 	/* A dead thread's entry can be found from two CPUs, once its tid is in use again. */
 	if (!thread || !__sync_lock_test_and_set(&thread->task, 0))
@@ -36,7 +36,7 @@ static __always_inline bool is_entry_of(const struct thread *thread, const struc
 static __noinline int admit_thread(struct task_struct *task)
 {
 	int index = thread_search(task->pid);
-	struct thread *thread = element(&threads, index);
+	struct thread *thread = array_lookup(&threads, index);
 
 	if (is_entry_of(thread, task))
 		return index;
@@ -46,7 +46,7 @@ static __noinline int admit_thread(struct task_struct *task)
 	if (!select_by_identity(task))
 		return NOT_SELECTED;
 	index = thread_claim(task->pid);
-	thread = element(&threads, index);
+	thread = array_lookup(&threads, index);
 	if (thread) {
 		thread->task = (__u64)task;
 		thread->pid = task_pid(task);
@@ -68,7 +68,7 @@ static __always_inline struct thread *home_of(struct task_struct *task)
 
 	if (!kernel_tid || (config.is_narrow && select_rejects_at_once(task)))
 		return NULL;
-	home = element(&threads, thread_index(kernel_tid, 0));
+	home = array_lookup(&threads, thread_index(kernel_tid, 0));
 	if (!home || !config.is_narrow || select_by_state(task))
 		return home;
 	if (unlikely(home->kernel_tid == kernel_tid || home->displaced))
@@ -87,7 +87,7 @@ static __always_inline struct thread *thread_from(struct thread *home, struct ta
 	index = admit_thread(task);
 	if (ends && index == TABLE_FULL)
 		count_lost(1, 0);
-	return element(&threads, index);
+	return array_lookup(&threads, index);
 }
 
 static __always_inline struct thread *thread_of(struct task_struct *task, bool ends)
@@ -105,11 +105,11 @@ static __always_inline struct thread *thread_being_woken(struct task_struct *tas
 
 	if (select_rejects_at_once(task))
 		return NULL;
-	thread = element(&threads, thread_index(task->pid, 0));
+	thread = array_lookup(&threads, thread_index(task->pid, 0));
 	if (likely(is_entry_of(thread, task)))
 		return thread;
 	if (task_is_asleep(task))
 		return thread_of(task, false);
-	thread = element(&threads, thread_search(task->pid));
+	thread = array_lookup(&threads, thread_search(task->pid));
 	return is_entry_of(thread, task) ? thread : NULL;
 }

@@ -34,12 +34,12 @@ MAPPED_ARRAY(events, struct wait_record);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} causes_bell SEC(".maps");
+} causes_doorbell SEC(".maps");
 
 static __always_inline struct slice *slice_at(__u32 cpu, __u64 number)
 {
-	return element(&slices, cpu * (causes_config.history_mask + 1) +
-					(number & causes_config.history_mask));
+	return array_lookup(&slices, cpu * (causes_config.history_mask + 1) +
+					     (number & causes_config.history_mask));
 }
 
 static __always_inline void name_holder(struct slice *slice, const struct task_struct *task)
@@ -53,7 +53,7 @@ static __always_inline void causes_on_switch(const struct task_struct *prev,
 					     __u64 now_ns)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
-	struct cpu_history *history = element(&histories, cpu);
+	struct cpu_history *history = array_lookup(&histories, cpu);
 	struct slice *slice;
 	__u64 count;
 
@@ -79,17 +79,17 @@ static __always_inline void causes_on_switch(const struct task_struct *prev,
 		slice->pid = task_pid(next);
 		name_holder(slice, next);
 	}
-	PUBLISH(history->slices, count + 1);
+	store_release(history->slices, count + 1);
 	/* The loader has to read the events before their history is overwritten. */
 	if (unlikely(!(count & causes_config.history_mask / 4)) &&
 	    READ_ONCE(causes_control.events_wait))
-		ring_bell(&causes_bell, &causes_control.bell_armed);
+		doorbell_notify(&causes_doorbell, &causes_control.doorbell_armed);
 }
 
 static __always_inline void causes_on_wait_start(const struct thread *thread,
 						 const struct task_struct *task)
 {
-	struct trail *trail = element(&trails, thread->index);
+	struct trail *trail = array_lookup(&trails, thread->index);
 
 	if (!trail)
 		return;
@@ -110,7 +110,7 @@ static __always_inline __u64 throttled_in_wait(const struct trail *trail,
 static __always_inline void causes_on_move(const struct thread *thread,
 					   const struct task_struct *task)
 {
-	struct trail *trail = element(&trails, thread->index);
+	struct trail *trail = array_lookup(&trails, thread->index);
 
 	if (!trail)
 		return;
@@ -125,8 +125,9 @@ static __always_inline void causes_on_move(const struct thread *thread,
 
 static __always_inline struct stack_slot *stack_slot_of(const struct thread *thread)
 {
-	return causes_config.with_stacks ? element(&stack_slots, thread->index % WAKER_STACK_SLOTS)
-					 : NULL;
+	return causes_config.with_stacks
+		       ? array_lookup(&stack_slots, thread->index % WAKER_STACK_SLOTS)
+		       : NULL;
 }
 
 /* In the waker's context. Nobody knows yet whether the wait will be long. */
@@ -176,8 +177,8 @@ static __always_inline struct wait_record *next_record(__u32 cpu, const struct c
 {
 	if (history->events - READ_ONCE(history->events_read) > causes_config.event_mask)
 		return NULL;
-	return element(&events, cpu * (causes_config.event_mask + 1) +
-					(history->events & causes_config.event_mask));
+	return array_lookup(&events, cpu * (causes_config.event_mask + 1) +
+					     (history->events & causes_config.event_mask));
 }
 
 static __always_inline void add_stack(struct wait_record *record, const struct thread *thread,
@@ -196,11 +197,11 @@ static __always_inline void add_stack(struct wait_record *record, const struct t
 /* The loader comes by itself many times a second: wake it only when the ring fills. */
 static __always_inline void send_record(struct cpu_history *history)
 {
-	PUBLISH(history->events, history->events + 1);
+	store_release(history->events, history->events + 1);
 	if (!READ_ONCE(causes_control.events_wait))
 		WRITE_ONCE(causes_control.events_wait, true);
 	if (history->events - READ_ONCE(history->events_read) > causes_config.event_mask / 4)
-		ring_bell(&causes_bell, &causes_control.bell_armed);
+		doorbell_notify(&causes_doorbell, &causes_control.doorbell_armed);
 }
 
 static __always_inline void causes_on_wait(const struct thread *thread,
@@ -208,7 +209,7 @@ static __always_inline void causes_on_wait(const struct thread *thread,
 					   const struct task_struct *prev, __u64 now_ns)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
-	struct cpu_history *history = element(&histories, cpu);
+	struct cpu_history *history = array_lookup(&histories, cpu);
 	__u64 wait_ns = elapsed(wait_start(thread), now_ns), weight_ns;
 	bool is_long = wait_ns >= causes_config.min_ns;
 	struct wait_record *record;
@@ -220,7 +221,7 @@ static __always_inline void causes_on_wait(const struct thread *thread,
 	weight_ns = sample_weight(history, wait_ns);
 	if (likely(!weight_ns && !is_long))
 		return;
-	trail = element(&trails, thread->index);
+	trail = array_lookup(&trails, thread->index);
 	record = trail ? next_record(cpu, history) : NULL;
 	if (!record) {
 		history->lost_waits += is_long;

@@ -13,7 +13,7 @@ struct causes_config {
 
 /* Each is written once between two drains. */
 struct causes_control {
-	__u32 bell_armed;
+	__u32 doorbell_armed;
 	__u32 events_wait; /* some CPU has an event that the loader has not seen */
 } __attribute__((aligned(CACHE_LINE)));
 

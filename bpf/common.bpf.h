@@ -18,9 +18,9 @@
 /* A store that a reader on another CPU sees in program order with those around it. */
 #ifdef __TARGET_ARCH_arm64
 /* BPF has no fence, but an exchange is fully ordered. */
-#define PUBLISH(place, value) ((void)__sync_lock_test_and_set(&(place), value))
+#define store_release(place, value) ((void)__sync_lock_test_and_set(&(place), value))
 #else
-#define PUBLISH(place, value)                                                                      \
+#define store_release(place, value)                                                                \
 	do {                                                                                       \
 		barrier();                                                                         \
 		WRITE_ONCE(place, value);                                                          \
@@ -44,7 +44,7 @@ enum {
 };
 
 /* The kernel turns this into a check of bounds and an addition. */
-static __always_inline void *element(void *array, __u32 index)
+static __always_inline void *array_lookup(void *array, __u32 index)
 {
 	return bpf_map_lookup_elem(array, &index);
 }

@@ -267,7 +267,7 @@ static long run_next(__u32 round, struct hist_run *run)
 
 static __always_inline struct hist_workspace *workspace_at(__u32 index)
 {
-	return element(&hist_workspaces, index);
+	return array_lookup(&hist_workspaces, index);
 }
 
 static __always_inline bool workspace_take(struct hist_workspace *ws)
@@ -307,7 +307,7 @@ static __always_inline void run_plan(void *ctx)
 		run.ws->slot[HIST_SLOT_CONTEXT] = (__u64)ctx;
 		bpf_loop(LOOP_LONGEST, run_next, &run, 0);
 	}
-	PUBLISH(run.ws->busy, 0);
+	store_release(run.ws->busy, 0);
 }
 
 /* Both return 1, which leaves the event to a perf that runs beside us. */

@@ -10,12 +10,12 @@ MAPPED_ARRAY(hist_workspaces, struct hist_workspace);
 
 static __always_inline const union hist_cell *plan_cell(__u32 index)
 {
-	return element(&hist_plan, index);
+	return array_lookup(&hist_plan, index);
 }
 
 static __always_inline __u64 *arena_word(__u32 index)
 {
-	return element(&hist_arena, index);
+	return array_lookup(&hist_arena, index);
 }
 
 static __always_inline __u64 *slot(struct hist_workspace *ws, __u64 index)

@@ -9,22 +9,22 @@ MAPPED_ARRAY(pool_visitors, struct pool_visitor);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} pool_bell SEC(".maps");
+} pool_doorbell SEC(".maps");
 
 struct pool_control pool_control;
 
 static __always_inline void pool_spend_allowance(void)
 {
-	struct pool_visitor *visitor = element(&pool_visitors, bpf_get_smp_processor_id());
+	struct pool_visitor *visitor = array_lookup(&pool_visitors, bpf_get_smp_processor_id());
 
 	if (visitor && --visitor->allowance <= 0)
-		ring_bell(&pool_bell, &pool_control.bell_armed);
+		doorbell_notify(&pool_doorbell, &pool_control.doorbell_armed);
 }
 
 static long take_from_next_shelf(__u32 unused, __u32 *number)
 {
 	__u32 cpu = bpf_get_smp_processor_id(), place;
-	struct pool_visitor *visitor = element(&pool_visitors, cpu);
+	struct pool_visitor *visitor = array_lookup(&pool_visitors, cpu);
 	struct shelf *shelf;
 	__u64 taken, lowest_free;
 
@@ -32,7 +32,7 @@ static long take_from_next_shelf(__u32 unused, __u32 *number)
 		return LOOP_DONE;
 	/* An odd step reaches every shelf. */
 	place = (cpu + visitor->passed * (2 * cpu + 1)) & config.shelf_mask;
-	shelf = element(&pool_shelves, place);
+	shelf = array_lookup(&pool_shelves, place);
 	if (!shelf)
 		return LOOP_DONE;
 	taken = READ_ONCE(shelf->taken);
@@ -50,7 +50,7 @@ static long take_from_next_shelf(__u32 unused, __u32 *number)
 /* NO_ROW if all are taken. A CPU finds that out once, and looks again after the next restock. */
 static __always_inline __u32 pool_take(void)
 {
-	struct pool_visitor *visitor = element(&pool_visitors, bpf_get_smp_processor_id());
+	struct pool_visitor *visitor = array_lookup(&pool_visitors, bpf_get_smp_processor_id());
 	__u32 restocks = READ_ONCE(pool_control.restocks), number = NO_ROW;
 
 	if (visitor && visitor->restocks != restocks) {
@@ -66,7 +66,7 @@ static __always_inline __u32 pool_take(void)
 
 static __always_inline void pool_retire(__u32 number)
 {
-	struct shelf *shelf = element(&pool_shelves, (number - 1) / SHELF_ROWS);
+	struct shelf *shelf = array_lookup(&pool_shelves, (number - 1) / SHELF_ROWS);
 	__u64 bit = 1ULL << (number - 1) % SHELF_ROWS;
 
 	/* Using the result makes the operation a barrier on arm64. */

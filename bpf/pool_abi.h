@@ -25,5 +25,5 @@ struct pool_visitor {
 
 struct pool_control {
 	__u32 restocks; /* raised by the loader when it has put rows back */
-	__u32 bell_armed;
+	__u32 doorbell_armed;
 } __attribute__((aligned(CACHE_LINE)));

@@ -13,11 +13,11 @@ MAPPED_ARRAY(roles_in_use, __u64);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} roles_bell SEC(".maps");
+} roles_doorbell SEC(".maps");
 
 static __always_inline struct roles_counts *roles_here(void)
 {
-	return element(&roles_counts, bpf_get_smp_processor_id());
+	return array_lookup(&roles_counts, bpf_get_smp_processor_id());
 }
 
 struct role_subject {
@@ -84,7 +84,7 @@ static __always_inline void count_awake(struct roles_counts *counts, struct thre
 static __always_inline void update_member(const struct thread *thread,
 					  const struct task_struct *task, enum group_role ruled)
 {
-	struct roles_member *member = element(&roles_members, thread->index);
+	struct roles_member *member = array_lookup(&roles_members, thread->index);
 
 	if (!member)
 		return;
@@ -99,7 +99,7 @@ static __always_inline void update_member(const struct thread *thread,
 
 static __always_inline void roles_on_admit(const struct thread *thread)
 {
-	__u64 *in_use = element(&roles_in_use, thread->index / 64);
+	__u64 *in_use = array_lookup(&roles_in_use, thread->index / 64);
 
 	if (in_use)
 		__sync_fetch_and_or(in_use, 1ULL << thread->index % 64);
@@ -108,8 +108,8 @@ static __always_inline void roles_on_admit(const struct thread *thread)
 /* The thread has died or left the group. */
 static __always_inline void roles_on_forget(struct thread *thread)
 {
-	struct roles_member *member = element(&roles_members, thread->index);
-	__u64 *in_use = element(&roles_in_use, thread->index / 64);
+	struct roles_member *member = array_lookup(&roles_members, thread->index);
+	__u64 *in_use = array_lookup(&roles_in_use, thread->index / 64);
 
 	count_awake(roles_here(), thread, false);
 	if (in_use)
@@ -129,7 +129,7 @@ static __always_inline void roles_on_runnable(struct thread *thread, const struc
 /* One thread of the group, which is running, wakes another. */
 static __always_inline void roles_on_waking(const struct thread *waker)
 {
-	struct roles_member *member = element(&roles_members, waker->index);
+	struct roles_member *member = array_lookup(&roles_members, waker->index);
 
 	if (member && READ_ONCE(roles_control.count_wakeups))
 		member->wakeups++;
@@ -165,10 +165,10 @@ static __always_inline void roles_on_wait(struct thread *thread, const struct ta
 		return;
 	}
 	counts->histograms[role][linear_bucket(wait_ns, roles_config.bucket_ns)]++;
-	PUBLISH(counts->woken, counts->woken + 1);
-	/* A decrement lost to another CPU only delays the bell by one more wait. */
-	if (READ_ONCE(roles_control.bell_armed) && --roles_control.bell_delay < 0)
-		ring_bell(&roles_bell, &roles_control.bell_armed);
+	store_release(counts->woken, counts->woken + 1);
+	/* A decrement lost to another CPU only delays the doorbell by one more wait. */
+	if (READ_ONCE(roles_control.doorbell_armed) && --roles_control.doorbell_delay < 0)
+		doorbell_notify(&roles_doorbell, &roles_control.doorbell_armed);
 }
 
 /* The CPU passes between the group and the rest. Outsiders have no stamps of ours. */
@@ -191,7 +191,7 @@ static __always_inline void roles_on_handover(bool to_group, const struct task_s
 /* Global, so that the verifier checks it once. */
 __noinline int settle_thread(__u32 index, __u64 now_ns)
 {
-	struct thread *thread = element(&threads, index);
+	struct thread *thread = array_lookup(&threads, index);
 
 	if (!thread || !thread->kernel_tid)
 		return 0;
@@ -202,7 +202,7 @@ __noinline int settle_thread(__u32 index, __u64 now_ns)
 
 static long settle_64_threads(__u32 word, __u64 *now_ns)
 {
-	__u64 *in_use = element(&roles_in_use, word);
+	__u64 *in_use = array_lookup(&roles_in_use, word);
 
 	if (!in_use || !*in_use)
 		return LOOP_ON;
@@ -213,7 +213,7 @@ static long settle_64_threads(__u32 word, __u64 *now_ns)
 
 static long settle_cpu(__u32 cpu, __u64 *now_ns)
 {
-	struct roles_counts *counts = element(&roles_counts, cpu);
+	struct roles_counts *counts = array_lookup(&roles_counts, cpu);
 
 	if (counts)
 		set_holding(counts, false, *now_ns);

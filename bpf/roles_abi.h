@@ -33,9 +33,9 @@ struct roles_config {
 /* Written by the loader. */
 struct roles_control {
 	__u32 dispatcher_tid;
-	__u32 bell_armed;
-	__s32 bell_delay;    /* woken waits to let pass before it rings; BPF counts it down */
-	__u32 count_wakeups; /* whether members' wakeups are counted now */
+	__u32 doorbell_armed;
+	__s32 doorbell_delay; /* woken waits to let pass before it rings; BPF counts it down */
+	__u32 count_wakeups;  /* whether members' wakeups are counted now */
 } __attribute__((aligned(CACHE_LINE)));
 
 /* One for each CPU. Every figure is a single store, so none can be read torn. */

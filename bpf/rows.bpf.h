@@ -42,15 +42,15 @@ __noinline int row_flush(struct thread *thread, __u64 last_ns)
 
 	if (!thread)
 		return 0;
-	head = element(&row_heads, thread->row);
-	buckets = element(&row_buckets, thread->row);
+	head = array_lookup(&row_heads, thread->row);
+	buckets = array_lookup(&row_buckets, thread->row);
 	barrier_var(head);
 	if (!head)
 		return 0;
 	barrier_var(buckets);
 	if (!buckets)
 		return 0;
-	PUBLISH(head->sequence, head->sequence + 1);
+	store_release(head->sequence, head->sequence + 1);
 	totals = head->totals;
 	count = thread->recent_count;
 	for (__u32 i = 0; i < RECENT_WAITS && i < count; i++)
@@ -61,33 +61,33 @@ __noinline int row_flush(struct thread *thread, __u64 last_ns)
 	head->totals.count = totals.count;
 	head->totals.sum_ns = totals.sum_ns;
 	head->totals.max_ns = totals.max_ns;
-	PUBLISH(head->sequence, head->sequence + 1);
+	store_release(head->sequence, head->sequence + 1);
 	return 0;
 }
 
 /* Gives the present row back all that the thread carries of it. Its run clock has been stopped. */
 static __always_inline void row_leave(struct thread *thread)
 {
-	struct row_head *head = element(&row_heads, thread->row);
+	struct row_head *head = array_lookup(&row_heads, thread->row);
 
 	if (thread->row == NO_ROW || !head)
 		return;
 	if (thread->recent_count)
 		row_flush(thread, NO_WAIT);
 	head->run = thread->run;
-	PUBLISH(thread->row, NO_ROW);
-	PUBLISH(head->sequence, head->sequence + 2);
+	store_release(thread->row, NO_ROW);
+	store_release(head->sequence, head->sequence + 2);
 }
 
 static __always_inline void row_enter(struct thread *thread, __u32 number)
 {
-	const struct row_head *head = element(&row_heads, number);
+	const struct row_head *head = array_lookup(&row_heads, number);
 
 	if (number == NO_ROW || !head)
 		return;
 	thread->run = head->run;
 	copy_name(thread->comm, head->key.comm);
-	PUBLISH(thread->row, number);
+	store_release(thread->row, number);
 }
 
 static __always_inline void rows_retire(struct thread *thread)
@@ -102,7 +102,7 @@ static __always_inline void rows_retire(struct thread *thread)
 static __always_inline __u32 row_new(struct thread *thread, const struct wait_key *key)
 {
 	__u32 number = pool_take();
-	struct row_head *head = element(&row_heads, number);
+	struct row_head *head = array_lookup(&row_heads, number);
 
 	if (number == NO_ROW || !head)
 		return NO_ROW;
@@ -118,7 +118,7 @@ static __always_inline __u32 row_new(struct thread *thread, const struct wait_ke
 /* Few threads have over two rows, so only the others go into the map, which takes locks. */
 static __always_inline void row_put_away(struct row_name *name, __u32 number)
 {
-	struct row_head *head = element(&row_heads, number);
+	struct row_head *head = array_lookup(&row_heads, number);
 
 	if (number == NO_ROW || !head || head->named_by != NO_ROW)
 		return;
@@ -162,7 +162,7 @@ static __always_inline bool other_keys_fit(__u32 number, const struct thread *th
 
 	if (!(config.keys & ~(KEY_BIT(KEY_COMM) | ID_KEYS)))
 		return true;
-	head = element(&row_heads, number);
+	head = array_lookup(&row_heads, number);
 	if (!head)
 		return false;
 	key = &head->key;
@@ -183,7 +183,7 @@ static __always_inline bool row_fits(__u32 number, const char *comm, const struc
 
 static __always_inline __u32 find_row(struct thread *thread, const struct task_struct *task)
 {
-	const struct row_head *previous = element(&row_heads, thread->previous_row);
+	const struct row_head *previous = array_lookup(&row_heads, thread->previous_row);
 	struct wait_key key = { .pid = thread->pid, .tid = thread->tid };
 
 	if (previous && row_fits(thread->previous_row, previous->key.comm, thread, task))
@@ -221,7 +221,7 @@ static __always_inline void note_wait(struct thread *thread, __u64 wait_ns)
 		return;
 	}
 	thread->recent_ns[count] = wait_ns;
-	PUBLISH(thread->recent_count, count + 1);
+	store_release(thread->recent_count, count + 1);
 }
 
 /* The thread is switched in. `counts`: its wait was seen whole, and is of a kind asked for. */

@@ -31,7 +31,7 @@ static __always_inline void switch_threads(struct thread *leaving, struct thread
 
 static __always_inline struct thread *default_home_of(const struct task_struct *task)
 {
-	return task->pid ? element(&threads, (__u32)task->pid % FEWEST_THREAD_ENTRIES) : NULL;
+	return task->pid ? array_lookup(&threads, (__u32)task->pid % FEWEST_THREAD_ENTRIES) : NULL;
 }
 
 SEC("tp_btf/sched_switch")
@@ -152,7 +152,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 
 	if (old_tid == task->pid)
 		return 0;
-	thread = element(&threads, thread_search(old_tid));
+	thread = array_lookup(&threads, thread_search(old_tid));
 	if (is_entry_of(thread, task))
 		forget_thread(old_tid);
 	return 0;
@@ -162,7 +162,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(on_free, struct task_struct *task)
 {
-	struct thread *thread = element(&threads, thread_search(task->pid));
+	struct thread *thread = array_lookup(&threads, thread_search(task->pid));
 
 	if (is_entry_of(thread, task))
 		forget_thread(task->pid);

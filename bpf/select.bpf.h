@@ -1,5 +1,5 @@
 /*
- * The one task selector. collect/select.h fills in its settings.
+ * The one task selector. probe/select.h fills in its settings.
  *
  * Nothing is cached, so a rename or a move to another cgroup takes effect at once, and nothing is
  * allocated, so it is safe under the scheduler's locks.
@@ -231,7 +231,7 @@ int BPF_PROG(select_on_fork, struct task_struct *parent, struct task_struct *chi
 	lineage_filter_add(child);
 	if (bpf_task_storage_get(&lineage, child, mark, BPF_LOCAL_STORAGE_GET_F_CREATE))
 		return 0;
-	lost = element(&lineage_lost, 0);
+	lost = array_lookup(&lineage_lost, 0);
 	if (lost)
 		__sync_fetch_and_add(lost, 1);
 	return 0;

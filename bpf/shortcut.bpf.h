@@ -85,7 +85,7 @@ static __always_inline void shortcut_arrive(struct thread *home, struct task_str
 		return;
 	}
 	home->recent_ns[recent % RECENT_WAITS] = wait_ns;
-	PUBLISH(home->recent_count, recent + 1);
+	store_release(home->recent_count, recent + 1);
 	WRITE_ONCE(home->run, run_clock_started(home->run, now_ns));
 	home->arrivals = count + 1;
 	home->state = THREAD_RUNNING;

@@ -51,7 +51,7 @@ static __always_inline void note_waker(struct thread *thread, struct task_struct
 		thread->waker.type = WAKER_TASK;
 	}
 	if (config.to_roles && current != task) {
-		waker = element(&threads, thread_search(current->pid));
+		waker = array_lookup(&threads, thread_search(current->pid));
 		if (waker)
 			roles_on_waking(waker);
 	}

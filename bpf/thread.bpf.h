@@ -23,7 +23,7 @@ MAPPED_ARRAY(losses, struct losses);
 
 static __noinline void count_lost(__u64 dropped, __u64 discarded)
 {
-	struct losses *lost = element(&losses, bpf_get_smp_processor_id());
+	struct losses *lost = array_lookup(&losses, bpf_get_smp_processor_id());
 
 	if (lost && select_this_cpu()) {
 		lost->dropped += dropped;
@@ -43,7 +43,7 @@ __noinline int thread_search(__u32 kernel_tid)
 {
 	for (__u32 probe = 0; probe < THREAD_PROBES; probe++) {
 		__u32 index = thread_index(kernel_tid, probe);
-		struct thread *thread = element(&threads, index);
+		struct thread *thread = array_lookup(&threads, index);
 
 		if (thread && thread->kernel_tid == kernel_tid)
 			return index;
@@ -55,11 +55,11 @@ __noinline int thread_search(__u32 kernel_tid)
 
 __noinline int thread_claim(__u32 kernel_tid)
 {
-	struct thread *home = element(&threads, thread_index(kernel_tid, 0));
+	struct thread *home = array_lookup(&threads, thread_index(kernel_tid, 0));
 
 	for (__u32 probe = 0; home && probe < THREAD_PROBES; probe++) {
 		__u32 index = thread_index(kernel_tid, probe);
-		struct thread *thread = element(&threads, index);
+		struct thread *thread = array_lookup(&threads, index);
 
 		if (!thread || thread->kernel_tid ||
 		    __sync_val_compare_and_swap(&thread->kernel_tid, 0, kernel_tid))
@@ -76,11 +76,11 @@ __noinline int thread_claim(__u32 kernel_tid)
 
 static __always_inline void thread_vacate(struct thread *thread, __u32 kernel_tid)
 {
-	struct thread *home = element(&threads, thread_index(kernel_tid, 0));
+	struct thread *home = array_lookup(&threads, thread_index(kernel_tid, 0));
 
 	if (home && thread_index(kernel_tid, 0) != thread->index)
 		__sync_fetch_and_add(&home->displaced, -1);
-	PUBLISH(thread->kernel_tid, 0);
+	store_release(thread->kernel_tid, 0);
 }
 
 /* When the present wait began, if the clock starts at sched_waking. */
@@ -102,7 +102,7 @@ static __always_inline __u64 elapsed(__u64 from_ns, __u64 to_ns)
 }
 
 /* Tells the loader to look at the maps. The ring's contents mean nothing. */
-static __always_inline void ring_bell(void *ring, __u32 *armed)
+static __always_inline void doorbell_notify(void *ring, __u32 *armed)
 {
 	__u64 nothing = 0;
 

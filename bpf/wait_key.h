@@ -45,7 +45,7 @@ struct wait_key {
 	__u32 tid;
 	__u32 cpu;
 	__u32 kind;
-	__u64 cgroup; /* an id; see collect/cgroup_names.h */
+	__u64 cgroup; /* an id; see sys/cgroup_names.h */
 	struct waker waker;
 };
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "cmd/command.h"
+#include "cli/command.h"
 
 extern const struct command watch_command, why_command, slow_command, govern_command,
 	status_command, replay_command, ping_command, hist_command, callers_command, serve_command,

@@ -1,5 +1,5 @@
 /* Stands in for serve in the static build, to say where it is. */
-#include "cmd/command.h"
+#include "cli/command.h"
 
 static int refuse(int argc, char **argv, struct error *err)
 {

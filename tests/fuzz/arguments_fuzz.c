@@ -4,9 +4,9 @@
 
 #include "base/array.h"
 #include "base/glob.h"
-#include "cmd/govern_options.h"
-#include "cmd/session_options.h"
-#include "cmd/watch_options.h"
+#include "govern/options.h"
+#include "cli/session_options.h"
+#include "watch/options.h"
 
 static void parse(int argc, char **argv)
 {

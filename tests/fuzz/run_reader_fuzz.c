@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/page.h"
-#include "report/run_reader.h"
+#include "html/page.h"
+#include "html/run_reader.h"
 
 static void check_page(struct page_run *source)
 {

@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "trigger/plan.h"
+#include "hist/language/bytecode.h"
 #include "unit/trigger_fixture.h"
 
 /* Steps only go forward, so every run ends; and they stay inside the workspace. */

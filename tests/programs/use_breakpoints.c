@@ -1,7 +1,7 @@
 /* use_breakpoints COMMAND...: runs it with all of its own hardware breakpoints taken. */
 #include <fcntl.h>
 
-#include "collect/perf_events.h"
+#include "sys/perf_events.h"
 
 int main(int argc, char **argv)
 {

@@ -1,23 +1,54 @@
 #!/usr/bin/env bats
-# Data flows one way: see docs/architecture.md.
+# A folder includes only the folders before it: see docs/architecture.md.
 # bats file_tags=host-only
 
 load helpers
+
+FOLDERS=(base sys symbols probe cli stats sched client client/preload fastpath watch why record top
+	govern serve html ping hist/language hist/recipe hist/run hist callers doctor .)
+
+# includes_between_folders DIR: "FILE FOLDER INCLUDED-FOLDER" for each include of a folder's header.
+includes_between_folders() {
+	(cd "$1" && grep -rHE --include='*.[ch]' '^#include "[a-z/]+/' .) |
+		sed -E 's|^((.*)/[^/]*):#include "(.*)/.*|\1 \2 \3|; s| \./| |'
+}
+
+# misplaced_includes DIR: those that point down the order, or that name a folder outside it.
+misplaced_includes() {
+	includes_between_folders "$1" | awk -v order="${FOLDERS[*]}" '
+		BEGIN { for (i = split(order, names); i; i--) rank[names[i]] = i }
+		!($2 in rank) || !($3 in rank) || rank[$3] > rank[$2]'
+}
 
 # What the objects need from outside, but for each other and the pure parts of base/.
 outside_symbols() {
 	local sources objects
 	cd "$ROOT" || return
-	sources=(user/stats/*.c user/fastpath/*.c user/base/{error,text,units}.c)
+	sources=(user/stats/*.c user/fastpath/*.c user/base/{error,hash_map,nearest,text,units}.c)
 	objects=("${sources[@]/%.c/.o}")
 	cd "$BUILD" || return
 	comm -23 <(nm -u "${objects[@]}" | awk '$1 == "U" { print $2 }' | sort -u) \
 		<(nm -g --defined-only "${objects[@]}" | awk 'NF == 3 { print $3 }' | sort -u)
 }
 
+@test "every folder includes only the folders before it" {
+	(($(includes_between_folders "$ROOT/user" | wc -l) > 500))
+	run misplaced_includes "$ROOT/user"
+	[[ -z $output ]] || fail "$output"
+}
+
+@test "an include that points down the order, or comes from an unlisted folder, is found" {
+	mkdir -p "$TMP"/user/{sys,cli,new}
+	echo '#include "cli/options.h"' >"$TMP/user/sys/down.c"
+	echo '#include "sys/cgroup.h"' >"$TMP/user/cli/up.c"
+	echo '#include "base/text.h"' >"$TMP/user/new/unlisted.c"
+	[[ $(misplaced_includes "$TMP/user" | sort) == $'./new/unlisted.c new base\n./sys/down.c sys cli' ]]
+}
+
 @test "stats and fastpath include nothing that does I/O" {
-	local allowed='"(stats|fastpath)/|"base/(array|error|text|units)\.h"|"[a-z_]+(_abi)?\.h"'
-	allowed+='|<(ctype|errno|inttypes|limits|math|search|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
+	local allowed='"(stats|fastpath)/|"base/(array|error|hash_map|nearest|text|units|vector)\.h"'
+	allowed+='|"client/gaps\.h"|"[a-z_]+(_abi)?\.h"'
+	allowed+='|<(ctype|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
 	grep -rh '^#include' "$ROOT/user/stats" "$ROOT/user/fastpath" >"$OUT"
 	run ! grep -vE "$allowed" "$OUT"
 	run ! grep 'skel\.h' "$OUT"
@@ -25,14 +56,10 @@ outside_symbols() {
 
 @test "stats and fastpath call only memory, string and arithmetic functions" {
 	local allowed='(mem|str|stp)[a-z]+|[cm]alloc|realloc(array)?|free|qsort(_r)?|v?snprintf|abort|errno_location|stack_chk_fail'
-	allowed+='|t(search|find|destroy)|ctype_b_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
+	allowed+='|ctype_(b|tolower)_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
 	# text.c writes to a stream that its caller gives.
 	allowed+='|fputs(_unlocked)?|overflow'
 	outside_symbols >"$OUT"
 	grep -q calloc "$OUT"
 	run ! grep -vE "^_*(isoc[0-9]+_)?($allowed)(_chk)?$" "$OUT"
-}
-
-@test "only cmd and main include cmd" {
-	run ! grep -rl '#include "cmd/' "$ROOT/user" --exclude-dir=cmd --exclude=main.c
 }

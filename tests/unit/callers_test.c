@@ -1,7 +1,7 @@
 /* The pure parts of `callers`: its argument, where a probe goes, and the sharing out of samples. */
 #include <string.h>
 
-#include "collect/uprobe.h"
+#include "probe/uprobe.h"
 #include "symbols/entry.h"
 #include "callers/tally.h"
 #include "callers/target.h"

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "fastpath/machine.h"
-#include "report/metrics.h"
+#include "serve/metrics.h"
 #include "serve/address.h"
 #include "unit/unit.h"
 

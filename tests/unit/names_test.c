@@ -8,7 +8,7 @@
 
 #include "base/array.h"
 #include "base/glob.h"
-#include "report/json.h"
+#include "base/json.h"
 #include "unit/unit.h"
 
 TEST(only_printable_utf8_is_left_as_it_is)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "report/run_reader.h"
+#include "html/run_reader.h"
 #include "unit/unit.h"
 
 static char sample[4096];

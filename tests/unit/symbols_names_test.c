@@ -4,11 +4,11 @@
 #include <sys/sysmacros.h>
 
 #include "base/array.h"
-#include "report/frames.h"
+#include "symbols/frames.h"
 #include "symbols/demangle.h"
 #include "symbols/kernel.h"
 #include "symbols/maps.h"
-#include "symbols/nearest.h"
+#include "base/nearest.h"
 #include "unit/unit.h"
 
 static const char *suggest(const char *wrong, char phrase[NEAREST_PHRASE_SIZE])

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "trigger/event_probe.h"
-#include "trigger/set.h"
+#include "hist/language/event_probe.h"
+#include "hist/language/set.h"
 
 #define FIXTURE_FIELD(declaration, offset, size, is_signed)                                        \
 	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"

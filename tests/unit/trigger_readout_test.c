@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "report/hist.h"
-#include "report/syscalls.h"
+#include "hist/run/print.h"
+#include "sys/syscalls.h"
 #include "unit/trigger_fixture.h"
 #include "unit/unit.h"
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "collect/diagnose_probes.h"
-#include "collect/perf_events.h"
+#include "probe/diagnose_probes.h"
+#include "sys/perf_events.h"
 
 #define FIRST_SWEEP_AT 256
 #define TRIAL_HITS 3

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "collect/diagnose_probes.h"
-#include "collect/privileges.h"
+#include "probe/diagnose_probes.h"
+#include "sys/privileges.h"
 #include "symbols/files.h"
 #include "symbols/library.h"
 

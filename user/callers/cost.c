@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "callers/breakpoints.h"
-#include "collect/uprobe.h"
+#include "probe/uprobe.h"
 
 #define ROUNDS 12
 #define CALLS 50

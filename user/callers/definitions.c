@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "callers/candidates.h"
-#include "collect/diagnose_probes.h"
+#include "probe/diagnose_probes.h"
 #include "symbols/demangle.h"
 #include "symbols/files.h"
 

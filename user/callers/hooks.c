@@ -7,9 +7,9 @@
 #include "callers/breakpoints.h"
 #include "callers/cost.h"
 #include "callers/uprobes.h"
-#include "collect/diagnose.h"
-#include "collect/diagnose_probes.h"
-#include "collect/misses.h"
+#include "probe/diagnose.h"
+#include "probe/diagnose_probes.h"
+#include "probe/misses.h"
 
 /* Past this many processes one probe for all is better: each takes a while to remove. */
 #define MOST_PROBED_APART 8

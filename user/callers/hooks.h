@@ -3,7 +3,7 @@
 
 #include "callers/target.h"
 #include "callers_abi.h"
-#include "collect/select.h"
+#include "probe/select.h"
 #include "symbols/kernel.h"
 #include "symbols/user.h"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "collect/diagnose.h"
+#include "probe/diagnose.h"
 
 static int read_pids(int fd, struct pids *pids)
 {

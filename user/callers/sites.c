@@ -3,8 +3,8 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 
-#include "report/frames.h"
-#include "stats/index.h"
+#include "symbols/frames.h"
+#include "base/hash_map.h"
 
 struct site {
 	struct place key;
@@ -17,7 +17,7 @@ struct site {
 
 struct sites {
 	struct sites_opts opts;
-	struct index index;
+	struct hash_map index;
 	struct tally tally;
 	VECTOR(char) trail;
 	struct named_stack stack;
@@ -29,7 +29,7 @@ struct sites *sites_new(const struct sites_opts *opts)
 
 	if (sites) {
 		sites->opts = *opts;
-		sites->index = INDEX_OF(struct site, key);
+		sites->index = HASH_MAP_OF(struct site, key);
 	}
 	return sites;
 }
@@ -44,7 +44,7 @@ void sites_free(struct sites *sites)
 		free(site->name);
 		free(site->stacks.stacks.items);
 	}
-	index_release(&sites->index);
+	hash_map_release(&sites->index);
 	tally_release(&sites->tally);
 	free(sites->trail.items);
 	free(sites);
@@ -60,7 +60,7 @@ static const char *text_of(const struct sites *sites, const struct named_frame *
 static struct site *get_site(struct sites *sites, const struct place *place,
 			     const struct sighting *seen)
 {
-	struct site *site = index_find_or_add(&sites->index, place);
+	struct site *site = hash_map_find_or_add(&sites->index, place);
 	char text[FRAME_TEXT_SIZE];
 
 	if (!site || site->name)

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/diagnose_probes.h"
-#include "collect/misses.h"
-#include "collect/probes.h"
-#include "collect/skeleton.h"
+#include "probe/diagnose_probes.h"
+#include "probe/misses.h"
+#include "probe/probes.h"
+#include "probe/skeleton.h"
 
 #include "callers.skel.h"
 

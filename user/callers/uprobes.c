@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "collect/diagnose_probes.h"
+#include "probe/diagnose_probes.h"
 
 int uprobes_attach(struct uprobes *uprobes, const struct definition *definition, int pid,
 		   struct error *err)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "callers/definitions.h"
-#include "collect/uprobe.h"
+#include "probe/uprobe.h"
 
 struct uprobes {
 	const struct bpf_program *on_call;

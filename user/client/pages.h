@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "fastpath/gaps.h"
+#include "client/gaps.h"
 
 #define DEFAULT_RUN_DIR "/run/wakelat"
 #define RUN_DIR_VARIABLE "WAKELAT_DIR"

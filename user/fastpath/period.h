@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "fastpath/gaps.h"
+#include "client/gaps.h"
 
 #define WINDOW_BUCKETS 80
 

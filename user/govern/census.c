@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "fastpath/election.h"
-#include "govern/process.h"
+#include "sys/process.h"
 #include "select_abi.h"
 
 #define QUOTA_EVERY_NS (2 * NS_PER_S)

@@ -1,7 +1,7 @@
 /* Who is in a group, who dispatches, and how many CPUs they have. It is taken now and then. */
 #pragma once
 
-#include "collect/roles.h"
+#include "sched/roles.h"
 #include "govern/board.h"
 #include "govern/view.h"
 

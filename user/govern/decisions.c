@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collect/probes.h"
+#include "probe/probes.h"
 
 #include "decisions.skel.h"
 

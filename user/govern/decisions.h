@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
-#include "collect/mounts.h"
+#include "sys/mounts.h"
 #include "decision_abi.h"
 
 #define DEFAULT_PIN_DIR BPFFS_PATH "/wakelat"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collect/roles.h"
+#include "sched/roles.h"
 #include "govern/outlets.h"
 #include "govern/recorder.h"
 #include "govern/view.h"

@@ -1,6 +1,6 @@
 #include "govern/membership.h"
 
-#include "govern/process.h"
+#include "sys/process.h"
 
 #define MAX_GENERATIONS 64
 

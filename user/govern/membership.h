@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "collect/select.h"
+#include "probe/select.h"
 
 struct membership {
 	const struct selection *selection;

@@ -4,7 +4,7 @@
 #include "client/name.h"
 #include "govern/board.h"
 #include "govern/claim.h"
-#include "govern/directory.h"
+#include "sys/directory.h"
 #include "govern/door.h"
 #include "govern/pin.h"
 

@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-/* The timers of an idle runtime stay under this, so they do not ring the bell. */
+/* The timers of an idle runtime stay under this, so they do not ring the doorbell. */
 #define HANDOFFS_OF_WORK 16
 #define IDLE_AFTER_NS (20 * NS_PER_MS)
 
@@ -59,16 +59,16 @@ void pace_note_work(struct pace *pace, uint64_t handoffs, uint64_t now_ns)
 
 static void sleep_while_idle(struct pace *pace, uint64_t timeout_ns)
 {
-	struct bell *bell = roles_bell(pace->roles);
-	struct pollfd sources[] = { { .fd = bell->fd, .events = POLLIN },
+	struct doorbell *doorbell = roles_doorbell(pace->roles);
+	struct pollfd sources[] = { { .fd = doorbell->fd, .events = POLLIN },
 				    { .fd = pace->stop_fd, .events = POLLIN } };
 	struct timespec timeout = timespec_from_ns(timeout_ns);
 
 	pace->handoffs = 0;
-	roles_arm_bell(pace->roles, HANDOFFS_OF_WORK);
+	roles_arm_doorbell(pace->roles, HANDOFFS_OF_WORK);
 	ppoll(sources, ARRAY_SIZE(sources), &timeout, NULL);
-	bell_disarm(bell);
-	bell_answer(bell);
+	doorbell_disarm(doorbell);
+	doorbell_consume(doorbell);
 	pace->deadline_ns = monotonic_ns();
 }
 

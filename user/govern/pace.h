@@ -1,7 +1,7 @@
 /* When a governor wakes: on absolute deadlines while its group works, and seldom while it idles. */
 #pragma once
 
-#include "collect/roles.h"
+#include "sched/roles.h"
 
 struct pace {
 	struct roles *roles;

@@ -12,10 +12,10 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "client/pages.h"
-#include "collect/mounts.h"
+#include "sys/mounts.h"
 #include "govern/claim.h"
-#include "govern/directory.h"
-#include "govern/process.h"
+#include "sys/directory.h"
+#include "sys/process.h"
 
 struct pin {
 	struct directory dir;

@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "client/wakelat.h"
-#include "collect/select.h"
+#include "probe/select.h"
 #include "govern/local.h"
 
 /* A sleep overshoots by about this much, so a shorter idle time is spun. */

@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/files.h"
-#include "report/metrics.h"
+#include "serve/metrics.h"
 #include "serve/group_reader.h"
 #include "serve/http.h"
 

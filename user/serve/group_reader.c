@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/privileges.h"
+#include "sys/privileges.h"
 
 struct answer {
 	int count; /* or a negative errno, with `err` */

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/metrics.h"
+#include "serve/metrics.h"
 
 enum {
 	MAX_CONNECTIONS = 256,

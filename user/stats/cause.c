@@ -23,12 +23,12 @@ struct leg {
 
 struct blame blame_empty(void)
 {
-	return (struct blame){ .holders = INDEX_OF(struct holder, key) };
+	return (struct blame){ .holders = HASH_MAP_OF(struct holder, key) };
 }
 
 void blame_clear(struct blame *blame)
 {
-	index_release(&blame->holders);
+	hash_map_release(&blame->holders);
 	*blame = blame_empty();
 }
 
@@ -36,9 +36,9 @@ static int add_holder(struct blame *blame, struct holder_key key, uint64_t ns)
 {
 	struct holder *holder;
 
-	if (blame->holders.count >= MAX_HOLDERS && !index_find(&blame->holders, &key))
+	if (blame->holders.count >= MAX_HOLDERS && !hash_map_find(&blame->holders, &key))
 		key.pid = 0;
-	holder = index_find_or_add(&blame->holders, &key);
+	holder = hash_map_find_or_add(&blame->holders, &key);
 	if (!holder)
 		return -ENOMEM;
 	holder->ns += ns;

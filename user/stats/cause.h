@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "causes_abi.h"
-#include "stats/index.h"
+#include "base/hash_map.h"
 
 enum cause {
 	CAUSE_CONTENTION,
@@ -40,7 +40,7 @@ struct holder {
 /* Of one wait, or summed over many. */
 struct blame {
 	uint64_t ns[CAUSES];
-	struct index holders; /* of struct holder; they add up to ns[CAUSE_CONTENTION] */
+	struct hash_map holders; /* of struct holder; they add up to ns[CAUSE_CONTENTION] */
 };
 
 struct blame blame_empty(void);

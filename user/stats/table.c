@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "stats/index.h"
+#include "base/hash_map.h"
 
 #define RUN_TIME_KEPT_NS (10 * NS_PER_S)
 
@@ -14,7 +14,7 @@ const char *const key_names[] = { "comm", "pid", "tid", "cpu", "cgroup", "kind",
 const char *const kind_names[] = { "woken", "preempted", NULL };
 
 struct table {
-	struct index rows;
+	struct hash_map rows;
 	struct table_totals totals;
 };
 
@@ -83,7 +83,7 @@ struct table *table_new(void)
 	struct table *table = calloc(1, sizeof(*table));
 
 	if (table)
-		table->rows = INDEX_OF(struct row, key);
+		table->rows = HASH_MAP_OF(struct row, key);
 	return table;
 }
 
@@ -98,8 +98,8 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	index_remove_if(&table->rows, release_row, NULL);
-	index_release(&table->rows);
+	hash_map_remove_if(&table->rows, release_row, NULL);
+	hash_map_release(&table->rows);
 	free(table);
 }
 
@@ -110,7 +110,7 @@ struct table_totals *table_totals(struct table *table)
 
 struct row *table_row(struct table *table, const struct wait_key *key)
 {
-	return index_find_or_add(&table->rows, key);
+	return hash_map_find_or_add(&table->rows, key);
 }
 
 struct row **table_rows(struct table *table, size_t *count)
@@ -152,6 +152,6 @@ void table_next_interval(struct table *table)
 {
 	uint64_t now_ns = table->totals.end_ns;
 
-	index_remove_if(&table->rows, release_finished_row, &table->totals);
+	hash_map_remove_if(&table->rows, release_finished_row, &table->totals);
 	table->totals = (struct table_totals){ .start_ns = now_ns, .end_ns = now_ns };
 }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "collect/perf_events.h"
+#include "sys/perf_events.h"
 #include "base/vector.h"
 
 #define BUFFER_BYTES (256UL << 10) /* for each CPU: about 300 program starts */

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "symbols/nearest.h"
+#include "base/nearest.h"
 
 struct image;
 

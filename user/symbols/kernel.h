@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "symbols/nearest.h"
+#include "base/nearest.h"
 
 struct kernel_symbols;
 

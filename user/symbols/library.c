@@ -15,7 +15,7 @@
 #include "symbols/demangle.h"
 #include "symbols/files.h"
 #include "symbols/loader_cache.h"
-#include "symbols/nearest.h"
+#include "base/nearest.h"
 
 #if defined(__x86_64__)
 #define TRIPLET "x86_64-linux-gnu"

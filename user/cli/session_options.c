@@ -1,0 +1,138 @@
+#include "cli/session_options.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/units.h"
+
+#define SHORTEST_INTERVAL_NS NS_PER_MS
+
+static int add_id(void *field, const char *text, struct error *err)
+{
+	struct id_list *list = field;
+	uint64_t id;
+
+	if (parse_number(text, 1, INT32_MAX, &id, err))
+		return -EINVAL;
+	for (unsigned int i = 0; i < list->count; i++)
+		if (list->ids[i] == id)
+			return 0;
+	if (list->count == SELECT_MAX_IDS)
+		return error_input(err,
+				   "at most %d ids can be listed; select more with --comm or -c",
+				   SELECT_MAX_IDS);
+	list->ids[list->count++] = id;
+	return 0;
+}
+
+static int set_ids(void *field, const char *text, struct error *err)
+{
+	return option_list(field, text, add_id, err);
+}
+
+static int add_cpu_range(void *field, const char *text, struct error *err)
+{
+	struct selection *selection = field;
+	const char *dash = strchr(text + 1, '-');
+	uint64_t first, last;
+	char first_text[32];
+
+	snprintf(first_text, sizeof(first_text), "%.*s", dash ? (int)(dash - text) : 31, text);
+	if (parse_number(first_text, 0, SELECT_MAX_CPUS - 1, &first, err) ||
+	    parse_number(dash ? dash + 1 : text, first, SELECT_MAX_CPUS - 1, &last, err))
+		return -EINVAL;
+	selection->by_cpu = true;
+	for (; first <= last; first++)
+		selection->cpus[first / 8] |= 1 << first % 8;
+	return 0;
+}
+
+static int set_cpus(void *field, const char *text, struct error *err)
+{
+	return option_list(field, text, add_cpu_range, err);
+}
+
+static int set_interval(void *field, const char *text, struct error *err)
+{
+	if (option_seconds(field, text, err))
+		return -EINVAL;
+	if (*(uint64_t *)field < SHORTEST_INTERVAL_NS)
+		return error_input(err, "'%s' is too short to report in; give 1ms or more", text);
+	return 0;
+}
+
+#define AT(member) offsetof(struct session_opts, member)
+
+const struct option_spec selector_options[] = {
+	{ "pid", 'p', "PID,...", "these processes, with all their threads", set_ids,
+	  AT(selection.pids) },
+	{ "tid", 't', "TID,...", "these threads", set_ids, AT(selection.tids) },
+	{ "comm", 0, "GLOB", "threads whose name matches", option_once, AT(selection.comm) },
+	{ "cgroup", 'c', "PATH", "this cgroup and its descendants", option_once,
+	  AT(selection.cgroup) },
+	{ "cpu", 0, "LIST", "these CPUs, as in 0,2-3", set_cpus, AT(selection) },
+	{ 0 },
+};
+
+const struct option_spec machine_options[] = {
+	{ "all", 'a', NULL, "with CMD: measure the whole machine meanwhile", option_flag, AT(all) },
+	{ 0 },
+};
+
+const struct option_spec command_options[] = {
+	{ "user", 0, "NAME", "run CMD as this user", option_text, AT(user) },
+	{ 0 },
+};
+
+const struct option_spec interval_options[] = {
+	{ "interval", 'i', "TIME", "report each interval, as in 10ms or 1.5s", set_interval,
+	  AT(interval_ns) },
+	{ 0 },
+};
+
+const struct option_spec run_options[] = {
+	{ "duration", 'd', "TIME", "stop after this long", option_seconds, AT(duration_ns) },
+	{ "json", 0, NULL, "print one JSON object a line", option_flag, AT(json) },
+	{ "output", 'o', "FILE", "write the report to this file", option_text, AT(output) },
+	{ 0 },
+};
+
+static int take_words(struct session_opts *opts, char **words, int count, struct error *err)
+{
+	if (count <= 0)
+		return 0;
+	if (count > 2 || !strchr(".0123456789", *words[0]))
+		return error_input(
+			err, "'%s' is not expected here; to run a command, put '--' before it",
+			words[strchr(".0123456789", *words[0]) ? 2 : 0]);
+	if (opts->interval_ns)
+		return error_input(err,
+				   "both -i and '%s' give an interval; keep one, and stop with -d",
+				   words[0]);
+	if (set_interval(&opts->interval_ns, words[0], err)) {
+		error_prefix(err, "INTERVAL: ");
+		return -EINVAL;
+	}
+	if (count == 2 && option_count(&opts->count, words[1], err)) {
+		error_prefix(err, "COUNT: ");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+int session_options_finish(struct session_opts *opts, const struct arguments *args, int first_word,
+			   struct error *err)
+{
+	struct selection *selection = &opts->selection;
+
+	opts->command = args->command;
+	selection->by_descent = opts->command && !opts->all;
+	if (opts->user && !opts->command)
+		return error_input(err, "--user names who runs a command; add '-- CMD'");
+	if (selection->by_descent && (selection->pids.count || selection->tids.count))
+		return error_input(
+			err,
+			"a new command has none of the ids of -p or -t; give one or the other%s",
+			opts->lacks_all ? "" : ", or add -a to measure those while it runs");
+	return take_words(opts, args->words + first_word, args->count - first_word, err);
+}

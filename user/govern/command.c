@@ -1,0 +1,235 @@
+/* wakelat govern: watch one group, and decide whether its threads spin or park. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "govern/options.h"
+#include "watch/watcher.h"
+#include "govern/governor.h"
+#include "govern/preload.h"
+#include "sys/process.h"
+#include "govern/print_group.h"
+
+extern const struct command govern_command;
+
+/* In the order of their making. */
+struct run {
+	struct govern_opts opts;
+	struct session *session;
+	struct recorder *recorder;
+	struct watcher watcher;
+	struct outlets outlets;
+	struct governor *governor;
+	bool has_outlets;
+	bool started;
+	bool preloaded;
+
+	struct group_view view;
+	struct group_view last_view;
+};
+
+/* The process that the selection names, or 0. */
+static pid_t selected_process(const struct selection *selection)
+{
+	struct process_status status;
+
+	if (selection->pids.count)
+		return (pid_t)selection->pids.ids[0];
+	if (selection->tids.count && !process_read_status((pid_t)selection->tids.ids[0], &status))
+		return status.process;
+	return 0;
+}
+
+static int open_outlets(struct run *run, struct error *err)
+{
+	const struct session_opts *session = &run->opts.session;
+	pid_t pid = selected_process(&session->selection);
+	char program[PATH_MAX];
+	struct outlets_opts opts = {
+		.name = run->opts.name,
+		.program = program,
+		.pid = pid ? pid : getpid(),
+		.pin_dir = run->opts.pin_dir,
+		.run_dir = run->opts.run_dir,
+		.membership = { &session->selection, session_selector(run->session) },
+	};
+	int result;
+
+	if (session->command)
+		opts.program = session->command[0];
+	else if (pid)
+		process_program(pid, program, sizeof(program));
+	else
+		opts.program = selector_cgroup_directory(opts.membership.selector);
+	result = outlets_open(&run->outlets, &opts, err);
+	run->has_outlets = !result;
+	return result;
+}
+
+/* Before any thread starts. The command finds its group, and the shim, in its environment. */
+static int fork_command(struct run *run, struct error *err)
+{
+	const struct child *child = session_child(run->session);
+	const char *obstacle = NULL;
+	int shim_fd = -1;
+	int result = 0;
+
+	if (setenv(GROUP_VARIABLE, run->outlets.name, 1) ||
+	    setenv(RUN_DIR_VARIABLE, run->outlets.run_dir.path, 1))
+		return error_no_memory(err);
+	if (run->opts.preload) {
+		obstacle = preload_obstacle(child_path(child), child_uid(child));
+		result = preload_arrange(child_uid(child), &shim_fd, err);
+		run->preloaded = true;
+	}
+	if (!result && obstacle)
+		note("%s %s, so --preload cannot reach it; it is only measured, unless it uses "
+		     "libwakelat",
+		     child_path(child), obstacle);
+	if (!result)
+		result = session_fork(run->session, err);
+	close_if_open(shim_fd);
+	return result;
+}
+
+static int start_governor(struct run *run, struct error *err)
+{
+	const struct child *child = session_child(run->session);
+	const struct governor_opts opts = {
+		.settings = run->opts.settings,
+		.roles = collector_roles(run->watcher.collector),
+		.rules = &run->opts.rules,
+		.outlets = &run->outlets,
+		.recorder = run->recorder,
+		.exact = run->opts.exact,
+		.first_pid =
+			child ? child_pid(child) : selected_process(&run->opts.session.selection),
+	};
+	int result = governor_start(&opts, &run->governor, err);
+
+	return result ? result
+		      : session_watch(run->session, governor_notice_fd(run->governor), err);
+}
+
+static int announce_and_start(struct run *run, struct error *err)
+{
+	char what[128];
+
+	snprintf(what, sizeof(what), "CPU waits (group %s, policy %s, period %s)",
+		 run->outlets.name, policy_name(run->opts.settings.policy),
+		 format_exact_duration(run->opts.settings.period_ns).text);
+	return session_start(run->session, what, err);
+}
+
+static int start(struct run *run, struct error *err)
+{
+	struct collector_opts collector =
+		watch_collector_opts(&run->opts.watch, run->opts.session.json);
+	int result = session_new(&run->opts.session, &run->session, err);
+
+	collector.roles = &run->opts.rules;
+	if (!result)
+		result = watcher_open(&run->watcher, run->session, &collector, err);
+	if (!result)
+		result = open_outlets(run, err);
+	if (!result && run->opts.record)
+		result = recorder_open(run->opts.record, &run->recorder, err);
+	if (!result && session_child(run->session))
+		result = fork_command(run, err);
+	if (!result)
+		result = start_governor(run, err);
+	if (!result)
+		result = announce_and_start(run, err);
+	run->started = !result;
+	return result;
+}
+
+static void print_group(FILE *out, void *report)
+{
+	group_print_text(out, report);
+}
+
+static void json_group(struct json *json, void *report)
+{
+	group_print_json(json, report);
+}
+
+static int report(struct run *run, bool last, struct error *err)
+{
+	struct group_report group = { &run->view, &run->last_view, last, run->preloaded };
+	const struct report_extra extra = { print_group, json_group, &group };
+
+	run->last_view = run->view;
+	governor_view(run->governor, &run->view);
+	return watcher_report(&run->watcher, &run->opts.watch.style, &extra, err);
+}
+
+static int govern(struct run *run, struct error *err)
+{
+	int result = 0;
+	int event;
+
+	do {
+		event = watcher_wait(&run->watcher, NO_DEADLINE, err);
+		if (event < 0)
+			return event;
+		if (event == SESSION_END)
+			governor_stop(run->governor);
+		result = governor_tend(run->governor, err);
+		if (result > 0)
+			note("%s", err->text);
+		if (result >= 0 && (event == SESSION_REPORT || event == SESSION_END))
+			result = report(run, event == SESSION_END, err);
+	} while (result >= 0 && event != SESSION_END);
+	return result < 0 ? result : 0;
+}
+
+/* Everything that others can see goes first: ending a command may take seconds. */
+static int finish(struct run *run, int result, struct error *err)
+{
+	struct error later;
+	int closed;
+
+	governor_free(run->governor);
+	if (run->has_outlets)
+		outlets_close(&run->outlets, !run->started);
+	closed = recorder_close(run->recorder, !run->started, result ? &later : err);
+	if (!result)
+		result = closed ? closed : watcher_finish(&run->watcher);
+	watcher_close(&run->watcher);
+	session_free(run->session);
+	return result;
+}
+
+static int run_command(int argc, char **argv, struct error *err)
+{
+	struct run run = { 0 };
+	int result = govern_options_parse(&govern_command, argc, argv, &run.opts, err);
+
+	if (!result)
+		result = start(&run, err);
+	if (!result)
+		result = govern(&run, err);
+	return finish(&run, result, err);
+}
+
+const struct command govern_command = {
+	.name = "govern",
+	.summary = "decide whether a group of threads should spin or park, and publish it",
+	.usage = "[OPTIONS] [INTERVAL [COUNT]] -p PID | -c CGROUP | -- CMD ARGS",
+	.description =
+		"Watches a dispatcher and its workers, and lets each role spin before it parks for "
+		"as\n"
+		"long as that pays. Decisions go to a pinned BPF map and to programs that use\n"
+		"libwakelat or run under --preload. The last report says whether the program "
+		"should spin.\n",
+	.examples =
+		"  wakelat govern --preload -- java -jar app.jar     speed up an unmodified "
+		"program\n"
+		"  wakelat govern --preload --never -- ./server      only ask whether it should "
+		"spin\n"
+		"  wakelat govern -p 1617 -i 1s                      a program that uses "
+		"libwakelat\n"
+		"  wakelat govern -c /app.slice --dispatcher 'comm:io-*' --record run.periods.gz\n",
+	.run = run_command,
+};

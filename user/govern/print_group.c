@@ -1,0 +1,283 @@
+#include "govern/print_group.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/array.h"
+#include "base/units.h"
+
+/* Less time than this under a decision says too little about it. */
+#define ENOUGH_NS NS_PER_MS
+
+static const struct {
+	const char *name;
+	const char *text;
+} advices[] = {
+	[ADVICE_SPIN] = { "spin", "yes: its spins win, and pay for the CPU time that they take" },
+	[ADVICE_SPIN_AT_TIMES] = { "spin-at-times",
+				   "at times: it pays in part of the run, so keep the governor" },
+	[ADVICE_TRY] = { "try",
+			 "perhaps: enough waits are short; run without --never to find out" },
+	[ADVICE_FEW_WAITS] = { "few-waits", "no: it waits too seldom for that to matter" },
+	[ADVICE_ONE_CPU] = { "one-cpu",
+			     "no: on one CPU a spinner holds up the thread that it waits for" },
+	[ADVICE_LONG_WAITS] = { "long-waits", "no: most of its waits outlast a spin" },
+	[ADVICE_SPINS_FAIL] = { "spins-fail",
+				"no: its waits are short, but spins were lost or cost too much" },
+	[ADVICE_UNSEEN] = { "unknown",
+			    "unknown: it reported no waits; use --preload or libwakelat" },
+};
+
+static const char *advice_text(const struct group_report *report, enum advice advice)
+{
+	if (advice == ADVICE_UNSEEN && report->preloaded)
+		return "unknown: none of its waits passed through the shim";
+	return advices[advice].text;
+}
+
+/* Follows the name of the role. */
+static const char *reason_text(enum reason reason)
+{
+	static const char *const texts[REASONS] = {
+		[REASON_BACKOFF_OVER] = " is tried, as its backoff ran out",
+		[REASON_LOAD_CHANGED] = " is tried, as the load changed",
+		[REASON_TRIAL_PASSED] = " passed its trial",
+		[REASON_SLOWS_OTHER] = "'s spinning slowed the other role's wakeups",
+		[REASON_SPINS_LOST] = "'s spins cost more than they won",
+		[REASON_OTHERS_WAIT] = "'s spinning kept other threads from a CPU",
+		[REASON_COSTS_CPU] = "'s spinning added over half to a light load's CPU time",
+		[REASON_UNUSED] = " hardly used its fast path",
+	};
+
+	return texts[reason];
+}
+
+static uint64_t state_ns(const struct group_report *report, enum state state)
+{
+	return report->now->ledger.state_ns[state] - report->before->ledger.state_ns[state];
+}
+
+static uint64_t untraced_ns(const struct group_report *report)
+{
+	return report->now->ledger.untraced_ns - report->before->ledger.untraced_ns;
+}
+
+static uint64_t buckets_ns(const struct group_view *group, unsigned int buckets)
+{
+	return (uint64_t)buckets * group->settings.bucket_ns;
+}
+
+static struct short_text duration_or(uint64_t ns, struct short_text if_zero)
+{
+	return ns ? format_duration(ns) : if_zero;
+}
+
+static void print_role(FILE *out, const struct group_view *group, enum side side)
+{
+	static const struct short_text unknown = { "-" };
+	const struct side_status *status = &group->status.sides[side];
+	const struct role_view *role = &group->roles[side];
+	const unsigned int shown = MIN(role->count, 3);
+
+	fprintf(out, "    %-11s spin: %6s  median: %6s  baseline: %6s ",
+		side == DISPATCHER ? "Dispatcher:" : "Workers:",
+		duration_or(status->spin_ns, (struct short_text){ "no" }).text,
+		duration_or(buckets_ns(group, group->medians[side]), unknown).text,
+		duration_or(buckets_ns(group, status->baseline), unknown).text);
+	for (unsigned int i = 0; i < shown; i++) {
+		fputs(i ? ", " : " ", out);
+		text_print(out, role->threads[i].comm, COMM_SIZE, 0);
+		fprintf(out, " (%u)", role->threads[i].tid);
+	}
+	if (role->count > shown)
+		fprintf(out, " and %u more", role->count - shown);
+	fputs(role->count ? "\n" : " no thread seen yet\n", out);
+}
+
+static void print_states(FILE *out, const struct group_report *report)
+{
+	const struct machine_status *status = &report->now->status;
+	uint64_t total_ns = 0;
+
+	fprintf(out, "    State: %s", state_name(status->state));
+	if (status->reason)
+		fprintf(out, " (the %s%s)", side_name(status->reason_side),
+			reason_text(status->reason));
+	fputs("\n    Time:", out);
+	for (enum state state = 0; state < STATES; state++)
+		total_ns += state_ns(report, state);
+	for (enum state state = 0; state < STATES; state++)
+		if (state_ns(report, state))
+			fprintf(out, " %s %.1f%% ", state_name(state),
+				100.0 * (double)state_ns(report, state) / (double)total_ns);
+	fprintf(out, " (%" PRIu64 " periods and %" PRIu64 " transitions so far)\n", status->periods,
+		status->transitions);
+}
+
+static void print_clients(FILE *out, const struct client_totals *clients)
+{
+	fprintf(out, "    Clients: %u (%" PRIu64 " joined", clients->present, clients->joined);
+	if (clients->refused)
+		fprintf(out, ", %" PRIu64 " refused", clients->refused);
+	if (clients->rejected_reports)
+		fprintf(out, ", %" PRIu64 " impossible reports left out",
+			clients->rejected_reports);
+	fputs(")\n", out);
+}
+
+static double handoffs_per_s(const struct ledger_mode *mode)
+{
+	return mode->ns >= ENOUGH_NS ? 1e9 * (double)mode->handoffs / (double)mode->ns : NAN;
+}
+
+static double cpus_used(const struct ledger_mode *mode)
+{
+	return mode->traced_ns >= ENOUGH_NS ? (double)mode->cpu_ns / (double)mode->traced_ns : NAN;
+}
+
+static void print_mode(FILE *out, const char *name, const struct ledger_mode *mode)
+{
+	if (isnan(handoffs_per_s(mode)))
+		return;
+	fprintf(out, "    %-9s %.0f handoffs/s", name, handoffs_per_s(mode));
+	if (!isnan(cpus_used(mode)))
+		fprintf(out, " on %.2f CPUs", cpus_used(mode));
+	fprintf(out, ", over %s\n", format_duration(mode->ns).text);
+}
+
+static void print_summary(FILE *out, const struct group_report *report)
+{
+	const struct group_view *group = report->now;
+	struct summary summary = ledger_summary(&group->ledger, &group->settings);
+
+	fprintf(out, "\nShould %s spin?\n    Waits:    %.0f/s", group->name,
+		isnan(summary.waits_per_s) ? 0 : summary.waits_per_s);
+	if (summary.reported)
+		fprintf(out, ", %.0f%% short enough to win (%s)", 100 * summary.short_share,
+			format_duration(group->settings.max_spin_ns).text);
+	else
+		fputs(", counted as the kernel's wakeups", out);
+	if (!isnan(summary.won_share))
+		fprintf(out, "; %.0f%% of spins won", 100 * summary.won_share);
+	fputc('\n', out);
+	print_mode(out, "Spinning:", &summary.spinning);
+	print_mode(out, "Parked:", &summary.parked);
+	fprintf(out, "    Verdict:  %s\n", advice_text(report, summary.advice));
+}
+
+void group_print_text(FILE *out, const struct group_report *report)
+{
+	const struct group_view *group = report->now;
+
+	fprintf(out, "\nGroup %s: %s%s, %u CPU%s\n", group->name,
+		policy_name(group->settings.policy), group->settings.never ? " with --never" : "",
+		group->cpus, group->cpus == 1 ? "" : "s");
+	print_states(out, report);
+	print_role(out, group, DISPATCHER);
+	print_role(out, group, WORKER);
+	print_clients(out, &group->clients);
+	if (untraced_ns(report))
+		fprintf(out,
+			"    Untraced: %s, to spare the program; the table lacks that time (see "
+			"--exact)\n",
+			format_duration(untraced_ns(report)).text);
+	if (report->closing)
+		print_summary(out, report);
+}
+
+static void json_ns_or_null(struct json *json, const char *key, uint64_t ns)
+{
+	if (ns)
+		json_uint(json, key, ns);
+	else
+		json_null(json, key);
+}
+
+static void json_role(struct json *json, const struct group_view *group, enum side side)
+{
+	const struct side_status *status = &group->status.sides[side];
+	const struct role_view *role = &group->roles[side];
+
+	json_begin_object(json, side_name(side));
+	json_ns_or_null(json, "median_ns", buckets_ns(group, group->medians[side]));
+	json_ns_or_null(json, "baseline_ns", buckets_ns(group, status->baseline));
+	json_uint(json, "turned_on", status->turned_on);
+	json_uint(json, "turned_off", status->turned_off);
+	json_uint(json, "thread_count", role->count);
+	json_begin_array(json, "threads");
+	for (unsigned int i = 0; i < MIN(role->count, VIEW_THREADS); i++) {
+		json_begin_object(json, NULL);
+		json_uint(json, "tid", role->threads[i].tid);
+		json_name(json, "comm", role->threads[i].comm, COMM_SIZE);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void json_clients(struct json *json, const struct client_totals *clients)
+{
+	json_begin_object(json, "clients");
+	json_uint(json, "present", clients->present);
+	json_uint(json, "joined", clients->joined);
+	json_uint(json, "refused", clients->refused);
+	json_uint(json, "rejected_reports", clients->rejected_reports);
+	json_end_object(json);
+}
+
+static void json_mode(struct json *json, const char *key, const struct ledger_mode *mode)
+{
+	json_begin_object(json, key);
+	json_uint(json, "ns", mode->ns);
+	json_double(json, "handoffs_per_s", handoffs_per_s(mode));
+	json_double(json, "cpus_used", cpus_used(mode));
+	json_end_object(json);
+}
+
+static void json_summary(struct json *json, const struct group_view *group)
+{
+	struct summary summary = ledger_summary(&group->ledger, &group->settings);
+
+	json_begin_object(json, "summary");
+	json_string(json, "verdict", advices[summary.advice].name);
+	json_double(json, "waits_per_s", summary.waits_per_s);
+	json_double(json, "short_share", summary.short_share);
+	json_double(json, "won_share", summary.won_share);
+	json_mode(json, "spinning", &summary.spinning);
+	json_mode(json, "parked", &summary.parked);
+	json_end_object(json);
+}
+
+void group_print_json(struct json *json, const struct group_report *report)
+{
+	const struct group_view *group = report->now;
+	const struct machine_status *status = &group->status;
+
+	json_begin_array(json, "groups");
+	json_begin_object(json, NULL);
+	json_string(json, "name", group->name);
+	json_string(json, "state", state_name(status->state));
+	json_uint(json, "dispatcher_spin_ns", status->sides[DISPATCHER].spin_ns);
+	json_uint(json, "worker_spin_ns", status->sides[WORKER].spin_ns);
+	json_uint(json, "periods", status->periods);
+	json_uint(json, "transitions", status->transitions);
+	json_string(json, "policy", policy_name(group->settings.policy));
+	json_uint(json, "cpus", group->cpus);
+	json_string(json, "reason", reason_name(status->reason));
+	if (status->reason)
+		json_string(json, "reason_role", side_name(status->reason_side));
+	json_begin_object(json, "state_ns");
+	for (enum state state = 0; state < STATES; state++)
+		json_uint(json, state_name(state), state_ns(report, state));
+	json_end_object(json);
+	json_uint(json, "untraced_ns", untraced_ns(report));
+	json_uint(json, "spins_won", group->ledger.won - report->before->ledger.won);
+	json_uint(json, "spins_lost", group->ledger.lost - report->before->ledger.lost);
+	json_role(json, group, DISPATCHER);
+	json_role(json, group, WORKER);
+	json_clients(json, &group->clients);
+	if (report->closing)
+		json_summary(json, group);
+	json_end_object(json);
+	json_end_array(json);
+}

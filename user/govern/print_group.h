@@ -1,0 +1,19 @@
+/* The section that `govern` adds to a report. */
+#pragma once
+
+#include <stdio.h>
+
+#include "govern/view.h"
+#include "base/json.h"
+
+struct group_report {
+	const struct group_view *now;
+	const struct group_view *before; /* at the last report; zeros for the first */
+	bool closing;			 /* add whether the program should spin */
+	bool preloaded;
+};
+
+void group_print_text(FILE *out, const struct group_report *report);
+
+/* Adds the member "groups" to an open object. */
+void group_print_json(struct json *json, const struct group_report *report);

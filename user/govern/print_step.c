@@ -1,0 +1,46 @@
+#include "govern/print_step.h"
+
+#include <inttypes.h>
+
+#include "base/json.h"
+
+void steps_print_text(FILE *out, enum policy policy, const struct machine_status *status)
+{
+	const struct side_status *d = &status->sides[DISPATCHER];
+	const struct side_status *w = &status->sides[WORKER];
+
+	fprintf(out, "%" PRIu64 " %s %d %d %u %u %u %u %u %u %u %u", status->periods,
+		state_name(status->state), d->spin_ns > 0, w->spin_ns > 0, d->median, w->median,
+		d->baseline, w->baseline, d->backoff, w->backoff, d->failures, w->failures);
+	if (policy == POLICY_ADAPTIVE)
+		fprintf(out, " %u %u %u %s", d->spin_ns, w->spin_ns, status->next_period_ns,
+			reason_name(status->reason));
+	fputc('\n', out);
+}
+
+void steps_print_json(FILE *out, const struct fastpath_settings *settings,
+		      const struct machine_status *status)
+{
+	struct json json = json_begin_line(out, "period", 1);
+
+	json_uint(&json, "period", status->periods);
+	json_string(&json, "state", state_name(status->state));
+	json_uint(&json, "dispatcher_spin_ns", status->sides[DISPATCHER].spin_ns);
+	json_uint(&json, "worker_spin_ns", status->sides[WORKER].spin_ns);
+	json_uint(&json, "next_period_ns", status->next_period_ns);
+	json_uint(&json, "transitions", status->transitions);
+	json_string(&json, "reason", reason_name(status->reason));
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct side_status *self = &status->sides[side];
+
+		json_begin_object(&json, side_name(side));
+		json_uint(&json, "median_ns", (uint64_t)self->median * settings->bucket_ns);
+		json_uint(&json, "baseline_ns", (uint64_t)self->baseline * settings->bucket_ns);
+		json_uint(&json, "backoff", self->backoff);
+		json_uint(&json, "failures", self->failures);
+		json_uint(&json, "turned_on", self->turned_on);
+		json_uint(&json, "turned_off", self->turned_off);
+		json_end_object(&json);
+	}
+	json_end_line(&json);
+}

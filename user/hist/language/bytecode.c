@@ -1,0 +1,234 @@
+#include "hist/language/bytecode.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "hist/language/emit.h"
+
+static void plan_event(struct emitter *e, const struct event *event, unsigned int parameters);
+
+/* A variable is found by this event's key, cut or padded to the width of its owner's. */
+static unsigned int plan_key(struct frame *frame)
+{
+	const struct trigger *trigger = frame->trigger;
+	unsigned int words = trigger->shape.key_words, widest = words, key;
+	struct emitter *e = frame->emitter;
+
+	for (unsigned int i = 0; i < trigger->reference_count; i++)
+		widest = MAX(widest, trigger->references[i].owner->shape.key_words);
+	key = emit_slots(e, widest);
+	for (unsigned int i = 0; i < trigger->key_count; i++) {
+		const struct column *column = &trigger->keys[i];
+		unsigned int to = key + column->word - HIST_ROW_KEY;
+		unsigned int width = value_words(expr_type(&column->value));
+
+		emit_move(e, to, width, emit_expr(frame, &column->value, to), width);
+	}
+	emit_move(e, key, widest, key, words);
+	return key;
+}
+
+static void plan_lookups(struct frame *frame, unsigned int key, label_t ignore)
+{
+	const struct hist_table *found = NULL;
+	struct emitter *e = frame->emitter;
+	unsigned int row = emit_slots(e, 1);
+
+	for (unsigned int i = 0; i < frame->trigger->reference_count; i++) {
+		const struct reference *reference = &frame->trigger->references[i];
+		unsigned int words = value_words(expr_type(&reference->variable->value));
+		const struct hist_table *table = reference->owner->table;
+
+		if (table != found)
+			EMIT(e, HIST_OP_FIND, .fail = ignore, .to = row, .a = key,
+			     .table = table->ref);
+		found = table;
+		frame->references[i] = emit_slots(e, words);
+		EMIT(e, HIST_OP_FETCH, reference->once ? HIST_ONCE : 0, .fail = ignore,
+		     .to = frame->references[i], .b = row, .value = reference->variable->word,
+		     .size = words);
+	}
+}
+
+static void plan_updates(struct frame *frame, unsigned int row)
+{
+	const struct trigger *trigger = frame->trigger;
+	struct emitter *e = frame->emitter;
+
+	for (unsigned int i = 0; i < trigger->sum_count; i++) {
+		const struct column *sum = &trigger->sums[i];
+
+		if (sum->word != HIST_ROW_HITS)
+			EMIT(e, HIST_OP_SUM, .a = emit_expr(frame, &sum->value, emit_slots(e, 1)),
+			     .b = row, .value = sum->word);
+	}
+	for (unsigned int i = 0; i < trigger->variable_count; i++) {
+		const struct variable *variable = &trigger->variables[i];
+		unsigned int words = value_words(expr_type(&variable->value));
+
+		frame->variables[i] = emit_expr(frame, &variable->value, emit_slots(e, words));
+		EMIT(e, HIST_OP_ASSIGN, .a = frame->variables[i], .b = row, .value = variable->word,
+		     .size = words);
+	}
+}
+
+static void plan_save(struct frame *frame, const struct action *action, unsigned int row)
+{
+	struct emitter *e = frame->emitter;
+	unsigned int word = action->word + 1, spare = emit_slots(e, HIST_VALUE_WORDS);
+
+	for (unsigned int i = 0; i < action->parameter_count; i++) {
+		unsigned int words = value_words(action->parameters[i].type);
+
+		EMIT(e, HIST_OP_STORE, .a = emit_operand(frame, &action->parameters[i], spare),
+		     .b = row, .value = word, .size = words);
+		word += words;
+	}
+}
+
+/* Stores a value as a field of another type holds it. */
+static void plan_convert(struct emitter *e, unsigned int to, struct value_type type,
+			 unsigned int from, struct value_type from_type)
+{
+	unsigned int last = to + (type.size - 1) / 8, kept_bits = (type.size - 1) % 8 * 8;
+
+	if (type.kind == VALUE_NUMBER && type.size < 8) {
+		EMIT(e, HIST_OP_NARROW, type.is_signed ? HIST_SIGNED : 0, .to = to, .a = from,
+		     .bits = 8 * type.size);
+		return;
+	}
+	emit_move(e, to, value_words(type), from, value_words(from_type));
+	if (type.kind != VALUE_STRING)
+		return;
+	/* A string ends within its field, whatever it came from. */
+	if (kept_bits)
+		EMIT(e, HIST_OP_NARROW, .to = last, .a = last, .bits = kept_bits);
+	else
+		EMIT(e, HIST_OP_CONST, .to = last);
+}
+
+/* A synthetic event exists only as its triggers' steps, written out where it is emitted. */
+static void plan_trace(struct frame *frame, const struct action *action)
+{
+	const struct event *event = action->emits;
+	const struct field *last = &event->fields[event->field_count - 1];
+	struct emitter *e = frame->emitter;
+	unsigned int parameters = emit_slots(e, last->offset + value_words(last->type));
+
+	for (unsigned int i = 0; i < event->field_count; i++) {
+		const struct operand *parameter = &action->parameters[i];
+		const struct field *field = &event->fields[i];
+		unsigned int to = parameters + field->offset, words = value_words(parameter->type);
+		unsigned int spare = emit_slots(e, words);
+
+		plan_convert(e, to, field->type,
+			     emit_operand(frame, parameter,
+					  words > value_words(field->type) ? spare : to),
+			     parameter->type);
+		e->slots = spare;
+	}
+	plan_event(e, event, parameters);
+}
+
+static void plan_action(struct frame *frame, const struct action *action, unsigned int row)
+{
+	struct emitter *e = frame->emitter;
+	label_t done = emit_new_label(e);
+	unsigned int slots = e->slots;
+
+	if (action->handler != HANDLER_MATCH)
+		EMIT(e, action->handler == HANDLER_MAX ? HIST_OP_MAX : HIST_OP_CHANGE, .fail = done,
+		     .a = frame->variables[action->variable], .b = row, .value = action->word);
+	if (action->emits)
+		plan_trace(frame, action);
+	else
+		plan_save(frame, action, row);
+	emit_label(e, done);
+	e->slots = slots;
+}
+
+static void plan_trigger(struct emitter *e, const struct trigger *trigger, unsigned int parameters)
+{
+	struct frame frame = { .emitter = e, .trigger = trigger, .parameters = parameters };
+	label_t passed = emit_new_label(e), done = emit_new_label(e);
+	unsigned int slots = e->slots, key, row;
+
+	if (trigger->filter)
+		emit_filter(&frame, trigger->filter, passed, done);
+	emit_label(e, passed);
+	key = plan_key(&frame);
+	plan_lookups(&frame, key, done);
+	row = emit_slots(e, 1);
+	EMIT(e, HIST_OP_HIT, .fail = done, .to = row, .a = key, .table = trigger->table->ref);
+	plan_updates(&frame, row);
+	for (unsigned int i = 0; i < trigger->action_count; i++)
+		plan_action(&frame, &trigger->actions[i], row);
+	emit_label(e, done);
+	e->slots = slots;
+}
+
+static void plan_event(struct emitter *e, const struct event *event, unsigned int parameters)
+{
+	for (unsigned int i = 0; i < e->set->trigger_count && !e->too_long && !e->too_wide; i++) {
+		const struct trigger *trigger = e->set->triggers[i];
+
+		if (trigger->event == event && (!trigger->paused || e->with_paused))
+			plan_trigger(e, trigger, parameters);
+	}
+}
+
+static int plan_set(struct emitter *e, unsigned int origin, struct error *err)
+{
+	memset(e->cells, 0, SET_MAX_EVENTS * sizeof(*e->cells));
+	e->count = SET_MAX_EVENTS;
+	e->slots = FIRST_FREE_SLOT;
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
+		const struct event *event = e->set->events[i];
+		unsigned int first = e->count;
+
+		if (!set_has_trigger_on(e->set, event) || event->kind == EVENT_SYNTHETIC)
+			continue;
+		e->record_bytes = 0;
+		EMIT(e, HIST_OP_RECORD, .to = RECORD_SLOT);
+		plan_event(e, event, 0);
+		if (e->too_long)
+			return error_input(err,
+					   "the triggers need more than %d steps; use fewer tests, "
+					   "shorter patterns or fewer trace() actions",
+					   PLAN_MAX_CELLS);
+		if (e->too_wide)
+			return error_input(
+				err,
+				"one event would hold more than %d bytes of values; pass "
+				"fewer strings",
+				8 * HIST_SLOTS);
+		emit_link(e, first, origin);
+		e->cells[first].step.size = e->record_bytes;
+		e->cells[i].step.next =
+			e->record_bytes ? origin + first : e->cells[first].step.next;
+	}
+	return e->count;
+}
+
+int plan_write(const struct trigger_set *set, unsigned int origin, union hist_cell *cells,
+	       struct error *err)
+{
+	struct emitter emitter = { .set = set, .cells = cells };
+
+	return plan_set(&emitter, origin, err);
+}
+
+int plan_check(const struct trigger_set *set, uint64_t *ops, struct error *err)
+{
+	struct emitter emitter = { .set = set, .with_paused = true };
+	int result;
+
+	emitter.cells = malloc(PLAN_MAX_CELLS * sizeof(*emitter.cells));
+	if (!emitter.cells)
+		return error_no_memory(err);
+	result = plan_set(&emitter, 1, err);
+	free(emitter.cells);
+	*ops |= emitter.ops;
+	return MIN(result, 0);
+}

@@ -1,0 +1,241 @@
+#include "hist/run/catalog.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "probe/diagnose_probes.h"
+#include "sys/mounts.h"
+#include "probe/uprobe.h"
+#include "symbols/kernel.h"
+#include "symbols/library.h"
+#include "hist/language/event_probe.h"
+
+static int reach_tracefs(struct error *err)
+{
+	int result = mount_tracefs(err);
+
+	return result ? result : diagnose_tracefs(err);
+}
+
+/* ftrace's own events have no file "enable". */
+int catalog_each(int (*visit)(void *context, const char *name), void *context, struct error *err)
+{
+	static const char events[] = TRACEFS_PATH "/events/";
+	int result = reach_tracefs(err);
+	glob_t found = { 0 };
+
+	if (!result && glob(TRACEFS_PATH "/events/*/*/enable", 0, NULL, &found) == GLOB_NOSPACE)
+		result = error_no_memory(err);
+	for (size_t i = 0; !result && i < found.gl_pathc; i++) {
+		*strrchr(found.gl_pathv[i], '/') = '\0';
+		result = visit(context, found.gl_pathv[i] + strlen(events));
+	}
+	globfree(&found);
+	return result;
+}
+
+struct search {
+	struct nearest nearest;
+	const char *bare; /* the wrong name without its subsystem */
+	char elsewhere[NEAREST_NAME_SIZE];
+};
+
+static int offer(void *context, const char *name)
+{
+	struct search *search = context;
+
+	nearest_offer(&search->nearest, name);
+	if (!strcmp(strchr(name, '/') + 1, search->bare))
+		snprintf(search->elsewhere, sizeof(search->elsewhere), "%s", name);
+	return 0;
+}
+
+static int fail_unknown(const struct source *source, const char *label)
+{
+	const char *slash = strrchr(label, '/');
+	struct search search = { .bare = slash ? slash + 1 : label };
+	int result;
+
+	nearest_init(&search.nearest, label);
+	result = catalog_each(offer, &search, source->err);
+	if (result)
+		return result;
+	if (search.elsewhere[0])
+		return source_fail(source, source->text, "there is no event %s; did you mean %s?",
+				   label, search.elsewhere);
+	return source_fail(source, source->text, "there is no event %s%s", label,
+			   search.nearest.count ? hint_of(&search.nearest).text
+						: "; 'wakelat hist --list' shows them all");
+}
+
+/* `*text` is NULL if the file is missing or empty. Fails only for want of memory. */
+static int read_tracefs(const char *name, char **text, struct error *err)
+{
+	char path[PATH_MAX];
+	size_t size = 0;
+	FILE *file;
+	bool is_short;
+
+	*text = NULL;
+	snprintf(path, sizeof(path), TRACEFS_PATH "/%s", name);
+	errno = 0;
+	file = fopen(path, "re");
+	if (file && getdelim(text, &size, 0, file) <= 0) {
+		free(*text);
+		*text = NULL;
+	}
+	is_short = !*text && errno == ENOMEM;
+	if (file)
+		fclose(file);
+	return is_short ? error_no_memory(err) : 0;
+}
+
+static int apply_probes(struct event *event, const char *file, bool in_user_space,
+			struct error *err)
+{
+	char *definitions;
+	int result = read_tracefs(file, &definitions, err);
+
+	if (definitions && event->kind == EVENT_TRACEPOINT)
+		event_apply_probe(event, definitions, in_user_space);
+	free(definitions);
+	return result;
+}
+
+static int open_tracepoint(const struct source *source, struct event **out)
+{
+	char label[2 * EVENT_NAME_SIZE], file[sizeof(label) + 16], *slash, *format = NULL;
+	int result = reach_tracefs(source->err);
+
+	if (result)
+		return result;
+	snprintf(label, sizeof(label), "%s", source->text);
+	slash = strpbrk(label, ":/");
+	if (slash)
+		*slash = '/';
+	snprintf(file, sizeof(file), "events/%s/format", label);
+	if (slash && slash != label && !strchr(slash + 1, '/') && !strchr(label, '.'))
+		result = read_tracefs(file, &format, source->err);
+	if (!format)
+		return result ? result : fail_unknown(source, label);
+	*slash = 0;
+	if (!strcmp(label, "ftrace"))
+		result = source_fail(
+			source, source->text,
+			"ftrace's own events are not tracepoints, and BPF cannot see them");
+	if (!result)
+		result = event_from_format(label, format, out, source->err);
+	free(format);
+	if (result)
+		return result;
+	result = apply_probes(*out, "kprobe_events", false, source->err);
+	if (!result)
+		result = apply_probes(*out, "uprobe_events", true, source->err);
+	if (result)
+		event_free(*out);
+	return result;
+}
+
+static int open_kprobe(const struct source *source, const char *function, bool on_return,
+		       struct event **out)
+{
+	struct kernel_symbols *symbols;
+	int result = diagnose_kprobes(source->err);
+
+	if (result)
+		return result;
+	result = kernel_symbols_load(&symbols);
+	if (result)
+		return error_system(source->err, result, "read /proc/kallsyms");
+	result = diagnose_kernel_function(symbols, function, source->err);
+	kernel_symbols_free(symbols);
+	if (result) {
+		source_point(source, function);
+		return result;
+	}
+	*out = event_from_function(NULL, function, on_return);
+	return *out ? 0 : error_no_memory(source->err);
+}
+
+/* A probe on some first instructions would corrupt the program; it then goes just after them. */
+static bool find_safe_entry(const char *path, uint64_t *offset)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct entry entry;
+	bool is_found = fd >= 0 && uprobe_choose_entry(fd, *offset, &entry);
+
+	close_if_open(fd);
+	if (is_found)
+		*offset += entry.skip;
+	return is_found;
+}
+
+static int open_uprobe(const struct source *source, const char *place, bool on_return,
+		       struct event **out)
+{
+	const char *colon = strchr(place, ':');
+	char library[PATH_MAX], path[PATH_MAX];
+	struct library_function function;
+	struct event *event;
+	int result;
+
+	if (!colon || colon == place || !colon[1])
+		return source_fail(source, place, "expected LIBRARY:FUNCTION, as in libc:malloc");
+	snprintf(library, sizeof(library), "%.*s", (int)(colon - place), place);
+	result = library_resolve(library, path, source->err);
+	if (result) {
+		source_point(source, place);
+		return result;
+	}
+	result = library_find_function(path, colon + 1, &function, source->err);
+	if (result) {
+		source_point(source, colon + 1);
+		return result;
+	}
+	if (function.is_ifunc)
+		return source_fail(
+			source, colon + 1,
+			"%s is chosen when a program starts (an IFUNC), so a uprobe would "
+			"miss its calls; count them with 'wakelat callers'",
+			colon + 1);
+	if (!find_safe_entry(path, &function.offset))
+		return source_fail(source, colon + 1,
+				   "the kernel cannot probe the first instruction of %s; trace a "
+				   "function that it calls",
+				   colon + 1);
+	event = event_from_function(library, colon + 1, on_return);
+	if (!event || !(event->path = strdup(path))) {
+		event_free(event);
+		return error_no_memory(source->err);
+	}
+	event->file_offset = function.offset;
+	*out = event;
+	return 0;
+}
+
+bool catalog_is_probe(const char *name)
+{
+	struct span rest = span_of(name);
+
+	return (span_take(&rest, "k") || span_take(&rest, "u")) &&
+	       (span_take(&rest, "probe:") || span_take(&rest, "retprobe:"));
+}
+
+int catalog_open(void *unused, const char *name, struct event **out, struct error *err)
+{
+	const struct source source = { name, err };
+	struct span whole;
+
+	(void)unused;
+	if (source_whole(&source, &whole))
+		return -EINVAL;
+	if (!catalog_is_probe(name))
+		return open_tracepoint(&source, out);
+	if (name[0] == 'k')
+		return open_kprobe(&source, strchr(name, ':') + 1, name[1] == 'r', out);
+	return open_uprobe(&source, strchr(name, ':') + 1, name[1] == 'r', out);
+}

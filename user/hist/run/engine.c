@@ -1,0 +1,335 @@
+#include "hist/run/engine.h"
+
+#include <bpf/btf.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/files.h"
+#include "probe/mapped.h"
+#include "probe/misses.h"
+#include "probe/probes.h"
+#include "probe/skeleton.h"
+#include "sys/thread_exit.h"
+#include "hist_abi.h"
+#include "hist/run/attach.h"
+#include "hist/language/bytecode.h"
+
+#include "hist.skel.h"
+
+/* The plan map has room for two: one runs while the next is written. Cell 0 is no step. */
+enum {
+	PLAN_CELLS = 1 + 2 * PLAN_MAX_CELLS
+};
+
+enum {
+	PROCESS_EXIT_MS = 100
+};
+
+struct region {
+	uint64_t base, end;
+};
+
+struct engine {
+	struct hist_bpf *skel;
+	struct mapped_array plan, arena, workspaces;
+	uint64_t arena_words;
+	unsigned int workspace_count;
+	pid_t only_pid;			/* the one process that needs uprobes, or 0 */
+	struct thread_exit main_thread; /* of that process */
+	int empty_btf;
+	int links[SET_MAX_EVENTS];
+	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running plan, then by new tables */
+	unsigned int taken_count;
+	uint64_t missed_by_detached;
+	bool stopped;
+};
+
+static bool is_probe(const struct event *event)
+{
+	return event->kind != EVENT_TRACEPOINT && event->kind != EVENT_SYNTHETIC;
+}
+
+/* Each program takes the verifier's time, so only those that can be needed are loaded. */
+static void leave_out_unused(struct hist_bpf *skel, const struct trigger_set *set)
+{
+	bool probes = false, tracepoints = false;
+
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
+		probes |= set->events[i] && is_probe(set->events[i]);
+		tracepoints |= set->events[i] && set->events[i]->kind == EVENT_TRACEPOINT;
+	}
+	bpf_program__set_autoload(skel->progs.hist_probe, probes);
+	bpf_program__set_autoload(skel->progs.hist_event, tracepoints);
+	skel->rodata->hist_unused_ops = ~set->ops_ever;
+}
+
+/*
+ * Only the selector reads kernel structures. While it is idle, an empty BTF spares libbpf the
+ * kernel's, which is half of our start. What libbpf cannot relocate then is dead code.
+ * Returns a file, or -1.
+ */
+static int open_empty_btf(void)
+{
+	struct btf *btf = btf__new_empty();
+	int fd = memfd_create("btf", MFD_CLOEXEC);
+	uint32_t size = 0;
+	const void *data = btf ? btf__raw_data(btf, &size) : NULL;
+
+	if (fd >= 0 && (!data || write(fd, data, size) != (ssize_t)size)) {
+		close(fd);
+		fd = -1;
+	}
+	btf__free(btf);
+	return fd;
+}
+
+static struct hist_bpf *open_skeleton(struct engine *engine, const struct engine_opts *opts)
+{
+	char path[32];
+	LIBBPF_OPTS(bpf_object_open_opts, open_opts, .btf_custom_path = path);
+
+	engine->empty_btf = selector_is_narrow(opts->selector) ? -1 : open_empty_btf();
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", engine->empty_btf);
+	return hist_bpf__open_opts(access(path, R_OK) ? NULL : &open_opts);
+}
+
+static int load(struct engine *engine, const struct engine_opts *opts, struct error *err)
+{
+	int cpus = libbpf_num_possible_cpus(), result = probes_begin(err);
+	struct hist_bpf *skel;
+
+	if (result)
+		return result;
+	if (cpus < 0)
+		return error_system(err, cpus, "count the CPUs");
+	skel = engine->skel = open_skeleton(engine, opts);
+	if (!skel)
+		return probes_open_failed(err);
+	engine->workspace_count = HIST_SPARE_WORKSPACES + cpus;
+	selector_install(opts->selector, skel->obj, &skel->rodata->select_config);
+	if (opts->rehearsed)
+		leave_out_unused(skel, opts->rehearsed);
+	bpf_map__set_max_entries(skel->maps.hist_plan, PLAN_CELLS);
+	bpf_map__set_max_entries(skel->maps.hist_arena, engine->arena_words);
+	bpf_map__set_max_entries(skel->maps.hist_workspaces, engine->workspace_count);
+	result = probes_start(skel->skeleton, err);
+	if (!result)
+		result = mapped_array_open(&engine->plan, skel->maps.hist_plan, err);
+	if (!result)
+		result = mapped_array_open(&engine->arena, skel->maps.hist_arena, err);
+	return result ? result
+		      : mapped_array_open(&engine->workspaces, skel->maps.hist_workspaces, err);
+}
+
+static bool may_need_uprobes(const struct trigger_set *rehearsed)
+{
+	for (unsigned int i = 0; rehearsed && i < SET_MAX_EVENTS; i++)
+		if (rehearsed->events[i] && rehearsed->events[i]->kind == EVENT_UPROBE)
+			return true;
+	return !rehearsed;
+}
+
+int engine_new(const struct engine_opts *opts, struct engine **out, struct error *err)
+{
+	const struct id_list *pids = &opts->selection->pids;
+	struct engine *engine = calloc(1, sizeof(*engine));
+	int result;
+
+	if (!engine)
+		return error_no_memory(err);
+	memset(engine->links, -1, sizeof(engine->links));
+	engine->empty_btf = -1;
+	if (pids->count == 1 && may_need_uprobes(opts->rehearsed) &&
+	    thread_exit_open(&engine->main_thread, (pid_t)pids->ids[0]) != -ESRCH)
+		engine->only_pid = (pid_t)pids->ids[0];
+	engine->arena_words = HIST_LINE_WORDS + opts->table_words;
+	result = load(engine, opts, err);
+	if (result)
+		engine_free(engine);
+	else
+		*out = engine;
+	return result;
+}
+
+static void detach(struct engine *engine, unsigned int index)
+{
+	engine->missed_by_detached += kprobe_misses(engine->links[index]);
+	close_if_open(engine->links[index]);
+	engine->links[index] = -1;
+}
+
+void engine_free(struct engine *engine)
+{
+	if (!engine)
+		return;
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
+		detach(engine, i);
+	thread_exit_close(&engine->main_thread);
+	mapped_array_release(&engine->workspaces);
+	mapped_array_release(&engine->arena);
+	mapped_array_release(&engine->plan);
+	hist_bpf__destroy(engine->skel);
+	close_if_open(engine->empty_btf);
+	free(engine);
+}
+
+static uint64_t *arena_at(const struct engine *engine, uint64_t word)
+{
+	return (uint64_t *)engine->arena.items + word;
+}
+
+static void mark_taken(struct engine *engine, const struct hist_table *table)
+{
+	engine->taken[engine->taken_count++] =
+		(struct region){ table->ref.base, table->ref.base + table_words(&table->ref) };
+}
+
+/* The lowest place that neither the running plan nor another new table uses. */
+static int place(struct engine *engine, struct hist_table *table, struct error *err)
+{
+	uint64_t base = HIST_LINE_WORDS, words = table_words(&table->ref);
+
+	for (unsigned int i = 0; i < engine->taken_count;) {
+		const struct region *taken = &engine->taken[i++];
+
+		if (base < taken->end && taken->base < base + words) {
+			base = taken->end;
+			i = 0;
+		}
+	}
+	if (base + words > engine->arena_words || engine->taken_count == ARRAY_SIZE(engine->taken))
+		return error_input(err,
+				   "no room for another table in the %llu MiB set aside; lower its "
+				   "size=, remove another, or give the recipe as a file",
+				   (unsigned long long)engine->arena_words * sizeof(uint64_t) >>
+					   20);
+	memset(arena_at(engine, base), 0, words * sizeof(uint64_t));
+	table->ref.base = base;
+	mark_taken(engine, table);
+	return 0;
+}
+
+static uint64_t cookie_of(const struct event *event, unsigned int index)
+{
+	return strcmp(event->label, "sched/sched_process_exec") ? index : index | HIST_COOKIE_EXEC;
+}
+
+static int attach_missing(struct engine *engine, const struct trigger_set *set, struct error *err)
+{
+	for (unsigned int i = 0; i < SET_MAX_EVENTS && !engine->stopped; i++) {
+		const struct event *event = set->events[i];
+		const struct bpf_program *program;
+
+		if (engine->links[i] >= 0 || !set_has_trigger_on(set, event) ||
+		    event->kind == EVENT_SYNTHETIC)
+			continue;
+		program = is_probe(event) ? engine->skel->progs.hist_probe
+					  : engine->skel->progs.hist_event;
+		engine->links[i] = attach_event(event, bpf_program__fd(program),
+						cookie_of(event, i), engine->only_pid, err);
+		if (engine->links[i] < 0)
+			return engine->links[i];
+	}
+	return 0;
+}
+
+/* Returns once no CPU can still be in the former plan: each has been seen outside the program. */
+static void switch_plan(struct engine *engine, uint64_t origin)
+{
+	const struct hist_workspace *workspaces = engine->workspaces.items;
+
+	store_seq_cst(*arena_at(engine, HIST_ARENA_PLAN), origin);
+	for (unsigned int i = 0; i < engine->workspace_count; i++)
+		while (load_acquire(workspaces[i].busy))
+			usleep(1); /* not a spin: we may have preempted the one that we wait for */
+}
+
+int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err)
+{
+	unsigned int origin = *arena_at(engine, HIST_ARENA_PLAN) == 1 ? 1 + PLAN_MAX_CELLS : 1;
+	int result = 0;
+
+	for (unsigned int i = 0; !result && i < set->trigger_count; i++)
+		if (!set->triggers[i]->table->ref.base)
+			result = place(engine, set->triggers[i]->table, err);
+	if (!result)
+		result = attach_missing(engine, set, err);
+	if (!result)
+		result = plan_write(set, origin, (union hist_cell *)engine->plan.items + origin,
+				    err);
+	if (result < 0)
+		return result;
+	if (!engine->stopped)
+		switch_plan(engine, origin);
+	engine->taken_count = 0;
+	for (unsigned int i = 0; i < set->trigger_count; i++)
+		mark_taken(engine, set->triggers[i]->table);
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
+		if (!set_has_trigger_on(set, set->events[i]))
+			detach(engine, i);
+	return 0;
+}
+
+int engine_fd(const struct engine *engine)
+{
+	return engine->main_thread.page ? engine->main_thread.fd : -1;
+}
+
+/* The main thread of a process that is exiting ends a moment before the process does. */
+static bool lives_on(pid_t pid)
+{
+	struct pollfd ended = { .fd = pidfd_open(pid, 0), .events = POLLIN };
+	bool lives = ended.fd >= 0 && !poll(&ended, 1, PROCESS_EXIT_MS);
+
+	close_if_open(ended.fd);
+	return lives;
+}
+
+int engine_tend(struct engine *engine, const struct trigger_set *set, struct error *err)
+{
+	pid_t pid = engine->only_pid;
+	bool moved = false;
+	int result;
+
+	if (!thread_exit_has_come(&engine->main_thread))
+		return 0;
+	thread_exit_close(&engine->main_thread);
+	engine->only_pid = 0;
+	if (!lives_on(pid))
+		return 0;
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
+		if (engine->links[i] >= 0 && set->events[i]->kind == EVENT_UPROBE) {
+			detach(engine, i);
+			moved = true;
+		}
+	}
+	result = attach_missing(engine, set, err);
+	return result ? result : moved;
+}
+
+void engine_stop(struct engine *engine)
+{
+	engine->stopped = true;
+	switch_plan(engine, 0);
+}
+
+const uint64_t *engine_table(const struct engine *engine, const struct hist_table *table)
+{
+	return arena_at(engine, table->ref.base);
+}
+
+uint64_t engine_missed(const struct engine *engine)
+{
+	uint64_t missed =
+		engine->missed_by_detached + load_acquire(*arena_at(engine, HIST_ARENA_MISSED));
+
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
+		missed += kprobe_misses(engine->links[i]);
+	return missed + program_misses(engine->skel->progs.hist_event) +
+	       program_misses(engine->skel->progs.hist_probe);
+}

@@ -1,0 +1,45 @@
+/* The kernel's side of a set of triggers: loads the program, and keeps it in step with the set. */
+#pragma once
+
+#include "probe/select.h"
+#include "hist/language/set.h"
+
+enum {
+	ENGINE_LIVE_MIB = 64 /* for tables, when they are not known beforehand */
+};
+
+struct engine;
+
+struct engine_opts {
+	struct selector *selector;
+	const struct selection *selection; /* that it was made from */
+	/* A set that has been through every change to come; NULL if those are not known. */
+	const struct trigger_set *rehearsed;
+	uint64_t table_words; /* room for tables */
+};
+
+int engine_new(const struct engine_opts *opts, struct engine **out, struct error *err);
+void engine_free(struct engine *engine); /* accepts NULL */
+
+/*
+ * Gives new tables their place and switches to the set's plan, for all events at one instant.
+ * After a failure the former plan goes on.
+ */
+int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err);
+
+/*
+ * The kernel ties the uprobes of one process to its main thread. When the descriptor (-1 if there
+ * is none) is ready, tend the engine. That returns 1 if the process has lived on, and the uprobes
+ * have been put in every process instead; else 0, or a negative errno.
+ */
+int engine_fd(const struct engine *engine);
+int engine_tend(struct engine *engine, const struct trigger_set *set, struct error *err);
+
+/* Ends counting for good. No table changes once this has returned. */
+void engine_stop(struct engine *engine);
+
+/* A table's words, once engine_apply() has placed it. */
+const uint64_t *engine_table(const struct engine *engine, const struct hist_table *table);
+
+/* Events that never reached the triggers, as far as the kernel tells. */
+uint64_t engine_missed(const struct engine *engine);

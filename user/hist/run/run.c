@@ -1,0 +1,289 @@
+#include "hist/run/run.h"
+
+#include <inttypes.h>
+
+#include "hist/run/catalog.h"
+
+struct run {
+	const struct session_opts *opts;
+	struct hist_input *input;
+	struct trigger_set *set;
+	struct session *session;
+	struct engine *engine;
+	struct hist_output output;
+	bool is_live; /* orders arrive while we trace */
+	bool changed; /* the set differs from what the kernel runs */
+	bool started, over;
+	bool slept, printed;
+};
+
+static void note_order(const struct run *run, const struct order *order, const char *message)
+{
+	if (order->line)
+		note("%s, line %u: %s", run->input->name, order->line, message);
+	else
+		note("%s", message);
+}
+
+/* Does an order's part in the set. Leaves its event, if it has one, in `event`. */
+static int change_set(struct run *run, const struct order *order, const struct event **event,
+		      struct error *err)
+{
+	int result = 0;
+
+	if (order->kind == ORDER_SYNTHETIC)
+		result = set_define(run->set, order->text, err);
+	else if (order->kind == ORDER_TRIGGER || order->kind == ORDER_SHOW)
+		result = set_event(run->set, order->event, event, err);
+	if (!result && order->kind == ORDER_TRIGGER)
+		result = set_write(run->set, *event, order->text, order->replace, err);
+	if (result < 0)
+		hist_input_locate(run->input, order->line, err);
+	return result;
+}
+
+static int check_shown(struct run *run, struct error *err)
+{
+	const struct shown_events *shown = run->output.shown;
+	const struct event *event;
+
+	for (unsigned int i = 0; i < shown->count && !run->is_live; i++) {
+		int result = set_event(run->set, shown->names[i], &event, err);
+
+		if (!result && !set_has_trigger_on(run->set, event))
+			result = error_input(err, "%s has no trigger, so it has nothing to show",
+					     event->label);
+		if (result) {
+			error_prefix(err, "--show: ");
+			return result;
+		}
+	}
+	return 0;
+}
+
+static int rehearse(struct run *run, struct error *err)
+{
+	const struct event *event;
+
+	foreach (order, &run->input->orders.list) {
+		int result = change_set(run, order, &event, err);
+
+		if (result < 0)
+			return result;
+	}
+	return check_shown(run, err);
+}
+
+static int open_engine(struct run *run, struct error *err)
+{
+	const uint64_t words_per_mib = (1 << 20) / sizeof(uint64_t);
+	struct engine_opts opts = {
+		.selector = session_selector(run->session),
+		.selection = &run->opts->selection,
+		.rehearsed = run->is_live ? NULL : run->set,
+		.table_words =
+			MIN(run->set->table_words_ever, 2 * SET_MAX_TABLE_MIB * words_per_mib) +
+			(run->is_live ? ENGINE_LIVE_MIB * words_per_mib : 0),
+	};
+	int result = engine_new(&opts, &run->engine, err);
+
+	set_reset(run->set);
+	run->output.session = run->session;
+	run->output.set = run->set;
+	run->output.engine = run->engine;
+	if (!result && run->is_live)
+		result = session_watch(run->session, run->input->ready_fd, err);
+	if (!result && engine_fd(run->engine) >= 0)
+		result = session_watch(run->session, engine_fd(run->engine), err);
+	return result;
+}
+
+static int announce(struct run *run, struct error *err)
+{
+	char what[2 * EVENT_NAME_SIZE];
+	const struct event *last = NULL;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
+		if (set_has_trigger_on(run->set, run->set->events[i])) {
+			last = run->set->events[i];
+			count++;
+		}
+	}
+	if (count == 1)
+		snprintf(what, sizeof(what), "%s", last->label);
+	else
+		snprintf(what, sizeof(what), "%u events", count);
+	run->started = true;
+	run->output.start_ns = run->output.interval_start_ns = monotonic_ns();
+	return session_start(run->session, what, err);
+}
+
+/* Changes take effect together, when time is about to pass or a table is read. */
+static int commit(struct run *run, struct error *err)
+{
+	int result = run->changed ? engine_apply(run->engine, run->set, err) : 0;
+
+	run->changed = false;
+	if (result && run->is_live && run->started) {
+		error_prefix(err, "no change takes effect until the new trigger is removed: ");
+		hist_input_complain(run->input, err);
+		return 0;
+	}
+	return result || run->started ? result : announce(run, err);
+}
+
+static int tend_engine(struct run *run, struct error *err)
+{
+	int result = engine_tend(run->engine, run->set, err);
+
+	if (result > 0)
+		note("the main thread has ended, so the uprobes are now in every process; calls in "
+		     "the moment before were missed");
+	return MIN(result, 0);
+}
+
+/* Traces until the deadline, the run's end or, if `for_input`, more input. */
+static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, struct error *err)
+{
+	int result = 0;
+
+	while (!result && !run->over) {
+		int event = session_wait(run->session, deadline_ns, err);
+
+		if (event < 0 || event == SESSION_TIMEOUT)
+			return MIN(event, 0);
+		if (event == SESSION_REPORT) {
+			result = hist_output_report(&run->output, err);
+		} else if (event == SESSION_READY) {
+			result = tend_engine(run, err);
+			if (!result)
+				result = hist_input_read_more(run->input, err);
+			if (for_input || monotonic_ns() >= deadline_ns)
+				break;
+		} else {
+			engine_stop(run->engine);
+			run->over = true;
+		}
+	}
+	return result;
+}
+
+static bool has_own_end(const struct run *run)
+{
+	return run->opts->command || run->opts->duration_ns || run->opts->count;
+}
+
+/* In a pasted recipe, the time that passes before `cat` is implied: it is CMD's, or that of -d. */
+static int show(struct run *run, const struct order *order, const struct event *event,
+		struct error *err)
+{
+	bool too_soon = !run->is_live && !run->slept && !run->printed;
+	int result = commit(run, err);
+
+	if (!result && too_soon && has_own_end(run))
+		result = trace_until(run, NO_DEADLINE, false, err);
+	else if (!result && too_soon)
+		note_order(run, order,
+			   "no time has passed yet; put a sleep before this line, or give -d or -- "
+			   "CMD");
+	run->printed = true;
+	return result ? result : hist_output_event(&run->output, event, err);
+}
+
+/* `order` is a copy, since the list can grow while we trace. */
+static int obey(struct run *run, struct order order, struct error *err)
+{
+	const struct event *event = NULL;
+	int result = change_set(run, &order, &event, err);
+
+	if (result < 0 && run->is_live) {
+		hist_input_complain(run->input, err);
+		return 0;
+	}
+	if (result < 0)
+		return result;
+	if (result == SET_NOTHING_REMOVED)
+		note_order(run, &order, "nothing matches what ! is to remove");
+	switch (order.kind) {
+	case ORDER_SHOW:
+		return show(run, &order, event, err);
+	case ORDER_SLEEP:
+		run->slept = true;
+		result = commit(run, err);
+		return result ? result
+			      : trace_until(run, monotonic_ns() + order.sleep_ns, false, err);
+	case ORDER_SKIPPED:
+		note_order(run, &order, order.text);
+		return 0;
+	default:
+		run->changed = true;
+		return 0;
+	}
+}
+
+static int obey_all(struct run *run, struct error *err)
+{
+	struct orders *orders = &run->input->orders;
+	int result = 0;
+
+	for (;;) {
+		for (size_t i = 0; !result && i < orders->list.count; i++)
+			result = obey(run, orders->list.items[i], err);
+		orders_truncate(orders, 0);
+		if (!result)
+			result = commit(run, err);
+		if (result || run->over || run->input->fd < 0)
+			return result;
+		result = trace_until(run, NO_DEADLINE, true, err);
+	}
+}
+
+/* A recipe that sleeps or prints has said when it ends, and one that prints has said what. */
+static int finish(struct run *run, struct error *err)
+{
+	bool is_whole = run->is_live || run->slept || run->printed || !run->set->trigger_count;
+	bool was_cut_short = run->is_live && run->input->fd >= 0;
+	int result = has_own_end(run) || !is_whole ? trace_until(run, NO_DEADLINE, false, err) : 0;
+	uint64_t missed;
+
+	engine_stop(run->engine);
+	missed = engine_missed(run->engine);
+	if (!run->printed && !run->set->trigger_count)
+		note("every trigger has been removed, so there is no table to print");
+	if (!result &&
+	    (!run->printed || was_cut_short || run->opts->interval_ns || run->output.shown->count))
+		result = hist_output_report(&run->output, err);
+	if (missed)
+		note("%" PRIu64 " events are in no table: the kernel skips those that interrupt "
+		     "a BPF program, and returns when many calls are under way",
+		     missed);
+	if (!result)
+		result = session_finish(run->session);
+	return !result && run->input->faulty ? EXIT_BAD_INPUT : result;
+}
+
+int hist_run(const struct session_opts *opts, struct hist_input *input,
+	     const struct shown_events *shown, struct error *err)
+{
+	struct run run = {
+		.opts = opts, .input = input, .output.shown = shown, .is_live = input->fd >= 0
+	};
+	int result = set_new((struct event_source){ catalog_open, NULL }, &run.set, err);
+
+	if (!result)
+		result = rehearse(&run, err);
+	if (!result)
+		result = session_new(opts, &run.session, err);
+	if (!result)
+		result = open_engine(&run, err);
+	if (!result)
+		result = obey_all(&run, err);
+	if (!result)
+		result = finish(&run, err);
+	kernel_symbols_free(run.output.symbols);
+	engine_free(run.engine);
+	session_free(run.session);
+	set_free(run.set);
+	return result;
+}

@@ -1,0 +1,121 @@
+/* wakelat report: an HTML page from the JSON lines of watch or govern. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/options.h"
+#include "html/page.h"
+#include "html/run_reader.h"
+
+extern const struct command report_command;
+
+static const struct option_spec report_specs[] = {
+	{ "output", 'o', "FILE", "write the page to FILE, not to standard output", option_text, 0 },
+	{ 0 },
+};
+
+static bool is_file_at(FILE *file, const char *path)
+{
+	struct stat opened, named;
+
+	return path && !fstat(fileno(file), &opened) && !stat(path, &named) &&
+	       S_ISREG(opened.st_mode) && opened.st_dev == named.st_dev &&
+	       opened.st_ino == named.st_ino;
+}
+
+static int load_run(const char *path, const char *output, bool comparing, struct page_run *into,
+		    struct error *err)
+{
+	bool piped = !strcmp(path, "-");
+	FILE *in = piped ? stdin : fopen(path, "re");
+	int result;
+
+	if (!in)
+		return error_input(err, "cannot open %s: %s", path, strerror(errno));
+	into->name = piped ? "standard input" : path;
+	if (is_file_at(in, output))
+		result = error_input(err, "the page would overwrite it; give -o another name");
+	else
+		result = run_read(in, comparing, &into->run, &into->cut_line, err);
+	if (!piped)
+		fclose(in);
+	if (result)
+		error_prefix(err, "%s: ", into->name);
+	else if (into->cut_line)
+		note("%s: line %" PRIu64 " is cut short and is left out", into->name,
+		     into->cut_line);
+	return result;
+}
+
+static bool keys_differ(const struct run *a, const struct run *b)
+{
+	return a->row_count && b->row_count && a->key_mask != b->key_mask;
+}
+
+/* The file is opened only now, so that bad input leaves an older page as it was. */
+static int save_page(const char *output, struct page_run *runs, size_t count, struct error *err)
+{
+	FILE *out = output ? fopen(output, "we") : stdout;
+	int code, failed;
+
+	if (!out)
+		return error_system(err, -errno, "write %s", output);
+	code = page_write(out, runs, count);
+	failed = fflush(out) || ferror(out) ? errno : 0;
+	if (output && fclose(out) && !failed)
+		failed = errno;
+	if (code)
+		return error_no_memory(err);
+	if (failed && failed != EPIPE)
+		return error_system(err, -failed, "write %s",
+				    output ? output : "to standard output");
+	return 0;
+}
+
+static int run_report(int argc, char **argv, struct error *err)
+{
+	const char *output = NULL;
+	const struct option_group groups[] = { { report_specs, &output }, { 0 } };
+	struct page_run runs[PAGE_MAX_RUNS] = { 0 };
+	struct arguments args;
+	int result = options_parse(&report_command, groups, argc, argv, &args, err);
+
+	if (result)
+		return result;
+	if (args.count < 1 || args.count > PAGE_MAX_RUNS || args.command)
+		return error_input(err, "report takes one file of JSON lines, or two to compare: "
+					"wakelat report RUN.jsonl -o run.html");
+	if (output && !strcmp(output, "-"))
+		output = NULL;
+	else if (!output && isatty(STDOUT_FILENO))
+		return error_input(err, "the page is HTML; name a file for it with -o run.html");
+
+	for (int i = 0; i < args.count && !result; i++)
+		result = load_run(args.words[i], output, args.count > 1, &runs[i], err);
+	if (!result && keys_differ(&runs[0].run, &runs[1].run))
+		result = error_input(err,
+				     "the two runs have different keys, so their rows cannot be "
+				     "paired; record both with the same --keys");
+	if (!result)
+		result = save_page(output, runs, args.count, err);
+	for (int i = 0; i < args.count; i++)
+		run_release(&runs[i].run);
+	return result;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "make an HTML page from the JSON lines of watch or govern",
+	.usage = "RUN.jsonl [AFTER.jsonl] [-o FILE]",
+	.description =
+		"Writes one page that needs no other file and no network: a heat map, percentiles\n"
+		"over time, the governor's states, and a table with each row's histogram.\n"
+		"Two files are shown as before against after. '-' is standard input. Needs no "
+		"root.\n",
+	.examples = "  sudo wakelat watch --json -i 1 -d 10m -o run.jsonl\n"
+		    "  wakelat report run.jsonl -o run.html\n"
+		    "  wakelat report before.jsonl after.jsonl -o change.html\n"
+		    "  zcat run.jsonl.gz | wakelat report - -o run.html\n",
+	.run = run_report,
+};

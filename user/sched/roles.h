@@ -1,0 +1,55 @@
+/* The waits of a governed group by role, read from memory. */
+#pragma once
+
+#include <stdint.h>
+
+#include "probe/mapped.h"
+#include "roles_abi.h"
+
+struct sched_bpf;
+struct roles;
+
+/* What happened since the last reading. */
+struct roles_sample {
+	uint32_t histograms[GROUP_ROLES][LINEAR_BUCKETS]; /* woken waits, from sched_waking */
+	uint64_t woken;					  /* their sum */
+	uint64_t preempted_ns[GROUP_ROLES];
+	uint64_t outsiders_ns; /* that other threads waited while the group held their CPU */
+	/* Runnable now. One that has run since before the attach counts from its next switch. */
+	uint32_t awake_workers;
+	uint32_t cpus_used;
+	uint64_t run_ns;
+};
+
+struct member {
+	char comm[COMM_SIZE];
+	uint32_t tid;
+	uint32_t pid;
+	enum group_role ruled_role; /* GROUP_NO_ROLE if no rule matches */
+	uint32_t wakeups;	    /* given to other members since roles_restart_wakeups() */
+};
+
+/* Before the object is loaded. `config` is NULL if nothing is governed. */
+void roles_configure(struct sched_bpf *skeleton, const struct roles_config *config, int cpus);
+
+int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err);
+void roles_free(struct roles *roles); /* accepts NULL */
+
+/* Makes no system call. */
+void roles_read(struct roles *roles, uint64_t now_ns, struct roles_sample *sample);
+
+/* The live threads that have had a wait, by tid. The list holds until the next call. */
+size_t roles_list_members(struct roles *roles, const struct member **members);
+void roles_restart_wakeups(struct roles *roles);
+void roles_count_wakeups(struct roles *roles, bool count);
+
+/* Takes the probes off the scheduler's hot path, or puts them back. The table misses the time
+ * between. */
+int roles_rest_probes(struct roles *roles, bool rest, struct error *err);
+
+/* The dispatcher, unless rules name one. */
+void roles_set_dispatcher(struct roles *roles, uint32_t tid);
+
+/* Once armed, the doorbell rings at the end of that many woken waits. */
+void roles_arm_doorbell(struct roles *roles, int waits);
+struct doorbell *roles_doorbell(struct roles *roles);

@@ -1,0 +1,63 @@
+#include "sys/kernel_btf.h"
+
+#include <bpf/btf.h>
+#include <errno.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct btf_type *type_named(const struct btf *btf, const char *name, uint32_t kind)
+{
+	int id = btf ? btf__find_by_name_kind(btf, name, kind) : -ENOENT;
+
+	return id < 0 ? NULL : btf__type_by_id(btf, id);
+}
+
+int kernel_controller_number(const char *controller)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	const struct btf_type *type = type_named(btf, "cgroup_subsys_id", BTF_KIND_ENUM);
+	int number = -ENOENT;
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s_cgrp_id", strcmp(controller, "blkio") ? controller : "io");
+	for (int i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_enum(type)[i].name_off), name))
+			number = btf_enum(type)[i].val;
+	btf__free(btf);
+	return number;
+}
+
+static int64_t per_cpu_offset(const struct btf *btf, const char *name)
+{
+	const struct btf_type *section = type_named(btf, ".data..percpu", BTF_KIND_DATASEC);
+
+	for (int i = 0; section && i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
+
+		if (!strcmp(btf__name_by_offset(btf, btf__type_by_id(btf, place->type)->name_off),
+			    name))
+			return place->offset;
+	}
+	return -1;
+}
+
+struct preempt_count_layout kernel_preempt_count_layout(void)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	int64_t queue = per_cpu_offset(btf, "runqueues");
+	int64_t count = per_cpu_offset(btf, "__preempt_count");
+	int64_t hot = per_cpu_offset(btf, "pcpu_hot");
+	/* With this variable came a count of interrupt disabling, which moved the bits above it. */
+	bool bits_moved = per_cpu_offset(btf, "local_interrupt_disable_state") >= 0;
+
+	btf__free(btf);
+	/* From 6.2 to 6.14 the count is in pcpu_hot, right after the pointer to the current task.
+	 */
+	if (count < 0 && hot >= 0)
+		count = hot + (int64_t)sizeof(void *);
+	return (struct preempt_count_layout){
+		.offset = queue < 0 || count < 0 ? 0 : (int32_t)(count - queue),
+		.interrupt_bits = bits_moved ? 0x7f000100 : 0x00ff0100,
+	};
+}
