@@ -59,6 +59,8 @@ outside_symbols() {
 	allowed+='|ctype_(b|tolower)_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
 	# text.c writes to a stream that its caller gives.
 	allowed+='|fputs(_unlocked)?|overflow'
+	# It also asks libc how wide a character is.
+	allowed+='|call_once|(new|use)locale|wcwidth'
 	outside_symbols >"$OUT"
 	grep -q calloc "$OUT"
 	run ! grep -vE "^_*(isoc[0-9]+_)?($allowed)(_chk)?$" "$OUT"

@@ -42,6 +42,49 @@ static void random_text(char *text, size_t length, const char *alphabet, uint64_
 	text[length] = '\0';
 }
 
+TEST(names_are_measured_padded_and_cut_by_terminal_columns)
+{
+	static const struct {
+		const char *name;
+		int columns;
+		const char *in_six;
+	} cases[] = {
+		{ "", 0, "      " },
+		{ "worker", 6, "worker" },
+		{ "workers", 7, "worke+" },
+		{ "\u6570\u636e\u5e93", 6, "\u6570\u636e\u5e93" },
+		{ "\u6570\u636e\u5e93x", 7, "\u6570\u636e+ " },
+		{ "\U0001f642ok", 4, "\U0001f642ok  " },
+		{ "cafe\u0301", 4, "cafe\u0301  " },
+		{ "abcde\u0301fg", 7, "abcde\u0301+" },
+		{ "ab\ncd", 8, "ab+   " },
+	};
+	char text[FITTED_SIZE(6)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_int_equal(text_columns(cases[i].name, WHOLE_STRING), cases[i].columns);
+		assert_string_equal(text_fit(text, sizeof(text), cases[i].name, WHOLE_STRING, 6),
+				    cases[i].in_six);
+	}
+}
+
+TEST(any_bytes_fit_their_columns_exactly)
+{
+	uint64_t seed = 4;
+
+	for (int i = 0; i < 5000; i++) {
+		int columns = i % 7, backslashes = 0;
+		char name[64], text[FITTED_SIZE(6)];
+
+		random_text(name, i % sizeof(name), i % 2 ? "\xcc\x81" : "a\n\x81\xcc\xe6", &seed);
+		text_fit(text, FITTED_SIZE(columns), name, WHOLE_STRING, columns);
+		/* Measuring escapes each backslash once more. */
+		for (const char *at = text; *at; at++)
+			backslashes += *at == '\\';
+		assert_int_equal(text_columns(text, WHOLE_STRING) - 3 * backslashes, columns);
+	}
+}
+
 TEST(json_holds_the_escaped_name_and_it_selects_the_same_thread)
 {
 	uint64_t seed = 2;
@@ -111,6 +154,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_printable_utf8_is_left_as_it_is),
+		cmocka_unit_test(names_are_measured_padded_and_cut_by_terminal_columns),
+		cmocka_unit_test(any_bytes_fit_their_columns_exactly),
 		cmocka_unit_test(json_holds_the_escaped_name_and_it_selects_the_same_thread),
 		cmocka_unit_test(globs_agree_with_fnmatch),
 		cmocka_unit_test(globs_that_cannot_match_are_refused),

@@ -1,8 +1,13 @@
 #include "base/text.h"
 
+#include <locale.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <threads.h>
+#include <wchar.h>
+
+#define CUT_MARK '+' /* as top(1) marks a name that it has cut */
 
 /* C0 and C1 controls, and the marks that reorder or break a terminal's line. */
 static bool is_control(uint32_t code)
@@ -68,6 +73,83 @@ char *text_escape(char *out, size_t size, const char *name, size_t max)
 	return out;
 }
 
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void)
+{
+	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* Names are written as UTF-8 whatever the user's locale is, so they are measured as that too. */
+static int piece_columns(const char *piece)
+{
+	static once_flag loaded = ONCE_FLAG_INIT;
+	size_t length = strlen(piece);
+	wchar_t code = piece[0] & (0x7f >> length);
+	locale_t former;
+	int columns;
+
+	if ((unsigned char)piece[0] < 0x80)
+		return (int)length;
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (piece[i] & 0x3f);
+	call_once(&loaded, load_utf8_locale);
+	former = uselocale(utf8_locale);
+	columns = wcwidth(code);
+	uselocale(former);
+	return columns < 0 ? 1 : columns;
+}
+
+int text_columns(const char *name, size_t max)
+{
+	size_t end = strnlen(name, max);
+	char piece[TEXT_PIECE_SIZE];
+	int columns = 0;
+
+	for (size_t at = 0; at < end; columns += piece_columns(piece))
+		at += text_next_piece(piece, name + at, end - at);
+	return columns;
+}
+
+/* How many bytes of the name fit in `columns`, and in `room` bytes when escaped. */
+static size_t fitting_bytes(const char *name, size_t end, int columns, size_t room)
+{
+	char piece[TEXT_PIECE_SIZE];
+	size_t at = 0;
+
+	while (at < end) {
+		size_t length = text_next_piece(piece, name + at, end - at);
+
+		columns -= piece_columns(piece);
+		if (columns < 0 || strlen(piece) > room)
+			break;
+		room -= strlen(piece);
+		at += length;
+	}
+	return at;
+}
+
+char *text_fit(char *out, size_t size, const char *name, size_t max, int columns)
+{
+	size_t end = strnlen(name, max), room, kept, used;
+
+	out[0] = '\0';
+	if (columns <= 0 || size <= (size_t)columns)
+		return out;
+	/* Combining marks take bytes and no column, so the padding's room is set aside. */
+	room = size - 1 - columns;
+	kept = fitting_bytes(name, end, columns, room);
+	if (kept < end)
+		kept = fitting_bytes(name, end, columns - 1, room);
+	used = strlen(text_escape(out, size, name, kept));
+	columns -= text_columns(name, kept);
+	memset(out + used, ' ', columns);
+	if (kept < end)
+		out[used] = CUT_MARK;
+	out[used + columns] = '\0';
+	return out;
+}
+
 void text_print(FILE *out, const char *name, size_t max, int width)
 {
 	size_t end = strnlen(name, max);
@@ -76,7 +158,8 @@ void text_print(FILE *out, const char *name, size_t max, int width)
 	for (size_t at = 0; at < end;) {
 		at += text_next_piece(piece, name + at, end - at);
 		fputs_unlocked(piece, out);
-		width -= piece[0] == '\\' ? 4 : 1;
+		if (width > 0)
+			width -= piece_columns(piece);
 	}
 	while (width-- > 0)
 		putc_unlocked(' ', out);

@@ -18,8 +18,17 @@
  */
 char *text_escape(char *out, size_t size, const char *name, size_t max);
 
-/* The same, to a stream, then spaces up to `width` characters. */
+/* The same, to a stream, then spaces up to `width` columns. A longer name is not cut. */
 void text_print(FILE *out, const char *name, size_t max, int width);
+
+/* The terminal columns of the escaped name: two for a wide character, none for a combining one. */
+int text_columns(const char *name, size_t max);
+
+/* Room for text_fit(): the padding, and characters that each carry a combining mark or two. */
+#define FITTED_SIZE(columns) (10 * (columns) + 1)
+
+/* The escaped name in exactly `columns`: padded with spaces, or cut and marked with a '+'. */
+char *text_fit(char *out, size_t size, const char *name, size_t max, int columns);
 
 /* For a sentence that may quote names that are escaped already: backslashes stay. */
 void text_print_message(FILE *out, const char *message);
