@@ -1,0 +1,252 @@
+#include "base/lines.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/vector.h"
+
+#define BUFFER_SIZE 65536
+#define GZIP_MAGIC "\x1f\x8b"
+#define GZIP_ONLY (MAX_WBITS + 16)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define LONGEST_MAGIC 4
+
+#define bad_data(err, code, ...) (error_set(err, EXIT_BAD_INPUT, __VA_ARGS__), code)
+
+struct span {
+	char *at;
+	size_t size;
+};
+
+/* gzread() will not do: it silently drops plain text that follows a compressed file. */
+struct line_reader {
+	int fd;
+	bool at_end;
+	bool in_member; /* of a gzip file */
+	bool after_member;
+	bool damaged;
+	bool after_cr;
+	size_t max_length;
+	uint64_t number;
+	z_stream zlib;
+	struct span raw;
+	struct span inflated;
+	VECTOR(char) line;
+	char raw_buffer[BUFFER_SIZE];
+	char inflated_buffer[BUFFER_SIZE];
+};
+
+static void skip(struct span *span, size_t size)
+{
+	span->at += size;
+	span->size -= size;
+}
+
+static bool starts_with(const struct span *span, const char *magic)
+{
+	return span->size >= strlen(magic) && !memcmp(span->at, magic, strlen(magic));
+}
+
+/* Reads until `wanted` bytes are at hand, or the file ends. */
+static int fill_raw(struct line_reader *reader, size_t wanted, struct error *err)
+{
+	struct span *raw = &reader->raw;
+
+	while (raw->size < wanted && !reader->at_end) {
+		ssize_t length;
+
+		raw->at = memmove(reader->raw_buffer, raw->at, raw->size);
+		length = read(reader->fd, raw->at + raw->size, BUFFER_SIZE - raw->size);
+		if (length < 0 && errno != EINTR)
+			return bad_data(err, error_code(-errno), "cannot read it: %s; give a file",
+					strerror(errno));
+		reader->at_end = !length;
+		raw->size += MAX(length, 0);
+	}
+	return 0;
+}
+
+static int inflate_more(struct line_reader *reader, struct error *err)
+{
+	z_stream *zlib = &reader->zlib;
+	int code = fill_raw(reader, 1, err);
+
+	if (code)
+		return code;
+	if (reader->damaged)
+		return bad_data(err, -EBADMSG,
+				"the compressed data is damaged; copy or record it again");
+	zlib->next_in = (Bytef *)reader->raw.at;
+	zlib->avail_in = reader->raw.size;
+	zlib->next_out = (Bytef *)reader->inflated_buffer;
+	zlib->avail_out = BUFFER_SIZE;
+	code = inflate(zlib, Z_NO_FLUSH);
+	skip(&reader->raw, reader->raw.size - zlib->avail_in);
+	reader->inflated = (struct span){ reader->inflated_buffer, BUFFER_SIZE - zlib->avail_out };
+	if (code == Z_MEM_ERROR)
+		return error_no_memory(err);
+	if (code == Z_BUF_ERROR)
+		return bad_data(err, -ENODATA,
+				"the compressed data stops short; its writer is still running or "
+				"was killed, or the copy is incomplete");
+	reader->in_member = code != Z_STREAM_END;
+	reader->after_member = !reader->in_member;
+	reader->damaged = code != Z_OK && code != Z_STREAM_END;
+	return 0;
+}
+
+static int refuse_other_forms(const struct span *raw, struct error *err)
+{
+	static const struct {
+		const char *magic, *form, *fix;
+	} forms[] = {
+		{ "\x28\xb5\x2f\xfd", "compressed with zstd", "zstdcat" },
+		{ "\xfd\x37\x7a\x58", "compressed with xz", "xzcat" },
+		{ "BZh", "compressed with bzip2", "bzcat" },
+		{ "PK\x03\x04", "a zip archive", "unzip -p" },
+		{ "\xff\xfe", "UTF-16, not UTF-8", "iconv -f UTF-16 -t UTF-8" },
+		{ "\xfe\xff", "UTF-16, not UTF-8", "iconv -f UTF-16 -t UTF-8" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		if (starts_with(raw, forms[i].magic))
+			return bad_data(err, -EBADMSG, "it is %s; pass it through '%s'",
+					forms[i].form, forms[i].fix);
+	return 0;
+}
+
+/* Another file may start where a line starts, or where a compressed one ends. */
+static int look_for_member(struct line_reader *reader, struct error *err)
+{
+	int result = fill_raw(reader, LONGEST_MAGIC, err);
+
+	reader->after_member = false;
+	if (result)
+		return result;
+	if (!starts_with(&reader->raw, GZIP_MAGIC))
+		return reader->number == 1 ? refuse_other_forms(&reader->raw, err) : 0;
+	inflateReset(&reader->zlib);
+	reader->in_member = true;
+	return 0;
+}
+
+/* The text that comes next, which is empty only at the end. */
+static int next_text(struct line_reader *reader, struct span **text, struct error *err)
+{
+	int result = 0;
+
+	*text = &reader->inflated;
+	while (!result && !reader->inflated.size) {
+		if (!reader->in_member && (reader->after_member || !reader->line.count))
+			result = look_for_member(reader, err);
+		if (!result && !reader->in_member) {
+			*text = &reader->raw;
+			return fill_raw(reader, 1, err);
+		}
+		if (!result)
+			result = inflate_more(reader, err);
+	}
+	return result;
+}
+
+static size_t length_of_line(const struct span *text)
+{
+	const char *end = memchr(text->at, '\n', text->size);
+	size_t length = end ? (size_t)(end - text->at) : text->size;
+
+	end = memchr(text->at, '\r', length);
+	return end ? (size_t)(end - text->at) : length;
+}
+
+/* Moves text to the line. Returns 1 if the line has ended. */
+static int take_text(struct line_reader *reader, struct span *text, struct error *err)
+{
+	size_t length = length_of_line(text);
+	bool rest_of_crlf = reader->after_cr && *text->at == '\n';
+
+	if (length > reader->max_length - reader->line.count) {
+		bool large = reader->max_length >= 1 << 20;
+
+		return bad_data(err, -E2BIG, "it is longer than %zu %s; mend or remove it",
+				reader->max_length >> (large ? 20 : 0), large ? "MB" : "bytes");
+	}
+	if (!vector_reserve(&reader->line, length + 1))
+		return error_no_memory(err);
+	memcpy(reader->line.items + reader->line.count, text->at, length);
+	reader->line.count += length;
+	skip(text, length);
+	reader->after_cr = text->size && *text->at == '\r';
+	if (!text->size)
+		return 0;
+	skip(text, 1);
+	return !rest_of_crlf;
+}
+
+int line_reader_next(struct line_reader *reader, struct line *line, struct error *err)
+{
+	struct span *text, taken;
+	int result;
+
+	reader->line.count = 0;
+	*line = (struct line){ .number = ++reader->number };
+	do
+		result = next_text(reader, &text, err);
+	while (!result && text->size && !(result = take_text(reader, text, err)));
+	if (result < 0 || (!result && !reader->line.count))
+		return result;
+
+	taken = (struct span){ reader->line.items, reader->line.count };
+	if (starts_with(&taken, BYTE_ORDER_MARK))
+		skip(&taken, strlen(BYTE_ORDER_MARK));
+	taken.at[taken.size] = '\0';
+	line->text = taken.at;
+	line->length = taken.size;
+	line->whole = result;
+	return 1;
+}
+
+int line_reader_new(int fd, size_t max_length, struct line_reader **out, struct error *err)
+{
+	struct line_reader *reader = calloc(1, sizeof(*reader));
+
+	if (!reader || inflateInit2(&reader->zlib, GZIP_ONLY) != Z_OK) {
+		free(reader);
+		close(fd);
+		return error_no_memory(err);
+	}
+	reader->fd = fd;
+	reader->max_length = max_length;
+	reader->raw.at = reader->raw_buffer;
+	*out = reader;
+	return 0;
+}
+
+const char *input_name(const char *path)
+{
+	return strcmp(path, "-") != 0 ? path : "standard input";
+}
+
+int line_reader_open(const char *path, size_t max_length, struct line_reader **out,
+		     struct error *err)
+{
+	int fd = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)
+					: fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0)
+		return error_input(err, "cannot open %s: %s; check the path and its permissions",
+				   input_name(path), strerror(errno));
+	return line_reader_new(fd, max_length, out, err);
+}
+
+void line_reader_free(struct line_reader *reader)
+{
+	if (!reader)
+		return;
+	inflateEnd(&reader->zlib);
+	close(reader->fd);
+	free(reader->line.items);
+	free(reader);
+}
