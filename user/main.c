@@ -66,11 +66,15 @@ static int dispatch(int argc, char **argv, struct error *err)
 	return error_input(err, "'%s' is not a command; 'wakelat --help' lists them", first);
 }
 
-/* With a standard descriptor closed, the next file to be opened would get its output. */
+/*
+ * With a standard descriptor closed, the next file to be opened would get its output.
+ * Writing to a closed standard output must still fail, or the results would be lost unnoticed.
+ */
 static void fill_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_RDWR) < 0)
 			exit(EXIT_FAILED);
 }
 

@@ -1,14 +1,15 @@
 #include "cli/output.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/files.h"
+#include "cli/outfile.h"
+#include "cli/signals.h"
 
 enum {
 	BUFFER_SIZE = 65536,
@@ -16,13 +17,10 @@ enum {
 };
 
 struct output {
-	const char *path;
+	struct outfile file;
 	FILE *stream;
-	int fd;
 	int stop_fd;
 	int failure; /* the first write's negative errno */
-	bool is_regular;
-	bool created;
 	bool begun;
 	off_t written;
 	off_t whole; /* the end of the last whole report */
@@ -32,7 +30,7 @@ struct output {
 /* Signals are blocked and read from stop_fd, so a blocking write would never see them. */
 static int wait_for_reader(const struct output *output)
 {
-	struct pollfd fds[] = { { .fd = output->fd, .events = POLLOUT },
+	struct pollfd fds[] = { { .fd = output->file.fd, .events = POLLOUT },
 				{ .fd = output->stop_fd, .events = POLLIN } };
 
 	if (poll(fds, 2, -1) < 0 || fds[0].revents)
@@ -45,11 +43,12 @@ static ssize_t write_some(const struct output *output, const char *bytes, size_t
 {
 	ssize_t length;
 
-	if (output->is_regular)
-		return write(output->fd, bytes, size);
-	length = pwritev2(output->fd, &(struct iovec){ (void *)bytes, size }, 1, -1, RWF_NOWAIT);
+	if (output->file.is_regular)
+		return write(output->file.fd, bytes, size);
+	length = pwritev2(output->file.fd, &(struct iovec){ (void *)bytes, size }, 1, -1,
+			  RWF_NOWAIT);
 	/* Terminals, named pipes and older kernels lack that flag, but have room for this much. */
-	return length >= 0 ? length : write(output->fd, bytes, MIN(size, PIPE_BUF));
+	return length >= 0 ? length : write(output->file.fd, bytes, MIN(size, PIPE_BUF));
 }
 
 static ssize_t write_all(void *cookie, const char *bytes, size_t size)
@@ -60,7 +59,7 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 	while (done < size && !output->failure) {
 		ssize_t length;
 
-		if (!output->is_regular && (output->failure = wait_for_reader(output)))
+		if (!output->file.is_regular && (output->failure = wait_for_reader(output)))
 			break;
 		length = write_some(output, bytes + done, size - done);
 		if (length >= 0)
@@ -72,28 +71,17 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 	return (ssize_t)size; /* output_flush() reports a failure */
 }
 
-static int open_file(struct output *output, struct error *err)
-{
-	output->fd = open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_CREAT | O_EXCL, 0666);
-	output->created = output->fd >= 0;
-	if (!output->created && errno == EEXIST)
-		output->fd = open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	return output->fd < 0 ? error_system(err, -errno, "write to '%s'", output->path) : 0;
-}
-
-int output_new(const char *path, int stop_fd, struct output **out, struct error *err)
+int output_new(const char *path, const char *option, struct output **out, struct error *err)
 {
 	struct output *output = calloc(1, sizeof(*output));
-	struct stat status;
-	int result = 0;
+	int result;
 
 	if (!output)
 		return error_no_memory(err);
-	output->path = path;
-	output->fd = STDOUT_FILENO;
-	output->stop_fd = stop_fd;
-	if (path)
-		result = open_file(output, err);
+	output->stop_fd = stop_signals_fd();
+	result = outfile_open(&output->file, path, option, err);
+	if (!result && output->stop_fd < 0)
+		result = error_system(err, output->stop_fd, "set up the wait for signals");
 	if (!result) {
 		output->stream =
 			fopencookie(output, "w", (cookie_io_functions_t){ .write = write_all });
@@ -103,7 +91,6 @@ int output_new(const char *path, int stop_fd, struct output **out, struct error 
 		output_free(output);
 		return result;
 	}
-	output->is_regular = !fstat(output->fd, &status) && S_ISREG(status.st_mode);
 	setvbuf(output->stream, output->buffer, _IOFBF, sizeof(output->buffer));
 	*out = output;
 	return 0;
@@ -115,19 +102,24 @@ void output_free(struct output *output)
 		return;
 	if (output->stream)
 		fclose(output->stream);
-	if (output->created && (!output->begun || (output->failure && !output->whole)))
-		unlink(output->path);
-	if (output->path && output->fd >= 0)
-		close(output->fd);
+	outfile_close(&output->file, !output->begun || (output->failure && !output->whole));
+	close_if_open(output->stop_fd);
 	free(output);
+}
+
+void output_discard(struct output *output)
+{
+	if (output)
+		output->begun = false;
+	output_free(output);
 }
 
 int output_begin(struct output *output, struct error *err)
 {
+	int code = outfile_truncate(&output->file, 0);
+
 	output->begun = true;
-	if (output->path && output->is_regular && ftruncate(output->fd, 0))
-		return error_system(err, -errno, "write to '%s'", output->path);
-	return 0;
+	return code ? error_system(err, code, "write to %s", output->file.label) : 0;
 }
 
 FILE *output_stream(const struct output *output)
@@ -137,7 +129,7 @@ FILE *output_stream(const struct output *output)
 
 int output_fd(const struct output *output)
 {
-	return output->fd;
+	return output->file.fd;
 }
 
 int output_flush(struct output *output, struct error *err)
@@ -153,10 +145,8 @@ int output_flush(struct output *output, struct error *err)
 		return error_fail(err, -ETIMEDOUT,
 				  "the reader of the output has stopped reading, so the last "
 				  "report is cut short; write to a file with -o");
-	if (!output->path)
-		return error_system(err, output->failure, "write to standard output");
-	if (output->is_regular && ftruncate(output->fd, output->whole))
-		return error_system(err, output->failure,
-				    "write to '%s', which now ends in mid-report", output->path);
-	return error_system(err, output->failure, "write to '%s'", output->path);
+	return error_system(err, output->failure, "write to %s%s", output->file.label,
+			    outfile_truncate(&output->file, output->whole)
+				    ? ", which now ends in mid-report"
+				    : "");
 }

@@ -1,4 +1,4 @@
-/* Where a tracing command's results go: standard output, or the file of -o. */
+/* Where a command's results go: a stream of whole reports, to standard output or a file. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,13 +9,17 @@
 struct output;
 
 /*
- * `path` may be NULL. An existing file keeps its contents until output_begin(). Once `stop_fd` is
- * readable, a reader that takes nothing for two seconds is given up on.
+ * `path` and `option` are as for outfile_open(). An existing file keeps its contents until
+ * output_begin(). Once a stop signal is pending, a reader that takes nothing for two seconds is
+ * given up on.
  */
-int output_new(const char *path, int stop_fd, struct output **out, struct error *err);
+int output_new(const char *path, const char *option, struct output **out, struct error *err);
 
 /* Accepts NULL. A file that we made is removed if the run never began or wrote nothing whole. */
 void output_free(struct output *output);
+
+/* The same after a failed start: a file that we made is removed in any case. */
+void output_discard(struct output *output);
 
 int output_begin(struct output *output, struct error *err);
 

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "cli/announce.h"
 #include "cli/output.h"
+#include "cli/signals.h"
 
 /* What an epoll event is about. A selected process adds its index to SOURCE_PROCESS. */
 enum source {
@@ -57,15 +58,8 @@ static int add_source(struct session *session, int fd, uint32_t events, uint32_t
 static int open_sources(struct session *session, struct error *err)
 {
 	const struct id_list *pids = &session->opts->selection.pids;
-	struct sigaction hangup;
-	sigset_t stops;
+	sigset_t stops = stop_signals();
 
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	/* A blocked signal is queued even if it is ignored, which would defeat nohup. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&stops, SIGHUP);
 	sigprocmask(SIG_BLOCK, &stops, &session->former_mask);
 
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -101,7 +95,7 @@ int session_new(const struct session_opts *opts, struct session **out, struct er
 	if (!result)
 		result = open_sources(session, err);
 	if (!result)
-		result = output_new(opts->output, session->signals, &session->output, err);
+		result = output_new(opts->output, "-o", &session->output, err);
 	if (result) {
 		session_free(session);
 		return result;

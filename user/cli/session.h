@@ -25,7 +25,7 @@ enum session_event {
 	SESSION_END,	 /* time for the last report */
 };
 
-/* `opts` must outlive the session. From here on SIGINT, SIGTERM and SIGHUP end the run. */
+/* `opts` must outlive the session. From here on the signals of stop_signals() end the run. */
 int session_new(const struct session_opts *opts, struct session **out, struct error *err);
 void session_free(struct session *session); /* accepts NULL; ends a command that still runs */
 
