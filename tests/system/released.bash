@@ -1,0 +1,89 @@
+# Runs of $WAKELAT that show every released flag, field and metric. tests/data/released holds what
+# the released commit gave for them.
+# shellcheck disable=SC2016,SC2153,SC2154 # jq's variables, and those of the other helpers
+
+# "COMMAND FLAG", with "=" after a flag that takes a value.
+list_flags() {
+	local command
+	for command in $("$WAKELAT" --help | awk '/^Commands:/ { on = 1; next } on && !NF { exit } on { print $1 }'); do
+		"$WAKELAT" "$command" --help | sed -n '/^Options:/,/^Examples:/p' | grep -E '^  (-|    --)' |
+			sed -E 's/^ +//; s/  .*//; s/,//' | awk -v command="$command" '{
+				flags = $2 ~ /^--/ ? 2 : 1
+				for (i = 1; i <= flags; i++) print command, $i (NF > flags ? "=" : "") }'
+	done | sort -u
+}
+
+# list_fields FILE: "TYPE VERSION PATH JSON-TYPE" for each field that is not null.
+list_fields() {
+	jq -r '. as $line | paths(. != null) as $path | [$line.type, $line.version,
+		($path | map(if type == "number" then "[]" else ".\(.)" end) | add), (getpath($path) | type)] |
+		map(tostring) | join(" ")' "$1" | sort -u
+}
+
+# list_metrics FILE: each family with its type, and each series' name with the names of its labels.
+list_metrics() {
+	sed -E '/^# HELP/d; /^#/!{ s/="([^"\\]|\\.)*"//g; s/ [^ ]*$// }' "$1" | sort -u
+}
+
+# The released histogram's bounds, which queries name.
+list_bounds() {
+	grep -oE '\ble="[^"]*"' "$1" | sort -u
+}
+
+CROWD=(-- "$PROGRAMS/load" -d 150ms 'busy:name=hog,cpu=0' 'busy:name=hog,cpu=0,nice=1'
+	'pingpong:name=talker,cpu=0,peer_cpu=0')
+
+# Each capture_NAME writes NAME.jsonl, in the working directory.
+
+capture_watch() {
+	"$WAKELAT" watch --json -o watch.jsonl -i 100ms --keys comm,pid,tid,cpu,cgroup,kind,waker "${CROWD[@]}"
+}
+
+capture_why() {
+	"$WAKELAT" why --json -o why.jsonl "${CROWD[@]}"
+}
+
+capture_slow() {
+	"$WAKELAT" slow --json -o slow.all --stacks 1ms "${CROWD[@]}" &&
+		jq -cs '(map(select(.type == "wait")) | unique_by(.kind)[]), last' slow.all >slow.jsonl
+}
+
+capture_ping() {
+	"$WAKELAT" ping --json --explain --idle 1ms 0 1 park 20 >ping.jsonl
+}
+
+capture_doctor() {
+	{ "$WAKELAT" doctor --json || true; } >doctor.jsonl
+}
+
+capture_hist() {
+	"$WAKELAT" hist --json -o hist.jsonl syscalls/sys_exit_read \
+		'hist:keys=common_pid.execname:vals=ret:bytes=ret:onmax($bytes).save(ret)' \
+		-- dd if=/dev/zero of=/dev/null count=9 status=none &&
+		"$WAKELAT" hist --json --list sched/sched_waking >>hist.jsonl
+}
+
+capture_callers() {
+	local subject=(-- dd if=/dev/zero of=/dev/null count=9 status=none)
+	"$WAKELAT" callers --json libc:write "${subject[@]}" >callers.jsonl &&
+		"$WAKELAT" callers --json --stacks libc:write "${subject[@]}" >>callers.jsonl
+}
+
+# Also writes run.periods, decisions.btf and metrics.txt.
+capture_govern() {
+	start_subject follow
+	start_tracer "${GOVERN[@]}" --json --record run.periods -p "$SUBJECT" --dispatcher comm:asker
+	local governor=$TRACER
+	says spins
+	wait_until published governed '.period > 60'
+	"$WAKELAT" status --pin-dir "$PINS" --json >govern.jsonl
+	bpftool btf dump map pinned "$MAP" all format c >decisions.btf
+	OUT=$TMP/server start_server -p "$SUBJECT" --keys comm,pid,tid,cpu,cgroup,kind,waker
+	wait_until metrics_mention 'comm="asker"'
+	cp "$METRICS" metrics.txt
+	stop_tracer
+	TRACER=$governor stop_tracer
+	kill "$SUBJECT"
+	cat "$OUT" >>govern.jsonl
+	"$WAKELAT" replay --json run.periods | tail -n 3 >>govern.jsonl
+}
