@@ -1,12 +1,12 @@
 #!/bin/bash
 # What each tracer adds to a context switch of a pipe ping-pong, in ROUNDS interleaved rounds.
-# ONLY is a pattern for the tracers' names.
+# ONLY is a pattern for the tracers' names. BASELINE is another build's wakelat, to compare with.
 set -euo pipefail
 # shellcheck source=tracer.bash
 source "$(dirname "$0")/tracer.bash"
 # shellcheck source=switch.bash
 source tools/bench/switch.bash
-needs runqlat runqslower
+needs runqlat runqslower ${BASELINE:+"$BASELINE"}
 
 # The loop is two levels deep, as a service of systemd is.
 CGROUP=$(findmnt --first-only --noheadings --types cgroup2 --output TARGET)/wakelat-bench.$$
@@ -21,15 +21,16 @@ for ((round = 0; round < ${ROUNDS:-16}; round++)); do
 	measure 'runqlat -P' 'runqlat -P' stdbuf -oL runqlat -P
 	measure 'two empty hooks' 'runqlat -P' build/bench/attach build/bench/empty.bpf.o
 	measure 'two that read the clock' 'runqlat -P' build/bench/attach build/bench/clock.bpf.o
-	measure watch 'runqlat -P' build/wakelat watch
-	measure 'watch --json' 'runqlat -P' build/wakelat watch --json
-	measure 'watch -p, selected' 'runqlat -P' build/wakelat watch -p "$LOOP_PID"
-	measure 'watch -p, not selected' 'runqlat -P' build/wakelat watch -p "$HELPER"
-	measure 'watch -- CMD, not selected' 'runqlat -P' build/wakelat watch -- sleep 3600
-	measure 'watch --comm, not selected' 'runqlat -P' build/wakelat watch --comm 'nginx*'
-	measure 'watch -c, not selected' 'runqlat -P' build/wakelat watch -c "$CGROUP/selected"
+	measure_wakelat watch 'runqlat -P' watch
+	measure_wakelat 'watch --json' 'runqlat -P' watch --json
+	measure_wakelat 'watch -p, selected' 'runqlat -P' watch -p "$LOOP_PID"
+	measure_wakelat 'watch -p, not selected' 'runqlat -P' watch -p "$HELPER"
+	measure_wakelat 'watch -- CMD, not selected' 'runqlat -P' watch -- sleep 3600
+	measure_wakelat 'watch --comm, not selected' 'runqlat -P' watch --comm 'nginx*'
+	measure_wakelat 'watch -c, not selected' 'runqlat -P' watch -c "$CGROUP/selected"
+	measure_wakelat serve 'runqlat -P' serve --listen 127.0.0.1:0
 	measure runqslower runqslower stdbuf -oL runqslower 1000
-	measure slow runqslower build/wakelat slow
-	measure why runqslower build/wakelat why
+	measure_wakelat slow runqslower slow
+	measure_wakelat why runqslower why
 done
 print_figures 'A context switch between two threads'
