@@ -1,6 +1,8 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/timestamp.h"
 #include "base/units.h"
 #include "unit/unit.h"
 
@@ -10,10 +12,16 @@ TEST(times_read_as_written)
 		const char *text;
 		uint64_t ns;
 	} cases[] = {
-		{ "400us", 400000 },	  { "10ms", 10000000 },		{ "1.5s", 1500000000 },
-		{ "2m", 120000000000 },	  { "3", 3000000000 },		{ ".25", 250000000 },
-		{ "1024ns", 1024 },	  { "1.024us", 1024 },		{ "5\xc2\xb5s", 5000 },
-		{ "0.000000001999s", 1 }, { "8760h", DURATION_MAX_NS },
+		{ "400us", 400000 },	      { "10ms", 10000000 },
+		{ "1.5s", 1500000000 },	      { "2m", 120000000000 },
+		{ "3", 3000000000 },	      { ".25", 250000000 },
+		{ "1024ns", 1024 },	      { "1.024us", 1024 },
+		{ "5\xc2\xb5s", 5000 },	      { "0.000000001999s", 1 },
+		{ "8760h", DURATION_MAX_NS }, { "10MS", 10000000 },
+		{ " 10 ms\r", 10000000 },     { "1sec", 1000000000 },
+		{ "1m30s", 90000000000 },     { "1 Hour 2 mins", 3720000000000 },
+		{ "1d", 86400000000000 },     { "1w", 604800000000000 },
+		{ "250usecs", 250000 },
 	};
 	struct error err;
 	uint64_t ns;
@@ -34,14 +42,16 @@ TEST(wrong_times_are_refused)
 					     "0.1ns",
 					     "-1",
 					     "+1",
-					     " 1",
-					     "1 s",
+					     "1 2",
+					     "1m30",
 					     "1,5s",
 					     "1e3",
 					     "1.2.3",
 					     "0x10",
-					     "1S",
-					     "1sec",
+					     "30s1m",
+					     "1s1s",
+					     "1 month",
+					     "365d1ns",
 					     "8761h",
 					     "18446744073709551617ns",
 					     "18446744074s" };
@@ -68,6 +78,76 @@ TEST(numbers_keep_to_their_range)
 	assert_int_equal(value, 10);
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
 		assert_int_equal(parse_number(wrong[i], 1, 10, &value, &err), -EINVAL);
+}
+
+TEST(sizes_go_by_1024_and_counts_by_1000)
+{
+	static const struct {
+		const char *text;
+		uint64_t size, count; /* 0: refused */
+	} cases[] = {
+		{ "12", 12, 12 },
+		{ "16k", 16384, 16000 },
+		{ "1.5 K", 1536, 1500 },
+		{ "2M", 2 << 20, 2000000 },
+		{ "256MB", 256 << 20, 0 },
+		{ "1GiB", 1 << 30, 0 },
+		{ "5G", 0, 0 },
+		{ "1.000", 0, 0 },
+		{ "1,000", 0, 0 },
+		{ "k", 0, 0 },
+		{ "1k1", 0, 0 },
+		{ "-1k", 0, 0 },
+		{ "18014398509481985k", 0, 0 },
+	};
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		uint64_t size = 0, count = 0;
+
+		assert_int_equal(!parse_size(cases[i].text, 1, UINT32_MAX, &size, &err),
+				 !!cases[i].size);
+		assert_int_equal(!parse_count(cases[i].text, 1, UINT32_MAX, &count, &err),
+				 !!cases[i].count);
+		assert_int_equal(size, cases[i].size);
+		assert_int_equal(count, cases[i].count);
+	}
+}
+
+TEST(one_moment_reads_the_same_in_every_zone)
+{
+	static const char *const same[] = { "2026-12-25T10:00:00.250Z",
+					    "2026-12-25 10:00:00,25 UTC",
+					    "2026-12-25t10:00:00.250000000999z",
+					    "2026-12-25T10:00:00.25+00:00",
+					    "2026-12-25T15:30:00.25+0530",
+					    "2026-12-24 23:00:00.25 -11",
+					    "2026-12-25T11:00:00.25" };
+	static const char *const wrong[] = { "",
+					     "25/12/2026",
+					     "2026-02-30",
+					     "2026-12-25T24:01",
+					     "2026-12-25T10",
+					     "2026-12-25T10:00 CET",
+					     "2026-12-25T10:00+25:00",
+					     "1969-12-31T00:00Z",
+					     "9999-01-01",
+					     "2026-12-25T10:00:00.Z" };
+	const uint64_t ten_ns = 1798192800 * NS_PER_S;
+	struct error err;
+	uint64_t ns;
+
+	setenv("TZ", "CET-1", 1);
+	for (size_t i = 0; i < ARRAY_SIZE(same); i++) {
+		assert_int_equal(parse_timestamp(same[i], &ns, &err), 0);
+		assert_int_equal(ns, ten_ns + 250 * NS_PER_MS);
+	}
+	assert_int_equal(parse_utc_timestamp("2026-12-25 10:00", &ns, &err), 0);
+	assert_int_equal(ns, ten_ns);
+	assert_int_equal(parse_timestamp("2026-12-25", &ns, &err), 0);
+	assert_int_equal(ns, ten_ns - NS_PER_S * 3600 * 11);
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
+		assert_int_equal(parse_timestamp(wrong[i], &ns, &err), -EINVAL);
 }
 
 TEST(times_print_with_three_digits_at_most)
@@ -118,6 +198,8 @@ int main(void)
 		cmocka_unit_test(times_read_as_written),
 		cmocka_unit_test(wrong_times_are_refused),
 		cmocka_unit_test(numbers_keep_to_their_range),
+		cmocka_unit_test(sizes_go_by_1024_and_counts_by_1000),
+		cmocka_unit_test(one_moment_reads_the_same_in_every_zone),
 		cmocka_unit_test(times_print_with_three_digits_at_most),
 		cmocka_unit_test(exact_times_read_back),
 	};

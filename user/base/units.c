@@ -5,79 +5,188 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/array.h"
 
 #define DIGITS "0123456789"
+#define BLANKS " \t\r\n"
+#define KIB UINT64_C(1024)
 
 struct unit {
 	const char *name;
 	uint64_t ns;
 };
 
-/* Smallest first. */
+/* Those that we print, smallest first. */
 static const struct unit units[] = {
 	{ "ns", 1 },	   { "us", NS_PER_US },	   { "ms", NS_PER_MS },
 	{ "s", NS_PER_S }, { "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S },
 };
 
-/* The micro sign, the Greek mu, and the long form of minutes. */
-static const struct unit other_spellings[] = {
-	{ "\xc2\xb5s", NS_PER_US },
-	{ "\xce\xbcs", NS_PER_US },
-	{ "min", 60 * NS_PER_S },
+/* Those that we read, in any case. A table of these ends with { 0 }. */
+struct spellings {
+	const char *names;
+	uint64_t worth;
 };
 
-static uint64_t unit_named(const char *name)
+static const struct spellings time_units[] = {
+	{ "ns nsec nsecs nanosecond nanoseconds", 1 },
+	/* With the micro sign and the Greek mu. */
+	{ "us usec usecs microsecond microseconds \xc2\xb5s \xce\xbcs", NS_PER_US },
+	{ "ms msec msecs millisecond milliseconds", NS_PER_MS },
+	{ "s sec secs second seconds", NS_PER_S },
+	{ "m min mins minute minutes", 60 * NS_PER_S },
+	{ "h hr hrs hour hours", 3600 * NS_PER_S },
+	{ "d day days", 86400 * NS_PER_S },
+	{ "w week weeks", NS_PER_S * 86400 * 7 },
+	{ 0 },
+};
+
+static const struct spellings size_units[] = {
+	{ "b byte bytes", 1 },	      { "k kb ki kib", KIB },	    { "m mb mi mib", KIB << 10 },
+	{ "g gb gi gib", KIB << 20 }, { "t tb ti tib", KIB << 30 }, { 0 },
+};
+
+static const struct spellings count_units[] = { { "k", 1000 }, { "m", 1000000 }, { 0 } };
+
+/* 0 if the table has no such name. */
+static uint64_t worth_of(const struct spellings *table, const char *name, size_t length)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!strcmp(name, units[i].name))
-			return units[i].ns;
-	for (size_t i = 0; i < ARRAY_SIZE(other_spellings); i++)
-		if (!strcmp(name, other_spellings[i].name))
-			return other_spellings[i].ns;
+	for (; table->names; table++)
+		for (const char *at = table->names; *at; at += strspn(at, " ")) {
+			size_t size = strcspn(at, " ");
+
+			if (size == length && !strncasecmp(at, name, length))
+				return table->worth;
+			at += size;
+		}
 	return 0;
 }
 
-/* What the `count` digits after a decimal point are worth, rounded down. */
-static uint64_t fraction_ns(const char *digits, size_t count, uint64_t unit_ns)
-{
-	uint64_t ns = 0;
+/* A decimal number and the word after it, as in "1.5 ms". */
+struct term {
+	const char *whole;
+	const char *fraction;
+	size_t fraction_digits;
+	const char *unit;
+	size_t unit_length;
+};
 
-	while (count--)
-		ns = (ns + (uint64_t)(digits[count] - '0') * unit_ns) / 10;
-	return ns;
+/* Returns what follows the term, or NULL if there is no number. */
+static const char *scan_term(const char *text, struct term *term)
+{
+	size_t whole_digits;
+
+	term->whole = text + strspn(text, BLANKS);
+	whole_digits = strspn(term->whole, DIGITS);
+	term->fraction = term->whole + whole_digits + (term->whole[whole_digits] == '.');
+	term->fraction_digits = strspn(term->fraction, DIGITS);
+	term->unit = term->fraction + term->fraction_digits;
+	term->unit += strspn(term->unit, BLANKS);
+	term->unit_length = strcspn(term->unit, DIGITS BLANKS);
+	text = term->unit + term->unit_length;
+	return whole_digits + term->fraction_digits ? text + strspn(text, BLANKS) : NULL;
+}
+
+/* Rounded down, and UINT64_MAX if it is more. */
+static uint64_t term_value(const struct term *term, uint64_t worth)
+{
+	uint64_t whole, fraction = 0;
+
+	for (size_t i = term->fraction_digits; i--;)
+		fraction = (fraction + (uint64_t)(term->fraction[i] - '0') * worth) / 10;
+	if (__builtin_mul_overflow(strtoull(term->whole, NULL, 10), worth, &whole) ||
+	    __builtin_add_overflow(whole, fraction, &whole))
+		return UINT64_MAX;
+	return whole;
+}
+
+bool is_time_unit(const char *word)
+{
+	return worth_of(time_units, word, strlen(word));
+}
+
+/* Each unit is smaller than the one before. Only a number that stands alone may lack one. */
+static int add_up_terms(const char *text, uint64_t bare_unit_ns, uint64_t *total)
+{
+	uint64_t former = UINT64_MAX;
+
+	*total = 0;
+	do {
+		struct term term;
+		uint64_t worth;
+
+		text = scan_term(text, &term);
+		if (!text)
+			return -EINVAL;
+		worth = worth_of(time_units, term.unit, term.unit_length);
+		if (!term.unit_length && !*text && former == UINT64_MAX) {
+			if (!bare_unit_ns)
+				return -ENODATA;
+			worth = bare_unit_ns;
+		}
+		if (!worth || worth >= former)
+			return -EINVAL;
+		*total += MIN(term_value(&term, worth), DURATION_MAX_NS + 1);
+		former = worth;
+	} while (*text);
+	return 0;
 }
 
 int parse_duration(const char *text, uint64_t bare_unit_ns, uint64_t *ns, struct error *err)
 {
-	size_t whole_digits = strspn(text, DIGITS);
-	const char *fraction = text + whole_digits + (text[whole_digits] == '.');
-	size_t fraction_digits = strspn(fraction, DIGITS);
-	const char *suffix = fraction + fraction_digits;
-	uint64_t unit_ns = *suffix ? unit_named(suffix) : bare_unit_ns;
-	uint64_t whole, total;
+	uint64_t total;
+	int code = add_up_terms(text, bare_unit_ns, &total);
 
 	if (strchr(text, ','))
 		return error_input(
 			err, "'%s' is not a time; write a decimal point and no comma, as in 1.5s",
 			text);
-	if (!(whole_digits + fraction_digits) || (*suffix && !unit_ns))
-		return error_input(err, "'%s' is not a time; write it like 400us, 10ms, 1.5s or 2m",
-				   text);
-	if (!unit_ns)
+	if (code == -ENODATA)
 		return error_input(err, "'%s' has no unit; write it like 1024ns, 400us or 10ms",
 				   text);
-
-	whole = strtoull(text, NULL, 10);
-	total = whole * unit_ns + fraction_ns(fraction, fraction_digits, unit_ns);
-	if (whole > DURATION_MAX_NS / unit_ns || total > DURATION_MAX_NS)
+	if (code)
+		return error_input(err, "'%s' is not a time; write it like 400us, 10ms, 1.5s or 2m",
+				   text);
+	if (total > DURATION_MAX_NS)
 		return error_input(err, "'%s' is more than a year; give a shorter time", text);
 	if (!total)
 		return error_input(
 			err, "'%s' is no time at all; give a time above zero, such as 10ms", text);
 	*ns = total;
 	return 0;
+}
+
+/* Without a unit a fraction is refused, as "1.000" may mean a thousand. */
+static int parse_scaled(const char *text, const struct spellings *table, uint64_t min, uint64_t max,
+			uint64_t *value, struct error *err)
+{
+	struct term term;
+	const char *rest = scan_term(text, &term);
+	uint64_t worth = 0, number;
+
+	if (rest && !*rest)
+		worth = term.unit_length ? worth_of(table, term.unit, term.unit_length)
+					 : !strchr(text, '.');
+	number = worth ? term_value(&term, worth) : 0;
+	if (!worth || number < min || number > max || number == UINT64_MAX)
+		return error_input(err,
+				   "'%s' is %s; give a whole number from %" PRIu64 " to %" PRIu64
+				   ", which may end in k or M",
+				   text, worth ? "out of range" : "not a number", min, max);
+	*value = number;
+	return 0;
+}
+
+int parse_size(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct error *err)
+{
+	return parse_scaled(text, size_units, min, max, value, err);
+}
+
+int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct error *err)
+{
+	return parse_scaled(text, count_units, min, max, value, err);
 }
 
 int parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct error *err)

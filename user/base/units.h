@@ -1,6 +1,7 @@
 /* Times and numbers as people type and read them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -15,8 +16,16 @@
 /* As `bare_unit_ns`: a number without a unit is refused. */
 #define UNIT_REQUIRED 0
 
-/* Reads "400us", "1.5s" or "2m". Zero is refused. */
+/* Reads "400us", "1.5 sec", "10MS", "1m30s" or "2d". Zero is refused. */
 int parse_duration(const char *text, uint64_t bare_unit_ns, uint64_t *ns, struct error *err);
+
+bool is_time_unit(const char *word);
+
+/* Reads "4096", "16k", "256M" or "1.5 GiB", in any case. However it is spelled, k is 1024. */
+int parse_size(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct error *err);
+
+/* Reads "500", "10k" or "1.5M", where k is 1000. */
+int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct error *err);
 
 /* Reads a whole decimal number from `min` to `max`. */
 int parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct error *err);

@@ -1,9 +1,11 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/units.h"
 
@@ -83,7 +85,34 @@ static void print_help(const struct command *command, const struct parser *parse
 	printf("\nExamples:\n%s", command->examples);
 }
 
-static int apply(const struct parser *parser, int code, struct error *err)
+/* `-d 10 ms` comes as two words. If the next one is a unit, it is added to `optarg`. */
+static int take_unit(char **argv, struct error *err)
+{
+	const char *unit = argv[optind];
+
+	if (!*optarg || optarg[strspn(optarg, ".0123456789")] || !unit || !is_time_unit(unit))
+		return 0;
+	optind++;
+	/* It lives as long as the arguments do. */
+	return asprintf(&optarg, "%s%s", optarg, unit) < 0 ? error_no_memory(err) : 0;
+}
+
+static bool takes_time(const struct option_spec *spec)
+{
+	return spec->value && (!strcmp(spec->value, "TIME") || spec->set == option_seconds ||
+			       spec->set == option_duration);
+}
+
+static int add_word(struct arguments *args, char **argv, struct error *err)
+{
+	/* Two files may be named 1 and m. */
+	int result = access(optarg, F_OK) ? take_unit(argv, err) : 0;
+
+	args->words[args->count++] = optarg;
+	return result;
+}
+
+static int apply(const struct parser *parser, int code, char **argv, struct error *err)
 {
 	const struct option_spec *spec;
 	size_t index = 0;
@@ -92,6 +121,8 @@ static int apply(const struct parser *parser, int code, struct error *err)
 	while (code_of(parser, index) != code)
 		index++;
 	spec = parser->specs[index];
+	if (takes_time(spec) && take_unit(argv, err))
+		return -ENOMEM;
 	result = spec->set(parser->fields[index], spec->value ? optarg : NULL, err);
 	if (result >= 0)
 		return 0;
@@ -137,9 +168,7 @@ int options_parse(const struct command *command, const struct option_group *grou
 		}
 		if (code == '?' || code == ':')
 			return refuse(command, code, word, err);
-		if (code == 1)
-			args->words[args->count++] = optarg;
-		else if (apply(&parser, code, err))
+		if (code == 1 ? add_word(args, argv, err) : apply(&parser, code, argv, err))
 			return -EINVAL;
 	}
 	if (args->command && !args->command[0])
@@ -173,7 +202,7 @@ int option_once(void *field, const char *text, struct error *err)
 
 int option_count(void *field, const char *text, struct error *err)
 {
-	return parse_number(text, 1, UINT32_MAX, field, err);
+	return parse_count(text, 1, UINT32_MAX, field, err);
 }
 
 int option_seconds(void *field, const char *text, struct error *err)
@@ -186,6 +215,19 @@ int option_duration(void *field, const char *text, struct error *err)
 	return parse_duration(text, UNIT_REQUIRED, field, err);
 }
 
+static int folded(char letter)
+{
+	return letter == '_' ? '-' : tolower((unsigned char)letter);
+}
+
+bool option_is(const char *text, const char *name)
+{
+	for (; folded(*text) == folded(*name); text++, name++)
+		if (!*text)
+			return true;
+	return false;
+}
+
 int option_choice(const char *text, const char *const *choices, struct error *err)
 {
 	char list[256] = "";
@@ -193,7 +235,7 @@ int option_choice(const char *text, const char *const *choices, struct error *er
 	for (int i = 0; choices[i]; i++) {
 		size_t used = strlen(list);
 
-		if (!strcmp(text, choices[i]))
+		if (option_is(text, choices[i]))
 			return i;
 		snprintf(list + used, sizeof(list) - used, "%s%s",
 			 !i		  ? ""
@@ -212,11 +254,11 @@ int option_list(void *field, const char *text,
 
 	if (!copy)
 		return error_no_memory(err);
-	if (!text[strspn(text, ", \n")])
+	if (!text[strspn(text, ", \t\r\n")])
 		result = error_input(err, "the list is empty; give at least one item");
 	/* Spaces and newlines separate too: that is how pidof and pgrep print a list. */
 	for (items = copy; !result; items = NULL) {
-		const char *item = strtok_r(items, ", \n", &rest);
+		const char *item = strtok_r(items, ", \t\r\n", &rest);
 
 		if (!item)
 			break;

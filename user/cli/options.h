@@ -42,6 +42,9 @@ int option_seconds(void *field, const char *text, struct error *err); /* uint64_
 int option_duration(void *field, const char *text,
 		    struct error *err); /* uint64_t ns; needs a unit */
 
+/* Whether `text` is `name`, in any case and with '_' or '-'. */
+bool option_is(const char *text, const char *name);
+
 /* The index of `text` in `choices`, which ends with NULL, or an error that lists them. */
 int option_choice(const char *text, const char *const *choices, struct error *err);
 

@@ -1,0 +1,15 @@
+/* Dates and times of day, as ISO 8601 and RFC 3339 write them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/*
+ * Reads a date, then optionally a time after a 'T' or a space, then optionally a zone: Z, UTC or an
+ * offset. Without a zone the time is local. Gives nanoseconds since the epoch.
+ */
+int parse_timestamp(const char *text, uint64_t *realtime_ns, struct error *err);
+
+/* The same for a field that is defined to be in UTC. */
+int parse_utc_timestamp(const char *text, uint64_t *realtime_ns, struct error *err);
