@@ -31,7 +31,7 @@ __noinline int role_rule_matches(__u64 role, __u64 index, const struct role_subj
 {
 	const volatile struct role_rule *rule;
 
-	if (!subject || role >= GROUP_ROLES || index >= MAX_ROLE_RULES)
+	if (!subject || role >= ROLES || index >= MAX_ROLE_RULES)
 		return false;
 	rule = &roles_config.rules[role][index];
 	if (rule->comm.accepts)
@@ -39,37 +39,36 @@ __noinline int role_rule_matches(__u64 role, __u64 index, const struct role_subj
 	return rule->tid ? rule->tid == subject->tid : rule->pid == subject->pid;
 }
 
-static __noinline enum group_role role_by_rules(const struct thread *thread,
-						const struct task_struct *task)
+static __noinline enum role role_by_rules(const struct thread *thread,
+					  const struct task_struct *task)
 {
 	struct role_subject subject = { .pid = thread->pid, .tid = thread->tid };
 
 	copy_name(subject.comm, task->comm);
-	for (__u32 role = 0; role < GROUP_ROLES; role++)
+	for (__u32 role = 0; role < ROLES; role++)
 		for (__u32 i = 0; i < MAX_ROLE_RULES && i < roles_config.rule_counts[role]; i++)
 			if (role_rule_matches(role, i, &subject))
 				return role;
-	return GROUP_NO_ROLE;
+	return NO_ROLE;
 }
 
-static __always_inline enum group_role ruled_role(const struct thread *thread,
-						  const struct task_struct *task)
+static __always_inline enum role ruled_role(const struct thread *thread,
+					    const struct task_struct *task)
 {
 	const volatile __u32 *counts = roles_config.rule_counts;
 
-	return counts[GROUP_DISPATCHER] || counts[GROUP_WORKER] ? role_by_rules(thread, task)
-								: GROUP_NO_ROLE;
+	return counts[DISPATCHER] || counts[WORKER] ? role_by_rules(thread, task) : NO_ROLE;
 }
 
-static __always_inline enum group_role role_of(const struct thread *thread, enum group_role role)
+static __always_inline enum role role_of(const struct thread *thread, enum role role)
 {
 	const volatile __u32 *counts = roles_config.rule_counts;
 
-	if (role != GROUP_NO_ROLE)
+	if (role != NO_ROLE)
 		return role;
-	if (!counts[GROUP_DISPATCHER] && thread->tid == READ_ONCE(roles_control.dispatcher_tid))
-		return GROUP_DISPATCHER;
-	return counts[GROUP_WORKER] ? GROUP_NO_ROLE : GROUP_WORKER;
+	if (!counts[DISPATCHER] && thread->tid == READ_ONCE(roles_control.dispatcher_tid))
+		return DISPATCHER;
+	return counts[WORKER] ? NO_ROLE : WORKER;
 }
 
 static __always_inline void count_awake(struct roles_counts *counts, struct thread *thread,
@@ -82,7 +81,7 @@ static __always_inline void count_awake(struct roles_counts *counts, struct thre
 }
 
 static __always_inline void update_member(const struct thread *thread,
-					  const struct task_struct *task, enum group_role ruled)
+					  const struct task_struct *task, enum role ruled)
 {
 	struct roles_member *member = array_lookup(&roles_members, thread->index);
 
@@ -123,7 +122,7 @@ static __always_inline void roles_on_runnable(struct thread *thread, const struc
 					      bool runnable)
 {
 	count_awake(roles_here(), thread,
-		    runnable && role_of(thread, ruled_role(thread, task)) == GROUP_WORKER);
+		    runnable && role_of(thread, ruled_role(thread, task)) == WORKER);
 }
 
 /* One thread of the group, which is running, wakes another. */
@@ -149,16 +148,16 @@ static __always_inline void roles_on_wait(struct thread *thread, const struct ta
 {
 	__u64 wait_ns = elapsed(wait_start_from_waking(thread), now_ns);
 	struct roles_counts *counts = roles_here();
-	enum group_role ruled = ruled_role(thread, task);
+	enum role ruled = ruled_role(thread, task);
 	__u64 role = role_of(thread, ruled);
 
 	update_member(thread, task, ruled);
-	count_awake(counts, thread, role == GROUP_WORKER);
+	count_awake(counts, thread, role == WORKER);
 	/* The group may have had the CPU since before the attach. */
 	if (counts)
 		set_holding(counts, true, now_ns);
 	barrier_var(role);
-	if (!counts || role >= GROUP_ROLES)
+	if (!counts || role >= ROLES)
 		return;
 	if (thread->kind == WAIT_PREEMPTED) {
 		counts->preempted_ns[role] += wait_ns;
@@ -221,7 +220,7 @@ static long settle_cpu(__u32 cpu, __u64 *now_ns)
 }
 
 /*
- * Attached to nothing: the loader runs it when it has detached the probes, to stop the clocks of
+ * Attached to nothing: user space runs it when it has detached the probes, to stop the clocks of
  * whatever was running. Each thread's next switch then finds the waits that were missed.
  */
 SEC("raw_tp")

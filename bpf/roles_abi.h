@@ -3,14 +3,7 @@
 
 #include "buckets.h"
 #include "name_glob.h"
-
-/* In the order of the state machine's roles. */
-enum group_role {
-	GROUP_DISPATCHER,
-	GROUP_WORKER,
-	GROUP_ROLES,
-	GROUP_NO_ROLE = GROUP_ROLES,
-};
+#include "role.h"
 
 enum {
 	MAX_ROLE_RULES = 8
@@ -25,12 +18,12 @@ struct role_rule {
 
 /* A role with no rules: the dispatcher is roles_control's, and every other thread works. */
 struct roles_config {
-	struct role_rule rules[GROUP_ROLES][MAX_ROLE_RULES];
-	__u32 rule_counts[GROUP_ROLES];
+	struct role_rule rules[ROLES][MAX_ROLE_RULES];
+	__u32 rule_counts[ROLES];
 	__u64 bucket_ns;
 };
 
-/* Written by the loader. */
+/* Written by user space. */
 struct roles_control {
 	__u32 dispatcher_tid;
 	__u32 doorbell_armed;
@@ -41,12 +34,12 @@ struct roles_control {
 /* One for each CPU. Every figure is a single store, so none can be read torn. */
 struct roles_counts {
 	__u64 woken; /* the sum of the histograms, raised after them */
-	__u64 preempted_ns[GROUP_ROLES];
+	__u64 preempted_ns[ROLES];
 	__u64 outsiders_ns;
 	__u64 run;	     /* a run clock of the time that the group has had this CPU */
 	__s64 awake_workers; /* only the sum over the CPUs means anything */
 	__u64 held_since_ns; /* since when the group has had this CPU; 0 if it has not */
-	__u32 histograms[GROUP_ROLES][LINEAR_BUCKETS];
+	__u32 histograms[ROLES][LINEAR_BUCKETS];
 } __attribute__((aligned(CACHE_LINE)));
 
 /* A thread that has had a wait, at its index in the thread table. A bitmap marks those in use. */
@@ -56,5 +49,5 @@ struct roles_member {
 	__u32 pid;
 	__u32 ruled_role;     /* by the rules alone */
 	__u32 wakeups;	      /* given to other members; it wraps */
-	__u32 wakeups_before; /* the loader's last reading */
+	__u32 wakeups_before; /* user space's last reading */
 } __attribute__((aligned(CACHE_LINE)));

@@ -40,7 +40,7 @@ static void play(char *text, struct fastpath_settings settings)
 			const struct machine_status *status = machine_status(machines[policy]);
 
 			machine_step(machines[policy], &period);
-			assert(status->sides[WORKER].spin_ns <= settings.max_spin_ns);
+			assert(status->roles[WORKER].spin_ns <= settings.max_spin_ns);
 			assert(status->next_period_ns >= settings.period_ns);
 		}
 	}

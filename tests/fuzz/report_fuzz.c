@@ -38,8 +38,8 @@ static void play(const uint8_t *data, size_t size, enum policy policy)
 		       REPORT_SLOTS);
 		period_clamp(&period);
 		machine_step(machine, &period);
-		for (enum side side = 0; side < SIDES; side++)
-			assert(machine_status(machine)->sides[side].spin_ns <=
+		for (enum role role = 0; role < ROLES; role++)
+			assert(machine_status(machine)->roles[role].spin_ns <=
 			       settings.max_spin_ns);
 	}
 	machine_free(machine);

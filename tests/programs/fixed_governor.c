@@ -19,10 +19,10 @@ static void publish(struct board *board, const char *budget, unsigned int tick)
 	static const uint32_t flips[] = { 40000, 0, 1000, 5000, 1 };
 	struct machine_status status = { .state = STATE_BOTH };
 
-	for (enum side side = 0; side < SIDES; side++)
-		status.sides[side].spin_ns = strcmp(budget, "flip")
+	for (enum role role = 0; role < ROLES; role++)
+		status.roles[role].spin_ns = strcmp(budget, "flip")
 						     ? (uint32_t)strtoul(budget, NULL, 10)
-						     : flips[(tick >> side) % ARRAY_SIZE(flips)];
+						     : flips[(tick >> role) % ARRAY_SIZE(flips)];
 	board_publish(board, &status, monotonic_ns() + LEASE_NS);
 }
 
@@ -59,9 +59,9 @@ int main(int argc, char **argv)
 	}
 	door_close(door);
 	clients_drain(opts.clients, monotonic_ns(), FASTPATH_BUCKET_NS, &total);
-	printf("%lu %lu %lu %lu\n", gaps_total(total.sides[0].won) + gaps_total(total.sides[1].won),
-	       total.sides[0].lost + total.sides[1].lost,
-	       gaps_total(total.sides[0].parked) + gaps_total(total.sides[1].parked),
+	printf("%lu %lu %lu %lu\n", gaps_total(total.roles[0].won) + gaps_total(total.roles[1].won),
+	       total.roles[0].lost + total.roles[1].lost,
+	       gaps_total(total.roles[0].parked) + gaps_total(total.roles[1].parked),
 	       clients_totals(opts.clients).joined);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 failed:

@@ -1,13 +1,13 @@
 /* The adaptive policy, against a model of a program that follows its decisions. */
 #include "base/units.h"
-#include "fastpath/ledger.h"
+#include "fastpath/totals.h"
 #include "unit/unit.h"
 
 #define MS NS_PER_MS
 
 struct world {
 	uint64_t cpus;
-	uint64_t gap_ns[SIDES]; /* until the other role answers, once it is running */
+	uint64_t gap_ns[ROLES]; /* until the other role answers, once it is running */
 	uint64_t wakeup_ns;
 	bool share_a_cpu; /* so that every spin is lost */
 	bool neighbours;
@@ -28,7 +28,7 @@ struct run {
 	struct fastpath_settings settings;
 	struct machine *machine;
 	const struct machine_status *status;
-	struct ledger ledger;
+	struct totals totals;
 };
 
 static struct period live_through(const struct world *world, const struct machine_status *status)
@@ -41,13 +41,13 @@ static struct period live_through(const struct world *world, const struct machin
 	uint64_t waits = period.length_ns / (world->interval_ns ? world->interval_ns : 50000);
 
 	period.neighbours_ns = world->neighbours ? period.length_ns : 0;
-	for (enum side side = 0; side < SIDES; side++) {
-		struct period_side *self = &period.sides[side];
-		uint64_t budget_ns = status->sides[side].spin_ns;
-		uint64_t gap_ns = world->gap_ns[side];
+	for (enum role role = 0; role < ROLES; role++) {
+		struct period_role *self = &period.roles[role];
+		uint64_t budget_ns = status->roles[role].spin_ns;
+		uint64_t gap_ns = world->gap_ns[role];
 
 		self->used = budget_ns;
-		gap_ns += status->sides[other_side(side)].spin_ns ? 0 : world->wakeup_ns;
+		gap_ns += status->roles[other_role(role)].spin_ns ? 0 : world->wakeup_ns;
 		if (gap_ns <= budget_ns && !world->share_a_cpu) {
 			self->won[gap_bucket(gap_ns)] = self->latencies[0] = waits;
 			self->spun_ns = waits * gap_ns;
@@ -58,19 +58,19 @@ static struct period live_through(const struct world *world, const struct machin
 		self->lost = budget_ns ? waits : 0;
 		self->spun_ns = waits * budget_ns;
 	}
-	period.cpu_ns = world->interval_ns ? waits * 20000 + period.sides[DISPATCHER].spun_ns
+	period.cpu_ns = world->interval_ns ? waits * 20000 + period.roles[DISPATCHER].spun_ns
 					   : period.length_ns;
 	return period;
 }
 
-/* Starts the ledger afresh. */
+/* Starts the totals afresh. */
 static void run_for(struct run *run, const struct world *world, uint64_t ns)
 {
-	run->ledger = (struct ledger){ 0 };
-	while (run->ledger.ns < ns) {
+	run->totals = (struct totals){ 0 };
+	while (run->totals.ns < ns) {
 		struct period period = live_through(world, run->status);
 
-		ledger_add(&run->ledger, &period, run->status);
+		totals_add(&run->totals, &period, run->status);
 		machine_step(run->machine, &period);
 	}
 }
@@ -87,7 +87,7 @@ static struct run start(bool never)
 
 static void finish(struct run *run, enum advice advice)
 {
-	assert_int_equal(ledger_summary(&run->ledger, &run->settings).advice, advice);
+	assert_int_equal(totals_summary(&run->totals, &run->settings).advice, advice);
 	machine_free(run->machine);
 }
 
@@ -100,10 +100,10 @@ TEST(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods)
 	assert_int_equal(run.status->state, STATE_BOTH);
 	periods = run.status->periods;
 	run_for(&run, &free_cpus, 5000 * MS);
-	assert_int_equal(run.ledger.state_ns[STATE_BOTH], run.ledger.ns);
+	assert_int_equal(run.totals.state_ns[STATE_BOTH], run.totals.ns);
 	assert_in_range(run.status->periods - periods, 500, 520);
-	assert_in_range(run.status->sides[WORKER].spin_ns, 2 * free_cpus.wakeup_ns, 30000);
-	assert_in_range(run.ledger.resting.ns, 1, run.ledger.ns / 200);
+	assert_in_range(run.status->roles[WORKER].spin_ns, 2 * free_cpus.wakeup_ns, 30000);
+	assert_in_range(run.totals.paused.ns, 1, run.totals.ns / 200);
 	finish(&run, ADVICE_SPIN);
 }
 
@@ -113,7 +113,7 @@ TEST(lost_spins_take_under_a_hundredth_of_the_time)
 
 	run_for(&run, &crowded, 500 * MS);
 	run_for(&run, &crowded, 5000 * MS);
-	assert_in_range(run.ledger.spinning.ns, 1, run.ledger.ns / 100);
+	assert_in_range(run.totals.spinning.ns, 1, run.totals.ns / 100);
 	finish(&run, ADVICE_SPINS_FAIL);
 }
 
@@ -141,21 +141,21 @@ TEST(never_only_advises)
 
 	run_for(&run, &free_cpus, 1000 * MS);
 	assert_int_equal(run.status->transitions, 0);
-	assert_int_equal(run.status->sides[WORKER].baseline, 7);
+	assert_int_equal(run.status->roles[WORKER].baseline, 7);
 	finish(&run, ADVICE_TRY);
 }
 
 TEST(either_role_is_turned_off_from_both)
 {
-	for (enum side side = 0; side < SIDES; side++) {
+	for (enum role role = 0; role < ROLES; role++) {
 		struct world world = free_cpus;
 		struct run run = start(false);
 
 		run_for(&run, &world, 100 * MS);
-		world.gap_ns[side] = 500000;
+		world.gap_ns[role] = 500000;
 		run_for(&run, &world, 200 * MS);
 		assert_int_equal(run.status->state,
-				 side == WORKER ? STATE_DISPATCHER : STATE_WORKER);
+				 role == WORKER ? STATE_DISPATCHER : STATE_WORKER);
 		assert_int_equal(run.status->reason, REASON_SPINS_LOST);
 		machine_free(run.machine);
 	}
@@ -168,7 +168,7 @@ TEST(spins_that_win_only_together_are_found)
 
 	run_for(&run, &world, 10 * MS);
 	assert_int_equal(run.status->state, STATE_BOTH);
-	assert_int_equal(run.status->sides[WORKER].spin_ns, FASTPATH_MAX_SPIN_NS);
+	assert_int_equal(run.status->roles[WORKER].spin_ns, FASTPATH_MAX_SPIN_NS);
 	machine_free(run.machine);
 }
 
@@ -184,7 +184,7 @@ TEST(waiting_neighbours_end_long_spins_but_not_short_ones)
 		run_for(&run, &world, 1);
 	assert_int_equal(run.status->reason, REASON_OTHERS_WAIT);
 	run_for(&run, &world, 1000 * MS);
-	assert_in_range(run.ledger.spinning.ns, 0, run.ledger.ns / 20);
+	assert_in_range(run.totals.spinning.ns, 0, run.totals.ns / 20);
 
 	world.gap_ns[DISPATCHER] = world.gap_ns[WORKER] = 300;
 	run_for(&run, &world, 500 * MS);
@@ -200,11 +200,11 @@ TEST(a_light_load_spins_only_while_that_adds_little_to_its_cpu_time)
 	struct run run = start(false);
 
 	run_for(&run, &world, 1000 * MS);
-	assert_in_range(run.ledger.state_ns[STATE_DISPATCHER], 950 * MS, run.ledger.ns);
+	assert_in_range(run.totals.state_ns[STATE_DISPATCHER], 950 * MS, run.totals.ns);
 	world.gap_ns[DISPATCHER] = 15000;
 	run_for(&run, &world, 1000 * MS);
 	run_for(&run, &world, 1000 * MS);
-	assert_in_range(run.ledger.spinning.ns, 1, run.ledger.ns / 10);
+	assert_in_range(run.totals.spinning.ns, 1, run.totals.ns / 10);
 	assert_int_equal(run.status->reason, REASON_COSTS_CPU);
 	machine_free(run.machine);
 }
@@ -216,9 +216,9 @@ TEST(a_change_of_load_is_followed_within_50_ms_whenever_it_comes)
 
 	for (int i = 0; i < 40; i++) {
 		run_for(&run, &crowded, 600 * MS + next_random(&seed) % (400 * MS));
-		assert_in_range(run.ledger.spinning.ns, 1, 50 * MS);
+		assert_in_range(run.totals.spinning.ns, 1, 50 * MS);
 		run_for(&run, &free_cpus, 600 * MS + next_random(&seed) % (400 * MS));
-		assert_in_range(run.ledger.ns - run.ledger.state_ns[STATE_BOTH], 0, 50 * MS);
+		assert_in_range(run.totals.ns - run.totals.state_ns[STATE_BOTH], 0, 50 * MS);
 	}
 	machine_free(run.machine);
 }
@@ -229,11 +229,11 @@ TEST(baselines_age_even_while_both_spin)
 	struct run run = start(false);
 
 	run_for(&run, &world, 5000 * MS);
-	assert_int_equal(run.status->sides[WORKER].baseline, 7);
+	assert_int_equal(run.status->roles[WORKER].baseline, 7);
 	world.wakeup_ns = 20000;
 	run_for(&run, &world, 1100 * MS);
-	assert_int_equal(run.ledger.state_ns[STATE_BOTH], run.ledger.ns);
-	assert_int_equal(run.status->sides[WORKER].baseline, 19);
+	assert_int_equal(run.totals.state_ns[STATE_BOTH], run.totals.ns);
+	assert_int_equal(run.status->roles[WORKER].baseline, 19);
 	machine_free(run.machine);
 }
 
@@ -245,8 +245,8 @@ TEST(workers_do_not_spin_while_more_are_awake_than_cpus)
 	run_for(&run, &world, 100 * MS);
 	world.awake = 3;
 	run_for(&run, &world, 30 * MS);
-	assert_int_equal(run.status->sides[WORKER].spin_ns, 0);
-	assert_int_not_equal(run.status->sides[DISPATCHER].spin_ns, 0);
+	assert_int_equal(run.status->roles[WORKER].spin_ns, 0);
+	assert_int_not_equal(run.status->roles[DISPATCHER].spin_ns, 0);
 	machine_free(run.machine);
 }
 
@@ -258,12 +258,12 @@ TEST(a_role_that_no_longer_waits_is_tried_once)
 	for (int i = 0; i < 300; i++) {
 		struct period period = live_through(&free_cpus, run.status);
 
-		period.sides[DISPATCHER] = (struct period_side){ .parked[3] = i ? 0 : 20 };
+		period.roles[DISPATCHER] = (struct period_role){ .parked[3] = i ? 0 : 20 };
 		machine_step(run.machine, &period);
 	}
 	assert_int_equal(run.status->state, STATE_WORKER);
-	assert_int_equal(run.status->sides[DISPATCHER].turned_on, 1);
-	assert_int_equal(run.status->sides[WORKER].turned_off, 0);
+	assert_int_equal(run.status->roles[DISPATCHER].turned_on, 1);
+	assert_int_equal(run.status->roles[WORKER].turned_off, 0);
 	machine_free(run.machine);
 }
 
@@ -275,18 +275,18 @@ TEST(the_harm_of_spinning_stays_out_of_the_baseline)
 	for (int i = 0; i < 2000; i++) {
 		struct period period = { .length_ns = FASTPATH_PERIOD_NS, .cpus = 2 };
 
-		for (enum side side = 0; side < SIDES; side++) {
-			bool harmed = run.status->sides[other_side(side)].spin_ns;
+		for (enum role role = 0; role < ROLES; role++) {
+			bool harmed = run.status->roles[other_role(role)].spin_ns;
 
-			period.sides[side].used = run.status->sides[side].spin_ns;
-			period.sides[side].latencies[harmed ? 60 : 10] = harmed ? 100000 : 10;
+			period.roles[role].used = run.status->roles[role].spin_ns;
+			period.roles[role].latencies[harmed ? 60 : 10] = harmed ? 100000 : 10;
 		}
-		ledger_add(&run.ledger, &period, run.status);
+		totals_add(&run.totals, &period, run.status);
 		machine_step(run.machine, &period);
-		assert_int_equal(run.status->sides[DISPATCHER].baseline, 10);
-		assert_int_equal(run.status->sides[WORKER].baseline, 10);
+		assert_int_equal(run.status->roles[DISPATCHER].baseline, 10);
+		assert_int_equal(run.status->roles[WORKER].baseline, 10);
 	}
-	assert_in_range(run.ledger.spinning.ns, 1, run.ledger.ns / 20);
+	assert_in_range(run.totals.spinning.ns, 1, run.totals.ns / 20);
 	finish(&run, ADVICE_UNSEEN);
 }
 

@@ -17,7 +17,7 @@
 
 static const struct machine_status spinning = {
 	.state = STATE_BOTH,
-	.sides = { { .spin_ns = 7000 }, { .spin_ns = 9000 } },
+	.roles = { { .spin_ns = 7000 }, { .spin_ns = 9000 } },
 };
 
 static struct board board;
@@ -46,7 +46,7 @@ static int leave(void **state)
 
 TEST(a_client_parks_unless_it_can_trust_the_page)
 {
-	struct machine_status endless = { .sides = { { .spin_ns = UINT32_MAX } } };
+	struct machine_status endless = { .roles = { { .spin_ns = UINT32_MAX } } };
 
 	assert_int_equal(wakelat_spin_ns(WAKELAT_DISPATCHER), 7000);
 	board.page->header.sequence++;
@@ -64,10 +64,10 @@ TEST(a_client_parks_unless_it_can_trust_the_page)
 
 TEST(a_thread_follows_the_role_that_the_governor_gives_it)
 {
-	struct cast cast = { .default_role = PAGE_NO_ROLE, .count = 1 };
+	struct cast cast = { .default_role = NO_ROLE, .count = 1 };
 
 	assert_int_equal(wakelat_spin_ns(WAKELAT_AUTO), 9000);
-	cast.threads[0] = (uint32_t)gettid() << PAGE_ROLE_BITS | PAGE_DISPATCHER;
+	cast.threads[0] = (uint32_t)gettid() << PAGE_ROLE_BITS | DISPATCHER;
 	board_publish_cast(&board, &cast);
 	assert_int_equal(wakelat_spin_ns(WAKELAT_AUTO), 7000);
 	cast.count = 0;
@@ -104,7 +104,7 @@ TEST(a_page_of_another_kind_or_without_seals_is_not_mapped)
 TEST(only_a_won_spin_is_a_latency_and_it_is_drained_once)
 {
 	struct period period = { 0 };
-	const struct period_side *worker = &period.sides[WORKER];
+	const struct period_role *worker = &period.roles[WORKER];
 
 	wakelat_report_won(WAKELAT_WORKER, 6000, 2500);
 	wakelat_report_parked(WAKELAT_WORKER, 50000, 9000);
@@ -128,7 +128,7 @@ TEST(counters_may_wrap)
 	report_reader_drain(reader, 1, FASTPATH_BUCKET_NS, &period);
 	wakelat_link.report->slots[0][WORKER].quick += 5;
 	report_reader_drain(reader, 2, FASTPATH_BUCKET_NS, &period);
-	assert_int_equal(period.sides[WORKER].won[0], 5);
+	assert_int_equal(period.roles[WORKER].won[0], 5);
 }
 
 TEST(nonsense_in_a_report_is_counted_and_left_out)
@@ -143,8 +143,8 @@ TEST(nonsense_in_a_report_is_counted_and_left_out)
 		for (size_t i = 0; i < sizeof(struct report_page) / sizeof(*words); i++)
 			words[i] = next_random(&seed);
 		reading = report_reader_drain(reader, round * 10 * NS_PER_MS, 1, &period);
-		assert_int_equal(reading.rejected, REPORT_SLOTS * SIDES);
-		assert_int_equal(gaps_total(period.sides[WORKER].won), 0);
+		assert_int_equal(reading.rejected, REPORT_SLOTS * ROLES);
+		assert_int_equal(gaps_total(period.roles[WORKER].won), 0);
 	}
 }
 

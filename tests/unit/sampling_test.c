@@ -8,11 +8,11 @@ static int rests(struct sampling *sampling, int count, uint64_t wakeups, uint64_
 	int total = 0;
 
 	while (count--) {
-		struct period period = { .length_ns = 10000000, .untraced = sampling->resting };
+		struct period period = { .length_ns = 10000000, .untraced = sampling->detached };
 
-		period.sides[WORKER].latencies[5] = period.untraced ? 0 : wakeups;
-		period.sides[WORKER].latencies[0] = period.sides[WORKER].won[0] = won;
-		period.sides[WORKER].parked[5] = parked;
+		period.roles[WORKER].latencies[5] = period.untraced ? 0 : wakeups;
+		period.roles[WORKER].latencies[0] = period.roles[WORKER].won[0] = won;
+		period.roles[WORKER].parked[5] = parked;
 		total += sampling_step(sampling, &period);
 	}
 	return total;
@@ -38,19 +38,19 @@ TEST(a_burst_of_wakeups_is_no_reason_to_rest)
 	assert_int_equal(rests(&sampling, 1, 200, 200, 2400), 0);
 }
 
-TEST(a_change_of_pace_ends_the_rest_at_once)
+TEST(a_change_of_rate_ends_the_rest_at_once)
 {
-	const uint64_t paces[] = { 0, 400, 2500 };
+	const uint64_t rates[] = { 0, 400, 2500 };
 
 	for (int i = 0; i < 3; i++) {
 		struct sampling sampling = { 0 };
 
 		assert_int_equal(rests(&sampling, 20, 1000, 1000, 0), 17);
-		assert_int_equal(rests(&sampling, 1, paces[i], paces[i], 0), 0);
+		assert_int_equal(rests(&sampling, 1, rates[i], rates[i], 0), 0);
 	}
 }
 
-/* Ten seconds in which the pace changes fourfold every 100 ms. */
+/* Ten seconds in which the rate changes fourfold every 100 ms. */
 static int rests_while_swinging(struct sampling *sampling)
 {
 	int total = 0;
@@ -60,23 +60,23 @@ static int rests_while_swinging(struct sampling *sampling)
 	return total;
 }
 
-TEST(a_pace_that_keeps_coming_back_does_not_end_the_rest_each_time)
+TEST(a_rate_that_keeps_coming_back_does_not_end_the_rest_each_time)
 {
 	assert_in_range(rests_while_swinging(&(struct sampling){ 0 }), 930, 980);
 }
 
-TEST(after_swings_a_new_pace_or_a_halt_still_ends_the_rest_at_once)
+TEST(after_swings_a_new_rate_or_a_halt_still_ends_the_rest_at_once)
 {
-	const uint64_t paces[] = { 0, 400, 9000 };
+	const uint64_t rates[] = { 0, 400, 9000 };
 
 	for (int i = 0; i < 3; i++) {
 		struct sampling sampling = { 0 };
 
 		rests_while_swinging(&sampling);
-		while (!sampling.resting)
+		while (!sampling.detached)
 			rests(&sampling, 1, 1000, 1000, 0);
 		assert_int_equal(rests(&sampling, 1, 1000, 1000, 0), 1);
-		assert_int_equal(rests(&sampling, 1, paces[i], paces[i], 0), 0);
+		assert_int_equal(rests(&sampling, 1, rates[i], rates[i], 0), 0);
 	}
 }
 
@@ -90,13 +90,13 @@ TEST(every_halt_ends_the_rest)
 	}
 }
 
-TEST(a_pace_is_forgotten_after_some_steady_seconds)
+TEST(a_rate_is_forgotten_after_some_steady_seconds)
 {
 	struct sampling sampling = { 0 };
 
 	rests_while_swinging(&sampling);
 	rests(&sampling, 500, 1000, 1000, 0);
-	while (!sampling.resting)
+	while (!sampling.detached)
 		rests(&sampling, 1, 1000, 1000, 0);
 	assert_int_equal(rests(&sampling, 1, 1000, 1000, 0), 1);
 	assert_int_equal(rests(&sampling, 1, 4000, 4000, 0), 0);
@@ -108,11 +108,11 @@ int main(void)
 		cmocka_unit_test(a_program_that_parks_often_is_sampled_every_second),
 		cmocka_unit_test(the_probes_stay_on_where_they_cost_little_or_nothing_else_reports),
 		cmocka_unit_test(a_burst_of_wakeups_is_no_reason_to_rest),
-		cmocka_unit_test(a_change_of_pace_ends_the_rest_at_once),
-		cmocka_unit_test(a_pace_that_keeps_coming_back_does_not_end_the_rest_each_time),
-		cmocka_unit_test(after_swings_a_new_pace_or_a_halt_still_ends_the_rest_at_once),
+		cmocka_unit_test(a_change_of_rate_ends_the_rest_at_once),
+		cmocka_unit_test(a_rate_that_keeps_coming_back_does_not_end_the_rest_each_time),
+		cmocka_unit_test(after_swings_a_new_rate_or_a_halt_still_ends_the_rest_at_once),
 		cmocka_unit_test(every_halt_ends_the_rest),
-		cmocka_unit_test(a_pace_is_forgotten_after_some_steady_seconds),
+		cmocka_unit_test(a_rate_is_forgotten_after_some_steady_seconds),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #include "client/gaps.h"
+#include "client/wakelat.h"
+#include "role.h"
 
 #define DEFAULT_RUN_DIR "/run/wakelat"
 #define RUN_DIR_VARIABLE "WAKELAT_DIR"
@@ -32,20 +34,13 @@ struct page_header {
 	_Atomic uint32_t sequence; /* odd while the writer is at work */
 };
 
-enum page_role {
-	PAGE_DISPATCHER,
-	PAGE_WORKER,
-	PAGE_NO_ROLE
-};
-
-#define PAGE_ROLES 2
 #define PAGE_THREADS 1012
 #define PAGE_ROLE_BITS 2
 
 struct decision_page {
 	struct page_header header;
 	_Atomic uint64_t valid_until_ns; /* CLOCK_MONOTONIC */
-	_Atomic uint32_t spin_ns[PAGE_ROLES];
+	_Atomic uint32_t spin_ns[ROLES];
 	_Atomic uint32_t roles_epoch;  /* changes with the rest, below; never 0 */
 	_Atomic uint32_t default_role; /* of a thread that is not listed */
 	_Atomic uint32_t thread_count;
@@ -70,8 +65,11 @@ struct report_page {
 	struct page_header header;	 /* `sequence` counts the slots taken */
 	_Atomic uint32_t dispatcher_tid; /* the last thread to call itself the dispatcher */
 	uint32_t reserved[123];
-	struct spin_counts slots[REPORT_SLOTS][PAGE_ROLES];
+	struct spin_counts slots[REPORT_SLOTS][ROLES];
 };
 
+_Static_assert((int)WAKELAT_DISPATCHER == DISPATCHER && (int)WAKELAT_WORKER == WORKER,
+	       "a public role is an index into the pages");
+_Static_assert(ROLES == 2 && NO_ROLE < 1 << PAGE_ROLE_BITS, "the roles' numbers are a promise");
 _Static_assert(sizeof(struct decision_page) == 4096, "the decision page's layout is a promise");
 _Static_assert(sizeof(struct report_page) == 16384, "the report page's layout is a promise");

@@ -12,7 +12,7 @@ struct reading {
 	uint32_t sequence;
 	uint64_t valid_until_ns;
 	uint32_t spin_ns;
-	enum page_role role;
+	enum role role;
 };
 
 static THREAD_LOCAL struct {
@@ -20,7 +20,7 @@ static THREAD_LOCAL struct {
 	uint32_t slot;
 	uint32_t roles_epoch;
 	uint32_t tid;
-	enum page_role found_role;
+	enum role found_role;
 	bool claimed_dispatcher;
 	uint64_t tick_ns;
 	unsigned int waits_in_tick;
@@ -40,7 +40,7 @@ static void meet_new_pages(uint32_t generation)
 	self.claimed_dispatcher = false;
 }
 
-static enum page_role look_up_role(const struct decision_page *page)
+static enum role look_up_role(const struct decision_page *page)
 {
 	uint32_t count = ACQUIRE(page->thread_count);
 	uint32_t role = ACQUIRE(page->default_role);
@@ -51,7 +51,7 @@ static enum page_role look_up_role(const struct decision_page *page)
 		if (entry >> PAGE_ROLE_BITS == self.tid)
 			role = entry & ((1U << PAGE_ROLE_BITS) - 1);
 	}
-	return role < PAGE_ROLES ? role : PAGE_NO_ROLE;
+	return role < ROLES ? role : NO_ROLE;
 }
 
 /* Each load acquires, so that the last look at the sequence stays last. */
@@ -63,7 +63,7 @@ static bool read_decision(const struct decision_page *page, enum wakelat_role ro
 		uint32_t epoch = ACQUIRE(page->roles_epoch);
 
 		if (role == WAKELAT_DISPATCHER || role == WAKELAT_WORKER) {
-			out->role = (enum page_role)role;
+			out->role = (enum role)role;
 		} else {
 			if (epoch != self.roles_epoch)
 				self.found_role = look_up_role(page);
@@ -72,7 +72,7 @@ static bool read_decision(const struct decision_page *page, enum wakelat_role ro
 		}
 		out->sequence = sequence;
 		out->valid_until_ns = ACQUIRE(page->valid_until_ns);
-		out->spin_ns = out->role < PAGE_ROLES ? ACQUIRE(page->spin_ns[out->role]) : 0;
+		out->spin_ns = out->role < ROLES ? ACQUIRE(page->spin_ns[out->role]) : 0;
 		if (!(sequence & 1) && sequence == RELAXED(page->header.sequence))
 			return true;
 		self.roles_epoch = 0;
@@ -107,7 +107,7 @@ void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 	if ((!leased || RELAXED(wakelat_link.pending)) &&
 	    now_ns >= RELAXED(wakelat_link.next_try_ns))
 		wakelat_link_tend();
-	if (!steady || !leased || reading.role == PAGE_NO_ROLE)
+	if (!steady || !leased || reading.role == NO_ROLE)
 		return;
 
 	report = RELAXED(wakelat_link.report);

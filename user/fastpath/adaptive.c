@@ -9,14 +9,14 @@
 #define BASELINE_HALF_LIFE_NS (20 * MS)
 #define GAPS_HALF_LIFE_NS (20 * MS)
 #define FORGIVE_EVERY_NS (10 * MS)
-#define REST_EVERY_NS (1000 * MS)
-#define FIRST_REST_AFTER_NS (200 * MS)
-#define REST_NS (2 * MS)
+#define PAUSE_EVERY_NS (1000 * MS)
+#define FIRST_PAUSE_AFTER_NS (200 * MS)
+#define PAUSE_NS (2 * MS)
 #define PERIODS_TO_BELIEVE 2
 
-static bool spins(const struct machine *machine, enum side side)
+static bool spins(const struct machine *machine, enum role role)
 {
-	return state_spins(machine->status.state, side);
+	return state_spins(machine->status.state, role);
 }
 
 static void age_gaps(struct adaptive *adaptive, uint64_t length_ns)
@@ -25,8 +25,8 @@ static void age_gaps(struct adaptive *adaptive, uint64_t length_ns)
 	if (adaptive->gaps_age_ns < GAPS_HALF_LIFE_NS)
 		return;
 	adaptive->gaps_age_ns = 0;
-	for (enum side side = 0; side < SIDES; side++) {
-		uint64_t *gaps = adaptive->sides[side].gaps;
+	for (enum role role = 0; role < ROLES; role++) {
+		uint64_t *gaps = adaptive->roles[role].gaps;
 
 		/* A slow program's few waits are all there is to go by. */
 		if (gaps_total(gaps) < 64)
@@ -38,17 +38,18 @@ static void age_gaps(struct adaptive *adaptive, uint64_t length_ns)
 
 /* The part of each wakeup that took longer than usual was spent waiting for a CPU. */
 static uint64_t late_wakeups_ns(const struct machine *machine, const struct period *period,
-				enum side side)
+				enum role role)
 {
-	unsigned int usual = 2 * machine->status.sides[side].baseline;
+	unsigned int usual = 2 * machine->status.roles[role].baseline;
 	uint64_t buckets = 0;
 
 	for (unsigned int i = usual + 1; usual && i < WINDOW_BUCKETS; i++)
-		buckets += period->sides[side].latencies[i] * (i - usual / 2);
+		buckets += period->roles[role].latencies[i] * (i - usual / 2);
 	return MIN(buckets, UINT32_MAX) * machine->settings.bucket_ns;
 }
 
-/* How long threads waited for a CPU, up to the period. While the probes rest, as they last saw it.
+/* How long threads waited for a CPU, up to the period. While the probes are detached, as they last
+ * saw it.
  */
 static uint64_t time_queued(struct machine *machine, const struct period *period)
 {
@@ -57,9 +58,9 @@ static uint64_t time_queued(struct machine *machine, const struct period *period
 
 	if (period->untraced)
 		return period->length_ns * adaptive->queued_percent / 100;
-	for (enum side side = 0; side < SIDES; side++)
+	for (enum role role = 0; role < ROLES; role++)
 		queued_ns +=
-			period->sides[side].preempted_ns + late_wakeups_ns(machine, period, side);
+			period->roles[role].preempted_ns + late_wakeups_ns(machine, period, role);
 	queued_ns = MIN(queued_ns, period->length_ns);
 	if (period->length_ns >= LONGEST_PERIOD_NS / 2)
 		adaptive->queued_percent =
@@ -73,16 +74,16 @@ static void observe(struct machine *machine, const struct period *period)
 	uint64_t queued_ns = time_queued(machine, period);
 
 	age_gaps(adaptive, period->length_ns);
-	for (enum side side = 0; side < SIDES; side++) {
-		const struct period_side *seen = &period->sides[side];
-		struct adaptive_side *self = &adaptive->sides[side];
+	for (enum role role = 0; role < ROLES; role++) {
+		const struct period_role *seen = &period->roles[role];
+		struct adaptive_role *self = &adaptive->roles[role];
 		uint64_t won = gaps_total(seen->won);
 
 		for (int i = 0; i < GAP_BUCKETS; i++)
 			self->gaps[i] += seen->won[i] + seen->parked[i];
 		adaptive->reporting |= won || seen->lost || gaps_total(seen->parked);
 		self->baseline_age_ns += period->length_ns;
-		if (!spins(machine, side) || adaptive->resting)
+		if (!spins(machine, role) || adaptive->paused)
 			continue;
 		self->evidence.won += won;
 		self->evidence.lost += seen->lost;
@@ -106,33 +107,33 @@ static void remove_handoffs(struct window *window, uint64_t handoffs)
 	}
 }
 
-static void learn(struct machine *machine, const struct period *period, enum side side)
+static void learn(struct machine *machine, const struct period *period, enum role role)
 {
-	uint64_t *age_ns = &machine->adaptive.sides[side].baseline_age_ns;
+	uint64_t *age_ns = &machine->adaptive.roles[role].baseline_age_ns;
 	uint64_t halvings = *age_ns / BASELINE_HALF_LIFE_NS;
 
-	remove_handoffs(&machine->windows[side], gaps_total(period->sides[side].won));
-	if (!window_median(&machine->windows[side]))
+	remove_handoffs(&machine->windows[role], gaps_total(period->roles[role].won));
+	if (!window_median(&machine->windows[role]))
 		return;
 	for (int i = 0; i < WINDOW_BUCKETS; i++)
-		machine->baselines[side].counts[i] >>= halvings < 3 ? halvings : 3;
+		machine->baselines[role].counts[i] >>= halvings < 3 ? halvings : 3;
 	*age_ns %= BASELINE_HALF_LIFE_NS;
-	machine_learn(machine, side);
+	machine_learn(machine, role);
 }
 
-static void count_down(struct machine *machine, const struct period *period, enum side side)
+static void count_down(struct machine *machine, const struct period *period, enum role role)
 {
 	uint64_t base_ns = machine->settings.period_ns;
 	uint64_t periods = (period->length_ns + base_ns / 2) / base_ns;
 
-	machine_lower_backoff(machine, side, periods ? periods : 1);
+	machine_lower_backoff(machine, role, periods ? periods : 1);
 }
 
 /* Every change starts the evidence afresh: what was seen belongs to the state before. */
-static void enter(struct machine *machine, enum state state, enum reason reason, enum side side)
+static void enter(struct machine *machine, enum state state, enum reason reason, enum role role)
 {
-	for (enum side each = 0; each < SIDES; each++) {
-		struct adaptive_side *self = &machine->adaptive.sides[each];
+	for (enum role each = 0; each < ROLES; each++) {
+		struct adaptive_role *self = &machine->adaptive.roles[each];
 
 		if (!spins(machine, each)) {
 			self->proven = false;
@@ -141,16 +142,16 @@ static void enter(struct machine *machine, enum state state, enum reason reason,
 		self->evidence = (struct evidence){ 0 };
 		window_clear(&machine->windows[each]);
 	}
-	machine_enter(machine, state, reason, side);
+	machine_enter(machine, state, reason, role);
 }
 
 static unsigned int both_medians(const struct machine *machine)
 {
 	unsigned int sum = 0;
 
-	for (const struct side_status *side = machine->status.sides;
-	     side < machine->status.sides + SIDES; side++)
-		sum += side->median ? side->median : side->baseline;
+	for (const struct role_status *role = machine->status.roles;
+	     role < machine->status.roles + ROLES; role++)
+		sum += role->median ? role->median : role->baseline;
 	return sum;
 }
 
@@ -168,9 +169,9 @@ static bool load_changed(struct machine *machine, const struct period *period)
 	return load->periods_changed >= PERIODS_TO_BELIEVE || period->cpus > load->cpus;
 }
 
-static bool may_try(const struct machine *machine, const struct period *period, enum side side)
+static bool may_try(const struct machine *machine, const struct period *period, enum role role)
 {
-	return !machine->settings.never && period->cpus > 1 && verdict_promising(machine, side);
+	return !machine->settings.never && period->cpus > 1 && verdict_promising(machine, role);
 }
 
 /*
@@ -179,24 +180,24 @@ static bool may_try(const struct machine *machine, const struct period *period, 
  */
 static void step_off(struct machine *machine, const struct period *period)
 {
-	const struct side_status *sides = machine->status.sides;
+	const struct role_status *roles = machine->status.roles;
 	bool changed = load_changed(machine, period);
 	enum reason reason = changed ? REASON_LOAD_CHANGED : REASON_BACKOFF_OVER;
 
-	for (enum side side = 0; side < SIDES; side++) {
-		learn(machine, period, side);
-		count_down(machine, period, side);
+	for (enum role role = 0; role < ROLES; role++) {
+		learn(machine, period, role);
+		count_down(machine, period, role);
 	}
-	for (enum side side = 0; side < SIDES; side++) {
-		enum side other = other_side(side);
-		bool other_nearly_due = sides[other].backoff <= 1U << sides[side].failures;
+	for (enum role role = 0; role < ROLES; role++) {
+		enum role other = other_role(role);
+		bool other_nearly_due = roles[other].backoff <= 1U << roles[role].failures;
 
-		if ((sides[side].backoff && !changed) || !may_try(machine, period, side))
+		if ((roles[role].backoff && !changed) || !may_try(machine, period, role))
 			continue;
 		if ((other_nearly_due || changed) && may_try(machine, period, other))
 			enter(machine, state_trial(other), reason, other);
 		else
-			enter(machine, state_alone(side), reason, side);
+			enter(machine, state_alone(role), reason, role);
 		/* One early trial per backoff, or a load that never settles would undo it. */
 		machine->adaptive.load = (struct load_watch){
 			.armed = !changed,
@@ -207,87 +208,87 @@ static void step_off(struct machine *machine, const struct period *period)
 	}
 }
 
-static void pass(struct machine *machine, enum side side)
+static void pass(struct machine *machine, enum role role)
 {
-	struct adaptive_side *self = &machine->adaptive.sides[side];
+	struct adaptive_role *self = &machine->adaptive.roles[role];
 
 	/* Failures go by time: a few lucky verdicts should not bring back frequent trials. */
 	self->good_ns += self->evidence.length_ns;
 	if (self->good_ns >= FORGIVE_EVERY_NS) {
 		self->good_ns = 0;
-		machine_pass(machine, side);
+		machine_pass(machine, role);
 	}
-	machine->strikes[side] = 0;
+	machine->strikes[role] = 0;
 	self->proven = true;
-	self->budget_ns = verdict_budget_ns(machine, side);
+	self->budget_ns = verdict_budget_ns(machine, role);
 }
 
-static struct verdict judge(struct machine *machine, const struct period *period, enum side side)
+static struct verdict judge(struct machine *machine, const struct period *period, enum role role)
 {
-	struct adaptive_side *self = &machine->adaptive.sides[side];
-	struct verdict verdict = verdict_on(machine, period, side);
+	struct adaptive_role *self = &machine->adaptive.roles[role];
+	struct verdict verdict = verdict_on(machine, period, role);
 
 	if (!verdict.known)
 		return verdict;
 	if (verdict.fault == REASON_UNUSED) {
 		/* The waits that made it look promising are over, so no second chance is due. */
 		memset(self->gaps, 0, sizeof(self->gaps));
-		machine->strikes[side] = STRIKES_TO_TURN_OFF;
+		machine->strikes[role] = STRIKES_TO_TURN_OFF;
 	} else if (verdict.fault) {
-		machine->strikes[side]++;
+		machine->strikes[role]++;
 		/* The gaps may have outgrown a fitted budget: the second chance gets it all. */
 		self->budget_ns = machine->settings.max_spin_ns;
 	} else {
-		pass(machine, side);
+		pass(machine, role);
 	}
 	self->evidence = (struct evidence){ 0 };
 	return verdict;
 }
 
-static bool struck_out(const struct machine *machine, enum side side)
+static bool struck_out(const struct machine *machine, enum role role)
 {
-	return machine->strikes[side] >= STRIKES_TO_TURN_OFF;
+	return machine->strikes[role] >= STRIKES_TO_TURN_OFF;
 }
 
-static void turn_off(struct machine *machine, enum side side, enum reason reason)
+static void turn_off(struct machine *machine, enum role role, enum reason reason)
 {
-	enum side other = other_side(side);
+	enum role other = other_role(role);
 
-	machine_back_off(machine, side);
-	enter(machine, spins(machine, other) ? state_alone(other) : STATE_OFF, reason, side);
+	machine_back_off(machine, role);
+	enter(machine, spins(machine, other) ? state_alone(other) : STATE_OFF, reason, role);
 }
 
-static void step_alone(struct machine *machine, const struct period *period, enum side side)
+static void step_alone(struct machine *machine, const struct period *period, enum role role)
 {
-	enum side other = other_side(side);
-	struct verdict verdict = judge(machine, period, side);
+	enum role other = other_role(role);
+	struct verdict verdict = judge(machine, period, role);
 
 	count_down(machine, period, other);
 	if (!verdict.known)
 		return;
-	window_clear(&machine->windows[side]);
+	window_clear(&machine->windows[role]);
 	if (verdict.fault) {
 		/* The harm of spinning must not enter the baseline. */
 		window_clear(&machine->windows[other]);
-		if (struck_out(machine, side))
-			turn_off(machine, side, verdict.fault);
+		if (struck_out(machine, role))
+			turn_off(machine, role, verdict.fault);
 		return;
 	}
 	learn(machine, period, other);
-	if (!machine->status.sides[other].backoff && may_try(machine, period, other))
+	if (!machine->status.roles[other].backoff && may_try(machine, period, other))
 		enter(machine, state_trial(other), REASON_BACKOFF_OVER, other);
 }
 
 /* Which role to drop when `struck` is out: a newcomer answers for what it did to the other. */
-static enum side to_blame(const struct machine *machine, enum side struck,
-			  const struct verdict verdicts[SIDES])
+static enum role to_blame(const struct machine *machine, enum role struck,
+			  const struct verdict verdicts[ROLES])
 {
 	enum state state = machine->status.state;
-	enum side other = other_side(struck);
+	enum role other = other_role(struck);
 
 	if (verdicts[struck].fault == REASON_UNUSED)
 		return struck;
-	if (state == state_trial(other) && machine->adaptive.sides[struck].proven)
+	if (state == state_trial(other) && machine->adaptive.roles[struck].proven)
 		return other;
 	if (state == state_trial(struck) || !struck_out(machine, other))
 		return struck;
@@ -297,26 +298,26 @@ static enum side to_blame(const struct machine *machine, enum side struck,
 /* Drops one role at a time: the other may do well without it. */
 static void step_together(struct machine *machine, const struct period *period)
 {
-	const struct adaptive_side *sides = machine->adaptive.sides;
+	const struct adaptive_role *roles = machine->adaptive.roles;
 	enum state state = machine->status.state;
-	enum side newcomer = state == STATE_TRIAL_DISPATCHER ? DISPATCHER : WORKER;
-	struct verdict verdicts[SIDES];
-	enum side struck;
+	enum role newcomer = state == STATE_TRIAL_DISPATCHER ? DISPATCHER : WORKER;
+	struct verdict verdicts[ROLES];
+	enum role struck;
 
-	for (enum side side = 0; side < SIDES; side++)
-		verdicts[side] = judge(machine, period, side);
-	for (enum side side = 0; side < SIDES; side++)
-		if (verdicts[other_side(side)].known)
-			window_clear(&machine->windows[side]);
+	for (enum role role = 0; role < ROLES; role++)
+		verdicts[role] = judge(machine, period, role);
+	for (enum role role = 0; role < ROLES; role++)
+		if (verdicts[other_role(role)].known)
+			window_clear(&machine->windows[role]);
 
 	struck = verdicts[newcomer].fault && struck_out(machine, newcomer) ? newcomer
-									   : other_side(newcomer);
+									   : other_role(newcomer);
 	if (verdicts[struck].fault && struck_out(machine, struck)) {
-		enum side blamed = to_blame(machine, struck, verdicts);
+		enum role blamed = to_blame(machine, struck, verdicts);
 
 		turn_off(machine, blamed,
 			 verdicts[blamed].fault ? verdicts[blamed].fault : REASON_SLOWS_OTHER);
-	} else if (state != STATE_BOTH && sides[DISPATCHER].proven && sides[WORKER].proven &&
+	} else if (state != STATE_BOTH && roles[DISPATCHER].proven && roles[WORKER].proven &&
 		   !machine->strikes[DISPATCHER] && !machine->strikes[WORKER]) {
 		enter(machine, STATE_BOTH, REASON_TRIAL_PASSED, newcomer);
 	}
@@ -325,35 +326,36 @@ static void step_together(struct machine *machine, const struct period *period)
 /* True while a verdict is awaited that may well change the state. */
 static bool in_doubt(const struct machine *machine)
 {
-	for (enum side side = 0; side < SIDES; side++)
-		if (spins(machine, side) &&
-		    (machine->strikes[side] || !machine->adaptive.sides[side].proven))
+	for (enum role role = 0; role < ROLES; role++)
+		if (spins(machine, role) &&
+		    (machine->strikes[role] || !machine->adaptive.roles[role].proven))
 			return true;
 	return false;
 }
 
 /* A baseline can only be measured while nobody spins, so a long run of spinning pauses briefly. */
-static void plan_rest(struct machine *machine, const struct period *period)
+static void plan_pause(struct machine *machine, const struct period *period)
 {
 	struct adaptive *adaptive = &machine->adaptive;
-	/* No rest is shorter than a period, so with a long one they come less often. */
-	uint64_t every_ns = MAX(machine->settings.period_ns, REST_NS) * (REST_EVERY_NS / REST_NS);
+	/* No pause is shorter than a period, so with a long one they come less often. */
+	uint64_t every_ns =
+		MAX(machine->settings.period_ns, PAUSE_NS) * (PAUSE_EVERY_NS / PAUSE_NS);
 
 	if (machine->status.state == STATE_OFF)
-		adaptive->since_rest_ns = REST_EVERY_NS - FIRST_REST_AFTER_NS;
-	else if (adaptive->resting)
-		adaptive->since_rest_ns = 0;
+		adaptive->since_pause_ns = PAUSE_EVERY_NS - FIRST_PAUSE_AFTER_NS;
+	else if (adaptive->paused)
+		adaptive->since_pause_ns = 0;
 	else
-		adaptive->since_rest_ns += period->length_ns;
-	adaptive->resting =
-		adaptive->since_rest_ns >= every_ns && !in_doubt(machine) && !period->untraced;
+		adaptive->since_pause_ns += period->length_ns;
+	adaptive->paused =
+		adaptive->since_pause_ns >= every_ns && !in_doubt(machine) && !period->untraced;
 }
 
 /* To look before a verdict's worth of waits can have come would only cost CPU time. */
-static uint64_t time_for_evidence_ns(const struct period *period, enum side side)
+static uint64_t time_for_evidence_ns(const struct period *period, enum role role)
 {
 	uint64_t waits =
-		gaps_total(period->sides[side].won) + gaps_total(period->sides[side].parked);
+		gaps_total(period->roles[role].won) + gaps_total(period->roles[role].parked);
 
 	return waits ? period->length_ns * MIN_SPINS / waits : 0;
 }
@@ -363,21 +365,21 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 	uint64_t base_ns = machine->settings.period_ns;
 	uint64_t next_ns = LONGEST_PERIOD_NS;
 
-	if (machine->adaptive.resting)
-		next_ns = REST_NS;
-	for (enum side side = 0; side < SIDES; side++) {
-		const struct adaptive_side *self = &machine->adaptive.sides[side];
+	if (machine->adaptive.paused)
+		next_ns = PAUSE_NS;
+	for (enum role role = 0; role < ROLES; role++) {
+		const struct adaptive_role *self = &machine->adaptive.roles[role];
 		uint64_t due_ns = next_ns;
 
-		if (!spins(machine, side)) {
-			if (machine->status.sides[side].backoff && may_try(machine, period, side))
-				due_ns = machine->status.sides[side].backoff * base_ns;
-		} else if (machine->strikes[side] || !self->proven) {
+		if (!spins(machine, role)) {
+			if (machine->status.roles[role].backoff && may_try(machine, period, role))
+				due_ns = machine->status.roles[role].backoff * base_ns;
+		} else if (machine->strikes[role] || !self->proven) {
 			/* Look soon, and less often the longer the evidence is in coming. */
 			due_ns =
 				MAX(self->evidence.length_ns,
-				    MIN(time_for_evidence_ns(period, side), LONGEST_PERIOD_NS / 2));
-		} else if (!machine->status.sides[side].failures) {
+				    MIN(time_for_evidence_ns(period, role), LONGEST_PERIOD_NS / 2));
+		} else if (!machine->status.roles[role].failures) {
 			continue;
 		} else {
 			/* It failed lately, so it earns its long periods step by step. */
@@ -394,12 +396,12 @@ static void decide(struct machine *machine, const struct period *period)
 	const struct adaptive *adaptive = &machine->adaptive;
 	struct machine_status *status = &machine->status;
 
-	for (enum side side = 0; side < SIDES; side++)
-		status->sides[side].spin_ns = spins(machine, side) && !adaptive->resting
-						      ? adaptive->sides[side].budget_ns
+	for (enum role role = 0; role < ROLES; role++)
+		status->roles[role].spin_ns = spins(machine, role) && !adaptive->paused
+						      ? adaptive->roles[role].budget_ns
 						      : 0;
 	if (adaptive->periods_crowded >= PERIODS_TO_BELIEVE)
-		status->sides[WORKER].spin_ns = 0;
+		status->roles[WORKER].spin_ns = 0;
 	status->next_period_ns = (uint32_t)next_period_ns(machine, period);
 }
 
@@ -408,7 +410,7 @@ void adaptive_step(struct machine *machine, const struct period *period)
 	enum state state = machine->status.state;
 
 	observe(machine, period);
-	if (machine->adaptive.resting) {
+	if (machine->adaptive.paused) {
 		learn(machine, period, DISPATCHER);
 		learn(machine, period, WORKER);
 	} else if (state == STATE_OFF) {
@@ -418,6 +420,6 @@ void adaptive_step(struct machine *machine, const struct period *period)
 	} else {
 		step_together(machine, period);
 	}
-	plan_rest(machine, period);
+	plan_pause(machine, period);
 	decide(machine, period);
 }

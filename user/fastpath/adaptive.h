@@ -9,11 +9,11 @@ struct evidence {
 	uint64_t lost;
 	uint64_t spun_ns;
 	uint64_t length_ns;
-	uint64_t cpu_ns;    /* the whole group's; a full CPU while the probes rest */
+	uint64_t cpu_ns;    /* the whole group's; a full CPU while the probes are detached */
 	uint64_t queued_ns; /* threads waited this long for a CPU meanwhile */
 };
 
-struct adaptive_side {
+struct adaptive_role {
 	struct evidence evidence;
 	uint64_t gaps[GAP_BUCKETS]; /* recent waits, by length */
 	uint64_t baseline_age_ns;
@@ -31,11 +31,11 @@ struct load_watch {
 };
 
 struct adaptive {
-	struct adaptive_side sides[SIDES];
+	struct adaptive_role roles[ROLES];
 	struct load_watch load;
 	bool reporting; /* a client has reported a wait */
-	bool resting;
-	uint64_t since_rest_ns;
+	bool paused;
+	uint64_t since_pause_ns;
 	uint64_t gaps_age_ns;
 	uint64_t queued_percent; /* of the time, lately, some thread waited for a CPU */
 	unsigned int periods_crowded;

@@ -23,8 +23,8 @@ struct machine *machine_new(const struct fastpath_settings *settings)
 		return NULL;
 	machine->settings = *settings;
 	machine->status.next_period_ns = settings->period_ns;
-	for (enum side side = 0; side < SIDES; side++)
-		machine->status.sides[side].backoff = FIRST_BACKOFF;
+	for (enum role role = 0; role < ROLES; role++)
+		machine->status.roles[role].backoff = FIRST_BACKOFF;
 	return machine;
 }
 
@@ -35,9 +35,9 @@ void machine_free(struct machine *machine)
 
 void machine_step(struct machine *machine, const struct period *period)
 {
-	for (enum side side = 0; side < SIDES; side++) {
-		window_add(&machine->windows[side], period->sides[side].latencies);
-		machine->status.sides[side].median = window_median(&machine->windows[side]);
+	for (enum role role = 0; role < ROLES; role++) {
+		window_add(&machine->windows[role], period->roles[role].latencies);
+		machine->status.roles[role].median = window_median(&machine->windows[role]);
 	}
 	machine->status.periods++;
 	policies[machine->settings.policy].step(machine, period);
@@ -49,85 +49,85 @@ const struct machine_status *machine_status(const struct machine *machine)
 }
 
 /* Counts in eighths of a bucket, so that no division rounds. */
-bool machine_slows_other(const struct machine *machine, enum side side, uint64_t cpus)
+bool machine_slows_other(const struct machine *machine, enum role role, uint64_t cpus)
 {
-	const struct side_status *self = &machine->status.sides[side];
-	const struct side_status *other = &machine->status.sides[other_side(side)];
+	const struct role_status *self = &machine->status.roles[role];
+	const struct role_status *other = &machine->status.roles[other_role(role)];
 	int64_t gain = 8 * ((int64_t)self->baseline - self->median);
 	int64_t harm = 8 * ((int64_t)other->median - other->baseline);
-	int64_t weight = side == WORKER ? 1 : (int64_t)cpus - 1;
+	int64_t weight = role == WORKER ? 1 : (int64_t)cpus - 1;
 
 	if (gain > 0)
 		return harm > gain * weight + other->baseline;
 	return harm > 4 * (int64_t)other->baseline;
 }
 
-void machine_back_off(struct machine *machine, enum side side)
+void machine_back_off(struct machine *machine, enum role role)
 {
-	struct side_status *status = &machine->status.sides[side];
+	struct role_status *status = &machine->status.roles[role];
 
-	machine->strikes[side] = 0;
+	machine->strikes[role] = 0;
 	status->backoff = 1U << status->failures;
 	if (status->failures < MAX_FAILURES)
 		status->failures++;
 }
 
-bool machine_strike(struct machine *machine, enum side side)
+bool machine_strike(struct machine *machine, enum role role)
 {
-	if (++machine->strikes[side] < STRIKES_TO_TURN_OFF)
+	if (++machine->strikes[role] < STRIKES_TO_TURN_OFF)
 		return false;
-	machine_back_off(machine, side);
+	machine_back_off(machine, role);
 	return true;
 }
 
-void machine_pass(struct machine *machine, enum side side)
+void machine_pass(struct machine *machine, enum role role)
 {
-	machine->strikes[side] = 0;
-	if (machine->status.sides[side].failures)
-		machine->status.sides[side].failures--;
+	machine->strikes[role] = 0;
+	if (machine->status.roles[role].failures)
+		machine->status.roles[role].failures--;
 }
 
-void machine_learn(struct machine *machine, enum side side)
+void machine_learn(struct machine *machine, enum role role)
 {
-	window_add(&machine->baselines[side], machine->windows[side].counts);
-	window_clear(&machine->windows[side]);
-	machine->status.sides[side].baseline = window_median(&machine->baselines[side]);
+	window_add(&machine->baselines[role], machine->windows[role].counts);
+	window_clear(&machine->windows[role]);
+	machine->status.roles[role].baseline = window_median(&machine->baselines[role]);
 }
 
-void machine_lower_backoff(struct machine *machine, enum side side, uint64_t periods)
+void machine_lower_backoff(struct machine *machine, enum role role, uint64_t periods)
 {
-	unsigned int *backoff = &machine->status.sides[side].backoff;
+	unsigned int *backoff = &machine->status.roles[role].backoff;
 
 	*backoff = *backoff > periods ? *backoff - (unsigned int)periods : 0;
 }
 
-void machine_enter(struct machine *machine, enum state state, enum reason reason, enum side side)
+void machine_enter(struct machine *machine, enum state state, enum reason reason, enum role role)
 {
 	struct machine_status *status = &machine->status;
 
-	for (enum side each = 0; each < SIDES; each++) {
+	for (enum role each = 0; each < ROLES; each++) {
 		bool before = state_spins(status->state, each);
 		bool after = state_spins(state, each);
 
-		status->sides[each].turned_on += after && !before;
-		status->sides[each].turned_off += before && !after;
+		status->roles[each].turned_on += after && !before;
+		status->roles[each].turned_off += before && !after;
 	}
 	status->state = state;
 	status->transitions++;
 	status->reason = reason;
-	status->reason_side = side;
+	status->reason_role = role;
 }
 
 bool machine_same_decision(const struct machine_status *a, const struct machine_status *b)
 {
 	return a->state == b->state &&
-	       a->sides[DISPATCHER].spin_ns == b->sides[DISPATCHER].spin_ns &&
-	       a->sides[WORKER].spin_ns == b->sides[WORKER].spin_ns;
+	       a->roles[DISPATCHER].spin_ns == b->roles[DISPATCHER].spin_ns &&
+	       a->roles[WORKER].spin_ns == b->roles[WORKER].spin_ns;
 }
 
-bool state_spins(enum state state, enum side side)
+bool state_spins(enum state state, enum role role)
 {
-	return state != STATE_OFF && state != state_alone(other_side(side));
+	return state != STATE_OFF && state != state_alone(other_role(role));
 }
 
 const char *state_name(enum state state)
@@ -139,9 +139,9 @@ const char *state_name(enum state state)
 	return (unsigned int)state < STATES ? names[state] : "unknown";
 }
 
-const char *side_name(enum side side)
+const char *role_name(enum role role)
 {
-	return side == DISPATCHER ? "dispatcher" : "worker";
+	return role == DISPATCHER ? "dispatcher" : "worker";
 }
 
 const char *reason_name(enum reason reason)

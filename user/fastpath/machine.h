@@ -27,7 +27,7 @@ enum reason {
 	REASONS
 };
 
-struct side_status {
+struct role_status {
 	uint32_t spin_ns;      /* 0: park at once */
 	unsigned int median;   /* of the window before the last step, in buckets; 0 is unknown */
 	unsigned int baseline; /* its median after the last step, likewise */
@@ -39,12 +39,12 @@ struct side_status {
 
 struct machine_status {
 	enum state state;
-	struct side_status sides[SIDES];
+	struct role_status roles[ROLES];
 	uint32_t next_period_ns;
 	uint64_t periods;
 	uint64_t transitions;
 	enum reason reason; /* for the last change of state */
-	enum side reason_side;
+	enum role reason_role;
 };
 
 struct machine;
@@ -58,11 +58,11 @@ void machine_step(struct machine *machine, const struct period *period);
 const struct machine_status *machine_status(const struct machine *machine);
 
 bool machine_same_decision(const struct machine_status *a, const struct machine_status *b);
-bool state_spins(enum state state, enum side side);
+bool state_spins(enum state state, enum role role);
 
 /* Names as they appear in reports and recordings. An unknown state is "unknown". */
 const char *state_name(enum state state);
-const char *side_name(enum side side);
+const char *role_name(enum role role);
 const char *reason_name(enum reason reason);
 const char *policy_name(enum policy policy);
 bool policy_from_name(const char *name, enum policy *policy);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "client/gaps.h"
+#include "role.h"
 
 #define WINDOW_BUCKETS 80
 
@@ -20,15 +21,9 @@
 #define FASTPATH_COUNT_LIMIT UINT32_MAX
 #define FASTPATH_TIME_LIMIT_NS (UINT64_C(1) << 44)
 
-enum side {
-	DISPATCHER,
-	WORKER,
-	SIDES
-};
-
-static inline enum side other_side(enum side side)
+static inline enum role other_role(enum role role)
 {
-	return side == DISPATCHER ? WORKER : DISPATCHER;
+	return role == DISPATCHER ? WORKER : DISPATCHER;
 }
 
 enum policy {
@@ -52,7 +47,7 @@ struct fastpath_settings {
 		.bucket_ns = FASTPATH_BUCKET_NS, .max_spin_ns = FASTPATH_MAX_SPIN_NS,              \
 	}
 
-struct period_side {
+struct period_role {
 	uint64_t latencies[WINDOW_BUCKETS]; /* the kernel's wakeups, and handoffs to a spinner */
 	bool used;
 	uint64_t preempted_ns; /* runnable, after losing the CPU */
@@ -65,7 +60,7 @@ struct period_side {
 };
 
 struct period {
-	struct period_side sides[SIDES];
+	struct period_role roles[ROLES];
 	uint64_t length_ns;
 	uint64_t untraced;	/* 1: the probes rested, so there is only what clients reported */
 	uint64_t cpu_ns;	/* the group ran this long */

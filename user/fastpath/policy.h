@@ -11,9 +11,9 @@
 struct machine {
 	struct fastpath_settings settings;
 	struct machine_status status;
-	struct window windows[SIDES];
-	struct window baselines[SIDES];
-	unsigned int strikes[SIDES];
+	struct window windows[ROLES];
+	struct window baselines[ROLES];
+	unsigned int strikes[ROLES];
 	struct adaptive adaptive;
 };
 
@@ -21,23 +21,23 @@ struct machine {
 void systrap_step(struct machine *machine, const struct period *period);
 void adaptive_step(struct machine *machine, const struct period *period);
 
-/* Whether the other role's median rose by more than the spinning of `side` is worth. */
-bool machine_slows_other(const struct machine *machine, enum side side, uint64_t cpus);
+/* Whether the other role's median rose by more than the spinning of `role` is worth. */
+bool machine_slows_other(const struct machine *machine, enum role role, uint64_t cpus);
 
 /* Adds a strike. Returns true, with the backoff set, if that turns the role off. */
-bool machine_strike(struct machine *machine, enum side side);
-void machine_back_off(struct machine *machine, enum side side);
-void machine_pass(struct machine *machine, enum side side);
-void machine_learn(struct machine *machine, enum side side);
-void machine_lower_backoff(struct machine *machine, enum side side, uint64_t periods);
-void machine_enter(struct machine *machine, enum state state, enum reason reason, enum side side);
+bool machine_strike(struct machine *machine, enum role role);
+void machine_back_off(struct machine *machine, enum role role);
+void machine_pass(struct machine *machine, enum role role);
+void machine_learn(struct machine *machine, enum role role);
+void machine_lower_backoff(struct machine *machine, enum role role, uint64_t periods);
+void machine_enter(struct machine *machine, enum state state, enum reason reason, enum role role);
 
-static inline enum state state_alone(enum side side)
+static inline enum state state_alone(enum role role)
 {
-	return side == DISPATCHER ? STATE_DISPATCHER : STATE_WORKER;
+	return role == DISPATCHER ? STATE_DISPATCHER : STATE_WORKER;
 }
 
-static inline enum state state_trial(enum side side)
+static inline enum state state_trial(enum role role)
 {
-	return side == DISPATCHER ? STATE_TRIAL_DISPATCHER : STATE_TRIAL_WORKER;
+	return role == DISPATCHER ? STATE_TRIAL_DISPATCHER : STATE_TRIAL_WORKER;
 }

@@ -18,13 +18,13 @@ struct field {
 };
 
 #define AT(member) offsetof(struct period, member)
-#define SIDE_FIELDS(prefix, side)                                                                  \
-	{ prefix "won", AT(sides[side].won), FASTPATH_COUNT_LIMIT, GAP_BUCKETS },                  \
-		{ prefix "parked", AT(sides[side].parked), FASTPATH_COUNT_LIMIT, GAP_BUCKETS },    \
-		{ prefix "lost", AT(sides[side].lost), FASTPATH_COUNT_LIMIT, 0 },                  \
-		{ prefix "spun_ns", AT(sides[side].spun_ns), FASTPATH_TIME_LIMIT_NS, 0 },          \
+#define ROLE_FIELDS(prefix, role)                                                                  \
+	{ prefix "won", AT(roles[role].won), FASTPATH_COUNT_LIMIT, GAP_BUCKETS },                  \
+		{ prefix "parked", AT(roles[role].parked), FASTPATH_COUNT_LIMIT, GAP_BUCKETS },    \
+		{ prefix "lost", AT(roles[role].lost), FASTPATH_COUNT_LIMIT, 0 },                  \
+		{ prefix "spun_ns", AT(roles[role].spun_ns), FASTPATH_TIME_LIMIT_NS, 0 },          \
 	{                                                                                          \
-		prefix "preempted_ns", AT(sides[side].preempted_ns), FASTPATH_TIME_LIMIT_NS, 0     \
+		prefix "preempted_ns", AT(roles[role].preempted_ns), FASTPATH_TIME_LIMIT_NS, 0     \
 	}
 
 static const struct field fields[] = {
@@ -33,8 +33,8 @@ static const struct field fields[] = {
 	{ "untraced", AT(untraced), 1, 0 },
 	{ "cpu_ns", AT(cpu_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "neighbours_ns", AT(neighbours_ns), FASTPATH_TIME_LIMIT_NS, 0 },
-	SIDE_FIELDS("d.", DISPATCHER),
-	SIDE_FIELDS("w.", WORKER),
+	ROLE_FIELDS("d.", DISPATCHER),
+	ROLE_FIELDS("w.", WORKER),
 };
 
 static uint64_t *values_of(const struct period *period, const struct field *field)
@@ -56,8 +56,8 @@ static void clamp(uint64_t *values, int count, uint64_t limit)
 
 void period_clamp(struct period *period)
 {
-	for (enum side side = 0; side < SIDES; side++)
-		clamp(period->sides[side].latencies, WINDOW_BUCKETS, FASTPATH_COUNT_LIMIT);
+	for (enum role role = 0; role < ROLES; role++)
+		clamp(period->roles[role].latencies, WINDOW_BUCKETS, FASTPATH_COUNT_LIMIT);
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
 		clamp(values_of(period, field), MAX(field->buckets, 1), field->limit);
 	clamp(&period->awake, 1, FASTPATH_COUNT_LIMIT);
@@ -222,14 +222,14 @@ int recording_parse_period(char *line, const struct fastpath_settings *settings,
 		if (!words[i])
 			return error_input(err, "it has only %zu of a period's 5 fields", i);
 	}
-	for (enum side side = 0; side < SIDES; side++) {
+	for (enum role role = 0; role < ROLES; role++) {
 		uint64_t flag = 0;
 
-		if (parse_samples(samples[side], words[side], period->sides[side].latencies,
+		if (parse_samples(samples[role], words[role], period->roles[role].latencies,
 				  WINDOW_BUCKETS, err) ||
-		    parse_named(used[side], words[SIDES + side], 0, 1, &flag, err))
+		    parse_named(used[role], words[ROLES + role], 0, 1, &flag, err))
 			return -EINVAL;
-		period->sides[side].used = flag;
+		period->roles[role].used = flag;
 	}
 	if (parse_named("workers awake", words[4], 0, FASTPATH_COUNT_LIMIT, &period->awake, err))
 		return -EINVAL;
@@ -287,11 +287,11 @@ size_t recording_format_period(char line[RECORDING_LINE_SIZE],
 			       const struct period *period)
 {
 	const struct period defaults = default_period(settings);
-	char *out = put_samples(line, period->sides[DISPATCHER].latencies, WINDOW_BUCKETS);
+	char *out = put_samples(line, period->roles[DISPATCHER].latencies, WINDOW_BUCKETS);
 
-	out = put_samples(stpcpy(out, " "), period->sides[WORKER].latencies, WINDOW_BUCKETS);
-	out = put_number(out, " ", period->sides[DISPATCHER].used);
-	out = put_number(out, " ", period->sides[WORKER].used);
+	out = put_samples(stpcpy(out, " "), period->roles[WORKER].latencies, WINDOW_BUCKETS);
+	out = put_number(out, " ", period->roles[DISPATCHER].used);
+	out = put_number(out, " ", period->roles[WORKER].used);
 	out = put_number(out, " ", period->awake);
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
 		const uint64_t *values = values_of(period, field);

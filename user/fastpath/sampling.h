@@ -8,10 +8,10 @@
 
 /* All zeros at the start. */
 struct sampling {
-	bool resting;
+	bool detached;
 	uint64_t phase_ns; /* how long the probes have rested, or been costly */
 
-	/* The paces that were seen lately, in waits a second; zeros if none. */
+	/* The rates that were seen lately, in waits a second; zeros if none. */
 	uint64_t slowest;
 	uint64_t fastest;
 

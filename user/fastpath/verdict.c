@@ -11,9 +11,9 @@
 #define PRICE_FREE 3	 /* nobody else wanted the CPU */
 #define PRICE_CROWDED 16 /* somebody waited for one all the time */
 
-static uint64_t wakeup_ns(const struct machine *machine, enum side side)
+static uint64_t wakeup_ns(const struct machine *machine, enum role role)
 {
-	uint64_t ns = (uint64_t)machine->status.sides[side].baseline * machine->settings.bucket_ns;
+	uint64_t ns = (uint64_t)machine->status.roles[role].baseline * machine->settings.bucket_ns;
 
 	if (!ns)
 		return USUAL_WAKEUP_NS;
@@ -37,10 +37,10 @@ static bool costs_cpu(const struct evidence *evidence)
 	return light && evidence->spun_ns > evidence->won * 2 * PARK_COST_NS + evidence->cpu_ns / 3;
 }
 
-static struct verdict by_spins(const struct machine *machine, enum side side)
+static struct verdict by_spins(const struct machine *machine, enum role role)
 {
-	const struct evidence *evidence = &machine->adaptive.sides[side].evidence;
-	uint64_t saved_ns = evidence->won * (wakeup_ns(machine, side) + PARK_COST_NS);
+	const struct evidence *evidence = &machine->adaptive.roles[role].evidence;
+	uint64_t saved_ns = evidence->won * (wakeup_ns(machine, role) + PARK_COST_NS);
 	uint64_t spent_ns = evidence->spun_ns * price(evidence) / PRICE_UNIT;
 	struct verdict verdict = { .known = true, .net_ns = (int64_t)saved_ns - (int64_t)spent_ns };
 
@@ -54,51 +54,51 @@ static struct verdict by_spins(const struct machine *machine, enum side side)
 	return verdict;
 }
 
-static bool slows_other(const struct machine *machine, const struct period *period, enum side side)
+static bool slows_other(const struct machine *machine, const struct period *period, enum role role)
 {
-	const struct side_status *other = &machine->status.sides[other_side(side)];
+	const struct role_status *other = &machine->status.roles[other_role(role)];
 
-	return other->median && other->baseline && machine_slows_other(machine, side, period->cpus);
+	return other->median && other->baseline && machine_slows_other(machine, role, period->cpus);
 }
 
 /* With wins to show, a role is not blamed for a rise that is less than a win saves. */
-static bool harm_exceeds_saving(const struct machine *machine, enum side side)
+static bool harm_exceeds_saving(const struct machine *machine, enum role role)
 {
-	const struct side_status *other = &machine->status.sides[other_side(side)];
+	const struct role_status *other = &machine->status.roles[other_role(role)];
 
 	return (uint64_t)(other->median - other->baseline) * machine->settings.bucket_ns >
-	       wakeup_ns(machine, side) + PARK_COST_NS;
+	       wakeup_ns(machine, role) + PARK_COST_NS;
 }
 
 /* For a program that reports nothing. Its won spins are invisible, so silence is success. */
 static struct verdict by_medians(const struct machine *machine, const struct period *period,
-				 enum side side)
+				 enum role role)
 {
-	bool overdue = machine->adaptive.sides[side].evidence.length_ns >= UNUSED_AFTER_NS;
+	bool overdue = machine->adaptive.roles[role].evidence.length_ns >= UNUSED_AFTER_NS;
 	struct verdict verdict = {
-		.known = overdue || machine->status.sides[other_side(side)].median,
+		.known = overdue || machine->status.roles[other_role(role)].median,
 	};
 
-	if (period->sides[side].used && slows_other(machine, period, side))
+	if (period->roles[role].used && slows_other(machine, period, role))
 		verdict.fault = REASON_SLOWS_OTHER;
 	return verdict;
 }
 
 struct verdict verdict_on(const struct machine *machine, const struct period *period,
-			  enum side side)
+			  enum role role)
 {
-	const struct adaptive_side *self = &machine->adaptive.sides[side];
+	const struct adaptive_role *self = &machine->adaptive.roles[role];
 	const struct evidence *evidence = &self->evidence;
 	struct verdict verdict = { 0 };
 
 	if (!machine->adaptive.reporting)
-		return by_medians(machine, period, side);
+		return by_medians(machine, period, role);
 
 	if (evidence->won + evidence->lost >= MIN_SPINS ||
 	    (!evidence->won && evidence->lost >= MIN_LOSSES)) {
-		verdict = by_spins(machine, side);
-		if (!verdict.fault && slows_other(machine, period, side) &&
-		    harm_exceeds_saving(machine, side))
+		verdict = by_spins(machine, role);
+		if (!verdict.fault && slows_other(machine, period, role) &&
+		    harm_exceeds_saving(machine, role))
 			verdict.fault = REASON_SLOWS_OTHER;
 	} else if (!self->proven && evidence->length_ns >= UNUSED_AFTER_NS) {
 		verdict = (struct verdict){ .known = true, .fault = REASON_UNUSED };
@@ -107,15 +107,15 @@ struct verdict verdict_on(const struct machine *machine, const struct period *pe
 }
 
 /* A parked wait includes both roles' wakeups, and ran on cold caches: spinning shortens it. */
-bool verdict_promising(const struct machine *machine, enum side side)
+bool verdict_promising(const struct machine *machine, enum role role)
 {
-	const uint64_t *gaps = machine->adaptive.sides[side].gaps;
+	const uint64_t *gaps = machine->adaptive.roles[role].gaps;
 	uint64_t reach_ns = 2 * (machine->settings.max_spin_ns + wakeup_ns(machine, DISPATCHER) +
 				 wakeup_ns(machine, WORKER));
 	uint64_t short_gaps = gaps_within(gaps, reach_ns);
 
 	if (!machine->adaptive.reporting)
-		return machine->status.sides[side].baseline;
+		return machine->status.roles[role].baseline;
 	return short_gaps >= WINDOW_MIN_SAMPLES && 3 * short_gaps >= gaps_total(gaps);
 }
 
@@ -123,12 +123,12 @@ bool verdict_promising(const struct machine *machine, enum side side)
  * The margin covers the other role's wakeup. Without it one lost spin makes the other role lose
  * too, and from then on both park at every turn.
  */
-uint32_t verdict_budget_ns(const struct machine *machine, enum side side)
+uint32_t verdict_budget_ns(const struct machine *machine, enum role role)
 {
-	const uint64_t *gaps = machine->adaptive.sides[side].gaps;
+	const uint64_t *gaps = machine->adaptive.roles[role].gaps;
 	uint32_t max_ns = machine->settings.max_spin_ns;
 	uint64_t winnable = gaps_within(gaps, max_ns);
-	uint64_t margin_ns = 2 * (wakeup_ns(machine, other_side(side)) + PARK_COST_NS);
+	uint64_t margin_ns = 2 * (wakeup_ns(machine, other_role(role)) + PARK_COST_NS);
 	uint64_t covered = 0;
 	uint64_t budget_ns;
 	unsigned int bucket;

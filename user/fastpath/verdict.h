@@ -12,10 +12,10 @@ struct verdict {
 };
 
 struct verdict verdict_on(const struct machine *machine, const struct period *period,
-			  enum side side);
+			  enum role role);
 
 /* Whether enough of the role's recent waits were short for a trial to have a chance. */
-bool verdict_promising(const struct machine *machine, enum side side);
+bool verdict_promising(const struct machine *machine, enum role role);
 
 /* The shortest budget that still wins what the longest would. */
-uint32_t verdict_budget_ns(const struct machine *machine, enum side side);
+uint32_t verdict_budget_ns(const struct machine *machine, enum role role);

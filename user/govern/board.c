@@ -10,7 +10,7 @@ int board_open(struct board *board, struct error *err)
 	board->fd = page_create(DECISION_MAGIC, sizeof(*board->page), false, (void **)&board->page);
 	if (board->fd < 0)
 		return error_system(err, board->fd, "make the page for clients");
-	board->page->default_role = PAGE_WORKER;
+	board->page->default_role = WORKER;
 	board->page->roles_epoch = 1;
 	return 0;
 }
@@ -31,8 +31,8 @@ void board_publish(struct board *board, const struct machine_status *status,
 	struct decision_page *page = board->page;
 
 	page->header.sequence++;
-	page->spin_ns[PAGE_DISPATCHER] = status->sides[DISPATCHER].spin_ns;
-	page->spin_ns[PAGE_WORKER] = status->sides[WORKER].spin_ns;
+	page->spin_ns[DISPATCHER] = status->roles[DISPATCHER].spin_ns;
+	page->spin_ns[WORKER] = status->roles[WORKER].spin_ns;
 	page->valid_until_ns = valid_until_ns;
 	page->header.sequence++;
 }

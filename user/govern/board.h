@@ -20,7 +20,7 @@ void board_publish(struct board *board, const struct machine_status *status,
 
 /* Which thread has which role, in the form of the page. */
 struct cast {
-	enum page_role default_role;
+	enum role default_role;
 	uint32_t count;
 	uint32_t threads[PAGE_THREADS];
 };

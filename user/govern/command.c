@@ -18,9 +18,9 @@ struct run {
 	struct session *session;
 	struct recorder *recorder;
 	struct watcher watcher;
-	struct outlets outlets;
+	struct publishers publishers;
 	struct governor *governor;
-	bool has_outlets;
+	bool has_publishers;
 	bool started;
 	bool preloaded;
 
@@ -40,12 +40,12 @@ static pid_t selected_process(const struct selection *selection)
 	return 0;
 }
 
-static int open_outlets(struct run *run, struct error *err)
+static int open_publishers(struct run *run, struct error *err)
 {
 	const struct session_opts *session = &run->opts.session;
 	pid_t pid = selected_process(&session->selection);
 	char program[PATH_MAX];
-	struct outlets_opts opts = {
+	struct publishers_opts opts = {
 		.name = run->opts.name,
 		.program = program,
 		.pid = pid ? pid : getpid(),
@@ -61,8 +61,8 @@ static int open_outlets(struct run *run, struct error *err)
 		process_program(pid, program, sizeof(program));
 	else
 		opts.program = selector_cgroup_directory(opts.membership.selector);
-	result = outlets_open(&run->outlets, &opts, err);
-	run->has_outlets = !result;
+	result = publishers_open(&run->publishers, &opts, err);
+	run->has_publishers = !result;
 	return result;
 }
 
@@ -74,8 +74,8 @@ static int fork_command(struct run *run, struct error *err)
 	int shim_fd = -1;
 	int result = 0;
 
-	if (setenv(GROUP_VARIABLE, run->outlets.name, 1) ||
-	    setenv(RUN_DIR_VARIABLE, run->outlets.run_dir.path, 1))
+	if (setenv(GROUP_VARIABLE, run->publishers.name, 1) ||
+	    setenv(RUN_DIR_VARIABLE, run->publishers.run_dir.path, 1))
 		return error_no_memory(err);
 	if (run->opts.preload) {
 		obstacle = preload_obstacle(child_path(child), child_uid(child));
@@ -99,7 +99,7 @@ static int start_governor(struct run *run, struct error *err)
 		.settings = run->opts.settings,
 		.roles = collector_roles(run->watcher.collector),
 		.rules = &run->opts.rules,
-		.outlets = &run->outlets,
+		.publishers = &run->publishers,
 		.recorder = run->recorder,
 		.exact = run->opts.exact,
 		.first_pid =
@@ -107,8 +107,7 @@ static int start_governor(struct run *run, struct error *err)
 	};
 	int result = governor_start(&opts, &run->governor, err);
 
-	return result ? result
-		      : session_watch(run->session, governor_notice_fd(run->governor), err);
+	return result ? result : session_watch(run->session, governor_event_fd(run->governor), err);
 }
 
 static int announce_and_start(struct run *run, struct error *err)
@@ -116,7 +115,7 @@ static int announce_and_start(struct run *run, struct error *err)
 	char what[128];
 
 	snprintf(what, sizeof(what), "CPU waits (group %s, policy %s, period %s)",
-		 run->outlets.name, policy_name(run->opts.settings.policy),
+		 run->publishers.name, policy_name(run->opts.settings.policy),
 		 format_exact_duration(run->opts.settings.period_ns).text);
 	return session_start(run->session, what, err);
 }
@@ -131,7 +130,7 @@ static int start(struct run *run, struct error *err)
 	if (!result)
 		result = watcher_open(&run->watcher, run->session, &collector, err);
 	if (!result)
-		result = open_outlets(run, err);
+		result = open_publishers(run, err);
 	if (!result && run->opts.record)
 		result = recorder_open(run->opts.record, &run->recorder, err);
 	if (!result && session_child(run->session))
@@ -175,7 +174,7 @@ static int govern(struct run *run, struct error *err)
 			return event;
 		if (event == SESSION_END)
 			governor_stop(run->governor);
-		result = governor_tend(run->governor, err);
+		result = governor_poll(run->governor, err);
 		if (result > 0)
 			note("%s", err->text);
 		if (result >= 0 && (event == SESSION_REPORT || event == SESSION_END))
@@ -191,8 +190,8 @@ static int finish(struct run *run, int result, struct error *err)
 	int closed;
 
 	governor_free(run->governor);
-	if (run->has_outlets)
-		outlets_close(&run->outlets, !run->started);
+	if (run->has_publishers)
+		publishers_close(&run->publishers, !run->started);
 	closed = recorder_close(run->recorder, !run->started, result ? &later : err);
 	if (!result)
 		result = closed ? closed : watcher_finish(&run->watcher);

@@ -10,36 +10,36 @@
 #include "base/files.h"
 #include "fastpath/recording.h"
 #include "fastpath/sampling.h"
-#include "govern/census.h"
-#include "govern/pace.h"
+#include "govern/thread_scan.h"
+#include "govern/period_timer.h"
 
 #define RENEW_EVERY_NS (LEASE_NS * UINT64_C(2) / 5)
 
-/* A command changes most as it starts, so the gap between censuses grows from short to long. */
-#define FIRST_CENSUS_NS (2 * NS_PER_MS)
-#define CENSUS_SOON_NS (25 * NS_PER_MS)
-#define CENSUS_EVERY_NS (200 * NS_PER_MS)
+/* A command changes most as it starts, so the gap between scans grows from short to long. */
+#define FIRST_SCAN_NS (2 * NS_PER_MS)
+#define SCAN_SOON_NS (25 * NS_PER_MS)
+#define SCAN_EVERY_NS (200 * NS_PER_MS)
 
 struct governor {
 	struct governor_opts opts;
 	struct machine *machine;
-	struct census *census;
+	struct thread_scan *scan;
 	pthread_t thread;
 	bool running;
 	atomic_bool stopping;
-	atomic_bool wants_rest;	 /* of the probes */
-	atomic_bool probes_rest; /* some or all are off */
+	atomic_bool wants_detached; /* of the probes */
+	atomic_bool detached;	    /* some or all are off */
 	int stop_fd;
-	int notice_fd;
+	int event_fd;
 
 	/* The thread's own. */
-	struct pace pace;
+	struct period_timer timer;
 	struct sampling sampling;
 	struct machine_status published;
 	uint64_t renew_ns;
 	uint64_t upkeep_ns;
-	uint64_t census_ns;
-	uint64_t census_gap_ns;
+	uint64_t scan_ns;
+	uint64_t scan_gap_ns;
 	bool pin_is_astray;
 	bool began_untraced; /* the period under way */
 
@@ -49,44 +49,43 @@ struct governor {
 	uint64_t stepped_ns;
 
 	/* Guarded by the lock. */
-	int notice;
-	struct error notice_text;
+	int event;
+	struct error event_text;
 };
 
-static void post_notice(struct governor *governor, int notice, const struct error *err)
+static void post_event(struct governor *governor, int event, const struct error *err)
 {
 	pthread_mutex_lock(&governor->lock);
-	governor->notice = notice;
-	governor->notice_text = *err;
+	governor->event = event;
+	governor->event_text = *err;
 	pthread_mutex_unlock(&governor->lock);
-	eventfd_write(governor->notice_fd, 1);
+	eventfd_write(governor->event_fd, 1);
 }
 
-static void take_census(struct governor *governor, uint64_t now_ns)
+static void scan_threads(struct governor *governor, uint64_t now_ns)
 {
-	struct outlets *outlets = governor->opts.outlets;
-	const struct census_result *result = census_result(governor->census);
+	struct publishers *publishers = governor->opts.publishers;
+	const struct thread_scan_result *result = thread_scan_result(governor->scan);
 
-	census_take(governor->census, clients_dispatcher_hint(outlets->clients), &outlets->board,
-		    now_ns);
-	governor->census_ns = now_ns;
-	governor->census_gap_ns = MIN(2 * governor->census_gap_ns, CENSUS_EVERY_NS);
+	thread_scan_take(governor->scan, clients_dispatcher_hint(publishers->clients),
+			 &publishers->board, now_ns);
+	governor->scan_ns = now_ns;
+	governor->scan_gap_ns = MIN(2 * governor->scan_gap_ns, SCAN_EVERY_NS);
 	pthread_mutex_lock(&governor->lock);
 	governor->view.cpus = result->cpus;
 	memcpy(governor->view.roles, result->roles, sizeof(result->roles));
 	pthread_mutex_unlock(&governor->lock);
 }
 
-static bool census_is_due(const struct governor *governor, const struct roles_sample *sample,
-			  uint64_t now_ns)
+static bool scan_is_due(const struct governor *governor, const struct roles_sample *sample,
+			uint64_t now_ns)
 {
-	uint64_t since_ns = now_ns - governor->census_ns;
+	uint64_t since_ns = now_ns - governor->scan_ns;
 
 	/* Running on more CPUs than it was allowed gives away a change of affinity. */
-	if (sample->cpus_used > census_result(governor->census)->allowed_cpus)
-		return since_ns >= FIRST_CENSUS_NS;
-	return (sample->cpus_used || governor->began_untraced) &&
-	       since_ns >= governor->census_gap_ns;
+	if (sample->cpus_used > thread_scan_result(governor->scan)->allowed_cpus)
+		return since_ns >= FIRST_SCAN_NS;
+	return (sample->cpus_used || governor->began_untraced) && since_ns >= governor->scan_gap_ns;
 }
 
 /* Returns false, and an empty sample, unless the probes were on for the whole period. */
@@ -95,7 +94,7 @@ static bool read_kernel(struct governor *governor, uint64_t now_ns, struct roles
 	bool whole = !governor->began_untraced;
 
 	roles_read(governor->opts.roles, now_ns, sample);
-	governor->began_untraced = governor->probes_rest;
+	governor->began_untraced = governor->detached;
 	if (whole && !governor->began_untraced)
 		return true;
 	*sample = (struct roles_sample){ 0 };
@@ -116,23 +115,23 @@ static void observe(struct governor *governor, uint64_t now_ns, struct period *p
 		.neighbours_ns = sample.outsiders_ns,
 		.awake = sample.awake_workers,
 	};
-	clients_drain(governor->opts.outlets->clients, now_ns, governor->opts.settings.bucket_ns,
+	clients_drain(governor->opts.publishers->clients, now_ns, governor->opts.settings.bucket_ns,
 		      period);
-	for (enum side side = 0; side < SIDES; side++) {
-		struct period_side *self = &period->sides[side];
+	for (enum role role = 0; role < ROLES; role++) {
+		struct period_role *self = &period->roles[role];
 		uint64_t spins = gaps_total(self->won) + self->lost;
 
 		for (int i = 0; i < WINDOW_BUCKETS; i++)
-			self->latencies[i] += sample.histograms[side][i];
-		self->preempted_ns = sample.preempted_ns[side];
-		self->used = governor->view.ledger.reported ? spins : status->sides[side].spin_ns;
+			self->latencies[i] += sample.histograms[role][i];
+		self->preempted_ns = sample.preempted_ns[role];
+		self->used = governor->view.totals.reported ? spins : status->roles[role].spin_ns;
 		unseen += gaps_total(self->won) + (period->untraced ? gaps_total(self->parked) : 0);
 	}
-	if (census_is_due(governor, &sample, now_ns))
-		take_census(governor, now_ns);
-	period->cpus = census_result(governor->census)->cpus;
+	if (scan_is_due(governor, &sample, now_ns))
+		scan_threads(governor, now_ns);
+	period->cpus = thread_scan_result(governor->scan)->cpus;
 	period_clamp(period);
-	pace_note_work(&governor->pace, sample.woken + unseen, now_ns);
+	period_timer_note_work(&governor->timer, sample.woken + unseen, now_ns);
 }
 
 static void step(struct governor *governor, uint64_t now_ns, const struct period *period)
@@ -141,12 +140,12 @@ static void step(struct governor *governor, uint64_t now_ns, const struct period
 	struct group_view *view = &governor->view;
 
 	pthread_mutex_lock(&governor->lock);
-	ledger_add(&view->ledger, period, status);
+	totals_add(&view->totals, period, status);
 	machine_step(governor->machine, period);
 	view->status = *status;
-	for (enum side side = 0; side < SIDES; side++)
-		if (status->sides[side].median)
-			view->medians[side] = status->sides[side].median;
+	for (enum role role = 0; role < ROLES; role++)
+		if (status->roles[role].median)
+			view->medians[role] = status->roles[role].median;
 	governor->stepped_ns = now_ns;
 	pthread_mutex_unlock(&governor->lock);
 }
@@ -154,31 +153,31 @@ static void step(struct governor *governor, uint64_t now_ns, const struct period
 static int publish(struct governor *governor, uint64_t now_ns, struct error *err)
 {
 	const struct machine_status *status = machine_status(governor->machine);
-	struct outlets *outlets = governor->opts.outlets;
+	struct publishers *publishers = governor->opts.publishers;
 
 	if (now_ns < governor->renew_ns && machine_same_decision(status, &governor->published))
 		return 0;
 	/* Spins may have begun to fail because the affinity changed. */
 	if (status->state == STATE_OFF && governor->published.state != STATE_OFF)
-		governor->census_gap_ns = MIN(governor->census_gap_ns, CENSUS_SOON_NS);
+		governor->scan_gap_ns = MIN(governor->scan_gap_ns, SCAN_SOON_NS);
 	governor->published = *status;
 	governor->renew_ns = now_ns + RENEW_EVERY_NS;
-	board_publish(&outlets->board, status, now_ns + LEASE_NS);
+	board_publish(&publishers->board, status, now_ns + LEASE_NS);
 	/* Nobody wakes a spinner, so who wakes whom is only telling while all park. */
 	roles_count_wakeups(governor->opts.roles,
-			    !governor->view.ledger.reported || !(status->sides[DISPATCHER].spin_ns |
-								 status->sides[WORKER].spin_ns));
-	return pin_publish(outlets->pin, status, now_ns + LEASE_NS, err);
+			    !governor->view.totals.reported || !(status->roles[DISPATCHER].spin_ns |
+								 status->roles[WORKER].spin_ns));
+	return pin_publish(publishers->pin, status, now_ns + LEASE_NS, err);
 }
 
-static void mend_pin(struct governor *governor)
+static void repin(struct governor *governor)
 {
 	struct error err;
-	bool astray = pin_mend(governor->opts.outlets->pin, &err);
+	bool astray = pin_repin(governor->opts.publishers->pin, &err);
 
 	if (astray && !governor->pin_is_astray) {
 		error_prefix(&err, "decisions reach only clients and those who hold the old map: ");
-		post_notice(governor, 1, &err);
+		post_event(governor, 1, &err);
 	}
 	governor->pin_is_astray = astray;
 }
@@ -187,10 +186,10 @@ static void ask_about_probes(struct governor *governor, const struct period *per
 {
 	bool rest = sampling_step(&governor->sampling, period);
 
-	if (rest == governor->wants_rest)
+	if (rest == governor->wants_detached)
 		return;
-	governor->wants_rest = rest;
-	eventfd_write(governor->notice_fd, 1);
+	governor->wants_detached = rest;
+	eventfd_write(governor->event_fd, 1);
 }
 
 static int run_period(struct governor *governor, struct error *err)
@@ -204,7 +203,7 @@ static int run_period(struct governor *governor, struct error *err)
 	observe(governor, now_ns, &period);
 	step(governor, now_ns, &period);
 	if (upkeep) {
-		mend_pin(governor);
+		repin(governor);
 		governor->upkeep_ns = now_ns + RENEW_EVERY_NS;
 		governor->renew_ns = now_ns;
 	}
@@ -225,15 +224,16 @@ static void *run(void *arg)
 	int result = 0;
 
 	pthread_setname_np(pthread_self(), "wakelat-govern");
-	pace_hurry_thread();
+	period_timer_hurry_thread();
 	while (!result && !governor->stopping) {
-		pace_sleep(&governor->pace, machine_status(governor->machine)->next_period_ns,
-			   governor->upkeep_ns);
+		period_timer_sleep(&governor->timer,
+				   machine_status(governor->machine)->next_period_ns,
+				   governor->upkeep_ns);
 		result = run_period(governor, &err);
 	}
-	board_publish(&governor->opts.outlets->board, &(struct machine_status){ 0 }, 0);
+	board_publish(&governor->opts.publishers->board, &(struct machine_status){ 0 }, 0);
 	if (result)
-		post_notice(governor, result, &err);
+		post_event(governor, result, &err);
 	return NULL;
 }
 
@@ -242,21 +242,21 @@ static int prepare(struct governor *governor, struct error *err)
 	struct governor_opts *opts = &governor->opts;
 
 	governor->stop_fd = eventfd(0, EFD_CLOEXEC);
-	governor->notice_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (governor->stop_fd < 0 || governor->notice_fd < 0)
+	governor->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (governor->stop_fd < 0 || governor->event_fd < 0)
 		return error_system(err, -errno, "start the governor");
-	governor->census = census_new(opts->roles, opts->rules, opts->first_pid);
-	if (!governor->census)
+	governor->scan = thread_scan_new(opts->roles, opts->rules, opts->first_pid);
+	if (!governor->scan)
 		return error_no_memory(err);
-	governor->view.cpus = opts->settings.cpus = census_result(governor->census)->cpus;
+	governor->view.cpus = opts->settings.cpus = thread_scan_result(governor->scan)->cpus;
 	governor->view.settings = opts->settings;
-	memcpy(governor->view.name, opts->outlets->name, sizeof(governor->view.name));
+	memcpy(governor->view.name, opts->publishers->name, sizeof(governor->view.name));
 	governor->machine = machine_new(&opts->settings);
 	if (!governor->machine)
 		return error_no_memory(err);
-	governor->census_ns = governor->stepped_ns = monotonic_ns();
-	governor->census_gap_ns = FIRST_CENSUS_NS;
-	governor->pace = pace_start(opts->roles, governor->stop_fd, governor->stepped_ns);
+	governor->scan_ns = governor->stepped_ns = monotonic_ns();
+	governor->scan_gap_ns = FIRST_SCAN_NS;
+	governor->timer = period_timer_start(opts->roles, governor->stop_fd, governor->stepped_ns);
 	return opts->recorder ? recorder_begin(opts->recorder, &opts->settings, err) : 0;
 }
 
@@ -271,7 +271,7 @@ int governor_start(const struct governor_opts *opts, struct governor **out, stru
 	pthread_mutex_init(&governor->lock, NULL);
 	result = prepare(governor, err);
 	if (!result)
-		result = door_start(opts->outlets->door, err);
+		result = door_start(opts->publishers->door, err);
 	if (!result && (result = -pthread_create(&governor->thread, NULL, run, governor)))
 		result = error_system(err, result, "start a thread");
 	governor->running = !result;
@@ -298,8 +298,8 @@ void governor_free(struct governor *governor)
 		return;
 	governor_stop(governor);
 	machine_free(governor->machine);
-	census_free(governor->census);
-	close_if_open(governor->notice_fd);
+	thread_scan_free(governor->scan);
+	close_if_open(governor->event_fd);
 	close_if_open(governor->stop_fd);
 	free(governor);
 }
@@ -310,44 +310,44 @@ void governor_view(struct governor *governor, struct group_view *view)
 	*view = governor->view;
 	/* The period under way will end in this state too. */
 	if (governor->running)
-		view->ledger.state_ns[view->status.state] += monotonic_ns() - governor->stepped_ns;
+		view->totals.state_ns[view->status.state] += monotonic_ns() - governor->stepped_ns;
 	pthread_mutex_unlock(&governor->lock);
-	view->clients = clients_totals(governor->opts.outlets->clients);
+	view->clients = clients_totals(governor->opts.publishers->clients);
 }
 
-int governor_notice_fd(const struct governor *governor)
+int governor_event_fd(const struct governor *governor)
 {
-	return governor->notice_fd;
+	return governor->event_fd;
 }
 
 /* Not on the governor's thread: an attach can wait tens of milliseconds for the kernel. */
 static int switch_probes(struct governor *governor, struct error *err)
 {
-	bool rest = governor->wants_rest;
+	bool rest = governor->wants_detached;
 	int result;
 
-	if (rest == governor->probes_rest || !governor->running)
+	if (rest == governor->detached || !governor->running)
 		return 0;
-	governor->probes_rest = true;
-	result = roles_rest_probes(governor->opts.roles, rest, err);
-	governor->probes_rest = rest;
+	governor->detached = true;
+	result = roles_detach_probes(governor->opts.roles, rest, err);
+	governor->detached = rest;
 	return result;
 }
 
-int governor_tend(struct governor *governor, struct error *err)
+int governor_poll(struct governor *governor, struct error *err)
 {
 	eventfd_t count;
-	int notice;
+	int event;
 
-	eventfd_read(governor->notice_fd, &count);
-	notice = switch_probes(governor, err);
-	if (notice)
-		return notice;
+	eventfd_read(governor->event_fd, &count);
+	event = switch_probes(governor, err);
+	if (event)
+		return event;
 	pthread_mutex_lock(&governor->lock);
-	notice = governor->notice;
-	if (notice)
-		*err = governor->notice_text;
-	governor->notice = 0;
+	event = governor->event;
+	if (event)
+		*err = governor->event_text;
+	governor->event = 0;
 	pthread_mutex_unlock(&governor->lock);
-	return notice;
+	return event;
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sched/roles.h"
-#include "govern/outlets.h"
+#include "govern/publishers.h"
 #include "govern/recorder.h"
 #include "govern/view.h"
 
@@ -14,7 +14,7 @@ struct governor_opts {
 	struct fastpath_settings settings; /* but for `cpus`, which the governor finds */
 	struct roles *roles;
 	const struct roles_config *rules;
-	struct outlets *outlets;
+	struct publishers *publishers;
 	struct recorder *recorder; /* or NULL */
 	bool exact;		   /* the probes never rest */
 	pid_t first_pid;	   /* the group's process, or 0 */
@@ -31,9 +31,9 @@ void governor_free(struct governor *governor); /* accepts NULL, and stops it */
 
 void governor_view(struct governor *governor, struct group_view *view);
 
-/* Readable when governor_tend() has something to do. */
-int governor_notice_fd(const struct governor *governor);
+/* Readable when governor_poll() has something to do. */
+int governor_event_fd(const struct governor *governor);
 
 /* Does the slow work that the governor asked for. Returns 0 for nothing, 1 with a warning, or the
  * negative errno that has stopped the governor. */
-int governor_tend(struct governor *governor, struct error *err);
+int governor_poll(struct governor *governor, struct error *err);

@@ -16,7 +16,7 @@ struct local_governor {
 	struct machine *machine;
 	struct board board;
 	struct report_reader *reader;
-	struct ledger ledger;
+	struct totals totals;
 	atomic_bool stopping;
 	bool running;
 	pthread_t thread;
@@ -38,7 +38,7 @@ static void *run(void *arg)
 		report_reader_drain(governor->reader, last_ns, governor->settings.bucket_ns,
 				    &period);
 		period_clamp(&period);
-		ledger_add(&governor->ledger, &period, status);
+		totals_add(&governor->totals, &period, status);
 		machine_step(governor->machine, &period);
 		board_publish(&governor->board, status, last_ns + LEASE_NS);
 	}
@@ -83,15 +83,15 @@ int local_governor_start(unsigned int cpus, struct local_governor **out, struct 
 	return result;
 }
 
-void local_governor_stop(struct local_governor *governor, struct ledger *ledger)
+void local_governor_stop(struct local_governor *governor, struct totals *totals)
 {
 	if (!governor)
 		return;
 	governor->stopping = true;
 	if (governor->running)
 		pthread_join(governor->thread, NULL);
-	if (ledger)
-		*ledger = governor->ledger;
+	if (totals)
+		*totals = governor->totals;
 	board_close(&governor->board);
 	report_reader_free(governor->reader);
 	machine_free(governor->machine);

@@ -5,12 +5,12 @@
 #pragma once
 
 #include "base/error.h"
-#include "fastpath/ledger.h"
+#include "fastpath/totals.h"
 
 struct local_governor;
 
 /* `cpus` is the number of CPUs that the waiting threads and their wakers use. */
 int local_governor_start(unsigned int cpus, struct local_governor **out, struct error *err);
 
-/* Accepts NULL. Gives the run's totals, unless `ledger` is NULL. */
-void local_governor_stop(struct local_governor *governor, struct ledger *ledger);
+/* Accepts NULL. Gives the run's totals, unless `totals` is NULL. */
+void local_governor_stop(struct local_governor *governor, struct totals *totals);

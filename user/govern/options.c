@@ -38,8 +38,7 @@ static int parse_id(const char *text, bool is_process, __u32 *id, struct error *
 	return 0;
 }
 
-static int add_rule(struct roles_config *rules, enum group_role role, const char *text,
-		    struct error *err)
+static int add_rule(struct roles_config *rules, enum role role, const char *text, struct error *err)
 {
 	struct role_rule *rule;
 
@@ -59,12 +58,12 @@ static int add_rule(struct roles_config *rules, enum group_role role, const char
 
 static int add_dispatcher(void *field, const char *text, struct error *err)
 {
-	return add_rule(field, GROUP_DISPATCHER, text, err);
+	return add_rule(field, DISPATCHER, text, err);
 }
 
 static int add_worker(void *field, const char *text, struct error *err)
 {
-	return add_rule(field, GROUP_WORKER, text, err);
+	return add_rule(field, WORKER, text, err);
 }
 
 static int set_within(uint32_t *field, const char *text, uint64_t min_ns, uint64_t max_ns,

@@ -155,8 +155,8 @@ int pin_publish(struct pin *pin, const struct machine_status *status, uint64_t v
 	const struct wakelat_decision entry = {
 		.version = WAKELAT_DECISION_VERSION,
 		.state = status->state,
-		.dispatcher_spin_ns = status->sides[DISPATCHER].spin_ns,
-		.worker_spin_ns = status->sides[WORKER].spin_ns,
+		.dispatcher_spin_ns = status->roles[DISPATCHER].spin_ns,
+		.worker_spin_ns = status->roles[WORKER].spin_ns,
 		.period = status->periods,
 		.valid_until_ns = valid_until_ns,
 		.owner_pid = pin->pid,
@@ -172,7 +172,7 @@ int pin_publish(struct pin *pin, const struct machine_status *status, uint64_t v
 	return result ? error_system(err, result, "write to the pinned map %s", pin->path) : 0;
 }
 
-int pin_mend(struct pin *pin, struct error *err)
+int pin_repin(struct pin *pin, struct error *err)
 {
 	struct directory dir;
 	struct stat now;

@@ -26,4 +26,4 @@ int pin_publish(struct pin *pin, const struct machine_status *status, uint64_t v
  * something else is there, or nothing can be; the map in use then stays in use, for those who hold
  * it.
  */
-int pin_mend(struct pin *pin, struct error *err);
+int pin_repin(struct pin *pin, struct error *err);

@@ -54,12 +54,12 @@ static const char *reason_text(enum reason reason)
 
 static uint64_t state_ns(const struct group_report *report, enum state state)
 {
-	return report->now->ledger.state_ns[state] - report->before->ledger.state_ns[state];
+	return report->now->totals.state_ns[state] - report->before->totals.state_ns[state];
 }
 
 static uint64_t untraced_ns(const struct group_report *report)
 {
-	return report->now->ledger.untraced_ns - report->before->ledger.untraced_ns;
+	return report->now->totals.untraced_ns - report->before->totals.untraced_ns;
 }
 
 static uint64_t buckets_ns(const struct group_view *group, unsigned int buckets)
@@ -72,26 +72,26 @@ static struct short_text duration_or(uint64_t ns, struct short_text if_zero)
 	return ns ? format_duration(ns) : if_zero;
 }
 
-static void print_role(FILE *out, const struct group_view *group, enum side side)
+static void print_role(FILE *out, const struct group_view *group, enum role role)
 {
 	static const struct short_text unknown = { "-" };
-	const struct side_status *status = &group->status.sides[side];
-	const struct role_view *role = &group->roles[side];
-	const unsigned int shown = MIN(role->count, 3);
+	const struct role_status *status = &group->status.roles[role];
+	const struct role_view *members = &group->roles[role];
+	const unsigned int shown = MIN(members->count, 3);
 
 	fprintf(out, "    %-11s spin: %6s  median: %6s  baseline: %6s ",
-		side == DISPATCHER ? "Dispatcher:" : "Workers:",
+		role == DISPATCHER ? "Dispatcher:" : "Workers:",
 		duration_or(status->spin_ns, (struct short_text){ "no" }).text,
-		duration_or(buckets_ns(group, group->medians[side]), unknown).text,
+		duration_or(buckets_ns(group, group->medians[role]), unknown).text,
 		duration_or(buckets_ns(group, status->baseline), unknown).text);
 	for (unsigned int i = 0; i < shown; i++) {
 		fputs(i ? ", " : " ", out);
-		text_print(out, role->threads[i].comm, COMM_SIZE, 0);
-		fprintf(out, " (%u)", role->threads[i].tid);
+		text_print(out, members->threads[i].comm, COMM_SIZE, 0);
+		fprintf(out, " (%u)", members->threads[i].tid);
 	}
-	if (role->count > shown)
-		fprintf(out, " and %u more", role->count - shown);
-	fputs(role->count ? "\n" : " no thread seen yet\n", out);
+	if (members->count > shown)
+		fprintf(out, " and %u more", members->count - shown);
+	fputs(members->count ? "\n" : " no thread seen yet\n", out);
 }
 
 static void print_states(FILE *out, const struct group_report *report)
@@ -101,7 +101,7 @@ static void print_states(FILE *out, const struct group_report *report)
 
 	fprintf(out, "    State: %s", state_name(status->state));
 	if (status->reason)
-		fprintf(out, " (the %s%s)", side_name(status->reason_side),
+		fprintf(out, " (the %s%s)", role_name(status->reason_role),
 			reason_text(status->reason));
 	fputs("\n    Time:", out);
 	for (enum state state = 0; state < STATES; state++)
@@ -125,17 +125,17 @@ static void print_clients(FILE *out, const struct client_totals *clients)
 	fputs(")\n", out);
 }
 
-static double handoffs_per_s(const struct ledger_mode *mode)
+static double handoffs_per_s(const struct totals_mode *mode)
 {
 	return mode->ns >= ENOUGH_NS ? 1e9 * (double)mode->handoffs / (double)mode->ns : NAN;
 }
 
-static double cpus_used(const struct ledger_mode *mode)
+static double cpus_used(const struct totals_mode *mode)
 {
 	return mode->traced_ns >= ENOUGH_NS ? (double)mode->cpu_ns / (double)mode->traced_ns : NAN;
 }
 
-static void print_mode(FILE *out, const char *name, const struct ledger_mode *mode)
+static void print_mode(FILE *out, const char *name, const struct totals_mode *mode)
 {
 	if (isnan(handoffs_per_s(mode)))
 		return;
@@ -148,7 +148,7 @@ static void print_mode(FILE *out, const char *name, const struct ledger_mode *mo
 static void print_summary(FILE *out, const struct group_report *report)
 {
 	const struct group_view *group = report->now;
-	struct summary summary = ledger_summary(&group->ledger, &group->settings);
+	struct summary summary = totals_summary(&group->totals, &group->settings);
 
 	fprintf(out, "\nShould %s spin?\n    Waits:    %.0f/s", group->name,
 		isnan(summary.waits_per_s) ? 0 : summary.waits_per_s);
@@ -193,22 +193,22 @@ static void json_ns_or_null(struct json *json, const char *key, uint64_t ns)
 		json_null(json, key);
 }
 
-static void json_role(struct json *json, const struct group_view *group, enum side side)
+static void json_role(struct json *json, const struct group_view *group, enum role role)
 {
-	const struct side_status *status = &group->status.sides[side];
-	const struct role_view *role = &group->roles[side];
+	const struct role_status *status = &group->status.roles[role];
+	const struct role_view *members = &group->roles[role];
 
-	json_begin_object(json, side_name(side));
-	json_ns_or_null(json, "median_ns", buckets_ns(group, group->medians[side]));
+	json_begin_object(json, role_name(role));
+	json_ns_or_null(json, "median_ns", buckets_ns(group, group->medians[role]));
 	json_ns_or_null(json, "baseline_ns", buckets_ns(group, status->baseline));
 	json_uint(json, "turned_on", status->turned_on);
 	json_uint(json, "turned_off", status->turned_off);
-	json_uint(json, "thread_count", role->count);
+	json_uint(json, "thread_count", members->count);
 	json_begin_array(json, "threads");
-	for (unsigned int i = 0; i < MIN(role->count, VIEW_THREADS); i++) {
+	for (unsigned int i = 0; i < MIN(members->count, VIEW_THREADS); i++) {
 		json_begin_object(json, NULL);
-		json_uint(json, "tid", role->threads[i].tid);
-		json_name(json, "comm", role->threads[i].comm, COMM_SIZE);
+		json_uint(json, "tid", members->threads[i].tid);
+		json_name(json, "comm", members->threads[i].comm, COMM_SIZE);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -225,7 +225,7 @@ static void json_clients(struct json *json, const struct client_totals *clients)
 	json_end_object(json);
 }
 
-static void json_mode(struct json *json, const char *key, const struct ledger_mode *mode)
+static void json_mode(struct json *json, const char *key, const struct totals_mode *mode)
 {
 	json_begin_object(json, key);
 	json_uint(json, "ns", mode->ns);
@@ -236,7 +236,7 @@ static void json_mode(struct json *json, const char *key, const struct ledger_mo
 
 static void json_summary(struct json *json, const struct group_view *group)
 {
-	struct summary summary = ledger_summary(&group->ledger, &group->settings);
+	struct summary summary = totals_summary(&group->totals, &group->settings);
 
 	json_begin_object(json, "summary");
 	json_string(json, "verdict", advices[summary.advice].name);
@@ -257,22 +257,22 @@ void group_print_json(struct json *json, const struct group_report *report)
 	json_begin_object(json, NULL);
 	json_string(json, "name", group->name);
 	json_string(json, "state", state_name(status->state));
-	json_uint(json, "dispatcher_spin_ns", status->sides[DISPATCHER].spin_ns);
-	json_uint(json, "worker_spin_ns", status->sides[WORKER].spin_ns);
+	json_uint(json, "dispatcher_spin_ns", status->roles[DISPATCHER].spin_ns);
+	json_uint(json, "worker_spin_ns", status->roles[WORKER].spin_ns);
 	json_uint(json, "periods", status->periods);
 	json_uint(json, "transitions", status->transitions);
 	json_string(json, "policy", policy_name(group->settings.policy));
 	json_uint(json, "cpus", group->cpus);
 	json_string(json, "reason", reason_name(status->reason));
 	if (status->reason)
-		json_string(json, "reason_role", side_name(status->reason_side));
+		json_string(json, "reason_role", role_name(status->reason_role));
 	json_begin_object(json, "state_ns");
 	for (enum state state = 0; state < STATES; state++)
 		json_uint(json, state_name(state), state_ns(report, state));
 	json_end_object(json);
 	json_uint(json, "untraced_ns", untraced_ns(report));
-	json_uint(json, "spins_won", group->ledger.won - report->before->ledger.won);
-	json_uint(json, "spins_lost", group->ledger.lost - report->before->ledger.lost);
+	json_uint(json, "spins_won", group->totals.won - report->before->totals.won);
+	json_uint(json, "spins_lost", group->totals.lost - report->before->totals.lost);
 	json_role(json, group, DISPATCHER);
 	json_role(json, group, WORKER);
 	json_clients(json, &group->clients);

@@ -6,8 +6,8 @@
 
 void steps_print_text(FILE *out, enum policy policy, const struct machine_status *status)
 {
-	const struct side_status *d = &status->sides[DISPATCHER];
-	const struct side_status *w = &status->sides[WORKER];
+	const struct role_status *d = &status->roles[DISPATCHER];
+	const struct role_status *w = &status->roles[WORKER];
 
 	fprintf(out, "%" PRIu64 " %s %d %d %u %u %u %u %u %u %u %u", status->periods,
 		state_name(status->state), d->spin_ns > 0, w->spin_ns > 0, d->median, w->median,
@@ -25,15 +25,15 @@ void steps_print_json(FILE *out, const struct fastpath_settings *settings,
 
 	json_uint(&json, "period", status->periods);
 	json_string(&json, "state", state_name(status->state));
-	json_uint(&json, "dispatcher_spin_ns", status->sides[DISPATCHER].spin_ns);
-	json_uint(&json, "worker_spin_ns", status->sides[WORKER].spin_ns);
+	json_uint(&json, "dispatcher_spin_ns", status->roles[DISPATCHER].spin_ns);
+	json_uint(&json, "worker_spin_ns", status->roles[WORKER].spin_ns);
 	json_uint(&json, "next_period_ns", status->next_period_ns);
 	json_uint(&json, "transitions", status->transitions);
 	json_string(&json, "reason", reason_name(status->reason));
-	for (enum side side = 0; side < SIDES; side++) {
-		const struct side_status *self = &status->sides[side];
+	for (enum role role = 0; role < ROLES; role++) {
+		const struct role_status *self = &status->roles[role];
 
-		json_begin_object(&json, side_name(side));
+		json_begin_object(&json, role_name(role));
 		json_uint(&json, "median_ns", (uint64_t)self->median * settings->bucket_ns);
 		json_uint(&json, "baseline_ns", (uint64_t)self->baseline * settings->bucket_ns);
 		json_uint(&json, "backoff", self->backoff);

@@ -27,7 +27,7 @@ _Static_assert(sizeof(struct counts) == sizeof(struct spin_counts), "one is a co
 struct report_reader {
 	struct report_page *page;
 	uint64_t read_ns;
-	struct counts last[REPORT_SLOTS][PAGE_ROLES];
+	struct counts last[REPORT_SLOTS][ROLES];
 };
 
 int report_reader_new(uint64_t now_ns, struct report_reader **out)
@@ -82,18 +82,18 @@ static uint64_t take_changes(const struct spin_counts *live, struct counts *last
 }
 
 /* A wait that parked is left out of the latencies: the kernel has counted its wakeup. */
-static void add(struct period_side *side, const struct counts *change, uint64_t total,
+static void add(struct period_role *role, const struct counts *change, uint64_t total,
 		uint32_t bucket_ns)
 {
-	side->won[0] += change->quick;
-	side->latencies[0] += change->quick;
-	side->lost += change->lost;
-	side->spun_ns += MIN(change->spun_ns, (total + 1) * SPIN_LIMIT_NS);
+	role->won[0] += change->quick;
+	role->latencies[0] += change->quick;
+	role->lost += change->lost;
+	role->spun_ns += MIN(change->spun_ns, (total + 1) * SPIN_LIMIT_NS);
 	for (unsigned int i = 0; i < GAP_BUCKETS; i++) {
-		side->won[i] += change->won[i];
-		side->parked[i] += change->parked[i];
+		role->won[i] += change->won[i];
+		role->parked[i] += change->parked[i];
 		if (change->handoffs[i])
-			side->latencies[MIN(gap_middle_ns(i) / bucket_ns, WINDOW_BUCKETS - 1)] +=
+			role->latencies[MIN(gap_middle_ns(i) / bucket_ns, WINDOW_BUCKETS - 1)] +=
 				change->handoffs[i];
 	}
 }
@@ -111,15 +111,15 @@ struct report_reading report_reader_drain(struct report_reader *reader, uint64_t
 
 	reader->read_ns = now_ns;
 	for (unsigned int slot = 0; slot < reading.slots; slot++) {
-		for (enum side side = 0; side < SIDES; side++) {
+		for (enum role role = 0; role < ROLES; role++) {
 			struct counts change;
-			uint64_t total = take_changes(&reader->page->slots[slot][side],
-						      &reader->last[slot][side], &change);
+			uint64_t total = take_changes(&reader->page->slots[slot][role],
+						      &reader->last[slot][role], &change);
 
 			if (total > possible)
 				reading.rejected++;
 			else if (total || change.spun_ns)
-				add(&period->sides[side], &change, total, bucket_ns);
+				add(&period->roles[role], &change, total, bucket_ns);
 		}
 	}
 	return reading;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/name.h"
-#include "fastpath/ledger.h"
+#include "fastpath/totals.h"
 #include "govern/clients.h"
 #include "types.h"
 
@@ -23,8 +23,8 @@ struct group_view {
 	struct fastpath_settings settings;
 	unsigned int cpus;
 	struct machine_status status;
-	unsigned int medians[SIDES]; /* the last that were known, in buckets */
-	struct ledger ledger;
-	struct role_view roles[SIDES];
+	unsigned int medians[ROLES]; /* the last that were known, in buckets */
+	struct totals totals;
+	struct role_view roles[ROLES];
 	struct client_totals clients;
 };

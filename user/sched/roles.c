@@ -112,7 +112,7 @@ static void read_cpu(const struct roles_counts *live, struct roles_counts *last,
 	bool any_woken = growth(&live->woken, &last->woken);
 
 	sample->outsiders_ns += growth(&live->outsiders_ns, &last->outsiders_ns);
-	for (int role = 0; role < GROUP_ROLES; role++) {
+	for (int role = 0; role < ROLES; role++) {
 		sample->preempted_ns[role] +=
 			growth(&live->preempted_ns[role], &last->preempted_ns[role]);
 		for (int bucket = 0; any_woken && bucket < LINEAR_BUCKETS; bucket++) {
@@ -198,7 +198,7 @@ void roles_count_wakeups(struct roles *roles, bool count)
 		store_seq_cst(roles->control->count_wakeups, count);
 }
 
-int roles_rest_probes(struct roles *roles, bool rest, struct error *err)
+int roles_detach_probes(struct roles *roles, bool rest, struct error *err)
 {
 	struct sched_bpf *skeleton = roles->skeleton;
 	/* The switch goes on first and off last, so that no wakeup is stamped whose end goes

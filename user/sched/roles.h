@@ -11,9 +11,9 @@ struct roles;
 
 /* What happened since the last reading. */
 struct roles_sample {
-	uint32_t histograms[GROUP_ROLES][LINEAR_BUCKETS]; /* woken waits, from sched_waking */
-	uint64_t woken;					  /* their sum */
-	uint64_t preempted_ns[GROUP_ROLES];
+	uint32_t histograms[ROLES][LINEAR_BUCKETS]; /* woken waits, from sched_waking */
+	uint64_t woken;				    /* their sum */
+	uint64_t preempted_ns[ROLES];
 	uint64_t outsiders_ns; /* that other threads waited while the group held their CPU */
 	/* Runnable now. One that has run since before the attach counts from its next switch. */
 	uint32_t awake_workers;
@@ -25,8 +25,8 @@ struct member {
 	char comm[COMM_SIZE];
 	uint32_t tid;
 	uint32_t pid;
-	enum group_role ruled_role; /* GROUP_NO_ROLE if no rule matches */
-	uint32_t wakeups;	    /* given to other members since roles_restart_wakeups() */
+	enum role ruled_role; /* NO_ROLE if no rule matches */
+	uint32_t wakeups;     /* given to other members since roles_restart_wakeups() */
 };
 
 /* Before the object is loaded. `config` is NULL if nothing is governed. */
@@ -45,7 +45,7 @@ void roles_count_wakeups(struct roles *roles, bool count);
 
 /* Takes the probes off the scheduler's hot path, or puts them back. The table misses the time
  * between. */
-int roles_rest_probes(struct roles *roles, bool rest, struct error *err);
+int roles_detach_probes(struct roles *roles, bool rest, struct error *err);
 
 /* The dispatcher, unless rules name one. */
 void roles_set_dispatcher(struct roles *roles, uint32_t tid);

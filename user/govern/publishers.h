@@ -8,7 +8,7 @@
 #include "govern/door.h"
 #include "govern/pin.h"
 
-struct outlets_opts {
+struct publishers_opts {
 	const char *name;    /* NULL: the program's */
 	const char *program; /* its path or name */
 	pid_t pid;	     /* is added to the program's name if that is taken */
@@ -17,7 +17,7 @@ struct outlets_opts {
 	struct membership membership;
 };
 
-struct outlets {
+struct publishers {
 	char name[GROUP_NAME_SIZE];
 	struct directory run_dir;
 	struct claim claim;
@@ -28,7 +28,8 @@ struct outlets {
 };
 
 /* Starts no thread. After a failure nothing is left, and there is nothing to close. */
-int outlets_open(struct outlets *outlets, const struct outlets_opts *opts, struct error *err);
+int publishers_open(struct publishers *publishers, const struct publishers_opts *opts,
+		    struct error *err);
 
 /* After a failed start, also removes the directories and the map that it made. */
-void outlets_close(struct outlets *outlets, bool failed_start);
+void publishers_close(struct publishers *publishers, bool failed_start);

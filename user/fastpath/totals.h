@@ -4,14 +4,14 @@
 #include "fastpath/machine.h"
 
 /* Periods with work in them, under one kind of decision. */
-struct ledger_mode {
+struct totals_mode {
 	uint64_t ns;
 	uint64_t handoffs;
 	uint64_t traced_ns;
 	uint64_t cpu_ns; /* in that part of the time */
 };
 
-struct ledger {
+struct totals {
 	uint64_t ns;
 	uint64_t untraced_ns;
 	uint64_t state_ns[STATES];
@@ -21,13 +21,13 @@ struct ledger {
 	uint64_t gaps[GAP_BUCKETS]; /* every wait that a client reported */
 	bool reported;		    /* there was one */
 	uint64_t most_cpus;
-	struct ledger_mode spinning;
-	struct ledger_mode off;
-	struct ledger_mode resting; /* parked for a moment in the midst of spinning */
+	struct totals_mode spinning;
+	struct totals_mode off;
+	struct totals_mode paused; /* parked for a moment in the midst of spinning */
 };
 
 /* `during` is the decision that was in force in the period. */
-void ledger_add(struct ledger *ledger, const struct period *period,
+void totals_add(struct totals *totals, const struct period *period,
 		const struct machine_status *during);
 
 enum advice {
@@ -48,9 +48,9 @@ struct summary {
 	double short_share;    /* of the waits: within the longest budget. NAN if unknown */
 	double won_share;      /* of the spins. NAN if there were none */
 	double spinning_share; /* of the time with work in it */
-	struct ledger_mode spinning;
-	struct ledger_mode parked;
+	struct totals_mode spinning;
+	struct totals_mode parked;
 };
 
-struct summary ledger_summary(const struct ledger *ledger,
+struct summary totals_summary(const struct totals *totals,
 			      const struct fastpath_settings *settings);

@@ -1,4 +1,4 @@
-#include "govern/pace.h"
+#include "govern/period_timer.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -17,9 +17,9 @@
 #define PROMPT_NICE (-5)
 #define PROMPT_SLICE_NS 100000
 
-struct pace pace_start(struct roles *roles, int stop_fd, uint64_t now_ns)
+struct period_timer period_timer_start(struct roles *roles, int stop_fd, uint64_t now_ns)
 {
-	return (struct pace){
+	return (struct period_timer){
 		.roles = roles,
 		.stop_fd = stop_fd,
 		.deadline_ns = now_ns,
@@ -29,7 +29,7 @@ struct pace pace_start(struct roles *roles, int stop_fd, uint64_t now_ns)
 }
 
 /* From 6.12 a short slice lets a waking thread preempt; before, its weight does. */
-void pace_hurry_thread(void)
+void period_timer_hurry_thread(void)
 {
 	struct {
 		uint32_t size, policy;
@@ -47,44 +47,44 @@ void pace_hurry_thread(void)
 		syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-void pace_note_work(struct pace *pace, uint64_t handoffs, uint64_t now_ns)
+void period_timer_note_work(struct period_timer *timer, uint64_t handoffs, uint64_t now_ns)
 {
-	pace->looked_ns = now_ns;
-	pace->handoffs += handoffs;
-	if (pace->handoffs < HANDOFFS_OF_WORK)
+	timer->looked_ns = now_ns;
+	timer->handoffs += handoffs;
+	if (timer->handoffs < HANDOFFS_OF_WORK)
 		return;
-	pace->handoffs = 0;
-	pace->busy_ns = now_ns;
+	timer->handoffs = 0;
+	timer->busy_ns = now_ns;
 }
 
-static void sleep_while_idle(struct pace *pace, uint64_t timeout_ns)
+static void sleep_while_idle(struct period_timer *timer, uint64_t timeout_ns)
 {
-	struct doorbell *doorbell = roles_doorbell(pace->roles);
+	struct doorbell *doorbell = roles_doorbell(timer->roles);
 	struct pollfd sources[] = { { .fd = doorbell->fd, .events = POLLIN },
-				    { .fd = pace->stop_fd, .events = POLLIN } };
+				    { .fd = timer->stop_fd, .events = POLLIN } };
 	struct timespec timeout = timespec_from_ns(timeout_ns);
 
-	pace->handoffs = 0;
-	roles_arm_doorbell(pace->roles, HANDOFFS_OF_WORK);
+	timer->handoffs = 0;
+	roles_arm_doorbell(timer->roles, HANDOFFS_OF_WORK);
 	ppoll(sources, ARRAY_SIZE(sources), &timeout, NULL);
 	doorbell_disarm(doorbell);
 	doorbell_consume(doorbell);
-	pace->deadline_ns = monotonic_ns();
+	timer->deadline_ns = monotonic_ns();
 }
 
-void pace_sleep(struct pace *pace, uint64_t period_ns, uint64_t latest_ns)
+void period_timer_sleep(struct period_timer *timer, uint64_t period_ns, uint64_t latest_ns)
 {
 	uint64_t now_ns = monotonic_ns();
 	struct timespec deadline;
 
-	if (pace->looked_ns - pace->busy_ns >= IDLE_AFTER_NS + period_ns) {
-		sleep_while_idle(pace, latest_ns > now_ns ? latest_ns - now_ns : 0);
+	if (timer->looked_ns - timer->busy_ns >= IDLE_AFTER_NS + period_ns) {
+		sleep_while_idle(timer, latest_ns > now_ns ? latest_ns - now_ns : 0);
 		return;
 	}
 	/* After a delay, periods are not made up for: a sliver of one holds nothing to judge. */
-	pace->deadline_ns += period_ns;
-	if (pace->deadline_ns < now_ns + period_ns / 2)
-		pace->deadline_ns = now_ns + period_ns;
-	deadline = timespec_from_ns(pace->deadline_ns);
+	timer->deadline_ns += period_ns;
+	if (timer->deadline_ns < now_ns + period_ns / 2)
+		timer->deadline_ns = now_ns + period_ns;
+	deadline = timespec_from_ns(timer->deadline_ns);
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
 }

@@ -3,7 +3,7 @@
 
 #include "sched/roles.h"
 
-struct pace {
+struct period_timer {
 	struct roles *roles;
 	int stop_fd;
 	uint64_t deadline_ns;
@@ -13,12 +13,12 @@ struct pace {
 };
 
 /* `stop_fd` ends a sleep when it is readable. */
-struct pace pace_start(struct roles *roles, int stop_fd, uint64_t now_ns);
+struct period_timer period_timer_start(struct roles *roles, int stop_fd, uint64_t now_ns);
 
 /* Asks the scheduler to run the calling thread promptly, even among spinners. It may decline. */
-void pace_hurry_thread(void);
+void period_timer_hurry_thread(void);
 
-void pace_note_work(struct pace *pace, uint64_t handoffs, uint64_t now_ns);
+void period_timer_note_work(struct period_timer *timer, uint64_t handoffs, uint64_t now_ns);
 
 /* Sleeps for a period. With an idle group it sleeps until `latest_ns`, or until work returns. */
-void pace_sleep(struct pace *pace, uint64_t period_ns, uint64_t latest_ns);
+void period_timer_sleep(struct period_timer *timer, uint64_t period_ns, uint64_t latest_ns);

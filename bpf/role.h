@@ -1,0 +1,10 @@
+/* The two roles of a governed group. BPF, the policies and the client pages all use these numbers.
+ */
+#pragma once
+
+enum role {
+	DISPATCHER,
+	WORKER,
+	ROLES,
+	NO_ROLE = ROLES,
+};

@@ -1,0 +1,88 @@
+#include "fastpath/totals.h"
+
+#include <math.h>
+
+#include "fastpath/window.h"
+
+/* Fewer wakeups than this cost about a thousandth of a CPU. */
+#define FEW_WAITS_PER_S 100
+#define ENOUGH_HANDOFFS 20
+
+static struct totals_mode *mode_of(struct totals *totals, const struct machine_status *during)
+{
+	if (during->roles[DISPATCHER].spin_ns || during->roles[WORKER].spin_ns)
+		return &totals->spinning;
+	return during->state == STATE_OFF ? &totals->off : &totals->paused;
+}
+
+void totals_add(struct totals *totals, const struct period *period,
+		const struct machine_status *during)
+{
+	struct totals_mode *mode = mode_of(totals, during);
+	uint64_t handoffs = 0;
+
+	for (const struct period_role *role = period->roles; role < period->roles + ROLES; role++) {
+		for (int i = 0; i < WINDOW_BUCKETS; i++)
+			handoffs += role->latencies[i];
+		for (int i = 0; i < GAP_BUCKETS; i++)
+			totals->gaps[i] += role->won[i] + role->parked[i];
+		if (period->untraced)
+			handoffs += gaps_total(role->parked);
+		totals->won += gaps_total(role->won);
+		totals->lost += role->lost;
+	}
+	totals->reported = gaps_total(totals->gaps);
+	totals->untraced_ns += period->untraced ? period->length_ns : 0;
+	totals->ns += period->length_ns;
+	totals->state_ns[during->state] += period->length_ns;
+	totals->handoffs += handoffs;
+	if (period->cpus > totals->most_cpus)
+		totals->most_cpus = period->cpus;
+	if (!handoffs)
+		return;
+	mode->ns += period->length_ns;
+	mode->handoffs += handoffs;
+	mode->traced_ns += period->untraced ? 0 : period->length_ns;
+	mode->cpu_ns += period->cpu_ns;
+}
+
+static double share(uint64_t part, uint64_t whole)
+{
+	return whole ? (double)part / (double)whole : NAN;
+}
+
+static enum advice advise(const struct summary *summary, const struct totals *totals, bool never)
+{
+	if (!(summary->waits_per_s >= FEW_WAITS_PER_S))
+		return summary->reported || !totals->handoffs ? ADVICE_FEW_WAITS : ADVICE_UNSEEN;
+	if (totals->most_cpus < 2)
+		return ADVICE_ONE_CPU;
+	if (!summary->reported)
+		return ADVICE_UNSEEN;
+	if (summary->won_share >= 0.5 && summary->spinning_share >= 0.1)
+		return summary->spinning_share >= 0.6 ? ADVICE_SPIN : ADVICE_SPIN_AT_TIMES;
+	/* Parked waits are longer than they would be with spinning, so a third is a fair start. */
+	if (summary->short_share < 1.0 / 3)
+		return ADVICE_LONG_WAITS;
+	return never ? ADVICE_TRY : ADVICE_SPINS_FAIL;
+}
+
+struct summary totals_summary(const struct totals *totals, const struct fastpath_settings *settings)
+{
+	uint64_t waits = gaps_total(totals->gaps);
+	uint64_t busy_ns = totals->spinning.ns + totals->off.ns + totals->paused.ns;
+	struct summary summary = {
+		.reported = waits,
+		.waits_per_s = 1e9 * share(waits ? waits : totals->handoffs, totals->ns),
+		.short_share = share(gaps_within(totals->gaps, settings->max_spin_ns), waits),
+		.won_share = share(totals->won, totals->won + totals->lost),
+		.spinning_share = share(totals->spinning.ns, busy_ns),
+		.spinning = totals->spinning,
+		/* A pause has the same load as the spinning around it; `off` may be mere start-up.
+		 */
+		.parked = totals->paused.handoffs >= ENOUGH_HANDOFFS ? totals->paused : totals->off,
+	};
+
+	summary.advice = advise(&summary, totals, settings->never);
+	return summary;
+}
