@@ -46,7 +46,7 @@ outside_symbols() {
 }
 
 @test "stats and fastpath include nothing that does I/O" {
-	local allowed='"(stats|fastpath)/|"base/(array|error|hash_map|nearest|text|units|vector)\.h"'
+	local allowed='"(stats|fastpath)/|"base/(array|error|hash_map|nearest|text|units|vector|workload)\.h"'
 	allowed+='|"client/gaps\.h"|"[a-z_]+(_abi)?\.h"'
 	allowed+='|<(ctype|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
 	grep -rh '^#include' "$ROOT/user/stats" "$ROOT/user/fastpath" >"$OUT"

@@ -257,6 +257,7 @@ int session_wait(struct session *session, uint64_t deadline_ns, struct error *er
 {
 	const struct session_opts *opts = session->opts;
 
+	workloads_trim(selector_workloads(session->selector));
 	while (!session->stopped) {
 		uint64_t wake_ns = MIN(deadline_ns, MIN(session->report_ns, session->end_ns));
 		int ready = sleep_until(session, MAX(wake_ns, 1));

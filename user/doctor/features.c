@@ -2,7 +2,6 @@
 
 #include <linux/capability.h>
 #include <linux/magic.h>
-#include <mntent.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,6 +15,7 @@
 #include "sched/collector.h"
 #include "probe/diagnose.h"
 #include "probe/diagnose_probes.h"
+#include "sys/cgroup_mounts.h"
 #include "sys/mounts.h"
 #include "sys/privileges.h"
 #include "probe/probes.h"
@@ -272,16 +272,13 @@ static int try_processes(struct trial *trial)
 
 static int try_cgroups(struct trial *trial)
 {
-	FILE *table = setmntent("/proc/self/mounts", "re");
-	bool has_v1 = false;
-	bool has_v2 = false;
+	struct cgroup_mounts mounts;
+	bool has_v1, has_v2;
 
-	for (const struct mntent *entry; table && (entry = getmntent(table));) {
-		has_v2 |= !strcmp(entry->mnt_type, "cgroup2");
-		has_v1 |= !strcmp(entry->mnt_type, "cgroup") && hasmntopt(entry, "cpu");
-	}
-	if (table)
-		endmntent(table);
+	cgroup_mounts_read(&mounts);
+	has_v1 = cgroup_mount_of(&mounts, HIERARCHY_V1_CPU);
+	has_v2 = cgroup_mount_of(&mounts, HIERARCHY_V2);
+	cgroup_mounts_release(&mounts);
 	if (!has_v1 && !has_v2)
 		return error_fail(&trial->err, -ENOENT,
 				  "no cgroup hierarchy is mounted, so cgroups are shown by number; "

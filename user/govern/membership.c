@@ -33,16 +33,17 @@ static bool descends_from(pid_t pid, const struct id_list *ids)
 bool membership_allows(const struct membership *group, const struct ucred *peer, int pidfd)
 {
 	const struct selection *selection = group->selection;
-	const char *cgroup = selector_cgroup_directory(group->selector);
+	bool by_cgroup = selector_by_cgroup(group->selector);
 	struct process_status status;
 
 	/* The uid of the process that has this pid now, which may not be the one that connected. */
 	if (process_read_status(peer->pid, &status) || status.uid != peer->uid)
 		return false;
-	if (!selection->by_descent && !selection->pids.count && !selection->tids.count && !cgroup)
+	if (!selection->by_descent && !selection->pids.count && !selection->tids.count &&
+	    !by_cgroup)
 		return false;
 	return (!selection->by_descent || selector_is_descendant(group->selector, pidfd)) &&
 	       (!selection->pids.count || descends_from(peer->pid, &selection->pids)) &&
 	       (!selection->tids.count || owns_one_of(peer->pid, &selection->tids)) &&
-	       (!cgroup || process_in_cgroup(peer->pid, cgroup));
+	       (!by_cgroup || selector_cgroups_hold(group->selector, peer->pid));
 }

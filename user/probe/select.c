@@ -19,6 +19,7 @@
 struct selector {
 	struct select_config config;
 	struct cgroup_place cgroup;
+	struct workloads *workloads;
 	struct bpf_object *object;
 };
 
@@ -131,9 +132,10 @@ int selector_new(const struct selection *selection, struct selector **out, struc
 	selector = calloc(1, sizeof(*selector));
 	if (!selector)
 		return error_no_memory(err);
-	result = configure(selector, selection, err);
+	selector->workloads = workloads_new(selection->host_root);
+	result = selector->workloads ? configure(selector, selection, err) : error_no_memory(err);
 	if (result) {
-		free(selector);
+		selector_free(selector);
 		return result;
 	}
 	*out = selector;
@@ -142,6 +144,9 @@ int selector_new(const struct selection *selection, struct selector **out, struc
 
 void selector_free(struct selector *selector)
 {
+	if (!selector)
+		return;
+	workloads_free(selector->workloads);
 	free(selector);
 }
 
@@ -206,6 +211,21 @@ uint64_t selector_lost_descendants(const struct selector *selector)
 const char *selector_cgroup_directory(const struct selector *selector)
 {
 	return selector->cgroup.id ? selector->cgroup.directory : NULL;
+}
+
+bool selector_by_cgroup(const struct selector *selector)
+{
+	return selector->cgroup.id;
+}
+
+bool selector_cgroups_hold(const struct selector *selector, pid_t pid)
+{
+	return cgroup_holds(&selector->cgroup, pid);
+}
+
+struct workloads *selector_workloads(const struct selector *selector)
+{
+	return selector->workloads;
 }
 
 bool selector_is_narrow(const struct selector *selector)

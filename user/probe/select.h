@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "select_abi.h"
+#include "sys/workloads.h"
 
 struct bpf_object;
 
@@ -20,6 +21,7 @@ struct selection {
 	struct id_list tids;
 	const char *comm;
 	const char *cgroup;
+	const char *host_root; /* where the host's files are mounted, or NULL */
 	bool by_cpu;
 	uint8_t cpus[SELECT_MAX_CPUS / 8];
 	bool by_descent; /* the process given to selector_adopt(), and its descendants */
@@ -45,6 +47,14 @@ uint64_t selector_lost_descendants(const struct selector *selector);
 
 /* The directory of the selected cgroup, or NULL. */
 const char *selector_cgroup_directory(const struct selector *selector);
+
+/* Whether it selects by cgroup, and whether the process is in one that it selects. */
+bool selector_by_cgroup(const struct selector *selector);
+bool selector_cgroups_hold(const struct selector *selector, pid_t pid);
+
+/* The command's one cache of the names of cgroups and workloads. It lives as long as the selector.
+ */
+struct workloads *selector_workloads(const struct selector *selector);
 
 /* Whether it leaves some threads out, on whatever CPU they run. */
 bool selector_is_narrow(const struct selector *selector);

@@ -1,122 +1,155 @@
 #include "sys/cgroup.h"
 
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <mntent.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
-#include <unistd.h>
 
 #include "base/files.h"
-#include "sys/kernel_btf.h"
 #include "select_abi.h"
+#include "sys/cgroup_mounts.h"
+#include "sys/kernel_btf.h"
 
-void cgroup_find_mounts(struct cgroup_mounts *points)
+/* What follows `prefix` in `path`, if that is nothing or starts a component; or NULL. */
+static const char *path_below(const char *path, const char *prefix)
 {
-	FILE *table = setmntent("/proc/self/mounts", "re");
-	const struct mntent *entry;
+	size_t length = strlen(prefix);
 
-	memset(points, 0, sizeof(*points));
-	if (!table)
-		return;
-	while ((entry = getmntent(table))) {
-		bool is_v2 = !strcmp(entry->mnt_type, "cgroup2");
-		bool is_cpu = !strcmp(entry->mnt_type, "cgroup") && hasmntopt(entry, "cpu");
-		char *path = points->paths[is_v2 ? HIERARCHY_V2 : HIERARCHY_V1_CPU];
-
-		if ((is_v2 || is_cpu) && !*path)
-			snprintf(path, sizeof(points->paths[0]), "%s", entry->mnt_dir);
-	}
-	endmntent(table);
+	return strncmp(path, prefix, length) || (path[length] && path[length] != '/')
+		       ? NULL
+		       : path + length;
 }
 
-/* A controller of the v1 hierarchy on `device`, or a negative errno. */
-static int controller_on(dev_t device)
+/* A controller of the mount's hierarchy, or a negative errno. */
+static int v1_controller(const struct cgroup_mount *mount)
 {
-	FILE *table = setmntent("/proc/self/mounts", "re");
-	const struct mntent *entry;
+	char options[256], *rest = options;
 	int number = -ENOENT;
-	struct stat status;
 
-	if (!table)
-		return -ENOENT;
-	while (number < 0 && (entry = getmntent(table))) {
-		char *options = entry->mnt_opts;
-
-		if (strcmp(entry->mnt_type, "cgroup") || stat(entry->mnt_dir, &status) ||
-		    status.st_dev != device)
-			continue;
-		while (number < 0 && options)
-			number = kernel_controller_number(strsep(&options, ","));
-	}
-	endmntent(table);
+	snprintf(options, sizeof(options), "%s", mount->options);
+	while (number < 0 && rest)
+		number = kernel_controller_number(strsep(&rest, ","));
 	return number;
 }
 
-/* The magic number of the cgroup file system that `directory` is in, or 0. */
-static long cgroup_magic(const char *directory, struct stat *status)
+/* Fills in all but the controller. Returns the mount, or NULL if `directory` is no cgroup. */
+static const struct cgroup_mount *identify(const struct cgroup_mounts *mounts,
+					   const char *directory, struct cgroup_place *place)
 {
-	struct statfs system;
+	const struct cgroup_mount *innermost = NULL;
+	struct stat status;
 
-	if (stat(directory, status) || !S_ISDIR(status->st_mode) || statfs(directory, &system))
-		return 0;
-	return system.f_type == CGROUP2_SUPER_MAGIC || system.f_type == CGROUP_SUPER_MAGIC
-		       ? system.f_type
-		       : 0;
+	if (!realpath(directory, place->directory) || stat(place->directory, &status) ||
+	    !S_ISDIR(status.st_mode))
+		return NULL;
+	foreach (mount, &mounts->all)
+		if (mount->device == status.st_dev &&
+		    path_below(place->directory, mount->directory) &&
+		    (!innermost || strlen(mount->directory) > strlen(innermost->directory)))
+			innermost = mount;
+	if (!innermost)
+		return NULL;
+	place->device = status.st_dev;
+	place->id = status.st_ino;
+	place->depth = 0;
+	for (const char *at = place->directory + strlen(innermost->directory); *at; at++)
+		place->depth += *at == '/';
+	return innermost;
 }
 
-static bool identify(int directory, struct statx *status)
+static const struct cgroup_mount *search(const struct cgroup_mounts *mounts, const char *path,
+					 struct cgroup_place *place)
 {
-	return !statx(directory, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, status) &&
-	       status->stx_mask & STATX_MNT_ID;
-}
+	const struct cgroup_mount *found = identify(mounts, path, place);
 
-/* Too few after an error, never too many. */
-static int depth_in_mount(const char *path)
-{
-	int directory = open(path, O_PATH | O_CLOEXEC), depth = 0;
-	struct statx child, parent;
+	for (enum hierarchy i = 0; !found && i < HIERARCHIES; i++) {
+		const struct cgroup_mount *mount = cgroup_mount_of(mounts, i);
+		char directory[PATH_MAX];
 
-	for (; identify(directory, &child); depth++) {
-		int above = openat(directory, "..", O_PATH | O_CLOEXEC);
-
-		close(directory);
-		directory = above;
-		if (!identify(directory, &parent) || parent.stx_mnt_id != child.stx_mnt_id ||
-		    parent.stx_ino == child.stx_ino)
-			break;
+		if (mount && snprintf(directory, sizeof(directory), "%s/%s", mount->directory,
+				      path_below(path, mount->root) ?: path) < PATH_MAX)
+			found = identify(mounts, directory, place);
 	}
-	close_if_open(directory);
-	return depth;
+	return found;
 }
 
 int cgroup_find(const char *path, struct cgroup_place *place, struct error *err)
 {
-	struct cgroup_mounts points;
-	struct stat status;
-	long magic = cgroup_magic(path, &status);
+	const struct cgroup_mount *mount;
+	struct cgroup_mounts mounts;
+	int result = 0;
 
-	snprintf(place->directory, sizeof(place->directory), "%s", path);
-	cgroup_find_mounts(&points);
-	for (int i = 0; !magic && i < HIERARCHIES; i++) {
-		snprintf(place->directory, sizeof(place->directory), "%s/%s", points.paths[i],
-			 path + (*path == '/'));
-		magic = points.paths[i][0] ? cgroup_magic(place->directory, &status) : 0;
+	cgroup_mounts_read(&mounts);
+	mount = search(&mounts, path, place);
+	if (!mount)
+		result = error_input(err,
+				     "there is no cgroup '%s'; give its directory under "
+				     "/sys/fs/cgroup, or its path from /proc/PID/cgroup",
+				     path);
+	else if (!mount->options)
+		place->controller = CGROUP_V2;
+	else if ((place->controller = v1_controller(mount)) < 0)
+		result =
+			error_input(err,
+				    "'%s' is in a cgroup v1 hierarchy that has no controller; give "
+				    "the cgroup's directory under v2 or under the cpu controller",
+				    path);
+	cgroup_mounts_release(&mounts);
+	return result;
+}
+
+/* The cgroup at `path` and those above it, as far as the mount shows them. */
+static void visit_upwards(const struct cgroup_mount *mount, const char *path, cgroup_visitor *visit,
+			  void *arg)
+{
+	const char *inner = path_below(path, mount->root);
+	char directory[PATH_MAX], *end;
+
+	if (!inner || path_below(inner, "/..") ||
+	    snprintf(directory, sizeof(directory), "%s%s/", mount->directory,
+		     strcmp(inner, "/") ? inner : "") >= PATH_MAX)
+		return;
+	while ((end = strrchr(directory + strlen(mount->directory), '/'))) {
+		*end = '\0';
+		visit(directory, arg);
 	}
-	if (!magic)
-		return error_input(err,
-				   "there is no cgroup '%s'; give its directory under "
-				   "/sys/fs/cgroup, or its path from /proc/PID/cgroup",
-				   path);
-	place->id = status.st_ino;
-	place->depth = depth_in_mount(place->directory);
-	place->controller = magic == CGROUP2_SUPER_MAGIC ? CGROUP_V2 : controller_on(status.st_dev);
-	if (magic != CGROUP2_SUPER_MAGIC && place->controller < 0)
-		return error_input(err,
-				   "'%s' is in a cgroup v1 hierarchy that has no controller; give "
-				   "the cgroup's directory under v2 or under the cpu controller",
-				   path);
-	return 0;
+}
+
+void cgroups_of_process(pid_t pid, cgroup_visitor *visit, void *arg)
+{
+	char path[48], text[16384], *lines = text;
+	struct cgroup_mounts mounts;
+
+	snprintf(path, sizeof(path), "/proc/%d/cgroup", pid);
+	if (read_small_file(path, text, sizeof(text)))
+		return;
+	cgroup_mounts_read(&mounts);
+	while (lines) {
+		/* "ID:CONTROLLERS:PATH"; the kernel allows no newline in a cgroup's name. */
+		char *line = strsep(&lines, "\n"), *controllers;
+
+		strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (!line)
+			continue;
+		controllers[strcspn(controllers, ",")] = '\0';
+		foreach (mount, &mounts.all)
+			if (cgroup_mount_has(mount, controllers))
+				visit_upwards(mount, line, visit, arg);
+	}
+	cgroup_mounts_release(&mounts);
+}
+
+static void cross_off(const char *directory, void *arg)
+{
+	const struct cgroup_place **wanted = arg;
+	struct stat status;
+
+	if (*wanted && !stat(directory, &status) && status.st_dev == (*wanted)->device &&
+	    status.st_ino == (*wanted)->id)
+		*wanted = NULL;
+}
+
+bool cgroup_holds(const struct cgroup_place *place, pid_t pid)
+{
+	cgroups_of_process(pid, cross_off, &place);
+	return !place;
 }

@@ -1,31 +1,49 @@
 #include "sys/cgroup_names.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "sys/cgroup.h"
-#include "select_abi.h"
+#include "base/clock.h"
 #include "base/hash_map.h"
+#include "select_abi.h"
+#include "sys/cgroup.h"
+#include "sys/cgroup_mounts.h"
 
 enum {
-	FILEID_KERNFS = 0xfe,
-	MAX_NAMES_KEPT = 16384,
+	REMOVED_KEPT = 4096,
+	WALK_SHARE = 20, /* walks for unknown ids take one part in this many of the time */
 };
 
-struct name {
+#define WALK_CREDIT_NS NS_PER_S /* the most idle time that counts towards a burst of walks */
+
+struct node {
 	uint64_t id;
-	char *path;
+	uint64_t parent;
+	char *path;	 /* NULL until it is found */
+	uint64_t walk;	 /* the last walk that found it, or the last before it was asked for */
+	uint64_t used;	 /* the value of `uses` when it was last found or asked for */
+	char number[32]; /* stands in for the path */
 };
 
 struct cgroup_names {
-	struct cgroup_mounts points;
-	struct hash_map by_id;
+	struct cgroup_mounts mounts;
+	struct hash_map nodes;
+	uint64_t walks;
+	uint64_t next_walk_ns;
+	uint64_t uses;
+	size_t live; /* at the last walk */
+};
+
+/* One hierarchy, breadth first: a tree can be deeper than a stack allows. */
+struct walk {
+	struct cgroup_names *names;
+	const struct cgroup_mount *mount;
+	const char *prefix; /* of every path: the cgroup at the top of the mount */
+	uint64_t tag;
+	VECTOR(struct node *) parents;
 };
 
 struct cgroup_names *cgroup_names_new(void)
@@ -34,101 +52,190 @@ struct cgroup_names *cgroup_names_new(void)
 
 	if (!names)
 		return NULL;
-	cgroup_find_mounts(&names->points);
-	names->by_id = HASH_MAP_OF(struct name, id);
+	cgroup_mounts_read(&names->mounts);
+	names->nodes = HASH_MAP_OF(struct node, id);
 	return names;
-}
-
-static bool release_name(void *name, void *unused)
-{
-	(void)unused;
-	free(((struct name *)name)->path);
-	return true;
 }
 
 void cgroup_names_free(struct cgroup_names *names)
 {
 	if (!names)
 		return;
-	hash_map_remove_if(&names->by_id, release_name, NULL);
-	hash_map_release(&names->by_id);
+	for (size_t i = 0; i < names->nodes.count; i++)
+		free(((struct node *)names->nodes.items[i])->path);
+	hash_map_release(&names->nodes);
+	cgroup_mounts_release(&names->mounts);
 	free(names);
 }
 
-/* Asks the kernel, which needs CAP_DAC_READ_SEARCH. Returns 0 or -errno. */
-static int directory_by_handle(const char *root, uint64_t id, char directory[PATH_MAX])
+static const char *without_root(const char *path)
 {
-	union {
-		struct file_handle header;
-		char room[sizeof(struct file_handle) + sizeof(id)];
-	} handle = { .header = { .handle_bytes = sizeof(id), .handle_type = FILEID_KERNFS } };
-	int root_fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC), fd, code;
-	ssize_t length;
-	char link[32];
-
-	if (root_fd < 0)
-		return error_code(-errno);
-	memcpy(handle.room + offsetof(struct file_handle, f_handle), &id, sizeof(id));
-	fd = open_by_handle_at(root_fd, &handle.header, O_PATH | O_CLOEXEC);
-	code = -errno;
-	close(root_fd);
-	if (fd < 0)
-		return error_code(code);
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	length = readlink(link, directory, PATH_MAX - 1);
-	close(fd);
-	if (length < 0)
-		return -ENOENT;
-	directory[length] = '\0';
-	return strncmp(directory, root, strlen(root)) ? -ESTALE : 0;
+	return strcmp(path, "/") ? path : "";
 }
 
-static int directory_by_search(char *root, uint64_t id, char directory[PATH_MAX])
+/* `parent` is NULL for the top of the mount. */
+static void note_found(struct walk *walk, const struct node *parent, const char *name,
+		       const struct stat *status)
 {
-	FTS *tree = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-	const FTSENT *entry;
-	int result = -ENOENT;
+	uint64_t id = status->st_ino | walk->tag;
+	struct node *node = hash_map_find_or_add(&walk->names->nodes, &id);
 
-	if (!tree)
-		return -ENOENT;
-	while (result && (entry = fts_read(tree))) {
-		if (entry->fts_info != FTS_D || entry->fts_statp->st_ino != id)
-			continue;
-		snprintf(directory, PATH_MAX, "%s", entry->fts_path);
-		result = 0;
+	if (!node)
+		return;
+	if (!node->path &&
+	    asprintf(&node->path, "%s/%s", parent ? without_root(parent->path) : "", name) < 0) {
+		node->path = NULL;
+		return;
 	}
-	fts_close(tree);
-	return result;
+	node->parent = parent ? parent->id : 0;
+	node->walk = walk->names->walks;
+	node->used = ++walk->names->uses;
+	walk->names->live++;
+	/* A directory has two links and one for each child, so a leaf's files are never listed. */
+	if (status->st_nlink > 2)
+		(void)vector_push(&walk->parents, node);
 }
 
-static char *look_up(struct cgroup_names *names, uint64_t tagged_id)
+static void list_children(struct walk *walk, const struct node *parent)
 {
-	char *root =
-		names->points.paths[tagged_id & CGROUP_ID_V1 ? HIERARCHY_V1_CPU : HIERARCHY_V2];
-	uint64_t id = tagged_id & ~CGROUP_ID_V1;
+	const struct dirent *entry;
 	char directory[PATH_MAX];
-	int result;
+	struct stat status;
+	DIR *list;
 
-	/* A hierarchy's root is its first node, whether or not it is mounted. */
-	if (id == 1)
-		return strdup("/");
-	result = *root ? directory_by_handle(root, id, directory) : -ESTALE;
-	if (result && result != -ESTALE)
-		result = directory_by_search(root, id, directory);
-	if (!result)
-		return strdup(directory[strlen(root)] ? directory + strlen(root) : "/");
-	snprintf(directory, sizeof(directory), "(cgroup %" PRIu64 ")", id);
-	return strdup(directory);
+	if (snprintf(directory, sizeof(directory), "%s%s", walk->mount->directory,
+		     parent->path + strnlen(parent->path, strlen(walk->prefix))) >= PATH_MAX)
+		return;
+	list = opendir(directory);
+	if (!list)
+		return;
+	while ((entry = readdir(list)))
+		if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") &&
+		    strcmp(entry->d_name, "..") &&
+		    !fstatat(dirfd(list), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    status.st_dev == walk->mount->device)
+			note_found(walk, parent, entry->d_name, &status);
+	closedir(list);
+}
+
+static void walk_hierarchy(struct cgroup_names *names, enum hierarchy hierarchy)
+{
+	struct walk walk = { .names = names,
+			     .mount = cgroup_mount_of(&names->mounts, hierarchy),
+			     .tag = hierarchy == HIERARCHY_V2 ? 0 : CGROUP_ID_V1 };
+	struct stat status;
+
+	if (!walk.mount || stat(walk.mount->directory, &status))
+		return;
+	walk.prefix = strncmp(walk.mount->root, "/..", 3) ? walk.mount->root : "";
+	note_found(&walk, NULL, walk.prefix + (*walk.prefix == '/'), &status);
+	for (size_t i = 0; i < walk.parents.count; i++)
+		list_children(&walk, walk.parents.items[i]);
+	free(walk.parents.items);
+}
+
+static void walk_all(struct cgroup_names *names)
+{
+	uint64_t now_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	names->walks++;
+	names->live = 0;
+	for (enum hierarchy i = 0; i < HIERARCHIES; i++)
+		walk_hierarchy(names, i);
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+	names->next_walk_ns = MAX(names->next_walk_ns, now_ns - MIN(now_ns, WALK_CREDIT_NS)) +
+			      WALK_SHARE * cpu_ns;
+}
+
+/* NULL without memory. */
+static struct node *look_up(struct cgroup_names *names, uint64_t id)
+{
+	struct node *node = hash_map_find_or_add(&names->nodes, &id);
+
+	if (!node)
+		return NULL;
+	if (!node->used)
+		node->walk = names->walks;
+	/* If a walk that began after the first question did not find it, none will. */
+	if (!node->path && node->walk == names->walks && monotonic_ns() >= names->next_walk_ns)
+		walk_all(names);
+	node->used = ++names->uses;
+	return node;
+}
+
+const char *cgroup_path(struct cgroup_names *names, uint64_t id)
+{
+	const struct node *node;
+
+	/* Whether or not the hierarchy is mounted. */
+	if ((id & ~CGROUP_ID_V1) == CGROUP_ROOT_ID)
+		return "/";
+	node = id ? look_up(names, id) : NULL;
+	return node ? node->path : NULL;
 }
 
 const char *cgroup_name(struct cgroup_names *names, uint64_t id)
 {
-	struct name *name;
+	const char *path = cgroup_path(names, id);
+	struct node *node = path ? NULL : hash_map_find(&names->nodes, &id);
 
-	if (names->by_id.count >= MAX_NAMES_KEPT)
-		hash_map_remove_if(&names->by_id, release_name, NULL);
-	name = hash_map_find_or_add(&names->by_id, &id);
-	if (name && !name->path)
-		name->path = look_up(names, id);
-	return name ? name->path : NULL;
+	if (!node)
+		return path ? path : "(cgroup unknown)";
+	snprintf(node->number, sizeof(node->number), "(cgroup %" PRIu64 ")",
+		 (uint64_t)(id & ~CGROUP_ID_V1));
+	return node->number;
+}
+
+uint64_t cgroup_parent(struct cgroup_names *names, uint64_t id)
+{
+	const struct node *node = id ? look_up(names, id) : NULL;
+
+	return node ? node->parent : 0;
+}
+
+bool cgroup_is_within(struct cgroup_names *names, uint64_t id, uint64_t ancestor)
+{
+	if (id && ancestor == ((id & CGROUP_ID_V1) | CGROUP_ROOT_ID))
+		return true;
+	while (id && id != ancestor)
+		id = cgroup_parent(names, id);
+	return id;
+}
+
+bool cgroup_is_cached(const struct cgroup_names *names, uint64_t id)
+{
+	return hash_map_find(&names->nodes, &id);
+}
+
+static int by_last_use(const void *left, const void *right)
+{
+	return COMPARE((*(struct node *const *)right)->used, (*(struct node *const *)left)->used);
+}
+
+static bool release_if_older(void *item, void *oldest_kept)
+{
+	struct node *node = item;
+
+	if (node->used >= *(uint64_t *)oldest_kept)
+		return false;
+	free(node->path);
+	return true;
+}
+
+bool cgroup_names_trim(struct cgroup_names *names)
+{
+	struct hash_map *nodes = &names->nodes;
+	uint64_t oldest_kept;
+
+	/* Waiting until there is as much to drop as to keep makes the cost constant for each id. */
+	if (nodes->count < 2 * (names->live + REMOVED_KEPT))
+		return false;
+	/* A walk counts as a use, so the live cgroups sort first. */
+	walk_all(names);
+	if (nodes->count <= names->live + REMOVED_KEPT)
+		return false;
+	qsort(nodes->items, nodes->count, sizeof(*nodes->items), by_last_use);
+	oldest_kept = ((struct node *)nodes->items[names->live + REMOVED_KEPT - 1])->used;
+	hash_map_remove_if(nodes, release_if_older, &oldest_kept);
+	return true;
 }

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
+#include "sys/cgroup.h"
 
 static long last_number(const char *line)
 {
@@ -66,72 +66,6 @@ void process_program(pid_t pid, char *name, size_t size)
 		*name = '\0';
 }
 
-/* The process's path in a mounted hierarchy, from its "ID:CONTROLLERS:PATH" lines; or NULL. */
-static const char *path_in(const struct mntent *mount, char *lines)
-{
-	bool unified = !strcmp(mount->mnt_type, "cgroup2");
-
-	while (lines) {
-		char *line = strsep(&lines, "\n");
-		char *controllers;
-
-		strsep(&line, ":");
-		controllers = strsep(&line, ":");
-		if (!line)
-			continue;
-		if (unified ? !*controllers
-			    : *controllers && hasmntopt(mount, strsep(&controllers, ",")))
-			return line;
-	}
-	return NULL;
-}
-
-/* Calls `visit` with each cgroup that holds the process, from the innermost out, in every
- * hierarchy. */
-static void visit_cgroups(pid_t pid, void (*visit)(const char *directory, void *arg), void *arg)
-{
-	char lines[16384];
-	char strings[PATH_MAX];
-	char path[48];
-	struct mntent mount;
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-
-	snprintf(path, sizeof(path), "/proc/%d/cgroup", pid);
-	while (mounts && getmntent_r(mounts, &mount, strings, sizeof(strings))) {
-		char directory[PATH_MAX];
-		const char *inner;
-
-		if (strncmp(mount.mnt_type, "cgroup", 6) ||
-		    read_small_file(path, lines, sizeof(lines)))
-			continue;
-		inner = path_in(&mount, lines);
-		if (!inner || strstr(inner, "/../") ||
-		    (size_t)snprintf(directory, sizeof(directory), "%s%s/", mount.mnt_dir, inner) >=
-			    sizeof(directory))
-			continue;
-		for (char *end; (end = strrchr(directory + strlen(mount.mnt_dir), '/'));) {
-			*end = '\0';
-			visit(directory, arg);
-		}
-	}
-	if (mounts)
-		endmntent(mounts);
-}
-
-static void cross_off(const char *directory, void *arg)
-{
-	const char **wanted = arg;
-
-	if (*wanted && !strcmp(directory, *wanted))
-		*wanted = NULL;
-}
-
-bool process_in_cgroup(pid_t pid, const char *directory)
-{
-	visit_cgroups(pid, cross_off, &directory);
-	return !directory;
-}
-
 static bool read_setting(const char *directory, const char *name, char text[64])
 {
 	char path[PATH_MAX + NAME_MAX];
@@ -168,6 +102,6 @@ unsigned int process_quota_cpus(pid_t pid)
 {
 	unsigned int cpus = 0;
 
-	visit_cgroups(pid, tighten_quota, &cpus);
+	cgroups_of_process(pid, tighten_quota, &cpus);
 	return cpus;
 }

@@ -1,0 +1,13 @@
+/* What an operator calls a program. */
+#pragma once
+
+/* Each is "" where there is none, and may hold any bytes. */
+struct workload {
+	/* NAMESPACE/POD/CONTAINER, a container, a service or the process: the first that applies.
+	 */
+	const char *name;
+	const char *unit; /* the innermost systemd unit, which may be a scope */
+	const char *namespace;
+	const char *pod;
+	const char *container; /* its name, or the first 12 digits of its id */
+};

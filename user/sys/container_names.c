@@ -1,0 +1,106 @@
+#include "sys/container_names.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/hash_map.h"
+
+/* File times move in ticks, so a second change within one leaves the same time. */
+#define TICK_NS (20 * NS_PER_MS)
+
+static const struct source {
+	const char *path;
+	bool (*parse)(const char *entry, struct log_name *name);
+} sources[] = {
+	{ "/var/log/pods", pod_log_parse },
+	{ "/var/log/containers", container_log_parse },
+};
+
+struct listing {
+	struct hash_map by_id;
+	uint64_t changed_ns; /* the directory's time when it was listed; 0 if it was absent */
+	bool is_settled;     /* any later change moves that time */
+};
+
+struct container_names {
+	const char *host_root;
+	struct listing listings[ARRAY_SIZE(sources)];
+	uint64_t version;
+};
+
+struct container_names *container_names_new(const char *host_root)
+{
+	struct container_names *names = calloc(1, sizeof(*names));
+
+	if (!names)
+		return NULL;
+	names->host_root = host_root ? host_root : "";
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		names->listings[i].by_id = HASH_MAP_OF(struct log_name, id);
+	return names;
+}
+
+void container_names_free(struct container_names *names)
+{
+	for (size_t i = 0; names && i < ARRAY_SIZE(sources); i++)
+		hash_map_release(&names->listings[i].by_id);
+	free(names);
+}
+
+static void list_directory(struct hash_map *by_id, const char *path, const struct source *source)
+{
+	DIR *list = opendir(path);
+	const struct dirent *entry;
+	struct log_name name, *kept;
+
+	if (!list)
+		return;
+	while ((entry = readdir(list)))
+		if (source->parse(entry->d_name, &name) &&
+		    (kept = hash_map_find_or_add(by_id, name.id)))
+			*kept = name;
+	closedir(list);
+}
+
+static uint64_t change_time(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return 0;
+	return (uint64_t)status.st_ctim.tv_sec * NS_PER_S + (uint64_t)status.st_ctim.tv_nsec;
+}
+
+uint64_t container_names_update(struct container_names *names)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		struct listing *listing = &names->listings[i];
+		uint64_t changed_ns;
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "%s%s", names->host_root, sources[i].path);
+		changed_ns = change_time(path);
+		if (listing->is_settled && changed_ns == listing->changed_ns)
+			continue;
+		listing->changed_ns = changed_ns;
+		listing->is_settled = clock_ns(CLOCK_REALTIME) - changed_ns > TICK_NS;
+		hash_map_release(&listing->by_id);
+		list_directory(&listing->by_id, path, &sources[i]);
+		names->version++;
+	}
+	return names->version;
+}
+
+const struct log_name *container_names_find(const struct container_names *names,
+					    const char id[WORKLOAD_ID_SIZE])
+{
+	const struct log_name *name = NULL;
+
+	for (size_t i = 0; !name && *id && i < ARRAY_SIZE(sources); i++)
+		name = hash_map_find(&names->listings[i].by_id, id);
+	return name;
+}

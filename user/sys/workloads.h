@@ -1,0 +1,31 @@
+/*
+ * From a thread's cgroup and process name to its workload. Every tracing command has one of these
+ * caches: see selector_workloads(). Not for use by several threads.
+ *
+ * All strings, the cgroups' paths too, hold until the next workloads_trim(), which session_wait()
+ * calls. Copy what must live longer. A cgroup that has been seen keeps its names after it is
+ * removed, until 4,096 removed cgroups were used more recently.
+ */
+#pragma once
+
+#include "base/workload.h"
+#include "sys/cgroup_names.h"
+
+struct workloads;
+
+/* `host_root` is where the host's files are mounted, or NULL; it must outlive the cache. */
+struct workloads *workloads_new(const char *host_root); /* NULL without memory */
+void workloads_free(struct workloads *workloads);	/* accepts NULL */
+
+/*
+ * `cgroup` is an id from task_cgroup_id(), and `process` the main thread's name, of up to
+ * COMM_SIZE bytes. It costs three hash look-ups, and cannot fail: what is not known is "".
+ * A container's names may appear a moment after it starts, so a later answer can be better.
+ */
+struct workload workloads_find(struct workloads *workloads, uint64_t cgroup, const char *process);
+
+/* For cgroup_name(), cgroup_parent() and cgroup_is_within(). */
+struct cgroup_names *workloads_cgroups(const struct workloads *workloads);
+
+/* Bounds the cache. Cheap when there is nothing to forget. */
+void workloads_trim(struct workloads *workloads);
