@@ -26,6 +26,17 @@ VECTORS=$ROOT/tests/data/fastpath
 	"$WAKELAT" replay --policy systrap - <"$clean" | cmp - "$VECTORS/edge.expected"
 }
 
+@test "joined recordings all replay, whichever are compressed, and our own messages are passed over" {
+	{
+		echo "Tracing CPU waits, for 1s; Ctrl-C ends it."
+		cat "$VECTORS/edge.periods"
+		gzip <"$VECTORS/never.periods"
+		echo "wakelat: the process has ended"
+		tr '[:lower:]' '[:upper:]' <"$VECTORS/sparse.periods"
+	} >"$TMP/joined"
+	"$WAKELAT" replay --policy SysTrap "$TMP/joined" | cmp - <(cat "$VECTORS"/{edge,never,sparse}.expected)
+}
+
 @test "a damaged line is named by its number, after the good lines before it" {
 	local damage
 	for damage in '7:12 6:14 0 0' '80:1 - 0 0 1' '7 - 0 0 1' '7:-1 - 0 0 1' '- - 2 0 1' \

@@ -132,7 +132,7 @@ look() {
 	refused 2 'longer than 256 MB' report /dev/zero -o run.html
 	refused 2 'same --keys' report run.jsonl other.jsonl -o run.html
 	refused 2 'would overwrite' report run.jsonl -o ./run.jsonl
-	refused 1 'cannot write /dev/full: No space' report run.jsonl -o /dev/full
+	refused 1 "cannot write to '/dev/full': No space" report run.jsonl -o /dev/full
 	[[ $(<run.html) == kept ]]
 	cmp run.jsonl "$SAMPLE"
 }

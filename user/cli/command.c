@@ -2,8 +2,20 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
+
+bool is_own_message(const char *line)
+{
+	static const char *const starts[] = { "wakelat: ", "Tracing ", "nohup: ", "sudo: " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (!strncmp(line, starts[i], strlen(starts[i])))
+			return true;
+	return false;
+}
 
 void note(const char *format, ...)
 {

@@ -1,6 +1,8 @@
 /* What every command has in common. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 struct command {
@@ -13,6 +15,9 @@ struct command {
 	 */
 	int (*run)(int argc, char **argv, struct error *err);
 };
+
+/* Whether a saved line came from our standard error, as `2>&1` and nohup mix it in. */
+bool is_own_message(const char *line);
 
 /* A line on standard error, after "wakelat: ". Control bytes are escaped. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);

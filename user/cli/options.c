@@ -85,16 +85,23 @@ static void print_help(const struct command *command, const struct parser *parse
 	printf("\nExamples:\n%s", command->examples);
 }
 
+/* Holds the words that take_unit() makes, which must live as long as the arguments do. */
+static char joined_words[256];
+static size_t joined_size;
+
 /* `-d 10 ms` comes as two words. If the next one is a unit, it is added to `optarg`. */
-static int take_unit(char **argv, struct error *err)
+static void take_unit(char **argv)
 {
 	const char *unit = argv[optind];
+	char *joined = joined_words + joined_size;
+	size_t room = sizeof(joined_words) - joined_size;
 
-	if (!*optarg || optarg[strspn(optarg, ".0123456789")] || !unit || !is_time_unit(unit))
-		return 0;
+	if (!*optarg || optarg[strspn(optarg, ".0123456789")] || !unit || !is_time_unit(unit) ||
+	    (size_t)snprintf(joined, room, "%s%s", optarg, unit) >= room)
+		return;
+	joined_size += strlen(joined) + 1;
+	optarg = joined;
 	optind++;
-	/* It lives as long as the arguments do. */
-	return asprintf(&optarg, "%s%s", optarg, unit) < 0 ? error_no_memory(err) : 0;
 }
 
 static bool takes_time(const struct option_spec *spec)
@@ -103,13 +110,12 @@ static bool takes_time(const struct option_spec *spec)
 			       spec->set == option_duration);
 }
 
-static int add_word(struct arguments *args, char **argv, struct error *err)
+static void add_word(struct arguments *args, char **argv)
 {
 	/* Two files may be named 1 and m. */
-	int result = access(optarg, F_OK) ? take_unit(argv, err) : 0;
-
+	if (access(optarg, F_OK))
+		take_unit(argv);
 	args->words[args->count++] = optarg;
-	return result;
 }
 
 static int apply(const struct parser *parser, int code, char **argv, struct error *err)
@@ -121,8 +127,8 @@ static int apply(const struct parser *parser, int code, char **argv, struct erro
 	while (code_of(parser, index) != code)
 		index++;
 	spec = parser->specs[index];
-	if (takes_time(spec) && take_unit(argv, err))
-		return -ENOMEM;
+	if (takes_time(spec))
+		take_unit(argv);
 	result = spec->set(parser->fields[index], spec->value ? optarg : NULL, err);
 	if (result >= 0)
 		return 0;
@@ -154,6 +160,7 @@ int options_parse(const struct command *command, const struct option_group *grou
 	flatten(&parser, groups);
 	*args = (struct arguments){ .words = argv + 1 };
 	optind = 0;
+	joined_size = 0;
 	for (int at = 1; at < argc; at = optind) {
 		const char *word = argv[at];
 		int code = getopt_long(argc, argv, parser.letters, parser.long_options, NULL);
@@ -168,7 +175,9 @@ int options_parse(const struct command *command, const struct option_group *grou
 		}
 		if (code == '?' || code == ':')
 			return refuse(command, code, word, err);
-		if (code == 1 ? add_word(args, argv, err) : apply(&parser, code, argv, err))
+		if (code == 1)
+			add_word(args, argv);
+		else if (apply(&parser, code, argv, err))
 			return -EINVAL;
 	}
 	if (args->command && !args->command[0])

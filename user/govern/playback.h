@@ -1,4 +1,4 @@
-/* Reads a recording, plain or compressed, one period at a time. */
+/* Reads a recording, or several that were joined, one period at a time. */
 #pragma once
 
 #include "base/error.h"
@@ -6,10 +6,18 @@
 
 struct playback;
 
-/* "-" is standard input. Reads the header into `settings`. */
-int playback_open(const char *path, struct playback **out, struct fastpath_settings *settings,
-		  struct error *err);
+enum playback_item {
+	PLAYBACK_END,
+	PLAYBACK_HEADER, /* a recording starts; this always comes first */
+	PLAYBACK_PERIOD,
+};
+
+/* "-" is standard input. */
+int playback_open(const char *path, struct playback **out, struct error *err);
 void playback_close(struct playback *playback);
 
-/* Returns 1 with a period, 0 at the end, or an error that names the line. */
+/* Returns the item, or an error that names the line. */
 int playback_next(struct playback *playback, struct period *period, struct error *err);
+
+/* Those of the last header. */
+const struct fastpath_settings *playback_settings(const struct playback *playback);

@@ -7,7 +7,11 @@
 /* The field is an `enum policy`. */
 static inline int option_policy(void *field, const char *text, struct error *err)
 {
-	if (policy_from_name(text, field))
-		return 0;
+	for (enum policy policy = 0; policy < POLICIES; policy++) {
+		if (option_is(text, policy_name(policy))) {
+			*(enum policy *)field = policy;
+			return 0;
+		}
+	}
 	return error_input(err, "'%s' is not a policy; use adaptive or systrap", text);
 }

@@ -1,58 +1,37 @@
 #include "govern/recorder.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
+#include "cli/output.h"
 #include "fastpath/recording.h"
 
 #define BUFFER_SIZE 65536
 #define COMMENT_SIZE 64
+#define GZIP_FORMAT (MAX_WBITS + 16)
+#define ZLIB_MEMORY_LEVEL 8 /* its default */
 
 /* Lines are gathered here and written whole, so that a killed governor leaves no half line. */
 struct recorder {
 	const char *path;
-	int fd;
-	gzFile file;
-	bool created;
-	bool begun;
+	struct output *output;
+	z_stream zlib;
+	bool compressed;
 	bool failed;
-	off_t good_size;
 	struct fastpath_settings settings;
 	struct machine_status last;
 	size_t used;
 	char buffer[BUFFER_SIZE];
 };
 
-static int write_failed(struct recorder *recorder, int code, struct error *err)
+/* Says which of the governor's two files it was, unless the output has more to say than errno. */
+static int write_failed(const char *path, int code, struct error *err)
 {
-	recorder->failed = true;
-	return error_system(err, -code, "write the recording %s", recorder->path);
-}
-
-int recorder_open(const char *path, struct recorder **out, struct error *err)
-{
-	struct recorder *recorder = calloc(1, sizeof(*recorder));
-
-	if (!recorder)
-		return error_no_memory(err);
-	recorder->path = path;
-	recorder->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	recorder->created = recorder->fd >= 0;
-	if (!recorder->created && errno == EEXIST)
-		recorder->fd = open(path, O_WRONLY | O_CLOEXEC);
-	if (recorder->fd < 0) {
-		int result = write_failed(recorder, errno, err);
-
-		free(recorder);
-		return result;
-	}
-	*out = recorder;
-	return 0;
+	if (code == -EINVAL || code == -EBADF || code == -ENXIO || code == -ETIMEDOUT)
+		return code;
+	return error_system(err, code, "write the recording %s", path);
 }
 
 static bool is_compressed(const char *path)
@@ -62,43 +41,72 @@ static bool is_compressed(const char *path)
 	return extension && !strcmp(extension, ".gz");
 }
 
+int recorder_open(const char *path, struct recorder **out, struct error *err)
+{
+	struct recorder *recorder = calloc(1, sizeof(*recorder));
+	int result = -ENOMEM;
+
+	if (!recorder)
+		return error_no_memory(err);
+	recorder->path = path;
+	recorder->compressed = is_compressed(path);
+	if (!recorder->compressed ||
+	    deflateInit2(&recorder->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_FORMAT, ZLIB_MEMORY_LEVEL,
+			 Z_DEFAULT_STRATEGY) == Z_OK)
+		result = output_new(path, "--record", &recorder->output, err);
+	if (result) {
+		recorder_close(recorder, true, err);
+		return write_failed(path, result, err);
+	}
+	*out = recorder;
+	return 0;
+}
+
 int recorder_begin(struct recorder *recorder, const struct fastpath_settings *settings,
 		   struct error *err)
 {
-	int copy = fcntl(recorder->fd, F_DUPFD_CLOEXEC, 0);
-	int result;
+	int result = output_begin(recorder->output, err);
 
-	if (copy < 0)
-		return write_failed(recorder, errno, err);
-	recorder->file = gzdopen(copy, is_compressed(recorder->path) ? "w1" : "wT");
-	if (!recorder->file) {
-		close(copy);
-		return error_no_memory(err);
-	}
-	/* A pipe or a device cannot be truncated, and need not be. */
-	if (ftruncate(recorder->fd, 0) && errno != EINVAL)
-		return write_failed(recorder, errno, err);
+	if (result)
+		return result;
 	recorder->settings = *settings;
 	recorder->used = recording_format_header(recorder->buffer, settings);
 	recorder->buffer[recorder->used++] = '\n';
-	result = recorder_flush(recorder, err);
-	recorder->begun = !result;
-	return result;
+	return recorder_flush(recorder, err);
 }
 
-/* Each flush ends a gzip member, so that the file is always a whole one. */
+static void write_gzip_member(struct recorder *recorder, FILE *out)
+{
+	z_stream *zlib = &recorder->zlib;
+	Bytef piece[BUFSIZ];
+	int code;
+
+	deflateReset(zlib);
+	zlib->next_in = (Bytef *)recorder->buffer;
+	zlib->avail_in = recorder->used;
+	do {
+		zlib->next_out = piece;
+		zlib->avail_out = sizeof(piece);
+		code = deflate(zlib, Z_FINISH);
+		fwrite(piece, 1, sizeof(piece) - zlib->avail_out, out);
+	} while (code == Z_OK);
+}
+
+/* Each flush ends a gzip member, so the file is a whole one, also after the disk has filled. */
 int recorder_flush(struct recorder *recorder, struct error *err)
 {
-	size_t size = recorder->used;
+	int result;
 
-	recorder->used = 0;
-	if (!size)
+	if (!recorder->used)
 		return 0;
-	if (!gzwrite(recorder->file, recorder->buffer, (unsigned int)size) ||
-	    gzflush(recorder->file, Z_FINISH) != Z_OK)
-		return write_failed(recorder, errno, err);
-	recorder->good_size = lseek(recorder->fd, 0, SEEK_CUR);
-	return 0;
+	if (recorder->compressed)
+		write_gzip_member(recorder, output_stream(recorder->output));
+	else
+		fwrite(recorder->buffer, 1, recorder->used, output_stream(recorder->output));
+	recorder->used = 0;
+	result = output_flush(recorder->output, err);
+	recorder->failed = result;
+	return result ? write_failed(recorder->path, result, err) : 0;
 }
 
 int recorder_add(struct recorder *recorder, const struct period *period,
@@ -124,16 +132,13 @@ int recorder_close(struct recorder *recorder, bool failed_start, struct error *e
 
 	if (!recorder)
 		return 0;
-	if (recorder->begun && !recorder->failed)
+	if (!recorder->failed)
 		result = recorder_flush(recorder, err);
-	if (recorder->file && gzclose(recorder->file) != Z_OK && !recorder->failed)
-		result = write_failed(recorder, errno, err);
-	/* What was recorded before the disk filled stays good to replay. */
-	if (recorder->failed && recorder->begun && recorder->good_size > 0)
-		(void)!ftruncate(recorder->fd, recorder->good_size);
-	if (recorder->created && failed_start)
-		unlink(recorder->path);
-	close(recorder->fd);
+	if (failed_start)
+		output_discard(recorder->output);
+	else
+		output_free(recorder->output);
+	deflateEnd(&recorder->zlib);
 	free(recorder);
 	return result;
 }

@@ -20,26 +20,48 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static int play(struct playback *playback, const struct fastpath_settings *settings, bool json,
-		struct error *err)
+struct replay {
+	struct replay_options options;
+	struct fastpath_settings settings;
+	struct machine *machine;
+};
+
+/* Each of several joined recordings starts from a new machine, as its governor did. */
+static int start_machine(struct replay *replay, const struct playback *playback, struct error *err)
 {
-	struct machine *machine = machine_new(settings);
+	replay->settings = *playback_settings(playback);
+	if (replay->options.policy != POLICIES)
+		replay->settings.policy = replay->options.policy;
+	machine_free(replay->machine);
+	replay->machine = machine_new(&replay->settings);
+	return replay->machine ? 0 : error_no_memory(err);
+}
+
+static void step(struct replay *replay, const struct period *period)
+{
+	machine_step(replay->machine, period);
+	if (replay->options.json)
+		steps_print_json(stdout, &replay->settings, machine_status(replay->machine));
+	else
+		steps_print_text(stdout, replay->settings.policy, machine_status(replay->machine));
+}
+
+static int play(struct playback *playback, const struct replay_options *options, struct error *err)
+{
+	struct replay replay = { .options = *options };
 	struct period period;
 	int result = 0;
 
-	if (!machine)
-		return error_no_memory(err);
-	while (!ferror(stdout) && (result = playback_next(playback, &period, err)) > 0) {
-		machine_step(machine, &period);
-		if (json)
-			steps_print_json(stdout, settings, machine_status(machine));
-		else
-			steps_print_text(stdout, settings->policy, machine_status(machine));
+	while (result >= 0 && !ferror(stdout) && (result = playback_next(playback, &period, err))) {
+		if (result == PLAYBACK_HEADER)
+			result = start_machine(&replay, playback, err);
+		else if (result == PLAYBACK_PERIOD)
+			step(&replay, &period);
 	}
 	/* The good lines come out before the complaint about a bad one. */
 	if ((ferror(stdout) || fflush(stdout)) && result >= 0)
 		result = errno == EPIPE ? 0 : error_system(err, -errno, "write to standard output");
-	machine_free(machine);
+	machine_free(replay.machine);
 	return result;
 }
 
@@ -47,7 +69,6 @@ static int run(int argc, char **argv, struct error *err)
 {
 	struct replay_options options = { .policy = POLICIES };
 	const struct option_group groups[] = { { specs, &options }, { 0 } };
-	struct fastpath_settings settings;
 	struct playback *playback;
 	struct arguments args;
 	int result = options_parse(&replay_command, groups, argc, argv, &args, err);
@@ -57,12 +78,10 @@ static int run(int argc, char **argv, struct error *err)
 	if (args.count != 1 || args.command)
 		return error_input(err, "replay takes one recording; give its file, or '-' for "
 					"standard input");
-	result = playback_open(args.words[0], &playback, &settings, err);
+	result = playback_open(args.words[0], &playback, err);
 	if (result)
 		return result;
-	if (options.policy != POLICIES)
-		settings.policy = options.policy;
-	result = play(playback, &settings, options.json, err);
+	result = play(playback, &options, err);
 	playback_close(playback);
 	return result;
 }

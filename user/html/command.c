@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "cli/output.h"
 #include "html/page.h"
 #include "html/run_reader.h"
 
@@ -56,21 +57,17 @@ static bool keys_differ(const struct run *a, const struct run *b)
 /* The file is opened only now, so that bad input leaves an older page as it was. */
 static int save_page(const char *output, struct page_run *runs, size_t count, struct error *err)
 {
-	FILE *out = output ? fopen(output, "we") : stdout;
-	int code, failed;
+	struct output *out = NULL;
+	int result = output_new(output, "-o", &out, err);
 
-	if (!out)
-		return error_system(err, -errno, "write %s", output);
-	code = page_write(out, runs, count);
-	failed = fflush(out) || ferror(out) ? errno : 0;
-	if (output && fclose(out) && !failed)
-		failed = errno;
-	if (code)
-		return error_no_memory(err);
-	if (failed && failed != EPIPE)
-		return error_system(err, -failed, "write %s",
-				    output ? output : "to standard output");
-	return 0;
+	if (!result)
+		result = output_begin(out, err);
+	if (!result && page_write(output_stream(out), runs, count))
+		result = error_no_memory(err);
+	if (!result)
+		result = output_flush(out, err);
+	output_free(out);
+	return result == -EPIPE ? 0 : result;
 }
 
 static int run_report(int argc, char **argv, struct error *err)
