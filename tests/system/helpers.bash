@@ -60,8 +60,32 @@ on_teardown() {
 	echo >>"$TMP/undo"
 }
 
+# Some kernels keep bursts of switches from BPF, and wakelat reports those waits as discarded. A test that
+# calls this keeps its strict checks: if it fails, and a report in $TMP has discarded waits, it is run again,
+# three times at most. The log says so. waits.bash calls it for each of its tests.
+replant_if_unseen() {
+	REPLANT=1
+}
+
+# Prints the sum of what the reports in $TMP call discarded: in JSON, in text and in metrics.
+discarded_waits() {
+	find "$TMP" -maxdepth 1 -type f -exec grep -ahoE \
+		'"discarded":[0-9]+|^ +[Dd]iscarded:? +[0-9]+|^wakelat_discarded_waits_total [0-9]+' {} + |
+		awk -F'[: ]+' '{ sum += $NF } END { print sum + 0 }'
+}
+
+ask_to_replant() {
+	[[ ${REPLANT-} && -z ${BATS_TEST_COMPLETED-} ]] && ((BATS_TEST_TRY_NUMBER <= 3)) || return 0
+	local discarded
+	discarded=$(discarded_waits)
+	((discarded > 0)) || return 0
+	BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
+	echo "# planted again, as $discarded waits were not seen: $BATS_TEST_DESCRIPTION" >&3
+}
+
 stop_everything() {
 	local pid line
+	ask_to_replant
 	if [[ -f $TMP/spawned ]]; then
 		while read -r pid; do
 			kill -KILL "$pid" 2>/dev/null || true

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Each command that loads BPF, with each of its calls failing in turn, and killed at each.
 # bats file_tags=host-only
+# shellcheck disable=SC2016 # for inner shells
 
 load helpers
 
@@ -28,8 +29,8 @@ nothing_is_left() {
 inject() {
 	local words=("${@:3}")
 	ENDED=0
-	INJECT_INTO=$1 INJECT_AT=$2 LD_PRELOAD=$BATS_FILE_TMPDIR/inject.so "$WAKELAT" "${words[@]//LANE/$LANE}" \
-		>"$OUT" 2>"$ERR" 9>"$OUT.injected" || ENDED=$?
+	"${RUNNER[@]}" env INJECT_INTO="$1" INJECT_AT="$2" LD_PRELOAD="$BATS_FILE_TMPDIR/inject.so" \
+		"$WAKELAT" "${words[@]//LANE/$LANE}" >"$OUT" 2>"$ERR" 9>"$OUT.injected" || ENDED=$?
 	[[ -s $OUT.injected ]]
 }
 
@@ -40,7 +41,7 @@ ended_well() {
 	mapfile -t said < <(grep -vE '^(Tracing|wakelat: listening)' "$ERR")
 	case $ENDED in
 	0) jq -es "$GOOD" "$OUT" >/dev/null ;;
-	1 | 2) [[ ${#said[@]} == 1 && ${said[0]} == wakelat:*\;* && (! -s $OUT || $(<"$ERR") == Tracing*) ]] ;;
+	1 | 2) [[ ${#said[@]} == 1 && ${said[0]} == wakelat:*\;* && (! -s $OUT || $(<"$ERR") == *Tracing*) ]] ;;
 	*) false ;;
 	esac || fail "$1: status $ENDED: $(cat "$ERR"; head -c 1000 "$OUT")"
 }
@@ -75,15 +76,16 @@ survives() {
 	wait_until nothing_is_left
 }
 
-ADDS_UP='length == 1 and (.[0] | .hits > 0 and .hits == ([.rows[].count] | add) + .dropped)'
-
 @test "slow" {
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 
 @test "govern, which starts all that watch does" {
-	survives "$ADDS_UP" govern --json --size 77 --keys comm,cgroup --pin-dir "$BPFFS/LANE" \
-		--run-dir "$TMP/runLANE" "${COMMAND[@]}"
+	# The command prints the kernel's count of its switches. Each is in a row, or is owned up to.
+	survives 'length == 2 and .[0] >= 5 and (.[1].rows | length > 0) and
+		.[0] <= (.[1] | ([.rows[].count] | add) + .dropped + .discarded)' \
+		govern --json --size 77 --keys comm,cgroup --pin-dir "$BPFFS/LANE" --run-dir "$TMP/runLANE" \
+		"${CLEAN[@]}" sh -c '"$1" fork 5; :' "$TMP/marker" "$PROGRAMS/churn"
 	[[ -z $(find "$TMP" -name '*.sock' -o -name '*.lock') ]]
 }
 
@@ -97,13 +99,34 @@ ADDS_UP='length == 1 and (.[0] | .hits > 0 and .hits == ([.rows[].count] | add) 
 		"${CLEAN[@]}" "$PROGRAMS/fileserver" sites "$TMP/marker"
 }
 
+# scraped COMMAND...: runs the server until it has exported a wait, and prints how many it had. One
+# request may be the call that fails.
+scraped() {
+	"$@" &
+	local server=$! deadline=$((SECONDS + PATIENCE)) waits=0
+	while ((waits == 0 && SECONDS < deadline)) && kill -0 $server 2>/dev/null; do
+		sleep 0.02
+		[[ $(<"$ERR") =~ http://[0-9.:]+/metrics ]] || continue
+		waits=$(curl --silent --noproxy '*' --max-time 5 "${BASH_REMATCH[0]}" |
+			awk '/^wakelat_wait_seconds_count/ { sum += $NF } END { print sum + 0 }')
+	done
+	((waits == 0)) || echo "$waits"
+	kill $server 2>/dev/null || true
+	wait $server
+}
+
 @test "serve" {
-	survives 'length == 0' serve --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -d 1ms
+	RUNNER=(scraped)
+	survives 'length == 1 and .[0] > 0' serve --size 77 --keys none --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -i 10ms
 }
 
 # Each run meets the lock, the socket and the pinned entry that the one before it left.
 @test "killed at any point of its start-up, it leaves no probe, no waiting command and no obstacle" {
 	local at LANE=0
+	# What is looked for does show while wakelat runs.
+	start_tracer --size 77
+	run ! nothing_is_left
+	stop_tracer
 	for ((at = 1; ; at++)); do
 		INJECT_KILL=1 inject bpf $at govern --size 77 --name one --pin-dir "$BPFFS/pins" \
 			--run-dir "$TMP/run" "${COMMAND[@]}" || break

@@ -43,8 +43,20 @@ setup() {
 	"$WAKELAT" ping 0 1 park 50 --idle 2ms --explain --json >"$OUT"
 	check '.[0] | .p50_ns as $median | .explain | .wakeups >= 30 and .waking_to_wakeup_ns > 0 and .wakeup_to_running_ns > 0 and
 		.waking_to_wakeup_ns + .wakeup_to_running_ns + .rest_ns == $median'
+	# The kernel's parts lie within what ping timed itself, with two system calls to spare.
+	check '.[0].explain.rest_ns > 50'
 	"$WAKELAT" ping 0 1 spin 20 --idle 1ms --explain --json >"$OUT"
 	check '.[0] | .explain.wakeups == 0 and .explain.rest_ns == .p50_ns'
+}
+
+@test "--explain puts a planted wait for the CPU between the wakeup and the switch" {
+	needs_root
+	chrt -f 1 true || skip "real-time scheduling is not allowed here"
+	# The consumer runs only in the hog's pauses, so the next wake comes about 1 ms into a run of 8 ms.
+	spawn "$PROGRAMS/load" sleeper:cpu=1,fifo=1,period=500us,work=8ms >"$TMP/hog"
+	wait_until grep -q ready "$TMP/hog"
+	"$WAKELAT" ping 0 1 park 30 --idle 1500us --explain --json >"$OUT"
+	check '.[0] | .explain.wakeup_to_running_ns as $queued | $queued > 3e6 and $queued > 0.9 * .p50_ns'
 }
 
 @test "ping refuses bad input" {

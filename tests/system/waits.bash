@@ -13,6 +13,7 @@ set_session_nice() {
 
 setup() {
 	needs_root
+	replant_if_unseen
 	# What a test plants should outweigh whatever else runs on the machine.
 	renice -n -15 -p $BASHPID >/dev/null
 	local nice
