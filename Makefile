@@ -13,13 +13,16 @@ PKG_CONFIG ?= pkg-config
 BPFTOOL ?= $(or $(shell PATH="$$PATH:/usr/sbin" command -v bpftool),bpftool)
 CFLAGS ?= -O2 -g
 
-PACKAGES := libbpf libelf libdw zlib json-c libmicrohttpd ncursesw
+PACKAGES := libbpf libelf libdw zlib json-c libmicrohttpd ncursesw libprotobuf-c
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
+# Debian keeps libiberty's headers in a folder; Fedora does not.
+PACKAGE_CFLAGS += -idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/libiberty
 LDLIBS ?= -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -liberty -lm -pthread
 
-WARNINGS := -Wall -Wextra -Werror
+# A newer compiler's new warning must not stop a user's build. CI sets WERROR=1.
+WARNINGS := -Wall -Wextra$(if $(WERROR), -Werror)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -iquote user -Ibpf -Iuser/client -Itests \
-	-isystem $(B)/bpf $(PACKAGE_CFLAGS) -DWAKELAT_VERSION='"$(VERSION)"' \
+	-isystem $(B)/bpf -isystem $(B)/proto $(PACKAGE_CFLAGS) -DWAKELAT_VERSION='"$(VERSION)"' \
 	-DWAKELAT_PRELOAD_PATH='"$(LIBDIR)/wakelat/libwakelat-preload.so"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP
 
@@ -43,6 +46,7 @@ CLIENT_SOURCES := $(wildcard user/client/*.c)
 PRELOAD_SOURCES := $(wildcard user/client/preload/*.c)
 CORE_SOURCES := $(wildcard user/*/*.c user/hist/*/*.c)
 SKELETONS := $(patsubst bpf/%.bpf.c,$(B)/bpf/%.skel.h,$(wildcard bpf/*.bpf.c))
+PROTO_HEADERS := $(patsubst user/record/%.proto,$(B)/proto/%.pb-c.h,$(wildcard user/record/*.proto))
 TEST_BPF := $(patsubst tests/programs/%.c,$(B)/tests/%.o,$(wildcard tests/programs/*.bpf.c))
 BENCH_BPF := $(patsubst tools/bench/%.c,$(B)/bench/%.o,$(wildcard tools/bench/*.bpf.c))
 TEST_PROGRAMS := $(patsubst tests/programs/%.c,$(B)/tests/%,$(filter-out %.bpf.c,$(wildcard tests/programs/*.c)))
@@ -54,12 +58,12 @@ MAN_PAGES := $(patsubst docs/man/%.scd,$(B)/man/%,$(wildcard docs/man/*.scd))
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
-.PHONY: test-vm test-rt-vm test-arm64 test-arm64-vm install uninstall deb static FORCE
+.PHONY: test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(B)/wakelat $(LIBRARIES) $(EXAMPLES) $(B)/wakelat.pc $(B)/wakelat.service
-skeletons: $(SKELETONS)
+skeletons: $(SKELETONS) $(PROTO_HEADERS)
 test-programs: $(TEST_PROGRAMS) $(TEST_BPF)
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
@@ -88,6 +92,9 @@ test-arm64:
 test-arm64-vm: test-arm64
 	$(Q)tools/test-vm --kernel arm64 \
 		$(patsubst %,tests/system/%.bats,callers exact causes govern_faults govern_preload hist)
+
+test-debian:
+	$(Q)tools/test-debian $(RELEASES)
 
 bench: all test-programs $(BENCH_PROGRAMS) $(BENCH_BPF)
 	$(Q)for script in $(or $(BENCH:%=tools/bench/%.sh),$(wildcard tools/bench/*.sh)); do \
@@ -126,7 +133,15 @@ $(B)/bpf/%.skel.h: $(B)/bpf/%.bpf.o
 
 # The tool.
 
-$(B)/%.o: %.c | $(SKELETONS)
+$(B)/proto/%.pb-c.c $(B)/proto/%.pb-c.h: user/record/%.proto
+	$(call say,PROTO)
+	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(B)/proto/%.pb-c.o: $(B)/proto/%.pb-c.c
+	$(call say,CC)
+	$(Q)$(COMPILE) -c $< -o $@
+
+$(B)/%.o: %.c | $(SKELETONS) $(PROTO_HEADERS)
 	$(call say,CC)
 	$(Q)$(COMPILE) -Wa,-Iuser $(OBJECT_FLAGS) -c $< -o $@
 
@@ -142,7 +157,7 @@ define link
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(1) -o $@
 endef
 
-$(B)/core.a: $(call objects,$(CORE_SOURCES))
+$(B)/core.a: $(call objects,$(CORE_SOURCES)) $(PROTO_HEADERS:.h=.o)
 	$(archive)
 
 $(B)/wakelat: $(B)/user/main.o $(B)/core.a
@@ -255,4 +270,4 @@ deb:
 	$(Q)packaging/deb/build $(B)/deb/tree $(VERSION) $(B)/deb
 	$(Q)rm -rf $(B)/deb/tree
 
--include $(shell find $(B) -name '*.d' -not -path '$(B)/sanitized/*' -not -path '$(B)/arm64/*' 2>/dev/null)
+-include $(shell find $(B) -name '*.d' $(foreach other,sanitized arm64 debian-*,-not -path '$(B)/$(other)/*') 2>/dev/null)

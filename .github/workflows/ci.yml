@@ -7,6 +7,9 @@ on: [push, pull_request]
 permissions:
   contents: read
 
+env:
+  WERROR: 1
+
 jobs:
   check:
     name: ${{ matrix.name }}
@@ -49,7 +52,7 @@ jobs:
           apt-get update && apt-get install -y --no-install-recommends
           git ca-certificates make gcc g++ clang bpftool pkg-config scdoc libbpf-dev libelf-dev
           libdw-dev zlib1g-dev libjson-c-dev libmicrohttpd-dev
-          libiberty-dev libcmocka-dev ${{ matrix.packages }}
+          libiberty-dev libncurses-dev libprotobuf-c-dev protobuf-c-compiler libcmocka-dev ${{ matrix.packages }}
       - uses: actions/checkout@v4
       - name: Check
         run: ${{ matrix.run }}

@@ -56,8 +56,8 @@ static bool has_direct_links(void)
 {
 	const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV },
 					    { .code = BPF_JMP | BPF_EXIT } };
-	const struct bpf_prog_load_opts opts = { .sz = sizeof(opts),
-						 .expected_attach_type = ATTACH_DIRECT };
+	struct bpf_prog_load_opts opts = { .sz = sizeof(opts),
+					   .expected_attach_type = ATTACH_DIRECT };
 	const struct uprobe_site directory = { .path = "/" };
 	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL", nothing,
 				    ARRAY_SIZE(nothing), &opts);

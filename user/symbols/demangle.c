@@ -1,6 +1,6 @@
 #include "symbols/demangle.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 #include <setjmp.h>
 #include <string.h>
 
