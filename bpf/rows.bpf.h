@@ -115,17 +115,48 @@ static __always_inline __u32 row_new(struct thread *thread, const struct wait_ke
 	return number;
 }
 
-/* Few threads have over two rows, so only the others go into the map, which takes locks. */
-static __always_inline void row_put_away(struct row_name *name, __u32 number)
+enum {
+	KEY_WORDS = sizeof(struct wait_key) / sizeof(__u64)
+};
+
+static __always_inline struct row_name name_of(const struct thread *thread,
+					       const struct wait_key *key)
 {
+	__u64 hash = 0;
+
+	for (int i = 0; i < KEY_WORDS; i++) {
+		hash = (hash ^ ((const __u64 *)key)[i]) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	return (struct row_name){ thread->oldest_row, hash };
+}
+
+/* Few threads have over two rows, so only the others go into the map, which takes locks. */
+static __always_inline void index_previous_row(const struct thread *thread)
+{
+	__u32 number = thread->previous_row;
 	struct row_head *head = array_lookup(&row_heads, number);
 
-	if (number == NO_ROW || !head || head->named_by != NO_ROW)
+	if (number == NO_ROW || !head || head->name.oldest_row != NO_ROW)
 		return;
-	name->key = head->key;
-	head->named_by = name->oldest_row;
-	/* Should this fail, the key gets a second row some day, and the loader merges the two. */
-	bpf_map_update_elem(&row_numbers, name, &number, BPF_ANY);
+	head->name = name_of(thread, &head->key);
+	/* Should this fail, the key gets a second row some day, and user space merges the two. */
+	bpf_map_update_elem(&row_numbers, &head->name, &number, BPF_ANY);
+}
+
+static __always_inline __u32 indexed_row(const struct thread *thread, const struct wait_key *key)
+{
+	struct row_name name = name_of(thread, key);
+	const __u32 *known = bpf_map_lookup_elem(&row_numbers, &name);
+	__u32 number = known ? *known : NO_ROW;
+	const struct row_head *head = array_lookup(&row_heads, number);
+	__u64 difference = 0;
+
+	if (!head)
+		return NO_ROW;
+	for (int i = 0; i < KEY_WORDS; i++)
+		difference |= ((const __u64 *)key)[i] ^ ((const __u64 *)&head->key)[i];
+	return difference ? NO_ROW : number;
 }
 
 /* Finds or makes a row that is not one of the last two. Global, so that it is verified once. */
@@ -133,21 +164,17 @@ __noinline __u32 row_named(struct thread *thread, const struct wait_key *key)
 {
 	__u32 most =
 		has_key(KEY_CPU) || has_key(KEY_WAKER) ? ROWS_PER_ROAMING_THREAD : ROWS_PER_THREAD;
-	struct row_name name;
-	__u32 *known;
+	__u32 known;
 
 	if (!thread)
 		return NO_ROW;
 	barrier_var(key);
 	if (!key)
 		return NO_ROW;
-	/* One name for both, as Linux 6.1 leaves little stack to so deep a call. */
-	name.oldest_row = thread->oldest_row;
-	row_put_away(&name, thread->previous_row);
-	name.key = *key;
-	known = thread->row_total ? bpf_map_lookup_elem(&row_numbers, &name) : NULL;
-	if (known)
-		return *known;
+	index_previous_row(thread);
+	known = thread->row_total ? indexed_row(thread, key) : NO_ROW;
+	if (known != NO_ROW)
+		return known;
 	if (thread->row_total >= most)
 		rows_retire(thread);
 	return row_new(thread, key);
@@ -168,7 +195,9 @@ static __always_inline bool other_keys_fit(__u32 number, const struct thread *th
 	key = &head->key;
 	return (!has_key(KEY_KIND) || key->kind == thread->kind) &&
 	       (!has_key(KEY_CPU) || key->cpu == bpf_get_smp_processor_id()) &&
-	       (!has_key(KEY_CGROUP) || key->cgroup == task_cgroup_id(task)) &&
+	       (!(config.keys & CGROUP_KEYS) || key->cgroup == task_cgroup_id(task)) &&
+	       (!(config.keys & PROCESS_KEYS) ||
+		same_name(key->process, task->group_leader->comm)) &&
 	       (!has_key(KEY_WAKER) ||
 		(key->waker.type == thread->waker.type && key->waker.pid == thread->waker.pid &&
 		 same_name(key->waker.comm, thread->waker.comm)));
@@ -194,8 +223,10 @@ static __always_inline __u32 find_row(struct thread *thread, const struct task_s
 		key.cpu = bpf_get_smp_processor_id();
 	if (has_key(KEY_KIND))
 		key.kind = thread->kind;
-	if (has_key(KEY_CGROUP))
+	if (config.keys & CGROUP_KEYS)
 		key.cgroup = task_cgroup_id(task);
+	if (config.keys & PROCESS_KEYS)
+		copy_name(key.process, task->group_leader->comm);
 	if (has_key(KEY_WAKER))
 		key.waker = thread->waker;
 	return row_named(thread, &key);

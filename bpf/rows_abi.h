@@ -15,16 +15,22 @@ struct row_totals {
 	__u64 read_count; /* the loader's: the waits that it has read. max_ns restarts there */
 };
 
+/* The key of the map that finds a thread's older rows. A row that it finds may have another key. */
+struct row_name {
+	__u32 oldest_row; /* stands for the thread */
+	__u32 key_hash;
+};
+
 struct row_head {
 	struct wait_key key; /* always with pid and tid */
 
 	/* Odd while the buckets change. It also moves on when the thread leaves the row. */
 	__u64 sequence;
 	struct row_totals totals;
-	__u64 run;	/* a run clock; the thread has it while this is its present row */
-	__u32 thread;	/* an index in the thread table */
-	__u32 older;	/* the thread's row before this one */
-	__u32 named_by; /* as in its row_name; NO_ROW if it has none */
+	__u64 run;	      /* a run clock; the thread has it while this is its present row */
+	__u32 thread;	      /* an index in the thread table */
+	__u32 older;	      /* the thread's row before this one */
+	struct row_name name; /* all zeros while it is not in the map */
 } __attribute__((aligned(CACHE_LINE)));
 
 /* The map holds only as much of this as is used. */
@@ -52,10 +58,4 @@ ALWAYS_INLINE void row_add_wait(struct row_totals *totals, struct row_buckets *b
 	totals->sum_ns += wait_ns;
 }
 
-/* The key of the map that finds a thread's older rows. */
-struct row_name {
-	__u64 oldest_row; /* stands for the thread */
-	struct wait_key key;
-};
-
-_Static_assert(sizeof(struct row_head) == 2 * CACHE_LINE, "a head is two cache lines");
+_Static_assert(sizeof(struct row_head) == 3 * CACHE_LINE, "a head is three cache lines");

@@ -23,7 +23,7 @@ static double normal(void)
 
 static void add_row(struct table *table, unsigned int number, bool held_up, int first_pid)
 {
-	struct wait_key key = { .pid = first_pid + number };
+	struct key key = { .pid = first_pid + number };
 	struct row *row;
 
 	snprintf(key.comm, sizeof(key.comm), "%s", names[number % ARRAY_SIZE(names)]);

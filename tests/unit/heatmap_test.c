@@ -8,7 +8,7 @@
 
 static void add_waits(struct table *table, uint32_t pid, uint64_t ns, uint64_t count)
 {
-	struct row *row = table_row(table, &(struct wait_key){ .pid = pid });
+	struct row *row = table_row(table, &(struct key){ .pid = pid });
 
 	row->count += count;
 	row->max_ns = ns > row->max_ns ? ns : row->max_ns;

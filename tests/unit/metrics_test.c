@@ -90,7 +90,7 @@ TEST(labels_that_do_not_fit_are_refused_not_cut)
 	const struct key_list keys = { { KEY_CGROUP }, 1 };
 	char path[SERIES_LABELS_SIZE] = "", labels[SERIES_LABELS_SIZE];
 	size_t most = SERIES_LABELS_SIZE - sizeof("cgroup=\"\"");
-	struct row row = { .cgroup_path = memset(path, 'a', most) };
+	struct row row = { .key.cgroup = memset(path, 'a', most) };
 
 	assert_true(metrics_labels(labels, &keys, &row));
 	path[most] = 'a';

@@ -96,7 +96,7 @@ TEST(the_median_wakeup_is_split_into_parts_that_add_up)
 static struct row *add_waits(struct table *table, const char *comm, uint32_t pid, uint64_t ns,
 			     uint64_t count)
 {
-	struct wait_key key = { .pid = pid };
+	struct key key = { .pid = pid };
 	struct row *row;
 
 	memcpy(key.comm, comm, strlen(comm) + 1);
@@ -128,15 +128,6 @@ TEST(a_table_merges_by_key_and_keeps_run_time_for_the_next_wait)
 	table_next_interval(table);
 	assert_int_equal(add_waits(table, "runner", 1, 0, 0)->run_ns, 0);
 	table_free(table);
-}
-
-TEST(bytes_after_a_names_end_do_not_split_its_row)
-{
-	struct wait_key a = { .comm = "sh\0old", .tid = 1 }, b = { .comm = "sh", .tid = 2 };
-
-	a = key_project(&a, KEY_BIT(KEY_COMM));
-	b = key_project(&b, KEY_BIT(KEY_COMM));
-	assert_memory_equal(&a, &b, sizeof(a));
 }
 
 static void assert_prints(struct waits_style style, bool as_json, const char *expected)
@@ -212,7 +203,6 @@ int main(void)
 		cmocka_unit_test(percentiles_are_within_seven_percent),
 		cmocka_unit_test(the_median_wakeup_is_split_into_parts_that_add_up),
 		cmocka_unit_test(a_table_merges_by_key_and_keeps_run_time_for_the_next_wait),
-		cmocka_unit_test(bytes_after_a_names_end_do_not_split_its_row),
 		cmocka_unit_test(the_table_and_its_bars_print_as_documented),
 		cmocka_unit_test(the_json_line_prints_as_documented),
 	};

@@ -67,7 +67,7 @@ static char *unescape(const char *text)
 }
 
 /* A waker is an object with a name and a pid; the other keys are plain values. */
-static char *key_text(json_object *value, bool without_ids)
+static char *read_value(json_object *value, bool without_ids)
 {
 	json_object *comm = member(value, "comm", json_type_string);
 	json_object *pid = member(value, "pid", json_type_int);
@@ -93,7 +93,7 @@ static int read_key(json_object *row, bool without_ids, struct run *run, char *v
 		if (!json_object_object_get_ex(row, key_names[i], &value) ||
 		    (without_ids && (i == KEY_PID || i == KEY_TID)))
 			continue;
-		values[i] = key_text(value, without_ids);
+		values[i] = read_value(value, without_ids);
 		if (!values[i])
 			return error_no_memory(err);
 		mask |= KEY_BIT(i);

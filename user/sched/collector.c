@@ -8,9 +8,6 @@
 #include "probe/probes.h"
 #include "sched/skeleton.h"
 
-/* Often enough to name a cgroup before it is removed, and that no 32-bit bucket can lap. */
-#define TENDING_PERIOD_NS (2 * NS_PER_S)
-
 struct collector {
 	struct sched_bpf *skeleton;
 	struct table *table;
@@ -95,7 +92,7 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	if (!result)
 		result = mapped_array_open(&collector->losses, skeleton->maps.losses, err);
 	if (!result)
-		result = rows_new(skeleton, &collector->rows, err);
+		result = rows_new(skeleton, selector_workloads(selector), &collector->rows, err);
 	if (!result && opts->roles)
 		result = roles_new(skeleton, &collector->roles, err);
 	if (!result && opts->causes)
@@ -170,16 +167,12 @@ int collector_fd(const struct collector *collector)
 
 uint64_t collector_deadline(const struct collector *collector)
 {
-	return table_totals(collector->table)->end_ns + TENDING_PERIOD_NS;
+	return rows_deadline(collector->rows);
 }
 
 int collector_tend(struct collector *collector, struct error *err)
 {
-	uint64_t now_ns = monotonic_ns();
-
-	if (now_ns >= collector_deadline(collector))
-		return collector_drain(collector, err);
-	return rows_tend(collector->rows, collector->table, now_ns, err);
+	return rows_tend(collector->rows, collector->table, monotonic_ns(), err);
 }
 
 struct causes *collector_causes(const struct collector *collector)

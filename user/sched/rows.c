@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "sys/cgroup_names.h"
+#include "base/clock.h"
 #include "sched/pool.h"
 #include "sched/skeleton.h"
 #include "run_clock.h"
@@ -18,6 +18,12 @@ enum {
 	SPINS_BEFORE_YIELD = 100
 };
 
+/* Often enough that no 32-bit bucket can lap. */
+#define DRAIN_PERIOD_NS (2 * NS_PER_S)
+#define NAMES_POLL_NS (250 * NS_PER_MS)
+
+#define WORKLOAD_KEYS (CGROUP_KEYS & ~KEY_BIT(KEY_CGROUP))
+
 struct rows {
 	struct sched_bpf *skeleton;
 	struct pool pool;
@@ -27,7 +33,9 @@ struct rows {
 	struct reading *readings; /* by row number */
 	uint32_t highest_read;
 	struct row_buckets copy; /* of the snapshot in hand */
-	struct cgroup_names *cgroups;
+	struct workloads *workloads;
+	uint64_t drained_ns;
+	uint64_t deadline_ns;
 	unsigned int keys;
 	uint64_t bucket_ns;
 	uint64_t most_live;
@@ -45,7 +53,8 @@ void rows_configure(struct sched_bpf *skeleton, uint32_t row_count, int cpus)
 	pool_configure(skeleton, row_count, cpus);
 }
 
-int rows_new(struct sched_bpf *skeleton, struct rows **out, struct error *err)
+int rows_new(struct sched_bpf *skeleton, struct workloads *workloads, struct rows **out,
+	     struct error *err)
 {
 	uint32_t row_count = bpf_map__max_entries(skeleton->maps.row_numbers);
 	struct rows *rows = calloc(1, sizeof(*rows));
@@ -57,9 +66,10 @@ int rows_new(struct sched_bpf *skeleton, struct rows **out, struct error *err)
 	rows->keys = skeleton->rodata->config.keys;
 	rows->bucket_ns = skeleton->rodata->config.bucket_ns;
 	rows->readings = calloc(row_count + 1, sizeof(*rows->readings));
-	if (rows->keys & KEY_BIT(KEY_CGROUP))
-		rows->cgroups = cgroup_names_new();
-	if (!rows->readings || (rows->keys & KEY_BIT(KEY_CGROUP) && !rows->cgroups))
+	rows->workloads = workloads;
+	rows->drained_ns = monotonic_ns();
+	rows->deadline_ns = rows->drained_ns + DRAIN_PERIOD_NS;
+	if (!rows->readings)
 		result = error_no_memory(err);
 	if (!result)
 		result = mapped_array_open(&rows->threads, skeleton->maps.threads, err);
@@ -83,7 +93,6 @@ void rows_free(struct rows *rows)
 	mapped_array_release(&rows->buckets);
 	mapped_array_release(&rows->heads);
 	mapped_array_release(&rows->threads);
-	cgroup_names_free(rows->cgroups);
 	free(rows->readings);
 	free(rows);
 }
@@ -132,23 +141,25 @@ static bool stayed_at(const struct row_head *head, uint64_t sequence)
 	return sequence % 2 == 0 && load_acquire(head->sequence) == sequence;
 }
 
-static struct row *row_for(struct rows *rows, const struct row_head *head, struct table *table)
+/* By names and not by ids, so a service that has been restarted stays one row. */
+static struct row *row_for(struct rows *rows, const struct wait_key *thread, struct table *table)
 {
-	struct wait_key key = key_project(&head->key, rows->keys);
-	const char *path;
-	struct row *row;
+	struct workload workload = { 0 };
+	const char *cgroup = NULL;
+	struct key key;
 
-	if (!rows->cgroups)
-		return table_row(table, &key);
-	path = cgroup_name(rows->cgroups, key.cgroup);
-	if (!path)
-		return NULL;
-	/* A restarted service has a new id and the same path, and should stay one row. */
-	key.cgroup = hash_bytes(path, strlen(path));
-	row = table_row(table, &key);
-	if (row && !row->cgroup_path && !(row->cgroup_path = strdup(path)))
-		return NULL;
-	return row;
+	if (rows->keys & KEY_BIT(KEY_CGROUP))
+		cgroup = cgroup_name(workloads_cgroups(rows->workloads), thread->cgroup);
+	if (rows->keys & WORKLOAD_KEYS)
+		workload = workloads_find(rows->workloads, thread->cgroup, thread->process);
+	key = key_of(thread, cgroup, workload);
+	key = key_project(&key, rows->keys);
+	return table_row(table, &key);
+}
+
+static const struct wait_key *key_in_row(const struct rows *rows, uint32_t number)
+{
+	return &((const struct row_head *)mapped_item(&rows->heads, number))->key;
 }
 
 static int add_snapshot(struct rows *rows, uint32_t number, const struct row_snapshot *now,
@@ -160,7 +171,7 @@ static int add_snapshot(struct rows *rows, uint32_t number, const struct row_sna
 	if (now->totals.count == reading->last.totals.count &&
 	    now->recent_count == reading->last.recent_count && run_ns <= reading->run_ns)
 		return 0;
-	row = row_for(rows, mapped_item(&rows->heads, number), table);
+	row = row_for(rows, key_in_row(rows, number), table);
 	if (!row)
 		return -ENOMEM;
 	row->touched_ns = now_ns;
@@ -202,11 +213,10 @@ static int drain_row(struct rows *rows, uint32_t number, struct table *table, ui
 static uint32_t recycle(struct rows *rows, uint32_t number)
 {
 	struct row_head *head = mapped_item(&rows->heads, number);
-	const struct row_name name = { .oldest_row = head->named_by, .key = head->key };
 	uint32_t older = head->older;
 
-	if (head->named_by != NO_ROW)
-		bpf_map_delete_elem(bpf_map__fd(rows->skeleton->maps.row_numbers), &name);
+	if (head->name.oldest_row != NO_ROW)
+		bpf_map_delete_elem(bpf_map__fd(rows->skeleton->maps.row_numbers), &head->name);
 	if (head->totals.count)
 		memset(mapped_item(&rows->buckets, number), 0, buckets_size(rows));
 	memset(head, 0, sizeof(*head));
@@ -239,6 +249,8 @@ int rows_drain(struct rows *rows, struct table *table, uint64_t now_ns, struct e
 	uint32_t number = NO_ROW;
 	int result;
 
+	rows->drained_ns = now_ns;
+	rows->deadline_ns = now_ns + DRAIN_PERIOD_NS;
 	doorbell_consume(&rows->pool.doorbell);
 	result = drain_retired(rows, table, now_ns, err);
 	while (!result && (number = pool_next(&rows->pool, ROWS_TAKEN, number)))
@@ -251,8 +263,31 @@ int rows_doorbell_fd(const struct rows *rows)
 	return rows->pool.doorbell.fd;
 }
 
+uint64_t rows_deadline(const struct rows *rows)
+{
+	return rows->deadline_ns;
+}
+
+/* A container's name comes a moment after its threads. Drained before that, it gets two rows. */
+static bool names_are_due(struct rows *rows)
+{
+	uint32_t number = NO_ROW;
+	struct error ignored;
+
+	while (rows->keys & WORKLOAD_KEYS && (number = pool_next(&rows->pool, ROWS_TAKEN, number)))
+		if (!reach_row(rows, number, &ignored) &&
+		    workloads_awaits_names(rows->workloads, key_in_row(rows, number)->cgroup))
+			return true;
+	return false;
+}
+
 int rows_tend(struct rows *rows, struct table *table, uint64_t now_ns, struct error *err)
 {
+	if (now_ns >= rows->deadline_ns) {
+		if (now_ns >= rows->drained_ns + 2 * DRAIN_PERIOD_NS || !names_are_due(rows))
+			return rows_drain(rows, table, now_ns, err);
+		rows->deadline_ns = now_ns + NAMES_POLL_NS;
+	}
 	return doorbell_consume(&rows->pool.doorbell) ? drain_retired(rows, table, now_ns, err) : 0;
 }
 

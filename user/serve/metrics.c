@@ -37,41 +37,19 @@ static void append_name(struct labels *labels, const char *name, size_t max)
 	}
 }
 
-/* A thread that takes the name of the rest must not give two series the same labels. */
-static void append_comm(struct labels *labels, const char comm[COMM_SIZE])
+static void append_value(struct labels *labels, enum key_field field, const struct key *key)
 {
-	if (!strncmp(comm, OTHER, COMM_SIZE))
+	char room[KEY_TEXT_SIZE];
+	const char *text = key_text(key, field, room);
+
+	/* Without the pid, which would make a series for each process. */
+	if (field == KEY_WAKER && key->waker.type == WAKER_TASK)
+		*strrchr(room, '[') = '\0';
+	/* Whoever takes the name of the rest must not give two series the same labels. */
+	if (!strcmp(text, OTHER))
 		append(labels, "\\\\x6fther");
 	else
-		append_name(labels, comm, COMM_SIZE);
-}
-
-static void append_number(struct labels *labels, uint32_t number)
-{
-	char digits[16];
-
-	snprintf(digits, sizeof(digits), "%" PRIu32, number);
-	append(labels, digits);
-}
-
-static void append_value(struct labels *labels, enum key_field field, const struct row *row)
-{
-	const struct wait_key *key = &row->key;
-
-	if (field == KEY_COMM)
-		append_comm(labels, key->comm);
-	else if (field == KEY_CGROUP)
-		append_name(labels, row->cgroup_path ? row->cgroup_path : "", WHOLE_STRING);
-	else if (field == KEY_KIND)
-		append(labels, kind_names[key->kind]);
-	else if (field == KEY_WAKER && key->waker.type == WAKER_TASK)
-		append_comm(labels, key->waker.comm);
-	else if (field == KEY_WAKER)
-		append(labels, key->waker.type == WAKER_INTERRUPT ? "<interrupt>" : "-");
-	else
-		append_number(labels, field == KEY_PID	 ? key->pid
-				      : field == KEY_TID ? key->tid
-							 : key->cpu);
+		append_name(labels, text, WHOLE_STRING);
 }
 
 bool metrics_labels(char text[SERIES_LABELS_SIZE], const struct key_list *keys,
@@ -84,7 +62,7 @@ bool metrics_labels(char text[SERIES_LABELS_SIZE], const struct key_list *keys,
 		append(&labels, key_names[keys->fields[i]]);
 		append(&labels, "=\"");
 		if (row)
-			append_value(&labels, keys->fields[i], row);
+			append_value(&labels, keys->fields[i], &row->key);
 		else
 			append(&labels, OTHER);
 		append(&labels, "\"");

@@ -5,9 +5,8 @@
 
 #include "base/array.h"
 
-const char *const sort_names[] = { "wait", "hitcount", "wait%", "run",	 "p50", "p90",
-				   "p99",  "p999",     "max",	"comm",	 "pid", "tid",
-				   "cpu",  "cgroup",   "kind",	"waker", NULL };
+const char *const sort_names[] = { "wait", "hitcount", "wait%", "run", "p50",
+				   "p90",  "p99",      "p999",	"max", KEY_TABLE(KEY_NAME) NULL };
 
 _Static_assert(ARRAY_SIZE(sort_names) == SORT_FIRST_KEY + KEY_FIELDS + 1, "every field has a name");
 
@@ -40,30 +39,6 @@ static double figure(const struct row *row, enum sort_field field)
 	}
 }
 
-static int compare_key(const struct row *a, const struct row *b, enum key_field field)
-{
-	int result;
-
-	switch (field) {
-	case KEY_COMM:
-		return memcmp(a->key.comm, b->key.comm, COMM_SIZE);
-	case KEY_PID:
-		return COMPARE(a->key.pid, b->key.pid);
-	case KEY_TID:
-		return COMPARE(a->key.tid, b->key.tid);
-	case KEY_CPU:
-		return COMPARE(a->key.cpu, b->key.cpu);
-	case KEY_CGROUP:
-		return strcmp(a->cgroup_path, b->cgroup_path);
-	case KEY_KIND:
-		return COMPARE(a->key.kind, b->key.kind);
-	default:
-		result = memcmp(a->key.waker.comm, b->key.waker.comm, COMM_SIZE);
-		result = result ? result : COMPARE(a->key.waker.pid, b->key.waker.pid);
-		return result ? result : COMPARE(a->key.waker.type, b->key.waker.type);
-	}
-}
-
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
@@ -72,7 +47,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	int result;
 
 	if (field >= SORT_FIRST_KEY) {
-		result = compare_key(a, b, (enum key_field)(field - SORT_FIRST_KEY));
+		result = key_compare(&a->key, &b->key, (enum key_field)(field - SORT_FIRST_KEY));
 	} else {
 		double of_a = figure(a, field), of_b = figure(b, field);
 
@@ -81,7 +56,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	if (sorting->order.descending)
 		result = -result;
 	for (unsigned int i = 0; !result && i < sorting->keys->count; i++)
-		result = compare_key(a, b, sorting->keys->fields[i]);
+		result = key_compare(&a->key, &b->key, sorting->keys->fields[i]);
 	return result;
 }
 

@@ -10,43 +10,12 @@
 
 #define RUN_TIME_KEPT_NS (10 * NS_PER_S)
 
-const char *const key_names[] = { "comm", "pid", "tid", "cpu", "cgroup", "kind", "waker", NULL };
-const char *const kind_names[] = { "woken", "preempted", NULL };
+_Static_assert(offsetof(struct row, key) == offsetof(struct key_entry, key), "a row is an entry");
 
 struct table {
 	struct hash_map rows;
 	struct table_totals totals;
 };
-
-unsigned int key_list_mask(const struct key_list *keys)
-{
-	unsigned int mask = 0;
-
-	for (unsigned int i = 0; i < keys->count; i++)
-		mask |= KEY_BIT(keys->fields[i]);
-	return mask;
-}
-
-struct wait_key key_project(const struct wait_key *key, unsigned int mask)
-{
-	struct wait_key out = {
-		.pid = mask & KEY_BIT(KEY_PID) ? key->pid : 0,
-		.tid = mask & KEY_BIT(KEY_TID) ? key->tid : 0,
-		.cpu = mask & KEY_BIT(KEY_CPU) ? key->cpu : 0,
-		.kind = mask & KEY_BIT(KEY_KIND) ? key->kind : 0,
-		.cgroup = mask & KEY_BIT(KEY_CGROUP) ? key->cgroup : 0,
-	};
-
-	/* The kernel may leave an older name's bytes after the NUL. */
-	if (mask & KEY_BIT(KEY_COMM))
-		memcpy(out.comm, key->comm, strnlen(key->comm, COMM_SIZE));
-	if (mask & KEY_BIT(KEY_WAKER)) {
-		memcpy(out.waker.comm, key->waker.comm, strnlen(key->waker.comm, COMM_SIZE));
-		out.waker.pid = key->waker.pid;
-		out.waker.type = key->waker.type;
-	}
-	return out;
-}
 
 uint64_t row_percentile(const struct row *row, unsigned int permille)
 {
@@ -72,8 +41,8 @@ int row_merge(struct row *into, const struct row *from)
 
 void row_release(struct row *row)
 {
-	free(row->cgroup_path);
-	row->cgroup_path = NULL;
+	free(row->strings);
+	row->strings = NULL;
 	histogram_release(&row->fine);
 	histogram_release(&row->linear);
 }
@@ -83,7 +52,7 @@ struct table *table_new(void)
 	struct table *table = calloc(1, sizeof(*table));
 
 	if (table)
-		table->rows = HASH_MAP_OF(struct row, key);
+		table->rows = HASH_MAP_OF(struct row, slot);
 	return table;
 }
 
@@ -108,9 +77,24 @@ struct table_totals *table_totals(struct table *table)
 	return &table->totals;
 }
 
-struct row *table_row(struct table *table, const struct wait_key *key)
+struct row *table_row(struct table *table, const struct key *key)
 {
-	return hash_map_find_or_add(&table->rows, key);
+	return key_map_find_or_add(&table->rows, key);
+}
+
+int table_merge(struct table *into, const struct table *from, unsigned int mask)
+{
+	for (size_t i = 0; i < from->rows.count; i++) {
+		const struct row *row = from->rows.items[i];
+		struct key key = key_project(&row->key, mask);
+		struct row *merged = table_row(into, &key);
+
+		if (!merged || row_merge(merged, row))
+			return -ENOMEM;
+	}
+	into->totals.dropped += from->totals.dropped;
+	into->totals.discarded += from->totals.discarded;
+	return 0;
 }
 
 struct row **table_rows(struct table *table, size_t *count)

@@ -4,26 +4,13 @@
 #include <stddef.h>
 
 #include "stats/histogram.h"
-#include "wait_key.h"
+#include "stats/key.h"
 
-/* The names of enum key_field and enum wait_kind; each list ends with NULL. */
-extern const char *const key_names[];
-extern const char *const kind_names[];
-
-/* The keys that were asked for, in their order. */
-struct key_list {
-	enum key_field fields[KEY_FIELDS];
-	unsigned int count;
-};
-
-unsigned int key_list_mask(const struct key_list *keys);
-
-/* `key` with only the fields in `mask`. */
-struct wait_key key_project(const struct wait_key *key, unsigned int mask);
-
+/* It starts like a struct key_entry. */
 struct row {
-	struct wait_key key;
-	char *cgroup_path; /* owned; set with KEY_CGROUP */
+	uint64_t slot;
+	char *strings; /* those of the key, in a table's row */
+	struct key key;
 	uint64_t count;
 	uint64_t sum_ns;
 	uint64_t run_ns;
@@ -58,8 +45,12 @@ void table_free(struct table *table); /* accepts NULL */
 
 struct table_totals *table_totals(struct table *table);
 
-/* Finds or adds the row; NULL without memory. The pointer holds until the next interval. */
-struct row *table_row(struct table *table, const struct wait_key *key);
+/* Finds or adds the row, with copies of the key's strings; NULL without memory. Rows never move. */
+struct row *table_row(struct table *table, const struct key *key);
+
+/* Adds each row of `from`, also those that only ran, with only the keys in `mask`; and its losses.
+ */
+int table_merge(struct table *into, const struct table *from, unsigned int mask);
 
 /* The rows in which a wait ended. The array is the table's, and holds until a row is added. */
 struct row **table_rows(struct table *table, size_t *count);

@@ -11,6 +11,7 @@
 #include "types.h"
 
 #define RETRY_NS (50 * NS_PER_MS) /* for names that have not appeared yet */
+#define NAMES_DUE_NS (2 * NS_PER_S)
 
 enum {
 	MOST_PROCESS_NAMES = 16384
@@ -27,6 +28,7 @@ struct owner {
 	uint64_t cgroup;
 	struct naming *naming;
 	uint64_t version; /* of the containers' names that it was made from */
+	uint64_t names_due_ns;
 	bool is_final;
 };
 
@@ -160,6 +162,8 @@ static void improve(struct workloads *workloads, struct owner *owner)
 	cgroup_path_owners(path, &ids);
 	if (!owner->naming && (*ids.container_id || *ids.pod_uid))
 		update_containers(workloads);
+	if (!owner->naming && *ids.container_id && *ids.pod_uid)
+		owner->names_due_ns = monotonic_ns() + NAMES_DUE_NS;
 	name_owner(workloads, owner, &ids);
 }
 
@@ -187,6 +191,15 @@ struct workload workloads_find(struct workloads *workloads, uint64_t cgroup, con
 	if (!*workload.name)
 		workload.name = keep_process_name(workloads, process);
 	return workload;
+}
+
+bool workloads_awaits_names(struct workloads *workloads, uint64_t cgroup)
+{
+	const struct owner *owner;
+
+	workloads_find(workloads, cgroup, "");
+	owner = hash_map_find(&workloads->owners, &cgroup);
+	return owner && !owner->is_final && monotonic_ns() < owner->names_due_ns;
 }
 
 void workloads_trim(struct workloads *workloads)

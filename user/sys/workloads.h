@@ -24,6 +24,9 @@ void workloads_free(struct workloads *workloads);	/* accepts NULL */
  */
 struct workload workloads_find(struct workloads *workloads, uint64_t cgroup, const char *process);
 
+/* Whether the cgroup is a pod's container, first seen just now, whose name has yet to appear. */
+bool workloads_awaits_names(struct workloads *workloads, uint64_t cgroup);
+
 /* For cgroup_name(), cgroup_parent() and cgroup_is_within(). */
 struct cgroup_names *workloads_cgroups(const struct workloads *workloads);
 

@@ -17,28 +17,6 @@ struct watch_opts watch_defaults(void)
 				    } };
 }
 
-static int add_key(void *field, const char *text, struct error *err)
-{
-	struct key_list *keys = field;
-	int key = option_choice(text, key_names, err);
-
-	if (key < 0)
-		return strcmp(text, "none")
-			       ? key
-			       : error_input(err,
-					     "'none' stands alone; leave it or the other keys out");
-	if (key_list_mask(keys) & KEY_BIT(key))
-		return error_input(err, "'%s' is listed twice; leave one out", text);
-	keys->fields[keys->count++] = key;
-	return 0;
-}
-
-static int set_keys(void *field, const char *text, struct error *err)
-{
-	((struct key_list *)field)->count = 0;
-	return strcmp(text, "none") ? option_list(field, text, add_key, err) : 0;
-}
-
 static int set_kind(void *field, const char *text, struct error *err)
 {
 	int kind = option_choice(text, kind_names, err);
@@ -104,7 +82,7 @@ static int as_runqlat(struct waits_style *style, const char *keys, struct error 
 {
 	if (style->histogram == HISTOGRAM_NONE)
 		style->histogram = HISTOGRAM_LOG2;
-	return keys ? set_keys(&style->keys, keys, err) : 0;
+	return keys ? option_keys(&style->keys, keys, err) : 0;
 }
 
 static int set_per_process(void *field, const char *text, struct error *err)
@@ -129,7 +107,7 @@ static int set_milliseconds(void *field, const char *text, struct error *err)
 #define AT(member) offsetof(struct watch_opts, member)
 
 const struct option_spec counting_options[] = {
-	{ "keys", 0, "LIST", "of comm,pid,tid,cpu,cgroup,kind,waker; or none", set_keys,
+	{ "keys", 0, "LIST", "comm, pid, tid, cpu, cgroup, workload, pod...; or none", option_keys,
 	  AT(style.keys) },
 	{ "kind", 0, "woken|preempted", "count one kind of wait (default: both)", set_kind,
 	  AT(style.kinds) },

@@ -22,52 +22,6 @@ void time_of_day_print(FILE *out, uint64_t realtime_ns, bool with_ms)
 		fprintf(out, ".%03u", (unsigned int)(realtime_ns % NS_PER_S / NS_PER_MS));
 }
 
-void waker_print(FILE *out, const struct waker *waker, int width)
-{
-	char comm[ESCAPED_SIZE(COMM_SIZE)], text[sizeof(comm) + 16];
-
-	if (waker->type == WAKER_TASK)
-		snprintf(text, sizeof(text), "%s[%u]",
-			 text_escape(comm, sizeof(comm), waker->comm, COMM_SIZE), waker->pid);
-	else
-		snprintf(text, sizeof(text), "%s",
-			 waker->type == WAKER_INTERRUPT ? "<interrupt>" : "-");
-	fprintf(out, "%-*s", width, text);
-}
-
-void waker_json(struct json *json, const struct waker *waker)
-{
-	if (waker->type == WAKER_NONE) {
-		json_null(json, "waker");
-		return;
-	}
-	json_begin_object(json, "waker");
-	json_name(json, "comm", waker->type == WAKER_TASK ? waker->comm : "<interrupt>", COMM_SIZE);
-	json_uint(json, "pid", waker->pid);
-	json_bool(json, "interrupt", waker->type == WAKER_INTERRUPT);
-	json_end_object(json);
-}
-
-static uint32_t number_key(const struct wait_key *key, enum key_field field)
-{
-	return field == KEY_PID ? key->pid : field == KEY_TID ? key->tid : key->cpu;
-}
-
-static void print_key(FILE *out, const struct row *row, enum key_field field)
-{
-	fprintf(out, "%s: ", key_names[field]);
-	if (field == KEY_COMM)
-		text_print(out, row->key.comm, COMM_SIZE, COMM_SIZE);
-	else if (field == KEY_CGROUP)
-		text_print(out, row->cgroup_path, WHOLE_STRING, 40);
-	else if (field == KEY_KIND)
-		fprintf(out, "%-9s", kind_names[row->key.kind]);
-	else if (field == KEY_WAKER)
-		waker_print(out, &row->key.waker, 24);
-	else
-		fprintf(out, "%10u", number_key(&row->key, field));
-}
-
 /* Five columns: 91.2ms becomes 91ms. */
 static struct short_text narrow_duration(uint64_t ns)
 {
@@ -83,11 +37,8 @@ static void print_row(FILE *out, const struct row *row, const struct waits_style
 {
 	double percent = row_wait_percent(row);
 
-	fputc('{', out);
-	for (unsigned int i = 0; i < style->keys.count; i++) {
-		fputs(i ? ", " : " ", out);
-		print_key(out, row, style->keys.fields[i]);
-	}
+	fputs(style->keys.count ? "{ " : "{", out);
+	keys_print(out, &row->key, &style->keys);
 	fprintf(out,
 		" } hitcount: %10" PRIu64
 		"  wait: %6s  wait%%: %4.*f  p50: %5s  p99: %5s  max: %5s\n",
@@ -177,27 +128,10 @@ void figures_json(struct json *json, const struct row *row)
 	json_uint(json, "p999_ns", row_percentile(row, 999));
 }
 
-static void key_json(struct json *json, const struct row *row, enum key_field field)
-{
-	const char *name = key_names[field];
-
-	if (field == KEY_COMM)
-		json_name(json, name, row->key.comm, COMM_SIZE);
-	else if (field == KEY_CGROUP)
-		json_string(json, name, row->cgroup_path);
-	else if (field == KEY_KIND)
-		json_string(json, name, kind_names[row->key.kind]);
-	else if (field == KEY_WAKER)
-		waker_json(json, &row->key.waker);
-	else
-		json_uint(json, name, number_key(&row->key, field));
-}
-
 static void row_json(struct json *json, const struct row *row, const struct waits_style *style)
 {
 	json_begin_object(json, NULL);
-	for (unsigned int i = 0; i < style->keys.count; i++)
-		key_json(json, row, style->keys.fields[i]);
+	keys_json(json, &row->key, &style->keys);
 	figures_json(json, row);
 	log2_json(json, &row->fine);
 	json_begin_array(json, "linear");

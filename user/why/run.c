@@ -111,7 +111,7 @@ static int print_answer(struct inquiry *inquiry, struct error *err)
 {
 	struct causes *causes = collector_causes(inquiry->watcher.collector);
 	struct table *table = collector_table(inquiry->watcher.collector);
-	struct row *waits = table_row(table, &(struct wait_key){ 0 });
+	struct row *waits = table_row(table, &(struct key){ 0 });
 	FILE *out = session_output(inquiry->session);
 	struct answer answer = {
 		.subject = inquiry->subject,
