@@ -1,7 +1,7 @@
 /* Counts the calls of a function by their return address, and takes some of their stacks. */
 #include "common.bpf.h"
 
-#include "callers_place.bpf.h"
+#include "callers_location.bpf.h"
 #include "select.bpf.h"
 #include "stack.bpf.h"
 
@@ -19,18 +19,18 @@ struct callers_totals totals;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1); /* set by the loader */
-	__type(key, struct place);
+	__uint(max_entries, 1); /* set by user space */
+	__type(key, struct code_location);
 	__type(value, struct site_counts);
 } sites SEC(".maps");
 
-/* The choices of IFUNC resolvers that the loader has dealt with. */
+/* The choices of IFUNC resolvers that user space has dealt with. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 1024);
-	__type(key, struct place);
+	__type(key, struct code_location);
 	__type(value, __u8);
-} known_choices SEC(".maps");
+} known_ifunc_targets SEC(".maps");
 
 struct claim {
 	__u64 exec_id;
@@ -47,11 +47,11 @@ struct {
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, CALLERS_RING_SIZE);
-} notices SEC(".maps");
+} events SEC(".maps");
 
-static __always_inline struct sighting sight(const struct task_struct *task, __u64 address)
+static __always_inline struct sample take_sample(const struct task_struct *task, __u64 address)
 {
-	return (struct sighting){
+	return (struct sample){
 		.address = address,
 		.time_ns = bpf_ktime_get_ns(),
 		.pid = task_pid(task),
@@ -85,7 +85,7 @@ static __always_inline __u64 stack_in_use(struct task_struct *task, __u64 sp)
 /* The odds halve each time that a site's calls in this second double. */
 static __always_inline __u32 stack_weight(struct site_counts *site, __u64 call, __u64 now_ns)
 {
-	__u64 waiting = bpf_ringbuf_query(&notices, BPF_RB_AVAIL_DATA);
+	__u64 waiting = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA);
 	__u32 weight = 1;
 
 	if ((__s64)(now_ns - site->second_start_ns) >= SECOND_NS) {
@@ -95,7 +95,7 @@ static __always_inline __u32 stack_weight(struct site_counts *site, __u64 call, 
 
 	__s64 this_second = call - site->calls_before_second;
 
-	/* The rest of the ring is kept for notices that a held process waits on. */
+	/* The rest of the ring is kept for events that a held process waits on. */
 	if (waiting > CALLERS_STACKS_RING_SIZE - 2 * CALLERS_RING_SIZE)
 		return 0;
 	for (int i = 0; i < MOST_DOUBLINGS && this_second >= (__s64)CALLERS_STACKS_PER_S << i; i++)
@@ -106,20 +106,20 @@ static __always_inline __u32 stack_weight(struct site_counts *site, __u64 call, 
 }
 
 /* The size of a record must be a constant, so there is a copy of this for each of a few. */
-static __always_inline bool send_stack(void *kernel_ctx, const struct notice *notice,
+static __always_inline bool send_stack(void *kernel_ctx, const struct callers_event *event,
 				       const __u32 capacity)
 {
-	struct stack_notice *record = bpf_ringbuf_reserve(&notices, sizeof(*record) + capacity, 0);
+	struct stack_event *record = bpf_ringbuf_reserve(&events, sizeof(*record) + capacity, 0);
 
 	if (!record)
 		return false;
-	record->notice = *notice;
+	record->event = *event;
 	record->head.kernel_depth = 0;
 	if (kernel_ctx)
 		stack_take_kernel(kernel_ctx, &record->head);
 	stack_take_user(&record->head, record->copy, capacity);
-	/* Waking the loader costs the traced thread more than the copy, so it is done seldom. */
-	bpf_ringbuf_submit(record, bpf_ringbuf_query(&notices, BPF_RB_AVAIL_DATA) >
+	/* Waking user space costs the traced thread more than the copy, so it is done seldom. */
+	bpf_ringbuf_submit(record, bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
 						   CALLERS_STACKS_RING_SIZE / 16
 					   ? BPF_RB_FORCE_WAKEUP
 					   : BPF_RB_NO_WAKEUP);
@@ -127,65 +127,66 @@ static __always_inline bool send_stack(void *kernel_ctx, const struct notice *no
 }
 
 static __always_inline bool take_stack(void *kernel_ctx, struct task_struct *task,
-				       struct notice *notice, struct site_counts *site, __u64 call)
+				       struct callers_event *event, struct site_counts *site,
+				       __u64 call)
 {
-	notice->kind = NOTICE_STACK;
-	notice->weight = stack_weight(site, call, bpf_ktime_get_ns());
+	event->kind = CALLERS_STACK;
+	event->weight = stack_weight(site, call, bpf_ktime_get_ns());
 	/* By chance, not by turns, which could keep step with a loop in the program. */
-	if (!notice->weight || bpf_get_prandom_u32() & (notice->weight - 1))
+	if (!event->weight || bpf_get_prandom_u32() & (event->weight - 1))
 		return false;
-	notice->sighting = sight(task, notice->sighting.address);
+	event->sample = take_sample(task, event->sample.address);
 
 	__u64 size = stack_in_use(task, PT_REGS_SP((struct pt_regs *)bpf_task_pt_regs(task)));
 	bool is_sent;
 
 	if (size <= CALLERS_STACK_MAX / 32)
-		is_sent = send_stack(kernel_ctx, notice, CALLERS_STACK_MAX / 32);
+		is_sent = send_stack(kernel_ctx, event, CALLERS_STACK_MAX / 32);
 	else if (size <= CALLERS_STACK_MAX / 8)
-		is_sent = send_stack(kernel_ctx, notice, CALLERS_STACK_MAX / 8);
+		is_sent = send_stack(kernel_ctx, event, CALLERS_STACK_MAX / 8);
 	else if (size <= CALLERS_STACK_MAX * 3 / 8)
-		is_sent = send_stack(kernel_ctx, notice, CALLERS_STACK_MAX * 3 / 8);
+		is_sent = send_stack(kernel_ctx, event, CALLERS_STACK_MAX * 3 / 8);
 	else
-		is_sent = send_stack(kernel_ctx, notice, CALLERS_STACK_MAX);
-	__sync_fetch_and_add(&totals.copying_ns, bpf_ktime_get_ns() - notice->sighting.time_ns);
+		is_sent = send_stack(kernel_ctx, event, CALLERS_STACK_MAX);
+	__sync_fetch_and_add(&totals.copying_ns, bpf_ktime_get_ns() - event->sample.time_ns);
 	return is_sent;
 }
 
 /* Counting */
 
-static __noinline void add_site(const struct task_struct *task, struct notice *notice)
+static __noinline void add_site(const struct task_struct *task, struct callers_event *event)
 {
-	struct site_counts counts = { .first = sight(task, notice->sighting.address) };
+	struct site_counts counts = { .first = take_sample(task, event->sample.address) };
 
-	if (bpf_map_update_elem(&sites, &notice->place, &counts, BPF_NOEXIST))
+	if (bpf_map_update_elem(&sites, &event->location, &counts, BPF_NOEXIST))
 		return;
 	/* It is named at once, while its files are still within reach. */
-	notice->sighting = counts.first;
-	bpf_ringbuf_output(&notices, notice, sizeof(*notice), BPF_RB_FORCE_WAKEUP);
+	event->sample = counts.first;
+	bpf_ringbuf_output(&events, event, sizeof(*event), BPF_RB_FORCE_WAKEUP);
 }
 
 /* `kernel_ctx` is NULL for a user function. */
 static __always_inline int count_call(void *kernel_ctx, __u64 return_address)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct notice notice = { .kind = NOTICE_SITE, .sighting.address = return_address };
+	struct callers_event event = { .kind = CALLERS_SITE, .sample.address = return_address };
 	bool is_selected = select_current() && is_counting;
 	bool is_own = task_pid(task) == config.own_pid;
 
 	if (!is_selected && !is_own)
 		return 0;
 	if (kernel_ctx)
-		notice.place.offset = return_address;
+		event.location.offset = return_address;
 	else
-		find_place(task, return_address - 1, &notice.place);
+		find_location(task, return_address - 1, &event.location);
 	if (is_own)
-		notice.place = (struct place){ 0 };
+		event.location = (struct code_location){ 0 };
 
-	struct site_counts *site = bpf_map_lookup_elem(&sites, &notice.place);
+	struct site_counts *site = bpf_map_lookup_elem(&sites, &event.location);
 
 	if (unlikely(!site)) {
-		add_site(task, &notice);
-		site = bpf_map_lookup_elem(&sites, &notice.place);
+		add_site(task, &event);
+		site = bpf_map_lookup_elem(&sites, &event.location);
 	}
 	if (unlikely(!site)) {
 		__sync_fetch_and_add(&totals.dropped, 1);
@@ -194,7 +195,7 @@ static __always_inline int count_call(void *kernel_ctx, __u64 return_address)
 
 	__u64 call = __sync_fetch_and_add(&site->calls, 1);
 
-	if (config.takes_stacks && !is_own && !take_stack(kernel_ctx, task, &notice, site, call))
+	if (config.takes_stacks && !is_own && !take_stack(kernel_ctx, task, &event, site, call))
 		__sync_fetch_and_add(&site->untaken, 1);
 	return 0;
 }
@@ -258,26 +259,26 @@ int on_breakpoint(void *ctx)
 	return count_call(0, return_address((struct pt_regs *)bpf_task_pt_regs(task), false));
 }
 
-/* Work for the loader */
+/* Work for user space */
 
-/* The signal goes first, or the loader's SIGCONT could overtake it. */
-static __always_inline int ask_loader(enum notice_kind kind, const struct place *place,
-				      __u64 address)
+/* The signal goes first, or user space's SIGCONT could overtake it. */
+static __always_inline int ask_for_probes(enum callers_event_kind kind,
+					  const struct code_location *location, __u64 address)
 {
-	struct notice *notice = bpf_ringbuf_reserve(&notices, sizeof(*notice), 0);
+	struct callers_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
 
-	if (!notice) {
-		__sync_fetch_and_add(&totals.lost_notices, 1);
+	if (!event) {
+		__sync_fetch_and_add(&totals.lost_events, 1);
 		return 0;
 	}
-	*notice = (struct notice){
+	*event = (struct callers_event){
 		.kind = kind,
-		.place = *place,
-		.sighting = sight(bpf_get_current_task_btf(), address),
+		.location = *location,
+		.sample = take_sample(bpf_get_current_task_btf(), address),
 	};
 	if (config.holds)
 		bpf_send_signal(SIGSTOP);
-	bpf_ringbuf_submit(notice, BPF_RB_FORCE_WAKEUP);
+	bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
 	return 0;
 }
 
@@ -292,32 +293,24 @@ static __always_inline bool is_of_interest(struct task_struct *task)
 }
 
 SEC("uretprobe")
-int on_choice(struct pt_regs *regs)
+int on_resolver_return(struct pt_regs *regs)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct place place;
+	struct code_location location;
 
 	if (!is_of_interest(task))
 		return 0;
-	find_place(task, PT_REGS_RC(regs), &place);
-	if (bpf_map_lookup_elem(&known_choices, &place))
+	find_location(task, PT_REGS_RC(regs), &location);
+	if (bpf_map_lookup_elem(&known_ifunc_targets, &location))
 		return 0;
-	return ask_loader(NOTICE_CHOICE, &place, PT_REGS_RC(regs));
+	return ask_for_probes(CALLERS_IFUNC, &location, PT_REGS_RC(regs));
 }
 
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task)
 {
-	return is_of_interest(task) ? ask_loader(NOTICE_EXEC, &(struct place){ 0 }, 0) : 0;
-}
-
-SEC("tp_btf/sched_process_exit")
-int BPF_PROG(on_thread_exit, struct task_struct *task)
-{
-	if (task->pid != task->tgid || memory_of(task)->signal->flags & SIGNAL_GROUP_EXIT ||
-	    (select_config.pids.count && !id_is_in(&select_config.pids, task_pid(task))))
-		return 0;
-	return ask_loader(NOTICE_LEADER_GONE, &(struct place){ 0 }, 0);
+	return is_of_interest(task) ? ask_for_probes(CALLERS_EXEC, &(struct code_location){ 0 }, 0)
+				    : 0;
 }
 
 /* Writes the pid of each thread of interest. */

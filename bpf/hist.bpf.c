@@ -1,6 +1,6 @@
 /*
- * Runs the steps that the loader planned for an event. The verifier never sees the plan, so what
- * it accepts for one trigger it accepts for all.
+ * Runs the instructions that user space compiled for an event. The verifier never sees the
+ * bytecode, so what it accepts for one trigger it accepts for all.
  */
 #include "hist_glob.bpf.h"
 #include "hist_table.bpf.h"
@@ -8,100 +8,100 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* Steps that no plan of this run can hold: the verifier cuts them out of the program. */
+/* Instructions that no bytecode of this run can hold: the verifier cuts them out of the program. */
 const volatile __u64 hist_unused_ops;
 
 #define USED(op) (!(hist_unused_ops & 1ULL << (op)))
 
-static __always_inline __u64 narrow(const struct hist_step *step, __u64 value)
+static __always_inline __u64 narrow(const struct hist_insn *insn, __u64 value)
 {
-	__u32 spare = (64 - step->bits) & 63;
+	__u32 spare = (64 - insn->bits) & 63;
 
 	value <<= spare;
-	return step->flags & HIST_SIGNED ? (__u64)((__s64)value >> spare) : value >> spare;
+	return insn->flags & HIST_SIGNED ? (__u64)((__s64)value >> spare) : value >> spare;
 }
 
-static __always_inline bool is_in_user_space(const struct hist_step *step, const void *address)
+static __always_inline bool is_in_user_space(const struct hist_insn *insn, const void *address)
 {
-	return step->flags & HIST_USER || (step->flags & HIST_EITHER && (__s64)address >= 0);
+	return insn->flags & HIST_USER || (insn->flags & HIST_EITHER && (__s64)address >= 0);
 }
 
 /* A read that faults gives zeros. */
-static __always_inline void read_number(struct hist_workspace *ws, const struct hist_step *step)
+static __always_inline void read_number(struct hist_regfile *rf, const struct hist_insn *insn)
 {
-	const void *address = (void *)(*slot(ws, step->a) + step->value);
-	__u64 size = step->size, value = 0;
+	const void *address = (void *)(*reg(rf, insn->a) + insn->value);
+	__u64 size = insn->size, value = 0;
 
 	barrier_var(size);
 	if (size > sizeof(value))
 		return;
-	if (is_in_user_space(step, address))
+	if (is_in_user_space(insn, address))
 		bpf_probe_read_user(&value, size, address);
 	else
 		bpf_probe_read_kernel(&value, size, address);
-	*slot(ws, step->to) = narrow(step, value);
+	*reg(rf, insn->to) = narrow(insn, value);
 }
 
-static __always_inline void read_record(void *ctx, struct hist_workspace *ws,
-					const struct hist_step *step)
+static __always_inline void read_record(void *ctx, struct hist_regfile *rf,
+					const struct hist_insn *insn)
 {
-	__u64 size = step->size;
+	__u64 size = insn->size;
 
 	barrier_var(size);
 	if (size <= HIST_RECORD_WORDS * sizeof(__u64))
-		bpf_probe_read_kernel(slot(ws, step->to), size, ctx);
+		bpf_probe_read_kernel(reg(rf, insn->to), size, ctx);
 }
 
-__noinline int hist_copy(struct hist_workspace *ws, __u32 to, __u32 from, __u32 words)
+__noinline int hist_copy(struct hist_regfile *rf, __u32 to, __u32 from, __u32 words)
 {
-	if (!ws)
+	if (!rf)
 		return 0;
 	for (__u32 i = 0; i < HIST_KEY_WORDS && i < words; i++)
-		*slot(ws, to + i) = *slot(ws, from + i);
+		*reg(rf, to + i) = *reg(rf, from + i);
 	return 0;
 }
 
-__noinline int hist_zero(struct hist_workspace *ws, __u32 to, __u32 words)
+__noinline int hist_zero(struct hist_regfile *rf, __u32 to, __u32 words)
 {
-	if (!ws)
+	if (!rf)
 		return 0;
 	for (__u32 i = 0; i < HIST_KEY_WORDS && i < words; i++)
-		*slot(ws, to + i) = 0;
+		*reg(rf, to + i) = 0;
 	return 0;
 }
 
-__noinline int hist_load(struct hist_workspace *ws, __u32 to, __u32 from, __u32 words)
+__noinline int hist_load(struct hist_regfile *rf, __u32 to, __u32 from, __u32 words)
 {
-	if (!ws)
+	if (!rf)
 		return 0;
 	for (__u32 i = 0; i < HIST_VALUE_WORDS && i < words; i++)
-		*slot(ws, to + i) = arena_read(from + i);
+		*reg(rf, to + i) = arena_read(from + i);
 	return 0;
 }
 
-static __always_inline bool read_string(struct hist_workspace *ws, const struct hist_step *step)
+static __always_inline bool read_string(struct hist_regfile *rf, const struct hist_insn *insn)
 {
-	const void *address = (void *)(*slot(ws, step->a) + step->value);
-	__u64 size = step->size;
+	const void *address = (void *)(*reg(rf, insn->a) + insn->value);
+	__u64 size = insn->size;
 
-	hist_zero(ws, step->to, step->b);
+	hist_zero(rf, insn->to, insn->b);
 	barrier_var(size);
 	if (size > HIST_TEXT_BYTES)
 		return false;
-	if (is_in_user_space(step, address))
-		return bpf_probe_read_user_str(slot(ws, step->to), size, address) > 0;
-	return bpf_probe_read_kernel_str(slot(ws, step->to), size, address) > 0;
+	if (is_in_user_space(insn, address))
+		return bpf_probe_read_user_str(reg(rf, insn->to), size, address) > 0;
+	return bpf_probe_read_kernel_str(reg(rf, insn->to), size, address) > 0;
 }
 
-static __always_inline __u64 read_clock(struct hist_workspace *ws, const struct hist_step *step)
+static __always_inline __u64 read_clock(struct hist_regfile *rf, const struct hist_insn *insn)
 {
-	if (step->value == HIST_CLOCK_BOOT)
+	if (insn->value == HIST_CLOCK_BOOT)
 		return bpf_ktime_get_boot_ns();
-	if (step->value == HIST_CLOCK_TAI)
+	if (insn->value == HIST_CLOCK_TAI)
 		return bpf_ktime_get_tai_ns();
-	if (!ws->now)
-		ws->now = bpf_ktime_get_ns();
-	return ws->now;
+	if (!rf->now)
+		rf->now = bpf_ktime_get_ns();
+	return rf->now;
 }
 
 static __always_inline __u64 log2_up(__u64 value)
@@ -120,29 +120,29 @@ static __always_inline __u32 current_tid(void)
 					   : (__u32)bpf_get_current_pid_tgid();
 }
 
-static __always_inline void produce(void *ctx, struct hist_workspace *ws,
-				    const struct hist_step *step)
+static __always_inline void produce(void *ctx, struct hist_regfile *rf,
+				    const struct hist_insn *insn)
 {
-	__u64 *to = slot(ws, step->to);
+	__u64 *to = reg(rf, insn->to);
 
-	if (step->op == HIST_OP_TID && USED(HIST_OP_TID))
+	if (insn->op == HIST_OP_TID && USED(HIST_OP_TID))
 		*to = current_tid();
-	else if (step->op == HIST_OP_CPU)
+	else if (insn->op == HIST_OP_CPU)
 		*to = bpf_get_smp_processor_id();
-	else if (step->op == HIST_OP_TIME)
-		*to = read_clock(ws, step);
-	else if (step->op == HIST_OP_COMM)
+	else if (insn->op == HIST_OP_TIME)
+		*to = read_clock(rf, insn);
+	else if (insn->op == HIST_OP_COMM)
 		bpf_get_current_comm(to, HIST_COMM_WORDS * sizeof(*to));
 	else if (USED(HIST_OP_STACK))
 		bpf_get_stack(ctx, to, HIST_STACK_WORDS * sizeof(*to), 0);
 }
 
-static __always_inline __u64 calculate(struct hist_workspace *ws, const struct hist_step *step)
+static __always_inline __u64 calculate(struct hist_regfile *rf, const struct hist_insn *insn)
 {
-	__u64 a = *slot(ws, step->a);
-	__u64 b = step->flags & HIST_IMMEDIATE ? step->value : *slot(ws, step->b);
+	__u64 a = *reg(rf, insn->a);
+	__u64 b = insn->flags & HIST_IMMEDIATE ? insn->value : *reg(rf, insn->b);
 
-	switch (step->op) {
+	switch (insn->op) {
 	case HIST_OP_ADD:
 		return a + b;
 	case HIST_OP_SUB:
@@ -156,174 +156,182 @@ static __always_inline __u64 calculate(struct hist_workspace *ws, const struct h
 	}
 }
 
-static __always_inline bool compare(struct hist_workspace *ws, const struct hist_step *step)
+static __always_inline bool compare(struct hist_regfile *rf, const struct hist_insn *insn)
 {
-	__u64 bias = (__u64)(step->flags & HIST_SIGNED) << 63;
-	__u64 a = *slot(ws, step->a);
+	__u64 bias = (__u64)(insn->flags & HIST_SIGNED) << 63;
+	__u64 a = *reg(rf, insn->a);
 
-	switch (step->op) {
+	switch (insn->op) {
 	case HIST_OP_EQUAL:
-		return narrow(step, a) == step->value;
+		return narrow(insn, a) == insn->value;
 	case HIST_OP_BELOW:
-		return (a ^ bias) < (step->value ^ bias);
+		return (a ^ bias) < (insn->value ^ bias);
 	case HIST_OP_ABOVE:
-		return (a ^ bias) > (step->value ^ bias);
+		return (a ^ bias) > (insn->value ^ bias);
 	default:
-		return a & step->value;
+		return a & insn->value;
 	}
 }
 
-/* The steps on a row. Returns the step to go on with. */
-static __always_inline __u32 update(struct hist_workspace *ws, const struct hist_step *step)
+/* The instructions on a row. Returns the instruction to go on with. */
+static __always_inline __u32 update(struct hist_regfile *rf, const struct hist_insn *insn)
 {
-	__u32 at = *slot(ws, step->b) + step->value;
-	__u64 a = *slot(ws, step->a), old;
+	__u32 at = *reg(rf, insn->b) + insn->value;
+	__u64 a = *reg(rf, insn->a), old;
 	__u64 *word = arena_word(at);
 
 	if (!word)
-		return step->fail;
-	if (step->op == HIST_OP_SUM) {
+		return insn->fail;
+	if (insn->op == HIST_OP_SUM) {
 		__sync_fetch_and_add(word, a);
-	} else if (step->op == HIST_OP_STORE) {
-		hist_store(ws, step->a, at, step->size);
-	} else if (step->op == HIST_OP_ASSIGN) {
-		hist_store(ws, step->a, at + 1, step->size);
+	} else if (insn->op == HIST_OP_STORE) {
+		hist_store(rf, insn->a, at, insn->size);
+	} else if (insn->op == HIST_OP_ASSIGN) {
+		hist_store(rf, insn->a, at + 1, insn->size);
 		__sync_lock_test_and_set(word, 1);
-	} else if (step->op == HIST_OP_FETCH && USED(HIST_OP_FETCH)) {
-		if (!*word || (step->flags & HIST_ONCE && !__sync_lock_test_and_set(word, 0)))
-			return step->fail;
-		hist_load(ws, step->to, at + 1, step->size);
-	} else if (step->op == HIST_OP_MAX) {
+	} else if (insn->op == HIST_OP_FETCH && USED(HIST_OP_FETCH)) {
+		if (!*word || (insn->flags & HIST_ONCE && !__sync_lock_test_and_set(word, 0)))
+			return insn->fail;
+		hist_load(rf, insn->to, at + 1, insn->size);
+	} else if (insn->op == HIST_OP_MAX) {
 		old = *(volatile __u64 *)word;
 		if (a <= old)
-			return step->fail;
+			return insn->fail;
 		if (__sync_val_compare_and_swap(word, old, a) != old)
-			return ws->step; /* another CPU raised it meanwhile: once more */
+			return rf->pc; /* another CPU raised it meanwhile: once more */
 	} else if (__sync_lock_test_and_set(word, a) == a) {
-		return step->fail;
+		return insn->fail;
 	}
-	return step->next;
+	return insn->next;
 }
 
-static __always_inline __u32 run_step(void *ctx, struct hist_workspace *ws,
-				      const struct hist_step *step)
+static __always_inline __u32 run_insn(void *ctx, struct hist_regfile *rf,
+				      const struct hist_insn *insn)
 {
 	bool passed = true;
 
-	switch (step->op) {
+	switch (insn->op) {
 	case HIST_OP_CONST:
-		*slot(ws, step->to) = step->value;
+		*reg(rf, insn->to) = insn->value;
 		break;
 	case HIST_OP_LOAD:
 		if (USED(HIST_OP_LOAD))
-			read_number(ws, step);
+			read_number(rf, insn);
 		break;
 	case HIST_OP_RECORD:
-		read_record(ctx, ws, step);
+		read_record(ctx, rf, insn);
 		break;
 	case HIST_OP_NARROW:
-		*slot(ws, step->to) = narrow(step, *slot(ws, step->a) >> (step->value & 63));
+		*reg(rf, insn->to) = narrow(insn, *reg(rf, insn->a) >> (insn->value & 63));
 		break;
 	case HIST_OP_STRING:
-		passed = USED(HIST_OP_STRING) && read_string(ws, step);
+		passed = USED(HIST_OP_STRING) && read_string(rf, insn);
 		break;
 	case HIST_OP_COPY:
 		if (USED(HIST_OP_COPY)) {
-			hist_copy(ws, step->to, step->a, step->b);
-			hist_zero(ws, step->to + step->b, step->size - step->b);
+			hist_copy(rf, insn->to, insn->a, insn->b);
+			hist_zero(rf, insn->to + insn->b, insn->size - insn->b);
 		}
 		break;
 	case HIST_OP_TID ... HIST_OP_STACK:
-		produce(ctx, ws, step);
+		produce(ctx, rf, insn);
 		break;
 	case HIST_OP_ADD ... HIST_OP_LOG2:
-		*slot(ws, step->to) = calculate(ws, step);
+		*reg(rf, insn->to) = calculate(rf, insn);
 		break;
 	case HIST_OP_EQUAL ... HIST_OP_BITS:
-		passed = compare(ws, step);
+		passed = compare(rf, insn);
 		break;
 	case HIST_OP_MATCH:
-		passed = USED(HIST_OP_MATCH) && glob_match(ctx, ws, step);
+		passed = USED(HIST_OP_MATCH) && glob_match(ctx, rf, insn);
 		break;
 	case HIST_OP_FIND ... HIST_OP_HIT:
-		passed = row_find(ctx, ws, step);
+		passed = row_find(ctx, rf, insn);
 		break;
 	case HIST_OP_SUM ... HIST_OP_CHANGE:
-		return update(ws, step);
+		return update(rf, insn);
 	}
-	return passed ? step->next : step->fail;
+	return passed ? insn->next : insn->fail;
 }
 
 static long run_next(__u32 round, struct hist_run *run)
 {
-	struct hist_workspace *ws = run->ws;
-	const union hist_cell *cell = plan_cell(ws->step);
+	struct hist_regfile *rf = run->rf;
+	const union hist_code_word *code = code_word(rf->pc);
 
-	if (!cell)
+	if (!code)
 		return LOOP_DONE;
-	ws->step = run_step(run->ctx, ws, &cell->step);
-	return ws->step ? LOOP_ON : LOOP_DONE;
+	rf->pc = run_insn(run->ctx, rf, &code->insn);
+	return rf->pc ? LOOP_ON : LOOP_DONE;
 }
 
-static __always_inline struct hist_workspace *workspace_at(__u32 index)
+static __always_inline struct hist_regfile *regfile_at(__u32 index)
 {
-	return array_lookup(&hist_workspaces, index);
+	return array_lookup(&hist_regfiles, index);
 }
 
-static __always_inline bool workspace_take(struct hist_workspace *ws)
+static __always_inline bool regfile_take(struct hist_regfile *rf)
 {
-	return ws && !__sync_lock_test_and_set(&ws->busy, 1);
+	return rf && !__sync_lock_test_and_set(&rf->busy, 1);
 }
 
-/* A program on a uprobe can be preempted or interrupted while it holds its CPU's workspace. */
+/* A program on a uprobe can be preempted or interrupted while it holds its CPU's register file. */
 __noinline int hist_take_spare(void)
 {
-	for (__u32 i = 0; i < HIST_SPARE_WORKSPACES; i++)
-		if (workspace_take(workspace_at(i)))
+	for (__u32 i = 0; i < HIST_SPARE_REGFILES; i++)
+		if (regfile_take(regfile_at(i)))
 			return i;
 	arena_add(HIST_ARENA_MISSED, 1);
 	return -1;
 }
 
-static __always_inline void run_plan(void *ctx)
+static __always_inline void run_bytecode(void *ctx)
 {
 	struct hist_run run = { .ctx = ctx };
-	const union hist_cell *entry;
-	__u32 plan;
+	const union hist_code_word *entry;
+	__u32 bytecode;
 
 	if (!select_current())
 		return;
-	run.ws = workspace_at(HIST_SPARE_WORKSPACES + bpf_get_smp_processor_id());
-	if (!workspace_take(run.ws))
-		run.ws = workspace_at(hist_take_spare());
-	if (!run.ws)
+	run.rf = regfile_at(HIST_SPARE_REGFILES + bpf_get_smp_processor_id());
+	if (!regfile_take(run.rf))
+		run.rf = regfile_at(hist_take_spare());
+	if (!run.rf)
 		return;
-	/* Read while busy: that is how the loader knows when an old plan is out of use. */
-	plan = arena_read(HIST_ARENA_PLAN);
-	entry = plan_cell(plan + bpf_get_attach_cookie(ctx) % HIST_COOKIE_EXEC);
-	if (plan && entry && entry->step.next) {
-		run.ws->step = entry->step.next;
-		run.ws->now = 0;
-		run.ws->slot[HIST_SLOT_CONTEXT] = (__u64)ctx;
+	/* Read while busy: that is how user space knows when an old bytecode is out of use. */
+	bytecode = arena_read(HIST_ARENA_ENTRY);
+	entry = code_word(bytecode + bpf_get_attach_cookie(ctx) % HIST_COOKIE_EXEC);
+	if (bytecode && entry && entry->insn.next) {
+		run.rf->pc = entry->insn.next;
+		run.rf->now = 0;
+		run.rf->reg[HIST_REG_CONTEXT] = (__u64)ctx;
 		bpf_loop(LOOP_LONGEST, run_next, &run, 0);
 	}
-	store_release(run.ws->busy, 0);
+	store_release(run.rf->busy, 0);
 }
 
-/* Both return 1, which leaves the event to a perf that runs beside us. */
+/* These two return 1, which leaves the event to a perf that runs beside us. */
 SEC("tracepoint")
 int hist_event(void *ctx)
 {
 	/* If perf had the event open before us, this runs before select_on_exec. */
 	if (select_config.by_descent && bpf_get_attach_cookie(ctx) & HIST_COOKIE_EXEC)
 		select_at_exec(bpf_get_current_task_btf());
-	run_plan(ctx);
+	run_bytecode(ctx);
 	return 1;
 }
 
 SEC("kprobe")
 int hist_probe(void *ctx)
 {
-	run_plan(ctx);
+	run_bytecode(ctx);
 	return 1;
+}
+
+/* The uprobe is ours alone, so perf is spared a sample. */
+SEC("uprobe")
+int hist_uprobe(void *ctx)
+{
+	run_bytecode(ctx);
+	return 0;
 }

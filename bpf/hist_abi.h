@@ -1,19 +1,20 @@
-/* The plan that the hist program runs, and the tables that it fills. Shared with the loader. */
+/* The bytecode that the hist program runs, and the tables that it fills. Shared with user space. */
 #pragma once
 
 #include "types.h"
 
 /*
- * All tables live in one array of 64-bit words, the arena, which the loader maps. Its first
+ * All tables live in one array of 64-bit words, the arena, which user space maps. Its first
  * cache line is for control.
  */
 enum {
 	HIST_LINE_WORDS = 8,
-	HIST_ARENA_PLAN = 0,   /* the step at which the running plan starts; 0 counts nothing */
-	HIST_ARENA_MISSED = 1, /* events that found no free workspace */
+	HIST_ARENA_ENTRY =
+		0, /* the instruction at which the running bytecode starts; 0 counts nothing */
+	HIST_ARENA_MISSED = 1, /* events that found no free register file */
 };
 
-/* An event's cookie is its number in the plan, with this for sched_process_exec. */
+/* An event's cookie is its number in the bytecode, with this for sched_process_exec. */
 enum {
 	HIST_COOKIE_EXEC = 1 << 16
 };
@@ -44,13 +45,14 @@ enum {
 	HIST_STACK_WORDS = 16,
 	HIST_COMM_WORDS = 2,
 	HIST_TEXT_BYTES = 1024, /* the longest string that a filter sees */
-	HIST_SLOTS = 1024,	/* a power of two */
-	HIST_SLOT_CONTEXT = 0,	/* holds the address of the event's record or registers */
+	HIST_REGS = 1024,	/* a power of two */
+	HIST_REG_CONTEXT = 0,	/* holds the address of the event's record or registers */
 	HIST_RECORD_WORDS = 32, /* that one read copies; fields further on are read one by one */
-	HIST_SPARE_WORKSPACES = 64,
+	HIST_SPARE_REGFILES = 64,
 };
 
-/* Steps compute on the slots of a workspace. "Operand" is slot b, or `value` if IMMEDIATE. */
+/* Instructions compute on the registers of a register file. "Operand" is register b, or `value` if
+ * IMMEDIATE. */
 enum hist_op {
 	HIST_OP_JUMP,
 	HIST_OP_CONST,	/* to = value */
@@ -73,11 +75,12 @@ enum hist_op {
 	HIST_OP_BELOW,
 	HIST_OP_ABOVE,
 	HIST_OP_BITS,
-	HIST_OP_MATCH,	/* fails unless the string at a matches the `size` sets from step b on */
-	HIST_OP_FIND,	/* to = the row of `table` whose key is at a; fails if there is none */
-	HIST_OP_HIT,	/* the same, but adds a missing row, and counts a hit or a drop */
-	HIST_OP_SUM,	/* word `value` of row b += a */
-	HIST_OP_STORE,	/* `size` words from `value` on in row b = a.. */
+	HIST_OP_MATCH, /* fails unless the string at a matches the `size` sets from instruction b on
+			*/
+	HIST_OP_FIND,  /* to = the row of `table` whose key is at a; fails if there is none */
+	HIST_OP_HIT,   /* the same, but adds a missing row, and counts a hit or a drop */
+	HIST_OP_SUM,   /* word `value` of row b += a */
+	HIST_OP_STORE, /* `size` words from `value` on in row b = a.. */
 	HIST_OP_ASSIGN, /* the same for a variable: a word that says "set", then its value */
 	HIST_OP_FETCH,	/* to.. = that variable; fails if it is not set */
 	HIST_OP_MAX,	/* raises word `value` of row b to a; fails if it was as high */
@@ -106,11 +109,11 @@ struct hist_table_ref {
 	__u16 comm_at; /* where a new row keeps the thread's name, or 0 */
 };
 
-struct hist_step {
+struct hist_insn {
 	__u8 op;
 	__u8 flags;
-	__u16 next; /* the step that follows; 0 ends the run */
-	__u16 fail; /* the step that follows a failure */
+	__u16 next; /* the instruction that follows; 0 ends the run */
+	__u16 fail; /* the instruction that follows a failure */
 	__u16 to, a, b;
 	__u16 size;
 	__u16 bits;
@@ -128,24 +131,25 @@ struct hist_byte_set {
 	__u64 bits[4];
 };
 
-union hist_cell {
-	struct hist_step step;
+union hist_code_word {
+	struct hist_insn insn;
 	struct hist_byte_set set;
 };
 
 /* Too large for the BPF stack. There is one for each CPU, and spares for when it is in use. */
-struct hist_workspace {
+struct hist_regfile {
 	__u64 busy;
 	__u64 now; /* read once an event, so that all its triggers agree */
 	__u64 hash;
-	__u32 step;
+	__u32 pc;
 	__u32 row;
 	__u32 text_at, glob_at, text_retry, glob_retry;
 	__u64 matched;
 	__u64 unused;
-	/* The tail lets the verifier see that a string which starts in any slot fits. */
-	__u64 slot[HIST_SLOTS + HIST_TEXT_BYTES / 8];
+	/* The tail lets the verifier see that a string which starts in any register fits. */
+	__u64 reg[HIST_REGS + HIST_TEXT_BYTES / 8];
 };
 
-_Static_assert(sizeof(union hist_cell) == 32, "a step and a byte set share a cell");
-_Static_assert(sizeof(struct hist_workspace) % 64 == 0, "CPUs must not share a cache line");
+_Static_assert(sizeof(union hist_code_word) == 32,
+	       "an instruction and a byte set share a code word");
+_Static_assert(sizeof(struct hist_regfile) % 64 == 0, "CPUs must not share a cache line");

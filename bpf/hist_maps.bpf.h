@@ -1,16 +1,16 @@
-/* The hist program's memory. The loader sizes and maps all three arrays. */
+/* The hist program's memory. User space sizes and maps all three arrays. */
 #pragma once
 
 #include "common.bpf.h"
 #include "hist_abi.h"
 
-MAPPED_ARRAY(hist_plan, union hist_cell);
+MAPPED_ARRAY(hist_bytecode, union hist_code_word);
 MAPPED_ARRAY(hist_arena, __u64);
-MAPPED_ARRAY(hist_workspaces, struct hist_workspace);
+MAPPED_ARRAY(hist_regfiles, struct hist_regfile);
 
-static __always_inline const union hist_cell *plan_cell(__u32 index)
+static __always_inline const union hist_code_word *code_word(__u32 index)
 {
-	return array_lookup(&hist_plan, index);
+	return array_lookup(&hist_bytecode, index);
 }
 
 static __always_inline __u64 *arena_word(__u32 index)
@@ -18,11 +18,11 @@ static __always_inline __u64 *arena_word(__u32 index)
 	return array_lookup(&hist_arena, index);
 }
 
-static __always_inline __u64 *slot(struct hist_workspace *ws, __u64 index)
+static __always_inline __u64 *reg(struct hist_regfile *rf, __u64 index)
 {
-	index &= HIST_SLOTS - 1;
+	index &= HIST_REGS - 1;
 	barrier_var(index);
-	return &ws->slot[index];
+	return &rf->reg[index];
 }
 
 static __always_inline __u64 arena_read(__u32 index)
@@ -48,11 +48,11 @@ static __always_inline void arena_add(__u32 index, __u64 amount)
 		__sync_fetch_and_add(word, amount);
 }
 
-/* What the callbacks of bpf_loop() share. Whatever changes is in the workspace. */
+/* What the callbacks of bpf_loop() share. Whatever changes is in the register file. */
 struct hist_run {
 	void *ctx;
-	struct hist_workspace *ws;
-	const struct hist_step *step;
+	struct hist_regfile *rf;
+	const struct hist_insn *insn;
 };
 
 enum {

@@ -33,7 +33,10 @@ struct mm_struct___memory {
 	struct file___memory *exe_file;
 };
 
-/* Grows at each change of the memory map. It came in 6.4, and became a seqcount_t in 6.14. */
+/*
+ * Grows at each change of the memory map. It came in Linux 6.4 (5e31275cc997), and became a
+ * seqcount_t in 6.14 (eb449bd96954).
+ */
 struct mm_struct___plain_seq {
 	int mm_lock_seq;
 };
@@ -44,13 +47,8 @@ struct mm_struct___seqcount {
 	} mm_lock_seq;
 };
 
-struct signal_struct___memory {
-	unsigned int flags;
-};
-
 struct task_struct___memory {
 	struct mm_struct___memory *mm;
-	struct signal_struct___memory *signal;
 	__u64 self_exec_id;
 	__u64 start_time;
 };
@@ -66,5 +64,4 @@ struct bpf_iter__task {
 
 #pragma clang attribute pop
 
-#define SIGNAL_GROUP_EXIT 0x4
 #define SIGSTOP 19

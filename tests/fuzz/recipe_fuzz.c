@@ -5,15 +5,15 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct span input = { (const char *)data, (const char *)data + size };
-	struct orders orders = { 0 };
-	struct recipe recipe = { .orders = &orders };
+	struct recipe_commands commands = { 0 };
+	struct recipe recipe = { .commands = &commands };
 	struct error err = { 0 };
 
 	while (!span_empty(input))
 		check_result(recipe_feed(&recipe, &input, &err), &err);
 	check_result(recipe_finish(&recipe, &err), &err);
-	foreach (order, &orders.list)
-		assert(order->line && order->line <= recipe.lines_read);
-	orders_truncate(&orders, 0);
+	foreach (command, &commands.list)
+		assert(command->line && command->line <= recipe.lines_read);
+	recipe_commands_truncate(&commands, 0);
 	return 0;
 }

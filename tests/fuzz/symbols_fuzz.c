@@ -1,12 +1,12 @@
-/* Any bytes as each small thing that naming code reads: text, names, the loader's cache, code. */
+/* Any bytes as each small thing that naming code reads: text, names, ld.so's cache, code. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/entry.h"
-#include "callers/target.h"
+#include "probe/uprobe_entry.h"
+#include "probe/function_name.h"
 #include "symbols/demangle.h"
 #include "symbols/kernel.h"
-#include "symbols/loader_cache.h"
+#include "symbols/ld_so_cache.h"
 #include "symbols/maps.h"
 
 static void as_kallsyms(char *text, size_t size)
@@ -29,19 +29,19 @@ static void as_kallsyms(char *text, size_t size)
 static void as_name(const char *text)
 {
 	char buffer[DEMANGLED_SIZE];
-	struct target target;
+	struct function_name target;
 	struct error err;
 
 	demangle(text, DEMANGLE_SIGNATURE, buffer);
 	if (!demangle_matches(text, text))
 		abort();
-	if (!target_parse(text, &target, &err))
+	if (!function_name_parse(text, &target, &err))
 		demangle_matches("_ZN4shop4Cart3addEi", target.function);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct loader_cache_entry cached;
+	struct ld_so_cache_entry cached;
 	struct code_region region;
 	struct entry entry;
 	char *text = calloc(1, size + 1);
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!text)
 		abort();
 	memcpy(text, data, size);
-	for (size_t i = 0; loader_cache_entry((const char *)data, size, i, &cached); i++) {
+	for (size_t i = 0; ld_so_cache_entry((const char *)data, size, i, &cached); i++) {
 		if (strlen(cached.name) >= size || strlen(cached.path) >= size)
 			abort();
 	}

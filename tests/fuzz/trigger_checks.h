@@ -7,22 +7,22 @@
 #include "hist/language/bytecode.h"
 #include "unit/trigger_fixture.h"
 
-/* Steps only go forward, so every run ends; and they stay inside the workspace. */
+/* Instructions only go forward, so every run ends; and they stay inside the register file. */
 static inline void check_plan(const struct trigger_set *set)
 {
-	static union hist_cell cells[1 + PLAN_MAX_CELLS];
+	static union hist_code_word code[1 + BYTECODE_MAX_WORDS];
 	struct error err;
-	int count = plan_write(set, 1, cells + 1, &err);
+	int count = bytecode_compile(set, 1, code + 1, &err);
 
 	assert(count >= SET_MAX_EVENTS);
 	for (int i = 1; i <= count; i++) {
-		const struct hist_step *step = &cells[i].step;
+		const struct hist_insn *insn = &code[i].insn;
 
-		assert(!step->next || (step->next > i && step->next <= count));
-		assert(!step->fail || (step->fail > i && step->fail <= count));
-		assert(step->to < HIST_SLOTS && step->a < HIST_SLOTS);
-		if (step->op == HIST_OP_MATCH)
-			i += step->size;
+		assert(!insn->next || (insn->next > i && insn->next <= count));
+		assert(!insn->fail || (insn->fail > i && insn->fail <= count));
+		assert(insn->to < HIST_REGS && insn->a < HIST_REGS);
+		if (insn->op == HIST_OP_MATCH)
+			i += insn->size;
 	}
 }
 

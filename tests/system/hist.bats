@@ -190,3 +190,38 @@ setup() {
 	reap "$TRACER"
 	check '.[0].hits == 1250'
 }
+
+# A process for which $TMP/app holds the file server, and a link to it by its absolute path. For us
+# that directory holds another program, under both names.
+start_in_container() {
+	mkdir "$TMP/app"
+	cp "$FILESERVER" "$TMP/app/fileserver"
+	cp "$FILESERVER" "$TMP/app/link"
+	start_subject unshare --mount sh -ec 'mount -t tmpfs none "$0"
+		cp "$1" "$0/fileserver"
+		cp "$2" "$0/libc.so.6"
+		ln -s "$0/fileserver" "$0/link"
+		LD_LIBRARY_PATH=$0 exec "$0/fileserver" sites' \
+		"$TMP/app" "$FILESERVER" "$(ldd "$FILESERVER" | awk '$1 == "libc.so.6" { print $3 }')"
+}
+
+@test "/proc/PID/root leads to the container's file, also through an absolute link" {
+	start_in_container
+	start_tracer hist --json "uprobe:/proc/$SUBJECT/root$TMP/app/fileserver:work" hist:keys=common_pid \
+		"uprobe:/proc/$SUBJECT/root$TMP/app/link:work" hist:keys=common_pid \
+		"uprobe:/proc/$SUBJECT/exe:work" hist:keys=common_pid "uprobe:$TMP/app/fileserver:work" hist:keys=common_pid
+	open_gate
+	reap "$SUBJECT"
+	stop_tracer
+	check 'map(.hits) == [1250, 1250, 1250, 0]'
+}
+
+@test "with -p, a library's name and a path mean what they mean to that process" {
+	WHAT=malloc start_in_container
+	start_tracer hist --json -p "$SUBJECT" uprobe:libc:malloc hist:keys=common_pid \
+		"uprobe:$TMP/app/link:fill_read_vec" hist:keys=common_pid
+	open_gate
+	reap "$TRACER"
+	check '.[0].hits >= 1250 and .[1].hits > 0'
+	run -1 grep missed "$ERR"
+}

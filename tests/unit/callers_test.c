@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "probe/uprobe.h"
-#include "symbols/entry.h"
+#include "probe/uprobe_entry.h"
 #include "callers/tally.h"
-#include "callers/target.h"
+#include "probe/function_name.h"
 #include "unit/unit.h"
 
 TEST(splits_library_from_function)
@@ -19,16 +19,16 @@ TEST(splits_library_from_function)
 	static const char *const wrong[] = {
 		"", ":", "libc:", ":malloc", "kprobe:vfs_read", "uprobe:libc:malloc"
 	};
-	struct target target;
+	struct function_name target;
 	struct error err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		assert_int_equal(target_parse(cases[i][0], &target, &err), 0);
+		assert_int_equal(function_name_parse(cases[i][0], &target, &err), 0);
 		assert_string_equal(target.library, cases[i][1]);
 		assert_string_equal(target.function, cases[i][2]);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
-		assert_int_equal(target_parse(wrong[i], &target, &err), -EINVAL);
+		assert_int_equal(function_name_parse(wrong[i], &target, &err), -EINVAL);
 }
 
 #define CODE(bytes) (const uint8_t *)(bytes), sizeof(bytes) - 1
@@ -79,15 +79,15 @@ TEST(knows_the_kernels_whose_return_probes_trip_seccomp)
 	assert_false(uprobe_return_is_risky("7.0.0"));
 }
 
-static struct trail trail(const char *frame)
+static struct backtrace backtrace(const char *frame)
 {
-	return (struct trail){ frame, strlen(frame) + 1 };
+	return (struct backtrace){ frame, strlen(frame) + 1 };
 }
 
 static void assert_row(const struct tally *tally, size_t i, const char *frame, uint64_t calls)
 {
 	assert_true(i < tally->rows.count);
-	assert_string_equal(tally->rows.items[i].trail.frames, frame);
+	assert_string_equal(tally->rows.items[i].backtrace.frames, frame);
 	assert_int_equal(tally->rows.items[i].calls, calls);
 }
 
@@ -98,13 +98,14 @@ TEST(untaken_calls_go_to_the_stacks_that_stood_for_them)
 	struct tally tally = { 0 };
 
 	for (int i = 0; i < 50; i++)
-		assert_int_equal(tally_add_stack(&tally, &sites[0], trail("start-up"), 1), 0);
+		assert_int_equal(tally_add_stack(&tally, &sites[0], backtrace("start-up"), 1), 0);
 	for (int i = 0; i < 4; i++)
 		assert_int_equal(
-			tally_add_stack(&tally, &sites[0], trail(i ? "store" : "fetch"), 256), 0);
-	assert_int_equal(tally_close_site(&tally, &sites[0], 996, trail("unused")), 0);
-	assert_int_equal(tally_close_site(&tally, &sites[1], 7, trail("fetch")), 0);
-	assert_int_equal(tally_close_site(&tally, &sites[2], 0, trail("silent")), 0);
+			tally_add_stack(&tally, &sites[0], backtrace(i ? "store" : "fetch"), 256),
+			0);
+	assert_int_equal(tally_close_site(&tally, &sites[0], 996, backtrace("unused")), 0);
+	assert_int_equal(tally_close_site(&tally, &sites[1], 7, backtrace("fetch")), 0);
+	assert_int_equal(tally_close_site(&tally, &sites[2], 0, backtrace("silent")), 0);
 	tally_sort(&tally);
 	assert_int_equal(tally.rows.count, 3);
 	assert_row(&tally, 0, "store", 750);
@@ -128,9 +129,10 @@ TEST(shares_add_up_exactly)
 			char name[] = { (char)('a' + next_random(&seed) % 7), 0 };
 			uint64_t weight = UINT64_C(1) << next_random(&seed) % (1 + round % 24);
 
-			assert_int_equal(tally_add_stack(&tally, &site, trail(name), weight), 0);
+			assert_int_equal(tally_add_stack(&tally, &site, backtrace(name), weight),
+					 0);
 		}
-		assert_int_equal(tally_close_site(&tally, &site, untaken, trail("cut")), 0);
+		assert_int_equal(tally_close_site(&tally, &site, untaken, backtrace("cut")), 0);
 		tally_sort(&tally);
 		foreach (row, &tally.rows)
 			sum += row->calls;
@@ -145,12 +147,12 @@ TEST(the_number_of_stacks_is_bounded)
 	struct tally tally = { 0 };
 
 	for (uint32_t i = 0; i <= TALLY_MOST_STACKS; i++) {
-		struct trail numbered = { (const char *)&i, sizeof(i) };
+		struct backtrace numbered = { (const char *)&i, sizeof(i) };
 
 		assert_int_equal(tally_add_stack(&tally, &site, numbered, 1),
 				 i < TALLY_MOST_STACKS ? 0 : -ENOSPC);
 	}
-	assert_int_equal(tally_close_site(&tally, &site, 1, trail("cut")), 0);
+	assert_int_equal(tally_close_site(&tally, &site, 1, backtrace("cut")), 0);
 	assert_int_equal(tally.rows.count, TALLY_MOST_STACKS);
 	tally_release(&tally);
 }

@@ -1,10 +1,11 @@
-/* Libraries and functions, checked against what the loader did for this very program. */
+/* Libraries and functions, checked against what ld.so did for this very program. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/function.h"
 #include "symbols/library.h"
 #include "unit/unit.h"
 
@@ -26,7 +27,7 @@ static Dl_info loaded_libc(void)
 	return libc;
 }
 
-TEST(finds_the_library_that_the_loader_found)
+TEST(finds_the_library_that_ld_so_found)
 {
 	static const char *const spellings[] = { "libc", "c", "libc.so", "libc.so.6", NULL };
 	char path[PATH_MAX];
@@ -53,16 +54,39 @@ TEST(a_stem_is_not_a_prefix)
 	assert_false(library_is_named("libc.so.61", "libc.so.6"));
 }
 
-TEST(finds_the_function_that_the_loader_found)
+/* The one definition that a program linked today gets. */
+static int find_current(const char *text, struct definition *out, struct error *err)
+{
+	const struct function_scope scope = { .running = &(struct pids){ 0 } };
+	struct definitions definitions = { 0 };
+	struct function_name name;
+	int found = 0;
+
+	assert_int_equal(function_name_parse(text, &name, err), 0);
+
+	int result = function_find(&name, &scope, &definitions, err);
+
+	foreach (definition, &definitions.list) {
+		if (definition_is_current(&definitions, definition)) {
+			*out = *definition;
+			found++;
+		}
+	}
+	assert_int_equal(found, !result);
+	definitions_release(&definitions);
+	return result;
+}
+
+TEST(finds_the_function_that_ld_so_found)
 {
 	Dl_info libc = loaded_libc();
-	struct library_function function;
+	struct definition function = { 0 };
 	struct image *image;
 	struct error err;
 	uint64_t address;
 
-	assert_int_equal(library_find_function(libc.dli_fname, "getppid", &function, &err), 0);
-	assert_false(function.is_ifunc);
+	assert_int_equal(find_current("libc:getppid", &function, &err), 0);
+	assert_int_equal(function.kind, DEFINITION_PLAIN);
 	assert_int_equal(library_open(libc.dli_fname, &image, &err), 0);
 	assert_true(image_offset_to_address(image, function.offset, &address));
 	assert_int_equal(address, (char *)libc.dli_saddr - (char *)libc.dli_fbase);
@@ -71,9 +95,9 @@ TEST(finds_the_function_that_the_loader_found)
 	image_free(image);
 
 	/* Not the plain memcpy that is kept for old programs. */
-	assert_int_equal(library_find_function(libc.dli_fname, "memcpy", &function, &err), 0);
-	assert_true(function.is_ifunc);
-	assert_int_equal(library_find_function(libc.dli_fname, "mallco", &function, &err), -EINVAL);
+	assert_int_equal(find_current("libc:memcpy", &function, &err), 0);
+	assert_int_equal(function.kind, DEFINITION_RESOLVER);
+	assert_int_equal(find_current("libc:mallco", &function, &err), -EINVAL);
 	assert_non_null(strstr(err.text, "did you mean malloc"));
 }
 
@@ -97,9 +121,9 @@ TEST(refuses_what_is_no_program)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(finds_the_library_that_the_loader_found),
+		cmocka_unit_test(finds_the_library_that_ld_so_found),
 		cmocka_unit_test(a_stem_is_not_a_prefix),
-		cmocka_unit_test(finds_the_function_that_the_loader_found),
+		cmocka_unit_test(finds_the_function_that_ld_so_found),
 		cmocka_unit_test(refuses_what_is_no_program),
 	};
 

@@ -275,7 +275,8 @@ TEST(a_plan_that_explodes_is_refused_and_changes_nothing)
 		snprintf(event, sizeof(event), "synthetic/e%d", level);
 		add(event, text);
 	}
-	refuse("io/enter", "^hist:keys=fd:onmatch(io.exit).e9(count)", "more than 8192 steps");
+	refuse("io/enter", "^hist:keys=fd:onmatch(io.exit).e9(count)",
+	       "more than 8192 instructions");
 	add("io/enter", "hist:keys=fd:onmatch(io.exit).e2(count)");
 }
 

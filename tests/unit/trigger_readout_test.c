@@ -117,12 +117,12 @@ TEST(a_better_size_is_one_that_exists)
 
 TEST(system_calls_have_the_names_of_their_events)
 {
-	assert_string_equal(syscall_name(SYS_read).text, "sys_read");
-	assert_string_equal(syscall_name(SYS_fstat).text, "sys_newfstat");
-	assert_string_equal(syscall_name(SYS_rseq).text, "sys_rseq");
-	assert_string_equal(syscall_name(SYS_clone3).text, "sys_clone3");
-	assert_string_equal(syscall_name(400).text, "unknown_syscall");
-	assert_string_equal(syscall_name(UINT64_MAX).text, "unknown_syscall");
+	assert_string_equal(syscall_name(SYS_read), "sys_read");
+	assert_string_equal(syscall_name(SYS_fstat), "sys_newfstat");
+	assert_string_equal(syscall_name(SYS_rseq), "sys_rseq");
+	assert_string_equal(syscall_name(SYS_clone3), "sys_clone3");
+	assert_string_equal(syscall_name(400), "unknown_syscall");
+	assert_string_equal(syscall_name(UINT64_MAX), "unknown_syscall");
 }
 
 int main(void)

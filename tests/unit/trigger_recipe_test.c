@@ -5,18 +5,18 @@
 #include "hist/recipe/recipe.h"
 #include "unit/unit.h"
 
-/* One line for each order, or the error. The input arrives in pieces of `step` bytes. */
+/* One line for each command, or the error. The input arrives in pieces of `step` bytes. */
 static const char *read_in_pieces(const char *text, size_t length, size_t step)
 {
 	static const char *const kinds[] = { "trigger", "synthetic", "show", "sleep", "skipped" };
 	static struct recipe recipe;
 	static char result[4096];
-	struct orders orders = { 0 };
+	struct recipe_commands commands = { 0 };
 	char *end = result;
 	struct error err;
 	int ret = 0;
 
-	recipe = (struct recipe){ .orders = &orders };
+	recipe = (struct recipe){ .commands = &commands };
 	for (size_t at = 0; !ret && at < length; at += step)
 		for (struct span piece = { text + at, text + MIN(at + step, length) };
 		     !ret && !span_empty(piece);)
@@ -24,17 +24,17 @@ static const char *read_in_pieces(const char *text, size_t length, size_t step)
 	if (!ret)
 		ret = recipe_finish(&recipe, &err);
 	*end = 0;
-	foreach (order, &orders.list) {
-		end += sprintf(end, "%s%s", kinds[order->kind], order->replace ? "!" : "");
-		if (order->kind == ORDER_SLEEP)
-			end += sprintf(end, " %" PRIu64, order->sleep_ns);
-		else if (order->kind != ORDER_SKIPPED)
-			end += sprintf(end, " %s|%s", order->event, order->text);
+	foreach (command, &commands.list) {
+		end += sprintf(end, "%s%s", kinds[command->kind], command->replace ? "!" : "");
+		if (command->kind == RECIPE_SLEEP)
+			end += sprintf(end, " %" PRIu64, command->sleep_ns);
+		else if (command->kind != RECIPE_SKIPPED)
+			end += sprintf(end, " %s|%s", command->event, command->text);
 		end = stpcpy(end, "\n");
 	}
 	if (ret)
 		snprintf(result, sizeof(result), "line %u: %s", recipe.line_number, err.text);
-	orders_truncate(&orders, 0);
+	recipe_commands_truncate(&commands, 0);
 	return result;
 }
 

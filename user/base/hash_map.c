@@ -10,26 +10,35 @@ enum {
 	FEWEST_SLOTS = 64
 };
 
-uint64_t hash_bytes(const char *key, size_t size)
+uint64_t hash_more(uint64_t hash, const void *bytes, size_t size)
 {
-	uint64_t state = 0;
-
 	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
 		uint64_t word = 0;
 
-		memcpy(&word, key + at, MIN(sizeof(word), size - at));
-		state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-		state ^= state >> 32;
+		memcpy(&word, (const char *)bytes + at, MIN(sizeof(word), size - at));
+		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 32;
 	}
-	return state;
+	return hash;
+}
+
+uint64_t hash_bytes(const char *key, size_t size)
+{
+	return hash_more(0, key, size);
+}
+
+static bool has_key(const struct hash_map *map, const void *item, const void *key)
+{
+	return map->ops ? map->ops->equal(item, key) : !memcmp(item, key, map->key_size);
 }
 
 /* The slot that holds `key`, or the empty one where it belongs. */
 static void **slot_of(const struct hash_map *map, const void *key)
 {
-	size_t mask = map->slot_count - 1, at = hash_bytes(key, map->key_size) & mask;
+	uint64_t hash = map->ops ? map->ops->hash(key) : hash_bytes(key, map->key_size);
+	size_t mask = map->slot_count - 1, at = hash & mask;
 
-	while (map->slots[at] && memcmp(map->slots[at], key, map->key_size))
+	while (map->slots[at] && !has_key(map, map->slots[at], key))
 		at = (at + 1) & mask;
 	return &map->slots[at];
 }
@@ -107,5 +116,7 @@ void hash_map_release(struct hash_map *map)
 		free(map->items[i]);
 	free(map->items);
 	free(map->slots);
-	*map = (struct hash_map){ .item_size = map->item_size, .key_size = map->key_size };
+	*map = (struct hash_map){ .ops = map->ops,
+				  .item_size = map->item_size,
+				  .key_size = map->key_size };
 }

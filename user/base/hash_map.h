@@ -1,11 +1,18 @@
-/* A hash table of structs that start with their key, which is compared as bytes. */
+/* A hash table of structs that start with their key, which is compared as bytes by default. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+/* For a key that points to some of its contents, such as a string. */
+struct hash_key_ops {
+	uint64_t (*hash)(const void *key);
+	bool (*equal)(const void *a, const void *b);
+};
+
 struct hash_map {
+	const struct hash_key_ops *ops; /* may be NULL */
 	size_t item_size;
 	size_t key_size;
 	void **items; /* every item; the owner may reorder them */
@@ -17,6 +24,12 @@ struct hash_map {
 /* An empty map of `type`, whose first member is `key`. */
 #define HASH_MAP_OF(type, key)                                                                     \
 	((struct hash_map){ .item_size = sizeof(type), .key_size = sizeof(((type *)0)->key) })
+
+/* The same with `key_ops`. What a key points to must stay as it is while its item is in the map. */
+#define HASH_MAP_WITH(type, key, key_ops)                                                          \
+	((struct hash_map){ .ops = (key_ops),                                                      \
+			    .item_size = sizeof(type),                                             \
+			    .key_size = sizeof(((type *)0)->key) })
 
 void *hash_map_find(const struct hash_map *map, const void *key);
 
@@ -31,3 +44,6 @@ void hash_map_remove_if(struct hash_map *map, bool (*test)(void *item, void *con
 void hash_map_release(struct hash_map *map);
 
 uint64_t hash_bytes(const char *key, size_t size);
+
+/* Adds more bytes to a hash, for a key of several parts. */
+uint64_t hash_more(uint64_t hash, const void *bytes, size_t size);

@@ -41,8 +41,8 @@ __attribute__((noinline)) static void trial_function(void)
 }
 
 /*
- * Until Linux 6.6 and its backports, arm64 did not step past a breakpoint that had a BPF program,
- * so the thread hit it without end. This one turns itself off after a few hits.
+ * Until Linux 6.6 (d11a69873d9a) and its backports, arm64 did not step past a breakpoint that had a
+ * BPF program, so the thread hit it without end. This one turns itself off after a few hits.
  */
 int breakpoints_try(int program, struct error *err)
 {

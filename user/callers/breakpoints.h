@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "callers/definitions.h"
+#include "probe/function.h"
 
 struct breakpoint {
 	int fd;

@@ -14,7 +14,7 @@
 
 struct callers_opts {
 	struct session_opts session;
-	struct target target;
+	struct function_name target;
 	uint64_t top;
 	uint64_t size;
 	bool stacks;
@@ -66,11 +66,11 @@ static int parse(int argc, char **argv, struct callers_opts *opts, struct error 
 				   opts->stacks ? "--stacks" : "--json");
 	if (!opts->top)
 		opts->top = opts->folded || opts->session.json ? UINT64_MAX : DEFAULT_TOP;
-	if (target_parse(args.words[0], &opts->target, err) ||
+	if (function_name_parse(args.words[0], &opts->target, err) ||
 	    session_options_finish(&opts->session, &args, 1, err))
 		return -EINVAL;
 	/* A forgotten -p must not put a trap in every malloc of a production machine. */
-	if (!target_is_kernel(&opts->target) && !selects_somebody(&opts->session))
+	if (!function_name_is_kernel(&opts->target) && !selects_somebody(&opts->session))
 		return error_input(err, "say whose calls to count, with -p PID or '-- CMD'; -a "
 					"probes every process, and slows them all");
 	return 0;
@@ -108,23 +108,23 @@ static int report(const struct callers_opts *opts, struct session *session, stru
 	return session_flush(session, err);
 }
 
-static void note_doubts(struct tracer_doubts doubts)
+static void note_caveats(struct tracer_caveats caveats)
 {
-	if (doubts.late)
+	if (caveats.late)
 		note("probes had to be added to a running process %" PRIu64 " time%s; calls in the "
 		     "moment before were missed",
-		     doubts.late, doubts.late == 1 ? "" : "s");
-	if (doubts.unprobed)
-		note("the calls of %" PRIu64 " process%s were missed: %s", doubts.unprobed,
-		     doubts.unprobed == 1 ? "" : "es", doubts.unprobed_why);
-	if (doubts.skipped)
+		     caveats.late, caveats.late == 1 ? "" : "s");
+	if (caveats.unprobed)
+		note("the calls of %" PRIu64 " process%s were missed: %s", caveats.unprobed,
+		     caveats.unprobed == 1 ? "" : "es", caveats.unprobed_why);
+	if (caveats.skipped)
 		note("%" PRIu64 " calls, selected or not, were missed because their CPU was in "
 		     "another probe",
-		     doubts.skipped);
-	if (doubts.lost_notices)
+		     caveats.skipped);
+	if (caveats.lost_events)
 		note("%" PRIu64 " new programs got no probes, as we fell behind; select fewer",
-		     doubts.lost_notices);
-	if (doubts.lost_track)
+		     caveats.lost_events);
+	if (caveats.lost_track)
 		note("programs started faster than we could follow, or on a CPU that had just come "
 		     "online, so some names may be missing or wrong");
 }
@@ -139,7 +139,7 @@ static int start(const struct callers_opts *opts, struct session *session, struc
 
 	tracer_fds(tracer, fds);
 	for (int i = 0; i < TRACER_FDS; i++) {
-		if (session_watch(session, fds[i], err))
+		if (fds[i] >= 0 && session_watch(session, fds[i], err))
 			return -EIO;
 	}
 	if (*hooks.unread && diagnose_unread_file(hooks.unread, &warning))
@@ -171,7 +171,7 @@ static int trace(const struct callers_opts *opts, struct session *session, struc
 	}
 	if (result)
 		return result;
-	note_doubts(tracer_doubts(tracer));
+	note_caveats(tracer_caveats(tracer));
 	return session_finish(session);
 }
 

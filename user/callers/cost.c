@@ -68,9 +68,12 @@ uint64_t cost_of_uprobe_ns(const struct bpf_program *program, struct user_symbol
 
 	if (!user_symbols_locate(symbols, getpid(), monotonic_ns(), (uintptr_t)function, &place))
 		return 0;
-	if (uprobe_attach(program,
-			  &(struct uprobe_site){ "/proc/self/exe", place.offset, getpid(), false },
-			  &uprobe))
+
+	const struct uprobe_site site = { .path = "/proc/self/exe",
+					  .offset = place.offset,
+					  .pid = getpid() };
+
+	if (uprobe_attach(program, &site, &uprobe))
 		return 0;
 
 	uint64_t probed_ns = time_of_call_ns(function);

@@ -6,42 +6,38 @@
 #include "callers.skel.h"
 #include "callers/breakpoints.h"
 #include "callers/cost.h"
-#include "callers/uprobes.h"
 #include "probe/diagnose.h"
 #include "probe/diagnose_probes.h"
 #include "probe/misses.h"
-
-/* Past this many processes one probe for all is better: each takes a while to remove. */
-#define MOST_PROBED_APART 8
+#include "probe/uprobes.h"
 
 struct hooks {
 	struct callers_bpf *skel;
 	struct hooks_opts opts;
 	struct pids running; /* sorted */
 	struct definitions definitions;
-	struct uprobes uprobes;
+	struct uprobes *uprobes;
 	struct breakpoints breakpoints;
 	struct bpf_link *kprobe;
 	struct bpf_link *on_exec;
-	struct bpf_link *on_thread_exit;
-	bool is_apart; /* uprobes are in the running processes only, so no other pays for them */
-	bool was_apart;
+	bool is_listed; /* the processes are named by their ids, so no others can come */
+	bool are_stepped;
 	bool is_detached;
 	uint64_t late;
 	uint64_t kprobe_misses; /* read as it is detached */
 	uint64_t cost_ns;
 };
 
-void hooks_choose_programs(struct callers_bpf *skel, const struct target *target)
+void hooks_choose_programs(struct callers_bpf *skel, const struct function_name *target)
 {
-	bool is_kernel = target_is_kernel(target);
+	bool is_kernel = function_name_is_kernel(target);
 	struct bpf_program *for_user[] = {
-		skel->progs.on_user_call,   skel->progs.on_choice,     skel->progs.on_exec,
-		skel->progs.on_thread_exit, skel->progs.on_breakpoint, skel->progs.list_processes,
+		skel->progs.on_user_call,  skel->progs.on_resolver_return, skel->progs.on_exec,
+		skel->progs.on_breakpoint, skel->progs.list_processes,
 	};
 
 	uprobe_prepare(skel->progs.on_user_call);
-	uprobe_prepare(skel->progs.on_choice);
+	uprobe_prepare(skel->progs.on_resolver_return);
 	bpf_program__set_autoload(skel->progs.on_kernel_call, is_kernel);
 	for (size_t i = 0; i < ARRAY_SIZE(for_user); i++) {
 		bpf_program__set_autoload(for_user[i], !is_kernel);
@@ -61,25 +57,29 @@ static int attach_tracepoint(const struct bpf_program *program, struct bpf_link 
 static int attach_uprobe(struct hooks *hooks, const struct definition *definition,
 			 struct error *err)
 {
-	int result = 0;
+	const struct definition *last =
+		&hooks->definitions.list.items[hooks->definitions.list.count - 1];
+	bool is_resolver = definition->kind == DEFINITION_RESOLVER;
+	const struct uprobe_request request = {
+		.definition = *definition,
+		.program = is_resolver ? hooks->skel->progs.on_resolver_return
+				       : hooks->skel->progs.on_user_call,
+		.at_return = is_resolver,
+	};
 
 	if (definition->kind == DEFINITION_VDSO)
 		return 0;
-	if (definition->kind == DEFINITION_RESOLVER && diagnose_return_probes(err)) {
+	if (is_resolver && diagnose_return_probes(err)) {
 		/* The listed processes have chosen already, so their resolver can go unwatched. */
-		if (hooks->was_apart &&
-		    hooks->definitions.list.items[hooks->definitions.list.count - 1].kind ==
-			    DEFINITION_PLAIN)
+		if (hooks->is_listed && last->kind == DEFINITION_PLAIN)
 			return 0;
 		error_prefix(err, "an IFUNC needs -p on a process that has called it, as ");
 		return -EOPNOTSUPP;
 	}
-	if (!hooks->is_apart)
-		return uprobes_attach(&hooks->uprobes, definition, EVERY_PROCESS, err);
-	foreach (pid, &hooks->running) {
-		if (!result)
-			result = uprobes_attach(&hooks->uprobes, definition, (int)*pid, err);
-	}
+
+	int result = uprobes_attach(hooks->uprobes, &request, err);
+
+	hooks->are_stepped = uprobes_are_stepped(hooks->uprobes);
 	return result;
 }
 
@@ -92,39 +92,36 @@ static int attach_uprobes_from(struct hooks *hooks, size_t first, struct error *
 	return result;
 }
 
-static int start_uprobes(struct hooks *hooks, bool is_listed, struct error *err)
+static int start_uprobes(struct hooks *hooks, struct error *err)
 {
-	int result = 0;
+	int result = uprobes_new(hooks->is_listed ? &hooks->running : &(struct pids){ 0 },
+				 &hooks->uprobes, err);
 
-	hooks->uprobes.on_call = hooks->skel->progs.on_user_call;
-	hooks->uprobes.on_choice = hooks->skel->progs.on_choice;
-	if (is_listed && hooks->running.count <= MOST_PROBED_APART) {
-		result = attach_tracepoint(hooks->skel->progs.on_thread_exit,
-					   &hooks->on_thread_exit, err);
-		hooks->was_apart = hooks->is_apart = pids_have_main_threads(&hooks->running);
-	}
 	return result ? result : attach_uprobes_from(hooks, 0, err);
 }
 
-static int widen_uprobes(struct hooks *hooks, uint32_t pid, struct error *err)
+int hooks_fd(const struct hooks *hooks)
 {
-	if (!hooks->is_apart || !hooks->uprobes.links.count ||
-	    !bsearch(&pid, hooks->running.items, hooks->running.count, sizeof(pid), pids_compare))
-		return 0;
-	hooks->late++;
-	hooks->is_apart = false;
-	uprobes_detach_all(&hooks->uprobes);
-	return attach_uprobes_from(hooks, 0, err);
+	return hooks->uprobes ? uprobes_fd(hooks->uprobes) : -1;
 }
 
-static int probe_choice(struct hooks *hooks, const struct notice *notice, struct error *err)
+int hooks_poll(struct hooks *hooks, struct error *err)
 {
-	const struct sighting *seen = &notice->sighting;
+	int result = hooks->uprobes ? uprobes_poll(hooks->uprobes, err) : 0;
+
+	hooks->late += result > 0;
+	return MIN(result, 0);
+}
+
+static int probe_ifunc_target(struct hooks *hooks, const struct callers_event *event,
+			      struct error *err)
+{
+	const struct sample *sample = &event->sample;
 	size_t known = hooks->definitions.list.count;
 	struct user_place place;
 	int result = -ENOENT;
 
-	if (user_symbols_locate(hooks->opts.symbols, seen->pid, seen->time_ns, seen->address,
+	if (user_symbols_locate(hooks->opts.symbols, sample->pid, sample->time_ns, sample->address,
 				&place))
 		result = definitions_add_place(&hooks->definitions, &place);
 	if (result)
@@ -132,12 +129,12 @@ static int probe_choice(struct hooks *hooks, const struct notice *notice, struct
 				  "%s is an IFUNC, and process %u chose code for it that is in no "
 				  "file that can be "
 				  "probed; trace the function that it chose by its own name",
-				  hooks->opts.target->function, seen->pid);
+				  hooks->opts.target->function, sample->pid);
 	if (hooks->definitions.list.count > known && !hooks->skel->rodata->config.holds)
 		hooks->late++;
 	result = attach_uprobes_from(hooks, known, err);
-	bpf_map__update_elem(hooks->skel->maps.known_choices, &notice->place, sizeof(notice->place),
-			     &(uint8_t){ 1 }, 1, BPF_ANY);
+	bpf_map__update_elem(hooks->skel->maps.known_ifunc_targets, &event->location,
+			     sizeof(event->location), &(uint8_t){ 1 }, 1, BPF_ANY);
 	return result;
 }
 
@@ -161,14 +158,14 @@ enum {
  * A later round finds the threads that were born to ones which the round before had not reached.
  * Threads that live for less than a round can slip through one, so rounds go on while any are new.
  */
-static int start_breakpoints(struct hooks *hooks, bool is_listed, struct error *err)
+static int start_breakpoints(struct hooks *hooks, struct error *err)
 {
 	int program = bpf_program__fd(hooks->skel->progs.on_breakpoint);
 	int result = breakpoints_try(program, err);
 
 	hooks->breakpoints.symbols = hooks->opts.symbols;
 	hooks->breakpoints.offset = vdso_definition(hooks)->offset;
-	hooks->breakpoints.follow_forks = !is_listed;
+	hooks->breakpoints.follow_forks = !hooks->is_listed;
 	if (!result)
 		result = attach_tracepoint(hooks->skel->progs.on_exec, &hooks->on_exec, err);
 	for (int round = 0; !result && round < MOST_ROUNDS; round++) {
@@ -188,9 +185,7 @@ static int start_breakpoints(struct hooks *hooks, bool is_listed, struct error *
 
 static int start_user(struct hooks *hooks, struct error *err)
 {
-	const struct selection *selection = hooks->opts.selection;
-	bool is_listed = selection->pids.count || selection->tids.count;
-	const struct definitions_scope scope = {
+	const struct function_scope scope = {
 		.symbols = hooks->opts.symbols,
 		.running = &hooks->running,
 		.program = hooks->opts.program,
@@ -198,15 +193,15 @@ static int start_user(struct hooks *hooks, struct error *err)
 	};
 	int result = pids_list(&hooks->running, hooks->skel->progs.list_processes, err);
 
-	if (!result && is_listed && !hooks->running.count)
+	if (!result && hooks->is_listed && !hooks->running.count)
 		return error_input(err, "no selected thread runs a program; for a kernel thread, "
 					"write kernel:FUNC");
 	if (!result)
-		result = definitions_find(hooks->opts.target, &scope, &hooks->definitions, err);
+		result = function_find(hooks->opts.target, &scope, &hooks->definitions, err);
 	if (!result)
-		result = start_uprobes(hooks, is_listed, err);
+		result = start_uprobes(hooks, err);
 	if (!result && vdso_definition(hooks))
-		result = start_breakpoints(hooks, is_listed, err);
+		result = start_breakpoints(hooks, err);
 	return result;
 }
 
@@ -232,9 +227,10 @@ int hooks_new(struct callers_bpf *skel, const struct hooks_opts *opts, struct ho
 		return error_no_memory(err);
 	hooks->skel = skel;
 	hooks->opts = *opts;
+	hooks->is_listed = opts->selection->pids.count || opts->selection->tids.count;
 
-	int result =
-		target_is_kernel(opts->target) ? start_kernel(hooks, err) : start_user(hooks, err);
+	int result = function_name_is_kernel(opts->target) ? start_kernel(hooks, err)
+							   : start_user(hooks, err);
 
 	if (result) {
 		hooks_free(hooks);
@@ -244,25 +240,23 @@ int hooks_new(struct callers_bpf *skel, const struct hooks_opts *opts, struct ho
 	return 0;
 }
 
-static int act_on(struct hooks *hooks, const struct notice *notice, struct error *err)
+static int act_on(struct hooks *hooks, const struct callers_event *event, struct error *err)
 {
-	const struct sighting *seen = &notice->sighting;
+	const struct sample *sample = &event->sample;
 
-	if (notice->kind == NOTICE_CHOICE)
-		return probe_choice(hooks, notice, err);
-	if (notice->kind == NOTICE_LEADER_GONE)
-		return widen_uprobes(hooks, seen->pid, err);
+	if (event->kind == CALLERS_IFUNC)
+		return probe_ifunc_target(hooks, event, err);
 	hooks->late += !hooks->skel->rodata->config.holds;
-	return breakpoints_after_exec(&hooks->breakpoints, seen->pid, seen->time_ns,
+	return breakpoints_after_exec(&hooks->breakpoints, sample->pid, sample->time_ns,
 				      bpf_program__fd(hooks->skel->progs.on_breakpoint), err);
 }
 
-int hooks_serve(struct hooks *hooks, const struct notice *notice, struct error *err)
+int hooks_serve(struct hooks *hooks, const struct callers_event *event, struct error *err)
 {
-	int result = hooks->is_detached ? 0 : act_on(hooks, notice, err);
+	int result = hooks->is_detached ? 0 : act_on(hooks, event, err);
 
-	if (hooks->skel->rodata->config.holds && notice->sighting.pid)
-		kill((pid_t)notice->sighting.pid, SIGCONT);
+	if (hooks->skel->rodata->config.holds && event->sample.pid)
+		kill((pid_t)event->sample.pid, SIGCONT);
 	return result;
 }
 
@@ -272,11 +266,11 @@ void hooks_detach(struct hooks *hooks)
 		return;
 	hooks->is_detached = true;
 	bpf_link__destroy(hooks->on_exec);
-	bpf_link__destroy(hooks->on_thread_exit);
 	if (hooks->kprobe)
 		hooks->kprobe_misses = kprobe_misses(bpf_link__fd(hooks->kprobe));
 	bpf_link__destroy(hooks->kprobe);
-	uprobes_detach_all(&hooks->uprobes);
+	uprobes_free(hooks->uprobes);
+	hooks->uprobes = NULL;
 	breakpoints_release(&hooks->breakpoints);
 }
 
@@ -299,7 +293,7 @@ struct hooks_state hooks_state(const struct hooks *hooks)
 		.late = hooks->late,
 	};
 
-	if (target_is_kernel(hooks->opts.target))
+	if (function_name_is_kernel(hooks->opts.target))
 		return (struct hooks_state){
 			.mechanism = "kprobe",
 			.where = "the kernel",
@@ -325,12 +319,12 @@ uint64_t hooks_cost_ns(struct hooks *hooks)
 
 	if (hooks->cost_ns)
 		return hooks->cost_ns;
-	if (target_is_kernel(hooks->opts.target))
+	if (function_name_is_kernel(hooks->opts.target))
 		hooks->cost_ns = cost_of_kprobe_ns(skel->progs.on_kernel_call);
 	else if (vdso_definition(hooks))
 		hooks->cost_ns = cost_of_breakpoint_ns(skel->progs.on_breakpoint);
 	else
 		hooks->cost_ns = cost_of_uprobe_ns(skel->progs.on_user_call, hooks->opts.symbols,
-						   hooks->uprobes.are_stepped);
+						   hooks->are_stepped);
 	return hooks->cost_ns;
 }

@@ -1,7 +1,7 @@
 /* Chooses the probes that see every call of a function, and keeps them up as processes change. */
 #pragma once
 
-#include "callers/target.h"
+#include "probe/function_name.h"
 #include "callers_abi.h"
 #include "probe/select.h"
 #include "symbols/kernel.h"
@@ -11,7 +11,7 @@ struct callers_bpf;
 struct hooks;
 
 struct hooks_opts {
-	const struct target *target;
+	const struct function_name *target;
 	const struct selection *selection;
 	const char *program; /* the path of the command, or NULL */
 	char *const *arguments;
@@ -30,17 +30,21 @@ struct hooks_state {
 };
 
 /* Between the skeleton's open and load. */
-void hooks_choose_programs(struct callers_bpf *skel, const struct target *target);
+void hooks_choose_programs(struct callers_bpf *skel, const struct function_name *target);
 
 /* `skel` is loaded, and outlives the hooks. */
 int hooks_new(struct callers_bpf *skel, const struct hooks_opts *opts, struct hooks **out,
 	      struct error *err);
 void hooks_free(struct hooks *hooks); /* accepts NULL */
 
-/* Acts on a notice that asks for probes. A held process goes on even if that fails. */
-int hooks_serve(struct hooks *hooks, const struct notice *notice, struct error *err);
+/* Acts on an event that asks for probes. A held process goes on even if that fails. */
+int hooks_serve(struct hooks *hooks, const struct callers_event *event, struct error *err);
 
-/* Removes the probes. Notices that are still on their way must be served after it. */
+/* Poll when the descriptor is readable. It is -1 for a kernel function. */
+int hooks_fd(const struct hooks *hooks);
+int hooks_poll(struct hooks *hooks, struct error *err);
+
+/* Removes the probes. Events that are still on their way must be served after it. */
 void hooks_detach(struct hooks *hooks);
 
 struct hooks_state hooks_state(const struct hooks *hooks);

@@ -7,16 +7,17 @@
 
 #define CALLERS_JSON_VERSION 1
 
-static const char *next_frame(struct trail trail, const char *frame)
+static const char *next_frame(struct backtrace backtrace, const char *frame)
 {
 	frame += strlen(frame) + 1;
-	return frame < trail.frames + trail.size ? frame : NULL;
+	return frame < backtrace.frames + backtrace.size ? frame : NULL;
 }
 
 static void print_lines(FILE *out, const struct tally_row *row)
 {
-	for (const char *frame = row->trail.frames; frame; frame = next_frame(row->trail, frame)) {
-		if (frame == row->trail.frames)
+	for (const char *frame = row->backtrace.frames; frame;
+	     frame = next_frame(row->backtrace, frame)) {
+		if (frame == row->backtrace.frames)
 			fprintf(out, "%8" PRIu64 "  ", row->calls);
 		else
 			fprintf(out, "%8s  ", "");
@@ -37,9 +38,9 @@ static void print_folded_frame(FILE *out, const char *frame)
 /* Outermost first. */
 static void print_folded(FILE *out, const struct tally_row *row)
 {
-	const char *frames = row->trail.frames;
+	const char *frames = row->backtrace.frames;
 
-	for (size_t end = row->trail.size; end;) {
+	for (size_t end = row->backtrace.size; end;) {
 		const char *before = memrchr(frames, '\0', end - 1);
 
 		end = before ? before - frames + 1 : 0;
@@ -134,11 +135,11 @@ static void json_row(struct json *json, enum callers_view view, const struct tal
 	json_begin_object(json, NULL);
 	json_uint(json, "count", row->calls);
 	if (view == VIEW_SITES) {
-		json_string(json, "site", row->trail.frames);
+		json_string(json, "site", row->backtrace.frames);
 	} else {
 		json_begin_array(json, "stack");
-		for (const char *frame = row->trail.frames; frame;
-		     frame = next_frame(row->trail, frame))
+		for (const char *frame = row->backtrace.frames; frame;
+		     frame = next_frame(row->backtrace, frame))
 			json_string(json, NULL, frame);
 		json_end_array(json);
 	}

@@ -7,7 +7,7 @@
 #include "base/hash_map.h"
 
 struct site {
-	struct place key;
+	struct code_location key;
 	char *name;
 	uint64_t calls; /* as last read */
 	uint64_t untaken;
@@ -17,9 +17,9 @@ struct site {
 
 struct sites {
 	struct sites_opts opts;
-	struct hash_map index;
+	struct hash_map by_location;
 	struct tally tally;
-	VECTOR(char) trail;
+	VECTOR(char) backtrace;
 	struct named_stack stack;
 };
 
@@ -29,7 +29,7 @@ struct sites *sites_new(const struct sites_opts *opts)
 
 	if (sites) {
 		sites->opts = *opts;
-		sites->index = HASH_MAP_OF(struct site, key);
+		sites->by_location = HASH_MAP_OF(struct site, key);
 	}
 	return sites;
 }
@@ -38,15 +38,15 @@ void sites_free(struct sites *sites)
 {
 	if (!sites)
 		return;
-	for (size_t i = 0; i < sites->index.count; i++) {
-		struct site *site = sites->index.items[i];
+	for (size_t i = 0; i < sites->by_location.count; i++) {
+		struct site *site = sites->by_location.items[i];
 
 		free(site->name);
 		free(site->stacks.stacks.items);
 	}
-	hash_map_release(&sites->index);
+	hash_map_release(&sites->by_location);
 	tally_release(&sites->tally);
-	free(sites->trail.items);
+	free(sites->backtrace.items);
 	free(sites);
 }
 
@@ -57,32 +57,32 @@ static const char *text_of(const struct sites *sites, const struct named_frame *
 					       : frame_text(frame, text);
 }
 
-static struct site *get_site(struct sites *sites, const struct place *place,
-			     const struct sighting *seen)
+static struct site *get_site(struct sites *sites, const struct code_location *location,
+			     const struct sample *sample)
 {
-	struct site *site = hash_map_find_or_add(&sites->index, place);
+	struct site *site = hash_map_find_or_add(&sites->by_location, location);
 	char text[FRAME_TEXT_SIZE];
 
 	if (!site || site->name)
 		return site;
 
 	struct named_frame frame =
-		sites->opts.kernel ? stacks_name_kernel(sites->opts.kernel, seen->address, true)
-				   : stacks_name_user(sites->opts.symbols, seen->pid, seen->time_ns,
-						      seen->address, true);
+		sites->opts.kernel ? stacks_name_kernel(sites->opts.kernel, sample->address, true)
+				   : stacks_name_user(sites->opts.symbols, sample->pid,
+						      sample->time_ns, sample->address, true);
 
 	site->name = strdup(text_of(sites, &frame, text));
 	return site->name ? site : NULL;
 }
 
-static bool is_own(const struct place *place)
+static bool is_own(const struct code_location *location)
 {
-	return !place->object && !place->offset;
+	return !location->object && !location->offset;
 }
 
-int sites_add(struct sites *sites, const struct notice *notice)
+int sites_add(struct sites *sites, const struct callers_event *event)
 {
-	return is_own(&notice->place) || get_site(sites, &notice->place, &notice->sighting)
+	return is_own(&event->location) || get_site(sites, &event->location, &event->sample)
 		       ? 0
 		       : -ENOMEM;
 }
@@ -91,16 +91,17 @@ static bool append_frame(struct sites *sites, const char *text)
 {
 	size_t size = strlen(text) + 1;
 
-	if (!vector_reserve(&sites->trail, size))
+	if (!vector_reserve(&sites->backtrace, size))
 		return false;
-	memcpy(sites->trail.items + sites->trail.count, text, size);
-	sites->trail.count += size;
+	memcpy(sites->backtrace.items + sites->backtrace.count, text, size);
+	sites->backtrace.count += size;
 	return true;
 }
 
-static struct trail current_trail(const struct sites *sites)
+static struct backtrace current_backtrace(const struct sites *sites)
 {
-	return (struct trail){ .frames = sites->trail.items, .size = sites->trail.count };
+	return (struct backtrace){ .frames = sites->backtrace.items,
+				   .size = sites->backtrace.count };
 }
 
 /* The probe may lie a few bytes into the function, and an IFUNC's choice has a name of its own. */
@@ -113,31 +114,31 @@ static void rename_innermost(const struct sites *sites, struct named_stack *stac
 		stack->frames[0].function = sites->opts.function;
 }
 
-int sites_add_stack(struct sites *sites, const struct stack_notice *record)
+int sites_add_stack(struct sites *sites, const struct stack_event *record)
 {
-	const struct notice *notice = &record->notice;
+	const struct callers_event *event = &record->event;
 	const struct stack_source source = {
 		.head = &record->head,
 		.copy = record->copy,
-		.pid = notice->sighting.pid,
-		.time_ns = notice->sighting.time_ns,
+		.pid = event->sample.pid,
+		.time_ns = event->sample.time_ns,
 		.at_entry = !sites->opts.kernel,
 	};
-	struct site *site = get_site(sites, &notice->place, &notice->sighting);
+	struct site *site = get_site(sites, &event->location, &event->sample);
 	struct named_stack *stack = &sites->stack;
 	char text[FRAME_TEXT_SIZE];
 	bool fits = site;
 
 	stacks_name(sites->opts.kernel, sites->opts.symbols, &source, stack);
 	rename_innermost(sites, stack);
-	sites->trail.count = 0;
+	sites->backtrace.count = 0;
 	for (size_t i = 0; fits && i < stack->depth; i++)
 		fits = append_frame(sites, text_of(sites, &stack->frames[i], text));
 	if (!fits || ((stack->is_cut || !stack->depth) && !append_frame(sites, FRAME_CUT)))
 		return -ENOMEM;
 
-	int result =
-		tally_add_stack(&sites->tally, &site->stacks, current_trail(sites), notice->weight);
+	int result = tally_add_stack(&sites->tally, &site->stacks, current_backtrace(sites),
+				     event->weight);
 
 	site->overflow += result == -ENOSPC;
 	return result == -ENOSPC ? 0 : result;
@@ -154,30 +155,31 @@ static int close_site(struct sites *sites, struct site *site, const struct site_
 	site->untaken = counts->untaken;
 	site->overflow = 0;
 	sums->untaken += untaken;
-	sites->trail.count = 0;
+	sites->backtrace.count = 0;
 	if ((has_stacks && !append_frame(sites, sites->opts.function)) ||
 	    !append_frame(sites, site->name) || (has_stacks && !append_frame(sites, FRAME_CUT)))
 		return -ENOMEM;
-	return tally_close_site(&sites->tally, &site->stacks, untaken, current_trail(sites));
+	return tally_close_site(&sites->tally, &site->stacks, untaken, current_backtrace(sites));
 }
 
 /* Sites are never removed from the map, so a walk meets each of them once. */
 int sites_end_interval(struct sites *sites, int counts_map, struct site_sums *out)
 {
-	const struct place *previous = NULL;
-	struct place place;
+	const struct code_location *previous = NULL;
+	struct code_location location;
 	int result;
 
 	*out = (struct site_sums){ 0 };
-	for (; !(result = bpf_map_get_next_key(counts_map, previous, &place)); previous = &place) {
+	for (; !(result = bpf_map_get_next_key(counts_map, previous, &location));
+	     previous = &location) {
 		struct site_counts counts;
 
-		if (is_own(&place))
+		if (is_own(&location))
 			continue;
-		if (bpf_map_lookup_elem(counts_map, &place, &counts))
+		if (bpf_map_lookup_elem(counts_map, &location, &counts))
 			return -errno;
 
-		struct site *site = get_site(sites, &place, &counts.first);
+		struct site *site = get_site(sites, &location, &counts.first);
 
 		if (!site || close_site(sites, site, &counts, out))
 			return -ENOMEM;

@@ -34,8 +34,8 @@ struct sites *sites_new(const struct sites_opts *opts);
 void sites_free(struct sites *sites); /* accepts NULL */
 
 /* These return 0 or a negative errno. */
-int sites_add(struct sites *sites, const struct notice *notice);
-int sites_add_stack(struct sites *sites, const struct stack_notice *record);
+int sites_add(struct sites *sites, const struct callers_event *event);
+int sites_add_stack(struct sites *sites, const struct stack_event *record);
 int sites_end_interval(struct sites *sites, int counts_map, struct site_sums *out);
 
 void sites_begin_interval(struct sites *sites);

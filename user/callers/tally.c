@@ -1,63 +1,73 @@
 #include "callers/tally.h"
 
 #include <errno.h>
-#include <search.h>
 
-struct tally_stack {
+struct stack_key {
 	const struct tally_site *site;
-	struct trail trail;
-	uint64_t taken;
-	uint64_t stands_for; /* an estimate of the calls that were passed over */
-	char frames[];
+	struct backtrace backtrace;
 };
 
-static int compare_trails(struct trail a, struct trail b)
+struct tally_stack {
+	struct stack_key key; /* it owns the frames */
+	uint64_t taken;
+	uint64_t stands_for; /* an estimate of the calls that were passed over */
+};
+
+static int compare_backtraces(struct backtrace a, struct backtrace b)
 {
 	int order = memcmp(a.frames, b.frames, MIN(a.size, b.size));
 
 	return order ? order : COMPARE(a.size, b.size);
 }
 
-static int compare_stacks(const void *left, const void *right)
+static uint64_t hash_stack(const void *item)
 {
-	const struct tally_stack *a = left;
-	const struct tally_stack *b = right;
+	const struct stack_key *key = item;
 
-	if (a->site != b->site)
-		return COMPARE((uintptr_t)a->site, (uintptr_t)b->site);
-	return compare_trails(a->trail, b->trail);
+	return hash_more((uintptr_t)key->site, key->backtrace.frames, key->backtrace.size);
 }
 
-static struct tally_stack *new_stack(struct tally *tally, struct tally_site *site,
-				     struct trail trail)
+static bool same_stack(const void *left, const void *right)
 {
-	struct tally_stack *stack = malloc(sizeof(*stack) + trail.size);
+	const struct stack_key *a = left;
+	const struct stack_key *b = right;
 
-	if (!stack)
+	return a->site == b->site && !compare_backtraces(a->backtrace, b->backtrace);
+}
+
+static const struct hash_key_ops stack_ops = { hash_stack, same_stack };
+
+static struct tally_stack *new_stack(struct tally *tally, struct tally_site *site,
+				     struct backtrace backtrace)
+{
+	char *frames = vector_reserve(&site->stacks, 1) ? malloc(backtrace.size) : NULL;
+
+	if (!frames)
 		return NULL;
-	*stack = (struct tally_stack){ .site = site, .trail = { stack->frames, trail.size } };
-	memcpy(stack->frames, trail.frames, trail.size);
-	if (!vector_reserve(&site->stacks, 1) ||
-	    !tsearch(stack, &tally->stack_tree, compare_stacks)) {
-		free(stack);
-		return NULL;
-	}
-	site->stacks.items[site->stacks.count++] = stack;
-	tally->stack_count++;
+	if (!tally->stacks.ops)
+		tally->stacks = HASH_MAP_WITH(struct tally_stack, key, &stack_ops);
+	memcpy(frames, backtrace.frames, backtrace.size);
+
+	const struct stack_key key = { site, { frames, backtrace.size } };
+	struct tally_stack *stack = hash_map_find_or_add(&tally->stacks, &key);
+
+	if (stack)
+		site->stacks.items[site->stacks.count++] = stack;
+	else
+		free(frames);
 	return stack;
 }
 
-int tally_add_stack(struct tally *tally, struct tally_site *site, struct trail trail,
+int tally_add_stack(struct tally *tally, struct tally_site *site, struct backtrace backtrace,
 		    uint64_t weight)
 {
-	const struct tally_stack wanted = { .site = site, .trail = trail };
-	struct tally_stack **found = tfind(&wanted, &tally->stack_tree, compare_stacks);
+	struct tally_stack *stack =
+		hash_map_find(&tally->stacks, &(struct stack_key){ site, backtrace });
 
-	if (!found && tally->stack_count >= TALLY_MOST_STACKS)
+	if (!stack && tally->stacks.count >= TALLY_MOST_STACKS)
 		return -ENOSPC;
-
-	struct tally_stack *stack = found ? *found : new_stack(tally, site, trail);
-
+	if (!stack)
+		stack = new_stack(tally, site, backtrace);
 	if (!stack)
 		return -ENOMEM;
 	stack->taken++;
@@ -84,7 +94,7 @@ static int share_out(struct tally *tally, const struct tally_site *site, uint64_
 		weight_so_far += stands_for ? (*stack)->stands_for : (*stack)->taken;
 
 		uint64_t due = (unsigned __int128)untaken * weight_so_far / weight;
-		struct tally_row row = { (*stack)->trail, (*stack)->taken + due - given };
+		struct tally_row row = { (*stack)->key.backtrace, (*stack)->taken + due - given };
 
 		given = due;
 		if (!vector_push(&tally->rows, row))
@@ -94,7 +104,7 @@ static int share_out(struct tally *tally, const struct tally_site *site, uint64_
 }
 
 int tally_close_site(struct tally *tally, struct tally_site *site, uint64_t untaken,
-		     struct trail fallback)
+		     struct backtrace fallback)
 {
 	if (!site->stacks.count && untaken) {
 		struct tally_stack *stack = new_stack(tally, site, fallback);
@@ -111,12 +121,12 @@ int tally_close_site(struct tally *tally, struct tally_site *site, uint64_t unta
 	return result;
 }
 
-static int compare_by_trail(const void *left, const void *right)
+static int compare_by_backtrace(const void *left, const void *right)
 {
 	const struct tally_row *a = left;
 	const struct tally_row *b = right;
 
-	return compare_trails(a->trail, b->trail);
+	return compare_backtraces(a->backtrace, b->backtrace);
 }
 
 static int compare_by_calls(const void *left, const void *right)
@@ -124,7 +134,7 @@ static int compare_by_calls(const void *left, const void *right)
 	const struct tally_row *a = left;
 	const struct tally_row *b = right;
 
-	return a->calls != b->calls ? COMPARE(b->calls, a->calls) : compare_by_trail(a, b);
+	return a->calls != b->calls ? COMPARE(b->calls, a->calls) : compare_by_backtrace(a, b);
 }
 
 void tally_sort(struct tally *tally)
@@ -132,9 +142,9 @@ void tally_sort(struct tally *tally)
 	struct tally_row *rows = tally->rows.items;
 	size_t kept = 0;
 
-	vector_sort(&tally->rows, compare_by_trail);
+	vector_sort(&tally->rows, compare_by_backtrace);
 	for (size_t i = 0; i < tally->rows.count; i++) {
-		if (kept && !compare_by_trail(&rows[kept - 1], &rows[i]))
+		if (kept && !compare_by_backtrace(&rows[kept - 1], &rows[i]))
 			rows[kept - 1].calls += rows[i].calls;
 		else
 			rows[kept++] = rows[i];
@@ -145,7 +155,12 @@ void tally_sort(struct tally *tally)
 
 void tally_release(struct tally *tally)
 {
-	tdestroy(tally->stack_tree, free);
+	for (size_t i = 0; i < tally->stacks.count; i++) {
+		const struct tally_stack *stack = tally->stacks.items[i];
+
+		free((void *)stack->key.backtrace.frames);
+	}
+	hash_map_release(&tally->stacks);
 	free(tally->rows.items);
 	*tally = (struct tally){ 0 };
 }

@@ -8,18 +8,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/hash_map.h"
 #include "base/vector.h"
 
 #define TALLY_MOST_STACKS 100000 /* in an interval; further ones count as not taken */
 
 /* Frames as raw text, innermost first, each ending in a NUL. */
-struct trail {
+struct backtrace {
 	const char *frames;
 	size_t size;
 };
 
 struct tally_row {
-	struct trail trail;
+	struct backtrace backtrace;
 	uint64_t calls;
 };
 
@@ -28,15 +29,15 @@ struct tally_site {
 };
 
 struct tally {
-	void *stack_tree;
-	size_t stack_count;
+	struct hash_map stacks;
 	VECTOR(struct tally_row) rows;
 };
 
-/* All that return int give 0 or -ENOMEM, and copy their trails. A zeroed tally or site is empty. */
+/* All that return int give 0 or -ENOMEM, and copy their backtraces. A zeroed tally or site is
+ * empty. */
 
 /* A stack that was taken at odds of one in `weight`. -ENOSPC past TALLY_MOST_STACKS. */
-int tally_add_stack(struct tally *tally, struct tally_site *site, struct trail trail,
+int tally_add_stack(struct tally *tally, struct tally_site *site, struct backtrace backtrace,
 		    uint64_t weight);
 
 /*
@@ -44,7 +45,7 @@ int tally_add_stack(struct tally *tally, struct tally_site *site, struct trail t
  * stack, the calls go under `fallback`.
  */
 int tally_close_site(struct tally *tally, struct tally_site *site, uint64_t untaken,
-		     struct trail fallback);
+		     struct backtrace fallback);
 
 /* Merges rows that read the same, and sorts them, most calls first. */
 void tally_sort(struct tally *tally);

@@ -29,36 +29,36 @@ struct tracer {
 };
 
 /* One process that cannot be probed is no reason to give up the counts of the others. */
-static void serve(struct tracer *tracer, const struct notice *notice)
+static void serve(struct tracer *tracer, const struct callers_event *event)
 {
 	struct error why;
 
-	if (hooks_serve(tracer->hooks, notice, &why) && !tracer->unprobed++)
+	if (hooks_serve(tracer->hooks, event, &why) && !tracer->unprobed++)
 		tracer->unprobed_why = why;
 }
 
-static int handle_notice(struct tracer *tracer, const void *data)
+static int handle_event(struct tracer *tracer, const void *data)
 {
-	const struct notice *notice = data;
+	const struct callers_event *event = data;
 
-	if (notice->kind != NOTICE_SITE && notice->kind != NOTICE_STACK) {
-		serve(tracer, notice);
+	if (event->kind != CALLERS_SITE && event->kind != CALLERS_STACK) {
+		serve(tracer, event);
 		return 0;
 	}
 	if (!tracer->sites)
 		return 0;
-	return notice->kind == NOTICE_SITE ? sites_add(tracer->sites, notice)
+	return event->kind == CALLERS_SITE ? sites_add(tracer->sites, event)
 					   : sites_add_stack(tracer->sites, data);
 }
 
 /* A busy program fills the ring as fast as we empty it, so a drain ends at the time it began. */
-static int on_notice(void *context, void *data, size_t size __attribute__((unused)))
+static int on_event(void *context, void *data, size_t size __attribute__((unused)))
 {
 	struct tracer *tracer = context;
-	const struct notice *notice = data;
-	int result = handle_notice(tracer, data);
+	const struct callers_event *event = data;
+	int result = handle_event(tracer, data);
 
-	return !result && notice->sighting.time_ns > tracer->drain_until_ns ? CAUGHT_UP : result;
+	return !result && event->sample.time_ns > tracer->drain_until_ns ? CAUGHT_UP : result;
 }
 
 static int load(struct tracer *tracer, const struct tracer_opts *opts, struct error *err)
@@ -83,13 +83,14 @@ static int load(struct tracer *tracer, const struct tracer_opts *opts, struct er
 	hooks_choose_programs(skel, opts->target);
 	bpf_map__set_max_entries(skel->maps.sites, opts->size + 1);
 	if (takes_stacks)
-		bpf_map__set_max_entries(skel->maps.notices, CALLERS_STACKS_RING_SIZE);
+		bpf_map__set_max_entries(skel->maps.events, CALLERS_STACKS_RING_SIZE);
 	if (probes_start(skel->skeleton, err))
 		return -EIO;
 	/* The entry for our own calls is made first, so that it takes no site's room. */
-	bpf_map__update_elem(skel->maps.sites, &(struct place){ 0 }, sizeof(struct place),
-			     &(struct site_counts){ 0 }, sizeof(struct site_counts), BPF_ANY);
-	tracer->ring = ring_buffer__new(bpf_map__fd(skel->maps.notices), on_notice, tracer, NULL);
+	bpf_map__update_elem(skel->maps.sites, &(struct code_location){ 0 },
+			     sizeof(struct code_location), &(struct site_counts){ 0 },
+			     sizeof(struct site_counts), BPF_ANY);
+	tracer->ring = ring_buffer__new(bpf_map__fd(skel->maps.events), on_event, tracer, NULL);
 	return tracer->ring ? 0 : error_system(err, -errno, "map the ring buffer");
 }
 
@@ -99,7 +100,7 @@ static int attach(struct tracer *tracer, const struct tracer_opts *opts, struct 
 
 	if (result)
 		return diagnose_perf_failure(result, err);
-	result = target_is_kernel(opts->target) ? kernel_symbols_load(&tracer->kernel) : 0;
+	result = function_name_is_kernel(opts->target) ? kernel_symbols_load(&tracer->kernel) : 0;
 	if (result)
 		return error_system(err, result, "read /proc/kallsyms");
 
@@ -186,6 +187,7 @@ void tracer_fds(const struct tracer *tracer, int fds[TRACER_FDS])
 {
 	fds[0] = ring_buffer__epoll_fd(tracer->ring);
 	fds[1] = user_symbols_fd(tracer->symbols);
+	fds[2] = hooks_fd(tracer->hooks);
 }
 
 int tracer_drain(struct tracer *tracer, struct error *err)
@@ -193,10 +195,13 @@ int tracer_drain(struct tracer *tracer, struct error *err)
 	if (tracer->has_reported)
 		sites_begin_interval(tracer->sites);
 	tracer->has_reported = false;
+
+	int result = hooks_poll(tracer->hooks, err);
+
+	if (result)
+		return result;
 	tracer->drain_until_ns = monotonic_ns();
-
-	int result = ring_buffer__consume(tracer->ring);
-
+	result = ring_buffer__consume(tracer->ring);
 	user_symbols_update(tracer->symbols);
 	return result < 0 && result != CAUGHT_UP ? error_system(err, result, "name the callers")
 						 : 0;
@@ -231,17 +236,17 @@ int tracer_read(struct tracer *tracer, struct callers_interval *out, struct erro
 	return 0;
 }
 
-struct tracer_doubts tracer_doubts(const struct tracer *tracer)
+struct tracer_caveats tracer_caveats(const struct tracer *tracer)
 {
 	struct hooks_state hooks = hooks_state(tracer->hooks);
 
-	return (struct tracer_doubts){
+	return (struct tracer_caveats){
 		.late = hooks.late,
 		.skipped = hooks.skipped,
 		.unprobed = tracer->unprobed,
 		.unprobed_why = tracer->unprobed_why.text,
-		.lost_notices = tracer->skel->bss->totals.lost_notices +
-				program_misses(tracer->skel->progs.on_exec),
+		.lost_events = tracer->skel->bss->totals.lost_events +
+			       program_misses(tracer->skel->progs.on_exec),
 		.lost_track = user_symbols_lost_track(tracer->symbols),
 	};
 }

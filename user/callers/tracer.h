@@ -7,7 +7,7 @@
 struct tracer;
 
 struct tracer_opts {
-	const struct target *target;
+	const struct function_name *target;
 	const struct selection *selection;
 	struct selector *selector;
 	const char *program; /* the path of the command, or NULL */
@@ -27,10 +27,10 @@ struct callers_interval {
 };
 
 /* Why the counts or names of a run may be less than whole. */
-struct tracer_doubts {
+struct tracer_caveats {
 	uint64_t late;
 	uint64_t skipped;
-	uint64_t lost_notices;
+	uint64_t lost_events;
 	uint64_t unprobed;	  /* times that a new program could not be given its probe */
 	const char *unprobed_why; /* the first time */
 	bool lost_track;
@@ -45,13 +45,13 @@ struct hooks_state tracer_hooks(const struct tracer *tracer);
 void tracer_start(struct tracer *tracer);
 void tracer_stop(struct tracer *tracer);
 
-#define TRACER_FDS 2
+#define TRACER_FDS 3
 
-/* Call tracer_drain() when either is readable, and a few times a second. */
+/* Call tracer_drain() when one is readable, and a few times a second. Some may be -1. */
 void tracer_fds(const struct tracer *tracer, int fds[TRACER_FDS]);
 int tracer_drain(struct tracer *tracer, struct error *err);
 
 /* The calls since the previous reading. The rows last until the next drain or reading. */
 int tracer_read(struct tracer *tracer, struct callers_interval *out, struct error *err);
 
-struct tracer_doubts tracer_doubts(const struct tracer *tracer);
+struct tracer_caveats tracer_caveats(const struct tracer *tracer);

@@ -21,7 +21,7 @@
 #include "probe/probes.h"
 #include "probe/skeleton.h"
 #include "probe/uprobe.h"
-#include "symbols/changes.h"
+#include "symbols/sideband.h"
 
 #include "doctor.skel.h"
 
@@ -174,16 +174,16 @@ static int try_tracefs(struct trial *trial)
 
 static int try_perf(struct trial *trial)
 {
-	struct changes *changes;
+	struct sideband *sideband;
 
 	if (diagnose_privilege(&trial->err))
 		return untried(trial, "capabilities");
 
-	int result = changes_open(&changes);
+	int result = sideband_open(&sideband);
 
 	if (result)
 		return diagnose_perf_failure(result, &trial->err);
-	changes_close(changes);
+	sideband_close(sideband);
 	return found(trial, "tracepoints and the mappings of processes can be followed");
 }
 
@@ -212,7 +212,7 @@ static int try_uprobes(struct trial *trial)
 	return found(trial, "functions of programs can be probed");
 }
 
-/* hist attaches through perf, for which recent kernels ask for more. */
+/* Recent kernels ask more for this than for uprobe_multi. `perf probe` needs it. */
 static int try_perf_uprobes(struct trial *trial)
 {
 	if (!trial->skel || diagnose_uprobes(&trial->err))

@@ -15,7 +15,8 @@ struct hist_opts {
 
 static int add_synthetic(void *field, const char *text, struct error *err)
 {
-	return orders_add(field, (struct order){ .kind = ORDER_SYNTHETIC }, NULL, text, err);
+	return recipe_commands_add(field, (struct recipe_command){ .kind = RECIPE_SYNTHETIC }, NULL,
+				   text, err);
 }
 
 static int add_shown(void *field, const char *text, struct error *err)
@@ -32,7 +33,7 @@ static int add_shown(void *field, const char *text, struct error *err)
 
 static const struct option_spec hist_options[] = {
 	{ "synthetic", 's', "DEF", "define an event, as in 'lat u64 us; pid_t pid'", add_synthetic,
-	  AT(input.orders) },
+	  AT(input.commands) },
 	{ "show", 0, "EVENT", "print only this event's tables; may be repeated", add_shown,
 	  AT(shown) },
 	{ "file", 'f', "FILE", "follow a recipe of echo, cat and sleep lines; - is live",
@@ -53,7 +54,8 @@ static bool is_interval(const char *word)
 }
 
 /* Takes EVENT TRIGGER pairs up to [INTERVAL [COUNT]]. Returns the number of words taken. */
-static int add_pairs(struct orders *orders, const struct arguments *args, struct error *err)
+static int add_pairs(struct recipe_commands *commands, const struct arguments *args,
+		     struct error *err)
 {
 	int taken = 0;
 
@@ -71,8 +73,8 @@ static int add_pairs(struct orders *orders, const struct arguments *args, struct
 					   "'%.100s' needs a TRIGGER after it, such as "
 					   "hist:keys=common_pid.execname",
 					   event);
-		if (orders_add(orders, (struct order){ .kind = ORDER_TRIGGER }, event,
-			       args->words[taken + 1], err))
+		if (recipe_commands_add(commands, (struct recipe_command){ .kind = RECIPE_TRIGGER },
+					event, args->words[taken + 1], err))
 			return -EINVAL;
 	}
 	return taken;
@@ -89,7 +91,7 @@ static int list(const struct hist_opts *opts, const struct session_opts *session
 static int trace(struct hist_opts *opts, struct session_opts *session_opts,
 		 const struct arguments *args, struct error *err)
 {
-	int taken = add_pairs(&opts->input.orders, args, err);
+	int taken = add_pairs(&opts->input.commands, args, err);
 	int result = taken < 0 ? taken : session_options_finish(session_opts, args, taken, err);
 
 	if (result)

@@ -42,14 +42,16 @@ static int list_event(void *context, const char *label)
 
 static int list_fields(const char *name, bool as_json, struct error *err)
 {
+	struct catalog catalog = { 0 };
 	struct event *event;
-	int result = catalog_open(NULL, name, &event, err);
+	int result = catalog_open(&catalog, name, &event, err);
 
-	if (result)
-		return result;
-	hist_print_event(stdout, event->label, event, as_json);
-	event_free(event);
-	return 0;
+	if (!result) {
+		hist_print_event(stdout, event->label, event, as_json);
+		event_free(event);
+	}
+	catalog_release(&catalog);
+	return result;
 }
 
 int hist_list(const char *glob, bool as_json, struct error *err)

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+/* For programs on perf events the kernel counts these from Linux 6.7 (dd8657894c11) on. */
 uint64_t program_misses(const struct bpf_program *program)
 {
 	struct bpf_prog_info info = { 0 };
@@ -12,7 +13,10 @@ uint64_t program_misses(const struct bpf_program *program)
 	return fd >= 0 && !bpf_obj_get_info_by_fd(fd, &info, &size) ? info.recursion_misses : 0;
 }
 
-/* The start of struct bpf_link_info for a kprobe, which our headers are too old to have. */
+/*
+ * The start of struct bpf_link_info for a kprobe, which our headers are too old to have. `missed`
+ * came with Linux 6.7 (3acf8ace6823).
+ */
 struct kprobe_link_info {
 	uint32_t type, id, prog_id, padding;
 	uint32_t perf_event_type, more_padding;

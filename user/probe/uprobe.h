@@ -1,11 +1,9 @@
-/* One uprobe, attached in the cheapest way that this kernel has. */
+/* One uprobe, attached in the cheapest way that this kernel has. See also uprobes.h. */
 #pragma once
 
 #include <bpf/libbpf.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-#include "symbols/entry.h"
 
 #define EVERY_PROCESS (-1)
 
@@ -14,11 +12,12 @@ struct uprobe_site {
 	uint64_t offset;
 	int pid; /* a process with all its threads, or EVERY_PROCESS */
 	bool at_return;
+	uint64_t cookie;
 };
 
 struct uprobe {
-	struct bpf_link *through_perf;
-	int direct; /* a link's descriptor, or -1 */
+	struct bpf_link *perf_link;
+	int multi_link; /* the descriptor of a uprobe_multi link, or -1 */
 };
 
 /* Call between a skeleton's open and load, for each program that uprobe_attach() will be given. */
@@ -29,18 +28,9 @@ int uprobe_attach(const struct bpf_program *program, const struct uprobe_site *s
 		  struct uprobe *out);
 void uprobe_detach(struct uprobe *uprobe);
 
-/* Where to probe the function at `offset` in a file. False if nowhere is safe. */
-bool uprobe_choose_entry(int fd, uint64_t offset, struct entry *entry);
-
 /*
- * Keep the page mapped while attaching. Where nobody has the file mapped, the kernel would refuse
- * an instruction only later, and silently.
- */
-void *uprobe_map_page(int fd, uint64_t offset);
-void uprobe_unmap_page(void *page);
-
-/*
- * From Linux 6.11 a return probe makes the program issue a system call of its own, and until
- * 6.12.14 and 6.13.3 a seccomp filter killed it for that.
+ * From Linux 6.11 (ff474a78cef5) a return probe makes the program issue a system call of its own,
+ * and a seccomp filter killed it for that until cf6cb56ef244, which is in 6.12.14 and 6.13.3. This
+ * goes by the version, since the only way to probe for it is to get a process killed.
  */
 bool uprobe_return_is_risky(const char *kernel_release);

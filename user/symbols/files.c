@@ -1,8 +1,10 @@
 #include "symbols/files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -36,6 +38,34 @@ int files_open_regular(int root, const char *path)
 	}
 	close(location);
 	return fd;
+}
+
+int files_open_root(uint32_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", pid);
+
+	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return root < 0 ? -errno : root;
+}
+
+int files_split_root(const char **path, int *root)
+{
+	static const char before[] = "/proc/", after[] = "/root/";
+	char *rest;
+
+	if (strncmp(*path, before, strlen(before)) != 0)
+		return 0;
+
+	unsigned long pid = strtoul(*path + strlen(before), &rest, 10);
+
+	if (!pid || pid > INT32_MAX || strncmp(rest, after, strlen(after)) != 0)
+		return 0;
+	*path = rest + strlen(after) - 1;
+	*root = files_open_root(pid);
+	return *root < 0 ? *root : 0;
 }
 
 const char *files_base_name(const char *path)

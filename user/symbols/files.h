@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <stdint.h>
 
 #define OWN_ROOT AT_FDCWD
 
@@ -11,6 +12,16 @@
  * never really opened: a FIFO would block, and a device might act.
  */
 int files_open_regular(int root, const char *path);
+
+/* The root directory of a process, for the above; or a negative errno. */
+int files_open_root(uint32_t pid);
+
+/*
+ * If `*path` starts with /proc/PID/root/, opens that as `*root` and moves `*path` past it.
+ * An absolute link further on then leads where it does for the process, not to a file of ours.
+ * Returns 0 or a negative errno.
+ */
+int files_split_root(const char **path, int *root);
 
 /* What follows the last slash. */
 const char *files_base_name(const char *path);

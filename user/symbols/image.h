@@ -37,7 +37,7 @@ int image_fd(const struct image *image);
 
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
 bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);
-/* What the loader added to each address, given that it mapped code from `offset` at `start`. */
+/* What ld.so added to each address, given that it mapped code from `offset` at `start`. */
 bool image_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias);
 bool image_is_plt(const struct image *image, uint64_t address);
 
@@ -52,7 +52,7 @@ void image_offer_functions(struct image *image, struct nearest *nearest);
 const char *image_dynamic_string(struct image *image, int64_t tag, size_t n);
 
 /*
- * Calls `visit` with the address of each word in which the loader stores the function `name`, or
+ * Calls `visit` with the address of each word in which ld.so stores the function `name`, or
  * the choice of the resolver at `resolver` (0 if that is in another file).
  */
 void image_visit_slots(struct image *image, const char *name, uint64_t resolver,

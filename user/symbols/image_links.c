@@ -1,4 +1,4 @@
-/* What the dynamic loader does with an image. */
+/* What ld.so does with an image. */
 #include "symbols/image_parts.h"
 
 #if defined(__x86_64__)

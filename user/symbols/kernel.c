@@ -189,7 +189,7 @@ bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
 	return true;
 }
 
-/* The padding before a function has a symbol too, since Linux 6.2. */
+/* The padding before a function has a symbol too, since Linux 6.2 (9f2899fe36a6). */
 static bool is_padding(const char *name)
 {
 	return !strncmp(name, "__pfx_", 6) || !strncmp(name, "__cfi_", 6);

@@ -12,9 +12,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "symbols/demangle.h"
 #include "symbols/files.h"
-#include "symbols/loader_cache.h"
+#include "symbols/ld_so_cache.h"
 #include "base/nearest.h"
 
 #if defined(__x86_64__)
@@ -22,7 +21,7 @@
 #else
 #define TRIPLET "aarch64-linux-gnu"
 #endif
-#define LOADER_DIRECTORIES "/lib/" TRIPLET ":/usr/lib/" TRIPLET ":/lib64:/usr/lib64:/lib:/usr/lib"
+#define LD_SO_DIRECTORIES "/lib/" TRIPLET ":/usr/lib/" TRIPLET ":/lib64:/usr/lib64:/lib:/usr/lib"
 
 struct search {
 	const char *name;
@@ -55,12 +54,20 @@ bool library_is_named(const char *file_name, const char *name)
 
 static int open_image(const char *path, struct image **out)
 {
-	int fd = files_open_regular(OWN_ROOT, path);
+	int root = OWN_ROOT;
+	int result = files_split_root(&path, &root);
 
-	return fd < 0 ? fd : image_open(fd, OWN_ROOT, out);
+	if (result)
+		return result;
+
+	int fd = files_open_regular(root, path);
+
+	result = fd < 0 ? fd : image_open(fd, root, out);
+	close_if_open(root);
+	return result;
 }
 
-/* The loader, too, passes over a linker script or a library for another machine. */
+/* ld.so, too, passes over a linker script or a library for another machine. */
 static bool is_loadable(const char *path)
 {
 	struct image *image = NULL;
@@ -162,7 +169,7 @@ static bool cpu_has_level(const char *level)
 static bool search_cache(const struct search *search)
 {
 	int fd = files_open_regular(OWN_ROOT, "/etc/ld.so.cache");
-	struct loader_cache_entry entry;
+	struct ld_so_cache_entry entry;
 	char *cache = MAP_FAILED;
 	struct stat status;
 	bool found = false;
@@ -174,7 +181,7 @@ static bool search_cache(const struct search *search)
 	close(fd);
 	if (cache == MAP_FAILED)
 		return false;
-	for (size_t i = 0; !found && loader_cache_entry(cache, status.st_size, i, &entry); i++) {
+	for (size_t i = 0; !found && ld_so_cache_entry(cache, status.st_size, i, &entry); i++) {
 		if (!entry.level || cpu_has_level(entry.level))
 			found = consider(search, entry.name, entry.path);
 	}
@@ -182,11 +189,11 @@ static bool search_cache(const struct search *search)
 	return found;
 }
 
-static bool search_as_loader(const struct search *search, const char *rpath, const char *runpath)
+static bool search_as_ld_so(const struct search *search, const char *rpath, const char *runpath)
 {
 	return (!runpath && search_list(search, rpath)) ||
 	       search_list(search, getenv("LD_LIBRARY_PATH")) || search_list(search, runpath) ||
-	       search_cache(search) || search_list(search, LOADER_DIRECTORIES);
+	       search_cache(search) || search_list(search, LD_SO_DIRECTORIES);
 }
 
 bool library_find_needed(const char *needed, struct image *user, const char *user_path,
@@ -196,8 +203,8 @@ bool library_find_needed(const char *needed, struct image *user, const char *use
 
 	if (strchr(needed, '/'))
 		return snprintf(path, PATH_MAX, "%s", needed) < PATH_MAX;
-	return search_as_loader(&search, image_dynamic_string(user, DT_RPATH, 0),
-				image_dynamic_string(user, DT_RUNPATH, 0));
+	return search_as_ld_so(&search, image_dynamic_string(user, DT_RPATH, 0),
+			       image_dynamic_string(user, DT_RUNPATH, 0));
 }
 
 int library_resolve(const char *name, char path[PATH_MAX], struct error *err)
@@ -207,15 +214,15 @@ int library_resolve(const char *name, char path[PATH_MAX], struct error *err)
 	const struct search search = { .name = name, .nearest = &nearest, .path = path };
 
 	if (strchr(name, '/')) {
-		if (realpath(name, path))
-			return 0;
-		return error_input(err, "cannot open %s: %s", name, strerror(errno));
+		/* Not realpath(), which would take /proc/PID/root for our own root. */
+		snprintf(path, PATH_MAX, "%s", name);
+		return 0;
 	}
 	nearest_init(&nearest, name);
 	/* "curl" is the program; the library is "libcurl". */
 	if (*name && !find_program(name, path) && is_loadable(path))
 		return 0;
-	if (*name && search_as_loader(&search, NULL, NULL))
+	if (*name && search_as_ld_so(&search, NULL, NULL))
 		return 0;
 	return error_input(err, "no library or program is named '%s'%s", name,
 			   nearest.count ? nearest_phrase(&nearest, phrase) : "; give its path");
@@ -231,42 +238,4 @@ int library_open(const char *path, struct image **out, struct error *err)
 	if (result)
 		return error_input(err, "cannot open %s: %s", path, strerror(-result));
 	return 0;
-}
-
-static int rank_of(const struct image_function *function, const char *wanted)
-{
-	return 4 * !strcmp(function->name, wanted) + 2 * !function->is_old_version +
-	       function->is_exported;
-}
-
-int library_find_function(const char *path, const char *function, struct library_function *out,
-			  struct error *err)
-{
-	const struct image_function *functions;
-	const struct image_function *best = NULL;
-	char phrase[NEAREST_PHRASE_SIZE];
-	struct nearest nearest;
-	struct image *image = NULL;
-	int result = library_open(path, &image, err);
-
-	if (result)
-		return result;
-
-	size_t count = image_functions(image, &functions);
-
-	for (size_t i = 0; i < count; i++) {
-		if (demangle_matches(functions[i].name, function) &&
-		    (!best || rank_of(&functions[i], function) > rank_of(best, function)))
-			best = &functions[i];
-	}
-	if (best && image_address_to_offset(image, best->address, &out->offset)) {
-		out->is_ifunc = best->is_ifunc;
-	} else {
-		nearest_init(&nearest, function);
-		image_offer_functions(image, &nearest);
-		result = error_input(err, "%s has no function '%s'%s", path, function,
-				     nearest_phrase(&nearest, phrase));
-	}
-	image_free(image);
-	return result;
 }

@@ -9,69 +9,83 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/hash_map.h"
 #include "symbols/files.h"
 
-#define BUCKETS 1024
-
-struct module {
-	struct module *next;
+struct module_key {
 	uint64_t device;
 	uint64_t inode;
-	uint32_t generation;
-	uint32_t failed_pid; /* another process may still lead us to the file */
+	uint64_t generation;
+	const char *path;
+};
+
+struct module {
+	struct module_key key; /* it owns the path */
+	uint32_t failed_pid;   /* another process may still lead us to the file */
 	bool is_kept;
 	struct image *image;
-	char path[];
 };
 
 struct modules {
-	struct module *buckets[BUCKETS];
+	struct hash_map by_file;
 };
+
+static uint64_t hash_module(const void *key)
+{
+	return hash_bytes(key, offsetof(struct module_key, path));
+}
+
+static bool same_module(const void *left, const void *right)
+{
+	const struct module_key *a = left;
+	const struct module_key *b = right;
+
+	return a->inode == b->inode && a->device == b->device && a->generation == b->generation &&
+	       !strcmp(a->path, b->path);
+}
 
 struct modules *modules_new(void)
 {
-	return calloc(1, sizeof(struct modules));
+	static const struct hash_key_ops ops = { hash_module, same_module };
+	struct modules *modules = malloc(sizeof(*modules));
+
+	if (modules)
+		modules->by_file = HASH_MAP_WITH(struct module, key, &ops);
+	return modules;
+}
+
+static void release_module(struct module *module)
+{
+	image_free(module->image);
+	free((void *)module->key.path);
 }
 
 void modules_free(struct modules *modules)
 {
 	if (!modules)
 		return;
-	modules_sweep(modules); /* which clears the marks of those that it keeps */
-	modules_sweep(modules);
+	for (size_t i = 0; i < modules->by_file.count; i++)
+		release_module(modules->by_file.items[i]);
+	hash_map_release(&modules->by_file);
 	free(modules);
 }
 
 int modules_get(struct modules *modules, const struct code_region *region, struct module **out)
 {
-	struct module **bucket = &modules->buckets[region->inode % BUCKETS];
-	size_t path_size = strlen(region->path) + 1;
+	struct module_key key = { region->device, region->inode, region->generation, region->path };
 
-	*out = NULL;
-	if (!region->inode && strcmp(region->path, MAPS_VDSO) != 0)
+	*out = hash_map_find(&modules->by_file, &key);
+	if (*out || (!region->inode && strcmp(region->path, MAPS_VDSO) != 0))
 		return 0;
-	for (struct module *known = *bucket; known; known = known->next) {
-		if (known->inode == region->inode && known->device == region->device &&
-		    known->generation == region->generation && !strcmp(known->path, region->path)) {
-			*out = known;
-			return 0;
-		}
-	}
 
-	struct module *module = malloc(sizeof(*module) + path_size);
+	char *path = strdup(region->path);
 
-	if (!module)
-		return -ENOMEM;
-	*module = (struct module){
-		.next = *bucket,
-		.device = region->device,
-		.inode = region->inode,
-		.generation = region->generation,
-	};
-	memcpy(module->path, region->path, path_size);
-	*bucket = module;
-	*out = module;
-	return 0;
+	key.path = path;
+	*out = path ? hash_map_find_or_add(&modules->by_file, &key) : NULL;
+	if (*out)
+		return 0;
+	free(path);
+	return -ENOMEM;
 }
 
 void module_keep(struct module *module)
@@ -79,32 +93,30 @@ void module_keep(struct module *module)
 	module->is_kept = true;
 }
 
+static bool release_unless_kept(void *item, void *context __attribute__((unused)))
+{
+	struct module *module = item;
+	bool is_unused = !module->is_kept;
+
+	module->is_kept = false;
+	if (is_unused)
+		release_module(module);
+	return is_unused;
+}
+
 void modules_sweep(struct modules *modules)
 {
-	for (size_t i = 0; i < BUCKETS; i++) {
-		for (struct module **link = &modules->buckets[i]; *link;) {
-			struct module *module = *link;
-
-			if (module->is_kept) {
-				module->is_kept = false;
-				link = &module->next;
-			} else {
-				*link = module->next;
-				image_free(module->image);
-				free(module);
-			}
-		}
-	}
+	hash_map_remove_if(&modules->by_file, release_unless_kept, NULL);
 }
 
 const char *module_path(const struct module *module)
 {
-	return module->path;
+	return module->key.path;
 }
 
 bool module_is_vdso(const struct module *module)
 {
-	return !module->inode;
+	return !module->key.inode;
 }
 
 /*
@@ -116,7 +128,7 @@ static int open_if_same(const struct module *module, int root, const char *path)
 	int fd = files_open_regular(root, path);
 	struct stat status;
 
-	if (fd < 0 || (!fstat(fd, &status) && status.st_ino == module->inode))
+	if (fd < 0 || (!fstat(fd, &status) && status.st_ino == module->key.inode))
 		return fd;
 	close(fd);
 	return -ESTALE;
@@ -124,11 +136,8 @@ static int open_if_same(const struct module *module, int root, const char *path)
 
 static void open_file(struct module *module, uint32_t pid, const struct mapping *mapping)
 {
+	int root = files_open_root(pid);
 	char path[96];
-
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", pid);
-
-	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, pid,
 		 mapping->start, mapping->end);
@@ -136,9 +145,9 @@ static void open_file(struct module *module, uint32_t pid, const struct mapping 
 	int fd = open_if_same(module, OWN_ROOT, path);
 
 	if (fd < 0 && root >= 0)
-		fd = open_if_same(module, root, module->path);
+		fd = open_if_same(module, root, module->key.path);
 	if (fd < 0)
-		fd = open_if_same(module, OWN_ROOT, module->path);
+		fd = open_if_same(module, OWN_ROOT, module->key.path);
 	if (fd >= 0)
 		image_open(fd, root >= 0 ? root : OWN_ROOT, &module->image);
 	close_if_open(root);

@@ -6,7 +6,7 @@
 
 #include "symbols/image.h"
 #include "symbols/maps.h"
-#include "symbols/spaces.h"
+#include "symbols/address_spaces.h"
 
 struct modules;
 

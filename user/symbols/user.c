@@ -8,13 +8,13 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "symbols/changes.h"
+#include "symbols/sideband.h"
 
 #define SWEEP_EVERY_NS NS_PER_S
 
 struct user_symbols {
-	struct changes *changes;
-	struct spaces *spaces;
+	struct sideband *sideband;
+	struct address_spaces *spaces;
 	struct modules *modules;
 	uint64_t known_until_ns;
 	uint64_t swept_ns;
@@ -27,11 +27,11 @@ int user_symbols_new(struct user_symbols **out)
 
 	if (!symbols)
 		return -ENOMEM;
-	symbols->spaces = spaces_new();
+	symbols->spaces = address_spaces_new();
 	symbols->modules = modules_new();
 
 	int result =
-		symbols->spaces && symbols->modules ? changes_open(&symbols->changes) : -ENOMEM;
+		symbols->spaces && symbols->modules ? sideband_open(&symbols->sideband) : -ENOMEM;
 
 	if (result) {
 		user_symbols_free(symbols);
@@ -45,15 +45,15 @@ void user_symbols_free(struct user_symbols *symbols)
 {
 	if (!symbols)
 		return;
-	changes_close(symbols->changes);
-	spaces_free(symbols->spaces);
+	sideband_close(symbols->sideband);
+	address_spaces_free(symbols->spaces);
 	modules_free(symbols->modules);
 	free(symbols);
 }
 
 int user_symbols_fd(const struct user_symbols *symbols)
 {
-	return changes_fd(symbols->changes);
+	return sideband_fd(symbols->sideband);
 }
 
 bool user_symbols_lost_track(const struct user_symbols *symbols)
@@ -72,20 +72,21 @@ static int add_region(struct user_symbols *symbols, uint32_t pid, uint64_t since
 	};
 	int result = modules_get(symbols->modules, region, &mapping.module);
 
-	return result ? result : spaces_map(symbols->spaces, pid, &mapping);
+	return result ? result : address_spaces_map(symbols->spaces, pid, &mapping);
 }
 
-static int apply(const struct change *change, void *context)
+static int apply(const struct sideband_event *event, void *context)
 {
 	struct user_symbols *symbols = context;
 
-	switch (change->kind) {
-	case CHANGE_MAP:
-		return add_region(symbols, change->pid, change->time_ns, &change->region);
-	case CHANGE_FORK:
-		return spaces_fork(symbols->spaces, change->parent, change->pid, change->time_ns);
-	case CHANGE_EXEC:
-		return spaces_exec(symbols->spaces, change->pid, change->time_ns);
+	switch (event->kind) {
+	case SIDEBAND_MAP:
+		return add_region(symbols, event->pid, event->time_ns, &event->region);
+	case SIDEBAND_FORK:
+		return address_spaces_fork(symbols->spaces, event->parent, event->pid,
+					   event->time_ns);
+	case SIDEBAND_EXEC:
+		return address_spaces_exec(symbols->spaces, event->pid, event->time_ns);
 	default:
 		return -ENOBUFS;
 	}
@@ -94,13 +95,13 @@ static int apply(const struct change *change, void *context)
 static void lose_track(struct user_symbols *symbols)
 {
 	symbols->lost_track = true;
-	spaces_doubt_all(symbols->spaces);
+	address_spaces_invalidate(symbols->spaces);
 }
 
 static void catch_up(struct user_symbols *symbols)
 {
 	symbols->known_until_ns = monotonic_ns();
-	while (changes_drain(symbols->changes, symbols->known_until_ns, apply, symbols))
+	while (sideband_drain(symbols->sideband, symbols->known_until_ns, apply, symbols))
 		lose_track(symbols);
 }
 
@@ -115,7 +116,7 @@ void user_symbols_update(struct user_symbols *symbols)
 	if (symbols->known_until_ns - symbols->swept_ns < SWEEP_EVERY_NS)
 		return;
 
-	const struct spaces_sweep sweep = {
+	const struct address_spaces_sweep sweep = {
 		/* Later than the last moment of any process that the sweep finds dead. */
 		.now_ns = symbols->known_until_ns + SWEEP_EVERY_NS / 2,
 		.forget_before_ns = symbols->swept_ns,
@@ -123,9 +124,9 @@ void user_symbols_update(struct user_symbols *symbols)
 		.keep = module_keep,
 	};
 
-	if (changes_follow_cpus(symbols->changes))
+	if (sideband_follow_cpus(symbols->sideband))
 		lose_track(symbols);
-	spaces_sweep(symbols->spaces, &sweep);
+	address_spaces_sweep(symbols->spaces, &sweep);
 	modules_sweep(symbols->modules);
 	symbols->swept_ns = symbols->known_until_ns;
 }
@@ -178,10 +179,10 @@ static int read_maps(struct user_symbols *symbols, uint32_t pid)
 /* A process that is older than we are is read when it first matters, and only once. */
 static int complete(struct user_symbols *symbols, uint32_t pid)
 {
-	if (!pid || spaces_is_complete(symbols->spaces, pid))
+	if (!pid || address_spaces_is_complete(symbols->spaces, pid))
 		return 0;
 
-	int result = spaces_set_complete(symbols->spaces, pid);
+	int result = address_spaces_set_complete(symbols->spaces, pid);
 
 	return result ? result : read_maps(symbols, pid);
 }
@@ -193,7 +194,7 @@ bool user_symbols_locate(struct user_symbols *symbols, uint32_t pid, uint64_t ti
 		catch_up(symbols);
 	complete(symbols, pid);
 
-	const struct mapping *mapping = spaces_find(symbols->spaces, pid, time_ns, address);
+	const struct mapping *mapping = address_spaces_find(symbols->spaces, pid, time_ns, address);
 
 	if (!mapping || !mapping->module)
 		return false;
@@ -214,6 +215,6 @@ int user_symbols_visit(struct user_symbols *symbols, uint32_t pid, mapping_visit
 	int result = complete(symbols, pid);
 
 	if (!result)
-		spaces_visit(symbols->spaces, pid, visit, context);
+		address_spaces_visit(symbols->spaces, pid, visit, context);
 	return result;
 }

@@ -31,7 +31,7 @@ void user_symbols_free(struct user_symbols *symbols); /* accepts NULL */
 int user_symbols_fd(const struct user_symbols *symbols);
 void user_symbols_update(struct user_symbols *symbols);
 
-/* Whether changes were lost, so that some addresses may have had no name or a wrong one. */
+/* Whether sideband events were lost, so that some addresses may have had no name or a wrong one. */
 bool user_symbols_lost_track(const struct user_symbols *symbols);
 
 /* False if no file was mapped there. */

@@ -3,9 +3,5 @@
 
 #include <stdint.h>
 
-struct syscall_name {
-	char text[32];
-};
-
-/* "sys_read", or "unknown_syscall". */
-struct syscall_name syscall_name(uint64_t number);
+/* The call's entry point, as its trace events name it: "sys_newfstat"; or "unknown_syscall". */
+const char *syscall_name(uint64_t number);

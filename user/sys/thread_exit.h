@@ -1,4 +1,4 @@
-/* Tells when one thread has ended. A pidfd can do that only from Linux 6.9. */
+/* Tells when one thread has ended. A pidfd can do that only from Linux 6.9 (64bef697d33b). */
 #pragma once
 
 #include <stdbool.h>
@@ -15,3 +15,6 @@ int thread_exit_open(struct thread_exit *watch, pid_t tid);
 void thread_exit_close(struct thread_exit *watch);
 
 bool thread_exit_has_come(const struct thread_exit *watch);
+
+/* For a process whose main thread has ended: whether any other thread is going to run on. */
+bool process_outlives_main_thread(pid_t pid);

@@ -6,10 +6,10 @@
 #include "base/array.h"
 #include "hist/language/emit.h"
 
-static void plan_event(struct emitter *e, const struct event *event, unsigned int parameters);
+static void compile_event(struct emitter *e, const struct event *event, unsigned int parameters);
 
 /* A variable is found by this event's key, cut or padded to the width of its owner's. */
-static unsigned int plan_key(struct frame *frame)
+static unsigned int compile_key(struct frame *frame)
 {
 	const struct trigger *trigger = frame->trigger;
 	unsigned int words = trigger->shape.key_words, widest = words, key;
@@ -17,7 +17,7 @@ static unsigned int plan_key(struct frame *frame)
 
 	for (unsigned int i = 0; i < trigger->reference_count; i++)
 		widest = MAX(widest, trigger->references[i].owner->shape.key_words);
-	key = emit_slots(e, widest);
+	key = emit_regs(e, widest);
 	for (unsigned int i = 0; i < trigger->key_count; i++) {
 		const struct column *column = &trigger->keys[i];
 		unsigned int to = key + column->word - HIST_ROW_KEY;
@@ -29,11 +29,11 @@ static unsigned int plan_key(struct frame *frame)
 	return key;
 }
 
-static void plan_lookups(struct frame *frame, unsigned int key, label_t ignore)
+static void compile_lookups(struct frame *frame, unsigned int key, label_t ignore)
 {
 	const struct hist_table *found = NULL;
 	struct emitter *e = frame->emitter;
-	unsigned int row = emit_slots(e, 1);
+	unsigned int row = emit_regs(e, 1);
 
 	for (unsigned int i = 0; i < frame->trigger->reference_count; i++) {
 		const struct reference *reference = &frame->trigger->references[i];
@@ -44,14 +44,14 @@ static void plan_lookups(struct frame *frame, unsigned int key, label_t ignore)
 			EMIT(e, HIST_OP_FIND, .fail = ignore, .to = row, .a = key,
 			     .table = table->ref);
 		found = table;
-		frame->references[i] = emit_slots(e, words);
+		frame->references[i] = emit_regs(e, words);
 		EMIT(e, HIST_OP_FETCH, reference->once ? HIST_ONCE : 0, .fail = ignore,
 		     .to = frame->references[i], .b = row, .value = reference->variable->word,
 		     .size = words);
 	}
 }
 
-static void plan_updates(struct frame *frame, unsigned int row)
+static void compile_updates(struct frame *frame, unsigned int row)
 {
 	const struct trigger *trigger = frame->trigger;
 	struct emitter *e = frame->emitter;
@@ -60,23 +60,23 @@ static void plan_updates(struct frame *frame, unsigned int row)
 		const struct column *sum = &trigger->sums[i];
 
 		if (sum->word != HIST_ROW_HITS)
-			EMIT(e, HIST_OP_SUM, .a = emit_expr(frame, &sum->value, emit_slots(e, 1)),
+			EMIT(e, HIST_OP_SUM, .a = emit_expr(frame, &sum->value, emit_regs(e, 1)),
 			     .b = row, .value = sum->word);
 	}
 	for (unsigned int i = 0; i < trigger->variable_count; i++) {
 		const struct variable *variable = &trigger->variables[i];
 		unsigned int words = value_words(expr_type(&variable->value));
 
-		frame->variables[i] = emit_expr(frame, &variable->value, emit_slots(e, words));
+		frame->variables[i] = emit_expr(frame, &variable->value, emit_regs(e, words));
 		EMIT(e, HIST_OP_ASSIGN, .a = frame->variables[i], .b = row, .value = variable->word,
 		     .size = words);
 	}
 }
 
-static void plan_save(struct frame *frame, const struct action *action, unsigned int row)
+static void compile_save(struct frame *frame, const struct action *action, unsigned int row)
 {
 	struct emitter *e = frame->emitter;
-	unsigned int word = action->word + 1, spare = emit_slots(e, HIST_VALUE_WORDS);
+	unsigned int word = action->word + 1, spare = emit_regs(e, HIST_VALUE_WORDS);
 
 	for (unsigned int i = 0; i < action->parameter_count; i++) {
 		unsigned int words = value_words(action->parameters[i].type);
@@ -88,8 +88,8 @@ static void plan_save(struct frame *frame, const struct action *action, unsigned
 }
 
 /* Stores a value as a field of another type holds it. */
-static void plan_convert(struct emitter *e, unsigned int to, struct value_type type,
-			 unsigned int from, struct value_type from_type)
+static void compile_convert(struct emitter *e, unsigned int to, struct value_type type,
+			    unsigned int from, struct value_type from_type)
 {
 	unsigned int last = to + (type.size - 1) / 8, kept_bits = (type.size - 1) % 8 * 8;
 
@@ -108,81 +108,82 @@ static void plan_convert(struct emitter *e, unsigned int to, struct value_type t
 		EMIT(e, HIST_OP_CONST, .to = last);
 }
 
-/* A synthetic event exists only as its triggers' steps, written out where it is emitted. */
-static void plan_trace(struct frame *frame, const struct action *action)
+/* A synthetic event exists only as its triggers' instructions, written out where it is emitted. */
+static void compile_trace(struct frame *frame, const struct action *action)
 {
 	const struct event *event = action->emits;
 	const struct field *last = &event->fields[event->field_count - 1];
 	struct emitter *e = frame->emitter;
-	unsigned int parameters = emit_slots(e, last->offset + value_words(last->type));
+	unsigned int parameters = emit_regs(e, last->offset + value_words(last->type));
 
 	for (unsigned int i = 0; i < event->field_count; i++) {
 		const struct operand *parameter = &action->parameters[i];
 		const struct field *field = &event->fields[i];
 		unsigned int to = parameters + field->offset, words = value_words(parameter->type);
-		unsigned int spare = emit_slots(e, words);
+		unsigned int spare = emit_regs(e, words);
 
-		plan_convert(e, to, field->type,
-			     emit_operand(frame, parameter,
-					  words > value_words(field->type) ? spare : to),
-			     parameter->type);
-		e->slots = spare;
+		compile_convert(e, to, field->type,
+				emit_operand(frame, parameter,
+					     words > value_words(field->type) ? spare : to),
+				parameter->type);
+		e->regs = spare;
 	}
-	plan_event(e, event, parameters);
+	compile_event(e, event, parameters);
 }
 
-static void plan_action(struct frame *frame, const struct action *action, unsigned int row)
+static void compile_action(struct frame *frame, const struct action *action, unsigned int row)
 {
 	struct emitter *e = frame->emitter;
 	label_t done = emit_new_label(e);
-	unsigned int slots = e->slots;
+	unsigned int regs = e->regs;
 
 	if (action->handler != HANDLER_MATCH)
 		EMIT(e, action->handler == HANDLER_MAX ? HIST_OP_MAX : HIST_OP_CHANGE, .fail = done,
 		     .a = frame->variables[action->variable], .b = row, .value = action->word);
 	if (action->emits)
-		plan_trace(frame, action);
+		compile_trace(frame, action);
 	else
-		plan_save(frame, action, row);
+		compile_save(frame, action, row);
 	emit_label(e, done);
-	e->slots = slots;
+	e->regs = regs;
 }
 
-static void plan_trigger(struct emitter *e, const struct trigger *trigger, unsigned int parameters)
+static void compile_trigger(struct emitter *e, const struct trigger *trigger,
+			    unsigned int parameters)
 {
 	struct frame frame = { .emitter = e, .trigger = trigger, .parameters = parameters };
 	label_t passed = emit_new_label(e), done = emit_new_label(e);
-	unsigned int slots = e->slots, key, row;
+	unsigned int regs = e->regs, key, row;
 
 	if (trigger->filter)
 		emit_filter(&frame, trigger->filter, passed, done);
 	emit_label(e, passed);
-	key = plan_key(&frame);
-	plan_lookups(&frame, key, done);
-	row = emit_slots(e, 1);
+	key = compile_key(&frame);
+	compile_lookups(&frame, key, done);
+	row = emit_regs(e, 1);
 	EMIT(e, HIST_OP_HIT, .fail = done, .to = row, .a = key, .table = trigger->table->ref);
-	plan_updates(&frame, row);
+	compile_updates(&frame, row);
 	for (unsigned int i = 0; i < trigger->action_count; i++)
-		plan_action(&frame, &trigger->actions[i], row);
+		compile_action(&frame, &trigger->actions[i], row);
 	emit_label(e, done);
-	e->slots = slots;
+	e->regs = regs;
 }
 
-static void plan_event(struct emitter *e, const struct event *event, unsigned int parameters)
+static void compile_event(struct emitter *e, const struct event *event, unsigned int parameters)
 {
 	for (unsigned int i = 0; i < e->set->trigger_count && !e->too_long && !e->too_wide; i++) {
 		const struct trigger *trigger = e->set->triggers[i];
 
 		if (trigger->event == event && (!trigger->paused || e->with_paused))
-			plan_trigger(e, trigger, parameters);
+			compile_trigger(e, trigger, parameters);
 	}
 }
 
-static int plan_set(struct emitter *e, unsigned int origin, struct error *err)
+static int compile_set(struct emitter *e, unsigned int origin, struct error *err)
 {
-	memset(e->cells, 0, SET_MAX_EVENTS * sizeof(*e->cells));
+	memset(e->code, 0, SET_MAX_EVENTS * sizeof(*e->code));
 	e->count = SET_MAX_EVENTS;
-	e->slots = FIRST_FREE_SLOT;
+	e->regs = FIRST_FREE_REG;
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
 		const struct event *event = e->set->events[i];
 		unsigned int first = e->count;
@@ -190,45 +191,45 @@ static int plan_set(struct emitter *e, unsigned int origin, struct error *err)
 		if (!set_has_trigger_on(e->set, event) || event->kind == EVENT_SYNTHETIC)
 			continue;
 		e->record_bytes = 0;
-		EMIT(e, HIST_OP_RECORD, .to = RECORD_SLOT);
-		plan_event(e, event, 0);
+		EMIT(e, HIST_OP_RECORD, .to = RECORD_REG);
+		compile_event(e, event, 0);
 		if (e->too_long)
-			return error_input(err,
-					   "the triggers need more than %d steps; use fewer tests, "
-					   "shorter patterns or fewer trace() actions",
-					   PLAN_MAX_CELLS);
+			return error_input(
+				err,
+				"the triggers need more than %d instructions; use fewer tests, "
+				"shorter patterns or fewer trace() actions",
+				BYTECODE_MAX_WORDS);
 		if (e->too_wide)
 			return error_input(
 				err,
 				"one event would hold more than %d bytes of values; pass "
 				"fewer strings",
-				8 * HIST_SLOTS);
+				8 * HIST_REGS);
 		emit_link(e, first, origin);
-		e->cells[first].step.size = e->record_bytes;
-		e->cells[i].step.next =
-			e->record_bytes ? origin + first : e->cells[first].step.next;
+		e->code[first].insn.size = e->record_bytes;
+		e->code[i].insn.next = e->record_bytes ? origin + first : e->code[first].insn.next;
 	}
 	return e->count;
 }
 
-int plan_write(const struct trigger_set *set, unsigned int origin, union hist_cell *cells,
-	       struct error *err)
+int bytecode_compile(const struct trigger_set *set, unsigned int origin, union hist_code_word *code,
+		     struct error *err)
 {
-	struct emitter emitter = { .set = set, .cells = cells };
+	struct emitter emitter = { .set = set, .code = code };
 
-	return plan_set(&emitter, origin, err);
+	return compile_set(&emitter, origin, err);
 }
 
-int plan_check(const struct trigger_set *set, uint64_t *ops, struct error *err)
+int bytecode_check(const struct trigger_set *set, uint64_t *ops, struct error *err)
 {
 	struct emitter emitter = { .set = set, .with_paused = true };
 	int result;
 
-	emitter.cells = malloc(PLAN_MAX_CELLS * sizeof(*emitter.cells));
-	if (!emitter.cells)
+	emitter.code = malloc(BYTECODE_MAX_WORDS * sizeof(*emitter.code));
+	if (!emitter.code)
 		return error_no_memory(err);
-	result = plan_set(&emitter, 1, err);
-	free(emitter.cells);
+	result = compile_set(&emitter, 1, err);
+	free(emitter.code);
 	*ops |= emitter.ops;
 	return MIN(result, 0);
 }

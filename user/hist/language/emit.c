@@ -2,23 +2,23 @@
 
 #include "base/array.h"
 
-static void add_cell(struct emitter *emitter, union hist_cell cell)
+static void add_word(struct emitter *emitter, union hist_code_word code)
 {
-	if (emitter->count == PLAN_MAX_CELLS)
+	if (emitter->count == BYTECODE_MAX_WORDS)
 		emitter->too_long = true;
 	else
-		emitter->cells[emitter->count++] = cell;
+		emitter->code[emitter->count++] = code;
 }
 
-void emit_step(struct emitter *emitter, struct hist_step step)
+void emit_insn(struct emitter *emitter, struct hist_insn insn)
 {
-	emitter->ops |= 1ULL << step.op;
-	add_cell(emitter, (union hist_cell){ .step = step });
+	emitter->ops |= 1ULL << insn.op;
+	add_word(emitter, (union hist_code_word){ .insn = insn });
 }
 
 void emit_byte_set(struct emitter *emitter, const struct hist_byte_set *set)
 {
-	add_cell(emitter, (union hist_cell){ .set = *set });
+	add_word(emitter, (union hist_code_word){ .set = *set });
 }
 
 label_t emit_new_label(struct emitter *emitter)
@@ -35,11 +35,11 @@ void emit_label(struct emitter *emitter, label_t label)
 	emitter->labels[label] = emitter->count;
 }
 
-unsigned int emit_slots(struct emitter *emitter, unsigned int words)
+unsigned int emit_regs(struct emitter *emitter, unsigned int words)
 {
-	emitter->slots += words;
-	emitter->too_wide |= emitter->slots > HIST_SLOTS;
-	return emitter->slots - words;
+	emitter->regs += words;
+	emitter->too_wide |= emitter->regs > HIST_REGS;
+	return emitter->regs - words;
 }
 
 void emit_move(struct emitter *emitter, unsigned int to, unsigned int to_words, unsigned int from,
@@ -47,7 +47,7 @@ void emit_move(struct emitter *emitter, unsigned int to, unsigned int to_words, 
 {
 	if (to == from && to_words <= from_words)
 		return;
-	if (to_words == 1) /* the cheaper step */
+	if (to_words == 1) /* the cheaper instruction */
 		EMIT(emitter, HIST_OP_NARROW, .to = to, .a = from, .bits = 64);
 	else
 		EMIT(emitter, HIST_OP_COPY, .to = to, .size = to_words, .a = from,
@@ -65,13 +65,13 @@ static uint16_t address_of(const struct emitter *emitter, label_t label, unsigne
 void emit_link(struct emitter *emitter, unsigned int first, unsigned int origin)
 {
 	for (unsigned int i = first; i < emitter->count;) {
-		struct hist_step *step = &emitter->cells[i++].step;
+		struct hist_insn *insn = &emitter->code[i++].insn;
 
-		if (step->op == HIST_OP_MATCH) {
-			step->b = origin + i;
-			i += step->size;
+		if (insn->op == HIST_OP_MATCH) {
+			insn->b = origin + i;
+			i += insn->size;
 		}
-		step->next = address_of(emitter, step->next, i, origin);
-		step->fail = address_of(emitter, step->fail, i, origin);
+		insn->next = address_of(emitter, insn->next, i, origin);
+		insn->fail = address_of(emitter, insn->fail, i, origin);
 	}
 }

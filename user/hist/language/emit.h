@@ -1,4 +1,4 @@
-/* What the files that write a plan share: steps, labels and slots. */
+/* What the files that write bytecode share: instructions, labels and registers. */
 #pragma once
 
 #include "hist/language/bytecode.h"
@@ -7,26 +7,27 @@
 typedef uint16_t label_t;
 
 enum {
-	LABEL_NEXT = 0, /* the step that follows */
-	MAX_LABELS = 2 * PLAN_MAX_CELLS,
-	RECORD_SLOT = HIST_SLOT_CONTEXT + 1, /* a copy of the start of the record */
-	FIRST_FREE_SLOT = RECORD_SLOT + HIST_RECORD_WORDS,
+	LABEL_NEXT = 0, /* the instruction that follows */
+	MAX_LABELS = 2 * BYTECODE_MAX_WORDS,
+	RECORD_REG = HIST_REG_CONTEXT + 1, /* a copy of the start of the record */
+	FIRST_FREE_REG = RECORD_REG + HIST_RECORD_WORDS,
 };
 
 struct emitter {
 	const struct trigger_set *set;
 	bool with_paused;
-	union hist_cell *cells;
+	union hist_code_word *code;
 	unsigned int count;
-	unsigned int slots;	   /* in use: give them back by restoring it */
-	unsigned int record_bytes; /* that the event's steps need in that copy */
+	unsigned int regs;	   /* in use: give them back by restoring it */
+	unsigned int record_bytes; /* that the event's instructions need in that copy */
 	unsigned int label_count;
 	uint16_t labels[MAX_LABELS];
 	uint64_t ops;
-	bool too_long, too_wide; /* past a limit, steps are dropped and the plan is refused */
+	bool too_long,
+		too_wide; /* past a limit, instructions are dropped and the bytecode is refused */
 };
 
-/* The trigger being planned, and the slots of what it has computed. */
+/* The trigger being compiled, and the registers of what it has computed. */
 struct frame {
 	struct emitter *emitter;
 	const struct trigger *trigger;
@@ -35,18 +36,20 @@ struct frame {
 	unsigned int variables[TRIGGER_MAX_VARIABLES];
 };
 
-/* In a step given to emit_step(), `next` and `fail` are labels. */
-#define EMIT(emitter, ...) emit_step(emitter, (struct hist_step){ __VA_ARGS__ })
-void emit_step(struct emitter *emitter, struct hist_step step);
+/* In an instruction given to emit_insn(), `next` and `fail` are labels. */
+#define EMIT(emitter, ...) emit_insn(emitter, (struct hist_insn){ __VA_ARGS__ })
+void emit_insn(struct emitter *emitter, struct hist_insn insn);
 void emit_byte_set(struct emitter *emitter, const struct hist_byte_set *set);
 label_t emit_new_label(struct emitter *emitter);
 void emit_label(struct emitter *emitter, label_t label);
-unsigned int emit_slots(struct emitter *emitter, unsigned int words);
+unsigned int emit_regs(struct emitter *emitter, unsigned int words);
 
-/* Replaces labels by addresses in the steps from `first` on. The place after them ends the run. */
+/* Replaces labels by addresses in the instructions from `first` on. The place after them ends the
+ * run. */
 void emit_link(struct emitter *emitter, unsigned int first, unsigned int origin);
 
-/* Each leaves its value at slot `to`, unless it is in some slot already. Returns the slot. */
+/* Each leaves its value at register `to`, unless it is in some register already. Returns the
+ * register. */
 unsigned int emit_operand(struct frame *frame, const struct operand *operand, unsigned int to);
 unsigned int emit_expr(struct frame *frame, const struct expr *expr, unsigned int to);
 

@@ -1,4 +1,4 @@
-/* The steps that compute fields, expressions and filters. */
+/* The instructions that compute fields, expressions and filters. */
 #include <string.h>
 
 #include "base/array.h"
@@ -45,14 +45,14 @@ static bool copy_covers(struct emitter *e, unsigned int offset, unsigned int siz
 	return true;
 }
 
-/* A read from memory costs as much as several steps, so all fields share one. */
+/* A read from memory costs as much as several instructions, so all fields share one. */
 static unsigned int emit_record_number(struct emitter *e, unsigned int to, unsigned int offset,
 				       struct value_type type)
 {
-	unsigned int word = RECORD_SLOT + offset / 8;
+	unsigned int word = RECORD_REG + offset / 8;
 
 	if (offset % 8 + type.size > 8 || !copy_covers(e, offset, type.size))
-		emit_load(e, to, HIST_SLOT_CONTEXT, (struct fetch_hop){ offset, 0 }, type);
+		emit_load(e, to, HIST_REG_CONTEXT, (struct fetch_hop){ offset, 0 }, type);
 	else if (type.size == 8)
 		return word;
 	else
@@ -68,7 +68,7 @@ static void emit_fetch(struct emitter *e, const struct field *field, unsigned in
 	static const struct value_type pointer = { VALUE_NUMBER, 8, false };
 	const struct fetch *fetch = &field->fetch;
 	unsigned int pointers = fetch->hop_count ? fetch->hop_count - 1 : 0;
-	unsigned int address = emit_slots(e, 1);
+	unsigned int address = emit_regs(e, 1);
 
 	if (fetch->from_register)
 		emit_move(e, address, 1, emit_record_number(e, address, field->offset, pointer), 1);
@@ -87,7 +87,7 @@ static void emit_fetch(struct emitter *e, const struct field *field, unsigned in
 		     .a = address, .value = fetch->shift,
 		     .bits = fetch->bits ? fetch->bits : 8 * field->type.size);
 	}
-	e->slots--;
+	e->regs--;
 }
 
 static void emit_located_string(struct emitter *e, const struct field *field, unsigned int to,
@@ -96,12 +96,12 @@ static void emit_located_string(struct emitter *e, const struct field *field, un
 	/* The low half of the word at `offset` says where the string is. */
 	static const struct value_type place = { VALUE_NUMBER, 2, false };
 	struct fetch_hop from = { field->origin == FIELD_REL_LOC ? field->offset + 4 : 0, 0 };
-	unsigned int address = emit_slots(e, 1);
+	unsigned int address = emit_regs(e, 1);
 
 	emit_record_number(e, address, field->offset, place);
-	EMIT(e, HIST_OP_ADD, .to = address, .a = address, .b = HIST_SLOT_CONTEXT);
+	EMIT(e, HIST_OP_ADD, .to = address, .a = address, .b = HIST_REG_CONTEXT);
 	emit_string(e, to, address, from, use);
-	e->slots--;
+	e->regs--;
 }
 
 static unsigned int emit_field(struct frame *frame, const struct field *field, unsigned int to,
@@ -117,7 +117,7 @@ static unsigned int emit_field(struct frame *frame, const struct field *field, u
 		if (field->type.kind == VALUE_NUMBER)
 			return emit_record_number(e, to, field->offset, field->type);
 		use.bytes = MIN(use.bytes, field->type.size + 1); /* a full array has no NUL */
-		emit_string(e, to, HIST_SLOT_CONTEXT, in_record, use);
+		emit_string(e, to, HIST_REG_CONTEXT, in_record, use);
 		break;
 	case FIELD_DATA_LOC:
 	case FIELD_REL_LOC:
@@ -150,11 +150,11 @@ static unsigned int emit_field(struct frame *frame, const struct field *field, u
 static unsigned int emit_pointed_string(struct frame *frame, const struct field *field, bool user,
 					unsigned int to, struct string_use use)
 {
-	unsigned int pointer = emit_field(frame, field, emit_slots(frame->emitter, 1), use);
+	unsigned int pointer = emit_field(frame, field, emit_regs(frame->emitter, 1), use);
 
 	emit_string(frame->emitter, to, pointer, (struct fetch_hop){ 0, user ? HIST_USER : 0 },
 		    use);
-	frame->emitter->slots--;
+	frame->emitter->regs--;
 	return to;
 }
 
@@ -200,7 +200,7 @@ static unsigned int emit_term(struct frame *frame, const struct expr *expr, unsi
 			      unsigned int to)
 {
 	unsigned int left = emit_operand(frame, &expr->operands[*i], to);
-	unsigned int spare = emit_slots(frame->emitter, 1);
+	unsigned int spare = emit_regs(frame->emitter, 1);
 
 	while (*i < expr->operator_count &&
 	       (expr->operators[*i] == '*' || expr->operators[*i] == '/')) {
@@ -210,14 +210,14 @@ static unsigned int emit_term(struct frame *frame, const struct expr *expr, unsi
 		EMIT(frame->emitter, op, .to = to, .a = left, .b = right);
 		left = to;
 	}
-	frame->emitter->slots--;
+	frame->emitter->regs--;
 	return left;
 }
 
 unsigned int emit_expr(struct frame *frame, const struct expr *expr, unsigned int to)
 {
 	unsigned int i = 0, left = emit_term(frame, expr, &i, to);
-	unsigned int spare = emit_slots(frame->emitter, 1);
+	unsigned int spare = emit_regs(frame->emitter, 1);
 
 	while (i < expr->operator_count) {
 		enum hist_op op = expr->operators[i++] == '+' ? HIST_OP_ADD : HIST_OP_SUB;
@@ -226,7 +226,7 @@ unsigned int emit_expr(struct frame *frame, const struct expr *expr, unsigned in
 		EMIT(frame->emitter, op, .to = to, .a = left, .b = right);
 		left = to;
 	}
-	frame->emitter->slots--;
+	frame->emitter->regs--;
 	if (!expr->negated)
 		return left;
 	emit_immediate(frame->emitter, HIST_OP_MUL, to, left, UINT64_MAX);
@@ -265,7 +265,7 @@ static void emit_string_test(struct frame *frame, const struct filter *test, lab
 	struct string_use use = { HIST_TEXT_BYTES, 0, fail };
 	const struct field *field = test->field;
 	struct emitter *e = frame->emitter;
-	unsigned int text = emit_slots(e, HIST_TEXT_BYTES / 8);
+	unsigned int text = emit_regs(e, HIST_TEXT_BYTES / 8);
 	char prefix[STRING_SIZE];
 	unsigned int length = filter_prefix(test, prefix);
 
@@ -273,14 +273,14 @@ static void emit_string_test(struct frame *frame, const struct filter *test, lab
 		emit_pointed_string(frame, field, test->user_string, text, use);
 	else if (length && length <= field->type.size && field->origin == FIELD_RECORD &&
 		 field->offset % 8 == 0 && copy_covers(e, field->offset, length))
-		text = RECORD_SLOT + field->offset / 8;
+		text = RECORD_REG + field->offset / 8;
 	else
 		text = emit_field(frame, field, text, use);
 	if (length)
 		emit_prefix_test(e, text, prefix, length, same, different);
 	else
 		emit_glob_test(e, text, test, same, different);
-	e->slots -= HIST_TEXT_BYTES / 8;
+	e->regs -= HIST_TEXT_BYTES / 8;
 }
 
 static void emit_number_test(struct frame *frame, const struct filter *test, label_t pass,
@@ -294,11 +294,11 @@ static void emit_number_test(struct frame *frame, const struct filter *test, lab
 	};
 	struct emitter *e = frame->emitter;
 	unsigned int value =
-		emit_field(frame, test->field, emit_slots(e, 1), (struct string_use){ 0 });
+		emit_field(frame, test->field, emit_regs(e, 1), (struct string_use){ 0 });
 
 	EMIT(e, ops[test->op], test->field->type.is_signed ? HIST_SIGNED : 0, .next = pass,
 	     .fail = fail, .a = value, .value = test->number, .bits = 64);
-	e->slots--;
+	e->regs--;
 }
 
 void emit_filter(struct frame *frame, const struct filter *filter, label_t pass, label_t fail)

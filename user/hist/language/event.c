@@ -58,7 +58,6 @@ void event_free(struct event *event)
 	if (!event)
 		return;
 	free(event->fields);
-	free(event->path);
 	free(event->label);
 	free(event);
 }

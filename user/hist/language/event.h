@@ -72,6 +72,8 @@ enum event_kind {
 	EVENT_SYNTHETIC,
 };
 
+struct definitions;
+
 struct event {
 	enum event_kind kind;
 	char system[EVENT_NAME_SIZE]; /* "sched", or "kretprobe" */
@@ -80,8 +82,7 @@ struct event {
 	unsigned int id;	      /* in tracefs */
 	bool on_return;
 	bool in_user_space;
-	char *path; /* of a uprobe's file */
-	uint64_t file_offset;
+	const struct definitions *definitions; /* of a uprobe's function; its opener owns them */
 	struct field *fields;
 	unsigned int field_count;
 };

@@ -121,7 +121,7 @@ static int parse_parameters(struct parser *p, struct span *rest, struct action *
 
 static bool fits(const struct operand *parameter, const struct field *field)
 {
-	bool is_field = parameter->kind == OPERAND_FIELD || parameter->kind == OPERAND_BORROWED;
+	bool is_field = parameter->kind == OPERAND_FIELD || parameter->kind == OPERAND_FOREIGN;
 	struct value_type from = parameter->type, to = field->type;
 
 	if (from.kind != to.kind)

@@ -311,8 +311,8 @@ static int resolve_field(struct parser *p, const struct event *event, enum role 
 		return parser_fail(p, operand->at,
 				   "this event has no field %s; use common_pid.execname",
 				   field->name);
-	operand->kind = event == p->trigger->event ? OPERAND_FIELD : OPERAND_BORROWED;
-	operand->lender = event;
+	operand->kind = event == p->trigger->event ? OPERAND_FIELD : OPERAND_FOREIGN;
+	operand->field_event = event;
 	operand->field = field;
 	operand->type = field->type;
 	operand->type_name = field->type_name;

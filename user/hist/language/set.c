@@ -6,7 +6,7 @@
 #include "hist/language/bytecode.h"
 
 /* The triggers before a change, to go back to. None is freed until the change stands. */
-struct snapshot {
+struct checkpoint {
 	struct trigger *triggers[SET_MAX_TRIGGERS];
 	unsigned int count;
 };
@@ -230,11 +230,11 @@ static const struct trigger *keyed_alike(const struct trigger_set *set, const st
 }
 
 /* Adds a trigger like `model` that keeps `field` in the variable `name`. */
-static int add_lender(struct trigger_set *set, const struct trigger *model, const char *name,
-		      const struct field *field, struct error *err)
+static int add_field_var(struct trigger_set *set, const struct trigger *model, const char *name,
+			 const struct field *field, struct error *err)
 {
 	char text[2 * SOURCE_MAX + TRIGGER_MAX_KEYS * EXPR_TEXT_SIZE], *end = stpcpy(text, "hist");
-	struct trigger *lender;
+	struct trigger *field_var;
 	int result;
 
 	for (unsigned int i = 0; i < model->key_count; i++)
@@ -242,20 +242,20 @@ static int add_lender(struct trigger_set *set, const struct trigger *model, cons
 	end += sprintf(end, ":%s=%s:size=%u", name, field->name, model->shape.size);
 	if (model->filter)
 		sprintf(end, " if %.*s", span_length(model->filter_text), model->filter_text.at);
-	result = trigger_parse(set, model->event, text, &lender, err);
+	result = trigger_parse(set, model->event, text, &field_var, err);
 	if (result)
 		return result;
-	lender->is_lender = true;
-	result = enlist(set, lender, err);
+	field_var->is_field_var = true;
+	result = enlist(set, field_var, err);
 	if (result)
-		release(lender);
+		release(field_var);
 	return result;
 }
 
-static int borrow(struct trigger_set *set, struct trigger *trigger, struct operand *parameter,
-		  struct error *err)
+static int refer_to_field_var(struct trigger_set *set, struct trigger *trigger,
+			      struct operand *parameter, struct error *err)
 {
-	const struct trigger *model = keyed_alike(set, parameter->lender, trigger), *lender;
+	const struct trigger *model = keyed_alike(set, parameter->field_event, trigger), *field_var;
 	char name[sizeof("synthetic_") + NAME_SIZE];
 	const struct variable *variable;
 	int result = 0;
@@ -265,18 +265,18 @@ static int borrow(struct trigger_set *set, struct trigger *trigger, struct opera
 		return trigger_fail(trigger, err, parameter->at,
 				    "to pass %s from %s, first give that event a trigger with keys "
 				    "like these",
-				    parameter->name, parameter->lender->label);
-	if (!setter_of(set, parameter->lender, name))
-		result = add_lender(set, model, name, parameter->field, err);
-	lender = setter_of(set, parameter->lender, name);
-	if (result || !lender)
+				    parameter->name, parameter->field_event->label);
+	if (!setter_of(set, parameter->field_event, name))
+		result = add_field_var(set, model, name, parameter->field, err);
+	field_var = setter_of(set, parameter->field_event, name);
+	if (result || !field_var)
 		return error_code(result);
-	variable = trigger_variable(lender, name);
+	variable = trigger_variable(field_var, name);
 	if (!same_type(expr_type(&variable->value), parameter->type))
 		return trigger_fail(trigger, err, parameter->at,
 				    "%s has a variable %s of another type",
-				    parameter->lender->label, name);
-	if (!trigger_refer(trigger, parameter, lender, variable))
+				    parameter->field_event->label, name);
+	if (!trigger_refer(trigger, parameter, field_var, variable))
 		return trigger_fail(trigger, err, parameter->at,
 				    "a trigger reads at most %d variables", TRIGGER_MAX_REFERENCES);
 	return 0;
@@ -310,13 +310,14 @@ static int connect_actions(struct trigger_set *set, struct trigger *trigger, str
 					    "this makes %s emit itself without end",
 					    trigger->event->name);
 		for (unsigned int k = 0; !result && k < action->parameter_count; k++)
-			if (action->parameters[k].kind == OPERAND_BORROWED)
-				result = borrow(set, trigger, &action->parameters[k], err);
+			if (action->parameters[k].kind == OPERAND_FOREIGN)
+				result = refer_to_field_var(set, trigger, &action->parameters[k],
+							    err);
 	}
 	return result;
 }
 
-/* What is accepted here can run: the loader has no limit left to find. */
+/* What is accepted here can run: user space has no limit left to find. */
 static int check_fit(struct trigger_set *set, const struct trigger *added, struct error *err)
 {
 	uint64_t words = 0;
@@ -328,7 +329,7 @@ static int check_fit(struct trigger_set *set, const struct trigger *added, struc
 		return trigger_fail(added, err, added->text,
 				    "the tables would take more than %d MiB; lower their size=",
 				    SET_MAX_TABLE_MIB);
-	result = plan_check(set, &set->ops_ever, err);
+	result = bytecode_check(set, &set->ops_ever, err);
 	if (result == -EINVAL)
 		source_point(&(struct source){ added->text, err }, added->text);
 	return result;
@@ -362,8 +363,8 @@ static void unlist_all_on(struct trigger_set *set, const struct event *event)
 			unlist(set, set->triggers[i]);
 }
 
-static int steer(struct trigger_set *set, const struct trigger *asked, struct trigger *existing,
-		 struct error *err)
+static int change_state(struct trigger_set *set, const struct trigger *asked,
+			struct trigger *existing, struct error *err)
 {
 	struct hist_table *table;
 
@@ -384,8 +385,8 @@ static int steer(struct trigger_set *set, const struct trigger *asked, struct tr
 	return 0;
 }
 
-static int carry_out(struct trigger_set *set, struct trigger *trigger, bool replace,
-		     struct error *err)
+static int apply_request(struct trigger_set *set, struct trigger *trigger, bool replace,
+			 struct error *err)
 {
 	enum trigger_request request = trigger->request;
 	const struct trigger *reader;
@@ -396,7 +397,7 @@ static int carry_out(struct trigger_set *set, struct trigger *trigger, bool repl
 		return result;
 	if (request == REQUEST_CONTINUE || request == REQUEST_CLEAR ||
 	    (request == REQUEST_PAUSE && existing))
-		return steer(set, trigger, existing, err);
+		return change_state(set, trigger, existing, err);
 	if (replace)
 		unlist_all_on(set, trigger->event);
 	if (request != REQUEST_REMOVE && holds(set->triggers, set->trigger_count, existing))
@@ -416,17 +417,17 @@ static int carry_out(struct trigger_set *set, struct trigger *trigger, bool repl
 	return 0;
 }
 
-static void settle(struct trigger_set *set, const struct snapshot *before)
+static void commit(struct trigger_set *set, const struct checkpoint *before)
 {
 	for (unsigned int i = set->trigger_count; i--;)
-		if (set->triggers[i]->is_lender && !reader_of(set, set->triggers[i]))
+		if (set->triggers[i]->is_field_var && !reader_of(set, set->triggers[i]))
 			unlist(set, set->triggers[i]);
 	for (unsigned int i = 0; i < before->count; i++)
 		if (!holds(set->triggers, set->trigger_count, before->triggers[i]))
 			release(before->triggers[i]);
 }
 
-static void roll_back(struct trigger_set *set, const struct snapshot *before)
+static void roll_back(struct trigger_set *set, const struct checkpoint *before)
 {
 	for (unsigned int i = 0; i < set->trigger_count; i++)
 		if (!holds(before->triggers, before->count, set->triggers[i]))
@@ -438,7 +439,7 @@ static void roll_back(struct trigger_set *set, const struct snapshot *before)
 int set_write(struct trigger_set *set, const struct event *event, const char *text, bool replace,
 	      struct error *err)
 {
-	struct snapshot before = { .count = set->trigger_count };
+	struct checkpoint before = { .count = set->trigger_count };
 	struct trigger *trigger;
 	int result = 0;
 
@@ -449,13 +450,13 @@ int set_write(struct trigger_set *set, const struct event *event, const char *te
 		result = trigger_parse(set, event, text, &trigger, err);
 		if (result)
 			return result;
-		result = carry_out(set, trigger, replace, err);
+		result = apply_request(set, trigger, replace, err);
 		if (!holds(set->triggers, set->trigger_count, trigger))
 			release(trigger);
 	}
 	if (result < 0)
 		roll_back(set, &before);
 	else
-		settle(set, &before);
+		commit(set, &before);
 	return result;
 }

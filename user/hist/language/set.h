@@ -22,7 +22,7 @@ struct trigger_set {
 	struct trigger *triggers[SET_MAX_TRIGGERS]; /* oldest first */
 	unsigned int trigger_count;
 	uint64_t table_words_ever; /* of every table so far, removed and cleared ones too */
-	uint64_t ops_ever;	   /* a bit for each hist_op that a plan of it has needed */
+	uint64_t ops_ever;	   /* a bit for each hist_op that its bytecode has needed */
 };
 
 int set_new(struct event_source source, struct trigger_set **out, struct error *err);

@@ -47,7 +47,8 @@ enum operand_kind {
 	OPERAND_HITCOUNT,
 	OPERAND_REFERENCE, /* another trigger's variable: references[index] */
 	OPERAND_VARIABLE,  /* in an action, the trigger's own: variables[index] */
-	OPERAND_BORROWED,  /* a field of the event `lender`, until the set makes it a reference */
+	OPERAND_FOREIGN,   /* a field of the event `field_event`, until the set makes it a reference
+			    */
 };
 
 struct operand {
@@ -58,7 +59,7 @@ struct operand {
 	enum modifier modifier;
 	uint64_t number; /* a constant, or the width of buckets */
 	const struct field *field;
-	const struct event *lender;
+	const struct event *field_event;
 	unsigned int index;
 	const char *at;		      /* in the trigger's text */
 	char name[NAME_SIZE];	      /* as rows print it */
@@ -160,7 +161,7 @@ struct trigger {
 	/* These belong to the set. */
 	struct hist_table *table;
 	bool paused;
-	bool is_lender; /* added only to keep a field for another trigger's action */
+	bool is_field_var; /* added only to keep a field for another trigger's action */
 };
 
 struct trigger_set;

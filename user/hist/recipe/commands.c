@@ -11,7 +11,7 @@ enum {
 
 /* The tokens of one command that are still to be read. */
 struct command_text {
-	struct orders *orders;
+	struct recipe_commands *commands;
 	const struct source *source;
 	const struct token *at, *end;
 	unsigned int line, depth;
@@ -19,48 +19,49 @@ struct command_text {
 
 /* A file of tracefs, wherever that is mounted: only the end of its path counts. */
 struct tracefs_file {
-	char path[ORDER_PATH_SIZE];
+	char path[RECIPE_PATH_SIZE];
 	const char *name;
 	const char *event; /* the two directories above it, or NULL */
 };
 
-int orders_add(struct orders *orders, struct order order, const char *event, const char *text,
-	       struct error *err)
+int recipe_commands_add(struct recipe_commands *commands, struct recipe_command command,
+			const char *event, const char *text, struct error *err)
 {
-	if (orders->list.count == ORDERS_MAX)
-		return error_input(err, "a recipe has at most %d commands", ORDERS_MAX);
-	order.event = strdup(event ? event : "");
-	order.text = strdup(text ? text : "");
-	if (order.event && order.text && vector_push(&orders->list, order))
+	if (commands->list.count == RECIPE_MAX_COMMANDS)
+		return error_input(err, "a recipe has at most %d commands", RECIPE_MAX_COMMANDS);
+	command.event = strdup(event ? event : "");
+	command.text = strdup(text ? text : "");
+	if (command.event && command.text && vector_push(&commands->list, command))
 		return 0;
-	free(order.event);
-	free(order.text);
+	free(command.event);
+	free(command.text);
 	return error_no_memory(err);
 }
 
-void orders_truncate(struct orders *orders, size_t count)
+void recipe_commands_truncate(struct recipe_commands *commands, size_t count)
 {
-	while (orders->list.count > count) {
-		struct order *order = &orders->list.items[--orders->list.count];
+	while (commands->list.count > count) {
+		struct recipe_command *command = &commands->list.items[--commands->list.count];
 
-		free(order->event);
-		free(order->text);
+		free(command->event);
+		free(command->text);
 	}
 	if (!count) {
-		free(orders->list.items);
-		memset(&orders->list, 0, sizeof(orders->list));
+		free(commands->list.items);
+		memset(&commands->list, 0, sizeof(commands->list));
 	}
 }
 
-static int add(struct command_text *c, struct order order, const char *event, const char *text)
+static int add(struct command_text *c, struct recipe_command command, const char *event,
+	       const char *text)
 {
-	order.line = c->line;
-	return orders_add(c->orders, order, event, text, c->source->err);
+	command.line = c->line;
+	return recipe_commands_add(c->commands, command, event, text, c->source->err);
 }
 
 static int skip(struct command_text *c, const char *why)
 {
-	return add(c, (struct order){ .kind = ORDER_SKIPPED }, NULL, why);
+	return add(c, (struct recipe_command){ .kind = RECIPE_SKIPPED }, NULL, why);
 }
 
 /* Where an error about the next token points. */
@@ -91,7 +92,7 @@ static int expect_end(struct command_text *c)
 	return c->at == c->end ? 0 : source_fail(c->source, here(c), "expected the command's end");
 }
 
-static int take_path(struct command_text *c, char path[ORDER_PATH_SIZE])
+static int take_path(struct command_text *c, char path[RECIPE_PATH_SIZE])
 {
 	const struct token *token = c->at;
 	struct span rest, part;
@@ -99,12 +100,12 @@ static int take_path(struct command_text *c, char path[ORDER_PATH_SIZE])
 
 	if (!take(c, TOKEN_WORD))
 		return source_fail(c->source, here(c), "expected a path");
-	used = snprintf(path, ORDER_PATH_SIZE, "%s",
-			*token->word == '/' ? "" : c->orders->directory);
+	used = snprintf(path, RECIPE_PATH_SIZE, "%s",
+			*token->word == '/' ? "" : c->commands->directory);
 	for (rest = span_of(token->word); span_split(&rest, '/', &part);) {
-		if (used + span_length(part) + 2 > ORDER_PATH_SIZE)
+		if (used + span_length(part) + 2 > RECIPE_PATH_SIZE)
 			return source_fail(c->source, token->at, "a path has at most %d bytes",
-					   ORDER_PATH_SIZE - 1);
+					   RECIPE_PATH_SIZE - 1);
 		if (span_is(part, ".."))
 			used = used ? (size_t)(strrchr(path, '/') - path) : 0;
 		else if (!span_empty(part) && !span_is(part, "."))
@@ -141,7 +142,7 @@ static int write_file(struct command_text *c, const char *text, bool replace)
 	static const char *const no_effect[] = { "enable",	"tracing_on",	  "trace",
 						 "trace_clock", "current_tracer", "buffer_size_kb",
 						 NULL };
-	struct order synthetic = { .kind = ORDER_SYNTHETIC };
+	struct recipe_command synthetic = { .kind = RECIPE_SYNTHETIC };
 	struct span rest = span_trim(span_of(text));
 	struct tracefs_file file;
 	char definition[SHELL_LINE_MAX + 1];
@@ -150,10 +151,11 @@ static int write_file(struct command_text *c, const char *text, bool replace)
 	if (take_file(c, &file))
 		return -EINVAL;
 	if (!strcmp(file.name, "trigger"))
-		return file.event
-			       ? add(c, (struct order){ .kind = ORDER_TRIGGER, .replace = replace },
-				     file.event, text)
-			       : fail_no_event(c, "trigger");
+		return file.event ? add(c,
+					(struct recipe_command){ .kind = RECIPE_TRIGGER,
+								 .replace = replace },
+					file.event, text)
+				  : fail_no_event(c, "trigger");
 	if (!strcmp(file.name, "synthetic_events"))
 		return span_empty(rest) ? 0 : add(c, synthetic, NULL, text);
 	removes = span_take(&rest, "!") || span_take(&rest, "-:");
@@ -215,7 +217,7 @@ static int read_cat(struct command_text *c)
 		if (take_file(c, &file))
 			return -EINVAL;
 		if (!strcmp(file.name, "hist"))
-			result = file.event ? add(c, (struct order){ .kind = ORDER_SHOW },
+			result = file.event ? add(c, (struct recipe_command){ .kind = RECIPE_SHOW },
 						  file.event, NULL)
 					    : fail_no_event(c, "hist");
 		else if (is_one_of(file.name, descriptive))
@@ -232,29 +234,29 @@ static int read_cat(struct command_text *c)
 
 static int read_sleep(struct command_text *c)
 {
-	struct order order = { .kind = ORDER_SLEEP };
+	struct recipe_command command = { .kind = RECIPE_SLEEP };
 	const char *time;
 
 	if (!take(c, TOKEN_WORD))
 		return source_fail(c->source, here(c), "expected a time, as in sleep 5");
 	time = c->at[-1].word;
 	if ((*time != '0' || time[strspn(time, "0.")]) &&
-	    parse_duration(time, NS_PER_S, &order.sleep_ns, c->source->err)) {
+	    parse_duration(time, NS_PER_S, &command.sleep_ns, c->source->err)) {
 		source_point(c->source, c->at[-1].at);
 		return -EINVAL;
 	}
 	if (expect_end(c))
 		return -EINVAL;
-	return add(c, order, NULL, NULL);
+	return add(c, command, NULL, NULL);
 }
 
 static int read_cd(struct command_text *c)
 {
-	char path[ORDER_PATH_SIZE];
+	char path[RECIPE_PATH_SIZE];
 
 	if (take_path(c, path) || expect_end(c))
 		return -EINVAL;
-	memcpy(c->orders->directory, path, sizeof(path));
+	memcpy(c->commands->directory, path, sizeof(path));
 	return 0;
 }
 
@@ -326,14 +328,14 @@ static int read_line(struct command_text c, const char *line, struct error *err)
 	return result;
 }
 
-int orders_add_commands(struct orders *orders, const char *line, unsigned int number,
-			struct error *err)
+int recipe_commands_parse(struct recipe_commands *commands, const char *line, unsigned int number,
+			  struct error *err)
 {
-	size_t before = orders->list.count;
+	size_t before = commands->list.count;
 	int result =
-		read_line((struct command_text){ .orders = orders, .line = number }, line, err);
+		read_line((struct command_text){ .commands = commands, .line = number }, line, err);
 
 	if (result)
-		orders_truncate(orders, before);
+		recipe_commands_truncate(commands, before);
 	return result;
 }

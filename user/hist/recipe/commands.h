@@ -5,20 +5,20 @@
 #include "hist/language/source.h"
 
 enum {
-	ORDERS_MAX = 65536,
-	ORDER_PATH_SIZE = 1024,
+	RECIPE_MAX_COMMANDS = 65536,
+	RECIPE_PATH_SIZE = 1024,
 };
 
-enum order_kind {
-	ORDER_TRIGGER,	 /* write `text` to the trigger file of `event` */
-	ORDER_SYNTHETIC, /* define or remove `text` */
-	ORDER_SHOW,	 /* print the tables of `event` */
-	ORDER_SLEEP,
-	ORDER_SKIPPED, /* has no meaning here; `text` says why */
+enum recipe_command_kind {
+	RECIPE_TRIGGER,	  /* write `text` to the trigger file of `event` */
+	RECIPE_SYNTHETIC, /* define or remove `text` */
+	RECIPE_SHOW,	  /* print the tables of `event` */
+	RECIPE_SLEEP,
+	RECIPE_SKIPPED, /* has no meaning here; `text` says why */
 };
 
-struct order {
-	enum order_kind kind;
+struct recipe_command {
+	enum recipe_command_kind kind;
 	unsigned int line; /* 0 on the command line */
 	char *event;
 	char *text;
@@ -27,21 +27,21 @@ struct order {
 };
 
 /* All zeros is empty. */
-struct orders {
-	VECTOR(struct order) list;
-	char directory[ORDER_PATH_SIZE]; /* where `cd` has led */
+struct recipe_commands {
+	VECTOR(struct recipe_command) list;
+	char directory[RECIPE_PATH_SIZE]; /* where `cd` has led */
 };
 
-/* Adds `order` with copies of `event` and `text`, which may be NULL. */
-int orders_add(struct orders *orders, struct order order, const char *event, const char *text,
-	       struct error *err);
+/* Adds `command` with copies of `event` and `text`, which may be NULL. */
+int recipe_commands_add(struct recipe_commands *commands, struct recipe_command command,
+			const char *event, const char *text, struct error *err);
 
 /*
  * Adds what the shell commands in `line` ask for, or nothing. Returns what shell_split() does
  * for an incomplete line.
  */
-int orders_add_commands(struct orders *orders, const char *line, unsigned int number,
-			struct error *err);
+int recipe_commands_parse(struct recipe_commands *commands, const char *line, unsigned int number,
+			  struct error *err);
 
 /* Frees all but the first `count`; with 0, all memory. */
-void orders_truncate(struct orders *orders, size_t count);
+void recipe_commands_truncate(struct recipe_commands *commands, size_t count);

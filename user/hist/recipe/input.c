@@ -74,17 +74,17 @@ int hist_input_read_more(struct hist_input *input, struct error *err)
 	return MIN(result, 0);
 }
 
-static bool has_trigger(const struct orders *orders)
+static bool has_trigger(const struct recipe_commands *commands)
 {
-	foreach (order, &orders->list)
-		if (order->kind == ORDER_TRIGGER)
+	foreach (command, &commands->list)
+		if (command->kind == RECIPE_TRIGGER)
 			return true;
 	return false;
 }
 
 static bool writer_pauses(const struct hist_input *input)
 {
-	return has_trigger(&input->orders) && !is_readable(input, PAUSE_MS);
+	return has_trigger(&input->commands) && !is_readable(input, PAUSE_MS);
 }
 
 static void quit(int number)
@@ -126,7 +126,7 @@ int hist_input_open(struct hist_input *input, const char *path, struct error *er
 	size_t total = 0;
 
 	input->name = is_stream ? "standard input" : path;
-	input->recipe.orders = &input->orders;
+	input->recipe.commands = &input->commands;
 	input->fd = is_stream ? take_standard_input() : open(path, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0)
 		return error_input(err, "cannot read %s: %m", input->name);
@@ -143,7 +143,7 @@ int hist_input_open(struct hist_input *input, const char *path, struct error *er
 			return error_input(err, "%s is longer than a recipe may be, 1 MiB",
 					   input->name);
 	}
-	if (!has_trigger(&input->orders))
+	if (!has_trigger(&input->commands))
 		return error_input(
 			err,
 			"%s has no trigger; expected lines such as echo 'hist:keys=pid' >> "
@@ -155,5 +155,5 @@ int hist_input_open(struct hist_input *input, const char *path, struct error *er
 void hist_input_close(struct hist_input *input)
 {
 	stop_reading(input);
-	orders_truncate(&input->orders, 0);
+	recipe_commands_truncate(&input->commands, 0);
 }

@@ -1,11 +1,11 @@
-/* Where the orders of `hist -f` come from: a file, or a stream that is still being written. */
+/* Where the commands of `hist -f` come from: a file, or a stream that is still being written. */
 #pragma once
 
 #include "hist/recipe/recipe.h"
 
 struct hist_input {
 	const char *name; /* for messages; NULL for the command line */
-	struct orders orders;
+	struct recipe_commands commands;
 	struct recipe recipe;
 	int fd;	      /* -1 once all has been read */
 	int ready_fd; /* readable when `fd` is, for as long as more may come */

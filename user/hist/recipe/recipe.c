@@ -147,8 +147,8 @@ static int extend_command(struct recipe *recipe, struct span line, struct error 
 	if (continued)
 		result = shell_split(&(struct source){ recipe->command, err }, &tokens);
 	else
-		result = orders_add_commands(recipe->orders, recipe->command, recipe->line_number,
-					     err);
+		result = recipe_commands_parse(recipe->commands, recipe->command,
+					       recipe->line_number, err);
 	recipe->in_quotes = result > 0 && result & SHELL_IN_QUOTES;
 	return result < 0 ? result : result || continued;
 }

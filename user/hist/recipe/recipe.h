@@ -7,9 +7,9 @@
 #include "hist/recipe/commands.h"
 #include "hist/recipe/shell.h"
 
-/* Start with all zeros but `orders`. */
+/* Start with all zeros but `commands`. */
 struct recipe {
-	struct orders *orders;
+	struct recipe_commands *commands;
 	unsigned int line_number; /* of the command that an error is about */
 
 	unsigned int lines_read;

@@ -1,13 +1,15 @@
-/* Hangs a BPF program on an event. */
+/* Attaches a BPF program to an event. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "hist/language/event.h"
+#include "probe/uprobes.h"
 
 /*
- * `only` is the one process that matters, or 0: other processes are spared a uprobe's cost.
- * Returns a descriptor, which detaches when it is closed, or a negative errno.
+ * For an event of tracefs, or a kprobe. Returns a descriptor, which detaches when it is closed, or
+ * a negative errno.
  */
-int attach_event(const struct event *event, int program_fd, uint64_t cookie, pid_t only,
-		 struct error *err);
+int attach_event(const struct event *event, int program_fd, uint64_t cookie, struct error *err);
+
+/* For an EVENT_UPROBE. uprobes_detach() undoes it. */
+int attach_function(const struct event *event, struct uprobes *uprobes,
+		    const struct bpf_program *program, uint64_t cookie, struct error *err);

@@ -1,17 +1,12 @@
 #include "hist/run/catalog.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/files.h"
 #include "probe/diagnose_probes.h"
 #include "sys/mounts.h"
-#include "probe/uprobe.h"
 #include "symbols/kernel.h"
-#include "symbols/library.h"
 #include "hist/language/event_probe.h"
 
 static int reach_tracefs(struct error *err)
@@ -161,59 +156,63 @@ static int open_kprobe(const struct source *source, const char *function, bool o
 	return *out ? 0 : error_no_memory(source->err);
 }
 
-/* A probe on some first instructions would corrupt the program; it then goes just after them. */
-static bool find_safe_entry(const char *path, uint64_t *offset)
+/* Where a process's files are closed to us, the name means this machine's own library. */
+static int find_function(const struct catalog *catalog, const struct function_name *name,
+			 struct definitions *out, struct error *err)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct entry entry;
-	bool is_found = fd >= 0 && uprobe_choose_entry(fd, *offset, &entry);
+	struct function_scope scope = { .running = &catalog->processes };
+	int result = -EACCES;
 
-	close_if_open(fd);
-	if (is_found)
-		*offset += entry.skip;
-	return is_found;
+	if (catalog->processes.count && !user_symbols_new(&scope.symbols))
+		result = function_find(name, &scope, out, err);
+	user_symbols_free(scope.symbols);
+	if (result != -EACCES && result != -EPERM)
+		return result;
+	definitions_release(out);
+	return function_find(name, &(struct function_scope){ .running = &(struct pids){ 0 } }, out,
+			     err);
 }
 
-static int open_uprobe(const struct source *source, const char *place, bool on_return,
-		       struct event **out)
+static int check_plain(const struct source *source, const struct function_name *name,
+		       const struct definitions *definitions)
 {
-	const char *colon = strchr(place, ':');
-	char library[PATH_MAX], path[PATH_MAX];
-	struct library_function function;
-	struct event *event;
+	foreach (definition, &definitions->list) {
+		if (definition->kind != DEFINITION_PLAIN)
+			return source_fail(
+				source, name->function,
+				"%s is chosen when a program starts (an IFUNC) or is in the "
+				"vDSO, so a uprobe would miss its calls; count them with "
+				"'wakelat callers'",
+				name->function);
+	}
+	return 0;
+}
+
+static int open_uprobe(struct catalog *catalog, const struct source *source, const char *place,
+		       bool on_return, struct event **out)
+{
+	struct definitions *definitions;
+	struct function_name name;
 	int result;
 
-	if (!colon || colon == place || !colon[1])
+	if (function_name_parse(place, &name, source->err) || !*name.library)
 		return source_fail(source, place, "expected LIBRARY:FUNCTION, as in libc:malloc");
-	snprintf(library, sizeof(library), "%.*s", (int)(colon - place), place);
-	result = library_resolve(library, path, source->err);
-	if (result) {
-		source_point(source, place);
-		return result;
-	}
-	result = library_find_function(path, colon + 1, &function, source->err);
-	if (result) {
-		source_point(source, colon + 1);
-		return result;
-	}
-	if (function.is_ifunc)
-		return source_fail(
-			source, colon + 1,
-			"%s is chosen when a program starts (an IFUNC), so a uprobe would "
-			"miss its calls; count them with 'wakelat callers'",
-			colon + 1);
-	if (!find_safe_entry(path, &function.offset))
-		return source_fail(source, colon + 1,
-				   "the kernel cannot probe the first instruction of %s; trace a "
-				   "function that it calls",
-				   colon + 1);
-	event = event_from_function(library, colon + 1, on_return);
-	if (!event || !(event->path = strdup(path))) {
-		event_free(event);
+	definitions = calloc(1, sizeof(*definitions));
+	if (!definitions || !vector_push(&catalog->functions, definitions)) {
+		free(definitions);
 		return error_no_memory(source->err);
 	}
-	event->file_offset = function.offset;
-	*out = event;
+	result = find_function(catalog, &name, definitions, source->err);
+	if (result)
+		source_point(source, place);
+	else
+		result = check_plain(source, &name, definitions);
+	if (result)
+		return result;
+	*out = event_from_function(name.library, name.function, on_return);
+	if (!*out)
+		return error_no_memory(source->err);
+	(*out)->definitions = definitions;
 	return 0;
 }
 
@@ -225,17 +224,26 @@ bool catalog_is_probe(const char *name)
 	       (span_take(&rest, "probe:") || span_take(&rest, "retprobe:"));
 }
 
-int catalog_open(void *unused, const char *name, struct event **out, struct error *err)
+int catalog_open(void *catalog, const char *name, struct event **out, struct error *err)
 {
 	const struct source source = { name, err };
 	struct span whole;
 
-	(void)unused;
 	if (source_whole(&source, &whole))
 		return -EINVAL;
 	if (!catalog_is_probe(name))
 		return open_tracepoint(&source, out);
 	if (name[0] == 'k')
 		return open_kprobe(&source, strchr(name, ':') + 1, name[1] == 'r', out);
-	return open_uprobe(&source, strchr(name, ':') + 1, name[1] == 'r', out);
+	return open_uprobe(catalog, &source, strchr(name, ':') + 1, name[1] == 'r', out);
+}
+
+void catalog_release(struct catalog *catalog)
+{
+	foreach (definitions, &catalog->functions) {
+		definitions_release(*definitions);
+		free(*definitions);
+	}
+	free(catalog->functions.items);
+	free(catalog->processes.items);
 }

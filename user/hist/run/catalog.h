@@ -2,12 +2,20 @@
 #pragma once
 
 #include "hist/language/event.h"
+#include "probe/function.h"
+
+/* It must outlive the events that it has opened. All zeros is one with no processes. */
+struct catalog {
+	struct pids processes; /* a library is looked for among theirs first */
+	VECTOR(struct definitions *) functions;
+};
 
 /*
  * Opens "SUBSYSTEM/NAME", "SUBSYSTEM:NAME", "k[ret]probe:FUNCTION" or
  * "u[ret]probe:LIBRARY:FUNCTION". It attaches nothing. Fits struct event_source.
  */
-int catalog_open(void *unused, const char *name, struct event **out, struct error *err);
+int catalog_open(void *catalog, const char *name, struct event **out, struct error *err);
+void catalog_release(struct catalog *catalog);
 
 bool catalog_is_probe(const char *name);
 

@@ -1,11 +1,9 @@
 #include "hist/run/engine.h"
 
 #include <bpf/btf.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -14,20 +12,15 @@
 #include "probe/misses.h"
 #include "probe/probes.h"
 #include "probe/skeleton.h"
-#include "sys/thread_exit.h"
 #include "hist_abi.h"
 #include "hist/run/attach.h"
 #include "hist/language/bytecode.h"
 
 #include "hist.skel.h"
 
-/* The plan map has room for two: one runs while the next is written. Cell 0 is no step. */
+/* The bytecode map has room for two: one runs while the next is written. Word 0 stays unused. */
 enum {
-	PLAN_CELLS = 1 + 2 * PLAN_MAX_CELLS
-};
-
-enum {
-	PROCESS_EXIT_MS = 100
+	BYTECODE_MAP_WORDS = 1 + 2 * BYTECODE_MAX_WORDS
 };
 
 struct region {
@@ -36,35 +29,43 @@ struct region {
 
 struct engine {
 	struct hist_bpf *skel;
-	struct mapped_array plan, arena, workspaces;
+	struct mapped_array bytecode, arena, regfiles;
 	uint64_t arena_words;
-	unsigned int workspace_count;
-	pid_t only_pid;			/* the one process that needs uprobes, or 0 */
-	struct thread_exit main_thread; /* of that process */
+	unsigned int regfile_count;
+	struct uprobes *uprobes;
+	bool is_attached[SET_MAX_EVENTS];
 	int empty_btf;
 	int links[SET_MAX_EVENTS];
-	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running plan, then by new tables */
+	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running bytecode, then by new tables */
 	unsigned int taken_count;
 	uint64_t missed_by_detached;
 	bool stopped;
 };
 
-static bool is_probe(const struct event *event)
+static struct bpf_program *program_for(const struct hist_bpf *skel, const struct event *event)
 {
-	return event->kind != EVENT_TRACEPOINT && event->kind != EVENT_SYNTHETIC;
+	switch (event->kind) {
+	case EVENT_TRACEPOINT:
+		return skel->progs.hist_event;
+	case EVENT_UPROBE:
+		return skel->progs.hist_uprobe;
+	case EVENT_SYNTHETIC:
+		return NULL;
+	default:
+		return skel->progs.hist_probe;
+	}
 }
 
 /* Each program takes the verifier's time, so only those that can be needed are loaded. */
 static void leave_out_unused(struct hist_bpf *skel, const struct trigger_set *set)
 {
-	bool probes = false, tracepoints = false;
-
+	bpf_program__set_autoload(skel->progs.hist_event, false);
+	bpf_program__set_autoload(skel->progs.hist_probe, false);
+	bpf_program__set_autoload(skel->progs.hist_uprobe, false);
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
-		probes |= set->events[i] && is_probe(set->events[i]);
-		tracepoints |= set->events[i] && set->events[i]->kind == EVENT_TRACEPOINT;
+		if (set->events[i] && program_for(skel, set->events[i]))
+			bpf_program__set_autoload(program_for(skel, set->events[i]), true);
 	}
-	bpf_program__set_autoload(skel->progs.hist_probe, probes);
-	bpf_program__set_autoload(skel->progs.hist_event, tracepoints);
 	skel->rodata->hist_unused_ops = ~set->ops_ever;
 }
 
@@ -110,33 +111,26 @@ static int load(struct engine *engine, const struct engine_opts *opts, struct er
 	skel = engine->skel = open_skeleton(engine, opts);
 	if (!skel)
 		return probes_open_failed(err);
-	engine->workspace_count = HIST_SPARE_WORKSPACES + cpus;
+	engine->regfile_count = HIST_SPARE_REGFILES + cpus;
 	selector_install(opts->selector, skel->obj, &skel->rodata->select_config);
-	if (opts->rehearsed)
-		leave_out_unused(skel, opts->rehearsed);
-	bpf_map__set_max_entries(skel->maps.hist_plan, PLAN_CELLS);
+	if (opts->dry_run)
+		leave_out_unused(skel, opts->dry_run);
+	if (bpf_program__autoload(skel->progs.hist_uprobe))
+		uprobe_prepare(skel->progs.hist_uprobe);
+	bpf_map__set_max_entries(skel->maps.hist_bytecode, BYTECODE_MAP_WORDS);
 	bpf_map__set_max_entries(skel->maps.hist_arena, engine->arena_words);
-	bpf_map__set_max_entries(skel->maps.hist_workspaces, engine->workspace_count);
+	bpf_map__set_max_entries(skel->maps.hist_regfiles, engine->regfile_count);
 	result = probes_start(skel->skeleton, err);
 	if (!result)
-		result = mapped_array_open(&engine->plan, skel->maps.hist_plan, err);
+		result = mapped_array_open(&engine->bytecode, skel->maps.hist_bytecode, err);
 	if (!result)
 		result = mapped_array_open(&engine->arena, skel->maps.hist_arena, err);
 	return result ? result
-		      : mapped_array_open(&engine->workspaces, skel->maps.hist_workspaces, err);
-}
-
-static bool may_need_uprobes(const struct trigger_set *rehearsed)
-{
-	for (unsigned int i = 0; rehearsed && i < SET_MAX_EVENTS; i++)
-		if (rehearsed->events[i] && rehearsed->events[i]->kind == EVENT_UPROBE)
-			return true;
-	return !rehearsed;
+		      : mapped_array_open(&engine->regfiles, skel->maps.hist_regfiles, err);
 }
 
 int engine_new(const struct engine_opts *opts, struct engine **out, struct error *err)
 {
-	const struct id_list *pids = &opts->selection->pids;
 	struct engine *engine = calloc(1, sizeof(*engine));
 	int result;
 
@@ -144,11 +138,10 @@ int engine_new(const struct engine_opts *opts, struct engine **out, struct error
 		return error_no_memory(err);
 	memset(engine->links, -1, sizeof(engine->links));
 	engine->empty_btf = -1;
-	if (pids->count == 1 && may_need_uprobes(opts->rehearsed) &&
-	    thread_exit_open(&engine->main_thread, (pid_t)pids->ids[0]) != -ESRCH)
-		engine->only_pid = (pid_t)pids->ids[0];
 	engine->arena_words = HIST_LINE_WORDS + opts->table_words;
 	result = load(engine, opts, err);
+	if (!result && bpf_program__autoload(engine->skel->progs.hist_uprobe))
+		result = uprobes_new(opts->processes, &engine->uprobes, err);
 	if (result)
 		engine_free(engine);
 	else
@@ -161,6 +154,9 @@ static void detach(struct engine *engine, unsigned int index)
 	engine->missed_by_detached += kprobe_misses(engine->links[index]);
 	close_if_open(engine->links[index]);
 	engine->links[index] = -1;
+	if (engine->uprobes)
+		uprobes_detach(engine->uprobes, index);
+	engine->is_attached[index] = false;
 }
 
 void engine_free(struct engine *engine)
@@ -169,10 +165,10 @@ void engine_free(struct engine *engine)
 		return;
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
 		detach(engine, i);
-	thread_exit_close(&engine->main_thread);
-	mapped_array_release(&engine->workspaces);
+	uprobes_free(engine->uprobes);
+	mapped_array_release(&engine->regfiles);
 	mapped_array_release(&engine->arena);
-	mapped_array_release(&engine->plan);
+	mapped_array_release(&engine->bytecode);
 	hist_bpf__destroy(engine->skel);
 	close_if_open(engine->empty_btf);
 	free(engine);
@@ -189,7 +185,7 @@ static void mark_taken(struct engine *engine, const struct hist_table *table)
 		(struct region){ table->ref.base, table->ref.base + table_words(&table->ref) };
 }
 
-/* The lowest place that neither the running plan nor another new table uses. */
+/* The lowest place that neither the running bytecode nor another new table uses. */
 static int place(struct engine *engine, struct hist_table *table, struct error *err)
 {
 	uint64_t base = HIST_LINE_WORDS, words = table_words(&table->ref);
@@ -219,39 +215,50 @@ static uint64_t cookie_of(const struct event *event, unsigned int index)
 	return strcmp(event->label, "sched/sched_process_exec") ? index : index | HIST_COOKIE_EXEC;
 }
 
+static int attach(struct engine *engine, const struct event *event, unsigned int index,
+		  struct error *err)
+{
+	const struct bpf_program *program = program_for(engine->skel, event);
+
+	if (!program)
+		return 0;
+	if (event->kind == EVENT_UPROBE)
+		return attach_function(event, engine->uprobes, program, index, err);
+	engine->links[index] =
+		attach_event(event, bpf_program__fd(program), cookie_of(event, index), err);
+	return MIN(engine->links[index], 0);
+}
+
 static int attach_missing(struct engine *engine, const struct trigger_set *set, struct error *err)
 {
 	for (unsigned int i = 0; i < SET_MAX_EVENTS && !engine->stopped; i++) {
-		const struct event *event = set->events[i];
-		const struct bpf_program *program;
-
-		if (engine->links[i] >= 0 || !set_has_trigger_on(set, event) ||
-		    event->kind == EVENT_SYNTHETIC)
+		if (engine->is_attached[i] || !set_has_trigger_on(set, set->events[i]))
 			continue;
-		program = is_probe(event) ? engine->skel->progs.hist_probe
-					  : engine->skel->progs.hist_event;
-		engine->links[i] = attach_event(event, bpf_program__fd(program),
-						cookie_of(event, i), engine->only_pid, err);
-		if (engine->links[i] < 0)
-			return engine->links[i];
+
+		int result = attach(engine, set->events[i], i, err);
+
+		if (result)
+			return result;
+		engine->is_attached[i] = true;
 	}
 	return 0;
 }
 
-/* Returns once no CPU can still be in the former plan: each has been seen outside the program. */
-static void switch_plan(struct engine *engine, uint64_t origin)
+/* Returns once no CPU can still be in the former bytecode: each has been seen outside the program.
+ */
+static void switch_bytecode(struct engine *engine, uint64_t origin)
 {
-	const struct hist_workspace *workspaces = engine->workspaces.items;
+	const struct hist_regfile *regfiles = engine->regfiles.items;
 
-	store_seq_cst(*arena_at(engine, HIST_ARENA_PLAN), origin);
-	for (unsigned int i = 0; i < engine->workspace_count; i++)
-		while (load_acquire(workspaces[i].busy))
+	store_seq_cst(*arena_at(engine, HIST_ARENA_ENTRY), origin);
+	for (unsigned int i = 0; i < engine->regfile_count; i++)
+		while (load_acquire(regfiles[i].busy))
 			usleep(1); /* not a spin: we may have preempted the one that we wait for */
 }
 
 int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err)
 {
-	unsigned int origin = *arena_at(engine, HIST_ARENA_PLAN) == 1 ? 1 + PLAN_MAX_CELLS : 1;
+	unsigned int origin = *arena_at(engine, HIST_ARENA_ENTRY) == 1 ? 1 + BYTECODE_MAX_WORDS : 1;
 	int result = 0;
 
 	for (unsigned int i = 0; !result && i < set->trigger_count; i++)
@@ -260,12 +267,12 @@ int engine_apply(struct engine *engine, struct trigger_set *set, struct error *e
 	if (!result)
 		result = attach_missing(engine, set, err);
 	if (!result)
-		result = plan_write(set, origin, (union hist_cell *)engine->plan.items + origin,
-				    err);
+		result = bytecode_compile(
+			set, origin, (union hist_code_word *)engine->bytecode.items + origin, err);
 	if (result < 0)
 		return result;
 	if (!engine->stopped)
-		switch_plan(engine, origin);
+		switch_bytecode(engine, origin);
 	engine->taken_count = 0;
 	for (unsigned int i = 0; i < set->trigger_count; i++)
 		mark_taken(engine, set->triggers[i]->table);
@@ -277,45 +284,18 @@ int engine_apply(struct engine *engine, struct trigger_set *set, struct error *e
 
 int engine_fd(const struct engine *engine)
 {
-	return engine->main_thread.page ? engine->main_thread.fd : -1;
+	return engine->uprobes ? uprobes_fd(engine->uprobes) : -1;
 }
 
-/* The main thread of a process that is exiting ends a moment before the process does. */
-static bool lives_on(pid_t pid)
+int engine_poll(struct engine *engine, struct error *err)
 {
-	struct pollfd ended = { .fd = pidfd_open(pid, 0), .events = POLLIN };
-	bool lives = ended.fd >= 0 && !poll(&ended, 1, PROCESS_EXIT_MS);
-
-	close_if_open(ended.fd);
-	return lives;
-}
-
-int engine_tend(struct engine *engine, const struct trigger_set *set, struct error *err)
-{
-	pid_t pid = engine->only_pid;
-	bool moved = false;
-	int result;
-
-	if (!thread_exit_has_come(&engine->main_thread))
-		return 0;
-	thread_exit_close(&engine->main_thread);
-	engine->only_pid = 0;
-	if (!lives_on(pid))
-		return 0;
-	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
-		if (engine->links[i] >= 0 && set->events[i]->kind == EVENT_UPROBE) {
-			detach(engine, i);
-			moved = true;
-		}
-	}
-	result = attach_missing(engine, set, err);
-	return result ? result : moved;
+	return engine->uprobes ? uprobes_poll(engine->uprobes, err) : 0;
 }
 
 void engine_stop(struct engine *engine)
 {
 	engine->stopped = true;
-	switch_plan(engine, 0);
+	switch_bytecode(engine, 0);
 }
 
 const uint64_t *engine_table(const struct engine *engine, const struct hist_table *table)
@@ -331,5 +311,6 @@ uint64_t engine_missed(const struct engine *engine)
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
 		missed += kprobe_misses(engine->links[i]);
 	return missed + program_misses(engine->skel->progs.hist_event) +
-	       program_misses(engine->skel->progs.hist_probe);
+	       program_misses(engine->skel->progs.hist_probe) +
+	       program_misses(engine->skel->progs.hist_uprobe);
 }

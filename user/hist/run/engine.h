@@ -1,6 +1,7 @@
-/* The kernel's side of a set of triggers: loads the program, and keeps it in step with the set. */
+/* The kernel's side of a set of triggers: loads the program, and gives it each new bytecode. */
 #pragma once
 
+#include "probe/pids.h"
 #include "probe/select.h"
 #include "hist/language/set.h"
 
@@ -12,9 +13,9 @@ struct engine;
 
 struct engine_opts {
 	struct selector *selector;
-	const struct selection *selection; /* that it was made from */
+	const struct pids *processes; /* the only ones that need uprobes; empty for all */
 	/* A set that has been through every change to come; NULL if those are not known. */
-	const struct trigger_set *rehearsed;
+	const struct trigger_set *dry_run;
 	uint64_t table_words; /* room for tables */
 };
 
@@ -22,18 +23,14 @@ int engine_new(const struct engine_opts *opts, struct engine **out, struct error
 void engine_free(struct engine *engine); /* accepts NULL */
 
 /*
- * Gives new tables their place and switches to the set's plan, for all events at one instant.
- * After a failure the former plan goes on.
+ * Gives new tables their place and switches to the set's bytecode, for all events at one instant.
+ * After a failure the former bytecode goes on.
  */
 int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err);
 
-/*
- * The kernel ties the uprobes of one process to its main thread. When the descriptor (-1 if there
- * is none) is ready, tend the engine. That returns 1 if the process has lived on, and the uprobes
- * have been put in every process instead; else 0, or a negative errno.
- */
+/* As uprobes_fd() and uprobes_poll(). The descriptor is -1 if there can be no uprobes. */
 int engine_fd(const struct engine *engine);
-int engine_tend(struct engine *engine, const struct trigger_set *set, struct error *err);
+int engine_poll(struct engine *engine, struct error *err);
 
 /* Ends counting for good. No table changes once this has returned. */
 void engine_stop(struct engine *engine);

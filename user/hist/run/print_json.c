@@ -45,7 +45,7 @@ static void write_label(const struct hist_report *report, struct json *json,
 	if (modifier == MODIFIER_EXECNAME) {
 		json_name(json, name, hist_row_comm(trigger, row, value), COMM_SIZE);
 	} else if (modifier == MODIFIER_SYSCALL) {
-		json_string(json, name, syscall_name(value).text);
+		json_string(json, name, syscall_name(value));
 	} else if (modifier == MODIFIER_SYM || modifier == MODIFIER_SYM_OFFSET) {
 		json_string(json, name,
 			    hist_address_name(report, value, modifier == MODIFIER_SYM_OFFSET).text);

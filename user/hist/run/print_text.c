@@ -59,7 +59,7 @@ static void print_numeric_key(const struct hist_report *report, const struct tri
 		fprintf(out, "[%10" PRIu64 "]", value);
 		break;
 	case MODIFIER_SYSCALL:
-		fprintf(out, "%-30s[%3" PRIu64 "]", syscall_name(value).text, value);
+		fprintf(out, "%-30s[%3" PRIu64 "]", syscall_name(value), value);
 		break;
 	case MODIFIER_LOG2:
 		fprintf(out, "~ 2^%-2" PRIu64, value);

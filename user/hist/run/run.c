@@ -7,38 +7,40 @@
 struct run {
 	const struct session_opts *opts;
 	struct hist_input *input;
+	struct catalog catalog;
 	struct trigger_set *set;
 	struct session *session;
 	struct engine *engine;
 	struct hist_output output;
-	bool is_live; /* orders arrive while we trace */
+	bool is_live; /* commands arrive while we trace */
 	bool changed; /* the set differs from what the kernel runs */
 	bool started, over;
 	bool slept, printed;
 };
 
-static void note_order(const struct run *run, const struct order *order, const char *message)
+static void note_command(const struct run *run, const struct recipe_command *command,
+			 const char *message)
 {
-	if (order->line)
-		note("%s, line %u: %s", run->input->name, order->line, message);
+	if (command->line)
+		note("%s, line %u: %s", run->input->name, command->line, message);
 	else
 		note("%s", message);
 }
 
-/* Does an order's part in the set. Leaves its event, if it has one, in `event`. */
-static int change_set(struct run *run, const struct order *order, const struct event **event,
-		      struct error *err)
+/* Does a command's part in the set. Leaves its event, if it has one, in `event`. */
+static int change_set(struct run *run, const struct recipe_command *command,
+		      const struct event **event, struct error *err)
 {
 	int result = 0;
 
-	if (order->kind == ORDER_SYNTHETIC)
-		result = set_define(run->set, order->text, err);
-	else if (order->kind == ORDER_TRIGGER || order->kind == ORDER_SHOW)
-		result = set_event(run->set, order->event, event, err);
-	if (!result && order->kind == ORDER_TRIGGER)
-		result = set_write(run->set, *event, order->text, order->replace, err);
+	if (command->kind == RECIPE_SYNTHETIC)
+		result = set_define(run->set, command->text, err);
+	else if (command->kind == RECIPE_TRIGGER || command->kind == RECIPE_SHOW)
+		result = set_event(run->set, command->event, event, err);
+	if (!result && command->kind == RECIPE_TRIGGER)
+		result = set_write(run->set, *event, command->text, command->replace, err);
 	if (result < 0)
-		hist_input_locate(run->input, order->line, err);
+		hist_input_locate(run->input, command->line, err);
 	return result;
 }
 
@@ -61,12 +63,12 @@ static int check_shown(struct run *run, struct error *err)
 	return 0;
 }
 
-static int rehearse(struct run *run, struct error *err)
+static int dry_run(struct run *run, struct error *err)
 {
 	const struct event *event;
 
-	foreach (order, &run->input->orders.list) {
-		int result = change_set(run, order, &event, err);
+	foreach (command, &run->input->commands.list) {
+		int result = change_set(run, command, &event, err);
 
 		if (result < 0)
 			return result;
@@ -79,8 +81,8 @@ static int open_engine(struct run *run, struct error *err)
 	const uint64_t words_per_mib = (1 << 20) / sizeof(uint64_t);
 	struct engine_opts opts = {
 		.selector = session_selector(run->session),
-		.selection = &run->opts->selection,
-		.rehearsed = run->is_live ? NULL : run->set,
+		.processes = &run->catalog.processes,
+		.dry_run = run->is_live ? NULL : run->set,
 		.table_words =
 			MIN(run->set->table_words_ever, 2 * SET_MAX_TABLE_MIB * words_per_mib) +
 			(run->is_live ? ENGINE_LIVE_MIB * words_per_mib : 0),
@@ -133,9 +135,9 @@ static int commit(struct run *run, struct error *err)
 	return result || run->started ? result : announce(run, err);
 }
 
-static int tend_engine(struct run *run, struct error *err)
+static int poll_engine(struct run *run, struct error *err)
 {
-	int result = engine_tend(run->engine, run->set, err);
+	int result = engine_poll(run->engine, err);
 
 	if (result > 0)
 		note("the main thread has ended, so the uprobes are now in every process; calls in "
@@ -156,7 +158,7 @@ static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, st
 		if (event == SESSION_REPORT) {
 			result = hist_output_report(&run->output, err);
 		} else if (event == SESSION_READY) {
-			result = tend_engine(run, err);
+			result = poll_engine(run, err);
 			if (!result)
 				result = hist_input_read_more(run->input, err);
 			if (for_input || monotonic_ns() >= deadline_ns)
@@ -175,7 +177,7 @@ static bool has_own_end(const struct run *run)
 }
 
 /* In a pasted recipe, the time that passes before `cat` is implied: it is CMD's, or that of -d. */
-static int show(struct run *run, const struct order *order, const struct event *event,
+static int show(struct run *run, const struct recipe_command *command, const struct event *event,
 		struct error *err)
 {
 	bool too_soon = !run->is_live && !run->slept && !run->printed;
@@ -184,18 +186,19 @@ static int show(struct run *run, const struct order *order, const struct event *
 	if (!result && too_soon && has_own_end(run))
 		result = trace_until(run, NO_DEADLINE, false, err);
 	else if (!result && too_soon)
-		note_order(run, order,
-			   "no time has passed yet; put a sleep before this line, or give -d or -- "
-			   "CMD");
+		note_command(
+			run, command,
+			"no time has passed yet; put a sleep before this line, or give -d or -- "
+			"CMD");
 	run->printed = true;
 	return result ? result : hist_output_event(&run->output, event, err);
 }
 
-/* `order` is a copy, since the list can grow while we trace. */
-static int obey(struct run *run, struct order order, struct error *err)
+/* `command` is a copy, since the list can grow while we trace. */
+static int execute(struct run *run, struct recipe_command command, struct error *err)
 {
 	const struct event *event = NULL;
-	int result = change_set(run, &order, &event, err);
+	int result = change_set(run, &command, &event, err);
 
 	if (result < 0 && run->is_live) {
 		hist_input_complain(run->input, err);
@@ -204,17 +207,17 @@ static int obey(struct run *run, struct order order, struct error *err)
 	if (result < 0)
 		return result;
 	if (result == SET_NOTHING_REMOVED)
-		note_order(run, &order, "nothing matches what ! is to remove");
-	switch (order.kind) {
-	case ORDER_SHOW:
-		return show(run, &order, event, err);
-	case ORDER_SLEEP:
+		note_command(run, &command, "nothing matches what ! is to remove");
+	switch (command.kind) {
+	case RECIPE_SHOW:
+		return show(run, &command, event, err);
+	case RECIPE_SLEEP:
 		run->slept = true;
 		result = commit(run, err);
 		return result ? result
-			      : trace_until(run, monotonic_ns() + order.sleep_ns, false, err);
-	case ORDER_SKIPPED:
-		note_order(run, &order, order.text);
+			      : trace_until(run, monotonic_ns() + command.sleep_ns, false, err);
+	case RECIPE_SKIPPED:
+		note_command(run, &command, command.text);
 		return 0;
 	default:
 		run->changed = true;
@@ -222,15 +225,15 @@ static int obey(struct run *run, struct order order, struct error *err)
 	}
 }
 
-static int obey_all(struct run *run, struct error *err)
+static int execute_all(struct run *run, struct error *err)
 {
-	struct orders *orders = &run->input->orders;
+	struct recipe_commands *commands = &run->input->commands;
 	int result = 0;
 
 	for (;;) {
-		for (size_t i = 0; !result && i < orders->list.count; i++)
-			result = obey(run, orders->list.items[i], err);
-		orders_truncate(orders, 0);
+		for (size_t i = 0; !result && i < commands->list.count; i++)
+			result = execute(run, commands->list.items[i], err);
+		recipe_commands_truncate(commands, 0);
 		if (!result)
 			result = commit(run, err);
 		if (result || run->over || run->input->fd < 0)
@@ -263,27 +266,42 @@ static int finish(struct run *run, struct error *err)
 	return !result && run->input->faulty ? EXIT_BAD_INPUT : result;
 }
 
+/* Those of -p, if no others can be selected. */
+static int list_processes(const struct selection *selection, struct pids *out, struct error *err)
+{
+	for (unsigned int i = 0; i < selection->pids.count; i++) {
+		if (!vector_push(out, selection->pids.ids[i]))
+			return error_no_memory(err);
+	}
+	pids_sort_unique(out);
+	return 0;
+}
+
 int hist_run(const struct session_opts *opts, struct hist_input *input,
 	     const struct shown_events *shown, struct error *err)
 {
 	struct run run = {
 		.opts = opts, .input = input, .output.shown = shown, .is_live = input->fd >= 0
 	};
-	int result = set_new((struct event_source){ catalog_open, NULL }, &run.set, err);
+	int result = list_processes(&opts->selection, &run.catalog.processes, err);
 
 	if (!result)
-		result = rehearse(&run, err);
+		result =
+			set_new((struct event_source){ catalog_open, &run.catalog }, &run.set, err);
+	if (!result)
+		result = dry_run(&run, err);
 	if (!result)
 		result = session_new(opts, &run.session, err);
 	if (!result)
 		result = open_engine(&run, err);
 	if (!result)
-		result = obey_all(&run, err);
+		result = execute_all(&run, err);
 	if (!result)
 		result = finish(&run, err);
 	kernel_symbols_free(run.output.symbols);
 	engine_free(run.engine);
 	session_free(run.session);
 	set_free(run.set);
+	catalog_release(&run.catalog);
 	return result;
 }

@@ -1,11 +1,11 @@
-/* Carries out the orders of `hist`. */
+/* Executes the commands of `hist`. */
 #pragma once
 
 #include "hist/recipe/input.h"
 #include "hist/run/output.h"
 
 /*
- * First tries every order known so far with nothing attached, then traces. Returns the exit
+ * First tries every command known so far with nothing attached, then traces. Returns the exit
  * status, or a negative errno.
  */
 int hist_run(const struct session_opts *opts, struct hist_input *input,

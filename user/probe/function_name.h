@@ -6,13 +6,13 @@
 
 #include "base/error.h"
 
-struct target {
+struct function_name {
 	char library[PATH_MAX]; /* "" if none was named */
 	const char *function;	/* points into the text */
 };
 
 /* The colons of a C++ name, as in shop::Cart::add, separate nothing. */
-int target_parse(const char *text, struct target *out, struct error *err);
+int function_name_parse(const char *text, struct function_name *out, struct error *err);
 
-bool target_is_kernel(const struct target *target);
-bool target_is_vdso(const struct target *target);
+bool function_name_is_kernel(const struct function_name *name);
+bool function_name_is_vdso(const struct function_name *name);

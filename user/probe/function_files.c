@@ -1,6 +1,5 @@
-#include "callers/candidates.h"
+#include "probe/function_files.h"
 
-#include <inttypes.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -17,12 +16,12 @@
 
 struct gathering {
 	const char *library;
-	struct candidates *out;
+	struct function_files *out;
 	struct nearest nearest; /* among the files that have another name */
 	int status;
 };
 
-static bool is_listed(const struct candidates *candidates, const struct stat *file)
+static bool is_listed(const struct function_files *candidates, const struct stat *file)
 {
 	foreach (known, &candidates->list) {
 		if (known->device == file->st_dev && known->inode == file->st_ino)
@@ -32,9 +31,10 @@ static bool is_listed(const struct candidates *candidates, const struct stat *fi
 }
 
 /* Takes an owned image, whatever happens. */
-static int add(struct candidates *candidates, struct image *image, const char *path, bool is_owned)
+static int add(struct function_files *candidates, struct image *image, const char *path,
+	       bool is_owned)
 {
-	struct candidate candidate = { .image = image, .is_owned = is_owned };
+	struct function_file candidate = { .image = image, .is_owned = is_owned };
 	struct stat file;
 	int result = 0;
 
@@ -53,8 +53,8 @@ static int add(struct candidates *candidates, struct image *image, const char *p
 	return result;
 }
 
-/* A file that cannot be read is passed over: the loader will have its own say about it. */
-static int add_path(struct candidates *candidates, int root, const char *path)
+/* A file that cannot be read is passed over: ld.so will have its own say about it. */
+static int add_path(struct function_files *candidates, int root, const char *path)
 {
 	int fd = files_open_regular(root, path);
 	struct image *image;
@@ -95,7 +95,7 @@ static void add_mapping(uint32_t pid, const struct mapping *mapping, void *conte
 			 files_base_name(path));
 }
 
-static int add_running(struct gathering *gathering, const struct definitions_scope *scope,
+static int add_running(struct gathering *gathering, const struct function_scope *scope,
 		       struct error *err)
 {
 	foreach (pid, scope->running) {
@@ -132,7 +132,7 @@ static void follow_script(char path[PATH_MAX])
 		snprintf(path, PATH_MAX, "/bin/sh");
 }
 
-static int add_preloaded(struct candidates *all)
+static int add_preloaded(struct function_files *all)
 {
 	const char *variable = getenv("LD_PRELOAD");
 	char *names = strdup(variable ? variable : "");
@@ -150,8 +150,8 @@ static int add_preloaded(struct candidates *all)
 	return result;
 }
 
-/* The program and everything that it needs, breadth first, as the loader goes. */
-static int list_closure(const char *program, struct candidates *all)
+/* The program and everything that it needs, breadth first, as ld.so goes. */
+static int list_closure(const char *program, struct function_files *all)
 {
 	char found[PATH_MAX];
 	char path[PATH_MAX];
@@ -165,8 +165,8 @@ static int list_closure(const char *program, struct candidates *all)
 		result = add_preloaded(all);
 	for (size_t i = 0; !result && i < MIN(all->list.count, MOST_LIBRARIES); i++) {
 		for (size_t n = 0; !result && n < MOST_LIBRARIES; n++) {
-			const struct candidate *user = &all->list.items[i];
-			const struct candidate *first = &all->list.items[0];
+			const struct function_file *user = &all->list.items[i];
+			const struct function_file *first = &all->list.items[0];
 			const char *needed = image_dynamic_string(user->image, DT_NEEDED, n);
 
 			if (!needed)
@@ -181,7 +181,7 @@ static int list_closure(const char *program, struct candidates *all)
 
 static void add_program(struct gathering *gathering, const char *program)
 {
-	struct candidates all = { 0 };
+	struct function_files all = { 0 };
 	char path[PATH_MAX];
 
 	gathering->status = list_closure(program, &all);
@@ -197,7 +197,7 @@ static void add_program(struct gathering *gathering, const char *program)
 		gathering->status = add(gathering->out, candidate->image, candidate->path, true);
 		candidate->is_owned = false;
 	}
-	candidates_release(&all);
+	function_files_release(&all);
 }
 
 /* Wrappers such as env, taskset and `sh -c` name the real program among their arguments. */
@@ -217,11 +217,7 @@ static void add_wrapped_programs(struct gathering *gathering, char *const *argum
 /* An absolute path means first what it means to the process, which may be in a container. */
 static int add_as_process_sees(struct gathering *gathering, uint32_t pid)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", pid);
-
-	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int root = files_open_root(pid);
 
 	if (root < 0)
 		return 0;
@@ -232,7 +228,7 @@ static int add_as_process_sees(struct gathering *gathering, uint32_t pid)
 	return result;
 }
 
-static int add_unloaded(struct gathering *gathering, const struct definitions_scope *scope,
+static int add_unloaded(struct gathering *gathering, const struct function_scope *scope,
 			struct error *err)
 {
 	char phrase[NEAREST_PHRASE_SIZE];
@@ -259,12 +255,12 @@ static int add_unloaded(struct gathering *gathering, const struct definitions_sc
 	return status;
 }
 
-int candidates_gather(const struct target *target, const struct definitions_scope *scope,
-		      struct candidates *out, struct error *err)
+int function_files_gather(const struct function_name *name, const struct function_scope *scope,
+			  struct function_files *out, struct error *err)
 {
-	struct gathering gathering = { .library = target->library, .out = out };
+	struct gathering gathering = { .library = name->library, .out = out };
 
-	nearest_init(&gathering.nearest, target->library);
+	nearest_init(&gathering.nearest, name->library);
 
 	int result = add_running(&gathering, scope, err);
 
@@ -272,15 +268,15 @@ int candidates_gather(const struct target *target, const struct definitions_scop
 		add_program(&gathering, scope->program);
 	if (!result && scope->program)
 		add_wrapped_programs(&gathering, scope->arguments);
-	out->is_loaded = out->list.count || !scope->running->count ||
-			 strchr(target->library, '/') || target_is_vdso(target);
-	if (!result && !gathering.status && !out->list.count && *target->library &&
-	    !target_is_vdso(target))
+	out->is_loaded = out->list.count || !scope->running->count || strchr(name->library, '/') ||
+			 function_name_is_vdso(name);
+	if (!result && !gathering.status && !out->list.count && *name->library &&
+	    !function_name_is_vdso(name))
 		result = add_unloaded(&gathering, scope, err);
 	return !result && gathering.status ? error_no_memory(err) : result;
 }
 
-void candidates_release(struct candidates *candidates)
+void function_files_release(struct function_files *candidates)
 {
 	foreach (candidate, &candidates->list) {
 		if (candidate->is_owned)
@@ -288,5 +284,5 @@ void candidates_release(struct candidates *candidates)
 		free(candidate->path);
 	}
 	free(candidates->list.items);
-	*candidates = (struct candidates){ 0 };
+	*candidates = (struct function_files){ 0 };
 }

@@ -1,4 +1,4 @@
-#include "callers/definitions.h"
+#include "probe/function.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "callers/candidates.h"
+#include "probe/function_files.h"
 #include "probe/diagnose_probes.h"
 #include "symbols/demangle.h"
 #include "symbols/files.h"
@@ -23,22 +23,28 @@ struct search {
 	struct definitions *out;
 };
 
-static int add(struct definitions *definitions, enum definition_kind kind, struct image *image,
+static bool in_same_file(const struct definition *a, const struct definition *b)
+{
+	return a->device == b->device && a->inode == b->inode;
+}
+
+/* Fills in the rest of `definition`, which has its kind and rank. */
+static int add(struct definitions *definitions, struct definition definition, struct image *image,
 	       const char *path, uint64_t address)
 {
-	struct definition definition = { .kind = kind, .fd = -1 };
 	struct stat file = { 0 };
 
 	if (!image_address_to_offset(image, address, &definition.offset))
 		return 0;
-	if (kind != DEFINITION_VDSO && fstat(image_fd(image), &file))
+	if (definition.kind != DEFINITION_VDSO && fstat(image_fd(image), &file))
 		return -errno;
 	definition.device = file.st_dev;
 	definition.inode = file.st_ino;
 	foreach (known, &definitions->list) {
-		if (known->device == definition.device && known->inode == definition.inode &&
-		    known->offset == definition.offset)
+		if (in_same_file(known, &definition) && known->offset == definition.offset) {
+			known->rank = MAX(known->rank, definition.rank);
 			return 0;
+		}
 	}
 	if (definitions->list.count == MOST_DEFINITIONS)
 		return -E2BIG;
@@ -56,8 +62,8 @@ int definitions_add_place(struct definitions *definitions, const struct user_pla
 {
 	if (!place->image || module_is_vdso(place->module))
 		return -ENOEXEC;
-	return add(definitions, DEFINITION_PLAIN, place->image, module_path(place->module),
-		   place->address);
+	return add(definitions, (struct definition){ .kind = DEFINITION_PLAIN }, place->image,
+		   module_path(place->module), place->address);
 }
 
 static const struct image_function *find_in_vdso(const struct search *search, const char *name)
@@ -75,24 +81,37 @@ static const struct image_function *find_in_vdso(const struct search *search, co
 	return NULL;
 }
 
-/* glibc's resolvers for time() and gettimeofday() return the vDSO's function of that name. */
-static int add_function(const struct search *search, const struct candidate *candidate,
-			const struct image_function *function)
+static int add_in_vdso(const struct search *search, const struct image_function *function)
 {
-	if (!function->is_ifunc)
-		return add(search->out, DEFINITION_PLAIN, candidate->image, candidate->path,
-			   function->address);
-
-	const struct image_function *in_vdso =
-		find_in_vdso(search, function->name + strspn(function->name, "_"));
-
-	if (in_vdso)
-		return add(search->out, DEFINITION_VDSO, search->vdso, MAPS_VDSO, in_vdso->address);
-	return add(search->out, DEFINITION_RESOLVER, candidate->image, candidate->path,
-		   function->address);
+	return add(search->out, (struct definition){ .kind = DEFINITION_VDSO }, search->vdso,
+		   MAPS_VDSO, function->address);
 }
 
-static int add_matches(const struct search *search, const struct candidates *candidates,
+static int rank_of(const struct image_function *function, const char *wanted)
+{
+	return 4 * !strcmp(function->name, wanted) + 2 * !function->is_old_version +
+	       function->is_exported;
+}
+
+/* glibc's resolvers for time() and gettimeofday() return the vDSO's function of that name. */
+static int add_function(const struct search *search, const struct function_file *candidate,
+			const struct image_function *function)
+{
+	const struct definition definition = {
+		.kind = function->is_ifunc ? DEFINITION_RESOLVER : DEFINITION_PLAIN,
+		.rank = rank_of(function, search->function),
+	};
+	const struct image_function *in_vdso =
+		function->is_ifunc
+			? find_in_vdso(search, function->name + strspn(function->name, "_"))
+			: NULL;
+
+	if (in_vdso)
+		return add_in_vdso(search, in_vdso);
+	return add(search->out, definition, candidate->image, candidate->path, function->address);
+}
+
+static int add_matches(const struct search *search, const struct function_files *candidates,
 		       bool hidden_too)
 {
 	foreach (candidate, &candidates->list) {
@@ -115,9 +134,9 @@ static int add_matches(const struct search *search, const struct candidates *can
 	return 0;
 }
 
-/* A library's private namesake, such as the loader's own memcpy, counts only for want of others. */
-static int add_all(const struct search *search, const struct target *target,
-		   const struct candidates *candidates)
+/* A library's private namesake, such as ld.so's own memcpy, counts only for want of others. */
+static int add_all(const struct search *search, const struct function_name *name,
+		   const struct function_files *candidates)
 {
 	const struct image_function *in_vdso = find_in_vdso(search, search->function);
 	int result = add_matches(search, candidates, false);
@@ -125,13 +144,12 @@ static int add_all(const struct search *search, const struct target *target,
 	if (!result && !search->out->list.count)
 		result = add_matches(search, candidates, true);
 	if (!result && !search->out->list.count && in_vdso &&
-	    (!*target->library || target_is_vdso(target)))
-		result = add(search->out, DEFINITION_VDSO, search->vdso, MAPS_VDSO,
-			     in_vdso->address);
+	    (!*name->library || function_name_is_vdso(name)))
+		result = add_in_vdso(search, in_vdso);
 	return result;
 }
 
-/* The words of one process in which the loader has stored an IFUNC's choice. */
+/* The words of one process in which ld.so has stored an IFUNC's choice. */
 struct slots {
 	const struct search *search;
 	uint64_t bias; /* of the module in hand */
@@ -217,8 +235,8 @@ static bool has_resolver(const struct definitions *definitions)
 	return false;
 }
 
-static int explain_absence(const struct search *search, const struct target *target,
-			   const struct candidates *candidates, struct error *err)
+static int explain_absence(const struct search *search, const struct function_name *name,
+			   const struct function_files *candidates, struct error *err)
 {
 	char phrase[NEAREST_PHRASE_SIZE];
 	struct nearest nearest;
@@ -228,10 +246,10 @@ static int explain_absence(const struct search *search, const struct target *tar
 	nearest_init(&nearest, search->function);
 	foreach (candidate, &candidates->list)
 		image_offer_functions(candidate->image, &nearest);
-	if (target_is_vdso(target) && search->vdso)
+	if (function_name_is_vdso(name) && search->vdso)
 		image_offer_functions(search->vdso, &nearest);
 	nearest_phrase(&nearest, phrase);
-	if (*target->library)
+	if (*name->library)
 		return error_input(
 			err, "%s has no function '%s'%s",
 			candidates->list.count ? candidates->list.items[0].path : "the vDSO",
@@ -258,31 +276,43 @@ static int explain_failure(int status, const char *function, struct error *err)
 	return error_system(err, status, "look for %s", function);
 }
 
-int definitions_find(const struct target *target, const struct definitions_scope *scope,
-		     struct definitions *out, struct error *err)
+int function_find(const struct function_name *name, const struct function_scope *scope,
+		  struct definitions *out, struct error *err)
 {
-	struct search search = { .function = target->function, .out = out };
-	struct candidates candidates = { 0 };
-	int result = candidates_gather(target, scope, &candidates, err);
+	struct search search = { .function = name->function, .out = out };
+	struct function_files candidates = { 0 };
+	int result = function_files_gather(name, scope, &candidates, err);
 
 	if (result)
 		goto release;
 	out->is_loaded = candidates.is_loaded;
 	memcpy(out->unread, candidates.unread, sizeof(out->unread));
 	image_open_vdso(&search.vdso);
-	result = add_all(&search, target, &candidates);
+	result = add_all(&search, name, &candidates);
 	foreach (pid, scope->running) {
 		if (!result && has_resolver(out))
 			result = add_choices(&search, scope->symbols, *pid);
 	}
 	if (result)
-		result = explain_failure(result, target->function, err);
+		result = explain_failure(result, name->function, err);
 	else if (!out->list.count)
-		result = explain_absence(&search, target, &candidates, err);
+		result = explain_absence(&search, name, &candidates, err);
 release:
 	image_free(search.vdso);
-	candidates_release(&candidates);
+	function_files_release(&candidates);
 	return result;
+}
+
+bool definition_is_current(const struct definitions *definitions,
+			   const struct definition *definition)
+{
+	foreach (other, &definitions->list) {
+		if (in_same_file(other, definition) &&
+		    (other->rank > definition->rank ||
+		     (other->rank == definition->rank && other < definition)))
+			return false;
+	}
+	return true;
 }
 
 void definitions_release(struct definitions *definitions)

@@ -1,5 +1,5 @@
 /* An address keeps the meaning that it had when it was seen. */
-#include "symbols/spaces.h"
+#include "symbols/address_spaces.h"
 #include "unit/unit.h"
 
 /* To `spaces` a module is only an identity. */
@@ -10,27 +10,27 @@ struct module {
 static struct module first, second;
 static uint32_t living_pid;
 
-static void map(struct spaces *spaces, uint32_t pid, uint64_t time_ns, uint64_t start, uint64_t end,
-		struct module *module)
+static void map(struct address_spaces *spaces, uint32_t pid, uint64_t time_ns, uint64_t start,
+		uint64_t end, struct module *module)
 {
 	const struct mapping mapping = {
 		.start = start, .end = end, .module = module, .since_ns = time_ns
 	};
 
-	assert_int_equal(spaces_map(spaces, pid, &mapping), 0);
+	assert_int_equal(address_spaces_map(spaces, pid, &mapping), 0);
 }
 
-static struct module *at(const struct spaces *spaces, uint32_t pid, uint64_t time_ns,
+static struct module *at(const struct address_spaces *spaces, uint32_t pid, uint64_t time_ns,
 			 uint64_t address)
 {
-	const struct mapping *mapping = spaces_find(spaces, pid, time_ns, address);
+	const struct mapping *mapping = address_spaces_find(spaces, pid, time_ns, address);
 
 	return mapping ? mapping->module : NULL;
 }
 
 TEST(a_later_mapping_hides_an_earlier_one_only_from_then_on)
 {
-	struct spaces *spaces = spaces_new();
+	struct address_spaces *spaces = address_spaces_new();
 
 	map(spaces, 7, 10, 0x1000, 0x4000, &first);
 	map(spaces, 7, 20, 0x1000, 0x2000, &second);
@@ -46,29 +46,29 @@ TEST(a_later_mapping_hides_an_earlier_one_only_from_then_on)
 	/* What is read from /proc afterwards does not displace what was seen to happen. */
 	map(spaces, 7, 0, 0x1000, 0x2000, &first);
 	assert_ptr_equal(at(spaces, 7, 40, 0x1000), &second);
-	spaces_free(spaces);
+	address_spaces_free(spaces);
 }
 
 TEST(fork_copies_and_exec_ends)
 {
-	struct spaces *spaces = spaces_new();
+	struct address_spaces *spaces = address_spaces_new();
 
 	map(spaces, 8, 1, 0x8000, 0x9000, &second); /* an earlier owner of the child's pid */
-	assert_int_equal(spaces_exec(spaces, 7, 5), 0);
+	assert_int_equal(address_spaces_exec(spaces, 7, 5), 0);
 	map(spaces, 7, 10, 0x1000, 0x2000, &first);
-	assert_int_equal(spaces_fork(spaces, 7, 8, 20), 0);
-	assert_int_equal(spaces_exec(spaces, 8, 30), 0);
-	assert_int_equal(spaces_fork(spaces, 1, 9, 30), 0);
+	assert_int_equal(address_spaces_fork(spaces, 7, 8, 20), 0);
+	assert_int_equal(address_spaces_exec(spaces, 8, 30), 0);
+	assert_int_equal(address_spaces_fork(spaces, 1, 9, 30), 0);
 	assert_ptr_equal(at(spaces, 8, 19, 0x8000), &second);
 	assert_null(at(spaces, 8, 25, 0x8000));
 	assert_ptr_equal(at(spaces, 8, 25, 0x1000), &first);
 	assert_null(at(spaces, 8, 30, 0x1000));
 	assert_ptr_equal(at(spaces, 7, 30, 0x1000), &first);
-	assert_true(spaces_is_complete(spaces, 8));
-	assert_false(spaces_is_complete(spaces, 9));
-	spaces_doubt_all(spaces);
-	assert_false(spaces_is_complete(spaces, 8));
-	spaces_free(spaces);
+	assert_true(address_spaces_is_complete(spaces, 8));
+	assert_false(address_spaces_is_complete(spaces, 9));
+	address_spaces_invalidate(spaces);
+	assert_false(address_spaces_is_complete(spaces, 8));
+	address_spaces_free(spaces);
 }
 
 static bool is_alive(uint32_t pid)
@@ -81,15 +81,16 @@ static void keep(struct module *module)
 	module->is_kept = true;
 }
 
-static void sweep(struct spaces *spaces, uint64_t now_ns, uint64_t forget_before_ns)
+static void sweep(struct address_spaces *spaces, uint64_t now_ns, uint64_t forget_before_ns)
 {
 	first.is_kept = second.is_kept = false;
-	spaces_sweep(spaces, &(struct spaces_sweep){ now_ns, forget_before_ns, is_alive, keep });
+	address_spaces_sweep(
+		spaces, &(struct address_spaces_sweep){ now_ns, forget_before_ns, is_alive, keep });
 }
 
 TEST(a_dead_process_is_remembered_for_a_while_and_then_freed)
 {
-	struct spaces *spaces = spaces_new();
+	struct address_spaces *spaces = address_spaces_new();
 
 	living_pid = 7;
 	map(spaces, 7, 10, 0x1000, 0x2000, &first);
@@ -101,7 +102,7 @@ TEST(a_dead_process_is_remembered_for_a_while_and_then_freed)
 	assert_null(at(spaces, 8, 60, 0x1000));
 	assert_false(second.is_kept);
 	assert_true(first.is_kept);
-	spaces_free(spaces);
+	address_spaces_free(spaces);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "symbols/entry.h"
+#include "probe/uprobe_entry.h"
 
 #include <string.h>
 
@@ -9,6 +9,7 @@
 
 static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
 
+/* The kernel emulates a push (e7ed9d9bd037), as it does jumps, calls and nop. */
 static bool is_push(const uint8_t *code)
 {
 	return (code[code[0] == 0x41] & 0xf8) == 0x50;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "callers/definitions.h"
+#include "probe/function.h"
 
-struct candidate {
+struct function_file {
 	struct image *image;
 	char *path;
 	uint64_t device;
@@ -13,13 +13,13 @@ struct candidate {
 	bool is_program;
 };
 
-struct candidates {
-	VECTOR(struct candidate) list;
+struct function_files {
+	VECTOR(struct function_file) list;
 	bool is_loaded;
 	char unread[NAME_MAX + 1]; /* a file that more privilege would have opened, or "" */
 };
 
-/* With a library named in `target`, only that one. */
-int candidates_gather(const struct target *target, const struct definitions_scope *scope,
-		      struct candidates *out, struct error *err);
-void candidates_release(struct candidates *candidates);
+/* With a library named in `name`, only that one. */
+int function_files_gather(const struct function_name *name, const struct function_scope *scope,
+			  struct function_files *out, struct error *err);
+void function_files_release(struct function_files *candidates);

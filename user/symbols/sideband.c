@@ -1,4 +1,4 @@
-#include "symbols/changes.h"
+#include "symbols/sideband.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -22,10 +22,10 @@
 struct buffer {
 	int fd;
 	struct perf_event_mmap_page *control; /* NULL while its CPU is offline */
-	ino_t life;			      /* see life_of() */
+	ino_t hotplug_id;		      /* see hotplug_id() */
 };
 
-struct changes {
+struct sideband {
 	int epoll;
 	VECTOR(struct buffer) buffers; /* by CPU */
 };
@@ -49,7 +49,7 @@ struct record {
 
 /* Differs each time that the CPU comes online, as this directory is made anew; 0 while it is off.
  */
-static ino_t life_of(size_t cpu)
+static ino_t hotplug_id(size_t cpu)
 {
 	struct stat directory;
 	char path[64];
@@ -67,7 +67,7 @@ static void close_buffer(struct buffer *buffer)
 	buffer->fd = -1;
 }
 
-static int open_buffer(struct changes *changes, size_t cpu)
+static int open_buffer(struct sideband *sideband, size_t cpu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -85,18 +85,18 @@ static int open_buffer(struct changes *changes, size_t cpu)
 		.watermark = 1,
 		.wakeup_watermark = BUFFER_BYTES / 4,
 	};
-	struct buffer *buffer = &changes->buffers.items[cpu];
+	struct buffer *buffer = &sideband->buffers.items[cpu];
 	void *control;
 	int result;
 
-	buffer->life = life_of(cpu);
+	buffer->hotplug_id = hotplug_id(cpu);
 	buffer->fd = perf_open(&attr, -1, (int)cpu);
 	if (buffer->fd < 0)
 		return buffer->fd == -ENODEV ? 0 : buffer->fd; /* the CPU is offline */
 	control = mmap(NULL, getpagesize() + BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
 		       buffer->fd, 0);
 	buffer->control = control == MAP_FAILED ? NULL : control;
-	if (buffer->control && !epoll_ctl(changes->epoll, EPOLL_CTL_ADD, buffer->fd,
+	if (buffer->control && !epoll_ctl(sideband->epoll, EPOLL_CTL_ADD, buffer->fd,
 					  &(struct epoll_event){ .events = EPOLLIN }))
 		return 0;
 	result = -errno;
@@ -104,43 +104,43 @@ static int open_buffer(struct changes *changes, size_t cpu)
 	return result;
 }
 
-int changes_open(struct changes **out)
+int sideband_open(struct sideband **out)
 {
-	struct changes *changes = calloc(1, sizeof(*changes));
+	struct sideband *sideband = calloc(1, sizeof(*sideband));
 	int cpus = get_nprocs_conf();
 
-	if (!changes)
+	if (!sideband)
 		return -ENOMEM;
-	changes->epoll = epoll_create1(EPOLL_CLOEXEC);
+	sideband->epoll = epoll_create1(EPOLL_CLOEXEC);
 
-	int result = changes->epoll < 0 ? -errno : 0;
+	int result = sideband->epoll < 0 ? -errno : 0;
 
 	for (int cpu = 0; !result && cpu < cpus; cpu++)
-		result = vector_push(&changes->buffers, (struct buffer){ .fd = -1 })
-				 ? open_buffer(changes, cpu)
+		result = vector_push(&sideband->buffers, (struct buffer){ .fd = -1 })
+				 ? open_buffer(sideband, cpu)
 				 : -ENOMEM;
 	if (result) {
-		changes_close(changes);
+		sideband_close(sideband);
 		return result;
 	}
-	*out = changes;
+	*out = sideband;
 	return 0;
 }
 
-void changes_close(struct changes *changes)
+void sideband_close(struct sideband *sideband)
 {
-	if (!changes)
+	if (!sideband)
 		return;
-	foreach (buffer, &changes->buffers)
+	foreach (buffer, &sideband->buffers)
 		close_buffer(buffer);
-	close_if_open(changes->epoll);
-	free(changes->buffers.items);
-	free(changes);
+	close_if_open(sideband->epoll);
+	free(sideband->buffers.items);
+	free(sideband);
 }
 
-int changes_fd(const struct changes *changes)
+int sideband_fd(const struct sideband *sideband)
 {
-	return changes->epoll;
+	return sideband->epoll;
 }
 
 /* Copies from `skip` bytes into the oldest record, which may wrap around the buffer's end. */
@@ -176,14 +176,14 @@ static void take(const struct buffer *buffer, struct record *record)
 }
 
 /* False for what changes no address space: a new thread, a rename, an exit. */
-static bool decode(struct record *record, struct change *change)
+static bool decode(struct record *record, struct sideband_event *event)
 {
-	change->pid = record->pid;
+	event->pid = record->pid;
 	switch (record->header.type) {
 	case PERF_RECORD_MMAP2:
 		maps_trim_deleted(record->path);
-		change->kind = CHANGE_MAP;
-		change->region = (struct code_region){
+		event->kind = SIDEBAND_MAP;
+		event->region = (struct code_region){
 			.start = record->start,
 			.end = record->start + record->length,
 			.offset = record->inode ? record->offset : 0,
@@ -194,14 +194,14 @@ static bool decode(struct record *record, struct change *change)
 		};
 		return record->pid != 0; /* 0 is outside our pid namespace */
 	case PERF_RECORD_FORK:
-		change->kind = CHANGE_FORK;
-		change->parent = record->parent;
+		event->kind = SIDEBAND_FORK;
+		event->parent = record->parent;
 		return record->pid && record->pid != record->parent;
 	case PERF_RECORD_COMM:
-		change->kind = CHANGE_EXEC;
+		event->kind = SIDEBAND_EXEC;
 		return record->pid && (record->header.misc & PERF_RECORD_MISC_COMM_EXEC);
 	case PERF_RECORD_LOST:
-		change->kind = CHANGE_LOST;
+		event->kind = SIDEBAND_LOST;
 		return true;
 	default:
 		return false;
@@ -209,45 +209,45 @@ static bool decode(struct record *record, struct change *change)
 }
 
 /* A CPU that goes offline loses its perf events for good. */
-bool changes_follow_cpus(struct changes *changes)
+bool sideband_follow_cpus(struct sideband *sideband)
 {
 	bool missed = false;
 
-	for (size_t cpu = 0; cpu < changes->buffers.count; cpu++) {
-		struct buffer *buffer = &changes->buffers.items[cpu];
+	for (size_t cpu = 0; cpu < sideband->buffers.count; cpu++) {
+		struct buffer *buffer = &sideband->buffers.items[cpu];
 
-		if (life_of(cpu) == buffer->life)
+		if (hotplug_id(cpu) == buffer->hotplug_id)
 			continue;
 		missed |= oldest_time(buffer) != UINT64_MAX;
 		close_buffer(buffer);
-		missed |= open_buffer(changes, cpu) || buffer->control;
+		missed |= open_buffer(sideband, cpu) || buffer->control;
 	}
 	return missed;
 }
 
-int changes_drain(struct changes *changes, uint64_t until_ns,
-		  int (*apply)(const struct change *change, void *context), void *context)
+int sideband_drain(struct sideband *sideband, uint64_t until_ns,
+		   int (*apply)(const struct sideband_event *event, void *context), void *context)
 {
 	struct record record = { 0 };
 	int result = 0;
 
 	while (!result) {
 		const struct buffer *oldest = NULL;
-		struct change change = { .time_ns = until_ns };
+		struct sideband_event event = { .time_ns = until_ns };
 
-		foreach (buffer, &changes->buffers) {
+		foreach (buffer, &sideband->buffers) {
 			uint64_t time_ns = oldest_time(buffer);
 
-			if (time_ns < change.time_ns) {
-				change.time_ns = time_ns;
+			if (time_ns < event.time_ns) {
+				event.time_ns = time_ns;
 				oldest = buffer;
 			}
 		}
 		if (!oldest)
 			break;
 		take(oldest, &record);
-		if (decode(&record, &change))
-			result = apply(&change, context);
+		if (decode(&record, &event))
+			result = apply(&event, context);
 	}
 	return result;
 }

@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "callers/pids.h"
-#include "callers/target.h"
+#include "probe/pids.h"
+#include "probe/function_name.h"
 #include "symbols/user.h"
 #include "base/vector.h"
 
@@ -20,6 +20,7 @@ enum definition_kind {
 
 struct definition {
 	enum definition_kind kind;
+	int rank; /* see definition_is_current() */
 	int fd;
 	uint64_t device;
 	uint64_t inode;
@@ -33,8 +34,8 @@ struct definitions {
 	char unread[NAME_MAX + 1]; /* a file that could not be searched, or "" */
 };
 
-struct definitions_scope {
-	struct user_symbols *symbols;
+struct function_scope {
+	struct user_symbols *symbols; /* may be NULL if none is running */
 	const struct pids *running;
 	const char *program;	/* the path of one that is about to start, or NULL */
 	char *const *arguments; /* its arguments, from the first on */
@@ -44,10 +45,17 @@ struct definitions_scope {
  * An IFUNC gives its resolver, and what that has already chosen in the running processes.
  * A name that is not found is bad input, with the nearest names in the message.
  */
-int definitions_find(const struct target *target, const struct definitions_scope *scope,
-		     struct definitions *out, struct error *err);
+int function_find(const struct function_name *name, const struct function_scope *scope,
+		  struct definitions *out, struct error *err);
 
 /* Adds the code at `place`, unless it is listed already. Returns 0 or a negative errno. */
 int definitions_add_place(struct definitions *definitions, const struct user_place *place);
+
+/*
+ * Whether a program that is linked today would get this one from its file: not an old version, a
+ * later overload, or a compiler's copy, which may take other arguments.
+ */
+bool definition_is_current(const struct definitions *definitions,
+			   const struct definition *definition);
 
 void definitions_release(struct definitions *definitions);

@@ -1,4 +1,4 @@
-#include "callers/target.h"
+#include "probe/function_name.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static const char *find_separator(const char *text)
 	return separator;
 }
 
-int target_parse(const char *text, struct target *out, struct error *err)
+int function_name_parse(const char *text, struct function_name *out, struct error *err)
 {
 	const char *separator = find_separator(text);
 	size_t length = separator ? (size_t)(separator - text) : 0;
@@ -40,12 +40,12 @@ int target_parse(const char *text, struct target *out, struct error *err)
 	return 0;
 }
 
-bool target_is_kernel(const struct target *target)
+bool function_name_is_kernel(const struct function_name *name)
 {
-	return !strcmp(target->library, "kernel");
+	return !strcmp(name->library, "kernel");
 }
 
-bool target_is_vdso(const struct target *target)
+bool function_name_is_vdso(const struct function_name *name)
 {
-	return !strcmp(target->library, "vdso") || !strcmp(target->library, "[vdso]");
+	return !strcmp(name->library, "vdso") || !strcmp(name->library, "[vdso]");
 }

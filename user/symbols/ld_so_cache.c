@@ -1,4 +1,4 @@
-#include "symbols/loader_cache.h"
+#include "symbols/ld_so_cache.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -38,8 +38,7 @@ static const char *level_of(const char *path)
 	return "unknown";
 }
 
-bool loader_cache_entry(const char *cache, size_t size, size_t index,
-			struct loader_cache_entry *out)
+bool ld_so_cache_entry(const char *cache, size_t size, size_t index, struct ld_so_cache_entry *out)
 {
 	/* Before glibc 2.32 a table in an older format came first. */
 	const char *start = size ? memmem(cache, size, MAGIC, sizeof(MAGIC) - 1) : NULL;

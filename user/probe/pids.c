@@ -1,0 +1,44 @@
+#include "probe/pids.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "probe/diagnose.h"
+
+static int read_pids(int fd, struct pids *pids)
+{
+	uint32_t batch[1024];
+	ssize_t size;
+
+	while ((size = read(fd, batch, sizeof(batch))) > 0)
+		for (size_t i = 0; i < size / sizeof(batch[0]); i++)
+			if (!vector_push(pids, batch[i]))
+				return -ENOMEM;
+	return size ? -errno : 0;
+}
+
+void pids_sort_unique(struct pids *pids)
+{
+	size_t kept = 0;
+
+	vector_sort(pids, pids_compare);
+	foreach (pid, pids)
+		if (!kept || *pid != pids->items[kept - 1])
+			pids->items[kept++] = *pid;
+	pids->count = kept;
+}
+
+int pids_list(struct pids *pids, const struct bpf_program *iterator, struct error *err)
+{
+	struct bpf_link *link = bpf_program__attach_iter(iterator, NULL);
+	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -errno, result;
+
+	pids->count = 0;
+	result = fd < 0 ? fd : read_pids(fd, pids);
+	close_if_open(fd);
+	bpf_link__destroy(link);
+	pids_sort_unique(pids);
+	return result ? diagnose_failure(result, "list the selected processes", err) : 0;
+}
