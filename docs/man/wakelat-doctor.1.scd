@@ -10,13 +10,13 @@ wakelat-doctor - say which commands work here, and how to get the rest
 
 # DESCRIPTION
 
-Tries each thing that the other commands need: the kernel's version, BTF,
+Tries each thing that the other commands need: the kernel's BPF helpers, BTF,
 capabilities, lockdown, loading BPF, bpffs, tracefs, perf events, uprobes,
 kprobes, hardware breakpoints, kernel addresses, other users' processes, the
 cgroup mode and containers. Each gets a line marked *ok*, *NO* with the cause and
 the fix, or *-* if it could not be tried. A command that fails for that cause
 prints the same sentence. The last lines list the commands that work and those
-that do not.
+that do not. The kernel is judged by what it has, and never by its version.
 
 Run it as you would run the other commands: as the same user, in the same
 container or unit. It leaves nothing mounted or attached.

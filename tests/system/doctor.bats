@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=any-load
 
 load helpers
 
@@ -73,6 +74,30 @@ hiding() {
 
 @test "without BTF" {
 	agrees BTF hiding /sys/kernel/btf -- watch -d 1
+}
+
+# bats test_tags=host-only
+@test "a kernel that calls itself 5.14 and has what is needed is accepted" {
+	build_subject old_kernel
+	examine env LD_PRELOAD="$BATS_FILE_TMPDIR/old_kernel.so" RELEASE=5.14.0-503.el9
+	((status == 0))
+	check '.[0].checks[0] | .name == "kernel" and .verdict == "ok" and (.text | test("5.14.0-503"))'
+	check '.[0].commands | all(.lacks | index("kernel") | not)'
+}
+
+# lacking HELPER COMMAND...: runs it where the kernel's BTF does not name that helper.
+lacking() {
+	sed "s/BPF_FUNC_$1\x00/BPF_GONE_$1\x00/" /sys/kernel/btf/vmlinux >"$TMP/btf"
+	# shellcheck disable=SC2016 # the inner shell expands them
+	unshare --mount sh -c 'mount --bind "$0" /sys/kernel/btf/vmlinux && exec "$@"' "$TMP/btf" "${@:2}"
+}
+
+@test "a missing helper is named, whatever the version, with the commands that need it" {
+	examine lacking loop
+	check '.[0].checks[0] | .verdict == "no" and (.text | test("lacks the BPF helper bpf_loop;"))'
+	check '[.[0].commands[] | select(.works).name] == ["status", "ping", "replay", "report"]'
+	examine lacking ktime_get_tai_ns
+	check '[.[0].commands[] | select(.lacks | index("kernel")).name] == ["hist", "hist uprobe:", "hist kprobe:"]'
 }
 
 @test "without kprobes" {

@@ -54,11 +54,9 @@ static int try_kernel(struct trial *trial)
 	struct utsname system = { 0 };
 
 	uname(&system);
-	if (strverscmp(system.release, "6.1") >= 0)
-		return found(trial, "Linux %s on %s", system.release, system.machine);
-	return error_fail(&trial->err, -EOPNOTSUPP,
-			  "Linux %s is older than 6.1, so anything may fail; boot a later kernel",
-			  system.release);
+	if (diagnose_hist_helpers(&trial->err))
+		return -EOPNOTSUPP;
+	return found(trial, "Linux %s on %s", system.release, system.machine);
 }
 
 static int try_btf(struct trial *trial)
@@ -341,5 +339,6 @@ void checkup_run(struct checkup *out)
 						     : VERDICT_OK;
 		memcpy(finding->text, trial.err.text, sizeof(finding->text));
 	}
+	out->kernel_fails_only_hist = !diagnose_helpers(&trial.err);
 	doctor_bpf__destroy(trial.skel);
 }

@@ -39,6 +39,7 @@ struct finding {
 
 struct checkup {
 	struct finding findings[FEATURE_COUNT];
+	bool kernel_fails_only_hist; /* if it lacks anything */
 };
 
 /* Moves the process into a mount namespace of its own, if it can. */

@@ -10,7 +10,7 @@
 #define TEXT_COLUMN 18
 
 #define NEEDS(feature) (1U << FEATURE_##feature)
-#define TRACING (NEEDS(BTF) | NEEDS(CAPABILITIES) | NEEDS(BPF))
+#define TRACING (NEEDS(KERNEL) | NEEDS(BTF) | NEEDS(CAPABILITIES) | NEEDS(BPF))
 #define READING (TRACING | NEEDS(LOCKDOWN)) /* of kernel memory, by a helper */
 #define EVENTS (READING | NEEDS(PERF) | NEEDS(TRACEFS))
 #define NAMING (READING | NEEDS(PERF))
@@ -52,6 +52,8 @@ static unsigned int lacks(const struct checkup *checkup, const struct use *use)
 {
 	unsigned int refused = use->needs & features_with(checkup, VERDICT_NO);
 
+	if (checkup->kernel_fails_only_hist && strncmp(use->name, "hist", strlen("hist")))
+		refused &= ~NEEDS(KERNEL);
 	return refused ? refused : use->needs & features_with(checkup, VERDICT_UNTRIED);
 }
 

@@ -5,7 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/files.h"
+#include "sys/kernel_btf.h"
 #include "sys/privileges.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
@@ -15,9 +17,39 @@ int diagnose_btf(struct error *err)
 	if (!access(BTF_PATH, F_OK))
 		return 0;
 	return error_fail(err, -ENOENT,
-			  "this kernel has no BTF (" BTF_PATH
-			  " is missing); boot Linux 6.1 or later built with "
+			  "this kernel has no BTF (" BTF_PATH " is missing); boot one built with "
 			  "CONFIG_DEBUG_INFO_BTF=y, or mount /sys if this is a container");
+}
+
+/* Oldest first. The last came with Linux 6.1, and the two before it with 5.17. */
+static const char *const helpers[] = { "ringbuf_reserve", "task_storage_get", "get_attach_cookie",
+				       "task_pt_regs",	  "find_vma",	      "loop",
+				       "ktime_get_tai_ns" };
+
+static int diagnose_first_helpers(size_t count, struct error *err)
+{
+	bool known[ARRAY_SIZE(helpers)];
+
+	if (kernel_has_helpers(helpers, count, known))
+		return 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!known[i])
+			return error_fail(err, -EOPNOTSUPP,
+					  "this kernel lacks the BPF helper bpf_%s; boot Linux 6.1 "
+					  "or later, or a kernel with its BPF backported",
+					  helpers[i]);
+	}
+	return 0;
+}
+
+int diagnose_helpers(struct error *err)
+{
+	return diagnose_first_helpers(ARRAY_SIZE(helpers) - 1, err);
+}
+
+int diagnose_hist_helpers(struct error *err)
+{
+	return diagnose_first_helpers(ARRAY_SIZE(helpers), err);
 }
 
 int diagnose_user_namespace(struct error *err)
@@ -74,8 +106,8 @@ int diagnose_failure(int code, const char *action, struct error *err)
 				  "cannot %s: the kernel forbids it, as it does under a seccomp or "
 				  "LSM policy; run on the host or in a privileged container",
 				  action);
-	return error_fail(err, code,
-			  "cannot %s: %s; wakelat needs Linux 6.1 or later, and WAKELAT_DEBUG=1 "
-			  "shows the kernel's reasons",
+	if (code == -EINVAL && diagnose_hist_helpers(err))
+		return error_code(code);
+	return error_fail(err, code, "cannot %s: %s; WAKELAT_DEBUG=1 shows the kernel's reasons",
 			  action, strerror(-code));
 }

@@ -13,19 +13,42 @@ static const struct btf_type *type_named(const struct btf *btf, const char *name
 	return id < 0 ? NULL : btf__type_by_id(btf, id);
 }
 
+static int enum_value(const struct btf *btf, const char *enumeration, const char *name)
+{
+	const struct btf_type *type = type_named(btf, enumeration, BTF_KIND_ENUM);
+
+	for (int i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_enum(type)[i].name_off), name))
+			return btf_enum(type)[i].val;
+	return -ENOENT;
+}
+
 int kernel_controller_number(const char *controller)
 {
 	struct btf *btf = btf__load_vmlinux_btf();
-	const struct btf_type *type = type_named(btf, "cgroup_subsys_id", BTF_KIND_ENUM);
-	int number = -ENOENT;
 	char name[64];
 
 	snprintf(name, sizeof(name), "%s_cgrp_id", strcmp(controller, "blkio") ? controller : "io");
-	for (int i = 0; type && i < btf_vlen(type); i++)
-		if (!strcmp(btf__name_by_offset(btf, btf_enum(type)[i].name_off), name))
-			number = btf_enum(type)[i].val;
+
+	int number = enum_value(btf, "cgroup_subsys_id", name);
+
 	btf__free(btf);
 	return number;
+}
+
+int kernel_has_helpers(const char *const names[], size_t count, bool known[])
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	char name[64];
+
+	if (!btf)
+		return -ENOENT;
+	for (size_t i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "BPF_FUNC_%s", names[i]);
+		known[i] = enum_value(btf, "bpf_func_id", name) >= 0;
+	}
+	btf__free(btf);
+	return 0;
 }
 
 static int64_t per_cpu_offset(const struct btf *btf, const char *name)

@@ -1,10 +1,15 @@
 /* Facts about the running kernel that only its BTF has, and that CO-RE cannot ask for. */
 #pragma once
 
+#include <stddef.h>
+
 #include "sched_abi.h"
 
 /* The index of a cgroup controller in css_set.subsys, or a negative errno. */
 int kernel_controller_number(const char *controller);
+
+/* Whether the kernel knows each BPF helper, such as "loop". Fails if its BTF cannot be read. */
+int kernel_has_helpers(const char *const names[], size_t count, bool known[]);
 
 /*
  * The count and the run queue are per-CPU variables, which kallsyms lists only with
