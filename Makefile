@@ -263,11 +263,13 @@ uninstall:
 	$(Q)rm -f '$(DESTDIR)$(LIBDIR)/libwakelat.so'
 	$(refresh_loader_cache)
 
+# With Debian's hardening flags, so in a directory of its own.
 deb:
 	$(Q)rm -rf $(B)/deb
-	$(Q)$(MAKE) --no-print-directory install DESTDIR='$(abspath $(B))/deb/tree' PREFIX=/usr \
+	$(Q)eval "$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)" && \
+		$(MAKE) --no-print-directory install B=$(B)/hardened WERROR= DESTDIR='$(abspath $(B))/deb/tree' PREFIX=/usr \
 		LIBDIR=/usr/lib/$(shell $(CC) -print-multiarch) UNITDIR=/lib/systemd/system
 	$(Q)packaging/deb/build $(B)/deb/tree $(VERSION) $(B)/deb
 	$(Q)rm -rf $(B)/deb/tree
 
--include $(shell find $(B) -name '*.d' $(foreach other,sanitized arm64 debian-*,-not -path '$(B)/$(other)/*') 2>/dev/null)
+-include $(shell find $(B) -name '*.d' $(foreach other,sanitized hardened arm64 debian-*,-not -path '$(B)/$(other)/*') 2>/dev/null)

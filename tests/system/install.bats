@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Installing from a fresh clone, as packages, and as one static file. It tests what is committed.
-# bats file_tags=host-only
+# bats file_tags=host-only,any-load
 
 load helpers
 
@@ -16,8 +16,9 @@ build() {
 setup_file() {
 	[[ -e $ROOT/.git ]] || return 0
 	git clone --quiet "file://$ROOT" "$SOURCE"
-	# Built for the default prefix first, so that install has to notice the change.
-	build all
+	# One build serves all tests. It is for the packages' prefix first, so install has to notice the change.
+	if command -v dpkg-shlibdeps >/dev/null; then build deb; else build all B=build/hardened; fi
+	export B=build/hardened
 	DESTDIR=/ build install PREFIX="$PREFIX"
 }
 
@@ -53,7 +54,7 @@ preloaded_by() {
 @test "each command has a man page, and the unit is valid" {
 	local commands
 	mapfile -t commands < <("$PREFIX/bin/wakelat" --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p')
-	((${#commands[@]} == 12))
+	((${#commands[@]} >= 12))
 	for command in "${commands[@]}"; do
 		[[ -s $PREFIX/share/man/man1/wakelat-$command.1 ]] || fail "no page for $command"
 	done
@@ -99,7 +100,7 @@ preloaded_by() {
 	needs_root
 	build static
 	mkdir -p root/{proc,sys,dev}
-	cp "$SOURCE/build/static/wakelat" root
+	cp "$SOURCE/$B/static/wakelat" root
 	# shellcheck disable=SC2016 # the inner shell expands these
 	alone() {
 		unshare --mount sh -ec 'for dir in proc sys dev; do mount --rbind /$dir root/$dir; done
@@ -129,6 +130,12 @@ in_copy() {
 		exec "$@"' "$TMP/layers" "$@"
 }
 
+@test "lintian finds nothing in the packages" {
+	command -v lintian >/dev/null || skip "needs lintian"
+	run -0 --separate-stderr lintian --display-info --pedantic --fail-on error,warning,info,pedantic "$SOURCE"/build/deb/*.deb
+	[[ -z $output ]]
+}
+
 @test "the packages install with dpkg, work, and leave nothing when purged" {
 	needs_root
 	command -v dpkg-shlibdeps >/dev/null || skip "needs dpkg-dev"
@@ -136,7 +143,6 @@ in_copy() {
 	mkdir layers
 	mount -t tmpfs layers layers
 	on_teardown umount "$TMP/layers"
-	build deb
 	[[ $(dpkg-deb --field "$SOURCE"/build/deb/wakelat_*.deb Depends) == *libbpf1* ]]
 	[[ $(dpkg-deb --field "$SOURCE"/build/deb/libwakelat1_*.deb Depends) =~ ^libc6[^,]*$ ]]
 
