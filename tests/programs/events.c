@@ -72,6 +72,59 @@ static void forked(void)
 	expect_child_succeeds(child);
 }
 
+static void outlive_parent(void)
+{
+	limit_lifetime();
+	while (wakelat_link.inherited) {
+		wakelat_progress(0);
+		usleep(100);
+	}
+	wakelat_progress(1000000);
+}
+
+/* As a daemon does: a client forks, and exits. */
+static void orphan(void)
+{
+	int ended[2];
+	char byte;
+
+	EXPECT(!pipe(ended));
+	if (!fork()) {
+		while (wakelat_join(NULL))
+			usleep(100);
+		if (!fork())
+			outlive_parent();
+		_exit(0);
+	}
+	close(ended[1]);
+	EXPECT(!read(ended[0], &byte, 1));
+}
+
+static void *make_progress(void *unused)
+{
+	for (int i = 0; i < 10000; i++)
+		wakelat_progress(2);
+	return unused;
+}
+
+/* The only case that does not begin with wakelat_join(). */
+static void progress(void)
+{
+	pthread_t thread;
+	pid_t child;
+
+	while (!has_governors_page())
+		wakelat_progress(0);
+	child = fork();
+	if (!child)
+		_exit(make_progress(NULL) != NULL);
+	thread = start_thread(make_progress, NULL);
+	make_progress(NULL);
+	join_thread(thread);
+	expect_child_succeeds(child);
+	EXPECT(wakelat_join("other") == -ENOENT && wakelat_join(NULL) == -EISCONN);
+}
+
 static pid_t start_waiter(struct wakelat_event *event)
 {
 	pid_t child = fork();
@@ -195,7 +248,7 @@ static void late_step(void)
 		;
 	generation = wakelat_link.generation;
 	wakelat_link.next_try_ns = 0;
-	wakelat_link_tend();
+	wakelat_link_poll();
 	EXPECT(generation && wakelat_link.generation == generation && !wakelat_link.pending);
 }
 
@@ -230,6 +283,8 @@ int main(int argc, char **argv)
 		{ "handoffs", handoffs },
 		{ "forked", forked },
 		{ "killed-spinner", killed_spinner },
+		{ "orphan", orphan },
+		{ "progress", progress },
 		{ "late-step", late_step },
 		{ "pool", pool },
 		{ "timeouts", timeouts },
@@ -239,7 +294,7 @@ int main(int argc, char **argv)
 		{ 0 },
 	};
 
-	(void)argc;
-	wakelat_join(NULL);
+	if (argc > 1 && strcmp(argv[1], "progress"))
+		wakelat_join(NULL);
 	return run_cases(cases, argv + 1);
 }

@@ -1,7 +1,7 @@
 /*
  * fixed_governor RUN_DIR SPIN_NS|flip COMMAND...: a governor with no policy, for the group "fixed".
  * It gives both roles one budget, or with "flip" another each millisecond. When the command ends it
- * prints "WON LOST PARKED JOINED" and exits with the command's status.
+ * prints "WON LOST PARKED JOINED PROGRESS" and exits with the command's status.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,14 +55,16 @@ int main(int argc, char **argv)
 		goto failed;
 	for (unsigned int tick = 0; !waitpid(child, &status, WNOHANG); tick++) {
 		publish(&board, argv[2], tick);
+		clients_drain(opts.clients, monotonic_ns(), FASTPATH_BUCKET_NS, &total);
 		usleep(1000);
 	}
 	door_close(door);
 	clients_drain(opts.clients, monotonic_ns(), FASTPATH_BUCKET_NS, &total);
-	printf("%lu %lu %lu %lu\n", gaps_total(total.roles[0].won) + gaps_total(total.roles[1].won),
+	printf("%lu %lu %lu %lu %lu\n",
+	       gaps_total(total.roles[0].won) + gaps_total(total.roles[1].won),
 	       total.roles[0].lost + total.roles[1].lost,
 	       gaps_total(total.roles[0].parked) + gaps_total(total.roles[1].parked),
-	       clients_totals(opts.clients).joined);
+	       clients_totals(opts.clients).joined, clients_totals(opts.clients).progress);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 failed:
 	fprintf(stderr, "fixed_governor: %s\n", err.text);

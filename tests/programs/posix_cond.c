@@ -211,7 +211,7 @@ static void *wait_for_ticket(void *unused)
 	return unused;
 }
 
-/* More waiters than seats; a signal each, or one broadcast; then the variable is gone at once. */
+/* More waiters than slots; a signal each, or one broadcast; then the variable is gone at once. */
 static void crowds(void)
 {
 	for (int round = 0; round < 60; round++) {

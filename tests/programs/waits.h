@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,7 +103,38 @@ static inline bool has_come(clockid_t clock, struct timespec time)
 	return clock_ns(clock) >= (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
-/* Runs the cases that the arguments name. `cases` ends with { 0 }. */
+static inline bool has_governors_page(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	bool found = false;
+	char line[512];
+
+	EXPECT(maps);
+	while (!found && fgets(line, sizeof(line), maps))
+		found = strstr(line, "wakelat-decision");
+	fclose(maps);
+	return found;
+}
+
+/* A wait that times out at once. */
+static inline void wait_in_vain(void)
+{
+	sem_t sem;
+
+	sem_init(&sem, 0, 0);
+	EXPECT(sem_timedwait(&sem, &(struct timespec){ 0 }));
+}
+
+/* The shim joins only a process that waits often. None of these waits is reported. */
+static inline void await_shim(void)
+{
+	while (!has_governors_page()) {
+		wait_in_vain();
+		usleep(100);
+	}
+}
+
+/* Runs the cases that the arguments name. `cases` ends with { 0 }; "await-shim" is always one. */
 static inline int run_cases(const struct test_case *cases, char **names)
 {
 	limit_lifetime();
@@ -110,6 +142,10 @@ static inline int run_cases(const struct test_case *cases, char **names)
 	for (; *names; names++) {
 		const struct test_case *found = cases;
 
+		if (!strcmp(*names, "await-shim")) {
+			await_shim();
+			continue;
+		}
 		while (found->name && strcmp(found->name, *names))
 			found++;
 		EXPECT(found->name);

@@ -1,19 +1,7 @@
-# libwakelat and the shim, under a governor whose decisions are fixed.
+# libwakelat, under a governor whose decisions are fixed.
 
 load helpers
-
-SHIM=$BUILD/libwakelat-preload.so
-
-# governed SPIN_NS|flip COMMAND...: sets WON, LOST, PARKED and JOINED.
-governed() {
-	needs_root
-	"$PROGRAMS/fixed_governor" "$TMP" "$@" >"$OUT"
-	read -r WON LOST PARKED JOINED <"$OUT"
-}
-
-shimmed() {
-	governed "$1" env LD_PRELOAD="$SHIM" "$PROGRAMS/$2" "${@:3}"
-}
+load fixed_governor
 
 @test "with no governor, events park and lose no wakeup" {
 	WAKELAT_DIR=$TMP "$PROGRAMS/events" timeouts names pool
@@ -27,9 +15,16 @@ shimmed() {
 	((WON > 0 && LOST > 0 && PARKED > 0 && JOINED == 1))
 }
 
-@test "a forked child joins as a client of its own" {
+@test "a forked child reports through its parent's page, and gets its own when the parent ends" {
 	governed flip "$PROGRAMS/events" forked
-	((JOINED == 2))
+	((JOINED == 1))
+	governed 40000 "$PROGRAMS/events" orphan
+	((JOINED == 3 && PROGRESS == 1000000))
+}
+
+@test "progress is counted exactly, over threads and a forked child, and needs no join" {
+	governed 0 "$PROGRAMS/events" progress
+	((JOINED == 1 && PROGRESS == 60000))
 }
 
 @test "a thread that is late to look for the governor does not join it a second time" {
@@ -57,7 +52,7 @@ shimmed() {
 
 # bats test_tags=host-only
 @test "ThreadSanitizer finds no race in the wait and wake" {
-	cc -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -I"$ROOT/user" -I"$ROOT/user/client" \
+	cc -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -I"$ROOT/bpf" -I"$ROOT/user" -I"$ROOT/user/client" \
 		"$ROOT/tests/programs/events.c" "$ROOT"/user/client/{event,spin,link,handshake}.c \
 		-o "$TMP/events"
 	# Its runtime cannot place its shadow memory under the widest address randomisation.
@@ -70,8 +65,8 @@ shimmed() {
 	[[ $(objdump -p "$BUILD/libwakelat.so.1" "$SHIM" | awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' | sort -u) == libc.so.6 ]]
 	nm -D --defined-only "$BUILD/libwakelat.so.1" | awk '$2 == "T" { print $3 }' | sort >"$OUT"
 	grep -oE '^[a-z].* wakelat_[a-z_]+\(' "$ROOT/user/client/wakelat.h" |
-		sed -E 's/.* (.*)\(/\1@@WAKELAT_1.0/' | sort | diff - "$OUT"
-	[[ -z $(nm -D --defined-only "$SHIM" | awk '$2 == "T" && $3 !~ /^(sem|pthread_cond)_/') ]]
+		sed -E 's/.* (.*)\(/\1@@WAKELAT_1.0/; /progress/s/1.0/1.1/' | sort | diff - "$OUT"
+	[[ -z $(nm -D --defined-only "$SHIM" | awk '$2 == "T" && $3 !~ /^(sem_|pthread_cond_|(__|e)?p?poll|(syscall|prctl|__asan_default_options)$)/') ]]
 
 	cat >"$TMP/user.cc" <<-'END'
 		#include <wakelat.h>
@@ -83,47 +78,4 @@ shimmed() {
 	END
 	clang -x c++ -Wall -Wextra -pedantic -Werror -I"$ROOT/user/client" "$TMP/user.cc" -L"$BUILD" -lwakelat -o "$TMP/user"
 	LD_LIBRARY_PATH=$BUILD "$TMP/user"
-}
-
-@test "the C library itself passes the shim's tests, and so does the shim with no governor" {
-	local preload
-	for preload in '' "$SHIM"; do
-		WAKELAT_DIR=$TMP LD_PRELOAD=$preload "$PROGRAMS/posix_sem" timeouts interrupted cancelled
-		WAKELAT_DIR=$TMP LD_PRELOAD=$preload "$PROGRAMS/posix_cond" timeouts cancelled owner-dies crowds
-	done
-}
-
-# bats test_tags=host-only
-@test "shim: semaphores keep errno, timeouts, signals and cancellation" {
-	needs_cpus 2
-	shimmed 200000 posix_sem timeouts interrupted cancelled
-	((LOST > 0))
-	shimmed flip posix_sem handoffs
-	((WON > 0 && LOST > 0))
-}
-
-@test "shim: condition variables keep timeouts, cancellation and mutex errors" {
-	local budget
-	for budget in 200000 flip; do
-		shimmed $budget posix_cond timeouts cancelled owner-dies crowds
-		((LOST > 0))
-	done
-}
-
-# bats test_tags=host-only
-@test "shim: a signal after the unlock is not lost, in either symbol version" {
-	needs_cpus 2
-	local version
-	for version in handoffs old-version; do
-		shimmed flip posix_cond $version
-		((WON > 0 && LOST > 0))
-	done
-}
-
-@test "shim: process-shared objects pass straight through" {
-	local program
-	for program in posix_sem posix_cond; do
-		shimmed 40000 $program shared
-		((WON == 0 && LOST == 0 && PARKED == 0 && JOINED == 1))
-	done
 }

@@ -119,6 +119,21 @@ TEST(only_a_won_spin_is_a_latency_and_it_is_drained_once)
 	assert_int_equal(worker->spun_ns, 15000);
 }
 
+TEST(progress_is_drained_once_and_a_negative_count_is_rejected)
+{
+	struct period period = { 0 };
+
+	wakelat_progress(3);
+	wakelat_progress(UINT64_C(1) << 40);
+	assert_int_equal(report_reader_drain(reader, 1, 1, &period).progress,
+			 3 + (UINT64_C(1) << 40));
+	assert_int_equal(report_reader_drain(reader, 2, 1, &period).progress, 0);
+	wakelat_progress((uint64_t)-1);
+	assert_int_equal(report_reader_drain(reader, 3, 1, &period).rejected, 1);
+	wakelat_progress(5);
+	assert_int_equal(report_reader_drain(reader, 4, 1, &period).progress, 5);
+}
+
 TEST(counters_may_wrap)
 {
 	struct period period = { 0 };
@@ -143,7 +158,8 @@ TEST(nonsense_in_a_report_is_counted_and_left_out)
 		for (size_t i = 0; i < sizeof(struct report_page) / sizeof(*words); i++)
 			words[i] = next_random(&seed);
 		reading = report_reader_drain(reader, round * 10 * NS_PER_MS, 1, &period);
-		assert_int_equal(reading.rejected, REPORT_SLOTS * ROLES);
+		assert_int_equal(reading.rejected, REPORT_SLOTS * ROLES + 1);
+		assert_int_equal(reading.progress, 0);
 		assert_int_equal(gaps_total(period.roles[WORKER].won), 0);
 	}
 }
@@ -206,6 +222,7 @@ int main(void)
 		JOINED(a_client_can_neither_resize_a_page_nor_change_the_decision),
 		JOINED(a_page_of_another_kind_or_without_seals_is_not_mapped),
 		JOINED(only_a_won_spin_is_a_latency_and_it_is_drained_once),
+		JOINED(progress_is_drained_once_and_a_negative_count_is_rejected),
 		JOINED(counters_may_wrap),
 		JOINED(nonsense_in_a_report_is_counted_and_left_out),
 		cmocka_unit_test(the_clients_of_one_user_and_of_one_process_are_limited),

@@ -10,8 +10,8 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
+#include "client/raw_syscall.h"
 #include "client/spin.h"
 
 #define SPINNING (UINT64_C(1) << 32)
@@ -36,16 +36,14 @@ static int futex_flags(uint64_t state)
 	return state & SHARED ? 0 : FUTEX_PRIVATE_FLAG;
 }
 
+/* Under the shim, syscall() would spin and report this wait a second time. */
 static int futex(_Atomic uint64_t *word, int operation, uint32_t value,
 		 const struct timespec *deadline)
 {
-	int saved_errno = errno;
-	int result = 0;
+	long result = raw_syscall(SYS_futex, (long)word, operation, value, (long)deadline, 0,
+				  FUTEX_BITSET_MATCH_ANY);
 
-	if (syscall(SYS_futex, word, operation, value, deadline, NULL, FUTEX_BITSET_MATCH_ANY) < 0)
-		result = -errno;
-	errno = saved_errno;
-	return result;
+	return result < 0 ? (int)result : 0;
 }
 
 uint32_t wakelat_read(const struct wakelat_event *event)

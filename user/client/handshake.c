@@ -58,12 +58,12 @@ static size_t take_descriptors(struct msghdr *message, int fds[2])
 
 int wakelat_handshake_receive(int socket_fd, int fds[2])
 {
-	struct welcome welcome = { 0 };
+	struct handshake_reply reply = { 0 };
 	union {
 		struct cmsghdr aligned;
 		char bytes[CMSG_LEN(2 * sizeof(int))];
 	} control;
-	struct iovec body = { .iov_base = &welcome, .iov_len = sizeof(welcome) };
+	struct iovec body = { .iov_base = &reply, .iov_len = sizeof(reply) };
 	struct msghdr message = {
 		.msg_iov = &body,
 		.msg_iovlen = 1,
@@ -71,7 +71,7 @@ int wakelat_handshake_receive(int socket_fd, int fds[2])
 		.msg_controllen = sizeof(control.bytes),
 	};
 	ssize_t size = recvmsg(socket_fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-	bool understood = welcome.magic == WELCOME_MAGIC && welcome.version == PAGES_VERSION;
+	bool understood = reply.magic == REPLY_MAGIC && reply.version == PAGES_VERSION;
 	size_t count;
 
 	if (size < 0 && errno == EAGAIN)
@@ -79,12 +79,11 @@ int wakelat_handshake_receive(int socket_fd, int fds[2])
 	if (size <= 0)
 		return -ENOENT;
 	count = take_descriptors(&message, fds);
-	if (understood && !welcome.error && count == 2)
+	if (understood && !reply.error && count == 2)
 		return 0;
 	while (count)
 		close(fds[--count]);
-	return understood && welcome.error > 0 && welcome.error != EAGAIN ? -welcome.error
-									  : -EPROTO;
+	return understood && reply.error > 0 && reply.error != EAGAIN ? -reply.error : -EPROTO;
 }
 
 bool wakelat_handshake_page_ok(int fd, uint32_t magic, size_t size)

@@ -5,6 +5,7 @@
 #include "client/link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -23,7 +24,17 @@
 #define JOIN_TIMEOUT_MS 100
 #define DIR_SIZE sizeof(((struct sockaddr_un *)0)->sun_path)
 
-struct wakelat_link wakelat_link = { .next_try_ns = UINT64_MAX };
+/* A lazy client connects after so many waits in so short a time: 100 a second. */
+#define BUSY_WAITS 16
+#define BUSY_WINDOW_NS 160000000U
+
+/*
+ * Above the numbers that a program may expect from its next open(), and within the kernel's first
+ * table of 64: to grow the table, a process with threads waits for an RCU grace period.
+ */
+#define SOCKET_FD_FLOOR 60
+
+struct wakelat_link wakelat_link = { .next_try_ns = NO_GROUP_YET };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -32,10 +43,15 @@ static struct {
 	char dir[DIR_SIZE];
 	char name[GROUP_NAME_SIZE];
 	bool name_is_programs;
+	bool provisional;
 	bool watching_forks;
 	bool joined;
 	int fd;
 	ino_t inode;
+
+	bool (*may_connect)(void); /* NULL unless the client is lazy */
+	uint64_t window_ns;
+	unsigned int waits_in_window;
 } target = { .fd = -1 };
 
 /* The program knows nothing of our socket, and may have closed it and used the number again. */
@@ -55,22 +71,22 @@ static void hang_up(void)
 	wakelat_link.pending = false;
 }
 
-/* The child is another client: it must not write in its parent's report. */
+/*
+ * The child keeps its parent's pages, and so needs no socket. A new generation gives its thread a
+ * slot of its own in the report. No system call is made unless a connection was under way.
+ */
 static void after_fork_in_child(void)
 {
 	int saved_errno = errno;
-	void *decision = (void *)wakelat_link.decision;
 
 	pthread_mutex_init(&lock, NULL);
 	hang_up();
-	wakelat_link.decision = NULL;
 	wakelat_recent.uses_left = 0;
-	/* The report stays mapped: the child of a signal handler may be in the middle of a wait. */
-	if (decision)
-		munmap(decision, sizeof(struct decision_page));
+	wakelat_link.inherited = wakelat_link.decision != NULL;
 	wakelat_link.generation++;
-	wakelat_link.next_try_ns = target.name[0] ? 0 : UINT64_MAX;
-	target.joined = false;
+	if (wakelat_link.next_try_ns < NEVER_AGAIN)
+		wakelat_link.next_try_ns = 0;
+	target.waits_in_window = 0;
 	errno = saved_errno;
 }
 
@@ -95,9 +111,20 @@ int wakelat_link_adopt(int decision_fd, int report_fd)
 			decision_fd);
 	if (page == MAP_FAILED)
 		return -errno;
+	wakelat_link.inherited = false;
 	wakelat_link.generation++;
 	wakelat_link.decision = page;
 	return 0;
+}
+
+static int move_out_of_the_way(int fd)
+{
+	int moved = fd < SOCKET_FD_FLOOR ? fcntl(fd, F_DUPFD_CLOEXEC, SOCKET_FD_FLOOR) : -1;
+
+	if (moved < 0)
+		return fd;
+	close(fd);
+	return moved;
 }
 
 static int dial(void)
@@ -115,8 +142,8 @@ static int dial(void)
 		fd = wakelat_handshake_connect(target.dir, target.name, target.name_is_programs);
 	if (fd < 0)
 		return fd;
-	target.fd = fd;
-	target.inode = fstat(fd, &file) ? 0 : file.st_ino;
+	target.fd = move_out_of_the_way(fd);
+	target.inode = fstat(target.fd, &file) ? 0 : file.st_ino;
 	wakelat_link.pending = true;
 	return 0;
 }
@@ -169,18 +196,44 @@ static bool is_governed(void)
 {
 	const struct decision_page *page = wakelat_link.decision;
 
-	return target.joined && page &&
+	return target.joined && page && !link_is_orphaned() &&
 	       lease_holds(page->valid_until_ns, link_clock_ns(CLOCK_MONOTONIC_COARSE));
 }
 
-void wakelat_link_tend(void)
+/* Counts one wait. */
+static bool waits_often(uint64_t now_ns)
+{
+	if (!target.waits_in_window || now_ns - target.window_ns > BUSY_WINDOW_NS) {
+		target.window_ns = now_ns;
+		target.waits_in_window = 0;
+	}
+	return ++target.waits_in_window >= BUSY_WAITS;
+}
+
+static bool step_is_due(void)
+{
+	uint64_t now_ns = link_clock_ns(CLOCK_MONOTONIC_COARSE);
+
+	/* Another thread may have taken the step meanwhile, and a second would join us twice. */
+	if (is_governed() || now_ns < wakelat_link.next_try_ns)
+		return false;
+	if (!target.may_connect || wakelat_link.pending)
+		return true;
+	if (!waits_often(now_ns))
+		return false;
+	if (target.may_connect())
+		return true;
+	wakelat_link.next_try_ns = NEVER_AGAIN;
+	return false;
+}
+
+void wakelat_link_poll(void)
 {
 	int saved_errno = errno;
 
 	if (pthread_mutex_trylock(&lock))
 		return;
-	/* Another thread may have taken the step meanwhile, and a second would join us twice. */
-	if (!is_governed() && link_clock_ns(CLOCK_MONOTONIC_COARSE) >= wakelat_link.next_try_ns)
+	if (step_is_due())
 		advance(0);
 	pthread_mutex_unlock(&lock);
 	errno = saved_errno;
@@ -198,8 +251,10 @@ static int choose_target(const char *group)
 	if (group && !group_name_valid(group))
 		return -EINVAL;
 	group_name_from(name, group ? group : program_invocation_short_name, 0);
-	if (target.name[0])
-		return strcmp(name, target.name) ? -EISCONN : 0;
+	if (!strcmp(name, target.name))
+		return 0;
+	if (target.name[0] && !target.provisional)
+		return -EISCONN;
 
 	if (!dir || !*dir)
 		dir = DEFAULT_RUN_DIR;
@@ -211,7 +266,36 @@ static int choose_target(const char *group)
 	memcpy(target.dir, dir, strlen(dir) + 1);
 	memcpy(target.name, name, sizeof(name));
 	target.name_is_programs = !group;
+	target.joined = false;
+	hang_up();
 	return 0;
+}
+
+static void choose_default_target(void)
+{
+	int saved_errno = errno;
+
+	wakelat_link.next_try_ns = choose_target(NULL) ? NEVER_AGAIN : 0;
+	errno = saved_errno;
+}
+
+void wakelat_link_join_lazily(bool (*may_connect)(void))
+{
+	pthread_mutex_lock(&lock);
+	target.may_connect = may_connect;
+	choose_default_target();
+	pthread_mutex_unlock(&lock);
+}
+
+void wakelat_link_join_provisionally(void)
+{
+	if (pthread_mutex_trylock(&lock))
+		return;
+	if (wakelat_link.next_try_ns == NO_GROUP_YET) {
+		target.provisional = true;
+		choose_default_target();
+	}
+	pthread_mutex_unlock(&lock);
 }
 
 int wakelat_join(const char *group)
@@ -221,7 +305,9 @@ int wakelat_join(const char *group)
 
 	pthread_mutex_lock(&lock);
 	result = choose_target(group);
-	if (!result && !is_governed())
+	if (!result)
+		target.provisional = false;
+	if (!result && (!is_governed() || wakelat_link.inherited))
 		result = advance(JOIN_TIMEOUT_MS);
 	pthread_mutex_unlock(&lock);
 	errno = saved_errno;

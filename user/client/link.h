@@ -14,16 +14,36 @@ struct wakelat_link {
 	_Atomic(struct report_page *) report;
 	_Atomic uint32_t generation; /* of the pages */
 	_Atomic bool pending;	     /* a connection awaits its answer */
+	_Atomic bool inherited;	     /* the pages came through fork(), and the parent shares them */
 	_Atomic uint64_t next_try_ns;
 };
+
+#define NO_GROUP_YET UINT64_MAX /* as `next_try_ns` */
+#define NEVER_AGAIN (UINT64_MAX - 1)
 
 extern INTERNAL struct wakelat_link wakelat_link;
 
 /* Takes the next step toward a governor. Never blocks. */
-INTERNAL void wakelat_link_tend(void);
+INTERNAL void wakelat_link_poll(void);
+
+/*
+ * Names the default group, and leaves the connection until the process waits often. It is then
+ * made only if `may_connect` agrees; one refusal is final.
+ */
+INTERNAL void wakelat_link_join_lazily(bool (*may_connect)(void));
+
+/* Names the default group until wakelat_join() names another. Never blocks. */
+INTERNAL void wakelat_link_join_provisionally(void);
 
 /* Maps a governor's pages, and leaves the descriptors open. Returns 0 or a negative errno. */
 INTERNAL int wakelat_link_adopt(int decision_fd, int report_fd);
+
+/* A governor stops reading a report page when the process that it gave the page to ends. */
+static inline bool link_is_orphaned(void)
+{
+	return atomic_load_explicit(&wakelat_link.inherited, memory_order_relaxed) &&
+	       !atomic_load_explicit(&wakelat_link.report->has_reader, memory_order_relaxed);
+}
 
 static inline uint64_t link_clock_ns(clockid_t clock)
 {

@@ -1,4 +1,14 @@
-/* What a governor and its clients share. The layouts are described in docs/policies.md. */
+/*
+ * What a governor and its clients share. The layouts are described in docs/policies.md.
+ *
+ * The decision page is a seqlock with one writer. The governor makes `sequence` odd, stores the
+ * fields, and makes it even again. A client loads `sequence`, then the fields, all with acquire
+ * order, and then `sequence` again; the reading holds if both are the same even number. A client
+ * never waits for the writer, which may be stopped: after four tries it parks.
+ *
+ * The report page needs no ordering. Each counter only grows, by a relaxed atomic addition, and the
+ * governor takes the difference from its last copy. What it misses in one period is in the next.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,15 +23,16 @@
 #define DEFAULT_RUN_DIR "/run/wakelat"
 #define RUN_DIR_VARIABLE "WAKELAT_DIR"
 #define GROUP_VARIABLE "WAKELAT_GROUP"
+#define SECCOMP_VARIABLE "WAKELAT_SECCOMP"
 #define LEASE_NS 1000000000U
 
 #define PAGES_VERSION 1
-#define WELCOME_MAGIC 0x574c4b57U  /* "WKLW" */
+#define REPLY_MAGIC 0x574c4b57U	   /* "WKLW" */
 #define DECISION_MAGIC 0x444c4b57U /* "WKLD" */
 #define REPORT_MAGIC 0x524c4b57U   /* "WKLR" */
 
 /* The governor's one message. With no error it carries the decision page, then the report page. */
-struct welcome {
+struct handshake_reply {
 	uint32_t magic;
 	uint32_t version;
 	int32_t error; /* 0, or a positive errno */
@@ -59,12 +70,21 @@ struct spin_counts {
 };
 
 #define REPORT_SLOTS 31
+#define PROGRESS_SLOTS 7
+
+struct progress_slot {
+	_Alignas(64) _Atomic uint64_t count; /* only grows, and wraps */
+};
 
 /* Threads take slots in turn, so that two busy ones seldom write one cache line. */
 struct report_page {
 	struct page_header header;	 /* `sequence` counts the slots taken */
 	_Atomic uint32_t dispatcher_tid; /* the last thread to call itself the dispatcher */
-	uint32_t reserved[123];
+
+	/* Reserved in release 0.1.0, whose governor and clients leave these 0 and ignore them. */
+	_Atomic uint32_t has_reader; /* 1 until the governor stops reading the page */
+	struct progress_slot progress[PROGRESS_SLOTS];
+
 	struct spin_counts slots[REPORT_SLOTS][ROLES];
 };
 
@@ -72,4 +92,5 @@ _Static_assert((int)WAKELAT_DISPATCHER == DISPATCHER && (int)WAKELAT_WORKER == W
 	       "a public role is an index into the pages");
 _Static_assert(ROLES == 2 && NO_ROLE < 1 << PAGE_ROLE_BITS, "the roles' numbers are a promise");
 _Static_assert(sizeof(struct decision_page) == 4096, "the decision page's layout is a promise");
+_Static_assert(offsetof(struct report_page, slots) == 512, "the slots' place is a promise");
 _Static_assert(sizeof(struct report_page) == 16384, "the report page's layout is a promise");

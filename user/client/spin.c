@@ -37,7 +37,8 @@ static void meet_new_pages(uint32_t generation)
 	self.slot = wakelat_link.report->header.sequence++ % REPORT_SLOTS;
 	self.roles_epoch = 0;
 	self.tid = (uint32_t)gettid();
-	self.claimed_dispatcher = false;
+	/* The governor would look for the thread in the parent. */
+	self.claimed_dispatcher = wakelat_link.inherited;
 }
 
 static enum role look_up_role(const struct decision_page *page)
@@ -88,6 +89,17 @@ static unsigned int reuses(uint64_t now_ns)
 	return self.waits_in_tick >= WAITS_PER_TICK ? REUSES : 0;
 }
 
+/* Returns whether a governor is there to report to. If none is, takes a step toward one. */
+static bool check_lease(uint64_t valid_until_ns, uint64_t now_ns)
+{
+	bool leased = lease_holds(valid_until_ns, now_ns) && !link_is_orphaned();
+
+	if ((!leased || RELAXED(wakelat_link.pending)) &&
+	    now_ns >= RELAXED(wakelat_link.next_try_ns))
+		wakelat_link_poll();
+	return leased;
+}
+
 void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 {
 	const struct decision_page *page = ACQUIRE(wakelat_link.decision);
@@ -96,18 +108,13 @@ void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 	struct reading reading = { 0 };
 	struct report_page *report;
 	bool steady;
-	bool leased;
 
 	*wait = (struct wait){ 0 };
 	wakelat_recent.uses_left = 0;
 	if (page && generation != self.generation)
 		meet_new_pages(generation);
 	steady = page && read_decision(page, role, &reading);
-	leased = lease_holds(reading.valid_until_ns, now_ns);
-	if ((!leased || RELAXED(wakelat_link.pending)) &&
-	    now_ns >= RELAXED(wakelat_link.next_try_ns))
-		wakelat_link_tend();
-	if (!steady || !leased || reading.role == NO_ROLE)
+	if (!check_lease(reading.valid_until_ns, now_ns) || !steady || reading.role == NO_ROLE)
 		return;
 
 	report = RELAXED(wakelat_link.report);
@@ -195,6 +202,24 @@ bool wakelat_wait_spin_on(struct wait *wait, bool (*ready)(void *), void *arg)
 		count_one(&wait->counts->parked[gap_bucket(now_ns - start_ns)]);
 	}
 	return true;
+}
+
+void wakelat_progress(uint64_t count)
+{
+	const struct decision_page *page = ACQUIRE(wakelat_link.decision);
+	uint32_t generation = ACQUIRE(wakelat_link.generation);
+	struct report_page *report = RELAXED(wakelat_link.report);
+
+	if (page) {
+		if (generation != self.generation)
+			meet_new_pages(generation);
+		atomic_fetch_add_explicit(&report->progress[self.slot % PROGRESS_SLOTS].count,
+					  count, memory_order_relaxed);
+	} else if (RELAXED(wakelat_link.next_try_ns) == NO_GROUP_YET) {
+		wakelat_link_join_provisionally();
+	}
+	check_lease(page ? RELAXED(page->valid_until_ns) : 0,
+		    link_clock_ns(CLOCK_MONOTONIC_COARSE));
 }
 
 uint32_t wakelat_spin_ns(enum wakelat_role role)

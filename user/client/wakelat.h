@@ -81,6 +81,12 @@ void wakelat_wake(struct wakelat_event *event, int32_t count);
 void wakelat_report_won(enum wakelat_role role, uint64_t waited_ns, uint64_t handoff_ns);
 void wakelat_report_parked(enum wakelat_role role, uint64_t waited_ns, uint64_t spun_ns);
 
+/*
+ * Adds to the count of the program's finished work, in any one unit: requests, rows or bytes. The
+ * governor then judges spinning by this count. It needs no wakelat_join(), and never blocks.
+ */
+void wakelat_progress(uint64_t count);
+
 /* The wall clock since the epoch, from memory. It never goes backwards, in any thread. */
 int64_t wakelat_time(void);
 int64_t wakelat_time_ns(void);

@@ -134,6 +134,7 @@ void clients_drain(struct clients *clients, uint64_t now_ns, uint32_t bucket_ns,
 		reading = report_reader_drain(client->reader, now_ns, bucket_ns, period);
 		slots += reading.slots;
 		clients->totals.rejected_reports += reading.rejected;
+		clients->totals.progress += reading.progress;
 		client->dispatcher_tid = reading.dispatcher_tid;
 		if (client->pidfd < 0)
 			forget(clients, client);

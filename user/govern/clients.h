@@ -14,6 +14,7 @@ struct client_totals {
 	uint64_t joined;
 	uint64_t refused;
 	uint64_t rejected_reports;
+	uint64_t progress; /* all that was given to wakelat_progress(), as of the last drain */
 };
 
 /* A thread that calls itself the dispatcher, by its own view of its id. Nothing checks it here. */

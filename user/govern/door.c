@@ -46,13 +46,14 @@ static int watch(const struct door *door, int fd)
 
 static void answer(int socket, int decision_fd, int report_fd)
 {
-	struct welcome welcome = { WELCOME_MAGIC, PAGES_VERSION, report_fd < 0 ? -report_fd : 0 };
+	struct handshake_reply reply = { REPLY_MAGIC, PAGES_VERSION,
+					 report_fd < 0 ? -report_fd : 0 };
 	const int fds[2] = { decision_fd, report_fd };
 	union {
 		char bytes[CMSG_SPACE(sizeof(fds))];
 		struct cmsghdr header;
 	} control = { .header = { CMSG_LEN(sizeof(fds)), SOL_SOCKET, SCM_RIGHTS } };
-	struct iovec body = { .iov_base = &welcome, .iov_len = sizeof(welcome) };
+	struct iovec body = { .iov_base = &reply, .iov_len = sizeof(reply) };
 	struct msghdr message = { .msg_iov = &body, .msg_iovlen = 1 };
 
 	if (report_fd >= 0) {

@@ -12,6 +12,9 @@
 #define NS_PER_WAIT_AT_LEAST 4
 #define WAITS_OF_SLACK 4096
 
+/* More in one reading is no count of work, but a negative number or a stray write. */
+#define PROGRESS_LIMIT (UINT64_C(1) << 44)
+
 /* struct spin_counts, at rest. */
 struct counts {
 	uint32_t quick;
@@ -27,6 +30,7 @@ _Static_assert(sizeof(struct counts) == sizeof(struct spin_counts), "one is a co
 struct report_reader {
 	struct report_page *page;
 	uint64_t read_ns;
+	uint64_t last_progress;
 	struct counts last[REPORT_SLOTS][ROLES];
 };
 
@@ -42,14 +46,18 @@ int report_reader_new(uint64_t now_ns, struct report_reader **out)
 		return fd;
 	}
 	reader->read_ns = now_ns;
+	reader->page->has_reader = 1;
 	*out = reader;
 	return fd;
 }
 
 void report_reader_free(struct report_reader *reader)
 {
-	if (reader)
-		munmap(reader->page, sizeof(*reader->page));
+	if (!reader)
+		return;
+	/* Forked children may still share the page. This sends them to ask for their own. */
+	reader->page->has_reader = 0;
+	munmap(reader->page, sizeof(*reader->page));
 	free(reader);
 }
 
@@ -98,6 +106,20 @@ static void add(struct period_role *role, const struct counts *change, uint64_t 
 	}
 }
 
+static void take_progress(struct report_reader *reader, struct report_reading *reading)
+{
+	uint64_t total = 0;
+
+	for (int i = 0; i < PROGRESS_SLOTS; i++)
+		total += atomic_load_explicit(&reader->page->progress[i].count,
+					      memory_order_relaxed);
+	if (total - reader->last_progress <= PROGRESS_LIMIT)
+		reading->progress = total - reader->last_progress;
+	else
+		reading->rejected++;
+	reader->last_progress = total;
+}
+
 struct report_reading report_reader_drain(struct report_reader *reader, uint64_t now_ns,
 					  uint32_t bucket_ns, struct period *period)
 {
@@ -110,6 +132,7 @@ struct report_reading report_reader_drain(struct report_reader *reader, uint64_t
 	};
 
 	reader->read_ns = now_ns;
+	take_progress(reader, &reading);
 	for (unsigned int slot = 0; slot < reading.slots; slot++) {
 		for (enum role role = 0; role < ROLES; role++) {
 			struct counts change;

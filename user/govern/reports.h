@@ -14,6 +14,7 @@ struct report_reading {
 	unsigned int slots;    /* that had to be looked at */
 	unsigned int rejected; /* slots that held more than any program can do in the time */
 	uint32_t dispatcher_tid;
+	uint64_t progress; /* given to wakelat_progress() since the last reading */
 };
 
 /* Adds what is new to the period: the spins, and each handoff to a spinner as a latency. */

@@ -2,47 +2,11 @@
  * A spinner is not among a semaphore's waiters, so sem_post() makes no system call for it and
  * needs no wrapper.
  */
-#include <errno.h>
-#include <pthread.h>
-#include <semaphore.h>
-
 #include "client/preload/shim.h"
-
-static struct {
-	_Atomic bool ready;
-	int (*wait)(sem_t *sem);
-	int (*timedwait)(sem_t *sem, const struct timespec *deadline);
-	int (*clockwait)(sem_t *sem, clockid_t clock, const struct timespec *deadline);
-	struct attribute_bit shared;
-} libc;
-
-static void find_libc(void)
-{
-	sem_t private = { 0 };
-	sem_t shared = { 0 };
-
-	libc.wait = shim_next("sem_wait", FIRST_VERSION);
-	libc.timedwait = shim_next("sem_timedwait", FIRST_VERSION);
-	libc.clockwait = shim_next("sem_clockwait", "GLIBC_2.30");
-	sem_init(&private, 0, 0);
-	sem_init(&shared, 1, 0);
-	libc.shared = shim_find_bit(&private, &shared, sizeof(shared));
-	libc.ready = true;
-}
-
-/* Another library's constructor may wait before ours has run. */
-__attribute__((constructor)) static void prepare(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	if (!atomic_load_explicit(&libc.ready, memory_order_acquire))
-		pthread_once(&once, find_libc);
-}
 
 static bool is_ours(const sem_t *sem)
 {
-	prepare();
-	return libc.shared.mask && !shim_bit_set(sem, libc.shared);
+	return shim_is_active() && !shim_bit_set(sem, shim_state.sem_shared);
 }
 
 /* sem_trywait() only reads until there is something to take. */
@@ -71,7 +35,7 @@ static int wait_for(sem_t *sem, clockid_t clock, const struct timespec *deadline
 		return 0;
 
 	wait_parking(&wait);
-	result = deadline ? libc.clockwait(sem, clock, deadline) : libc.wait(sem);
+	result = deadline ? shim_libc.sem_clockwait(sem, clock, deadline) : shim_libc.sem_wait(sem);
 	wait_woken(&wait, !result);
 	return result;
 }
@@ -82,20 +46,22 @@ EXPORTED int shim_sem_clockwait(sem_t *sem, clockid_t clock, const struct timesp
 
 int shim_sem_wait(sem_t *sem)
 {
-	return is_ours(sem) ? wait_for(sem, CLOCK_REALTIME, NULL) : libc.wait(sem);
+	return is_ours(sem) ? wait_for(sem, CLOCK_REALTIME, NULL) : libc()->sem_wait(sem);
 }
 
 int shim_sem_timedwait(sem_t *sem, const struct timespec *deadline)
 {
 	if (!is_ours(sem) || !shim_deadline_ok(CLOCK_REALTIME, deadline))
-		return libc.timedwait(sem, deadline);
+		return libc()->sem_timedwait(sem, deadline);
 	return wait_for(sem, CLOCK_REALTIME, deadline);
 }
 
 int shim_sem_clockwait(sem_t *sem, clockid_t clock, const struct timespec *deadline)
 {
+	if (!libc()->sem_clockwait)
+		return shim_fail(ENOSYS);
 	if (!is_ours(sem) || !shim_deadline_ok(clock, deadline))
-		return libc.clockwait(sem, clock, deadline);
+		return shim_libc.sem_clockwait(sem, clock, deadline);
 	return wait_for(sem, clock, deadline);
 }
 

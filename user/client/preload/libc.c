@@ -1,0 +1,105 @@
+/*
+ * LD_PRELOAD is inherited, so the shim also lands in programs built with musl, whose dynamic linker
+ * refuses to start a program if one symbol is missing. Whatever only glibc has must be weak.
+ */
+#include "client/preload/libc.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "client/raw_syscall.h"
+
+#pragma weak dlvsym
+
+#define MAX_ERRNO 4095
+
+extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+			     void *library) __attribute__((weak));
+
+/* glibc's own is linked into its caller, and needs __register_atfork(). We are never unloaded. */
+INTERNAL int pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void))
+{
+	return __register_atfork ? __register_atfork(prepare, parent, child, NULL) : ENOSYS;
+}
+
+static long early_syscall(long number, ...)
+{
+	long args[SYSCALL_ARGS];
+	va_list list;
+	long result;
+
+	va_start(list, number);
+	read_syscall_args(list, args);
+	va_end(list);
+	result = raw_syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+	if (result >= 0 || result < -MAX_ERRNO)
+		return result;
+	errno = (int)-result;
+	return -1;
+}
+
+struct libc shim_libc;
+long (*shim_libc_syscall)(long number, ...) = early_syscall;
+
+bool shim_libc_is_glibc(void)
+{
+	return dlvsym && __register_atfork;
+}
+
+/* By name alone: dlvsym() would skip the wrappers of a sanitizer, or of another preload. */
+static void *next(const char *name)
+{
+	void *function = dlsym(RTLD_NEXT, name);
+
+	/* The program must not find our message. */
+	if (!function)
+		dlerror();
+	return function;
+}
+
+static void *next_old(const char *name)
+{
+	return dlvsym ? dlvsym(RTLD_NEXT, name, FIRST_VERSION) : NULL;
+}
+
+/* Before glibc 2.36, RTLD_NEXT gave a symbol's oldest version instead of its default one. */
+static void *next_cond(const char *name)
+{
+	void *function = next(name);
+
+	if (dlvsym && function == next_old(name))
+		return dlvsym(RTLD_NEXT, name, COND_VERSION);
+	return function;
+}
+
+static struct cond_calls find_cond_calls(void *(*find)(const char *name))
+{
+	return (struct cond_calls){
+		.wait = find("pthread_cond_wait"),
+		.timedwait = find("pthread_cond_timedwait"),
+		.signal = find("pthread_cond_signal"),
+		.broadcast = find("pthread_cond_broadcast"),
+	};
+}
+
+/* Threads that race here store the same values. */
+void shim_find_libc(void)
+{
+	int saved_errno = errno;
+
+	shim_libc.cond = find_cond_calls(next_cond);
+	shim_libc.old_cond = find_cond_calls(next_old);
+	shim_libc.cond_clockwait = next("pthread_cond_clockwait");
+	shim_libc.sem_wait = next("sem_wait");
+	shim_libc.sem_timedwait = next("sem_timedwait");
+	shim_libc.sem_clockwait = next("sem_clockwait");
+	shim_libc.poll = next("poll");
+	shim_libc.ppoll = next("ppoll");
+	shim_libc.epoll_wait = next("epoll_wait");
+	shim_libc.epoll_pwait = next("epoll_pwait");
+	shim_libc.epoll_pwait2 = next("epoll_pwait2");
+	shim_libc.prctl = next("prctl");
+	shim_libc_syscall = next("syscall");
+	shim_libc.found = true;
+	errno = saved_errno;
+}
