@@ -58,7 +58,7 @@ MAN_PAGES := $(patsubst docs/man/%.scd,$(B)/man/%,$(wildcard docs/man/*.scd))
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
-.PHONY: test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static FORCE
+.PHONY: test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static image FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -69,6 +69,7 @@ unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
 man: $(MAN_PAGES)
 static: $(B)/static/wakelat
+image: $(B)/wakelat-image.tar
 
 # The unit tests and the fuzzers, built by clang under ASan and UBSan in $(B)/sanitized.
 sanitized:
@@ -163,9 +164,17 @@ $(B)/core.a: $(call objects,$(CORE_SOURCES)) $(PROTO_HEADERS:.h=.o)
 $(B)/wakelat: $(B)/user/main.o $(B)/core.a
 	$(call link,$(LDLIBS))
 
-# Without serve: libmicrohttpd needs p11-kit, of which there is no static library.
-$(B)/static/wakelat: $(B)/user/main.o $(B)/packaging/static/no_serve.o $(B)/core.a
-	$(call link,-static -s $(shell $(PKG_CONFIG) --static --libs $(filter-out libmicrohttpd,$(PACKAGES))) -liberty -lm)
+# libmicrohttpd without GnuTLS, which cannot be linked statically: see packaging/static/no_tls.c.
+STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(filter-out libmicrohttpd,$(PACKAGES))) -lmicrohttpd -liberty -lm
+TLS_CALLS = $(shell nm -uj --quiet $$($(CC) -print-file-name=libmicrohttpd.a) | grep ^gnutls_ | sort -u)
+NO_TLS = $(patsubst %,-Xlinker --defsym=%=no_tls,$(filter-out gnutls_global_%,$(TLS_CALLS)))
+
+$(B)/static/wakelat: $(B)/user/main.o $(B)/packaging/static/no_tls.o $(B)/core.a
+	$(call link,-static -s $(STATIC_LIBS) $(NO_TLS))
+
+$(B)/wakelat-image.tar: $(B)/static/wakelat packaging/image/build
+	$(call say,IMAGE)
+	$(Q)packaging/image/build $< $(VERSION) $@
 
 # The client library and its preload shim.
 
@@ -191,6 +200,9 @@ $(EXAMPLES): $(B)/examples/%: $(B)/examples/%.o $(B)/libwakelat.a
 	$(call link,-pthread)
 
 # Tests, benchmarks and man pages.
+
+# cmocka 2 deprecates assert_in_range(), and cmocka 1 lacks its successors.
+$(B)/tests/unit/%.o: OBJECT_FLAGS := -DCMOCKA_DISABLE_DEPRECATION_WARNINGS
 
 $(UNIT_TESTS): $(B)/unit/%: $(B)/tests/unit/%.o $(B)/core.a
 	$(call link,-lcmocka $(LDLIBS))

@@ -38,7 +38,7 @@ jobs:
           - name: packages
             packages: dpkg-dev libbz2-dev liblzma-dev
             run: >-
-              make -j"$(nproc)" static && build/static/wakelat --version &&
+              make -j"$(nproc)" image && build/static/wakelat --version &&
               make -j"$(nproc)" deb && apt-get install -y ./build/deb/*.deb && wakelat --version
           - name: arm64
             packages: gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user

@@ -3,6 +3,7 @@
 # bats file_tags=host-only,any-load
 
 load helpers
+load serve
 
 SOURCE=$BATS_FILE_TMPDIR/source
 PREFIX=$BATS_FILE_TMPDIR/prefix
@@ -114,8 +115,9 @@ preloaded_by() {
 	[[ $(alone hist -d 200ms sched/sched_switch hist:keys=next_pid) == *'hitcount:'* ]]
 	alone govern --json --run-dir /meet -o /run.jsonl -- /wakelat --version
 	check '.[0].groups | length == 1' root/run.jsonl
-	run -1 alone serve
-	[[ $output == *'static build has no serve'* ]]
+	WAKELAT=$SOURCE/$B/static/wakelat start_server
+	wait_until metrics_mention wakelat_wait_seconds_count
+	stop_tracer
 }
 
 # in_copy COMMAND...: runs it where changes to /usr, /etc and dpkg's records go to this test's
