@@ -172,7 +172,7 @@ planted_waits_are_found() {
 		(map(.sum_ns) | add) < 400e6'
 }
 
-# bats test_tags=host-only
+# bats test_tags=host-only,any-load
 @test "50,000 short processes drop nothing at the default size" {
 	"$WAKELAT" --json --keys pid -o "$OUT" -- "$PROGRAMS/churn" fork 50000 >"$TMP/switches"
 	check_with "$TMP/switches" '.[0] | .dropped == 0 and .hits >= 50000 and .hits + .discarded >= $other[0]'
@@ -225,6 +225,7 @@ planted_waits_are_found() {
 		($default | length) > 20 and all($other[].rows; counts == $default)'
 }
 
+# bats test_tags=any-load
 @test "a wait of over 2^32 ns keeps its length" {
 	needs_realtime
 	needs_cpus 2

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Each command that loads BPF, with each of its calls failing in turn, and killed at each.
-# bats file_tags=host-only
+# bats file_tags=host-only,any-load
 # shellcheck disable=SC2016 # for inner shells
 
 load helpers

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Every example that the manual fences as `sh` runs, in order, in one directory for each page.
-# bats file_tags=host-only
+# bats file_tags=host-only,any-load
 # shellcheck disable=SC2016 # for inner shells
 
 load helpers

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The table of docs/privileges.md.
+# bats file_tags=any-load
 
 load helpers
 load callers
