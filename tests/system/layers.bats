@@ -4,7 +4,7 @@
 
 load helpers
 
-FOLDERS=(base sys symbols probe cli stats sched client client/preload fastpath watch why record top
+FOLDERS=(base sys symbols probe cli stats sched client client/preload fastpath watch history why record top
 	govern serve html ping hist/language hist/recipe hist/run hist callers doctor .)
 
 # includes_between_folders DIR: "FILE FOLDER INCLUDED-FOLDER" for each include of a folder's header.

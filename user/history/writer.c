@@ -1,0 +1,337 @@
+/*
+ * A job is one message on a socket, with its bytes in a memfd. The child sends each back when it
+ * is done, from which the parent knows how much memory is still held.
+ */
+#include "history/writer.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "cli/command.h"
+#include "history/files.h"
+#include "history/store.h"
+#include "sys/directory.h"
+#include "sys/privileges.h"
+
+/* Of each kind of job, so that lines still find room behind traces. */
+#define MAX_WAITING_BYTES (UINT64_C(16) << 20)
+
+enum {
+	PATIENCE_MS = 2000,
+	LOCK_RETRY_MS = 20,
+};
+
+enum job_kind {
+	JOB_LINES,
+	JOB_TRACE,
+	JOB_KINDS
+};
+
+struct job {
+	uint64_t kind;
+	uint64_t size;
+	uint64_t realtime_ns;
+};
+
+union rights {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(sizeof(int))];
+};
+
+/* The jobs that have failed since one of their kind last succeeded. */
+struct failures {
+	uint64_t counts[JOB_KINDS];
+};
+
+struct history_writer {
+	const char *path;
+	pid_t pid;
+	int socket;
+	uint64_t waiting[JOB_KINDS]; /* bytes */
+	struct failures failures;
+};
+
+static const char *way_out(int code)
+{
+	switch (-code) {
+	case EMSGSIZE:
+		return "they would take over a quarter of it; raise --history-size";
+	case ENOSPC:
+		return "its disk is full; free some space, or lower --history-size";
+	case EAGAIN:
+		return "its disk does not keep up";
+	case EPIPE:
+	case ECONNRESET:
+		return "the process that writes it has ended; restart serve";
+	default:
+		return strerror(-code);
+	}
+}
+
+/* One line when a run of failures starts, and one when it ends. */
+static void report(struct failures *failures, const char *path, enum job_kind kind, int code)
+{
+	uint64_t *count = &failures->counts[kind];
+
+	if (code && !(*count)++)
+		note("the history in %s is losing %s: %s", path,
+		     kind == JOB_TRACE ? "traces" : "lines", way_out(code));
+	if (code || !*count)
+		return;
+	note("the history in %s is written again; it lost %" PRIu64 " of its %s", path, *count,
+	     kind == JOB_TRACE ? "traces" : "batches of lines");
+	*count = 0;
+}
+
+/* Returns the job's memfd, or -1 once the parent has gone. */
+static int receive_job(int socket, struct job *job)
+{
+	union rights rights = { 0 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ job, sizeof(*job) },
+				  .msg_iovlen = 1,
+				  .msg_control = &rights,
+				  .msg_controllen = sizeof(rights) };
+	ssize_t length = recvmsg(socket, &message, 0);
+	int fd;
+
+	/* A parent that died with answers unread causes one error, ahead of its last jobs. */
+	if (length < 0 && errno == ECONNRESET)
+		length = recvmsg(socket, &message, 0);
+	if (length != sizeof(*job) || job->kind >= JOB_KINDS ||
+	    rights.header.cmsg_type != SCM_RIGHTS)
+		return -1;
+	memcpy(&fd, CMSG_DATA(&rights.header), sizeof(fd));
+	return fd;
+}
+
+static int do_job(struct store *store, const struct job *job, int fd)
+{
+	char *bytes = mmap(NULL, job->size, PROT_READ, MAP_PRIVATE, fd, 0);
+	int result;
+
+	if (bytes == MAP_FAILED)
+		return -errno;
+	result = job->kind == JOB_TRACE
+			 ? store_add_trace(store, bytes, job->size, job->realtime_ns)
+			 : store_add_lines(store, bytes, job->size, job->realtime_ns);
+	munmap(bytes, job->size);
+	return result;
+}
+
+static void close_all_but(int a, int b)
+{
+	for (int fd = 0; fd < MAX(a, b); fd++)
+		if (fd != a && fd != b && fd != STDERR_FILENO)
+			close(fd);
+	closefrom(MAX(a, b) + 1);
+}
+
+/* It takes no signal, so that it outlasts a stop of the whole service and writes the last lines. */
+static _Noreturn void run_child(int socket, int dir_fd, const char *path, uint64_t max_size)
+{
+	struct store *store = store_new(dir_fd, max_size);
+	struct failures failures = { 0 };
+	struct error err;
+	struct job job;
+	sigset_t all;
+	int fd;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	prctl(PR_SET_NAME, "wakelat-history");
+	close_all_but(socket, dir_fd);
+	if (!store || capabilities_drop(&err))
+		_exit(EXIT_FAILED);
+	while ((fd = receive_job(socket, &job)) >= 0) {
+		report(&failures, path, job.kind, do_job(store, &job, fd));
+		close(fd);
+		send(socket, &job, sizeof(job), MSG_NOSIGNAL);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+/* The writer of a serve that was just killed may need a moment more. */
+static int lock_directory(int fd, const char *path, struct error *err)
+{
+	for (int waited_ms = 0; flock(fd, LOCK_EX | LOCK_NB); waited_ms += LOCK_RETRY_MS) {
+		if (errno != EWOULDBLOCK)
+			return error_system(err, -errno, "lock the directory %s", path);
+		if (waited_ms >= PATIENCE_MS)
+			return error_fail(
+				err, -EBUSY,
+				"another serve keeps its history in %s; stop that one, or "
+				"give --history another directory",
+				path);
+		poll(NULL, 0, LOCK_RETRY_MS);
+	}
+	return 0;
+}
+
+/* Whether a directory holds nothing but a history, so that closing it takes nothing from others. */
+static bool is_only_history(int fd)
+{
+	struct dirent **entries;
+	history_files files = { 0 };
+	int count = scandirat(fd, ".", &entries, NULL, NULL), others = count;
+
+	for (int i = 0; i < count; i++) {
+		others -= entries[i]->d_name[0] == '.' || !strcmp(entries[i]->d_name, "lost+found");
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+	history_list(fd, true, &files);
+	free(files.items);
+	return count >= 0 && (size_t)others <= files.count;
+}
+
+/* A directory that a container runtime or mkdir has made is open to all. */
+static int claim_directory(int fd, const char *path, struct error *err)
+{
+	struct stat status;
+	bool is_open;
+
+	if (fstat(fd, &status))
+		return error_system(err, -errno, "use the directory %s", path);
+	is_open = status.st_mode & (S_IRWXG | S_IRWXO);
+	if (status.st_uid != geteuid() || status.st_mode & S_ISVTX ||
+	    (is_open && !is_only_history(fd)))
+		return error_input(err,
+				   "other users use %s too; give --history a directory of its own, "
+				   "such as %s/wakelat",
+				   path, path);
+	if (is_open && fchmod(fd, S_IRWXU))
+		return error_system(err, -errno, "close the directory %s to other users", path);
+	return lock_directory(fd, path, err);
+}
+
+static int start_child(struct history_writer *writer, int dir_fd, uint64_t max_size,
+		       struct error *err)
+{
+	int ends[2], code;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return error_system(err, -errno, "start the writer of the history");
+	writer->socket = ends[0];
+	writer->pid = fork();
+	if (!writer->pid)
+		run_child(ends[1], dir_fd, writer->path, max_size);
+	code = -errno;
+	close(ends[1]);
+	return writer->pid < 0 ? error_system(err, code, "start the writer of the history") : 0;
+}
+
+int history_writer_new(const char *path, uint64_t max_size, struct history_writer **out,
+		       struct error *err)
+{
+	struct history_writer *writer = malloc(sizeof(*writer));
+	int dir_fd, result;
+
+	if (!writer)
+		return error_no_memory(err);
+	*writer = (struct history_writer){ .path = path, .socket = -1 };
+	dir_fd = directory_open_private(path, "--history", err);
+	result = dir_fd < 0 ? dir_fd : claim_directory(dir_fd, path, err);
+	if (!result)
+		result = start_child(writer, dir_fd, max_size, err);
+	close_if_open(dir_fd);
+	if (result) {
+		history_writer_free(writer);
+		return result;
+	}
+	*out = writer;
+	return 0;
+}
+
+static void take_answers(struct history_writer *writer)
+{
+	struct job done;
+
+	while (recv(writer->socket, &done, sizeof(done), MSG_DONTWAIT) == sizeof(done))
+		writer->waiting[done.kind] -= done.size;
+}
+
+static bool child_ends_in_time(struct history_writer *writer)
+{
+	struct pollfd end = { .fd = writer->socket, .events = POLLRDHUP };
+
+	take_answers(writer);
+	shutdown(writer->socket, SHUT_WR);
+	return poll(&end, 1, PATIENCE_MS) > 0;
+}
+
+void history_writer_free(struct history_writer *writer)
+{
+	if (!writer)
+		return;
+	if (writer->pid > 0 && child_ends_in_time(writer))
+		waitpid(writer->pid, NULL, 0);
+	else if (writer->pid > 0)
+		note("the disk of %s does not answer; process %d writes the rest when it does",
+		     writer->path, writer->pid);
+	close_if_open(writer->socket);
+	free(writer);
+}
+
+static int send_job(int socket, struct job *job, int fd)
+{
+	union rights rights = { .header = { CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS } };
+	struct msghdr message = { .msg_iov = &(struct iovec){ job, sizeof(*job) },
+				  .msg_iovlen = 1,
+				  .msg_control = &rights,
+				  .msg_controllen = sizeof(rights) };
+
+	memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
+	return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+static int copy_and_send(int socket, struct job *job, const char *bytes)
+{
+	int fd = memfd_create("history", MFD_CLOEXEC);
+	int result = fd < 0 ? -errno : write_at(fd, bytes, job->size, 0);
+
+	if (!result)
+		result = send_job(socket, job, fd);
+	close_if_open(fd);
+	return result;
+}
+
+static bool submit(struct history_writer *writer, struct job job, const char *bytes)
+{
+	int result = -EAGAIN;
+
+	take_answers(writer);
+	if (writer->waiting[job.kind] <= MAX_WAITING_BYTES)
+		result = copy_and_send(writer->socket, &job, bytes);
+	if (!result)
+		writer->waiting[job.kind] += job.size;
+	report(&writer->failures, writer->path, job.kind, result);
+	return !result;
+}
+
+bool history_write_lines(struct history_writer *writer, const char *text, size_t size)
+{
+	return !size ||
+	       submit(writer, (struct job){ JOB_LINES, size, clock_ns(CLOCK_REALTIME) }, text);
+}
+
+bool history_write_trace(struct history_writer *writer, const char *bytes, size_t size,
+			 uint64_t realtime_ns)
+{
+	return submit(writer, (struct job){ JOB_TRACE, size, realtime_ns }, bytes);
+}
