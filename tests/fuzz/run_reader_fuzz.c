@@ -1,6 +1,8 @@
 /* Any bytes give an error with a text, or a page whose data cannot end its script element. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "html/page.h"
 #include "html/run_reader.h"
@@ -21,19 +23,20 @@ static void check_page(struct page_run *source)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	FILE *in = fmemopen((void *)bytes, size, "r");
-	struct page_run source = { .name = "fuzz" };
+	struct page_run source = { .name = "fuzz", .run = run_empty() };
+	int fd = memfd_create("fuzz", 0);
 	struct error err = { 0 };
+	struct line_reader *in;
 
-	if (!in)
-		return 0;
-	if (!run_read(in, size % 2, &source.run, &source.cut_line, &err))
+	if (pwrite(fd, bytes, size, 0) != (ssize_t)size || line_reader_new(fd, 1 << 20, &in, &err))
+		abort();
+	if (!run_read(in, size % 2, &source.run, &err))
 		check_page(&source);
 	else if (!err.text[0])
 		abort();
 	if (histogram_total(&source.run.total.figures.fine) != source.run.total.figures.count)
 		abort();
 	run_release(&source.run);
-	fclose(in);
+	line_reader_free(in);
 	return 0;
 }

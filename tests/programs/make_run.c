@@ -44,12 +44,29 @@ static void add_row(struct table *table, unsigned int number, bool held_up, int 
 	}
 }
 
-static void write_group(struct json *json, bool held_up)
+static void write_summary(struct json *json)
+{
+	json_begin_object(json, "summary");
+	json_string(json, "verdict", "unproven");
+	json_begin_object(json, "gain");
+	json_string(json, "of", "progress");
+	json_double(json, "ratio", 1.04);
+	json_double(json, "low", 0.97);
+	json_double(json, "high", 1.11);
+	json_end_object(json);
+	json_end_object(json);
+}
+
+static void write_group(struct json *json, bool held_up, bool closing)
 {
 	json_begin_array(json, "groups");
 	json_begin_object(json, NULL);
 	json_string(json, "name", "redis");
 	json_string(json, "state", held_up ? "off" : "both");
+	json_string(json, "reason", held_up ? "others-wait" : "trial-passed");
+	json_string(json, "reason_role", "worker");
+	if (closing)
+		write_summary(json);
 	json_begin_object(json, "state_ns");
 	json_uint(json, held_up ? "off" : "both", 900 * NS_PER_MS);
 	json_uint(json, held_up ? "trial-worker" : "dispatcher", 100 * NS_PER_MS);
@@ -79,7 +96,7 @@ int main(int argc, char **argv)
 		for (unsigned int number = 0; number < rows; number++)
 			add_row(table, number, held_up, calm ? 20000 : 990);
 		json = waits_begin_json(stdout, table, &style, START_NS + (at + 1) * NS_PER_S);
-		write_group(&json, held_up);
+		write_group(&json, held_up, at == seconds - 1);
 		json_end_line(&json);
 		table_next_interval(table);
 	}

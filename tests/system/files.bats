@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The files that root writes: other users' links, one file twice, '-', FIFOs, and signals.
+# bats file_tags=any-load
 # shellcheck disable=SC2016 # inner shells' variables
 
 load helpers

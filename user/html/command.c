@@ -1,5 +1,4 @@
-/* wakelat report: an HTML page from the JSON lines of watch or govern. */
-#include <inttypes.h>
+/* wakelat report: an HTML page from saved JSON lines. */
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,42 +15,40 @@ static const struct option_spec report_specs[] = {
 	{ 0 },
 };
 
-static bool is_file_at(FILE *file, const char *path)
+static bool is_same_file(const char *input, const char *output)
 {
-	struct stat opened, named;
+	struct stat in, out;
 
-	return path && !fstat(fileno(file), &opened) && !stat(path, &named) &&
-	       S_ISREG(opened.st_mode) && opened.st_dev == named.st_dev &&
-	       opened.st_ino == named.st_ino;
+	if (!output || (strcmp(input, "-") != 0 ? stat(input, &in) : fstat(STDIN_FILENO, &in)))
+		return false;
+	return !stat(output, &out) && S_ISREG(in.st_mode) && in.st_dev == out.st_dev &&
+	       in.st_ino == out.st_ino;
 }
 
 static int load_run(const char *path, const char *output, bool comparing, struct page_run *into,
 		    struct error *err)
 {
-	bool piped = !strcmp(path, "-");
-	FILE *in = piped ? stdin : fopen(path, "re");
-	int result;
+	struct line_reader *in;
+	int result = line_reader_open(path, RUN_MAX_LINE_BYTES, &in, err);
 
-	if (!in)
-		return error_input(err, "cannot open %s: %s", path, strerror(errno));
-	into->name = piped ? "standard input" : path;
-	if (is_file_at(in, output))
+	if (result)
+		return result;
+	into->name = input_name(path);
+	if (is_same_file(path, output))
 		result = error_input(err, "the page would overwrite it; give -o another name");
 	else
-		result = run_read(in, comparing, &into->run, &into->cut_line, err);
-	if (!piped)
-		fclose(in);
+		result = run_read(in, comparing, &into->run, err);
+	line_reader_free(in);
 	if (result)
 		error_prefix(err, "%s: ", into->name);
-	else if (into->cut_line)
-		note("%s: line %" PRIu64 " is cut short and is left out", into->name,
-		     into->cut_line);
+	foreach (notice, &into->run.notices)
+		note("%s: %s", into->name, *notice);
 	return result;
 }
 
 static bool keys_differ(const struct run *a, const struct run *b)
 {
-	return a->row_count && b->row_count && a->key_mask != b->key_mask;
+	return a->rows.count && b->rows.count && a->key_mask != b->key_mask;
 }
 
 /* The file is opened only now, so that bad input leaves an older page as it was. */
@@ -74,7 +71,7 @@ static int run_report(int argc, char **argv, struct error *err)
 {
 	const char *output = NULL;
 	const struct option_group groups[] = { { report_specs, &output }, { 0 } };
-	struct page_run runs[PAGE_MAX_RUNS] = { 0 };
+	struct page_run runs[PAGE_MAX_RUNS] = { { .run = run_empty() }, { .run = run_empty() } };
 	struct arguments args;
 	int result = options_parse(&report_command, groups, argc, argv, &args, err);
 
@@ -103,16 +100,17 @@ static int run_report(int argc, char **argv, struct error *err)
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "make an HTML page from the JSON lines of watch or govern",
+	.summary = "make an HTML page from the JSON lines of watch, govern, why or slow",
 	.usage = "RUN.jsonl [AFTER.jsonl] [-o FILE]",
 	.description =
-		"Writes one page that needs no other file and no network: a heat map, percentiles\n"
-		"over time, the governor's states, and a table with each row's histogram.\n"
-		"Two files are shown as before against after. '-' is standard input. Needs no "
-		"root.\n",
+		"Writes one page that needs no other file and no network. For watch and govern: a\n"
+		"heat map, percentiles, the governor's states, and a table of rows. For why and\n"
+		"slow: findings, causes over time, who was behind whom, and the stalls.\n"
+		"Two files are shown as before against after. A file may be compressed with gzip,\n"
+		"or joined from several. '-' is standard input. Needs no root.\n",
 	.examples = "  sudo wakelat watch --json -i 1 -d 10m -o run.jsonl\n"
 		    "  wakelat report run.jsonl -o run.html\n"
-		    "  wakelat report before.jsonl after.jsonl -o change.html\n"
-		    "  zcat run.jsonl.gz | wakelat report - -o run.html\n",
+		    "  wakelat report before.jsonl after.jsonl.gz -o change.html\n"
+		    "  cat watch.jsonl slow.jsonl | wakelat report - -o both.html\n",
 	.run = run_report,
 };

@@ -12,8 +12,7 @@ enum {
 
 struct page_run {
 	const char *name;
-	struct run run;	   /* with at least one interval */
-	uint64_t cut_line; /* the number of a last line that was cut short, or 0 */
+	struct run run; /* not empty */
 };
 
 /* Returns 0 or -ENOMEM. The caller checks `out` for errors. */

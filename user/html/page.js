@@ -1,4 +1,4 @@
-// The report page: helpers, the head of the page, and its start. page.c describes the data.
+// The report page: helpers, the head of the page, and its start. page_data.c writes the data.
 // Names come from the traced machine, so they reach the document only as text nodes.
 "use strict";
 
@@ -10,6 +10,26 @@ const RUN_TITLES = comparing ? ["Before", "After"] : [""];
 const byId = id => document.getElementById(id);
 const themeValue = name => getComputedStyle(document.body).getPropertyValue("--" + name).trim();
 const largest = values => values.reduce((a, b) => Math.max(a, b), 0);
+const total = values => values.reduce((a, b) => a + b, 0);
+
+// Whatever has a place on the time axis gets it as seconds from its run's start.
+function placeInTime(thing) {
+	thing.start_s = thing.start_us / 1e6;
+	thing.end_s = thing.end_us / 1e6;
+}
+
+// A run's `view` is the stretch that is shown, as [from, to]; it is `whole` until a zoom.
+for (const run of runs) {
+	const { columns, stalls, waiters } = run.causes;
+	[run, run.trend_span, ...run.columns, ...columns, ...stalls, ...waiters.flatMap(w => w.findings)]
+		.forEach(placeInTime);
+	run.view = run.whole = [run.start_s, Math.max(run.end_s, run.start_s + 1e-3)];
+}
+
+const isZoomed = run => run.view !== run.whole;
+const inView = (run, things) => isZoomed(run) ?
+	things.filter(thing => thing.end_s > run.view[0] && thing.start_s < run.view[1]) : things;
+const hasIntervals = runs.some(run => run.intervals);
 
 function element(tag, className, ...children) {
 	const node = document.createElement(tag);
@@ -45,63 +65,67 @@ function formatDuration(seconds) {
 	return `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} min`;
 }
 
-// The figures of a row. Runs of different lengths are compared by rate, never by total.
-const waitShare = row => row.sum_ns + row.run_ns ? row.sum_ns / (row.sum_ns + row.run_ns) : 0;
-const perSecond = (amount, run) => run.measured_s ? amount / run.measured_s : 0;
-const FIGURES = [
-	comparing ?
-		{ title: "waits/s", of: (row, run) => perSecond(row.count, run), format: formatRate, neutral: true } :
-		{ title: "waits", of: row => row.count, format: formatTotal },
-	comparing ?
-		{ title: "wait time/s", of: (row, run) => perSecond(row.sum_ns, run), format: formatTime } :
-		{ title: "total wait", of: row => row.sum_ns, format: formatTime },
-	{ title: "wait %", of: waitShare, format: formatShare },
-	...[["p50", "p50"], ["p90", "p90"], ["p99", "p99"], ["p99.9", "p999"], ["max", "max"]].map(
-		([title, field]) => ({ title, of: row => row[field + "_ns"], format: formatTime })),
-];
+const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+const dateAt = (run, seconds) =>
+	new Date(Math.round(run.start_ms + seconds * 1000)).toISOString().replace("T", " ");
 
-// Two percentiles that are each within 7% can differ by 14% with no real change.
-function describeChange(figure, before, after) {
-	if (!before || !after)
-		return "";
-	const ratio = after / before;
-	const times = factor => `${factor.toFixed(factor < 10 ? 1 : 0)}\u00d7`;
-	const percent = Math.round(100 * (ratio - 1));
-	if (!percent)
-		return "";
-	const text = ratio >= 2 ? `${times(ratio)} more` :
-		ratio <= 0.5 ? `${times(1 / ratio)} less` :
-		`${percent < 0 ? "\u2212" : "+"}${Math.abs(percent)}%`;
-	const clear = !figure.neutral && Math.max(ratio, 1 / ratio) > 1.15;
-	return element("span", clear ? (ratio < 1 ? "better" : "worse") : "", text);
+// With the day, if the run has more than one.
+function clockAt(run, seconds, precise) {
+	const days = dateAt(run, run.whole[0]).slice(0, 10) !== dateAt(run, run.whole[1]).slice(0, 10);
+	return dateAt(run, seconds).slice(days ? 5 : 11, precise ? 23 : 19);
 }
 
-function showRun(run, index) {
-	const began = new Date(run.start_ms).toISOString().slice(0, 19).replace("T", " ");
-	const count = `${formatCount(run.intervals)} report${run.intervals === 1 ? "" : "s"}`;
-	byId("runs").append(element("p", "faint",
-		element("b", "", comparing ? `${RUN_TITLES[index]}: ${run.name}` : run.name),
-		` \u00b7 from ${began} UTC \u00b7 ${formatDuration(run.measured_s)} in ${count}`,
-		run.discarded ? ` \u00b7 ${formatCount(run.discarded)} discarded (start or end not seen)` : ""));
+// The time that some columns cover. Figures are never cut finer than a report.
+function describeStretch(run, columns) {
+	if (!columns.length)
+		return "a stretch with no report";
+	const from = columns[0].start_s, to = columns.at(-1).end_s;
+	return [from, to].map(at => clockAt(run, at, to - from < 10)).join(" to ");
+}
+
+function swatch(colour, className = "") {
+	const node = element("i", `swatch ${className}`);
+	if (colour)
+		node.style.background = `var(--${colour})`;
+	return node;
+}
+
+const nameNode = name => element("span", "name", name);
+const runTitle = run => comparing ? `${RUN_TITLES[runs.indexOf(run)]}: ${run.name}` : run.name;
+
+function showRun(run) {
+	const { reports, measured_s, is_history } = run.causes, parts = [];
+	if (run.intervals)
+		parts.push(`${formatDuration(run.measured_s)} in ${counted(run.intervals, "report")}`);
+	if (is_history)
+		parts.push(`${formatDuration(measured_s)} recorded, of ${formatDuration(run.end_s)}`);
+	else if (reports)
+		parts.push(`causes of ${formatDuration(measured_s)} in ${counted(reports, "report")}`);
+	if (run.discarded)
+		parts.push(`${formatCount(run.discarded)} discarded (start or end not seen)`);
+	byId("runs").append(element("p", "faint", element("b", "", runTitle(run)),
+		["", `from ${dateAt(run, 0).slice(0, 19)} UTC`, ...parts].join(" \u00b7 ")));
 }
 
 function showNotices(run) {
-	const notice = text => byId("runs").append(element("p", "notice", `${run.name}: ${text}`));
-	if (run.cut_line)
-		notice(`line ${run.cut_line} is cut short and was left out.`);
-	if (run.dropped)
-		notice(`${formatCount(run.dropped)} waits found no room for a row and are in no ` +
-			"picture. Raise --size, or use fewer --keys.");
+	const notice = text => byId("runs").append(element("p", "notice", `${run.name}: ${text}.`));
+	const dropped = run.dropped + run.causes.dropped;
+	run.notices.forEach(notice);
+	if (dropped)
+		notice(`${formatCount(dropped)} waits found no room for a row and are in no ` +
+			"picture. Raise --size, or use fewer --keys");
+	if (run.causes.lost_stalls)
+		notice(`${counted(run.causes.lost_stalls, "stall")} came too fast to be written`);
+	if (run.overflowed || run.causes.overflowed)
+		notice("it has more names than a page can tell apart, so the later ones are summed as others");
 }
 
-function showFigure(figure) {
-	const values = runs.map(run => figure.of(run.total, run));
-	const card = element("div", "", element("span", "faint", figure.title),
-		element("b", "", figure.format(values.at(-1))));
-	if (comparing)
-		card.append(element("small", "faint", `was ${figure.format(values[0])} `,
-			describeChange(figure, ...values)));
-	byId("figures").append(card);
+// Shows the current views, and the current choice of waiter.
+function refresh() {
+	showFigures();
+	showCauses();
+	markZoomInTable();
+	drawTimelines();
 }
 
 document.addEventListener("DOMContentLoaded", () => {
@@ -109,7 +133,10 @@ document.addEventListener("DOMContentLoaded", () => {
 	byId("version").textContent = report.wakelat;
 	runs.forEach(showRun);
 	runs.forEach(showNotices);
-	FIGURES.forEach(showFigure);
+	runs.forEach(showGovernors);
+	runs.forEach(showFindings);
+	showWaiterChoice();
 	showTable();
 	showTimelines();
+	refresh();
 });

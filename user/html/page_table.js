@@ -24,21 +24,23 @@ function bucketRange(rows) {
 
 const runClass = index => comparing && index === 0 ? "before" : "main";
 
+function drawing(tag, attributes) {
+	const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+	for (const [name, value] of Object.entries(attributes))
+		node.setAttribute(name, value);
+	return node;
+}
+
 // Each series fills the height. A value too small to see keeps one pixel.
 function barPicture(series, width, className) {
-	const SVG = "http://www.w3.org/2000/svg", height = comparing ? 30 : 20;
-	const picture = document.createElementNS(SVG, "svg");
-	picture.setAttribute("width", width);
-	picture.setAttribute("height", height);
+	const height = comparing ? 30 : 20, picture = drawing("svg", { width, height });
 	series.forEach((values, index) => {
-		const path = document.createElementNS(SVG, "path");
 		const step = width / values.length, most = largest(values);
 		const bar = (step > 4 ? step - 1 : step) / series.length;
-		path.setAttribute("class", className || runClass(index));
-		path.setAttribute("d", values.map((value, i) => value ?
+		const d = values.map((value, i) => value ?
 			`M${(i * step + index * bar).toFixed(1)} ${height}v-${Math.max(1, value / most * height).toFixed(1)}` +
-			`h${bar.toFixed(1)}V${height}z` : "").join(""));
-		picture.append(path);
+			`h${bar.toFixed(1)}V${height}z` : "").join("");
+		picture.append(drawing("path", { class: className || runClass(index), d }));
 	});
 	return element("td", "picture", picture);
 }
@@ -52,7 +54,7 @@ function keyColumn(title, at) {
 		value: entry => numeric ? Number(entry.key?.[at] ?? -1) : entry.key?.[at] ?? "",
 		cell(entry) {
 			const text = entry.key ? entry.key[at] : at ? "" : "(all other rows)";
-			return Object.assign(element("td", this.className, text), { title: text });
+			return element("td", this.className, text);
 		},
 	};
 }
@@ -60,13 +62,16 @@ function keyColumn(title, at) {
 function figureColumn(figure) {
 	const values = entry => entry.rows.map((row, index) => row && figure.of(row, runs[index]));
 	const text = value => value === null ? "\u2013" : figure.format(value);
+	const change = ([before, after]) => before === null || after === null ? null :
+		before === after ? 1 : after / before;
 	return {
 		title: figure.title,
-		value: entry => values(entry).at(-1) ?? values(entry)[0],
+		value: entry => byId("by-change").checked ? change(values(entry)) : values(entry).at(-1),
 		cell(entry) {
 			const both = values(entry), cell = element("td", "", text(both.at(-1)));
 			if (comparing)
-				cell.append(element("small", "faint", `${text(both[0])} `, describeChange(figure, ...both)));
+				cell.append(element("small", "faint", text(both[0])),
+					element("small", "faint", describeChange(figure, ...both) || "\u00a0"));
 			return cell;
 		},
 	};
@@ -78,14 +83,24 @@ const histogramColumn = {
 	className: "picture",
 	cell: entry => barPicture(entry.rows.map(row => Array.from(
 		{ length: lastBucket - firstBucket + 1 },
-		(_, i) => Math.sqrt(row?.log2[firstBucket + i] || 0))), 190),
+		(_, i) => Math.sqrt(row?.log2[firstBucket + i] || 0))), comparing ? 160 : 190),
 };
 
-const trendColumn = {
-	title: "wait over time",
-	className: "picture",
-	cell: entry => barPicture([entry.rows[0].trend], 128, "trend"),
-};
+const TREND_WIDTH = 128;
+
+// The stretch that is zoomed into is shaded, as the figures beside it are still the whole run's.
+function trendCell(entry) {
+	const run = runs[0], { start_s, end_s } = run.trend_span;
+	const cell = barPicture([entry.rows[0].trend], TREND_WIDTH, "trend");
+	if (isZoomed(run)) {
+		const [x, right] = run.view.map(at => (at - start_s) / (end_s - start_s) * TREND_WIDTH);
+		cell.firstChild.append(drawing("rect",
+			{ class: "zoomed", x, width: Math.max(1, right - x), height: "100%" }));
+	}
+	return cell;
+}
+
+const trendColumn = { title: "wait over time", className: "picture", cell: trendCell };
 
 const tableColumns = [
 	...report.keys.map(keyColumn),
@@ -111,29 +126,53 @@ function detailRow(entry) {
 	for (let bucket = first; bucket <= last; bucket++)
 		table.append(element("tr", "", element("td", "", formatTime(2 ** bucket)),
 			...entry.rows.flatMap((row, index) => bucketCells(row, index, bucket))));
-	return element("tr", "detail",
-		Object.assign(element("td", "", table), { colSpan: tableColumns.length }));
+	const names = element("p", "name", entry.key ? entry.key.join(" ") : "(all other rows)");
+	return element("tr", "detail", Object.assign(element("td", "", element("div", "", names, table)),
+		{ colSpan: tableColumns.length }));
 }
 
-function entryRow(entry) {
+function toggleDetail(entry, line) {
+	entry.isOpen = !entry.isOpen;
+	line.ariaExpanded = entry.isOpen;
+	if (entry.isOpen)
+		line.after(detailRow(entry));
+	else
+		line.nextSibling.remove();
+}
+
+function entryRows(entry) {
 	const line = element("tr", "row", ...tableColumns.map(column => column.cell(entry)));
 	line.tabIndex = 0;
-	line.onclick = () => line.nextSibling?.className === "detail" ?
-		line.nextSibling.remove() : line.after(detailRow(entry));
-	line.onkeydown = event => event.key === "Enter" && line.click();
-	return line;
+	line.ariaExpanded = !!entry.isOpen;
+	// The click that ends a selection of text is not meant to open the row.
+	line.onclick = () => {
+		if (getSelection().isCollapsed || !line.contains(getSelection().anchorNode))
+			toggleDetail(entry, line);
+	};
+	line.onkeydown = event => {
+		if (event.key === "Enter" || event.key === " ") {
+			event.preventDefault();
+			toggleDetail(entry, line);
+		}
+	};
+	return entry.isOpen ? [line, detailRow(entry)] : [line];
 }
 
+// In either direction, rows that are gone come last, and before them those without a value.
 function compareEntries(a, b) {
 	const [x, y] = [a, b].map(order.column.value);
-	return (x < y ? -1 : x > y ? 1 : 0) * (order.ascending ? 1 : -1);
+	return !a.rows.at(-1) - !b.rows.at(-1) || (x === null) - (y === null) ||
+		(x < y ? -1 : x > y ? 1 : 0) * (order.ascending ? 1 : -1);
 }
 
 function fillTable() {
-	const wanted = byId("filter").value.toLowerCase();
-	const matching = entries.filter(entry => (entry.key || []).join(" ").toLowerCase().includes(wanted));
+	const words = byId("filter").value.toLowerCase().split(/\s+/);
+	const matching = entries.filter(entry => {
+		const text = (entry.key || []).join(" ").toLowerCase();
+		return words.every(word => text.includes(word));
+	});
 	const shown = matching.sort(compareEntries).slice(0, rowLimit);
-	byId("rows").tBodies[0].replaceChildren(...shown.map(entryRow));
+	byId("rows").tBodies[0].replaceChildren(...shown.flatMap(entryRows));
 	byId("shown").textContent = `${formatCount(shown.length)} of ${formatCount(entries.length)} rows.`;
 	byId("more").hidden = shown.length === matching.length;
 	for (const column of tableColumns) {
@@ -155,15 +194,25 @@ function heading(column) {
 	return column.heading;
 }
 
+function markZoomInTable() {
+	byId("table-scope").hidden = !runs.some(isZoomed);
+	byId("table-scope").textContent = "This table cannot follow the zoom: it shows the whole run." +
+		(tableColumns.includes(trendColumn) ? " The stretch is shaded under \u201cwait over time\u201d." : "");
+	fillTable();
+}
+
 function showTable() {
+	byId("who-waited").hidden = !hasIntervals;
+	byId("change-choice").hidden = !comparing;
 	byId("table-help").textContent = (comparing ?
-		"Each cell shows after, and below it before. Grey bars are before. " : "") +
-		"Click a heading to sort, or a row for its histogram.";
+		"Each cell shows after, and below it before and the change. Grey bars are before. " : "") +
+		"A heading sorts, and a row opens its histogram.";
 	byId("rows").tHead.append(element("tr", "", ...tableColumns.map(heading)));
-	byId("filter").oninput = fillTable;
+	byId("filter").oninput = byId("by-change").onchange = fillTable;
 	byId("more").onclick = () => {
+		const firstNew = rowLimit;
 		rowLimit *= 4;
 		fillTable();
+		byId("rows").querySelectorAll("tr.row")[firstNew].focus();
 	};
-	fillTable();
 }

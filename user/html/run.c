@@ -1,210 +1,166 @@
 #include "html/run.h"
 
 #include <errno.h>
-#include <search.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdarg.h>
+#include <stdio.h>
 
-#include "base/array.h"
-
-static int merge_column(struct run_column *into, struct run_column *next)
+static void add_states(struct group_states *into, const struct group_states *later, double weight)
 {
+	for (size_t state = 0; state < STATES; state++)
+		into->ns[state] += later->ns[state] * weight;
+	if (later->reason) {
+		into->reason = later->reason;
+		into->role = later->role;
+	}
+}
+
+static int merge_column(void *into_item, void *next_item)
+{
+	struct run_column *into = into_item, *next = next_item;
 	int result = row_merge(&into->figures, &next->figures);
 
-	into->end_ns = next->end_ns;
-	into->measured_ns += next->measured_ns;
 	into->dropped += next->dropped;
 	if (next->worst_ns > into->worst_ns) {
 		into->worst = next->worst;
 		into->worst_ns = next->worst_ns;
 	}
 	for (size_t group = 0; group < RUN_MAX_GROUPS; group++)
-		for (size_t state = 0; state < STATES; state++)
-			into->state_ns[group][state] += next->state_ns[group][state];
+		add_states(&into->groups[group], &next->groups[group], 1);
 	row_release(&next->figures);
 	return result;
 }
 
-static int halve_columns(struct run *run)
+struct run run_empty(void)
 {
-	int result = 0;
-
-	run->column_count /= 2;
-	run->column_shift++;
-	for (size_t i = 0; i < run->column_count; i++) {
-		if (merge_column(&run->columns[2 * i], &run->columns[2 * i + 1]))
-			result = -ENOMEM;
-		run->columns[i] = run->columns[2 * i];
-	}
-	return result;
+	return (struct run){
+		.columns = { .item_size = sizeof(struct run_column),
+			     .limit = RUN_MAX_COLUMNS,
+			     .merge = merge_column },
+		.names = names_empty(RUN_NAME_BYTES),
+		.rows = HASH_MAP_OF(struct run_row, key),
+		.causes = causes_empty(),
+	};
 }
 
-static struct run_column *last_column(const struct run *run)
+int run_begin_interval(struct run *run, struct time_span span, uint64_t dropped, uint64_t discarded)
 {
-	return &run->columns[run->column_count - 1];
-}
+	int result = columns_add(&run->columns, span);
 
-int run_begin_interval(struct run *run, const struct table_totals *totals)
-{
-	struct run_column *column;
-
-	if (!run->columns)
-		run->columns = calloc(RUN_MAX_COLUMNS, sizeof(*run->columns));
-	if (!run->columns)
-		return -ENOMEM;
-	if (run->intervals >> run->column_shift == RUN_MAX_COLUMNS && halve_columns(run))
-		return -ENOMEM;
-	if (run->intervals >> run->column_shift == run->column_count)
-		run->columns[run->column_count++] =
-			(struct run_column){ .start_ns = totals->start_ns };
-
-	run->interval_ns = totals->end_ns - totals->start_ns;
-	run->intervals++;
-	run->measured_ns += run->interval_ns;
-	run->dropped += totals->dropped;
-	run->discarded += totals->discarded;
-	column = last_column(run);
-	column->end_ns = totals->end_ns;
-	column->measured_ns += run->interval_ns;
-	column->dropped += totals->dropped;
+	if (result)
+		return result;
+	run->interval = span;
+	run->dropped += dropped;
+	run->discarded += discarded;
+	((struct run_column *)run->columns.current)->dropped += dropped;
+	trend_add(&run->measured, run->columns.all.span, span, (double)span_length(span));
 	return 0;
 }
 
-static int compare_values(const void *left, const void *right)
+static struct run_row *row_for(struct run *run, const struct row_key *key)
 {
-	const struct run_row *a = left, *b = right;
-	int order = 0;
+	struct run_row *row;
 
-	for (size_t i = 0; i < KEY_FIELDS && !order; i++)
-		order = strcmp(a->values[i] ? a->values[i] : "", b->values[i] ? b->values[i] : "");
-	return order;
+	if (run->rows.count < RUN_MAX_ROWS)
+		return hash_map_find_or_add(&run->rows, key);
+	row = hash_map_find(&run->rows, key);
+	run->rows_overflowed |= !row;
+	return row ? row : &run->rest;
 }
 
-static void free_row(void *item)
+int run_add_row(struct run *run, const struct row_key *key, const struct row *figures)
 {
-	struct run_row *row = item;
-
-	for (size_t i = 0; i < KEY_FIELDS; i++)
-		free(row->values[i]);
-	row_release(&row->figures);
-	free(row);
-}
-
-static bool make_room_for_row(struct run *run)
-{
-	struct run_row **rows;
-
-	/* The array doubles each time that the count reaches a power of two. */
-	if (run->row_count & (run->row_count - 1))
-		return true;
-	rows = reallocarray(run->rows, MAX(2 * run->row_count, 1), sizeof(*rows));
-	if (rows)
-		run->rows = rows;
-	return rows;
-}
-
-static struct run_row *find_or_add_row(struct run *run, char *const values[KEY_FIELDS])
-{
-	struct run_row wanted, *row, **found;
-	bool copied = true;
-
-	memcpy(wanted.values, values, sizeof(wanted.values));
-	found = tfind(&wanted, &run->row_tree, compare_values);
-	if (found)
-		return *found;
-	row = make_room_for_row(run) ? calloc(1, sizeof(*row)) : NULL;
-	if (!row)
-		return NULL;
-	for (size_t i = 0; i < KEY_FIELDS; i++)
-		if (values[i] && !(row->values[i] = strdup(values[i])))
-			copied = false;
-	if (!copied || !tsearch(row, &run->row_tree, compare_values)) {
-		free_row(row);
-		return NULL;
-	}
-	return run->rows[run->row_count++] = row;
-}
-
-size_t run_row_trend(const struct run *run, struct run_row *row)
-{
-	uint64_t last = run->intervals - 1;
-
-	for (; last >> row->trend_shift >= TREND_SLOTS; row->trend_shift++)
-		for (size_t i = 0; i < TREND_SLOTS; i++)
-			row->trend[i] =
-				2 * i < TREND_SLOTS ? row->trend[2 * i] + row->trend[2 * i + 1] : 0;
-	return (last >> row->trend_shift) + 1;
-}
-
-int run_add_row(struct run *run, char *const values[KEY_FIELDS], const struct row *figures)
-{
-	struct run_row *row = find_or_add_row(run, values);
-	struct run_column *column = last_column(run);
+	struct run_column *column = run->columns.current;
+	struct run_row *row = row_for(run, key);
 
 	if (!row || row_merge(&row->figures, figures) || row_merge(&column->figures, figures) ||
 	    row_merge(&run->total.figures, figures))
 		return -ENOMEM;
-	row->trend[run_row_trend(run, row) - 1] += figures->sum_ns;
+	trend_add(&row->trend, run->columns.all.span, run->interval, (double)figures->sum_ns);
 	if (figures->sum_ns > column->worst_ns) {
-		column->worst = row;
+		column->worst = row == &run->rest ? NULL : row;
 		column->worst_ns = figures->sum_ns;
 	}
 	return 0;
 }
 
-int run_add_group(struct run *run, const char *name, const double shares[STATES])
+struct run_group *run_add_group(struct run *run, uint32_t name, const struct group_states *states)
 {
+	struct run_column *column = run->columns.current;
 	unsigned int group = 0;
 
-	while (group < run->group_count && strcmp(run->groups[group], name))
+	while (group < run->group_count && run->groups[group].name != name)
 		group++;
 	if (group == RUN_MAX_GROUPS)
-		return -E2BIG;
-	if (group == run->group_count) {
-		run->groups[group] = strdup(name);
-		if (!run->groups[group])
-			return -ENOMEM;
-		run->group_count++;
-	}
-	for (size_t state = 0; state < STATES; state++)
-		last_column(run)->state_ns[group][state] += shares[state] * run->interval_ns;
-	return 0;
+		return NULL;
+	if (group == run->group_count)
+		run->groups[run->group_count++].name = name;
+	add_states(&column->groups[group], states, (double)span_length(run->interval));
+	return &run->groups[group];
 }
 
-static int compare_waits(const void *left, const void *right)
+static int compare_waits(const void *left, const void *right, void *names)
 {
-	const struct run_row *a = *(struct run_row *const *)left;
-	const struct run_row *b = *(struct run_row *const *)right;
+	const struct run_row *a = *(void *const *)left, *b = *(void *const *)right;
 	int order = COMPARE(b->figures.sum_ns, a->figures.sum_ns);
 
-	return order ? order : compare_values(a, b);
+	for (size_t i = 0; i < KEY_FIELDS && !order; i++)
+		order = strcmp(names_text(names, a->key.values[i]),
+			       names_text(names, b->key.values[i]));
+	return order;
 }
 
-int run_rank_rows(struct run *run, size_t keep, struct run_row *rest)
+int run_rank_rows(struct run *run, size_t keep)
 {
-	if (run->row_count)
-		qsort(run->rows, run->row_count, sizeof(*run->rows), compare_waits);
-	for (size_t i = keep; i < run->row_count; i++) {
-		size_t slots = run_row_trend(run, run->rows[i]);
+	if (run->rows.count)
+		qsort_r(run->rows.items, run->rows.count, sizeof(void *), compare_waits,
+			&run->names);
+	trend_fit(&run->rest.trend, run->columns.all.span);
+	for (size_t i = keep; i < run->rows.count; i++) {
+		struct run_row *row = run->rows.items[i];
+		size_t slots = trend_fit(&row->trend, run->columns.all.span);
 
-		if (row_merge(&rest->figures, &run->rows[i]->figures))
+		if (row_merge(&run->rest.figures, &row->figures))
 			return -ENOMEM;
-		rest->trend_shift = run->rows[i]->trend_shift;
 		for (size_t slot = 0; slot < slots; slot++)
-			rest->trend[slot] += run->rows[i]->trend[slot];
+			run->rest.trend.amounts[slot] += row->trend.amounts[slot];
 	}
 	return 0;
+}
+
+void run_add_notice(struct run *run, const char *format, ...)
+{
+	char text[1024], *copy;
+	va_list args;
+
+	if (run->notices.count > RUN_MAX_NOTICES)
+		return;
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	copy = strdup(run->notices.count < RUN_MAX_NOTICES ? text : "there are more such faults");
+	if (copy && !vector_push(&run->notices, copy))
+		free(copy);
+}
+
+struct time_span run_span(const struct run *run)
+{
+	return span_union(run->columns.all.span, run->causes.span);
 }
 
 void run_release(struct run *run)
 {
-	tdestroy(run->row_tree, free_row);
-	for (size_t i = 0; i < run->column_count; i++)
-		row_release(&run->columns[i].figures);
-	for (size_t i = 0; i < run->group_count; i++)
-		free(run->groups[i]);
+	for (size_t i = 0; i < run->rows.count; i++)
+		row_release(&((struct run_row *)run->rows.items[i])->figures);
+	foreach (column, &run->columns.list)
+		row_release(&((struct run_column *)*column)->figures);
+	foreach (notice, &run->notices)
+		free(*notice);
+	free(run->notices.items);
 	row_release(&run->total.figures);
-	free(run->columns);
-	free(run->rows);
-	*run = (struct run){ 0 };
+	row_release(&run->rest.figures);
+	hash_map_release(&run->rows);
+	columns_release(&run->columns);
+	names_release(&run->names);
+	causes_release(&run->causes);
+	*run = run_empty();
 }

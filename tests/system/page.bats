@@ -1,0 +1,231 @@
+#!/usr/bin/env bats
+# The page of wakelat report, as a person uses it in Chromium. browser.js has the scripts' helpers.
+# bats file_tags=host-only,any-load
+
+load helpers
+load browser
+
+setup() {
+	command -v "${CHROMIUM:-chromium}" >/dev/null || skip "needs chromium"
+	command -v node >/dev/null || skip "needs node"
+	SAMPLE=$ROOT/tests/data/report/two-intervals.jsonl
+	cd "$TMP" || return
+}
+
+# For pictures: where a share of the time axis is, and the whole percents of it at which a pixel
+# between `top` and `top + height` is wanted, as [first, last, how many].
+PICTURES='
+	const xAt = (canvas, share) => LEFT + share * (canvas.width - LEFT - RIGHT);
+	const pointAt = (canvas, share) => {
+		const box = canvas.getBoundingClientRect();
+		return [box.left + xAt(canvas, share), box.top + 20];
+	};
+	const stretch = (canvas, top, height, wanted) => {
+		const found = [];
+		for (let percent = 0.5; percent < 100; percent++) {
+			const { data } = canvas.getContext("2d").getImageData(xAt(canvas, percent / 100), top, 1, height);
+			if (data.some((_, i) => i % 4 === 0 && data[i + 3] > 60 && wanted(...data.slice(i, i + 3))))
+				found.push(Math.floor(percent));
+		}
+		return [found[0], found.at(-1), found.length];
+	};
+	const warm = (red, green, blue) => red > blue + 30;
+	const tip = () => byId("tip").hidden ? "" : byId("tip").textContent;
+	const inWindow = node => (({ left, right }) => left >= 0 && right <= document.documentElement.clientWidth)(node.getBoundingClientRect());
+	const seen = {};'
+
+# look SCRIPT: runs it in run.html, and leaves what it put into `seen` in $OUT. The page must have
+# raised no error.
+look() {
+	in_browser run.html "$PICTURES $1; return seen;" >browser.json
+	check '.[0].errors == []' browser.json
+	jq -c .result browser.json >"$OUT"
+}
+
+@test "the table shows exact figures, and sorts, filters and opens rows by mouse and by key" {
+	"$WAKELAT" report "$SAMPLE" -o run.html
+	look '
+		const pids = () => cells().map(row => row[1]), buckets = () => texts("tr.detail td td:nth-child(2)");
+		seen.first = cells();
+		await click("pid"); seen.up = pids();
+		await press("Enter"); seen.down = pids();
+		await click("waits"); seen.most = pids()[0];
+		await click(all("tr.row td")[0]); seen.buckets = buckets();
+		await click("max"); seen.sortedOpen = buckets();
+
+		await press("Tab", "Tab"); seen.focused = document.activeElement.cells[1].textContent;
+		await press(" "); seen.closed = buckets();
+		await press("Enter"); seen.opened = buckets();
+		await press("Shift+Tab"); seen.back = document.activeElement.cells[1].textContent;
+		const cancelled = seen.cancelled = [];
+		addEventListener("keydown", event => {
+			if (event.defaultPrevented)
+				cancelled.push(event.key);
+			if (event.key === "F5")
+				event.preventDefault();
+		});
+		await resize(1300, 400); scrollTo(0, 0);
+		await press("F5", "ArrowDown", "PageDown"); await until(() => scrollY > 300);
+
+		await click(byId("filter")); await press(..." DB "); seen.filtered = pids();
+		seen.notices = texts("#runs .notice");'
+	check '.[0].first[0][0:2] == ["a\\x0ab", "10"]'
+	check '.[0].first[1][0:5] == ["db", "7", "14", "114 µs", "11.3%"]'
+	check '.[0] | .up == ["7", "8", "10"] and .down == ["10", "8", "7"] and .most == "7"'
+	check '.[0] | [.buckets, .sortedOpen, .opened] | all(. == ["4", "0", "0", "0", "10"])'
+	check '.[0] | .focused == "7" and .closed == [] and .back == "10" and .cancelled == []'
+	check '.[0].filtered == ["7", "8"]'
+	check '.[0].notices | length == 1 and (.[0] | test("2 waits found no room"))'
+}
+
+@test "names that look like markup stay text, and the page loads nothing" {
+	{
+		"$PROGRAMS/make_run" 3 8
+		jq -ncf "$ROOT/tests/data/report/incidents.jq" | sed -E 's/(shop.api|batch.service|main|stall-|It waited)/<img src=x onerror=alert(2)>/g'
+	} >'<img src=x onerror=alert(1)>'
+	"$WAKELAT" report '<img src=x onerror=alert(1)>' -o run.html
+	look '
+		await click(all(".stalls button")[0]);
+		Object.assign(seen, { names: cells().map(row => row[0]), title: document.title, tip: tip(),
+			markup: all("img, td b, td script, [src], [href]").length })'
+	check '.[0].names | contains(["<script>", "</script><b>", "a\"b\\x5cc\\x0a\\xff"])'
+	check '.[0] | .markup == 0 and .title == "wakelat: <img src=x onerror=alert(1)>" and (.tip | contains("<img"))'
+	grep -q "default-src 'none'" run.html
+}
+
+@test "an hour's delay shows at one place in all pictures, and mouse and keys zoom into it" {
+	"$PROGRAMS/make_run" 3600 3 >run.jsonl
+	sed -n '1441,1980p' run.jsonl | "$WAKELAT" report - | grep '^{"type":"page"' >delay.json
+	"$WAKELAT" report run.jsonl -o run.html
+	look '
+		const [heat, lines, states] = all("canvas"), zoomed = () => !byId("unzoom").disabled;
+		const drag = async (from, to, button, down = 0) => {
+			const [x, y] = pointAt(heat, to);
+			await mouse("mousePressed", ...pointAt(heat, from), button);
+			await mouse("mouseMoved", x - 20, y + down, button);
+			seen.early ||= zoomed();
+			await mouse("mouseMoved", x, y + down, button);
+			await mouse("mouseReleased", x, y + down, button);
+		};
+		Object.assign(seen, { heat: stretch(heat, 40, 20, warm), lines: stretch(lines, 0, 60, warm),
+			states: stretch(states, 20, 1, red => red > 200) });
+		await mouse("mouseMoved", ...pointAt(heat, 0.5001)); seen.tip = tip();
+		await drag(0.41, 0.54, "right"); seen.byRightButton = zoomed();
+		await drag(0.41, 0.54, "left", -150); seen.dragged = stretch(heat, 40, 20, warm);
+		seen.tableScope = byId("table-scope").checkVisibility() && byId("table-scope").textContent;
+		await click("Show the whole run"); seen.whole = stretch(heat, 40, 20, warm);
+
+		await press("Home", ...Array(41).fill("ArrowRight")); seen.keyTip = tip();
+		await press(...Array(12).fill("Shift+ArrowRight"), "Enter"); seen.keyed = stretch(heat, 40, 20, warm);
+		const length = viewLength(runs[0]);
+		await press("+"); seen.closer = length / viewLength(runs[0]);
+		await press("-", "-"); seen.wider = viewLength(runs[0]) / length;
+		await press("Escape"); seen.escaped = stretch(heat, 40, 20, warm);
+		await press("Tab"); seen.left = [document.activeElement.id, tip()];
+
+		zoom(runs[0], 1440, 1980);
+		Object.assign(seen, { figures: waitsInView(runs[0]), cards: texts("#figures b"), scope: texts("#figures-scope")[0] });'
+	check '.[0] | [.heat, .lines, .states, .whole, .escaped] | all(. == [40, 54, 15])'
+	check '.[0] | .dragged == [0, 99, 100] and .keyed == .dragged and .byRightButton == false and .early == false'
+	check '.[0] | [.closer, .wider] | all(. - 2 | fabs < 1e-6)'
+	check '.[0].tip | test("^10:(29:5|30:0).*waited most: redis-server 990\nredis: off \\(nobody spins\\) 90.0%.*kept other threads from a CPU"; "p")'
+	check '.[0] | (.keyTip | test("^10:2[45].*waited most: redis-server"; "p")) and .left == ["filter", ""]'
+	check '.[0] | (.tableScope | test("cannot follow the zoom")) and .scope == "These figures are for 10:24:00 to 10:33:00."'
+	# The cards of a stretch are those of a page that was made from that stretch alone.
+	check ".[0].figures as \$zoomed | $(jq -c '.runs[0].total | del(.log2, .trend)' delay.json) |
+		length == 8 and (to_entries | all(.value - \$zoomed[.key] | fabs < 1))"
+	check ".[0].cards[0] | gsub(\",\"; \"\") == \"$(jq '.runs[0].total.count' delay.json)\""
+}
+
+@test "a governor's page is in words, follows the theme, and fits a narrow window" {
+	"$PROGRAMS/make_run" 60 3 >run.jsonl
+	"$WAKELAT" report run.jsonl -o run.html
+	look '
+		const [heat, , states] = all("canvas"), brightness = colour => colour[0] + colour[1] + colour[2];
+		// The legend ends with the colour of the most waits, which are those of about 6 us.
+		const extremes = () => [
+			getComputedStyle(all(".ramp")[0]).backgroundImage.match(/rgb\(.*?\)/g).at(-1).match(/\d+/g).map(Number),
+			heat.getContext("2d").getImageData(xAt(heat, 0.1), 253 - 246 * logPosition(6000, heatScale.low, heatScale.high), 1, 1).data,
+		].map(brightness);
+		seen.words = texts("#governors")[0];
+		seen.light = extremes(); await theme("dark"); seen.dark = extremes();
+
+		await resize(420, 800);
+		const scroller = byId("rows").parentNode;
+		states.scrollIntoView({ block: "center" });
+		await mouse("mouseMoved", ...pointAt(states, 0.5));
+		seen.tipFits = tip().includes("redis: off") && inWindow(byId("tip")) && byId("tip").scrollWidth <= byId("tip").clientWidth;
+		scroller.scrollLeft = 10000;
+		await click(all("tr.row")[0].lastChild);
+		seen.scrolled = scroller.scrollLeft > 200;
+		seen.visible = [all("tr.row td")[0], all("tr.detail .name")[0], all("tr.detail table")[0]].map(inWindow);
+		seen.pageFits = document.documentElement.scrollWidth <= 420;'
+	check '.[0].words | test("Should redis spin\\?Not proven.*1.04 times the progress.*0.97 and 1.11.*76.5% both \\(dispatcher and workers spin\\).*off \\(nobody spins\\).*passed its trial")'
+	check '.[0] | (.light | all(. < 300)) and (.dark | all(. > 500))'
+	check '.[0] | .tipFits and .scrolled and .visible == [true, true, true] and .pageFits'
+}
+
+@test "two runs are paired by name, sort by change with gone rows last, and fit a laptop" {
+	local keys='.rows[] |= . + {cgroup: "/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod0123456789abcdef.slice", kind: "woken"}'
+	"$PROGRAMS/make_run" 40 3 | jq -c "$keys" >before.jsonl
+	"$PROGRAMS/make_run" 20 2 calm | jq -c "$keys" >after.jsonl
+	"$WAKELAT" report before.jsonl after.jsonl -o run.html
+	look '
+		const marks = row => all("td", row).map(cell => cell.querySelector("span")?.className || "");
+		const names = () => cells().map(row => row[0]), scroller = byId("rows").parentNode;
+		seen.titles = texts("h3");
+		seen.rows = Object.fromEntries(all("tr.row").map((row, i) => [names()[i], { cells: cells()[i].slice(3), marks: marks(row).slice(3) }]));
+		await resize(1366, 768); seen.fits = scroller.scrollWidth <= scroller.clientWidth;
+		await click("p99"); seen.down = names();
+		await click("p99"); seen.up = names();
+		await click("wait time/s"); await click(byId("by-change")); seen.worstChange = names();
+		await click("wait time/s"); seen.bestChange = names();'
+	check '.[0].titles == ["Before: before.jsonl", "After: after.jsonl"] and .[0].fits'
+	check '.[0].rows | keys == ["nginx", "postgres", "redis-server"]'
+	check '.[0].rows["redis-server"] | .marks[5] == "better" and (.cells[5] | test("µs.* ms.*× less"))'
+	check '.[0].rows | .nginx.marks[0:5] == ["", "", "", "", ""] and (.postgres.cells[0] | startswith("–"))'
+	check '.[0] | [.down, .worstChange] | all(. == ["nginx", "redis-server", "postgres"])'
+	check '.[0] | [.up, .bestChange] | all(. == ["redis-server", "nginx", "postgres"])'
+}
+
+@test "causes, culprits and stalls share a time axis, and their tables follow the zoom and the waiter" {
+	jq -ncf "$ROOT/tests/data/report/incidents.jq" >run.jsonl
+	"$WAKELAT" report run.jsonl -o run.html
+	look '
+		const [causes, culprits, stalls] = all("canvas"), behind = () => cells(".behind tbody tr").map(row => row.slice(0, 4));
+		const purple = (red, green, blue) => red > green + 40 && blue > red;
+		Object.assign(seen, { head: texts("#runs")[0], findings: texts("#findings li b"), cards: texts("#figures b"),
+			contention: stretch(causes, 100, 1, warm), throttled: stretch(causes, 20, 1, purple),
+			batch: stretch(culprits, 100, 1, (red, green, blue) => blue > red + 100),
+			unrecorded: stretch(causes, 20, 40, (red, green, blue) => Math.abs(red - green) < 20),
+			stalls: stretch(stalls, 0, 120, purple), behind: behind(), longest: cells(".stalls tbody tr")[0] });
+		await mouse("mouseMoved", ...pointAt(causes, 0.25)); seen.tip = tip();
+
+		all(".stalls button")[0].focus(); await press("Enter");
+		Object.assign(seen, { stallTip: tip(), zoomedBehind: behind(), zoomedStalls: all(".stalls tbody tr").length });
+		await press("Escape", "Shift+Tab", "ArrowDown", "ArrowDown");
+		Object.assign(seen, { chosenBehind: behind(), chosenCards: texts("#figures b"), chosen: stretch(causes, 100, 1, warm) });
+		await resize(420, 800); seen.pageFits = document.documentElement.scrollWidth <= 420;'
+	check '.[0] | (.head | test("55 min recorded, of 60 min")) and .findings == ["neighbours", "throttled", "stall"]'
+	check '.[0].cards == ["276 s", "contention", "batch.service", "31", "200 ms"]'
+	check '.[0] | .contention == [17, 32, 16] and .batch == .contention and .throttled == [67, 74, 8]'
+	check '.[0] | .unrecorded == [42, 49, 8] and .stalls[1] == 74 and (.stalls[0] == 66 or .stalls[0] == 67)'
+	check '.[0].behind | .[0] == ["shop/api", "batch.service", "contention", "120 s"] and length == 5'
+	check '.[0].longest == ["shop/api", "10:50:05.000", "200 ms", "main (9)", "contention", "backup.service 200 ms", "stall-3005.pftrace"]'
+	check '.[0].tip | test("contention 2.5 s.*2 s\tshop/api behind batch.service"; "p")'
+	check '.[0] | (.stallTip | test("Stall of 200 ms.*behind backup.service"; "p")) and .zoomedStalls == 1'
+	check '.[0].zoomedBehind == [["shop/api", "backup.service", "contention", "200 ms"]]'
+	check '.[0] | (.chosenBehind | map(.[0, 2]) == ["postgresql.service", "throttled"]) and .chosen[2] == 0'
+	check '.[0] | .chosenCards[0:3] == ["120 s", "throttled", "none"] and .pageFits'
+}
+
+@test "a file cut in mid-line gives its whole lines and a warning; a run without waits is a page" {
+	{
+		jq -c '.rows = []' "$SAMPLE"
+		head -c 100 "$SAMPLE"
+	} >cut.jsonl
+	run -0 "$WAKELAT" report cut.jsonl -o run.html
+	[[ $output == "wakelat: cut.jsonl: line 3 is cut short and is left out" ]]
+	look 'seen.head = texts("#runs")[0]'
+	check '.[0].head | test("2 s in 2 reports.*line 3 is cut short")'
+}

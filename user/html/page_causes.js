@@ -1,0 +1,221 @@
+// What why and slow found: findings, who was behind whom, stalls, and where each waiter's time went.
+"use strict";
+
+const CAUSE_TEXTS = new Map([
+	["contention", "other threads held its CPU"],
+	["throttled", "its cgroup was over its CPU quota"],
+	["budget", "it had used up its real-time budget"],
+	["interrupts", "interrupt handlers held its CPU"],
+	["steal", "the hypervisor held its CPU"],
+	["idle", "an idle CPU had yet to wake"],
+]);
+const FIRST_ROWS = 10;
+const causeColour = cause => CAUSE_TEXTS.has(cause) ? `cause-${cause}` : "other";
+const hasCauses = run => run.causes.reports > 0 || run.causes.stalls.length > 0;
+
+// The one waiter whose causes are shown, or null for all.
+let chosenWaiter = null;
+const ofChosen = things => chosenWaiter === null ? things : things.filter(thing => thing.waiter === chosenWaiter);
+
+// Replaces each name's number by its text.
+function unpackCauses({ names, columns, stalls, waiters }) {
+	const resolve = (things, ...fields) =>
+		things.forEach(thing => fields.forEach(field => thing[field] = names[thing[field]]));
+	for (const column of columns)
+		column.shares = Array.from({ length: column.shares.length / 5 }, (_, i) => {
+			const [waiter, cause, culprit, own, ns] = column.shares.slice(5 * i, 5 * i + 5);
+			return { waiter: names[waiter], cause: names[cause], culprit: names[culprit], own, ns };
+		});
+	resolve(stalls, "waiter", "thread", "cause", "trace");
+	resolve([...waiters, ...waiters.flatMap(w => w.parts), ...stalls.flatMap(s => s.culprits)], "name");
+	resolve(waiters.flatMap(waiter => waiter.findings), "kind");
+}
+runs.forEach(run => unpackCauses(run.causes));
+
+// Sums the `ns` of the things that have the same key. Each sum looks like its first; largest first.
+function sumBy(things, keyOf) {
+	const sums = new Map();
+	for (const thing of things) {
+		const key = keyOf(thing);
+		if (sums.has(key))
+			sums.get(key).ns += thing.ns;
+		else
+			sums.set(key, { ...thing });
+	}
+	return [...sums.values()].sort((a, b) => b.ns - a.ns);
+}
+
+const byCause = shares => sumBy(shares, share => share.cause);
+const byCulprit = shares => sumBy(shares.filter(share => share.culprit), share => share.culprit);
+const stallsInView = run => ofChosen(inView(run, run.causes.stalls));
+
+// Without a report of why, the stalls are all that is known.
+function sharesOfStall({ waiter, cause, ns, culprits }) {
+	const rest = ns - total(culprits.map(culprit => culprit.ns));
+	return [...culprits.map(({ name, ns }) => ({ waiter, cause: "contention", culprit: name, ns })),
+		...(rest > 0 ? [{ waiter, cause, culprit: "", ns: rest }] : [])];
+}
+
+function sumCauses(run) {
+	const columns = inView(run, run.causes.columns), stalls = stallsInView(run);
+	const shares = run.causes.reports ? ofChosen(columns.flatMap(column => column.shares)) :
+		stalls.flatMap(sharesOfStall);
+	return {
+		columns, stalls, shares,
+		sum_ns: total(shares.map(share => share.ns)),
+		measured_s: run.causes.reports ? total(columns.map(c => c.measured_s)) : run.view[1] - run.view[0],
+		cause: byCause(shares)[0]?.cause || "",
+		culprit: byCulprit(shares)[0]?.culprit || "",
+	};
+}
+
+function linkButton(text, action) {
+	return Object.assign(element("button", "link", text), { onclick: action });
+}
+
+// Appends the first items to `parent`. Returns a button for more, which hides itself at the end.
+function appendSome(parent, items, nodeOf, first = FIRST_ROWS) {
+	const button = element("button");
+	const append = count => {
+		const from = parent.children.length, nodes = items.slice(from, from + count).map(nodeOf);
+		parent.append(...nodes);
+		button.textContent = `Show more (${formatCount(items.length - parent.children.length)} left)`;
+		button.hidden = parent.children.length === items.length;
+		return nodes[0];
+	};
+	button.onclick = () => Object.assign(append(4 * parent.children.length), { tabIndex: -1 }).focus();
+	append(first);
+	return button;
+}
+
+// `columns` is a list of [title, class, function from an item to its cell's content].
+function listing(id, title, help, columns, items) {
+	const body = element("tbody");
+	const head = element("tr", "", ...columns.map(([text, className]) => element("th", className, text)));
+	const more = appendSome(body, items, item => element("tr", "",
+		...columns.map(([, className, content]) => element("td", className, ...[content(item)].flat()))));
+	return element("div", id, element("h2", "", title), element("p", "faint", help),
+		items.length ? element("div", "scroll", element("table", "", element("thead", "", head), body)) :
+			element("p", "", "None."), more);
+}
+
+function stack(parts) {
+	return element("div", "stack", ...parts.map(([share, colour]) => {
+		const part = element("i");
+		part.style.width = `${100 * share}%`;
+		part.style.background = `var(--${colour})`;
+		return part;
+	}));
+}
+
+const causeLabel = cause => cause ? [swatch(causeColour(cause)), cause] : "\u2013";
+
+function behindListing(run, { columns, shares, sum_ns }) {
+	const pairs = sumBy(shares, share => `${share.waiter}\n${share.cause}\n${share.culprit}\n${share.own}`);
+	const scope = !run.causes.reports ? "Within the stalls alone" :
+		isZoomed(run) ? `For ${describeStretch(run, columns)}` : "For the whole run";
+	const holder = ({ cause, culprit, own }) => culprit ?
+		[culprit, element("span", "faint", own ? " (its own threads)" : "")] :
+		element("span", "faint", CAUSE_TEXTS.get(cause) || "it could not be seen");
+	return listing("behind", "Who was behind whom",
+		`${scope}. Blame goes by the time that the culprit held the CPU.`, [
+			["waiter", "text", pair => pair.waiter],
+			["behind", "text", holder],
+			["cause", "words", pair => causeLabel(pair.cause)],
+			["time", "", pair => formatTime(pair.ns)],
+			["of all waiting", "", pair => formatShare(pair.ns / sum_ns)],
+			["", "picture", pair => stack([[pair.ns / pairs[0].ns, causeColour(pair.cause)]])],
+		], pairs);
+}
+
+const stallThread = stall => stall.thread ? `${stall.thread} (${stall.tid})` : "";
+const stallLength = stall => formatTime(stall.ns) + (stall.open ? ", not yet over" : "");
+const stallCulprits = stall => stall.culprits.map(({ name, ns }) => `${name} ${formatTime(ns)}`).join(", ");
+
+function stallListing(run, stalls) {
+	const { stalls_seen, stalls: kept, every_stall } = run.causes;
+	const help = [isZoomed(run) ? "In the stretch shown, longest first." : "Longest first.",
+		every_stall ? "" : "Each is the longest of its report; slow lists them all.",
+		stalls_seen > kept.length ?
+			`The page holds the ${formatCount(kept.length)} longest of ${formatCount(stalls_seen)}.` : ""];
+	const ifAny = (field, column) => kept.some(stall => stall[field]) ? [column] : [];
+	return listing("stalls", "Stalls", help.join(" "), [
+		["waiter", "text", stall => stall.waiter],
+		["until", "", stall => linkButton(clockAt(run, stall.end_s, true), () => goTo(run, stall))],
+		["length", "", stallLength],
+		...ifAny("thread", ["thread", "text", stallThread]),
+		...ifAny("cause", ["cause", "words", stall => causeLabel(stall.cause)]),
+		["behind", "text", stall => stallCulprits(stall) || "\u2013"],
+		...ifAny("trace", ["trace", "text", stall => stall.trace]),
+	], stalls);
+}
+
+const partNs = (waiter, name) => waiter.parts.find(part => part.name === name)?.ns || 0;
+
+function waiterListing(run) {
+	const waiters = run.causes.waiters.filter(waiter => chosenWaiter === null || waiter.name === chosenWaiter)
+		.sort((a, b) => partNs(b, "waiting") - partNs(a, "waiting"));
+	const share = (waiter, name) => partNs(waiter, name) / (total(waiter.parts.map(part => part.ns)) || 1);
+	const blocked = waiter => waiter.parts.filter(({ name }) => name !== "running" && name !== "waiting")
+		.sort((a, b) => b.ns - a.ns).slice(0, 3)
+		.map(({ name }) => `${name} ${formatShare(share(waiter, name))}`).join(", ");
+	return listing("waiters", "Where the time went",
+		(isZoomed(run) ? "This table cannot follow the zoom. " : "") +
+		"Shares of the threads' time, over all of a waiter's reports.", [
+			["waiter", "text", waiter => waiter.name],
+			["reports", "", waiter => formatCount(waiter.reports)],
+			["waits", "", waiter => formatTotal(waiter.count)],
+			["worst p99", "", waiter => formatTime(waiter.worst_p99_ns)],
+			["max", "", waiter => formatTime(waiter.max_ns)],
+			["running", "", waiter => formatShare(share(waiter, "running"))],
+			["waiting", "", waiter => formatShare(share(waiter, "waiting"))],
+			["blocked on", "words", waiter => blocked(waiter) || "\u2013"],
+		], waiters);
+}
+
+function showCauses() {
+	byId("causes").replaceChildren(...runs.filter(hasCauses).flatMap(run => {
+		const sums = sumCauses(run), listings = [behindListing(run, sums)];
+		if (run.causes.stalls.length)
+			listings.push(stallListing(run, sums.stalls));
+		if (run.causes.waiters.length)
+			listings.push(waiterListing(run));
+		if (comparing)
+			listings.forEach(node => node.firstChild.append(`, ${RUN_TITLES[runs.indexOf(run)].toLowerCase()}`));
+		return listings;
+	}));
+}
+
+function findingItem(run, finding) {
+	const when = linkButton(describeStretch(run, [finding]), () => goTo(run, finding));
+	return element("li", "", nameNode(finding.waiter), ": ", element("b", "", finding.kind),
+		element("span", "faint", `, ${formatTime(finding.ns)} in ${counted(finding.reports, "report")}; `,
+			finding.reports > 1 ? "worst at " : "at ", when),
+		element("p", "", finding.text));
+}
+
+function showFindings(run) {
+	const { waiters, has_findings, is_history } = run.causes, list = element("ol");
+	if (!has_findings && !is_history)
+		return;
+	const findings = waiters.flatMap(({ name, findings }) => findings.map(one => ({ ...one, waiter: name })));
+	const more = appendSome(list, findings.sort((a, b) => b.ns - a.ns), one => findingItem(run, one), 5);
+	byId("findings").append(element("div", "panel",
+		element("h2", "", comparing ? `Findings, ${RUN_TITLES[runs.indexOf(run)].toLowerCase()}` : "Findings"),
+		findings.length ? list : element("p", "", "None in the time that was recorded."), more,
+		element("p", "faint", is_history ? "A history keeps a workload's waits only for the periods " +
+			"in which it had a finding, so the figures below leave out ordinary waiting." : "")));
+}
+
+function showWaiterChoice() {
+	const shares = runs.flatMap(run => sumCauses(run).shares);
+	const names = [...new Set([...sumBy(shares, share => share.waiter).map(sum => sum.waiter),
+		...runs.flatMap(run => run.causes.waiters.map(waiter => waiter.name))])];
+	byId("waiter-choice").hidden = names.length < 2;
+	for (const name of ["all waiters", ...names])
+		byId("waiter").append(element("option", "", name));
+	byId("waiter").onchange = () => {
+		chosenWaiter = names[byId("waiter").selectedIndex - 1] ?? null;
+		refresh();
+	};
+}

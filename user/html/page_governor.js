@@ -1,0 +1,88 @@
+// A governor's states, reasons and verdict, in words.
+"use strict";
+
+const STATE_TEXTS = new Map([
+	["off", "nobody spins"],
+	["dispatcher", "the dispatcher spins"],
+	["worker", "the workers spin"],
+	["trial-dispatcher", "both spin, the dispatcher on trial"],
+	["trial-worker", "both spin, the workers on trial"],
+	["both", "dispatcher and workers spin"],
+]);
+
+const REASON_TEXTS = new Map([
+	["backoff-over", "was tried again after a pause"],
+	["load-changed", "was tried, as the load changed"],
+	["trial-passed", "passed its trial"],
+	["slows-other-role", "slowed the other role's wakeups"],
+	["spins-lost", "cost more than it won"],
+	["others-wait", "kept other threads from a CPU"],
+	["costs-cpu", "added too much CPU time to a light load"],
+	["unused", "was hardly used"],
+]);
+
+const VERDICT_TEXTS = new Map([
+	["spin", "Yes: spinning pays."],
+	["spin-at-times", "At times: spinning paid in part of the run."],
+	["unproven", "Not proven: the run could not show that spinning gains anything over parking."],
+	["try", "Perhaps: enough waits are short. Run without --never to find out."],
+	["few-waits", "No: it waits too seldom for that to matter."],
+	["one-cpu", "No: on one CPU a spinner holds up the thread that it waits for."],
+	["long-waits", "No: most of its waits outlast a spin."],
+	["spins-fail", "No: its waits are short, but spins were lost or cost too much."],
+	["unknown", "Unknown: it reported no waits."],
+]);
+
+const stateText = state => STATE_TEXTS.get(state) || state;
+const stateLabel = state => `${state} (${stateText(state)})`;
+
+function reasonText({ reason, role }) {
+	if (!reason || reason === "none")
+		return "";
+	const whose = role === "dispatcher" ? "the dispatcher's " : role === "worker" ? "the workers' " : "";
+	return REASON_TEXTS.has(reason) ? `${whose}spinning ${REASON_TEXTS.get(reason)}` : reason;
+}
+
+function gainText({ gain, gain_of, gain_low, gain_high }) {
+	if (gain === null)
+		return "No gain was measured.";
+	const what = gain_of === "progress" ? "the progress" : `the ${gain_of}`;
+	const bounded = gain_low !== null && gain_high !== null;
+	return `Spinning gave ${gain.toFixed(2)} times ${what} of parking` +
+		(bounded ? ` (between ${gain_low.toFixed(2)} and ${gain_high.toFixed(2)}).` : ".") +
+		(bounded && gain_low <= 1 && gain_high >= 1 ? " That range includes 1, which is no change." : "") +
+		(gain_of === "handoffs" ? " Handoffs only stand in for finished work." : "");
+}
+
+function verdictText(group) {
+	if (!group.verdict)
+		return ["The run has no closing report, so there is no verdict."];
+	const cost = group.spinning_cpus === null || group.parked_cpus === null ? "" :
+		` It used ${group.spinning_cpus.toFixed(2)} CPUs spinning, and ${group.parked_cpus.toFixed(2)} parked.`;
+	return [element("b", "", VERDICT_TEXTS.get(group.verdict) || `Verdict: ${group.verdict}.`),
+		` ${gainText(group)}${cost}`];
+}
+
+// The share of its time that a group spent in each state, over some columns.
+function stateShares(columns, group) {
+	const seconds = report.states.map((_, state) =>
+		total(columns.map(column => column.groups[group].shares[state] * column.measured_s)));
+	const all = total(seconds);
+	return report.states.map((state, i) => ({ state, share: all ? seconds[i] / all : 0 }));
+}
+
+function showGovernors(run) {
+	run.groups.forEach((group, index) => {
+		const states = stateShares(run.columns, index).filter(({ share }) => share);
+		const reason = run.columns.map(column => reasonText(column.groups[index])).findLast(Boolean);
+		byId("governors").append(element("div", "panel",
+			element("h2", "", `Should ${group.name} spin?` +
+				(comparing ? ` (${RUN_TITLES[runs.indexOf(run)].toLowerCase()})` : "")),
+			element("p", "", ...verdictText(group)),
+			element("ul", "", ...states.sort((a, b) => b.share - a.share).map(({ state, share }) =>
+				element("li", "", swatch(`state-${state}`), `${formatShare(share)} ${stateLabel(state)}`))),
+			element("p", "", reason ? `The last change of state came because ${reason}.` : ""),
+			element("p", "faint", "A thread that spins polls for its next piece of work, which costs " +
+				"CPU time. One that parks sleeps, and has to be woken. The dispatcher hands work to the workers.")));
+	});
+}

@@ -1,0 +1,212 @@
+// Picks a moment or a stretch of a run's pictures, by pointer or by keyboard, and describes it.
+"use strict";
+
+const KEY_STOPS = 100; // an arrow key crosses the view in at most this many steps
+const NEAR_PIXELS = 5;
+
+const plotWidth = run => run.section.clientWidth - LEFT - RIGHT;
+const viewLength = run => run.view[1] - run.view[0];
+const secondsAt = (run, x) => run.view[0] + x / plotWidth(run) * viewLength(run);
+const pixelAt = (run, at) => Math.min(1, Math.max(0, (at - run.view[0]) / viewLength(run))) * plotWidth(run);
+const columnAt = (columns, at) => columns.find(column => column.start_s <= at && at <= column.end_s);
+const columnTitle = (run, column) =>
+	`${clockAt(run, column.start_s, secondsOf(column) < 0.9)} UTC, ${formatDuration(secondsOf(column))}`;
+
+function describeWaits(run, column) {
+	const lines = [columnTitle(run, column),
+		counted(column.count, "wait") + (column.dropped ? `, ${formatCount(column.dropped)} dropped` : "")];
+	if (column.count)
+		lines.push(...PERCENTILES.map(name => `${name}\t${formatTime(column[name + "_ns"])}`));
+	if (column.worst)
+		lines.push(`waited most: ${column.worst.join(" ")}`);
+	column.groups.forEach((states, group) => {
+		const shares = stateShares([column], group).filter(({ share }) => share);
+		if (shares.length)
+			lines.push(`${run.groups[group].name}: ` +
+				shares.map(({ state, share }) => `${stateLabel(state)} ${formatShare(share)}`).join(", "));
+		if (reasonText(states))
+			lines.push(`last change: ${reasonText(states)}`);
+	});
+	return lines.join("\n");
+}
+
+function describeCauses(run, column) {
+	const shares = ofChosen(column.shares);
+	const pairs = sumBy(shares, share => `${share.waiter}\n${share.culprit || share.cause}`).slice(0, 4);
+	return [columnTitle(run, column),
+		byCause(shares).slice(0, 4).map(({ cause, ns }) => `${cause} ${formatTime(ns)}`).join(", ") ||
+			(run.causes.is_history ? "no waiting with a finding" : "no waiting"),
+		...pairs.map(({ waiter, cause, culprit, ns }) =>
+			`${formatTime(ns)}\t${waiter}${culprit ? ` behind ${culprit}` : `: ${cause}`}`)].join("\n");
+}
+
+function describeStall(run, stall) {
+	return [`Stall of ${stallLength(stall)}, until ${clockAt(run, stall.end_s, true)} UTC`,
+		[stall.waiter, stallThread(stall), stall.cause].filter(Boolean).join(", "),
+		stall.culprits.length ? `behind ${stallCulprits(stall)}` : ""].filter(Boolean).join("\n");
+}
+
+// Without `stall`, the longest one near that moment is described.
+function describeMoment(run, at, stall) {
+	const near = NEAR_PIXELS * viewLength(run) / plotWidth(run);
+	const waits = columnAt(run.columns, at), causes = columnAt(run.causes.columns, at);
+	stall ??= stallsInView(run).find(one => one.start_s - near <= at && at <= one.end_s + near);
+	return [waits && describeWaits(run, waits), causes && describeCauses(run, causes),
+		stall && describeStall(run, stall)].filter(Boolean).join("\n\n") ||
+		`${clockAt(run, at, viewLength(run) < 10)} UTC: nothing recorded`;
+}
+
+// Beside the point, on whichever side has room, and never outside the window.
+function showTip(x, y, text) {
+	const tip = byId("tip"), { clientWidth, clientHeight } = document.documentElement;
+	tip.hidden = false;
+	tip.textContent = text;
+	const place = (at, size, room) =>
+		Math.max(4, Math.min(at + 16 + size < room ? at + 16 : at - 16 - size, room - size - 4));
+	tip.style.left = `${place(x, tip.offsetWidth, clientWidth)}px`;
+	tip.style.top = `${place(y, tip.offsetHeight, clientHeight)}px`;
+}
+
+function showCursor(run, from, to) {
+	const [left, right] = [from, to].map(at => pixelAt(run, at)).sort((a, b) => a - b);
+	run.cursor.hidden = false;
+	Object.assign(run.cursor.style, { top: `${run.plots[0].canvas.offsetTop}px`,
+		left: `${LEFT + left}px`, width: `${right - left + 1}px` });
+}
+
+function hideMoment(run) {
+	run.cursor.hidden = byId("tip").hidden = true;
+}
+
+function followPointer(run) {
+	const section = run.section;
+	const offset = event => Math.min(plotWidth(run),
+		Math.max(0, event.clientX - section.getBoundingClientRect().left - LEFT));
+	const point = event => {
+		const at = secondsAt(run, offset(event));
+		showCursor(run, run.dragStart ?? at, at);
+		showTip(event.clientX, event.clientY, describeMoment(run, at));
+	};
+
+	// The capture lets a drag leave the pictures and end anywhere.
+	section.onpointerdown = event => {
+		if (event.button === 0) {
+			run.dragStart = secondsAt(run, offset(event));
+			run.picked = run.pickStart = null;
+			section.setPointerCapture(event.pointerId);
+			point(event);
+		}
+	};
+	section.onpointermove = point;
+	section.onpointerup = event => {
+		const start = run.dragStart ?? null, end = secondsAt(run, offset(event));
+		run.dragStart = null;
+		if (start !== null && Math.abs(offset(event) - pixelAt(run, start)) > NEAR_PIXELS) {
+			hideMoment(run);
+			zoom(run, Math.min(start, end), Math.max(start, end));
+		}
+	};
+	section.onpointercancel = () => {
+		run.dragStart = null;
+		hideMoment(run);
+	};
+	// A finger leaves as it lifts, and what it tapped is still wanted.
+	section.onpointerleave = event => {
+		if (event.pointerType !== "touch")
+			hideMoment(run);
+	};
+}
+
+// What the arrow keys step through: reports and stalls. Where many are close, the worst stands for
+// them, so that a spike can always be reached.
+function keyStops(run) {
+	const [from, to] = run.view, worst = new Map();
+	const stop = (thing, weight, stall) => ({ ...thing, weight, stall,
+		at: stall ? Math.min(thing.end_s, to) : (Math.max(thing.start_s, from) + Math.min(thing.end_s, to)) / 2 });
+	const reports = run.intervals ? inView(run, run.columns).map(column => stop(column, column.max_ns)) :
+		inView(run, run.causes.columns).map(column => stop(column, waitRate(column)));
+	for (const one of [...reports, ...stallsInView(run).map(stall => stop(stall, stall.ns, stall))]) {
+		const slot = `${Math.floor((one.at - from) / viewLength(run) * KEY_STOPS)} ${!one.stall}`;
+		if (!worst.has(slot) || one.weight > worst.get(slot).weight)
+			worst.set(slot, one);
+	}
+	return [...worst.values()].sort((a, b) => a.at - b.at);
+}
+
+function pickedStretch({ picked, pickStart }) {
+	return [Math.min(picked.start_s, pickStart.start_s), Math.max(picked.end_s, pickStart.end_s)];
+}
+
+function showPicked(run) {
+	const { picked, pickStart, section } = run, box = section.getBoundingClientRect();
+	showCursor(run, ...(pickStart ? pickedStretch(run) : [picked.at, picked.at]));
+	showTip(box.left + LEFT + pixelAt(run, picked.at), Math.max(0, box.top) + 20,
+		describeMoment(run, picked.at, picked.stall));
+}
+
+// `choose` takes the stops and the current time, if any. At the view's edge, the view moves on.
+function pick(run, extending, choose, direction = 0) {
+	let next = choose(keyStops(run), run.picked?.at);
+	if (!next && direction && isZoomed(run)) {
+		zoom(run, ...run.view.map(at => at + direction * viewLength(run) / 2));
+		next = choose(keyStops(run), run.picked?.at);
+	}
+	run.pickStart = extending ? run.pickStart || run.picked || next : null;
+	run.picked = next || run.picked;
+}
+
+function scaleView(run, factor) {
+	const middle = run.picked?.at ?? (run.view[0] + run.view[1]) / 2, half = viewLength(run) * factor / 2;
+	zoom(run, middle - half, middle + half);
+}
+
+function zoomIn(run) {
+	if (run.pickStart)
+		zoom(run, ...pickedStretch(run));
+	else
+		scaleView(run, 0.5);
+	run.pickStart = null;
+}
+
+// It undoes one thing: a stretch that is being picked, or else the zoom.
+function goBack(run) {
+	if (!run.pickStart && (run.dragStart ?? null) === null)
+		zoom(run, ...run.whole);
+	run.pickStart = run.dragStart = null;
+}
+
+const KEY_ACTIONS = new Map([
+	["ArrowRight", (run, shift) => pick(run, shift, (stops, at) => stops.find(s => !(s.at <= at)), 1)],
+	["ArrowLeft", (run, shift) => pick(run, shift, (stops, at) => stops.findLast(s => !(s.at >= at)), -1)],
+	["Home", (run, shift) => pick(run, shift, stops => stops[0])],
+	["End", (run, shift) => pick(run, shift, stops => stops.at(-1))],
+	["Enter", zoomIn],
+	["+", zoomIn],
+	["=", zoomIn],
+	["-", run => scaleView(run, 2)],
+	["Escape", goBack],
+]);
+
+function followKeys(run) {
+	run.section.onkeydown = event => {
+		if (!KEY_ACTIONS.has(event.key) || event.ctrlKey || event.altKey || event.metaKey)
+			return;
+		event.preventDefault();
+		KEY_ACTIONS.get(event.key)(run, event.shiftKey);
+		if (run.picked)
+			showPicked(run);
+		else
+			hideMoment(run);
+	};
+	run.section.onblur = () => hideMoment(run);
+}
+
+// From a finding or a stall in a list to its place in the pictures.
+function goTo(run, thing) {
+	const margin = 2 * (thing.end_s - thing.start_s), stall = thing.culprits ? thing : undefined;
+	run.pickStart = null;
+	run.picked = { ...thing, stall, at: stall ? thing.end_s : (thing.start_s + thing.end_s) / 2 };
+	zoom(run, thing.start_s - margin, thing.end_s + margin);
+	run.section.focus();
+	showPicked(run);
+}
