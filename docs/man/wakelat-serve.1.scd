@@ -14,6 +14,9 @@ Measures how long threads wait for a CPU, as *wakelat-watch*(1) does, and export
 counters that only grow. It has no TLS and no authentication, and shows thread
 names to whoever can reach its port.
 
+GET /healthz answers 200, or 503 once the metrics have not been brought up to
+date for three intervals and at least 5 seconds.
+
 Once the probes are attached it becomes the user nobody and drops every
 capability. A child process keeps the user id, without capabilities, to read the
 map that governors pin.
@@ -30,7 +33,8 @@ map that governors pin.
 
 *--max-series* _N_
 	Label sets to keep, from 1 to 10000; default 500. Further waits go to the
-	set whose labels are all "other".
+	set whose labels are all "other". When places are short, they go to the
+	sets that last, and among those to the ones that wait most.
 
 *--expire* _TIME_
 	Remove a label set that has had no wait for this long. Default 15m.
@@ -75,6 +79,9 @@ map that governors pin.
 
 *wakelat_build_info*
 	The version, as a label.
+
+*process_cpu_seconds_total*, *process_resident_memory_bytes*, *wakelat_map_memory_bytes*
+	What *serve* itself uses.
 
 # FILES
 

@@ -91,6 +91,78 @@ has_counted() {
 	stop_tracer
 }
 
+resident_kb() {
+	awk '$1 == "VmRSS:" { print $2 }' "/proc/$TRACER/status"
+}
+
+# bats test_tags=host-only,any-load
+@test "scrapers that stall on different answers do not keep them all in memory" {
+	start_server --comm 'wl-*' --max-series 2500
+	"$PROGRAMS/late_waker" 0 1 $(seq -f wl-%g 2500)
+	wait_until metric_reaches series 2450
+	local before size cpu line first=''
+	before=$(resident_kb) size=$(($(wc -c <"$METRICS") / 1024))
+	for ((i = 0; i < 8; i++)); do
+		exec {socket}<>"/dev/tcp/${ADDRESS/://}"
+		printf 'GET /metrics HTTP/1.0\r\n\r\n' >&"$socket"
+		read -r line <&"$socket"
+		[[ $line == *200* ]]
+		first=${first:-$socket}
+		((i < 7)) || break
+		cpu=$(grep ^process_cpu "$METRICS")
+		wait_until has_new_answer "$cpu"
+	done
+	(($(resident_kb) - before < 4 * size)) || fail "$before kB became $(resident_kb), for answers of $size"
+	# The first is cut off, and the last still gets all of its answer.
+	(($(wc -c <&"$first") < size * 512))
+	grep -q ^wakelat_map_memory_bytes <&"$socket"
+}
+
+has_new_answer() {
+	scrape && ! grep -qxF "$1" "$METRICS"
+}
+
+# bats test_tags=any-load
+@test "a service that starts among a thousand short jobs gets a series" {
+	start_server --comm 'wl-*' --max-series 20
+	"$PROGRAMS/late_waker" 0 1 $(seq -f wl-%g 500)
+	wait_until metric_is series 20
+	spawn "$PROGRAMS/actor" wl-service:sleep=5ms
+	"$PROGRAMS/late_waker" 0 1 $(seq -f wl-%g 501 1000)
+	wait_until metric_reaches 'wait_seconds_count{comm="wl-service"}' 200
+	[[ $(sample series) == 20 ]]
+	(($(sample 'wait_seconds_count{comm="other"}') + $(sample discarded_waits_total) >= 980))
+}
+
+@test "its own CPU time and memory agree with /proc" {
+	start_server
+	scrape
+	local cpu resident ticks maps
+	cpu=$(awk '$1 == "process_cpu_seconds_total" { print int($2 * 100) }' "$METRICS")
+	resident=$(awk '$1 == "process_resident_memory_bytes" { print $2 / 1024 }' "$METRICS")
+	ticks=$(awk '{ print $14 + $15 }' "/proc/$TRACER/stat")
+	((cpu > 0 && cpu <= ticks + 2 && cpu >= ticks / 2 - 2))
+	((resident > $(resident_kb) * 3 / 4 && resident < $(resident_kb) * 5 / 4))
+	maps=$(awk '$1 == "map_type:" { map = FILENAME }
+		$1 == "memlock:" && map == FILENAME { sum += $2 } END { printf "%.0f", sum }' "/proc/$TRACER"/fdinfo/*)
+	((maps > 0 && $(sample map_memory_bytes) > maps * 9 / 10 && $(sample map_memory_bytes) < maps * 11 / 10))
+}
+
+health_is() {
+	[[ $(fetch --output /dev/null --write-out '%{http_code}' "http://$ADDRESS/healthz") == "$1" ]]
+}
+
+# bats test_tags=host-only,any-load
+@test "/healthz fails while the counting is stuck, and only then" {
+	start_server
+	health_is 200
+	# Without -f, this holds the main thread alone.
+	spawn strace -qq -o /dev/null -e inject=all:delay_enter=60s -p "$TRACER"
+	wait_until health_is 503
+	kill -KILL "$SPAWNED"
+	wait_until health_is 200
+}
+
 @test "only GET and HEAD of /metrics give metrics" {
 	start_server
 	answer() { fetch --output /dev/null --write-out '%{http_code} %{content_type}' "$@"; }

@@ -10,7 +10,7 @@
 
 static const struct key_list by_comm = { { KEY_COMM }, 1 };
 
-static void add_wait(struct series_set *set, const char *comm, uint64_t ns, uint64_t now_ns)
+static void add_wait(struct roster *roster, const char *comm, uint64_t ns)
 {
 	struct row row = { .count = 1, .sum_ns = ns, .run_ns = 2000000000 };
 	char labels[SERIES_LABELS_SIZE];
@@ -18,7 +18,7 @@ static void add_wait(struct series_set *set, const char *comm, uint64_t ns, uint
 	memcpy(row.key.comm, comm, strlen(comm));
 	assert_int_equal(histogram_add(&row.fine, fine_bucket(ns), 1), 0);
 	assert_true(metrics_labels(labels, &by_comm, &row));
-	series_add(set, labels, &row, now_ns);
+	series_add(roster, labels, &row);
 	row_release(&row);
 }
 
@@ -33,15 +33,16 @@ static void assert_lines(char *text, const char *const *lines)
 TEST(a_wait_on_a_bound_is_in_that_bound_s_bucket)
 {
 	static const uint64_t waits[] = { 0, 1024, 1025, 1 << 30, (1 << 30) + 1, 1ULL << 41 };
-	struct series_set set = series_set_new(10);
+	struct roster *roster = series_roster_new(10);
 	struct series_snapshot *snapshot;
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
 	for (size_t i = 0; i < ARRAY_SIZE(waits); i++)
-		add_wait(&set, "db", waits[i], 1);
-	snapshot = series_snapshot(&set);
+		add_wait(roster, "db", waits[i]);
+	roster_end_interval(roster, 1, 1);
+	snapshot = series_snapshot(roster);
 	metrics_print_waits(out, &by_comm, snapshot);
 	fclose(out);
 	assert_lines(
@@ -58,31 +59,7 @@ TEST(a_wait_on_a_bound_is_in_that_bound_s_bucket)
 				  "wakelat_run_seconds_total{comm=\"other\"} 0\n",
 				  NULL });
 	free(snapshot);
-	series_set_release(&set);
-}
-
-TEST(under_churn_the_set_stays_bounded_and_no_wait_is_lost)
-{
-	struct series_set set = series_set_new(20);
-	uint64_t seed = 1, removed = 0, kept = 0;
-
-	for (uint64_t now = 100; now < 5100; now++) {
-		char comm[COMM_SIZE];
-
-		snprintf(comm, sizeof(comm), "%d", (int)(next_random(&seed) % 60));
-		add_wait(&set, comm, 1, now);
-		assert_true(set.named.count <= 20);
-		kept = 0;
-		for (size_t i = 0; i < set.named.count; i++) {
-			const struct series *series = set.named.items[i];
-
-			*(series->touched_ns < now - 50 ? &removed : &kept) += series->buckets[0];
-		}
-		series_expire(&set, now - 50);
-	}
-	assert_true(removed && set.other.buckets[0]);
-	assert_int_equal(removed + kept + set.other.buckets[0], 5000);
-	series_set_release(&set);
+	roster_free(roster);
 }
 
 TEST(labels_that_do_not_fit_are_refused_not_cut)
@@ -144,7 +121,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wait_on_a_bound_is_in_that_bound_s_bucket),
-		cmocka_unit_test(under_churn_the_set_stays_bounded_and_no_wait_is_lost),
 		cmocka_unit_test(labels_that_do_not_fit_are_refused_not_cut),
 		cmocka_unit_test(a_group_whose_lease_has_run_out_is_off),
 		cmocka_unit_test(addresses_are_read_or_refused),

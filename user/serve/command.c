@@ -6,6 +6,7 @@
 #include "sys/privileges.h"
 #include "govern/decisions.h"
 #include "serve/exporter.h"
+#include "serve/usage.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9477"
 
@@ -90,6 +91,7 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 		return error_input(err, "'%s' is not expected here; an address goes after --listen",
 				   args.words[0]);
 	opts->exporter.keys = opts->watch.style.keys;
+	opts->exporter.interval_ns = opts->session.interval_ns;
 	return account_find(opts->user, &opts->account, err);
 }
 
@@ -101,12 +103,16 @@ static int give_up_privileges(const struct serve_opts *opts, struct error *err)
 	return capabilities_drop(err);
 }
 
-static int serve(struct watcher *watcher, struct exporter *exporter, struct error *err)
+static int serve(const struct serve_opts *opts, struct watcher *watcher, struct exporter *exporter,
+		 struct error *err)
 {
-	int event = SESSION_READY, result;
+	uint64_t map_bytes = usage_of_maps();
+	int event = SESSION_READY, result = give_up_privileges(opts, err);
 
+	if (result)
+		return result;
 	note("listening on http://%s/metrics", address_format(exporter_address(exporter)).text);
-	result = exporter_start(exporter, err);
+	result = exporter_start(exporter, map_bytes, err);
 	if (!result)
 		result = session_start(watcher->session, "CPU waits", err);
 	while (!result && event != SESSION_END) {
@@ -139,9 +145,7 @@ static int run(int argc, char **argv, struct error *err)
 	if (!result)
 		result = watcher_open(&watcher, session, &collector_opts, err);
 	if (!result)
-		result = give_up_privileges(&opts, err);
-	if (!result)
-		result = serve(&watcher, exporter, err);
+		result = serve(&opts, &watcher, exporter, err);
 	watcher_close(&watcher);
 	session_free(session);
 	exporter_free(exporter);

@@ -10,6 +10,9 @@
 #include "serve/metrics.h"
 #include "serve/group_reader.h"
 #include "serve/http.h"
+#include "serve/usage.h"
+
+#define LEAST_PATIENCE_NS (5 * NS_PER_S)
 
 struct exporter {
 	struct exporter_opts opts;
@@ -17,34 +20,43 @@ struct exporter {
 	struct http *http;
 	struct group_reader *groups;
 	bool groups_failing;
-	pthread_mutex_t lock; /* of `series`; never held across I/O */
-	struct series_set series;
+	uint64_t map_bytes;
+	_Atomic uint64_t updated_ns;
+	pthread_mutex_t lock; /* of what follows; never held across I/O */
+	struct roster *series;
+	uint64_t dropped;
+	uint64_t discarded;
 };
+
+static int open_exporter(struct exporter *exporter, struct error *err)
+{
+	int result = group_reader_new(exporter->opts.pin_dir, &exporter->groups, err);
+
+	if (result)
+		return result;
+	exporter->series = series_roster_new(exporter->opts.max_series);
+	if (!exporter->series)
+		return error_no_memory(err);
+	exporter->listener = address_listen(&exporter->opts.address, err);
+	return MIN(exporter->listener, 0);
+}
 
 int exporter_new(const struct exporter_opts *opts, struct exporter **out, struct error *err)
 {
 	struct exporter *exporter = malloc(sizeof(*exporter));
-	struct group_reader *groups;
 	int result;
 
 	if (!exporter)
 		return error_no_memory(err);
-	result = group_reader_new(opts->pin_dir, &groups, err);
-	if (result) {
-		free(exporter);
-		return result;
-	}
 	*exporter = (struct exporter){ .opts = *opts,
-				       .groups = groups,
-				       .lock = PTHREAD_MUTEX_INITIALIZER,
-				       .series = series_set_new(opts->max_series) };
-	exporter->listener = result = address_listen(&exporter->opts.address, err);
-	if (result < 0) {
+				       .listener = -1,
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	result = open_exporter(exporter, err);
+	if (result)
 		exporter_free(exporter);
-		return result;
-	}
-	*out = exporter;
-	return 0;
+	else
+		*out = exporter;
+	return result;
 }
 
 void exporter_free(struct exporter *exporter)
@@ -54,7 +66,7 @@ void exporter_free(struct exporter *exporter)
 	http_stop(exporter->http);
 	close_if_open(exporter->listener);
 	group_reader_free(exporter->groups);
-	series_set_release(&exporter->series);
+	roster_free(exporter->series);
 	free(exporter);
 }
 
@@ -77,37 +89,55 @@ static void render_groups(FILE *out, struct exporter *exporter)
 	metrics_print_groups(out, entries, count, now_ns);
 }
 
-static int render(FILE *out, void *context)
+static struct series_snapshot *take_snapshot(struct exporter *exporter)
 {
-	struct exporter *exporter = context;
 	struct series_snapshot *snapshot;
 
 	pthread_mutex_lock(&exporter->lock);
-	snapshot = series_snapshot(&exporter->series);
+	snapshot = series_snapshot(exporter->series);
+	if (snapshot) {
+		snapshot->limit = exporter->opts.max_series;
+		snapshot->dropped = exporter->dropped;
+		snapshot->discarded = exporter->discarded;
+	}
 	pthread_mutex_unlock(&exporter->lock);
+	return snapshot;
+}
+
+static int render(FILE *out, void *context)
+{
+	struct exporter *exporter = context;
+	struct series_snapshot *snapshot = take_snapshot(exporter);
+
 	if (!snapshot)
 		return -ENOMEM;
 	metrics_print_waits(out, &exporter->opts.keys, snapshot);
 	free(snapshot);
 	render_groups(out, exporter);
+	usage_print(out, exporter->map_bytes);
 	return 0;
 }
 
-int exporter_start(struct exporter *exporter, struct error *err)
+static bool is_healthy(void *context)
 {
+	struct exporter *exporter = context;
+	uint64_t patience_ns = MAX(3 * exporter->opts.interval_ns, LEAST_PATIENCE_NS);
+
+	return monotonic_ns() < exporter->updated_ns + patience_ns;
+}
+
+int exporter_start(struct exporter *exporter, uint64_t map_bytes, struct error *err)
+{
+	const struct http_content content = { render, is_healthy, exporter };
 	int listener = exporter->listener;
 
 	exporter->listener = -1;
-	return http_start(listener, render, exporter, &exporter->http, err);
+	exporter->map_bytes = map_bytes;
+	exporter->updated_ns = monotonic_ns();
+	return http_start(listener, &content, &exporter->http, err);
 }
 
-/* When room is short, it goes to those who wait longest. */
-static int longest_first(const void *a, const void *b)
-{
-	return COMPARE((*(struct row *const *)b)->sum_ns, (*(struct row *const *)a)->sum_ns);
-}
-
-void exporter_add(struct exporter *exporter, struct table *table)
+static void add_rows(struct exporter *exporter, struct table *table)
 {
 	const struct table_totals *totals = table_totals(table);
 	const struct key_list *keys = &exporter->opts.keys;
@@ -115,17 +145,20 @@ void exporter_add(struct exporter *exporter, struct table *table)
 	size_t count;
 	struct row **rows = table_rows(table, &count);
 
-	if (count)
-		qsort(rows, count, sizeof(*rows), longest_first);
-	pthread_mutex_lock(&exporter->lock);
 	for (size_t i = 0; i < count; i++)
-		series_add(&exporter->series,
+		series_add(exporter->series,
 			   keys->count && metrics_labels(labels, keys, rows[i]) ? labels : NULL,
-			   rows[i], totals->end_ns);
-	series_expire(&exporter->series,
-		      totals->end_ns - MIN(exporter->opts.expire_ns, totals->end_ns));
-	exporter->series.dropped += totals->dropped;
-	exporter->series.discarded += totals->discarded;
+			   rows[i]);
+	roster_end_interval(exporter->series, totals->end_ns, exporter->opts.expire_ns);
+	exporter->dropped += totals->dropped;
+	exporter->discarded += totals->discarded;
+}
+
+void exporter_add(struct exporter *exporter, struct table *table)
+{
+	pthread_mutex_lock(&exporter->lock);
+	add_rows(exporter, table);
 	pthread_mutex_unlock(&exporter->lock);
+	exporter->updated_ns = monotonic_ns();
 	http_mark_stale(exporter->http);
 }

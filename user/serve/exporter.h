@@ -8,6 +8,7 @@ struct exporter_opts {
 	union address address;
 	struct key_list keys;
 	uint64_t max_series;
+	uint64_t interval_ns;
 	uint64_t expire_ns;
 	const char *pin_dir;
 	/* Called, in the server's thread, when reading the pinned map starts to fail. */
@@ -22,8 +23,8 @@ void exporter_free(struct exporter *exporter); /* accepts NULL */
 
 const union address *exporter_address(const struct exporter *exporter);
 
-/* Starts the thread that answers scrapers. */
-int exporter_start(struct exporter *exporter, struct error *err);
+/* Starts the thread that answers scrapers. `map_bytes` is from usage_of_maps(). */
+int exporter_start(struct exporter *exporter, uint64_t map_bytes, struct error *err);
 
 /* Adds one interval. At most it waits for the server's thread to copy the series. */
 void exporter_add(struct exporter *exporter, struct table *table);

@@ -1,17 +1,22 @@
-/* Answers GET /metrics from a thread of its own, so that no scraper can hold the caller up. */
+/* Answers /metrics and /healthz in a thread of its own, where no scraper holds the caller up. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "base/error.h"
 
-/* Writes the metrics; called in the server's thread. Returns 0 or -ENOMEM. */
-typedef int http_render_fn(FILE *out, void *context);
+/* Both are called in the server's thread. */
+struct http_content {
+	int (*render)(FILE *out, void *context); /* writes the metrics; returns 0 or -ENOMEM */
+	bool (*is_healthy)(void *context);
+	void *context;
+};
 
 struct http;
 
 /* Takes over `listener`, also when it fails. */
-int http_start(int listener, http_render_fn *render, void *context, struct http **out,
+int http_start(int listener, const struct http_content *content, struct http **out,
 	       struct error *err);
 
 /* Until this is called, all scrapers share one answer, however many they are. */

@@ -1,98 +1,32 @@
 #include "serve/metrics.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "fastpath/machine.h"
+#include "serve/exposition.h"
 
-#define OTHER "other"
-
-struct labels {
-	char *text;
-	size_t used; /* past the size if the text did not fit */
-};
-
-static void append(struct labels *labels, const char *text)
-{
-	size_t length = strlen(text);
-
-	if (labels->used + length < SERIES_LABELS_SIZE)
-		memcpy(labels->text + labels->used, text, length + 1);
-	labels->used += length;
-}
-
-static void append_name(struct labels *labels, const char *name, size_t max)
-{
-	size_t end = strnlen(name, max);
-	char piece[TEXT_PIECE_SIZE];
-
-	for (size_t at = 0; at < end;) {
-		at += text_next_piece(piece, name + at, end - at);
-		if (piece[0] == '"' || piece[0] == '\\')
-			append(labels, "\\");
-		append(labels, piece);
-	}
-}
-
-static void append_value(struct labels *labels, enum key_field field, const struct key *key)
+static void add_key(struct labels *labels, enum key_field field, const struct key *key)
 {
 	char room[KEY_TEXT_SIZE];
-	const char *text = key_text(key, field, room);
+	const char *text = key ? key_text(key, field, room) : NULL;
 
 	/* Without the pid, which would make a series for each process. */
-	if (field == KEY_WAKER && key->waker.type == WAKER_TASK)
+	if (key && field == KEY_WAKER && key->waker.type == WAKER_TASK)
 		*strrchr(room, '[') = '\0';
-	/* Whoever takes the name of the rest must not give two series the same labels. */
-	if (!strcmp(text, OTHER))
-		append(labels, "\\\\x6fther");
-	else
-		append_name(labels, text, WHOLE_STRING);
+	labels_add(labels, key_names[field], text, WHOLE_STRING);
 }
 
 bool metrics_labels(char text[SERIES_LABELS_SIZE], const struct key_list *keys,
 		    const struct row *row)
 {
-	struct labels labels = { memset(text, 0, SERIES_LABELS_SIZE), 0 };
+	struct labels labels = { memset(text, 0, SERIES_LABELS_SIZE), SERIES_LABELS_SIZE, 0 };
 
-	for (unsigned int i = 0; i < keys->count; i++) {
-		append(&labels, i ? "," : "");
-		append(&labels, key_names[keys->fields[i]]);
-		append(&labels, "=\"");
-		if (row)
-			append_value(&labels, keys->fields[i], &row->key);
-		else
-			append(&labels, OTHER);
-		append(&labels, "\"");
-	}
+	for (unsigned int i = 0; i < keys->count; i++)
+		add_key(&labels, keys->fields[i], row ? &row->key : NULL);
 	return labels.used < SERIES_LABELS_SIZE;
-}
-
-/* Exact, and without trailing zeros, as Prometheus compares a bucket's bound as text. */
-static struct short_text seconds(uint64_t ns)
-{
-	struct short_text out;
-	int end = snprintf(out.text, sizeof(out.text), "%" PRIu64 ".%09" PRIu64, ns / NS_PER_S,
-			   ns % NS_PER_S);
-
-	while (out.text[end - 1] == '0')
-		end--;
-	out.text[out.text[end - 1] == '.' ? end - 1 : end] = '\0';
-	return out;
-}
-
-static void describe(FILE *out, const char *name, const char *type, const char *help)
-{
-	fprintf(out, "# HELP wakelat_%s %s\n# TYPE wakelat_%s %s\n", name, help, name, type);
-}
-
-static void print_single(FILE *out, const char *name, const char *type, const char *help,
-			 uint64_t value)
-{
-	describe(out, name, type, help);
-	fprintf(out, "wakelat_%s %" PRIu64 "\n", name, value);
 }
 
 static void begin_sample(FILE *out, const char *name, const char *labels)
@@ -105,15 +39,16 @@ static void print_histogram(FILE *out, const struct series *series)
 	uint64_t count = 0;
 
 	for (unsigned int i = 0; i < SERIES_BUCKETS; i++) {
-		struct short_text bound = seconds(UINT64_C(1) << (SERIES_FIRST_LOG2 + i));
+		struct short_text bound =
+			exposition_seconds(UINT64_C(1) << (SERIES_FIRST_LOG2 + i));
 
-		count += series->buckets[i];
+		count += series->counts.buckets[i];
 		fprintf(out, "wakelat_wait_seconds_bucket{%s%sle=\"%s\"} %" PRIu64 "\n",
 			series->labels, *series->labels ? "," : "",
 			i < SERIES_BUCKETS - 1 ? bound.text : "+Inf", count);
 	}
 	begin_sample(out, "wait_seconds_sum", series->labels);
-	fprintf(out, "%s\n", seconds(series->sum_ns).text);
+	fprintf(out, "%s\n", exposition_seconds(series->counts.sum_ns).text);
 	begin_sample(out, "wait_seconds_count", series->labels);
 	fprintf(out, "%" PRIu64 "\n", count);
 }
@@ -121,7 +56,7 @@ static void print_histogram(FILE *out, const struct series *series)
 static void print_run_time(FILE *out, const struct series *series)
 {
 	begin_sample(out, "run_seconds_total", series->labels);
-	fprintf(out, "%s\n", seconds(series->run_ns).text);
+	fprintf(out, "%s\n", exposition_seconds(series->counts.run_ns).text);
 }
 
 static void print_each(FILE *out, const struct series_snapshot *snapshot,
@@ -132,31 +67,28 @@ static void print_each(FILE *out, const struct series_snapshot *snapshot,
 	print(out, &snapshot->other);
 }
 
-static int by_labels(const void *a, const void *b)
-{
-	return strcmp(((const struct series *)a)->labels, ((const struct series *)b)->labels);
-}
-
 void metrics_print_waits(FILE *out, const struct key_list *keys, struct series_snapshot *snapshot)
 {
-	qsort(snapshot->named, snapshot->count, sizeof(struct series), by_labels);
 	metrics_labels(snapshot->other.labels, keys, NULL);
 
-	describe(out, "build_info", "gauge", "The version of wakelat. Always 1.");
+	exposition_describe(out, "wakelat_build_info", "gauge",
+			    "The version of wakelat. Always 1.");
 	fputs("wakelat_build_info{version=\"" WAKELAT_VERSION "\"} 1\n", out);
-	describe(out, "wait_seconds", "histogram",
-		 "Time that a thread was runnable but not running.");
+	exposition_describe(out, "wakelat_wait_seconds", "histogram",
+			    "Time that a thread was runnable but not running.");
 	print_each(out, snapshot, print_histogram);
-	describe(out, "run_seconds_total", "counter", "Time that the same threads ran.");
+	exposition_describe(out, "wakelat_run_seconds_total", "counter",
+			    "Time that the same threads ran.");
 	print_each(out, snapshot, print_run_time);
-	print_single(out, "dropped_waits_total", "counter",
-		     "Waits that found no room in the kernel's table.", snapshot->dropped);
-	print_single(out, "discarded_waits_total", "counter",
-		     "Waits whose start or end was not seen.", snapshot->discarded);
-	print_single(out, "series", "gauge", "Label sets in use, besides \"other\".",
-		     snapshot->count);
-	print_single(out, "series_limit", "gauge",
-		     "Label sets past this number are filed under \"other\".", snapshot->limit);
+	exposition_single(out, "wakelat_dropped_waits_total", "counter",
+			  "Waits that found no room in the kernel's table.", snapshot->dropped);
+	exposition_single(out, "wakelat_discarded_waits_total", "counter",
+			  "Waits whose start or end was not seen.", snapshot->discarded);
+	exposition_single(out, "wakelat_series", "gauge", "Label sets in use, besides \"other\".",
+			  snapshot->count);
+	exposition_single(out, "wakelat_series_limit", "gauge",
+			  "Label sets past this number are filed under \"other\".",
+			  snapshot->limit);
 }
 
 struct group {
@@ -169,11 +101,9 @@ struct group {
 static struct group group_of(const struct decision_entry *entry, uint64_t now_ns)
 {
 	struct group group = { .live = entry->decision.valid_until_ns > now_ns };
-	struct labels labels = { group.labels, 0 };
+	struct labels labels = { group.labels, sizeof(group.labels), 0 };
 
-	append(&labels, "group=\"");
-	append_name(&labels, entry->group.name, sizeof(entry->group.name));
-	append(&labels, "\"");
+	labels_add_plain(&labels, "group", entry->group.name, sizeof(entry->group.name));
 	if (group.live)
 		group.decision = entry->decision;
 	return group;
@@ -182,17 +112,19 @@ static struct group group_of(const struct decision_entry *entry, uint64_t now_ns
 void metrics_print_groups(FILE *out, const struct decision_entry *entries, int count,
 			  uint64_t now_ns)
 {
-	print_single(out, "groups_readable", "gauge",
-		     "0 if the pinned map of decisions cannot be read.", count >= 0);
+	exposition_single(out, "wakelat_groups_readable", "gauge",
+			  "0 if the pinned map of decisions cannot be read.", count >= 0);
 	if (count <= 0)
 		return;
-	describe(out, "group_live", "gauge", "1 while the group's governor renews its lease.");
+	exposition_describe(out, "wakelat_group_live", "gauge",
+			    "1 while the group's governor renews its lease.");
 	for (int i = 0; i < count; i++) {
 		struct group group = group_of(&entries[i], now_ns);
 
 		fprintf(out, "wakelat_group_live{%s} %d\n", group.labels, group.live);
 	}
-	describe(out, "group_state", "gauge", "1 for the state that the group is in.");
+	exposition_describe(out, "wakelat_group_state", "gauge",
+			    "1 for the state that the group is in.");
 	for (int i = 0; i < count; i++) {
 		struct group group = group_of(&entries[i], now_ns);
 
@@ -200,13 +132,14 @@ void metrics_print_groups(FILE *out, const struct decision_entry *entries, int c
 			fprintf(out, "wakelat_group_state{%s,state=\"%s\"} %d\n", group.labels,
 				state_name(state), group.decision.state == state);
 	}
-	describe(out, "group_spin_seconds", "gauge", "How long a role may spin before it parks.");
+	exposition_describe(out, "wakelat_group_spin_seconds", "gauge",
+			    "How long a role may spin before it parks.");
 	for (int i = 0; i < count; i++) {
 		struct group group = group_of(&entries[i], now_ns);
 
 		fprintf(out, "wakelat_group_spin_seconds{%s,role=\"dispatcher\"} %s\n",
-			group.labels, seconds(group.decision.dispatcher_spin_ns).text);
+			group.labels, exposition_seconds(group.decision.dispatcher_spin_ns).text);
 		fprintf(out, "wakelat_group_spin_seconds{%s,role=\"worker\"} %s\n", group.labels,
-			seconds(group.decision.worker_spin_ns).text);
+			exposition_seconds(group.decision.worker_spin_ns).text);
 	}
 }

@@ -1,12 +1,10 @@
-/* Prometheus's text format, version 0.0.4. */
+/* The metrics of waits by key, and of governed groups. */
 #pragma once
 
 #include <stdio.h>
 
 #include "govern/decisions.h"
 #include "serve/series.h"
-
-#define METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 /*
  * The row's labels as they stand between braces, zero-padded; for NULL, those of the rest.
@@ -15,7 +13,6 @@
 bool metrics_labels(char labels[SERIES_LABELS_SIZE], const struct key_list *keys,
 		    const struct row *row);
 
-/* Sorts the snapshot's series. */
 void metrics_print_waits(FILE *out, const struct key_list *keys, struct series_snapshot *snapshot);
 
 /* A negative `count` says that the map could not be read. `now_ns` is CLOCK_MONOTONIC. */

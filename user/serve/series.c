@@ -1,68 +1,58 @@
 #include "serve/series.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 
-struct series_set series_set_new(size_t limit)
+static void move_counts(void *into_counts, void *from_counts, uint64_t now_ns)
 {
-	return (struct series_set){ .limit = limit, .named = HASH_MAP_OF(struct series, labels) };
+	struct series_counts *into = into_counts, *from = from_counts;
+
+	(void)now_ns;
+	for (int i = 0; i < SERIES_BUCKETS; i++)
+		into->buckets[i] += from->buckets[i];
+	into->sum_ns += from->sum_ns;
+	into->run_ns += from->run_ns;
+	*from = (struct series_counts){ 0 };
 }
 
-void series_set_release(struct series_set *set)
+struct roster *series_roster_new(size_t limit)
 {
-	hash_map_release(&set->named);
+	return roster_new(limit, &(struct roster_counts){ .size = sizeof(struct series_counts),
+							  .move = move_counts });
 }
 
-static struct series *place_for(struct series_set *set, const char *labels)
+void series_add(struct roster *roster, const char *labels, const struct row *row)
 {
-	struct series *series = NULL;
-
-	if (labels && set->named.count < set->limit)
-		series = hash_map_find_or_add(&set->named, labels);
-	else if (labels)
-		series = hash_map_find(&set->named, labels);
-	return series ? series : &set->other;
-}
-
-void series_add(struct series_set *set, const char *labels, const struct row *row, uint64_t now_ns)
-{
-	struct series *series = place_for(set, labels);
+	struct series_counts *counts = roster_count(roster, labels, row->sum_ns);
 
 	for (uint32_t i = 0; i < row->fine.used; i++) {
 		uint32_t log2 = MAX(log2_of_fine(row->fine.buckets[i].index), SERIES_FIRST_LOG2);
 
-		series->buckets[MIN(log2 - SERIES_FIRST_LOG2, SERIES_BUCKETS - 1)] +=
+		counts->buckets[MIN(log2 - SERIES_FIRST_LOG2, SERIES_BUCKETS - 1)] +=
 			row->fine.buckets[i].count;
 	}
-	series->sum_ns += row->sum_ns;
-	series->run_ns += row->run_ns;
-	series->touched_ns = now_ns;
+	counts->sum_ns += row->sum_ns;
+	counts->run_ns += row->run_ns;
 }
 
-static bool is_silent(void *series, void *since_ns)
+static void copy_series(const char *labels, const void *counts, void *context)
 {
-	return ((struct series *)series)->touched_ns < *(uint64_t *)since_ns;
+	struct series_snapshot *snapshot = context;
+	struct series *series = labels ? &snapshot->named[snapshot->count++] : &snapshot->other;
+
+	if (labels)
+		memcpy(series->labels, labels, SERIES_LABELS_SIZE);
+	series->counts = *(const struct series_counts *)counts;
 }
 
-void series_expire(struct series_set *set, uint64_t since_ns)
+struct series_snapshot *series_snapshot(struct roster *roster)
 {
-	hash_map_remove_if(&set->named, is_silent, &since_ns);
-}
+	struct series_snapshot *snapshot =
+		calloc(1, sizeof(*snapshot) + roster_listed(roster) * sizeof(struct series));
 
-struct series_snapshot *series_snapshot(const struct series_set *set)
-{
-	struct series_snapshot *copy =
-		malloc(sizeof(*copy) + set->named.count * sizeof(struct series));
-
-	if (!copy)
-		return NULL;
-	copy->limit = set->limit;
-	copy->dropped = set->dropped;
-	copy->discarded = set->discarded;
-	copy->other = set->other;
-	copy->count = set->named.count;
-	for (size_t i = 0; i < copy->count; i++)
-		copy->named[i] = *(const struct series *)set->named.items[i];
-	return copy;
+	if (snapshot)
+		roster_visit(roster, copy_series, snapshot);
+	return snapshot;
 }
