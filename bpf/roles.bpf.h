@@ -2,6 +2,7 @@
 #pragma once
 
 #include "roles_abi.h"
+#include "roles_progress.bpf.h"
 #include "rows.bpf.h"
 
 const volatile struct roles_config roles_config = { 0 };
@@ -129,7 +130,10 @@ static __always_inline void roles_on_runnable(struct thread *thread, const struc
 static __always_inline void roles_on_waking(const struct thread *waker)
 {
 	struct roles_member *member = array_lookup(&roles_members, waker->index);
+	struct roles_counts *counts = roles_here();
 
+	if (counts)
+		counts->inside_wakeups++;
 	if (member && READ_ONCE(roles_control.count_wakeups))
 		member->wakeups++;
 }

@@ -36,9 +36,10 @@ struct roles_counts {
 	__u64 woken; /* the sum of the histograms, raised after them */
 	__u64 preempted_ns[ROLES];
 	__u64 outsiders_ns;
-	__u64 run;	     /* a run clock of the time that the group has had this CPU */
-	__s64 awake_workers; /* only the sum over the CPUs means anything */
-	__u64 held_since_ns; /* since when the group has had this CPU; 0 if it has not */
+	__u64 inside_wakeups; /* given by one member to another */
+	__u64 run;	      /* a run clock of the time that the group has had this CPU */
+	__s64 awake_workers;  /* only the sum over the CPUs means anything */
+	__u64 held_since_ns;  /* since when the group has had this CPU; 0 if it has not */
 	__u32 histograms[ROLES][LINEAR_BUCKETS];
 } __attribute__((aligned(CACHE_LINE)));
 
@@ -50,4 +51,22 @@ struct roles_member {
 	__u32 ruled_role;     /* by the rules alone */
 	__u32 wakeups;	      /* given to other members; it wraps */
 	__u32 wakeups_before; /* user space's last reading */
+} __attribute__((aligned(CACHE_LINE)));
+
+enum {
+	PROGRESS_CALLS = 512 /* above every system call number that matters */
+};
+
+enum progress_call {
+	CALL_OTHER,
+	CALL_READS,
+	CALL_WRITES,	 /* returns bytes */
+	CALL_SENDS_MANY, /* returns messages, and each then counts as one byte */
+};
+
+/* One for each CPU. */
+struct progress_counts {
+	__u64 sends;  /* on network sockets */
+	__u64 writes; /* the rest */
+	__u64 bytes;
 } __attribute__((aligned(CACHE_LINE)));

@@ -41,8 +41,8 @@ load govern
 		diff <(zcat -f "$file" | awk -F' # ' 'NF == 2 { print NR - 1, $2 }') \
 			<(jq -r '"\(.period) \(.state) \(.dispatcher_spin_ns) \(.worker_spin_ns)"' "$TMP/replayed" |
 				awk -v last='off 0 0' '$2 " " $3 " " $4 != last { print; last = $2 " " $3 " " $4 }')
-		[[ $(tail -n 1 "$TMP/replayed" | jq -c '[.period, .state, .transitions]') == \
-			"$(jq -c '.groups[0] | [.periods, .state, .transitions]' "$OUT")" ]]
+		[[ $(tail -n 1 "$TMP/replayed" | jq -c '[.period, .state, .transitions, .gain]') == \
+			"$(jq -c '.groups[0] | [.periods, .state, .transitions, .summary.gain]' "$OUT")" ]]
 	done
 }
 
@@ -106,7 +106,7 @@ load govern
 	start_tracer "${GOVERN[@]}" --json -i 50ms -p "$SUBJECT"
 	wait_until reported '.worker.thread_count == 1 and .periods > 20'
 	stop_tracer
-	check 'last.groups[0] | .cpus == 1 and .transitions == 0 and .summary.verdict == "one-cpu"'
+	check 'last.groups[0] | .cpus == 1 and .quota_cpus == 1.5'
 }
 
 wakeups_of() {
@@ -114,7 +114,7 @@ wakeups_of() {
 }
 
 @test "an idle group wakes the governor under ten times a second, and work wakes it at once" {
-	local before start
+	local before start idle_lines
 	start_subject await-signal pair
 	start_tracer "${GOVERN[@]}" --policy systrap --record "$TMP/run" -p "$SUBJECT"
 	wait_until published governed '.period > 0'
@@ -124,15 +124,20 @@ wakeups_of() {
 	((($(wakeups_of "$TRACER") - before) * 1000000000 / ($(date +%s%N) - start) < 10))
 	published governed '.expired == false'
 
+	idle_lines=$(wc -l <"$TMP/run")
 	kill -USR1 "$SUBJECT"
 	wait_until published governed '.state != "off"'
 	stop_tracer
-	# Without the bell, the period in which work returned would fill up until the lease's renewal.
-	awk 'NR > 1 && $2 != "-" {
-		for (i = split($2, parts, /[:,]/); i > 0; i -= 2) wakeups += parts[i]
+	# Without the doorbell, the period in which work returned would last until the lease's renewal.
+	awk -v idle="$idle_lines" 'NR > idle {
+		wakeups = 0
+		for (i = split($2, parts, /[:,]/); i > 1; i -= 2) wakeups += parts[i]
+		if (wakeups < 4) next
 		sub(/.* ns=/, "")
-		exit $1 >= 399000000 && wakeups > 1000
-	}' "$TMP/run"
+		prompt = $1 + 0 < 399000000 || wakeups < 100
+		exit
+	}
+	END { exit !prompt }' "$TMP/run"
 }
 
 @test "two governors share the map, which bpftool and another BPF program can read" {

@@ -11,6 +11,7 @@ struct world {
 	uint64_t wakeup_ns;
 	bool share_a_cpu; /* so that every spin is lost */
 	bool neighbours;
+	bool partner_outside;
 	uint64_t awake;
 	uint64_t interval_ns; /* between requests of 20 us of work; 0 for a group that is always
 				 busy */
@@ -55,6 +56,7 @@ static struct period live_through(const struct world *world, const struct machin
 		}
 		self->parked[gap_bucket(gap_ns + world->wakeup_ns)] = waits;
 		self->latencies[world->wakeup_ns / FASTPATH_BUCKET_NS] = waits;
+		period.outside += world->partner_outside ? waits : 0;
 		self->lost = budget_ns ? waits : 0;
 		self->spun_ns = waits * budget_ns;
 	}
@@ -87,7 +89,9 @@ static struct run start(bool never)
 
 static void finish(struct run *run, enum advice advice)
 {
-	assert_int_equal(totals_summary(&run->totals, &run->settings).advice, advice);
+	assert_int_equal(
+		totals_summary(&run->totals, &run->status->slow.gain, &run->settings).advice,
+		advice);
 	machine_free(run->machine);
 }
 
@@ -104,7 +108,7 @@ TEST(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods)
 	assert_in_range(run.status->periods - periods, 500, 520);
 	assert_in_range(run.status->roles[WORKER].spin_ns, 2 * free_cpus.wakeup_ns, 30000);
 	assert_in_range(run.totals.paused.ns, 1, run.totals.ns / 200);
-	finish(&run, ADVICE_SPIN);
+	finish(&run, ADVICE_UNPROVEN);
 }
 
 TEST(lost_spins_take_under_a_hundredth_of_the_time)
@@ -133,6 +137,18 @@ TEST(one_cpu_and_long_waits_are_never_tried)
 	run_for(&run, &world, 1000 * MS);
 	assert_int_equal(run.status->transitions, 0);
 	finish(&run, ADVICE_LONG_WAITS);
+}
+
+TEST(one_cpu_is_enough_with_a_partner_outside)
+{
+	struct world world = free_cpus;
+	struct run run = start(false);
+
+	world.cpus = 1;
+	world.partner_outside = true;
+	run_for(&run, &world, 1000 * MS);
+	assert_in_range(run.totals.spinning.ns, 990 * MS, run.totals.ns);
+	machine_free(run.machine);
 }
 
 TEST(never_only_advises)
@@ -296,6 +312,7 @@ int main(void)
 		cmocka_unit_test(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods),
 		cmocka_unit_test(lost_spins_take_under_a_hundredth_of_the_time),
 		cmocka_unit_test(one_cpu_and_long_waits_are_never_tried),
+		cmocka_unit_test(one_cpu_is_enough_with_a_partner_outside),
 		cmocka_unit_test(never_only_advises),
 		cmocka_unit_test(either_role_is_turned_off_from_both),
 		cmocka_unit_test(spins_that_win_only_together_are_found),

@@ -31,7 +31,12 @@ stop_neighbours() {
 	NEIGHBOURS=()
 }
 
-trap 'stop_neighbours; umount "$WORK/bpffs"; rm -r "$WORK"' EXIT
+clean_up() {
+	stop_neighbours
+	umount "$WORK/bpffs"
+	rm -r "$WORK"
+}
+trap clean_up EXIT
 
 # govern OPTIONS... -- COMMAND...: only the command's output comes through.
 govern() {

@@ -13,6 +13,7 @@
 #define FIRST_PAUSE_AFTER_NS (200 * MS)
 #define PAUSE_NS (2 * MS)
 #define PERIODS_TO_BELIEVE 2
+#define WAKEUPS_TO_REMEMBER 256
 
 static bool spins(const struct machine *machine, enum role role)
 {
@@ -68,12 +69,28 @@ static uint64_t time_queued(struct machine *machine, const struct period *period
 	return queued_ns;
 }
 
+static void locate_partner(struct machine *machine, const struct period *period)
+{
+	struct adaptive *adaptive = &machine->adaptive;
+
+	if (period->untraced)
+		return;
+	adaptive->wakeups += period_wakeups(period);
+	adaptive->outside += period->outside;
+	machine->status.partner_outside = 2 * adaptive->outside > adaptive->wakeups;
+	while (adaptive->wakeups > WAKEUPS_TO_REMEMBER) {
+		adaptive->wakeups /= 2;
+		adaptive->outside /= 2;
+	}
+}
+
 static void observe(struct machine *machine, const struct period *period)
 {
 	struct adaptive *adaptive = &machine->adaptive;
 	uint64_t queued_ns = time_queued(machine, period);
 
 	age_gaps(adaptive, period->length_ns);
+	locate_partner(machine, period);
 	for (enum role role = 0; role < ROLES; role++) {
 		const struct period_role *seen = &period->roles[role];
 		struct adaptive_role *self = &adaptive->roles[role];
@@ -93,7 +110,7 @@ static void observe(struct machine *machine, const struct period *period)
 		self->evidence.queued_ns += queued_ns;
 	}
 	adaptive->periods_crowded =
-		period->awake > period->cpus ? adaptive->periods_crowded + 1 : 0;
+		period->awake > period_parallel_cpus(period) ? adaptive->periods_crowded + 1 : 0;
 }
 
 /* Spins under way when a role was turned off end in the next period, in its lowest buckets. */
@@ -166,12 +183,28 @@ static bool load_changed(struct machine *machine, const struct period *period)
 		load->periods_changed++;
 	else
 		load->periods_changed = 0;
-	return load->periods_changed >= PERIODS_TO_BELIEVE || period->cpus > load->cpus;
+	return load->periods_changed >= PERIODS_TO_BELIEVE ||
+	       period_parallel_cpus(period) > load->cpus;
+}
+
+/* On one CPU a spinner holds up the rest of its group, but not a partner elsewhere. */
+static bool could_win(const struct machine *machine, const struct period *period, enum role role)
+{
+	if (machine->settings.never ||
+	    (machine->settings.needs_client && !machine->adaptive.reporting))
+		return false;
+	return (period_parallel_cpus(period) > 1 || machine->status.partner_outside) &&
+	       verdict_promising(machine, role);
+}
+
+static bool held_back(const struct machine *machine)
+{
+	return machine->status.near_quota || machine->status.slow.arm == ARM_PARK;
 }
 
 static bool may_try(const struct machine *machine, const struct period *period, enum role role)
 {
-	return !machine->settings.never && period->cpus > 1 && verdict_promising(machine, role);
+	return !held_back(machine) && could_win(machine, period, role);
 }
 
 /*
@@ -202,7 +235,7 @@ static void step_off(struct machine *machine, const struct period *period)
 		machine->adaptive.load = (struct load_watch){
 			.armed = !changed,
 			.latency = both_medians(machine),
-			.cpus = period->cpus,
+			.cpus = period_parallel_cpus(period),
 		};
 		return;
 	}
@@ -349,6 +382,7 @@ static void plan_pause(struct machine *machine, const struct period *period)
 		adaptive->since_pause_ns += period->length_ns;
 	adaptive->paused =
 		adaptive->since_pause_ns >= every_ns && !in_doubt(machine) && !period->untraced;
+	adaptive->paused |= held_back(machine) && machine->status.state != STATE_OFF;
 }
 
 /* To look before a verdict's worth of waits can have come would only cost CPU time. */
@@ -365,9 +399,10 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 	uint64_t base_ns = machine->settings.period_ns;
 	uint64_t next_ns = LONGEST_PERIOD_NS;
 
-	if (machine->adaptive.paused)
+	if (machine->adaptive.paused && !held_back(machine))
 		next_ns = PAUSE_NS;
-	for (enum role role = 0; role < ROLES; role++) {
+	next_ns = MIN(next_ns, slow_loop_due_ns(&machine->adaptive.slow_loop));
+	for (enum role role = 0; role < ROLES && !held_back(machine); role++) {
 		const struct adaptive_role *self = &machine->adaptive.roles[role];
 		uint64_t due_ns = next_ns;
 
@@ -405,12 +440,39 @@ static void decide(struct machine *machine, const struct period *period)
 	status->next_period_ns = (uint32_t)next_period_ns(machine, period);
 }
 
+/* Without a client there is nobody whose progress the arms could change. */
+static void step_slow_loop(struct machine *machine, const struct period *period)
+{
+	struct machine_status *status = &machine->status;
+	const struct fast_view fast = {
+		.spun = status->roles[DISPATCHER].spin_ns || status->roles[WORKER].spin_ns,
+		.would_try = !status->near_quota && (could_win(machine, period, DISPATCHER) ||
+						     could_win(machine, period, WORKER)),
+	};
+
+	if (!machine->settings.slow_loop || !machine->adaptive.reporting)
+		return;
+	slow_loop_step(&machine->adaptive.slow_loop, period, fast);
+	status->slow = machine->adaptive.slow_loop.status;
+}
+
+/* A parked block is only a pause, so that the next block need not begin with a trial. */
+static bool parks_for_long(const struct slow_status *slow)
+{
+	return slow->arm == ARM_PARK && slow->phase != PHASE_BLOCK;
+}
+
 void adaptive_step(struct machine *machine, const struct period *period)
 {
 	enum state state = machine->status.state;
 
 	observe(machine, period);
-	if (machine->adaptive.paused) {
+	machine->status.near_quota = quota_limiter_step(&machine->adaptive.quota, period);
+	step_slow_loop(machine, period);
+	if (state != STATE_OFF && parks_for_long(&machine->status.slow)) {
+		enter(machine, STATE_OFF, REASON_NO_GAIN,
+		      spins(machine, WORKER) ? WORKER : DISPATCHER);
+	} else if (machine->adaptive.paused) {
 		learn(machine, period, DISPATCHER);
 		learn(machine, period, WORKER);
 	} else if (state == STATE_OFF) {

@@ -1,7 +1,8 @@
 /* What the adaptive policy remembers besides the shared state. Private to fastpath/. */
 #pragma once
 
-#include "fastpath/period.h"
+#include "fastpath/quota_limiter.h"
+#include "fastpath/slow_loop.h"
 
 /* A role's spins since its last verdict. */
 struct evidence {
@@ -34,9 +35,13 @@ struct adaptive {
 	struct adaptive_role roles[ROLES];
 	struct load_watch load;
 	bool reporting; /* a client has reported a wait */
-	bool paused;
+	bool paused; /* the state stays, but nobody spins: for a baseline, or as it is held back */
 	uint64_t since_pause_ns;
 	uint64_t gaps_age_ns;
 	uint64_t queued_percent; /* of the time, lately, some thread waited for a CPU */
 	unsigned int periods_crowded;
+	uint64_t wakeups; /* lately */
+	uint64_t outside; /* of those */
+	struct quota_limiter quota;
+	struct slow_loop slow_loop;
 };

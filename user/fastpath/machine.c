@@ -25,6 +25,7 @@ struct machine *machine_new(const struct fastpath_settings *settings)
 	machine->status.next_period_ns = settings->period_ns;
 	for (enum role role = 0; role < ROLES; role++)
 		machine->status.roles[role].backoff = FIRST_BACKOFF;
+	slow_loop_init(&machine->adaptive.slow_loop, settings->seed);
 	return machine;
 }
 
@@ -156,6 +157,7 @@ const char *reason_name(enum reason reason)
 		[REASON_OTHERS_WAIT] = "others-wait",
 		[REASON_COSTS_CPU] = "costs-cpu",
 		[REASON_UNUSED] = "unused",
+		[REASON_NO_GAIN] = "no-gain",
 	};
 
 	return names[reason];

@@ -1,7 +1,7 @@
 /* The spin-or-park state machine. No clock and no I/O: a period goes in, a decision comes out. */
 #pragma once
 
-#include "fastpath/period.h"
+#include "fastpath/slow_loop.h"
 
 /* The numbers are published in the pinned map. */
 enum state {
@@ -24,6 +24,7 @@ enum reason {
 	REASON_OTHERS_WAIT,
 	REASON_COSTS_CPU,
 	REASON_UNUSED,
+	REASON_NO_GAIN,
 	REASONS
 };
 
@@ -45,6 +46,9 @@ struct machine_status {
 	uint64_t transitions;
 	enum reason reason; /* for the last change of state */
 	enum role reason_role;
+	struct slow_status slow;
+	bool near_quota;      /* so nobody spins */
+	bool partner_outside; /* most wakeups come from outside the group */
 };
 
 struct machine;

@@ -39,6 +39,9 @@ struct fastpath_settings {
 	uint32_t period_ns;
 	uint32_t bucket_ns;
 	uint32_t max_spin_ns;
+	bool slow_loop;	   /* adaptive must also prove a gain in progress */
+	uint32_t seed;	   /* for the order of that loop's blocks */
+	bool needs_client; /* only clients follow, so nothing is tried until one reports */
 };
 
 #define FASTPATH_DEFAULTS                                                                          \
@@ -62,9 +65,56 @@ struct period_role {
 struct period {
 	struct period_role roles[ROLES];
 	uint64_t length_ns;
-	uint64_t untraced;	/* 1: the probes rested, so there is only what clients reported */
+	uint64_t untraced;	/* 1: the probes were off, so there is only what clients reported */
 	uint64_t cpu_ns;	/* the group ran this long */
 	uint64_t neighbours_ns; /* threads outside the group waited this long behind it */
 	uint64_t awake;		/* workers */
 	uint64_t cpus;
+	uint64_t outside; /* wakeups that no thread of the group gave */
+
+	/* Progress. Writes are counted only while the slow loop asks for them. */
+	uint64_t counted;  /* 1: they were, for the whole period */
+	uint64_t progress; /* what clients gave to wakelat_progress() */
+	uint64_t sends;	   /* on network sockets */
+	uint64_t writes;   /* to anything else outside the group */
+	uint64_t bytes;	   /* of both */
+
+	/* All zeros without a quota that the group could reach. */
+	uint64_t allowed_cpus; /* by affinity alone; `cpus` is at most the quota, rounded down */
+	uint64_t quota_ns;
+	uint64_t quota_period_ns;
+	uint64_t quota_used_ns; /* by all that share the quota */
+	uint64_t throttled;	/* 1: they ran into it */
 };
+
+/* On how many CPUs the group can run at one moment. A quota limits only for how long. */
+static inline uint64_t period_parallel_cpus(const struct period *period)
+{
+	return period->allowed_cpus ? period->allowed_cpus : period->cpus;
+}
+
+/* The latencies that the kernel saw: those that are not of a spin won. */
+static inline uint64_t period_wakeups(const struct period *period)
+{
+	uint64_t wakeups = 0;
+
+	for (const struct period_role *role = period->roles; role < period->roles + ROLES; role++) {
+		uint64_t won = gaps_total(role->won);
+		uint64_t handoffs = 0;
+
+		for (int i = 0; i < WINDOW_BUCKETS; i++)
+			handoffs += role->latencies[i];
+		wakeups += handoffs > won ? handoffs - won : 0;
+	}
+	return wakeups;
+}
+
+/* The waits that clients reported. */
+static inline uint64_t period_waits(const struct period *period)
+{
+	uint64_t waits = 0;
+
+	for (const struct period_role *role = period->roles; role < period->roles + ROLES; role++)
+		waits += gaps_total(role->won) + gaps_total(role->parked);
+	return waits;
+}

@@ -33,6 +33,17 @@ static const struct field fields[] = {
 	{ "untraced", AT(untraced), 1, 0 },
 	{ "cpu_ns", AT(cpu_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "neighbours_ns", AT(neighbours_ns), FASTPATH_TIME_LIMIT_NS, 0 },
+	{ "outside", AT(outside), FASTPATH_COUNT_LIMIT, 0 },
+	{ "counted", AT(counted), 1, 0 },
+	{ "progress", AT(progress), FASTPATH_TIME_LIMIT_NS, 0 },
+	{ "sends", AT(sends), FASTPATH_COUNT_LIMIT, 0 },
+	{ "writes", AT(writes), FASTPATH_COUNT_LIMIT, 0 },
+	{ "bytes", AT(bytes), FASTPATH_TIME_LIMIT_NS, 0 },
+	{ "allowed_cpus", AT(allowed_cpus), FASTPATH_CPUS_LIMIT, 0 },
+	{ "quota_ns", AT(quota_ns), FASTPATH_TIME_LIMIT_NS, 0 },
+	{ "quota_period_ns", AT(quota_period_ns), FASTPATH_TIME_LIMIT_NS, 0 },
+	{ "quota_used_ns", AT(quota_used_ns), FASTPATH_TIME_LIMIT_NS, 0 },
+	{ "throttled", AT(throttled), 1, 0 },
 	ROLE_FIELDS("d.", DISPATCHER),
 	ROLE_FIELDS("w.", WORKER),
 };
@@ -138,6 +149,15 @@ static int parse_setting(char *word, struct fastpath_settings *settings, struct 
 		  FASTPATH_PERIOD_LIMIT_NS },
 		{ "bucket_ns", &settings->bucket_ns, 1, FASTPATH_BUCKET_LIMIT_NS },
 		{ "max_spin_ns", &settings->max_spin_ns, 1, SPIN_LIMIT_NS },
+		{ "seed", &settings->seed, 0, UINT32_MAX },
+	};
+	const struct {
+		const char *key;
+		bool *value;
+	} flags[] = {
+		{ "never", &settings->never },
+		{ "slow_loop", &settings->slow_loop },
+		{ "needs_client", &settings->needs_client },
 	};
 	const char *key = strsep(&word, "=");
 	uint64_t value = 0;
@@ -150,9 +170,11 @@ static int parse_setting(char *word, struct fastpath_settings *settings, struct 
 			return 0;
 		return error_input(err, "'%.40s' is not a policy; use adaptive or systrap", word);
 	}
-	if (!strcmp(key, "never")) {
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		if (strcmp(key, flags[i].key) != 0)
+			continue;
 		result = parse_named(key, word, 0, 1, &value, err);
-		settings->never = value;
+		*flags[i].value = value;
 		return result;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
@@ -164,7 +186,7 @@ static int parse_setting(char *word, struct fastpath_settings *settings, struct 
 	}
 	return error_input(err,
 			   "'%.40s' is not a setting; use cpus, never, policy, period_ns, "
-			   "bucket_ns or max_spin_ns",
+			   "bucket_ns, max_spin_ns, slow_loop, seed or needs_client",
 			   key);
 }
 
@@ -279,6 +301,9 @@ size_t recording_format_header(char line[RECORDING_LINE_SIZE],
 	out = put_number(out, " period_ns=", settings->period_ns);
 	out = put_number(out, " bucket_ns=", settings->bucket_ns);
 	out = put_number(out, " max_spin_ns=", settings->max_spin_ns);
+	out = put_number(out, " slow_loop=", settings->slow_loop);
+	out = put_number(out, " seed=", settings->seed);
+	out = put_number(out, " needs_client=", settings->needs_client);
 	return (size_t)(out - line);
 }
 

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "fastpath/period.h"
 
-#define RECORDING_VERSION 2
+#define RECORDING_VERSION 3
 
 /* No line is longer, with its NUL. A period with every field at its limit needs half of it. */
 #define RECORDING_LINE_SIZE 8192

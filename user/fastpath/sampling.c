@@ -9,20 +9,16 @@
 /* Below this the probes cost the group under half a percent of a CPU. */
 #define COSTLY_WAKEUPS_PER_S 5000
 
+/* Added to every rate, so that a program that reports next to nothing has a steady one. */
+#define BASE_RATE 500
+
 static void add(struct sampling *sampling, const struct period *period)
 {
 	if (sampling->detached == !!period->untraced)
 		sampling->phase_ns += period->length_ns;
 	sampling->length_ns += period->length_ns;
-	for (const struct period_role *role = period->roles; role < period->roles + ROLES; role++) {
-		uint64_t won = gaps_total(role->won);
-		uint64_t handoffs = 0;
-
-		for (int i = 0; i < WINDOW_BUCKETS; i++)
-			handoffs += role->latencies[i];
-		sampling->wakeups += handoffs > won ? handoffs - won : 0;
-		sampling->waits += won + gaps_total(role->parked);
-	}
+	sampling->wakeups += period_wakeups(period);
+	sampling->waits += period_waits(period);
 }
 
 static uint64_t per_second(const struct sampling *sampling, uint64_t count)
@@ -32,8 +28,7 @@ static uint64_t per_second(const struct sampling *sampling, uint64_t count)
 
 static bool is_costly(const struct sampling *sampling)
 {
-	return 4 * sampling->waits >= sampling->wakeups &&
-	       per_second(sampling, sampling->wakeups) >= COSTLY_WAKEUPS_PER_S;
+	return per_second(sampling, sampling->wakeups) >= COSTLY_WAKEUPS_PER_S;
 }
 
 static void remember(struct sampling *sampling, uint64_t rate)
@@ -69,19 +64,31 @@ static bool detaches(struct sampling *sampling, uint64_t rate)
 	return sampling->phase_ns >= SAMPLE_NS;
 }
 
-bool sampling_step(struct sampling *sampling, const struct period *period)
+static void set_detached(struct sampling *sampling, bool detached)
 {
-	uint64_t rate;
-	bool rest;
-
-	add(sampling, period);
-	if (sampling->length_ns < STRETCH_NS)
-		return sampling->detached;
-	rate = per_second(sampling, sampling->waits);
-	rest = sampling->detached ? stays_detached(sampling, rate) : detaches(sampling, rate);
-	if (rest != sampling->detached)
+	if (detached != sampling->detached)
 		sampling->phase_ns = 0;
-	sampling->detached = rest;
+	sampling->detached = detached;
+}
+
+static void end_stretch(struct sampling *sampling, bool comparing)
+{
+	uint64_t rate = sampling->latest = BASE_RATE + per_second(sampling, sampling->waits);
+
+	if (!sampling->detached)
+		set_detached(sampling, detaches(sampling, rate));
+	else if (!comparing)
+		set_detached(sampling, stays_detached(sampling, rate));
 	sampling->length_ns = sampling->waits = sampling->wakeups = 0;
-	return rest;
+}
+
+bool sampling_step(struct sampling *sampling, const struct period *period, bool comparing)
+{
+	add(sampling, period);
+	if (sampling->length_ns >= STRETCH_NS)
+		end_stretch(sampling, comparing);
+	/* Parked, each of those waits would be a wakeup. */
+	if (comparing && sampling->latest >= COSTLY_WAKEUPS_PER_S)
+		set_detached(sampling, true);
+	return sampling->detached;
 }

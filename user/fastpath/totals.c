@@ -36,8 +36,8 @@ void totals_add(struct totals *totals, const struct period *period,
 	totals->ns += period->length_ns;
 	totals->state_ns[during->state] += period->length_ns;
 	totals->handoffs += handoffs;
-	if (period->cpus > totals->most_cpus)
-		totals->most_cpus = period->cpus;
+	totals->could_run_beside |= period_parallel_cpus(period) > 1 || during->partner_outside;
+	totals->near_quota_ns += during->near_quota ? period->length_ns : 0;
 	if (!handoffs)
 		return;
 	mode->ns += period->length_ns;
@@ -51,38 +51,67 @@ static double share(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : NAN;
 }
 
-static enum advice advise(const struct summary *summary, const struct totals *totals, bool never)
+static enum advice advise_by_gain(const struct summary *summary, const struct gain *gain)
 {
+	if (gain_is_proven(gain))
+		return summary->spinning_share >= 0.6 ? ADVICE_SPIN : ADVICE_SPIN_AT_TIMES;
+	if (gain_shortens_response(gain))
+		return ADVICE_RESPONSE;
+	return gain_has_interval(gain) && gain_high(gain) < 1 ? ADVICE_SLOWS : ADVICE_UNPROVEN;
+}
+
+static enum advice advise(const struct summary *summary, const struct totals *totals,
+			  const struct gain *gain, bool never)
+{
+	bool spins_win = summary->won_share >= 0.5;
+
+	if (gain_is_proven(gain) || (gain->pairs && spins_win))
+		return advise_by_gain(summary, gain);
 	if (!(summary->waits_per_s >= FEW_WAITS_PER_S))
 		return summary->reported || !totals->handoffs ? ADVICE_FEW_WAITS : ADVICE_UNSEEN;
-	if (totals->most_cpus < 2)
+	if (!totals->could_run_beside)
 		return ADVICE_ONE_CPU;
 	if (!summary->reported)
 		return ADVICE_UNSEEN;
-	if (summary->won_share >= 0.5 && summary->spinning_share >= 0.1)
-		return summary->spinning_share >= 0.6 ? ADVICE_SPIN : ADVICE_SPIN_AT_TIMES;
+	if (spins_win && summary->spinning_share >= 0.1)
+		return ADVICE_UNPROVEN;
 	/* Parked waits are longer than they would be with spinning, so a third is a fair start. */
 	if (summary->short_share < 1.0 / 3)
 		return ADVICE_LONG_WAITS;
-	return never ? ADVICE_TRY : ADVICE_SPINS_FAIL;
+	if (2 * totals->near_quota_ns > totals->ns)
+		return ADVICE_QUOTA;
+	if (never)
+		return ADVICE_TRY;
+	return isnan(summary->won_share) ? ADVICE_UNPROVEN : ADVICE_SPINS_FAIL;
 }
 
-struct summary totals_summary(const struct totals *totals, const struct fastpath_settings *settings)
+static void add_mode(struct totals_mode *sum, const struct totals_mode *mode)
+{
+	sum->ns += mode->ns;
+	sum->handoffs += mode->handoffs;
+	sum->traced_ns += mode->traced_ns;
+	sum->cpu_ns += mode->cpu_ns;
+}
+
+struct summary totals_summary(const struct totals *totals, const struct gain *gain,
+			      const struct fastpath_settings *settings)
 {
 	uint64_t waits = gaps_total(totals->gaps);
-	uint64_t busy_ns = totals->spinning.ns + totals->off.ns + totals->paused.ns;
 	struct summary summary = {
 		.reported = waits,
 		.waits_per_s = 1e9 * share(waits ? waits : totals->handoffs, totals->ns),
 		.short_share = share(gaps_within(totals->gaps, settings->max_spin_ns), waits),
 		.won_share = share(totals->won, totals->won + totals->lost),
-		.spinning_share = share(totals->spinning.ns, busy_ns),
-		.spinning = totals->spinning,
-		/* A pause has the same load as the spinning around it; `off` may be mere start-up.
-		 */
-		.parked = totals->paused.handoffs >= ENOUGH_HANDOFFS ? totals->paused : totals->off,
+		.spinning_share = share(totals->spinning.ns, totals->spinning.ns + totals->off.ns),
+		.parked = totals->paused,
 	};
 
-	summary.advice = advise(&summary, totals, settings->never);
+	/* With nobody known to follow, no decision is known to have made anybody spin. */
+	add_mode(summary.reported ? &summary.spinning : &summary.parked, &totals->spinning);
+	/* A pause has the same load as the spinning around it; `off` may be mere start-up. */
+	if (!summary.reported || totals->paused.handoffs < ENOUGH_HANDOFFS ||
+	    !totals->paused.traced_ns)
+		add_mode(&summary.parked, &totals->off);
+	summary.advice = advise(&summary, totals, gain, settings->never);
 	return summary;
 }

@@ -20,7 +20,8 @@ struct totals {
 	uint64_t lost;
 	uint64_t gaps[GAP_BUCKETS]; /* every wait that a client reported */
 	bool reported;		    /* there was one */
-	uint64_t most_cpus;
+	bool could_run_beside;	    /* its partner: it had two CPUs, or the partner was outside */
+	uint64_t near_quota_ns;
 	struct totals_mode spinning;
 	struct totals_mode off;
 	struct totals_mode paused; /* parked for a moment in the midst of spinning */
@@ -38,7 +39,11 @@ enum advice {
 	ADVICE_ONE_CPU,
 	ADVICE_LONG_WAITS,
 	ADVICE_SPINS_FAIL,
-	ADVICE_UNSEEN, /* the program reported no wait */
+	ADVICE_UNPROVEN,
+	ADVICE_SLOWS,	 /* spins win, and progress falls */
+	ADVICE_RESPONSE, /* no gain in progress, but shorter waits */
+	ADVICE_QUOTA,	 /* which left no room to try */
+	ADVICE_UNSEEN,	 /* the program reported no wait */
 };
 
 struct summary {
@@ -47,10 +52,11 @@ struct summary {
 	double waits_per_s;
 	double short_share;    /* of the waits: within the longest budget. NAN if unknown */
 	double won_share;      /* of the spins. NAN if there were none */
-	double spinning_share; /* of the time with work in it */
+	double spinning_share; /* of the time with work in it, pauses aside */
 	struct totals_mode spinning;
 	struct totals_mode parked;
 };
 
-struct summary totals_summary(const struct totals *totals,
+/* `gain` is the slow loop's, at the end of the run. */
+struct summary totals_summary(const struct totals *totals, const struct gain *gain,
 			      const struct fastpath_settings *settings);

@@ -58,7 +58,8 @@ static bool slows_other(const struct machine *machine, const struct period *peri
 {
 	const struct role_status *other = &machine->status.roles[other_role(role)];
 
-	return other->median && other->baseline && machine_slows_other(machine, role, period->cpus);
+	return other->median && other->baseline &&
+	       machine_slows_other(machine, role, period_parallel_cpus(period));
 }
 
 /* With wins to show, a role is not blamed for a rise that is less than a win saves. */

@@ -23,6 +23,7 @@ struct run {
 	bool has_publishers;
 	bool started;
 	bool preloaded;
+	const char *obstacle; /* to the shim */
 
 	struct group_view view;
 	struct group_view last_view;
@@ -70,7 +71,6 @@ static int open_publishers(struct run *run, struct error *err)
 static int fork_command(struct run *run, struct error *err)
 {
 	const struct child *child = session_child(run->session);
-	const char *obstacle = NULL;
 	int shim_fd = -1;
 	int result = 0;
 
@@ -78,14 +78,14 @@ static int fork_command(struct run *run, struct error *err)
 	    setenv(RUN_DIR_VARIABLE, run->publishers.run_dir.path, 1))
 		return error_no_memory(err);
 	if (run->opts.preload) {
-		obstacle = preload_obstacle(child_path(child), child_uid(child));
+		run->obstacle = preload_obstacle(child_path(child), child_uid(child));
 		result = preload_arrange(child_uid(child), &shim_fd, err);
 		run->preloaded = true;
 	}
-	if (!result && obstacle)
+	if (!result && run->obstacle)
 		note("%s %s, so --preload cannot reach it; it is only measured, unless it uses "
 		     "libwakelat",
-		     child_path(child), obstacle);
+		     child_path(child), run->obstacle);
 	if (!result)
 		result = session_fork(run->session, err);
 	close_if_open(shim_fd);
@@ -155,7 +155,8 @@ static void json_group(struct json *json, void *report)
 
 static int report(struct run *run, bool last, struct error *err)
 {
-	struct group_report group = { &run->view, &run->last_view, last, run->preloaded };
+	struct group_report group = { &run->view, &run->last_view, last, run->preloaded,
+				      run->obstacle };
 	const struct report_extra extra = { print_group, json_group, &group };
 
 	run->last_view = run->view;

@@ -10,8 +10,9 @@
 #include "base/files.h"
 #include "fastpath/recording.h"
 #include "fastpath/sampling.h"
-#include "govern/thread_scan.h"
 #include "govern/period_timer.h"
+#include "govern/probe_control.h"
+#include "govern/thread_scan.h"
 
 #define RENEW_EVERY_NS (LEASE_NS * UINT64_C(2) / 5)
 
@@ -20,6 +21,9 @@
 #define SCAN_SOON_NS (25 * NS_PER_MS)
 #define SCAN_EVERY_NS (200 * NS_PER_MS)
 
+/* Detached probes cannot ring the doorbell, so a client that begins to report is looked for. */
+#define LONGEST_UNTRACED_SLEEP_NS (100 * NS_PER_MS)
+
 struct governor {
 	struct governor_opts opts;
 	struct machine *machine;
@@ -27,8 +31,7 @@ struct governor {
 	pthread_t thread;
 	bool running;
 	atomic_bool stopping;
-	atomic_bool wants_detached; /* of the probes */
-	atomic_bool detached;	    /* some or all are off */
+	struct probe_control probes;
 	int stop_fd;
 	int event_fd;
 
@@ -41,7 +44,7 @@ struct governor {
 	uint64_t scan_ns;
 	uint64_t scan_gap_ns;
 	bool pin_is_astray;
-	bool began_untraced; /* the period under way */
+	uint64_t progress; /* that clients have reported so far */
 
 	/* Only the thread writes these, so it reads them without the lock. */
 	pthread_mutex_t lock;
@@ -73,6 +76,7 @@ static void scan_threads(struct governor *governor, uint64_t now_ns)
 	governor->scan_gap_ns = MIN(2 * governor->scan_gap_ns, SCAN_EVERY_NS);
 	pthread_mutex_lock(&governor->lock);
 	governor->view.cpus = result->cpus;
+	governor->view.quota_cpus = result->quota_cpus;
 	memcpy(governor->view.roles, result->roles, sizeof(result->roles));
 	pthread_mutex_unlock(&governor->lock);
 }
@@ -85,38 +89,53 @@ static bool scan_is_due(const struct governor *governor, const struct roles_samp
 	/* Running on more CPUs than it was allowed gives away a change of affinity. */
 	if (sample->cpus_used > thread_scan_result(governor->scan)->allowed_cpus)
 		return since_ns >= FIRST_SCAN_NS;
-	return (sample->cpus_used || governor->began_untraced) && since_ns >= governor->scan_gap_ns;
+	return (sample->cpus_used || governor->probes.began_untraced) &&
+	       since_ns >= governor->scan_gap_ns;
 }
 
-/* Returns false, and an empty sample, unless the probes were on for the whole period. */
-static bool read_kernel(struct governor *governor, uint64_t now_ns, struct roles_sample *sample)
+/* Leaves the sample empty unless the probes were on for the whole period. */
+static void read_kernel(struct governor *governor, uint64_t now_ns, struct roles_sample *sample,
+			struct period *period)
 {
-	bool whole = !governor->began_untraced;
+	struct progress_counts written = progress_read(roles_progress(governor->opts.roles));
+	bool untraced, counted;
 
 	roles_read(governor->opts.roles, now_ns, sample);
-	governor->began_untraced = governor->detached;
-	if (whole && !governor->began_untraced)
-		return true;
-	*sample = (struct roles_sample){ 0 };
-	return false;
+	probe_control_end_period(&governor->probes, &untraced, &counted);
+	if (untraced)
+		*sample = (struct roles_sample){ 0 };
+	*period = (struct period){
+		.length_ns = now_ns - governor->stepped_ns,
+		.untraced = untraced,
+		.cpu_ns = sample->run_ns,
+		.neighbours_ns = sample->outsiders_ns,
+		.awake = sample->awake_workers,
+		.outside = sample->woken - MIN(sample->inside_wakeups, sample->woken),
+		.counted = counted,
+		.sends = written.sends,
+		.writes = written.writes,
+		.bytes = written.bytes,
+	};
+}
+
+static void read_clients(struct governor *governor, uint64_t now_ns, struct period *period)
+{
+	struct clients *clients = governor->opts.publishers->clients;
+	uint64_t before = governor->progress;
+
+	clients_drain(clients, now_ns, governor->opts.settings.bucket_ns, period);
+	governor->progress = clients_totals(clients).progress;
+	period->progress = governor->progress - before;
 }
 
 static void observe(struct governor *governor, uint64_t now_ns, struct period *period)
 {
 	const struct machine_status *status = machine_status(governor->machine);
 	struct roles_sample sample;
-	bool untraced = !read_kernel(governor, now_ns, &sample);
 	uint64_t unseen = 0; /* handoffs that the kernel did not count */
 
-	*period = (struct period){
-		.length_ns = now_ns - governor->stepped_ns,
-		.untraced = untraced,
-		.cpu_ns = sample.run_ns,
-		.neighbours_ns = sample.outsiders_ns,
-		.awake = sample.awake_workers,
-	};
-	clients_drain(governor->opts.publishers->clients, now_ns, governor->opts.settings.bucket_ns,
-		      period);
+	read_kernel(governor, now_ns, &sample, period);
+	read_clients(governor, now_ns, period);
 	for (enum role role = 0; role < ROLES; role++) {
 		struct period_role *self = &period->roles[role];
 		uint64_t spins = gaps_total(self->won) + self->lost;
@@ -127,11 +146,12 @@ static void observe(struct governor *governor, uint64_t now_ns, struct period *p
 		self->used = governor->view.totals.reported ? spins : status->roles[role].spin_ns;
 		unseen += gaps_total(self->won) + (period->untraced ? gaps_total(self->parked) : 0);
 	}
+	thread_scan_read_cpus(governor->scan, period);
 	if (scan_is_due(governor, &sample, now_ns))
 		scan_threads(governor, now_ns);
-	period->cpus = thread_scan_result(governor->scan)->cpus;
 	period_clamp(period);
-	period_timer_note_work(&governor->timer, sample.woken + unseen, now_ns);
+	period_timer_note_work(&governor->timer,
+			       sample.woken + unseen + period->sends + period->writes, now_ns);
 }
 
 static void step(struct governor *governor, uint64_t now_ns, const struct period *period)
@@ -184,12 +204,16 @@ static void repin(struct governor *governor)
 
 static void ask_about_probes(struct governor *governor, const struct period *period)
 {
-	bool rest = sampling_step(&governor->sampling, period);
+	bool comparing = slow_loop_compares(&machine_status(governor->machine)->slow);
+	const struct probe_wishes wishes = {
+		.untraced = !governor->opts.exact &&
+			    sampling_step(&governor->sampling, period, comparing),
+		.counted = comparing,
+		.by_client = governor->progress,
+	};
 
-	if (rest == governor->wants_detached)
-		return;
-	governor->wants_detached = rest;
-	eventfd_write(governor->event_fd, 1);
+	if (probe_control_ask(&governor->probes, wishes))
+		eventfd_write(governor->event_fd, 1);
 }
 
 static int run_period(struct governor *governor, struct error *err)
@@ -208,13 +232,19 @@ static int run_period(struct governor *governor, struct error *err)
 		governor->renew_ns = now_ns;
 	}
 	result = publish(governor, now_ns, err);
-	if (!governor->opts.exact)
-		ask_about_probes(governor, &period);
+	ask_about_probes(governor, &period);
 	if (!result && recorder)
 		result = recorder_add(recorder, &period, machine_status(governor->machine), err);
 	if (!result && recorder && upkeep)
 		result = recorder_flush(recorder, err);
 	return result;
+}
+
+static uint64_t latest_wakeup_ns(const struct governor *governor)
+{
+	if (!governor->probes.began_untraced)
+		return governor->upkeep_ns;
+	return MIN(governor->upkeep_ns, governor->stepped_ns + LONGEST_UNTRACED_SLEEP_NS);
 }
 
 static void *run(void *arg)
@@ -228,7 +258,7 @@ static void *run(void *arg)
 	while (!result && !governor->stopping) {
 		period_timer_sleep(&governor->timer,
 				   machine_status(governor->machine)->next_period_ns,
-				   governor->upkeep_ns);
+				   latest_wakeup_ns(governor));
 		result = run_period(governor, &err);
 	}
 	board_publish(&governor->opts.publishers->board, &(struct machine_status){ 0 }, 0);
@@ -245,6 +275,7 @@ static int prepare(struct governor *governor, struct error *err)
 	governor->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (governor->stop_fd < 0 || governor->event_fd < 0)
 		return error_system(err, -errno, "start the governor");
+	probe_control_init(&governor->probes, opts->roles);
 	governor->scan = thread_scan_new(opts->roles, opts->rules, opts->first_pid);
 	if (!governor->scan)
 		return error_no_memory(err);
@@ -320,27 +351,13 @@ int governor_event_fd(const struct governor *governor)
 	return governor->event_fd;
 }
 
-/* Not on the governor's thread: an attach can wait tens of milliseconds for the kernel. */
-static int switch_probes(struct governor *governor, struct error *err)
-{
-	bool rest = governor->wants_detached;
-	int result;
-
-	if (rest == governor->detached || !governor->running)
-		return 0;
-	governor->detached = true;
-	result = roles_detach_probes(governor->opts.roles, rest, err);
-	governor->detached = rest;
-	return result;
-}
-
 int governor_poll(struct governor *governor, struct error *err)
 {
 	eventfd_t count;
 	int event;
 
 	eventfd_read(governor->event_fd, &count);
-	event = switch_probes(governor, err);
+	event = governor->running ? probe_control_apply(&governor->probes, err) : 0;
 	if (event)
 		return event;
 	pthread_mutex_lock(&governor->lock);

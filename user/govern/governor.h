@@ -16,7 +16,7 @@ struct governor_opts {
 	const struct roles_config *rules;
 	struct publishers *publishers;
 	struct recorder *recorder; /* or NULL */
-	bool exact;		   /* the probes never rest */
+	bool exact;		   /* the scheduler's probes are never detached */
 	pid_t first_pid;	   /* the group's process, or 0 */
 };
 

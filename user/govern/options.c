@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/glob.h"
 #include "base/units.h"
 #include "client/name.h"
@@ -170,6 +171,9 @@ int govern_options_parse(const struct command *command, int argc, char **argv,
 	/* Each of these is a request for the kernel's figures. */
 	opts->exact |= opts->settings.never || opts->session.interval_ns ||
 		       opts->settings.policy == POLICY_SYSTRAP;
+	opts->settings.slow_loop = opts->settings.policy == POLICY_ADAPTIVE;
+	opts->settings.seed = (uint32_t)monotonic_ns();
+	opts->settings.needs_client = opts->preload;
 	opts->rules.bucket_ns = opts->watch.style.bucket_ns;
 	opts->settings.bucket_ns = (uint32_t)opts->watch.style.bucket_ns;
 	return 0;

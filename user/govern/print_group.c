@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "govern/print_step.h"
 
 /* Less time than this under a decision says too little about it. */
 #define ENOUGH_NS NS_PER_MS
@@ -13,7 +14,7 @@ static const struct {
 	const char *name;
 	const char *text;
 } advices[] = {
-	[ADVICE_SPIN] = { "spin", "yes: its spins win, and pay for the CPU time that they take" },
+	[ADVICE_SPIN] = { "spin", "yes: spinning raises its rate, beyond doubt from noise" },
 	[ADVICE_SPIN_AT_TIMES] = { "spin-at-times",
 				   "at times: it pays in part of the run, so keep the governor" },
 	[ADVICE_TRY] = { "try",
@@ -24,15 +25,36 @@ static const struct {
 	[ADVICE_LONG_WAITS] = { "long-waits", "no: most of its waits outlast a spin" },
 	[ADVICE_SPINS_FAIL] = { "spins-fail",
 				"no: its waits are short, but spins were lost or cost too much" },
+	[ADVICE_UNPROVEN] = { "unproven", "unproven: this run did not show that spinning gains" },
+	[ADVICE_SLOWS] = { "unproven", "no: its spins win, but it gets less done with them" },
+	[ADVICE_RESPONSE] = { "unproven",
+			      "unproven: no gain in its rate, but spinning shortens its response" },
+	[ADVICE_QUOTA] = { "unproven", "unproven: its CPU quota leaves no room to try spinning" },
 	[ADVICE_UNSEEN] = { "unknown",
 			    "unknown: it reported no waits; use --preload or libwakelat" },
 };
 
-static const char *advice_text(const struct group_report *report, enum advice advice)
+/* A program that the shim stayed out of may wait often, and only the kernel can have seen it. */
+static struct summary summary_of(const struct group_report *report)
 {
-	if (advice == ADVICE_UNSEEN && report->preloaded)
-		return "unknown: none of its waits passed through the shim";
-	return advices[advice].text;
+	const struct group_view *group = report->now;
+	struct summary summary =
+		totals_summary(&group->totals, &group->status.slow.gain, &group->settings);
+
+	if (report->obstacle && !summary.reported)
+		summary.advice = ADVICE_UNSEEN;
+	return summary;
+}
+
+static void print_verdict(FILE *out, const struct group_report *report, enum advice advice)
+{
+	fputs("    Verdict:  ", out);
+	if (advice == ADVICE_UNSEEN && report->obstacle)
+		fprintf(out, "unknown: it ran without the shim, as it %s\n", report->obstacle);
+	else if (advice == ADVICE_UNSEEN && report->preloaded)
+		fputs("unknown: none of its waits passed through the shim\n", out);
+	else
+		fprintf(out, "%s\n", advices[advice].text);
 }
 
 /* Follows the name of the role. */
@@ -47,6 +69,7 @@ static const char *reason_text(enum reason reason)
 		[REASON_OTHERS_WAIT] = "'s spinning kept other threads from a CPU",
 		[REASON_COSTS_CPU] = "'s spinning added over half to a light load's CPU time",
 		[REASON_UNUSED] = " hardly used its fast path",
+		[REASON_NO_GAIN] = "'s spinning has shown no gain in progress",
 	};
 
 	return texts[reason];
@@ -81,7 +104,9 @@ static void print_role(FILE *out, const struct group_view *group, enum role role
 
 	fprintf(out, "    %-11s spin: %6s  median: %6s  baseline: %6s ",
 		role == DISPATCHER ? "Dispatcher:" : "Workers:",
-		duration_or(status->spin_ns, (struct short_text){ "no" }).text,
+		duration_or(group->totals.reported ? status->spin_ns : 0,
+			    (struct short_text){ "no" })
+			.text,
 		duration_or(buckets_ns(group, group->medians[role]), unknown).text,
 		duration_or(buckets_ns(group, status->baseline), unknown).text);
 	for (unsigned int i = 0; i < shown; i++) {
@@ -99,10 +124,18 @@ static void print_states(FILE *out, const struct group_report *report)
 	const struct machine_status *status = &report->now->status;
 	uint64_t total_ns = 0;
 
+	if (!report->now->totals.reported) {
+		fputs("    State: nobody follows the decisions, as far as is known: no client has "
+		      "reported a wait\n",
+		      out);
+		return;
+	}
 	fprintf(out, "    State: %s", state_name(status->state));
 	if (status->reason)
 		fprintf(out, " (the %s%s)", role_name(status->reason_role),
 			reason_text(status->reason));
+	if (status->near_quota)
+		fputs("; nobody spins so near to the CPU quota", out);
 	fputs("\n    Time:", out);
 	for (enum state state = 0; state < STATES; state++)
 		total_ns += state_ns(report, state);
@@ -145,10 +178,35 @@ static void print_mode(FILE *out, const char *name, const struct totals_mode *mo
 	fprintf(out, ", over %s\n", format_duration(mode->ns).text);
 }
 
+static void print_gain(FILE *out, const struct gain *gain)
+{
+	static const char *const measures[] = {
+		[MEASURE_REPORTED] = "the progress that it reports",
+		[MEASURE_WRITES] = "its writes and sends",
+		[MEASURE_BYTES] = "the bytes that it writes and sends",
+		[MEASURE_HANDOFFS] = "its handoffs, as it writes next to nothing",
+	};
+
+	if (!gain->pairs)
+		return;
+	if (!gain_has_interval(gain)) {
+		fprintf(out, "    Gain:     not known from %u pair%s of blocks; it takes %d\n",
+			gain->pairs, gain->pairs == 1 ? "" : "s", ESTIMATE_MIN_VALUES);
+		return;
+	}
+	fprintf(out, "    Gain:     %.2f times (%.2f to %.2f, from %u pairs of blocks) in %s\n",
+		gain_ratio(gain), gain_low(gain), gain_high(gain), gain->pairs,
+		measures[gain->measure]);
+	if (!gain_is_proven(gain) && gain_shortens_response(gain))
+		fprintf(out, "    Response: %s less waiting for each of those\n",
+			format_duration((uint64_t)gain->saved_ns.mean).text);
+	fprintf(out, "    Cost:     %.2f CPUs go to spinning while it is on\n", gain->spin_cpus);
+}
+
 static void print_summary(FILE *out, const struct group_report *report)
 {
 	const struct group_view *group = report->now;
-	struct summary summary = totals_summary(&group->totals, &group->settings);
+	struct summary summary = summary_of(report);
 
 	fprintf(out, "\nShould %s spin?\n    Waits:    %.0f/s", group->name,
 		isnan(summary.waits_per_s) ? 0 : summary.waits_per_s);
@@ -162,16 +220,20 @@ static void print_summary(FILE *out, const struct group_report *report)
 	fputc('\n', out);
 	print_mode(out, "Spinning:", &summary.spinning);
 	print_mode(out, "Parked:", &summary.parked);
-	fprintf(out, "    Verdict:  %s\n", advice_text(report, summary.advice));
+	print_gain(out, &group->status.slow.gain);
+	print_verdict(out, report, summary.advice);
 }
 
 void group_print_text(FILE *out, const struct group_report *report)
 {
 	const struct group_view *group = report->now;
 
-	fprintf(out, "\nGroup %s: %s%s, %u CPU%s\n", group->name,
-		policy_name(group->settings.policy), group->settings.never ? " with --never" : "",
-		group->cpus, group->cpus == 1 ? "" : "s");
+	fprintf(out, "\nGroup %s: %s%s, ", group->name, policy_name(group->settings.policy),
+		group->settings.never ? " with --never" : "");
+	if (group->quota_cpus && group->quota_cpus < group->cpus + 1)
+		fprintf(out, "a quota of %.3g CPUs\n", group->quota_cpus);
+	else
+		fprintf(out, "%u CPU%s\n", group->cpus, group->cpus == 1 ? "" : "s");
 	print_states(out, report);
 	print_role(out, group, DISPATCHER);
 	print_role(out, group, WORKER);
@@ -234,9 +296,24 @@ static void json_mode(struct json *json, const char *key, const struct totals_mo
 	json_end_object(json);
 }
 
-static void json_summary(struct json *json, const struct group_view *group)
+static void json_comparison(struct json *json, const struct gain *gain)
 {
-	struct summary summary = totals_summary(&group->totals, &group->settings);
+	if (!gain->pairs) {
+		json_null(json, "comparison");
+		return;
+	}
+	json_begin_object(json, "comparison");
+	json_uint(json, "pairs", gain->pairs);
+	json_string(json, "measure", measure_name(gain->measure));
+	json_double(json, "spin_cpus", gain->spin_cpus);
+	json_double(json, "saved_ns", gain_shortens_response(gain) ? gain->saved_ns.mean : NAN);
+	json_end_object(json);
+}
+
+static void json_summary(struct json *json, const struct group_report *report)
+{
+	const struct gain *gain = &report->now->status.slow.gain;
+	struct summary summary = summary_of(report);
 
 	json_begin_object(json, "summary");
 	json_string(json, "verdict", advices[summary.advice].name);
@@ -245,6 +322,12 @@ static void json_summary(struct json *json, const struct group_view *group)
 	json_double(json, "won_share", summary.won_share);
 	json_mode(json, "spinning", &summary.spinning);
 	json_mode(json, "parked", &summary.parked);
+	gain_print_json(json, gain);
+	json_comparison(json, gain);
+	if (report->obstacle)
+		json_string(json, "shim_obstacle", report->obstacle);
+	else
+		json_null(json, "shim_obstacle");
 	json_end_object(json);
 }
 
@@ -263,6 +346,8 @@ void group_print_json(struct json *json, const struct group_report *report)
 	json_uint(json, "transitions", status->transitions);
 	json_string(json, "policy", policy_name(group->settings.policy));
 	json_uint(json, "cpus", group->cpus);
+	json_double(json, "quota_cpus", group->quota_cpus ? group->quota_cpus : NAN);
+	json_bool(json, "followed", group->totals.reported);
 	json_string(json, "reason", reason_name(status->reason));
 	if (status->reason)
 		json_string(json, "reason_role", role_name(status->reason_role));
@@ -277,7 +362,7 @@ void group_print_json(struct json *json, const struct group_report *report)
 	json_role(json, group, WORKER);
 	json_clients(json, &group->clients);
 	if (report->closing)
-		json_summary(json, group);
+		json_summary(json, report);
 	json_end_object(json);
 	json_end_array(json);
 }

@@ -11,6 +11,7 @@ struct group_report {
 	const struct group_view *before; /* at the last report; zeros for the first */
 	bool closing;			 /* add whether the program should spin */
 	bool preloaded;
+	const char *obstacle; /* why the shim stayed out, to follow "it"; or NULL */
 };
 
 void group_print_text(FILE *out, const struct group_report *report);

@@ -18,6 +18,20 @@ void steps_print_text(FILE *out, enum policy policy, const struct machine_status
 	fputc('\n', out);
 }
 
+void gain_print_json(struct json *json, const struct gain *gain)
+{
+	if (!gain_has_interval(gain)) {
+		json_null(json, "gain");
+		return;
+	}
+	json_begin_object(json, "gain");
+	json_string(json, "of", gain_name(gain));
+	json_double(json, "ratio", gain_ratio(gain));
+	json_double(json, "low", gain_low(gain));
+	json_double(json, "high", gain_high(gain));
+	json_end_object(json);
+}
+
 void steps_print_json(FILE *out, const struct fastpath_settings *settings,
 		      const struct machine_status *status)
 {
@@ -41,6 +55,12 @@ void steps_print_json(FILE *out, const struct fastpath_settings *settings,
 		json_uint(&json, "turned_on", self->turned_on);
 		json_uint(&json, "turned_off", self->turned_off);
 		json_end_object(&json);
+	}
+	if (settings->slow_loop && settings->policy == POLICY_ADAPTIVE) {
+		json_string(&json, "phase", phase_name(status->slow.phase));
+		json_string(&json, "arm", arm_name(status->slow.arm));
+		json_uint(&json, "pairs", status->slow.gain.pairs);
+		gain_print_json(&json, &status->slow.gain);
 	}
 	json_end_line(&json);
 }

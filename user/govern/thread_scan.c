@@ -8,11 +8,12 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "fastpath/election.h"
+#include "govern/quota.h"
 #include "sys/process.h"
 #include "select_abi.h"
 
 #define QUOTA_EVERY_NS (2 * NS_PER_S)
-#define QUOTA_EARLY_SCANS 4 /* a command may move itself to a cgroup as it starts */
+#define QUOTA_EARLY_SCANS 8 /* a command may move itself to a cgroup as it starts */
 
 struct thread_scan {
 	struct roles *roles;
@@ -22,7 +23,8 @@ struct thread_scan {
 	struct dispatcher_hint hint;
 	uint32_t hinted_tid; /* the thread that the hint was found to name, or 0 */
 	unsigned int online_cpus;
-	unsigned int quota_cpus;
+	struct quota quota;
+	struct quota_meter *meter;
 	uint64_t quota_read_ns;
 	uint64_t taken;
 	struct cast cast; /* as published, but with our view of the ids */
@@ -41,10 +43,18 @@ static unsigned int add_affinity(struct cpu_mask *all, pid_t tid)
 	return (unsigned int)CPU_COUNT_S(sizeof(*all), all->sets);
 }
 
-static void set_cpus(struct thread_scan *scan, unsigned int allowed)
+static void set_cpus(struct thread_scan *scan, unsigned int allowed, bool quota_is_new)
 {
+	const struct quota *quota = &scan->quota;
+	bool was_in_reach = scan->result.quota_in_reach;
+
 	scan->result.allowed_cpus = allowed;
-	scan->result.cpus = scan->quota_cpus ? MIN(allowed, scan->quota_cpus) : allowed;
+	scan->result.cpus = quota->ns ? MIN(allowed, quota_whole_cpus(quota)) : allowed;
+	scan->result.quota_cpus = quota->ns ? (double)quota->ns / (double)quota->period_ns : 0;
+	scan->result.quota_in_reach = quota->ns && quota->ns < allowed * quota->period_ns;
+	if (quota_is_new || scan->result.quota_in_reach != was_in_reach)
+		quota_meter_follow(scan->meter,
+				   scan->result.quota_in_reach ? quota : &(struct quota){ 0 });
 }
 
 static void set_dispatcher(struct thread_scan *scan, uint32_t tid)
@@ -60,14 +70,17 @@ struct thread_scan *thread_scan_new(struct roles *roles, const struct roles_conf
 	struct cpu_mask mask = { 0 };
 	unsigned int allowed = first_pid ? add_affinity(&mask, first_pid) : 0;
 
-	if (!scan)
+	if (!scan || !(scan->meter = quota_meter_new())) {
+		free(scan);
 		return NULL;
+	}
 	scan->roles = roles;
 	scan->rules = rules;
 	scan->online_cpus = (unsigned int)sysconf(_SC_NPROCESSORS_ONLN);
-	scan->quota_cpus = first_pid ? process_quota_cpus(first_pid) : 0;
+	if (first_pid)
+		scan->quota = quota_of_process(first_pid);
 	scan->cast.default_role = WORKER;
-	set_cpus(scan, allowed ? allowed : scan->online_cpus);
+	set_cpus(scan, allowed ? allowed : scan->online_cpus, true);
 	if (!rules->rule_counts[DISPATCHER])
 		set_dispatcher(scan, (uint32_t)first_pid);
 	return scan;
@@ -75,6 +88,8 @@ struct thread_scan *thread_scan_new(struct roles *roles, const struct roles_conf
 
 void thread_scan_free(struct thread_scan *scan)
 {
+	if (scan)
+		quota_meter_free(scan->meter);
 	free(scan);
 }
 
@@ -83,10 +98,21 @@ const struct thread_scan_result *thread_scan_result(const struct thread_scan *sc
 	return &scan->result;
 }
 
+void thread_scan_read_cpus(struct thread_scan *scan, struct period *period)
+{
+	period->cpus = scan->result.cpus;
+	if (!scan->result.quota_in_reach)
+		return;
+	period->allowed_cpus = scan->result.allowed_cpus;
+	quota_meter_read(scan->meter, period);
+}
+
 /* The kernel has already narrowed each affinity to the cpuset and to the CPUs that are online. */
 static void count_cpus(struct thread_scan *scan, const struct member *members, size_t count,
 		       uint64_t now_ns)
 {
+	bool quota_is_due =
+		scan->taken < QUOTA_EARLY_SCANS || now_ns - scan->quota_read_ns >= QUOTA_EVERY_NS;
 	struct cpu_mask mask = { 0 };
 	unsigned int allowed = 0;
 
@@ -94,12 +120,15 @@ static void count_cpus(struct thread_scan *scan, const struct member *members, s
 		allowed = add_affinity(&mask, (pid_t)members[i].tid);
 	if (!allowed)
 		return;
-	if (scan->taken < QUOTA_EARLY_SCANS || now_ns - scan->quota_read_ns >= QUOTA_EVERY_NS) {
-		scan->quota_cpus = process_quota_cpus((pid_t)members[0].pid);
+	if (quota_is_due) {
+		scan->quota = quota_of_process((pid_t)members[0].pid);
 		scan->quota_read_ns = now_ns;
 	}
 	scan->online_cpus = MAX(scan->online_cpus, allowed);
-	set_cpus(scan, allowed);
+	set_cpus(scan, allowed, quota_is_due);
+	quota_meter_clear_processes(scan->meter);
+	for (size_t i = 0; i < count; i++)
+		quota_meter_add_process(scan->meter, (pid_t)members[i].pid);
 }
 
 static uint32_t own_id(uint32_t tid)

@@ -22,6 +22,7 @@ struct group_view {
 	char name[GROUP_NAME_SIZE];
 	struct fastpath_settings settings;
 	unsigned int cpus;
+	double quota_cpus; /* 0 if there is no quota */
 	struct machine_status status;
 	unsigned int medians[ROLES]; /* the last that were known, in buckets */
 	struct totals totals;

@@ -6,10 +6,11 @@
 #include <unistd.h>
 
 #include "base/vector.h"
+#include "probe/grace.h"
 #include "sched/skeleton.h"
 #include "run_clock.h"
 
-#define PROBE_RUN_US 100
+#define HOT_HOOKS 4
 
 struct roles {
 	struct sched_bpf *skeleton;
@@ -20,6 +21,7 @@ struct roles {
 	uint32_t member_slots;
 	VECTOR(struct member) list;
 	struct doorbell doorbell;
+	struct progress *progress;
 	uint32_t cpus;
 	struct roles_counts *last; /* by CPU */
 };
@@ -33,6 +35,7 @@ void roles_configure(struct sched_bpf *skeleton, const struct roles_config *conf
 	bpf_map__set_max_entries(skeleton->maps.roles_counts, config ? cpus : 1);
 	bpf_map__set_max_entries(skeleton->maps.roles_doorbell, getpagesize());
 	bpf_program__set_autoload(skeleton->progs.roles_settle, config);
+	progress_configure(skeleton, config, cpus);
 	if (!config)
 		return;
 	skeleton->rodata->roles_config = *config;
@@ -62,6 +65,8 @@ int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err)
 	if (!result)
 		result = doorbell_open(&roles->doorbell, skeleton->maps.roles_doorbell,
 				       &roles->control->doorbell_armed, err);
+	if (!result)
+		result = progress_new(skeleton, &roles->progress, err);
 	if (result) {
 		roles_free(roles);
 		return result;
@@ -76,6 +81,7 @@ void roles_free(struct roles *roles)
 {
 	if (!roles)
 		return;
+	progress_free(roles->progress);
 	doorbell_close(&roles->doorbell);
 	mapped_array_release(&roles->counts);
 	mapped_array_release(&roles->members);
@@ -111,6 +117,7 @@ static void read_cpu(const struct roles_counts *live, struct roles_counts *last,
 {
 	bool any_woken = growth(&live->woken, &last->woken);
 
+	sample->inside_wakeups += growth(&live->inside_wakeups, &last->inside_wakeups);
 	sample->outsiders_ns += growth(&live->outsiders_ns, &last->outsiders_ns);
 	for (int role = 0; role < ROLES; role++) {
 		sample->preempted_ns[role] +=
@@ -198,37 +205,58 @@ void roles_count_wakeups(struct roles *roles, bool count)
 		store_seq_cst(roles->control->count_wakeups, count);
 }
 
-int roles_detach_probes(struct roles *roles, bool rest, struct error *err)
+struct hook {
+	struct bpf_program *program;
+	struct bpf_link **link;
+};
+
+/* The switch goes on first and off last, so that no wakeup is stamped whose end goes unseen. */
+static struct hook hot_hook(struct sched_bpf *skeleton, int index)
 {
-	struct sched_bpf *skeleton = roles->skeleton;
-	/* The switch goes on first and off last, so that no wakeup is stamped whose end goes
-	 * unseen. */
-	const struct {
-		struct bpf_program *program;
-		struct bpf_link **link;
-	} probes[] = {
+	const struct hook hooks[HOT_HOOKS] = {
 		{ skeleton->progs.on_switch, &skeleton->links.on_switch },
 		{ skeleton->progs.on_waking, &skeleton->links.on_waking },
 		{ skeleton->progs.on_wakeup, &skeleton->links.on_wakeup },
 		{ skeleton->progs.on_birth, &skeleton->links.on_birth },
 	};
+
+	return hooks[index];
+}
+
+int roles_attach(struct roles *roles, struct error *err)
+{
+	for (int i = 0; i < HOT_HOOKS; i++) {
+		struct hook hook = hot_hook(roles->skeleton, i);
+
+		*hook.link = bpf_program__attach(hook.program);
+		if (!*hook.link)
+			return error_system(err, -errno, "attach the BPF programs again");
+	}
+	return 0;
+}
+
+int roles_detach(struct roles *roles, struct error *err)
+{
+	int settle = bpf_program__fd(roles->skeleton->progs.roles_settle);
 	LIBBPF_OPTS(bpf_test_run_opts, once);
 	int result;
 
-	if (!rest) {
-		for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
-			if (!(*probes[i].link = bpf_program__attach(probes[i].program)))
-				return error_system(err, -errno, "attach the BPF programs again");
-		return 0;
+	for (int i = HOT_HOOKS; i--;) {
+		struct hook hook = hot_hook(roles->skeleton, i);
+
+		bpf_link__destroy(*hook.link);
+		*hook.link = NULL;
 	}
-	for (size_t i = ARRAY_SIZE(probes); i--;) {
-		bpf_link__destroy(*probes[i].link);
-		*probes[i].link = NULL;
-	}
-	/* Lets a probe that is under way on another CPU finish. */
-	usleep(PROBE_RUN_US);
-	result = bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.roles_settle), &once);
-	return result ? error_system(err, result, "rest the BPF programs") : 0;
+	/* A hook that is still under way could count a worker as awake after it was settled. */
+	result = wait_for_running_programs();
+	if (!result)
+		result = bpf_prog_test_run_opts(settle, &once);
+	return result ? error_system(err, result, "detach the BPF programs") : 0;
+}
+
+struct progress *roles_progress(struct roles *roles)
+{
+	return roles->progress;
 }
 
 void roles_arm_doorbell(struct roles *roles, int waits)

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "probe/mapped.h"
-#include "roles_abi.h"
+#include "sched/progress.h"
 
 struct sched_bpf;
 struct roles;
@@ -13,6 +13,7 @@ struct roles;
 struct roles_sample {
 	uint32_t histograms[ROLES][LINEAR_BUCKETS]; /* woken waits, from sched_waking */
 	uint64_t woken;				    /* their sum */
+	uint64_t inside_wakeups;		    /* that members gave each other */
 	uint64_t preempted_ns[ROLES];
 	uint64_t outsiders_ns; /* that other threads waited while the group held their CPU */
 	/* Runnable now. One that has run since before the attach counts from its next switch. */
@@ -43,9 +44,11 @@ size_t roles_list_members(struct roles *roles, const struct member **members);
 void roles_restart_wakeups(struct roles *roles);
 void roles_count_wakeups(struct roles *roles, bool count);
 
-/* Takes the probes off the scheduler's hot path, or puts them back. The table misses the time
- * between. */
-int roles_detach_probes(struct roles *roles, bool rest, struct error *err);
+/* Take the probes off the scheduler's hot path, and put them back. The table misses that time. */
+int roles_detach(struct roles *roles, struct error *err);
+int roles_attach(struct roles *roles, struct error *err);
+
+struct progress *roles_progress(struct roles *roles);
 
 /* The dispatcher, unless rules name one. */
 void roles_set_dispatcher(struct roles *roles, uint32_t tid);

@@ -1,13 +1,11 @@
 #include "sys/process.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "sys/cgroup.h"
 
 static long last_number(const char *line)
 {
@@ -64,44 +62,4 @@ void process_program(pid_t pid, char *name, size_t size)
 	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
 	if (read_small_file(path, name, size))
 		*name = '\0';
-}
-
-static bool read_setting(const char *directory, const char *name, char text[64])
-{
-	char path[PATH_MAX + NAME_MAX];
-
-	snprintf(path, sizeof(path), "%s/%s", directory, name);
-	return !read_small_file(path, text, 64);
-}
-
-static void tighten_quota(const char *directory, void *arg)
-{
-	unsigned int *cpus = arg;
-	char text[64];
-	char *rest;
-	long quota = 0;
-	long period = 0;
-
-	if (read_setting(directory, "cpu.max", text)) {
-		quota = strtol(text, &rest, 10);
-		period = strtol(rest, NULL, 10);
-	} else if (read_setting(directory, "cpu.cfs_quota_us", text)) {
-		quota = strtol(text, NULL, 10);
-		if (quota > 0 && read_setting(directory, "cpu.cfs_period_us", text))
-			period = strtol(text, NULL, 10);
-	}
-	if (quota <= 0 || period <= 0)
-		return;
-	/* Rounded down: two spinners on a quota of one and a half CPUs would be throttled. */
-	quota = quota < period ? 1 : quota / period;
-	if (quota < INT_MAX && (!*cpus || quota < *cpus))
-		*cpus = (unsigned int)quota;
-}
-
-unsigned int process_quota_cpus(pid_t pid)
-{
-	unsigned int cpus = 0;
-
-	cgroups_of_process(pid, tighten_quota, &cpus);
-	return cpus;
 }

@@ -19,6 +19,3 @@ bool process_lives(pid_t pid);
 
 /* The name that the process was started under, as its own C library sees it. Empty if unknown. */
 void process_program(pid_t pid, char *name, size_t size);
-
-/* The tightest CPU quota over it, in whole CPUs and at least 1; or 0 if there is none. */
-unsigned int process_quota_cpus(pid_t pid);

@@ -1,0 +1,199 @@
+#include "fastpath/gain.h"
+
+#include <math.h>
+
+#include "base/array.h"
+
+/* A longer wait is for the next request, and not part of the response to one. */
+#define SHORT_WAIT_NS 224000
+
+/* Fewer than these are a log or a heartbeat, which say nothing about the work. */
+#define LEAST_WRITES_PER_S 50
+#define LEAST_SENDS_PER_S 2
+
+/*
+ * Added to each side of the interval. Both arms carry the shim and the counter, so no number of
+ * pairs can tell a gain this small from their cost.
+ */
+#define SYSTEMATIC_ERROR 0.01
+
+#define EQUAL_PROGRESS 0.97
+#define LEAST_SAVING_NS 1000
+
+void block_add(struct block *block, const struct period *period)
+{
+	block->ns += period->length_ns;
+	block->progress += period->progress;
+	block->writes += period->writes;
+	block->sends += period->sends;
+	block->bytes += period->bytes;
+	block->waits += period_waits(period);
+	for (const struct period_role *role = period->roles; role < period->roles + ROLES; role++) {
+		block->spun_ns += role->spun_ns;
+		for (unsigned int i = 0; gap_upper_ns(i) <= SHORT_WAIT_NS; i++)
+			block->short_waits_ns +=
+				(role->won[i] + role->parked[i]) * gap_middle_ns(i);
+	}
+}
+
+static double units(const struct block *block, enum measure measure)
+{
+	const uint64_t counts[] = {
+		[MEASURE_REPORTED] = block->progress,
+		[MEASURE_WRITES] = block->writes + block->sends,
+		[MEASURE_BYTES] = block->bytes,
+		[MEASURE_HANDOFFS] = block->waits,
+	};
+
+	return (double)counts[measure];
+}
+
+/* Half a unit is added to each rate, so that an empty block has a finite ratio. */
+static double log_ratio(const struct pair *pair, enum measure measure)
+{
+	const struct block *spin = &pair->arms[ARM_SPIN];
+	const struct block *park = &pair->arms[ARM_PARK];
+	double half_unit = 1 / (double)(spin->ns + park->ns);
+
+	return log((units(spin, measure) / (double)spin->ns + half_unit) /
+		   (units(park, measure) / (double)park->ns + half_unit));
+}
+
+static double log_size_ratio(const struct pair *pair, enum measure measure)
+{
+	return log_ratio(pair, MEASURE_BYTES) - log_ratio(pair, measure);
+}
+
+static double saved_ns(const struct pair *pair, enum measure measure)
+{
+	const struct block *spin = &pair->arms[ARM_SPIN];
+	const struct block *park = &pair->arms[ARM_PARK];
+
+	return (double)park->short_waits_ns / MAX(units(park, measure), 1) -
+	       (double)spin->short_waits_ns / MAX(units(spin, measure), 1);
+}
+
+static struct estimate over_pairs(const struct pair *pairs, unsigned int count,
+				  double (*value)(const struct pair *, enum measure),
+				  enum measure measure)
+{
+	double values[ESTIMATE_MAX_VALUES];
+
+	for (unsigned int i = 0; i < count; i++)
+		values[i] = value(&pairs[i], measure);
+	return estimate_of(values, count);
+}
+
+static struct block sum_of(const struct pair *pairs, unsigned int count, enum arm arm)
+{
+	struct block sum = { 0 };
+
+	for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+		sum.ns += pair->arms[arm].ns;
+		sum.progress += pair->arms[arm].progress;
+		sum.writes += pair->arms[arm].writes;
+		sum.sends += pair->arms[arm].sends;
+		sum.waits += pair->arms[arm].waits;
+		sum.spun_ns += pair->arms[arm].spun_ns;
+	}
+	return sum;
+}
+
+/* It treats both arms alike, so the choice favours neither. */
+static enum measure choose_measure(const struct block *spin, const struct block *park)
+{
+	double seconds = (double)(spin->ns + park->ns) / 1e9;
+
+	if (spin->progress || park->progress)
+		return MEASURE_REPORTED;
+	if ((double)(spin->sends + park->sends) > 1 + LEAST_SENDS_PER_S * seconds ||
+	    units(spin, MEASURE_WRITES) + units(park, MEASURE_WRITES) >
+		    3 + LEAST_WRITES_PER_S * seconds)
+		return MEASURE_WRITES;
+	return MEASURE_HANDOFFS;
+}
+
+/* A program that flushes once a wakeup writes more often when it spins, without doing more. */
+static bool writes_shrink(const struct pair *pairs, unsigned int count)
+{
+	struct estimate size = over_pairs(pairs, count, log_size_ratio, MEASURE_WRITES);
+
+	return size.mean + 2 * size.error < -SYSTEMATIC_ERROR;
+}
+
+struct gain gain_of(const struct pair *pairs, unsigned int count)
+{
+	struct block spin = sum_of(pairs, count, ARM_SPIN);
+	struct block park = sum_of(pairs, count, ARM_PARK);
+	enum measure measure = choose_measure(&spin, &park);
+	struct gain gain = {
+		.pairs = count,
+		.measure = measure,
+		.events_per_s = 1e9 * MIN(units(&spin, measure) / (double)spin.ns,
+					  units(&park, measure) / (double)park.ns),
+		.spin_cpus = (double)spin.spun_ns / (double)spin.ns,
+	};
+
+	if (measure == MEASURE_WRITES && writes_shrink(pairs, count))
+		gain.measure = MEASURE_BYTES;
+	gain.log_ratio = over_pairs(pairs, count, log_ratio, gain.measure);
+	gain.latest = log_ratio(&pairs[count - 1], gain.measure);
+	gain.saved_ns = over_pairs(pairs, count, saved_ns, gain.measure);
+	return gain;
+}
+
+double gain_ratio(const struct gain *gain)
+{
+	return exp(gain->log_ratio.mean);
+}
+
+double gain_low(const struct gain *gain)
+{
+	return exp(gain->log_ratio.mean - gain->log_ratio.margin - SYSTEMATIC_ERROR);
+}
+
+double gain_high(const struct gain *gain)
+{
+	return exp(gain->log_ratio.mean + gain->log_ratio.margin + SYSTEMATIC_ERROR);
+}
+
+bool gain_is_proven(const struct gain *gain)
+{
+	return gain_has_interval(gain) && gain_low(gain) > 1;
+}
+
+bool gain_shortens_response(const struct gain *gain)
+{
+	return gain_has_interval(gain) && gain_low(gain) > EQUAL_PROGRESS &&
+	       gain->saved_ns.mean - gain->saved_ns.margin > LEAST_SAVING_NS;
+}
+
+bool gain_is_promising(const struct gain *gain)
+{
+	const struct estimate *ratio = &gain->log_ratio;
+
+	/* One pair has no spread to judge by, so only a heavy loss speaks against a second. */
+	if (gain->pairs < 2)
+		return gain_ratio(gain) > 0.85;
+	if (ratio->mean - 0.7 * ratio->error > SYSTEMATIC_ERROR)
+		return true;
+	return ratio->mean - 0.7 * ratio->error > -2 * SYSTEMATIC_ERROR &&
+	       gain->saved_ns.mean - 2 * gain->saved_ns.error > LEAST_SAVING_NS;
+}
+
+const char *gain_name(const struct gain *gain)
+{
+	return gain->measure == MEASURE_HANDOFFS ? "handoffs" : "progress";
+}
+
+const char *measure_name(enum measure measure)
+{
+	static const char *const names[] = {
+		[MEASURE_REPORTED] = "wakelat_progress",
+		[MEASURE_WRITES] = "writes",
+		[MEASURE_BYTES] = "bytes",
+		[MEASURE_HANDOFFS] = "handoffs",
+	};
+
+	return names[measure];
+}

@@ -1,0 +1,349 @@
+#include "fastpath/slow_loop.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/units.h"
+
+/*
+ * There is something to compare once the fast loop spins without a break, or often. Under a 25th of
+ * the time is only its trials.
+ */
+#define UNBROKEN_TO_COMPARE_NS (15 * NS_PER_MS)
+#define SPINNING_TO_COMPARE_NS (40 * NS_PER_MS)
+#define SPINNING_LEAK 25
+#define VOID_PAIRS_IN_A_ROW 2
+
+#define LONGEST_START_NS (200 * NS_PER_MS)
+
+#define FIRST_BLOCK_NS (20 * NS_PER_MS)
+#define SHORTEST_BLOCK_NS (12 * NS_PER_MS)
+#define FULL_BLOCK_NS (80 * NS_PER_MS) /* twenty ticks, for the load balancer */
+#define LONGEST_BLOCK_NS (500 * NS_PER_MS)
+#define LOSS_PER_BLOCK_NS (15 * NS_PER_MS)
+#define EVENTS_PER_BLOCK 60
+
+#define QUIET_EVENTS_PER_S 200
+#define QUIET_TO_ABORT_NS (40 * NS_PER_MS)
+
+#define SHORTEST_HOLD_NS (250 * NS_PER_MS)
+#define HOLD_AFTER_HARM_NS (750 * NS_PER_MS)
+#define LONGEST_HOLD_NS (16 * NS_PER_S)
+
+#define STRETCH_NS (100 * NS_PER_MS)
+#define RATE_CHANGE 1.5
+
+/* As log ratios: a difference that a user would notice, and one that is beyond usual noise. */
+#define NOTABLE 0.05
+#define LARGE 0.35
+
+void slow_loop_init(struct slow_loop *loop, uint32_t seed)
+{
+	*loop = (struct slow_loop){ .random = seed, .block_ns = FIRST_BLOCK_NS };
+}
+
+/* splitmix64 */
+static bool toss_coin(struct slow_loop *loop)
+{
+	uint64_t bits = loop->random += UINT64_C(0x9e3779b97f4a7c15);
+
+	bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	return (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb) >> 63;
+}
+
+static enum arm other_arm(enum arm arm)
+{
+	return arm == ARM_SPIN ? ARM_PARK : ARM_SPIN;
+}
+
+static void enter(struct slow_loop *loop, enum phase phase, enum arm arm)
+{
+	loop->status.phase = phase;
+	loop->status.arm = arm;
+	loop->phase_ns = 0;
+}
+
+static void begin_pair(struct slow_loop *loop)
+{
+	loop->pair = (struct pair){ 0 };
+	loop->block_spun_ns = 0;
+	enter(loop, PHASE_BLOCK, toss_coin(loop) ? ARM_SPIN : ARM_PARK);
+}
+
+static void begin_hold(struct slow_loop *loop, enum arm arm, uint64_t ns)
+{
+	loop->status.lead = arm;
+	loop->hold_ns = ns;
+	loop->watch = (struct rate_watch){ 0 };
+	enter(loop, PHASE_HOLD, arm);
+}
+
+/* Each hold of an arm is twice its last, for as long as the other arm earns none. */
+static void hold_longer(struct slow_loop *loop, enum arm arm, uint64_t least_ns)
+{
+	uint64_t ns = MAX(loop->next_hold_ns[arm], least_ns);
+
+	loop->next_hold_ns[arm] = MIN(2 * ns, LONGEST_HOLD_NS);
+	loop->next_hold_ns[other_arm(arm)] = 0;
+	begin_hold(loop, arm, ns);
+}
+
+/*
+ * A large difference shows in a short block, and a long one would be dear. As holds grow, so do
+ * blocks, which finds an effect that is slow to set in.
+ */
+static uint64_t next_block_ns(const struct slow_loop *loop)
+{
+	const struct gain *recent = &loop->recent;
+	double effect = MAX(recent->log_ratio.mean, -recent->log_ratio.mean);
+	double ns = (double)LOSS_PER_BLOCK_NS / MAX(effect, 0.01);
+	double for_events_ns = 1e9 * EVENTS_PER_BLOCK / MAX(recent->events_per_s, 1);
+
+	ns = MAX(ns, (double)loop->next_hold_ns[loop->status.lead] / 160);
+	ns = MIN(MAX(ns, (double)SHORTEST_BLOCK_NS), (double)FULL_BLOCK_NS);
+	return (uint64_t)MIN(MAX(ns, for_events_ns), (double)LONGEST_BLOCK_NS);
+}
+
+static bool goes_against(enum arm lead, double log_ratio)
+{
+	return lead == ARM_SPIN ? log_ratio < 0 : log_ratio > NOTABLE;
+}
+
+/* Whether the last pair is of another load than the pairs `before` it. */
+static bool is_new_load(const struct slow_loop *loop, const struct gain *before)
+{
+	double latest = loop->recent.latest;
+	double distance = MAX(latest - before->log_ratio.mean, before->log_ratio.mean - latest);
+
+	if (!goes_against(loop->status.lead, latest) || !loop->next_hold_ns[loop->status.lead])
+		return false;
+	return loop->load_changed || (gain_has_interval(before) &&
+				      distance > 3 * MAX(before->log_ratio.deviation, NOTABLE));
+}
+
+/* The report is of the load that has lasted longest, so that a short one does not blur it. */
+static void choose_reported(struct slow_loop *loop)
+{
+	if (loop->load_ns < loop->reported_ns ||
+	    (gain_has_interval(&loop->status.gain) && !gain_has_interval(&loop->recent)))
+		return;
+	loop->status.gain = loop->recent;
+	loop->reported_ns = loop->load_ns;
+}
+
+static void store_pair(struct slow_loop *loop)
+{
+	const struct gain before = loop->recent;
+	unsigned int count = before.pairs;
+
+	if (count == ESTIMATE_MAX_VALUES)
+		memmove(loop->pairs, loop->pairs + 1, --count * sizeof(*loop->pairs));
+	loop->pairs[count++] = loop->pair;
+	loop->recent = gain_of(loop->pairs, count);
+	if (is_new_load(loop, &before)) {
+		loop->pairs[0] = loop->pair;
+		loop->recent = gain_of(loop->pairs, 1);
+		loop->proven = false;
+		loop->load_ns = 0;
+	}
+	loop->load_changed = false;
+}
+
+/* A proof stands while the gain is still likely, or noise would switch spinning on and off. */
+static bool is_proven(const struct slow_loop *loop)
+{
+	const struct gain *recent = &loop->recent;
+
+	return gain_is_proven(recent) || gain_shortens_response(recent) ||
+	       (loop->proven && recent->log_ratio.mean > MAX(2 * recent->log_ratio.error, 0.01));
+}
+
+static void choose_after_pair(struct slow_loop *loop)
+{
+	const struct gain *recent = &loop->recent;
+	const struct estimate *ratio = &recent->log_ratio;
+
+	loop->proven = is_proven(loop);
+	if (loop->proven) {
+		if (recent->latest < -NOTABLE)
+			loop->next_hold_ns[ARM_SPIN] /= 4;
+		hold_longer(loop, ARM_SPIN, 2 * SHORTEST_HOLD_NS);
+	} else if (!gain_is_promising(recent) || recent->pairs == ESTIMATE_MAX_VALUES) {
+		hold_longer(loop, ARM_PARK,
+			    ratio->mean < -NOTABLE && recent->pairs > 1 ? HOLD_AFTER_HARM_NS
+									: SHORTEST_HOLD_NS);
+	} else if (gain_has_interval(recent) && ratio->mean > MAX(LARGE, 3 * ratio->error)) {
+		/* Only noise delays this proof, and half the time parked would be dear. */
+		begin_hold(loop, ARM_SPIN, 8 * loop->block_ns);
+	} else {
+		loop->status.lead = ARM_PARK;
+		begin_pair(loop);
+	}
+	loop->block_ns = next_block_ns(loop);
+}
+
+/*
+ * If the fast loop hardly spun in its block, both arms were the same, and it may go on trying. One
+ * that keeps asking for comparisons in this way is judged by them after all.
+ */
+static void end_pair(struct slow_loop *loop)
+{
+	bool is_void = loop->block_spun_ns < loop->block_ns / 4;
+
+	loop->void_pairs = is_void ? loop->void_pairs + 1 : 0;
+	if (!is_void || (loop->void_pairs > VOID_PAIRS_IN_A_ROW && !loop->proven)) {
+		store_pair(loop);
+		choose_after_pair(loop);
+	} else if (loop->next_hold_ns[ARM_PARK]) {
+		hold_longer(loop, ARM_PARK, SHORTEST_HOLD_NS);
+	} else {
+		loop->spinning_ns = 0;
+		begin_hold(loop, ARM_SPIN, 0);
+	}
+}
+
+/* A block's first quarter is not measured: queues and the threads' places are the last arm's. */
+static uint64_t washout_ns(const struct slow_loop *loop)
+{
+	return loop->block_ns / 4;
+}
+
+/*
+ * A pair in which the load stopped says nothing about either arm. So that none is kept, a block
+ * ends only with a period that had work in it.
+ */
+static void step_block(struct slow_loop *loop, const struct period *period)
+{
+	enum arm arm = loop->status.arm;
+	struct block *block = &loop->pair.arms[arm];
+
+	if (!period->counted || loop->quiet_ns >= QUIET_TO_ABORT_NS) {
+		begin_hold(loop, loop->proven ? ARM_SPIN : ARM_PARK, SHORTEST_HOLD_NS);
+		return;
+	}
+	if (loop->phase_ns - period->length_ns >= washout_ns(loop))
+		block_add(block, period);
+	if (block->ns < loop->block_ns - washout_ns(loop) || loop->quiet_ns)
+		return;
+	if (loop->pair.arms[other_arm(arm)].ns)
+		end_pair(loop);
+	else
+		enter(loop, PHASE_BLOCK, other_arm(arm));
+}
+
+static bool rate_has_changed(struct rate_watch *watch, const struct period *period)
+{
+	double rate;
+
+	watch->ns += period->length_ns;
+	watch->waits += period_waits(period);
+	if (watch->ns >= STRETCH_NS) {
+		rate = (double)(watch->waits + 1) / (double)watch->ns;
+		if (!watch->first_rate)
+			watch->first_rate = rate;
+		if (rate > RATE_CHANGE * watch->first_rate ||
+		    RATE_CHANGE * rate < watch->first_rate)
+			watch->stretches_changed++;
+		else
+			watch->stretches_changed = 0;
+		watch->ns = watch->waits = 0;
+	}
+	return watch->stretches_changed >= 2;
+}
+
+/* A new load ends a hold early, but not so early that a restless one is compared all the time. */
+static void step_hold(struct slow_loop *loop, const struct period *period, struct fast_view fast)
+{
+	bool in_arm = fast.spun == (loop->status.arm == ARM_SPIN);
+
+	if (in_arm && !loop->quiet_ns && rate_has_changed(&loop->watch, period) &&
+	    loop->phase_ns >= loop->hold_ns / 16)
+		loop->load_changed = true;
+	else if (loop->phase_ns < loop->hold_ns)
+		return;
+	enter(loop, PHASE_READY, loop->status.lead);
+}
+
+static void step_ready(struct slow_loop *loop, struct fast_view fast)
+{
+	bool spins = loop->unbroken_ns >= UNBROKEN_TO_COMPARE_NS ||
+		     loop->spinning_ns >= SPINNING_TO_COMPARE_NS;
+	bool worth_it = loop->status.lead == ARM_SPIN ? fast.spun && spins : fast.would_try;
+
+	if (worth_it && !loop->quiet_ns)
+		enter(loop, PHASE_STARTING, loop->status.lead);
+}
+
+/* The count can be slow to start, and spinning is not left unchecked meanwhile. */
+static void step_starting(struct slow_loop *loop, const struct period *period)
+{
+	if (period->counted)
+		begin_pair(loop);
+	else if (loop->phase_ns >= LONGEST_START_NS && !loop->proven)
+		loop->status.arm = ARM_PARK;
+}
+
+static void observe(struct slow_loop *loop, const struct period *period, struct fast_view fast)
+{
+	uint64_t events = period_waits(period) + period->writes + period->sends;
+
+	loop->phase_ns += period->length_ns;
+	if (events * (NS_PER_S / QUIET_EVENTS_PER_S) <= period->length_ns)
+		loop->quiet_ns += period->length_ns;
+	else
+		loop->quiet_ns = 0;
+	loop->load_ns += loop->quiet_ns ? 0 : period->length_ns;
+	loop->unbroken_ns = fast.spun ? loop->unbroken_ns + period->length_ns : 0;
+	loop->block_spun_ns += fast.spun ? period->length_ns : 0;
+	if (fast.spun)
+		loop->spinning_ns =
+			MIN(loop->spinning_ns + period->length_ns, SPINNING_TO_COMPARE_NS);
+	else
+		loop->spinning_ns -= MIN(loop->spinning_ns, period->length_ns / SPINNING_LEAK);
+}
+
+void slow_loop_step(struct slow_loop *loop, const struct period *period, struct fast_view fast)
+{
+	observe(loop, period, fast);
+	switch (loop->status.phase) {
+	case PHASE_READY:
+		step_ready(loop, fast);
+		break;
+	case PHASE_STARTING:
+		step_starting(loop, period);
+		break;
+	case PHASE_BLOCK:
+		step_block(loop, period);
+		break;
+	case PHASE_HOLD:
+		step_hold(loop, period, fast);
+		break;
+	}
+	choose_reported(loop);
+}
+
+uint64_t slow_loop_due_ns(const struct slow_loop *loop)
+{
+	uint64_t measure_ns = loop->block_ns - washout_ns(loop);
+	uint64_t measured_ns = loop->pair.arms[loop->status.arm].ns;
+
+	if (loop->status.phase != PHASE_BLOCK)
+		return UINT64_MAX;
+	if (loop->phase_ns < washout_ns(loop))
+		return washout_ns(loop) - loop->phase_ns;
+	/* Never a sliver, which could not tell work from quiet. */
+	return MAX(measure_ns - MIN(measured_ns, measure_ns), 2 * NS_PER_MS);
+}
+
+const char *phase_name(enum phase phase)
+{
+	static const char *const names[] = { "ready", "starting", "block", "hold" };
+
+	return names[phase];
+}
+
+const char *arm_name(enum arm arm)
+{
+	return arm == ARM_SPIN ? "spin" : "park";
+}

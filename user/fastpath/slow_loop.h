@@ -1,0 +1,79 @@
+/*
+ * The slow loop: a randomised experiment on whether the fast loop's spinning raises progress.
+ *
+ * It runs pairs of blocks, one in each arm, and tosses a coin for their order. So whatever else
+ * moves the group's speed, drift included, is as likely to favour one arm as the other. Between
+ * pairs it holds the arm that leads, for ever longer. Spinning leads only once its gain is proven.
+ */
+#pragma once
+
+#include "fastpath/gain.h"
+
+enum phase {
+	PHASE_READY,	/* for a pair, as soon as there is spinning to compare */
+	PHASE_STARTING, /* until progress is being counted */
+	PHASE_BLOCK,
+	PHASE_HOLD,
+};
+
+/* All zeros at the start: the fast loop decides. */
+struct slow_status {
+	enum phase phase;
+	enum arm arm;
+	enum arm lead;
+	struct gain gain; /* under the load that has lasted longest */
+};
+
+/* Tells when the rate of waits has left the one at which a hold began. */
+struct rate_watch {
+	uint64_t ns;
+	uint64_t waits;
+	double first_rate;
+	unsigned int stretches_changed;
+};
+
+struct slow_loop {
+	struct slow_status status;
+	uint64_t random;
+	uint64_t phase_ns;
+	uint64_t spinning_ns; /* lately; it leaks away */
+	uint64_t unbroken_ns;
+	uint64_t quiet_ns;
+	uint64_t block_ns;
+	uint64_t hold_ns;
+	uint64_t next_hold_ns[ARMS];
+	struct rate_watch watch;
+	bool load_changed;
+	bool proven;
+
+	struct pair pair; /* under way */
+	uint64_t block_spun_ns;
+	unsigned int void_pairs;
+
+	/* The last pairs, as far back as the load was the same. */
+	struct pair pairs[ESTIMATE_MAX_VALUES];
+	struct gain recent;
+	uint64_t load_ns;
+	uint64_t reported_ns; /* how long the load of the status's gain lasted */
+};
+
+/* What the fast loop has to say about a period. */
+struct fast_view {
+	bool spun;	/* a role had a budget */
+	bool would_try; /* if it were let */
+};
+
+void slow_loop_init(struct slow_loop *loop, uint32_t seed);
+void slow_loop_step(struct slow_loop *loop, const struct period *period, struct fast_view fast);
+
+/* How soon it needs its next step; UINT64_MAX if it does not mind. */
+uint64_t slow_loop_due_ns(const struct slow_loop *loop);
+
+/* Whether the next period needs its progress counted. */
+static inline bool slow_loop_compares(const struct slow_status *status)
+{
+	return status->phase == PHASE_STARTING || status->phase == PHASE_BLOCK;
+}
+
+const char *phase_name(enum phase phase);
+const char *arm_name(enum arm arm);
