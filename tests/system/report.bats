@@ -53,6 +53,42 @@ page_data() {
 	grep -q 'cut.gz: the compressed data stops short' "$ERR"
 }
 
+@test "a history's directory gives the page of its lines, of a span, and despite a damaged file" {
+	mkdir history
+	jq -ncf "$ROOT/tests/data/report/incidents.jq" >lines
+	head -n 200 lines | gzip >history/20261225T100000.000Z.jsonl.gz
+	tail -n +201 lines | gzip >history/20261225T102320.000Z.jsonl.gz
+	touch -d '2026-12-25 11:00 UTC' history/*
+	page_data lines
+	jq '.runs[0].causes' "$OUT" >wanted
+	page_data history
+	jq '.runs[0].causes' "$OUT" | cmp - wanted
+
+	page_data history --since '2026-12-25 11:49:55 +01:00' --until 2026-12-25T10:50:15Z
+	check '.[0].runs[0].causes | .reports == 3 and (.stalls | map(.ns)) == [2e8]'
+	refused 2 'nothing from that time' report history --until 2026-01-01
+	refused 2 'for a history' report lines --since 1h
+	refused 2 'holds no history' report .
+	refused 2 'cannot be compared' report "$SAMPLE" history
+
+	echo damaged >history/20261225T100000.000Z.jsonl.gz
+	tail -n 1 lines | jq -c 'del(.start_ns)' | gzip >history/20261225T110000.000Z.jsonl.gz
+	page_data history 2>"$ERR"
+	check '.[0].runs[0] | .causes.stalls_seen == 31 and (.notices | length == 2)'
+	grep -q '20261225T100000.000Z.jsonl.gz: it is damaged' "$ERR"
+	grep -q '1 of its lines could not be used.*start_ns' "$ERR"
+}
+
+@test "the released lines of why and slow make a page, in which no waiting time is lost" {
+	local name
+	for name in why slow; do
+		page_data "$ROOT/tests/data/released/$name.jsonl"
+		check "[.[0].runs[0].causes.columns[].shares | .[range(4; length; 5)]] | add /
+			$(jq -s 'map(.sum_ns) | add' "$ROOT/tests/data/released/$name.jsonl") - 1 | fabs < 0.001"
+	done
+	check ".[0].runs[0].causes.stalls | length == $(grep -c '"type":"wait"' "$ROOT/tests/data/released/slow.jsonl")"
+}
+
 @test "a very long line takes little more memory than its text" {
 	local row
 	row=$(jq -c '.rows[0] | .fine = [range(40) | [1000 * . + 1, 1000 * . + 999, 1]] | .count = 40' "$SAMPLE" | head -n 1)

@@ -125,6 +125,7 @@ TEST(a_bad_line_is_named_with_its_fault)
 		       "line 2: an earlier line covers the same time");
 	assert_refused("01.250Z", "01.250 CET", "line 1: \"time\" is missing or not");
 	assert_refused("\"pid\":8,", "\"pid\":8;", "line 2: it is not valid JSON");
+	assert_refused("\"interval\"", "\"interval \"", "line 1: \"type\" is missing or not");
 	assert_refused("]}\n", "\n", "line 1: it is not one whole JSON object");
 	assert_refused("}\n", "}", "line 1: text follows");
 	assert_refused("}\n", "}\nhello\n", "line 2: it is not a JSON object");

@@ -76,12 +76,11 @@ const STALL_FIGURES = [
 ];
 
 function card(figure, rows) {
-	const values = rows.map(row => row && figure.of(row, row));
-	const text = value => value === null ? "\u2013" : figure.format(value);
+	const values = rows.map(row => figure.of(row, row));
 	const node = element("div", "", element("span", "faint", figure.title),
-		element("b", figure.isName ? "name" : "", text(values.at(-1))));
+		element("b", figure.isName ? "name" : "", figure.format(values.at(-1))));
 	if (comparing)
-		node.append(element("small", "faint", `was ${text(values[0])}`),
+		node.append(element("small", "faint", `was ${figure.format(values[0])}`),
 			element("small", "faint", figure.isName ? "" : describeChange(figure, ...values)));
 	return node;
 }
@@ -93,7 +92,7 @@ function describeScope(run) {
 }
 
 function showFigures() {
-	const rows = runs.map(run => hasIntervals ? (run.intervals ? waitsInView(run) : null) : sumCauses(run));
+	const rows = runs.map(run => hasIntervals ? waitsInView(run) : sumCauses(run));
 	const figures = hasIntervals ? FIGURES :
 		[...CAUSE_FIGURES, ...(runs.some(run => run.causes.stalls.length) ? STALL_FIGURES : [])];
 	const whom = !hasIntervals && chosenWaiter !== null ? `${chosenWaiter}, over ` : "";

@@ -1,8 +1,10 @@
 #include "html/run_reader.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #include "cli/command.h"
+#include "history/reader.h"
 #include "html/reading.h"
 
 static const struct line_type {
@@ -39,9 +41,12 @@ static int read_object(struct reading *reading, const char *text, size_t length,
 		return result;
 	type = member_text(reading->line.head, "type");
 	for (size_t i = 0; i < ARRAY_SIZE(line_types); i++)
-		if (!strcmp(type, line_types[i].name))
+		if (!strcasecmp(type, line_types[i].name))
 			return read_typed(reading, &line_types[i], err);
-	return *type ? 0 : bad_member("type", "a string", err);
+	/* A later wakelat may write more types, but they will be plain words. */
+	if (!*type || type[strspn(type, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
+		return bad_member("type", "a word such as \"interval\"", err);
+	return 0;
 }
 
 /*
@@ -125,4 +130,58 @@ int run_read(struct line_reader *in, bool without_ids, struct run *run, struct e
 		return error_input(err, "it holds no whole report of watch, govern, why or slow; "
 					"record one with 'wakelat watch --json -i 1 -o FILE'");
 	return result;
+}
+
+struct history_reading {
+	struct reading reading;
+	uint64_t bad_lines;
+	struct error first_fault;
+	struct error *err;
+};
+
+/* Nobody mends a history by hand, so a line that cannot be used is counted and passed over. */
+static int on_history_line(const struct history_line *line, void *context)
+{
+	struct history_reading *history = context;
+	int result = read_object(&history->reading, line->text.at, line->text.length, history->err);
+
+	if (result == -ENOMEM)
+		return result;
+	if (result > 0)
+		error_set(history->err, EXIT_BAD_INPUT, "it is not one whole JSON object");
+	if (result && !history->bad_lines++)
+		history->first_fault = *history->err;
+	return 0;
+}
+
+static void on_bad_file(const char *path, const char *problem, void *context)
+{
+	struct history_reading *history = context;
+
+	run_add_notice(history->reading.run, "%s: %s", basename(path), problem);
+}
+
+int run_read_history(const char *directory, struct history_span span, struct run *run,
+		     struct error *err)
+{
+	struct history_reading history = { .reading.run = run, .err = err };
+	const struct history_visitor visitor = { on_history_line, on_bad_file, &history };
+	const char *fault = history.first_fault.text;
+	int result = history_read(directory, span, &visitor, err);
+
+	json_line_release(&history.reading.line);
+	run->causes.is_history = true;
+	if (history.bad_lines)
+		run_add_notice(run,
+			       "%" PRIu64 " of its lines could not be used; of the first, %.*s",
+			       history.bad_lines, (int)strcspn(fault, ";"), fault);
+	if (result || run_span(run).end_ns)
+		return result;
+	if (span.from_ns || span.to_ns != UINT64_MAX)
+		return error_input(err, "%s has nothing from that time; widen --since and --until",
+				   directory);
+	return error_input(err,
+			   "%s holds no history; give a directory of 'wakelat serve --history', "
+			   "or a file of JSON lines",
+			   directory);
 }
