@@ -17,6 +17,8 @@ enum {
 
 const volatile struct select_config select_config = { 0 };
 
+struct select_state select_state SEC(".data.select") = { .subtrees.least_level = NO_LEVEL };
+
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -57,7 +59,7 @@ static __noinline __u32 id_in_our_namespace(struct pid *pid)
 	return 0;
 }
 
-/* The process and thread ids as the loader sees them: 0 outside its pid namespace. */
+/* The process and thread ids as user space sees them: 0 outside its pid namespace. */
 static __always_inline __u32 task_pid(const struct task_struct *task)
 {
 	return select_config.pid_namespace ? id_in_our_namespace(task->group_leader->thread_pid)
@@ -79,25 +81,36 @@ static __always_inline struct cgroup *task_cgroup(const struct task_struct *task
 }
 
 /* The cgroup to show: the v2 one, or the v1 cpu controller's if v2 has the task in its root. */
-static __always_inline __u64 task_cgroup_id(const struct task_struct *task)
+static __always_inline struct cgroup *shown_cgroup(const struct task_struct *task, __u64 *tag)
 {
 	struct cgroup *cgroup = task_cgroup(task, CGROUP_V2);
 
+	*tag = 0;
 	if (!cgroup->level && bpf_core_enum_value_exists(enum cgroup_subsys_id, cpu_cgrp_id)) {
 		struct cgroup *cpu =
 			task_cgroup(task, bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id));
 
-		if (cpu->level && cpu->root->hierarchy_id)
-			return cpu->kn->id | CGROUP_ID_V1;
+		if (cpu->level && cpu->root->hierarchy_id) {
+			*tag = CGROUP_ID_V1;
+			return cpu;
+		}
 	}
-	return cgroup->kn->id;
+	return cgroup;
+}
+
+static __always_inline __u64 task_cgroup_id(const struct task_struct *task)
+{
+	__u64 tag;
+	const struct cgroup *cgroup = shown_cgroup(task, &tag);
+
+	return cgroup->kn->id | tag;
 }
 
 static __noinline bool has_selected_ancestor(const struct cgroup *cgroup)
 {
 	for (int depth = 1; depth < MAX_CGROUP_DEPTH; depth++) {
 		cgroup = cgroup->self.parent->cgroup;
-		if (cgroup->kn->id == select_config.cgroup_id)
+		if (cgroup->kn->id == select_state.cgroup_id)
 			return true;
 		if (cgroup->level <= select_config.cgroup_least_level)
 			break;
@@ -109,9 +122,44 @@ static __always_inline bool in_selected_cgroup(const struct task_struct *task)
 {
 	struct cgroup *cgroup = task_cgroup(task, select_config.cgroup_controller);
 
-	return cgroup->kn->id == select_config.cgroup_id ||
+	return cgroup->kn->id == select_state.cgroup_id ||
 	       (unlikely(cgroup->level > select_config.cgroup_least_level) &&
 		has_selected_ancestor(cgroup));
+}
+
+/* Global, so that its loop is verified once. */
+__noinline int select_has_subtree(__u64 id)
+{
+	return subtrees_have(&select_state.subtrees, id);
+}
+
+static __always_inline bool is_subtree(__u64 id)
+{
+	__u64 first = select_state.subtrees.slots[subtree_slot(id, 0)];
+
+	return unlikely(first) && (likely(first == id) || select_has_subtree(id));
+}
+
+static __noinline bool is_below_subtree(const struct cgroup *cgroup, __u64 tag)
+{
+	for (int depth = 1; depth < MAX_CGROUP_DEPTH; depth++) {
+		cgroup = cgroup->self.parent->cgroup;
+		if (is_subtree(cgroup->kn->id | tag))
+			return true;
+		if (cgroup->level <= select_state.subtrees.least_level)
+			break;
+	}
+	return false;
+}
+
+static __always_inline bool in_selected_workload(const struct task_struct *task)
+{
+	__u64 tag;
+	const struct cgroup *cgroup = shown_cgroup(task, &tag);
+
+	return is_subtree(cgroup->kn->id | tag) ||
+	       (unlikely(cgroup->level > select_state.subtrees.least_level) &&
+		is_below_subtree(cgroup, tag));
 }
 
 static __noinline bool comm_matches(const volatile struct name_glob *glob,
@@ -162,16 +210,27 @@ static __always_inline bool select_by_identity(struct task_struct *task)
 	       (!select_config.tids.count || id_is_in(&select_config.tids, task_tid(task)));
 }
 
+/* Most names fail at their first byte, which spares the call. */
+static __always_inline bool name_fits(const volatile struct name_glob *glob,
+				      const struct task_struct *task)
+{
+	return unlikely(name_glob_may_start(glob, task->comm[0])) && comm_matches(glob, task);
+}
+
 /* The part that can change at any time. */
 static __always_inline bool select_by_state(const struct task_struct *task)
 {
-	const volatile struct name_glob *comm = &select_config.comm;
-
-	/* Most names fail at their first byte, which spares the call. */
-	if (comm->accepts &&
-	    (likely(!name_glob_may_start(comm, task->comm[0])) || !comm_matches(comm, task)))
+	if (!select_config.by_name)
+		return true;
+	if ((select_config.comm.accepts && !name_fits(&select_config.comm, task)) ||
+	    (select_config.by_cgroup && !in_selected_cgroup(task)) ||
+	    (select_config.by_workload && !in_selected_workload(task)) ||
+	    (select_config.process.accepts &&
+	     !name_fits(&select_config.process, task->group_leader)))
 		return false;
-	return !select_config.cgroup_id || in_selected_cgroup(task);
+	if (unlikely(!select_state.has_matched))
+		select_state.has_matched = true;
+	return true;
 }
 
 static __always_inline bool select_this_cpu(void)
@@ -193,46 +252,4 @@ static __always_inline bool select_current(void)
 	return !select_rejects_at_once(task) && select_by_state(task) && select_by_identity(task);
 }
 
-/* Loaded only for `-- CMD`: the command joins at its exec, and its descendants at birth. */
-
-static __always_inline void select_at_exec(struct task_struct *task)
-{
-	__u32 *mark = bpf_task_storage_get(&lineage, task, 0, 0);
-
-	if (!mark)
-		return;
-	lineage_filter_add(task);
-	*mark = LINEAGE_MEMBER;
-}
-
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(select_on_exec, struct task_struct *task)
-{
-	select_at_exec(task);
-	return 0;
-}
-
-/* Descendants that could not be marked, for want of kernel memory. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, __u64);
-} lineage_lost SEC(".maps");
-
-SEC("tp_btf/sched_process_fork")
-int BPF_PROG(select_on_fork, struct task_struct *parent, struct task_struct *child)
-{
-	__u32 *mark = bpf_task_storage_get(&lineage, parent, 0, 0);
-	__u64 *lost;
-
-	if (!mark)
-		return 0;
-	lineage_filter_add(child);
-	if (bpf_task_storage_get(&lineage, child, mark, BPF_LOCAL_STORAGE_GET_F_CREATE))
-		return 0;
-	lost = array_lookup(&lineage_lost, 0);
-	if (lost)
-		__sync_fetch_and_add(lost, 1);
-	return 0;
-}
+#include "select_hooks.bpf.h"

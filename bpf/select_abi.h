@@ -1,7 +1,8 @@
-/* Whom to measure: the read-only settings of select.bpf.h. */
+/* Whom to measure: the settings and the state of select.bpf.h. */
 #pragma once
 
 #include "name_glob.h"
+#include "subtrees.h"
 
 enum {
 	SELECT_MAX_IDS = 256,
@@ -16,18 +17,46 @@ struct id_set {
 	__u8 filter[ID_FILTER_BITS / 8]; /* by an id's low bits: rejects most others in one load */
 };
 
+struct path_ending {
+	__u32 size; /* with the NUL; 0 for none */
+	char text[256];
+};
+
 struct select_config {
 	struct id_set pids;
 	struct id_set tids;
-	__u64 cgroup_id;	  /* 0 selects every cgroup */
-	__s32 cgroup_least_level; /* it is no nearer to the root than this */
+	__s32 cgroup_least_level; /* the cgroup of -c is no nearer to the root than this */
 	__s32 cgroup_controller;
 	__u32 pid_namespace; /* its inode number; 0 for the initial one */
-	struct name_glob comm;
-	bool is_narrow; /* by anything but the CPU */
+	bool is_narrow;	     /* by anything but the CPU */
+	bool by_name;	     /* by anything that select_by_state() tests */
+	bool by_cgroup;
+	bool by_workload;
 	bool by_descent;
 	bool by_cpu;
+	struct name_glob comm;
+	struct name_glob process;
 	__u8 cpus[SELECT_MAX_CPUS / 8];
+	struct id_set ancestors;
+	struct path_ending cgroup_path; /* a new cgroup with just this path becomes that of -c */
+	struct path_ending unit_path;	/* one whose path ends so joins the subtrees */
+};
+
+/* What changes during a run. User space has it mapped. */
+struct select_state {
+	__u64 cgroup_id;	 /* of -c; 0 until it exists */
+	__u32 has_matched;	 /* some thread has passed select_by_state() */
+	__u32 lost_descendants;	 /* not marked, for want of kernel memory */
+	__u32 lost_cgroups;	 /* new ones that the ring had no room for */
+	__u32 children_left_out; /* as the last survey found, like the next */
+	__u32 threads_left_out;
+	struct subtrees subtrees; /* of --unit, --pod and --container */
+};
+
+struct new_cgroup {
+	__u64 id; /* as from task_cgroup_id(), like the parent's; 0 in any other hierarchy */
+	__u64 parent;
+	char path[1024]; /* the kernel's TRACE_CGROUP_PATH_LEN */
 };
 
 /* The values of the `lineage` map. */

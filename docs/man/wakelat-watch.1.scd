@@ -23,7 +23,8 @@ Discarded counts waits whose start or end was not seen.
 Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(1).
 
 *--keys* _LIST_
-	Any of comm, pid, tid, cpu, cgroup, kind and waker, or none. Default comm,pid.
+	Any of comm, pid, tid, cpu, cgroup, kind, waker, process, workload, unit,
+	namespace, pod and container; or none. Default comm,pid.
 
 *--kind* woken|preempted
 	Count one kind of wait.

@@ -64,10 +64,15 @@ Each has *--help*, with examples, and a page *wakelat-*_COMMAND_(1).
 # SHARED OPTIONS
 
 These choose the thread that waits, never its waker; in *hist* and *callers*, the
-thread that hit the event. Different options narrow each other.
+thread that hit the event. Different options narrow each other. A selection by
+name or path outlives a restart. One that matches no thread says so, with the
+nearest names.
 
 *-p*, *--pid* _PID_,...
 	These processes, with all their threads.
+
+*--children*
+	With *-p*: also their descendants, present and later.
 
 *-t*, *--tid* _TID_,...
 	These threads.
@@ -75,11 +80,27 @@ thread that hit the event. Different options narrow each other.
 *--comm* _GLOB_
 	Threads whose name matches.
 
+*--process* _GLOB_
+	Processes whose main thread's name matches, with all their threads.
+
+*--unit* _NAME_
+	This systemd unit. A name without a type is a service.
+
+*--pod* [_NAMESPACE_/]_NAME_
+	This Kubernetes pod; without a namespace, those of that name in any.
+
+*--container* _NAME_|_ID_
+	Containers of this name, or the one whose id starts with these digits.
+
 *-c*, *--cgroup* _CGROUP_
 	This cgroup and its descendants, also later ones.
 
 *--cpu* _LIST_
 	These CPUs, as in 0,2-3.
+
+*--host-root* _DIR_
+	Where the host's files are mounted. The names of pods and containers come
+	from _DIR_/var/log/pods and _DIR_/var/log/containers.
 
 *--* _CMD_ _ARGS_
 	Start _CMD_ once tracing is live, measure it and its descendants, and exit

@@ -81,7 +81,7 @@ Totals:
 }
 
 @test "each report is flushed into a pipe, and a closed pipe ends the run quietly" {
-	"$WAKELAT" --json --comm nobody -i 100ms 2>"$ERR" | head -n 1 >"$OUT"
+	"$WAKELAT" --json -t $$ -i 100ms 2>"$ERR" | head -n 1 >"$OUT"
 	[[ ${PIPESTATUS[0]} == 0 ]]
 	check 'length == 1'
 	[[ $(wc -l <"$ERR") == 1 ]]

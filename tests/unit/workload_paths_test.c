@@ -13,6 +13,7 @@
 
 TEST(a_path_gives_its_owners)
 {
+	/* NOLINTBEGIN(bugprone-suspicious-missing-comma): paths are pasted together */
 	static const char *const cases[][5] = {
 		/* path, unit, service, pod, container */
 		{ "/", "", "", "", "" },
@@ -43,6 +44,7 @@ TEST(a_path_gives_its_owners)
 		{ "/docker/" NODE "/kubelet/kubepods/pod" UID, "", "", UID, "" },
 		{ "/podcasts/a" ID, "", "", "", "" },
 	};
+	/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct cgroup_owners owners;
@@ -72,9 +74,11 @@ TEST(the_names_of_logs_give_pods_and_containers)
 
 TEST(other_entries_are_no_names)
 {
+	/* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 	static const char *const others[] = {
 		".", "a_b", "__", "a__" ID ".log", "a_b_" ID ID, "a_b_c-" ID ".log.1234",
 	};
+	/* NOLINTEND(bugprone-suspicious-missing-comma) */
 	struct log_name name;
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {

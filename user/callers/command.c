@@ -41,10 +41,7 @@ extern const struct command callers_command;
 
 static bool selects_somebody(const struct session_opts *opts)
 {
-	const struct selection *whom = &opts->selection;
-
-	return opts->all || opts->command || whom->pids.count || whom->tids.count || whom->comm ||
-	       whom->cgroup;
+	return opts->all || opts->command || selection_is_narrow(&opts->selection);
 }
 
 static int parse(int argc, char **argv, struct callers_opts *opts, struct error *err)

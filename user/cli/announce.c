@@ -4,35 +4,19 @@
 
 #include "base/text.h"
 #include "base/units.h"
-
-static void describe_ids(const char *singular, const char *plural, const struct id_list *list)
-{
-	if (list->count == 1)
-		fprintf(stderr, " of %s %u", singular, list->ids[0]);
-	else if (list->count)
-		fprintf(stderr, " of %u %s", list->count, plural);
-}
-
-static void describe_name(const char *label, const char *name)
-{
-	if (!name)
-		return;
-	fprintf(stderr, " %s '", label);
-	text_print_message(stderr, name);
-	fputc('\'', stderr);
-}
+#include "cli/command.h"
+#include "probe/describe.h"
+#include "probe/no_match.h"
 
 void announce(const char *what, const struct session_opts *opts, const struct selector *selector)
 {
-	const struct selection *whom = &opts->selection;
+	const struct selection *whom = selector_selection(selector);
+	char parts[1024];
 
+	selection_describe(whom, parts, sizeof(parts));
 	fputs("Tracing ", stderr);
 	text_print_message(stderr, what);
-	describe_ids("process", "processes", &whom->pids);
-	describe_ids("thread", "threads", &whom->tids);
-	describe_name("of", whom->by_descent ? opts->command[0] : NULL);
-	describe_name("of threads named", whom->comm);
-	describe_name("in cgroup", whom->cgroup);
+	text_print_message(stderr, parts);
 	if (whom->by_cpu)
 		fputs(" on the chosen CPUs", stderr);
 	if (selector_in_pid_namespace(selector))
@@ -48,4 +32,34 @@ void announce(const char *what, const struct session_opts *opts, const struct se
 		fprintf(stderr, "%s until the command ends.\n", opts->duration_ns ? " or" : ",");
 	else
 		fputs("; Ctrl-C ends it.\n", stderr);
+}
+
+void announce_gaps(const struct session_opts *opts, struct selector *selector)
+{
+	char text[NO_MATCH_SIZE];
+
+	if (opts->explains_no_match || opts->command)
+		return;
+	if (selector_no_match(selector, text, sizeof(text)))
+		note("so far, %s", text);
+	else if (selector_omissions(selector, text, sizeof(text)))
+		note("%s", text);
+}
+
+void announce_losses(const struct session_opts *opts, struct selector *selector)
+{
+	uint64_t lost = selector_lost_descendants(selector);
+	char text[NO_MATCH_SIZE];
+
+	if (!opts->explains_no_match && selector_no_match(selector, text, sizeof(text)))
+		note("%s", text);
+	if (lost)
+		note("up to %" PRIu64
+		     " of the command's threads were not measured, nor their descendants, as the "
+		     "kernel lacked memory or skipped a probe; select them with -c instead",
+		     lost);
+	if (selector_overflowed(selector))
+		note("more cgroups matched than can be followed, and some were not measured; "
+		     "select "
+		     "their common ancestor with -c instead");
 }

@@ -22,6 +22,7 @@ enum source {
 	SOURCE_CHILD,
 	SOURCE_OUTPUT,
 	SOURCE_CALLER,
+	SOURCE_SELECTOR,
 	SOURCE_PROCESS
 };
 
@@ -36,7 +37,8 @@ struct session {
 	int epoll;
 	int pidfds[SELECT_MAX_IDS];
 	unsigned int live_processes;
-	uint64_t timer_ns; /* what the timer is set to */
+	uint64_t timer_ns;   /* what the timer is set to */
+	uint64_t tending_ns; /* the selector's deadline */
 	uint64_t report_ns;
 	uint64_t end_ns;
 	uint64_t reports;
@@ -57,7 +59,8 @@ static int add_source(struct session *session, int fd, uint32_t events, uint32_t
 
 static int open_sources(struct session *session, struct error *err)
 {
-	const struct id_list *pids = &session->opts->selection.pids;
+	const struct selection *whom = &session->opts->selection;
+	const struct id_list *pids = whom->ancestors.count ? &whom->ancestors : &whom->pids;
 	sigset_t stops = stop_signals();
 
 	sigprocmask(SIG_BLOCK, &stops, &session->former_mask);
@@ -186,9 +189,15 @@ int session_start(struct session *session, const char *what, struct error *err)
 
 	if (!result && session->child)
 		result = selector_adopt(session->selector, child_pidfd(session->child), err);
+	if (!result)
+		result = selector_start(session->selector, err);
+	if (!result && selector_fd(session->selector) >= 0)
+		result = add_source(session, selector_fd(session->selector), EPOLLIN,
+				    SOURCE_SELECTOR, err);
 	if (result)
 		return result;
 	announce(what, opts, session->selector);
+	announce_gaps(opts, session->selector);
 	now_ns = monotonic_ns();
 	session->report_ns = opts->interval_ns ? now_ns + opts->interval_ns : NO_DEADLINE;
 	session->end_ns = opts->duration_ns ? now_ns + opts->duration_ns : NO_DEADLINE;
@@ -202,6 +211,19 @@ int session_watch(struct session *session, int fd, struct error *err)
 	return add_source(session, fd, EPOLLIN, SOURCE_CALLER, err);
 }
 
+/* With --children, the run lasts while any descendant does. Returns whether it found one to watch.
+ */
+static bool watch_a_descendant(struct session *session)
+{
+	struct error ignored;
+
+	close_if_open(session->pidfds[0]);
+	session->pidfds[0] = selector_open_descendant(session->selector);
+	session->live_processes = !add_source(session, session->pidfds[0], EPOLLIN | EPOLLONESHOT,
+					      SOURCE_PROCESS, &ignored);
+	return session->live_processes;
+}
+
 /* Returns whether one of the caller's descriptors is ready. */
 static bool handle(struct session *session, uint32_t source)
 {
@@ -209,6 +231,7 @@ static bool handle(struct session *session, uint32_t source)
 	case SOURCE_CALLER:
 		return true;
 	case SOURCE_TIMER:
+	case SOURCE_SELECTOR:
 		return false;
 	case SOURCE_SIGNAL:
 		session->signalled = true;
@@ -219,10 +242,10 @@ static bool handle(struct session *session, uint32_t source)
 	case SOURCE_OUTPUT:
 		break;
 	default:
-		if (--session->live_processes)
+		if (--session->live_processes || watch_a_descendant(session))
 			return false;
-		note("%s ended", session->opts->selection.pids.count > 1 ? "the processes have"
-									 : "the process has");
+		note("%s ended", session->opts->selection.pids.count != 1 ? "the processes have"
+									  : "the process has");
 	}
 	session->stopped = true;
 	return false;
@@ -257,12 +280,12 @@ int session_wait(struct session *session, uint64_t deadline_ns, struct error *er
 {
 	const struct session_opts *opts = session->opts;
 
-	workloads_trim(selector_workloads(session->selector));
 	while (!session->stopped) {
 		uint64_t wake_ns = MIN(deadline_ns, MIN(session->report_ns, session->end_ns));
-		int ready = sleep_until(session, MAX(wake_ns, 1));
+		int ready = sleep_until(session, MAX(MIN(wake_ns, session->tending_ns), 1));
 		uint64_t now_ns = monotonic_ns();
 
+		session->tending_ns = selector_tend(session->selector, now_ns);
 		if (ready < 0)
 			return error_system(err, ready, "wait for events");
 		if (session->stopped || now_ns >= session->end_ns)
@@ -297,12 +320,6 @@ int session_flush(struct session *session, struct error *err)
 
 int session_finish(struct session *session)
 {
-	uint64_t lost = selector_lost_descendants(session->selector);
-
-	if (lost)
-		note("up to %" PRIu64
-		     " of the command's threads were not measured, nor their descendants, as the "
-		     "kernel lacked memory or skipped a probe; select them with -c instead",
-		     lost);
+	announce_losses(session->opts, session->selector);
 	return session->signalled ? EXIT_SUCCESS : session->status;
 }

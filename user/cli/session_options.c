@@ -30,6 +30,27 @@ static int set_ids(void *field, const char *text, struct error *err)
 	return option_list(field, text, add_id, err);
 }
 
+/* -p and --children may come in either order. */
+static int set_pids(void *field, const char *text, struct error *err)
+{
+	struct selection *whom = field;
+
+	return set_ids(whom->has_children ? &whom->ancestors : &whom->pids, text, err);
+}
+
+static int set_children(void *field, const char *text, struct error *err)
+{
+	struct selection *whom = field;
+
+	(void)text;
+	(void)err;
+	if (!whom->has_children)
+		whom->ancestors = whom->pids;
+	whom->pids.count = 0;
+	whom->has_children = true;
+	return 0;
+}
+
 static int add_cpu_range(void *field, const char *text, struct error *err)
 {
 	struct selection *selection = field;
@@ -64,13 +85,23 @@ static int set_interval(void *field, const char *text, struct error *err)
 #define AT(member) offsetof(struct session_opts, member)
 
 const struct option_spec selector_options[] = {
-	{ "pid", 'p', "PID,...", "these processes, with all their threads", set_ids,
-	  AT(selection.pids) },
+	{ "pid", 'p', "PID,...", "these processes, with all their threads", set_pids,
+	  AT(selection) },
+	{ "children", 0, NULL, "with -p: also their descendants, present and later", set_children,
+	  AT(selection) },
 	{ "tid", 't', "TID,...", "these threads", set_ids, AT(selection.tids) },
 	{ "comm", 0, "GLOB", "threads whose name matches", option_once, AT(selection.comm) },
+	{ "process", 0, "GLOB", "processes whose name matches, with all their threads", option_once,
+	  AT(selection.process) },
+	{ "unit", 0, "NAME", "this systemd unit", option_once, AT(selection.unit) },
+	{ "pod", 0, "[NAMESPACE/]NAME", "this Kubernetes pod", option_once, AT(selection.pod) },
+	{ "container", 0, "NAME|ID", "containers of this name, or the one whose id starts so",
+	  option_once, AT(selection.container) },
 	{ "cgroup", 'c', "PATH", "this cgroup and its descendants", option_once,
 	  AT(selection.cgroup) },
 	{ "cpu", 0, "LIST", "these CPUs, as in 0,2-3", set_cpus, AT(selection) },
+	{ "host-root", 0, "DIR", "where the host's files are mounted, for pods' names", option_text,
+	  AT(selection.host_root) },
 	{ 0 },
 };
 
@@ -126,10 +157,12 @@ int session_options_finish(struct session_opts *opts, const struct arguments *ar
 	struct selection *selection = &opts->selection;
 
 	opts->command = args->command;
+	selection->command = opts->command ? opts->command[0] : NULL;
 	selection->by_descent = opts->command && !opts->all;
 	if (opts->user && !opts->command)
 		return error_input(err, "--user names who runs a command; add '-- CMD'");
-	if (selection->by_descent && (selection->pids.count || selection->tids.count))
+	if (selection->by_descent &&
+	    (selection->pids.count || selection->tids.count || selection->ancestors.count))
 		return error_input(
 			err,
 			"a new command has none of the ids of -p or -t; give one or the other%s",

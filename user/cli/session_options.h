@@ -6,9 +6,10 @@
 
 struct session_opts {
 	struct selection selection;
-	char *const *command; /* of `-- CMD`, or NULL */
-	bool all;	      /* measure more than the command */
-	bool lacks_all;	      /* set by a command that has no -a */
+	char *const *command;	/* of `-- CMD`, or NULL */
+	bool all;		/* measure more than the command */
+	bool lacks_all;		/* set by a command that has no -a */
+	bool explains_no_match; /* set by a command whose report says what the selection missed */
 	const char *user;
 	uint64_t interval_ns; /* 0: one report, at the end */
 	uint64_t duration_ns; /* 0: no limit */
@@ -17,7 +18,7 @@ struct session_opts {
 	const char *output;
 };
 
-extern const struct option_spec selector_options[]; /* -p -t --comm -c --cpu */
+extern const struct option_spec selector_options[]; /* -p -t --comm -c --unit and so on */
 extern const struct option_spec machine_options[];  /* -a */
 extern const struct option_spec command_options[];  /* --user */
 extern const struct option_spec interval_options[]; /* -i */

@@ -39,10 +39,10 @@ bool membership_allows(const struct membership *group, const struct ucred *peer,
 	/* The uid of the process that has this pid now, which may not be the one that connected. */
 	if (process_read_status(peer->pid, &status) || status.uid != peer->uid)
 		return false;
-	if (!selection->by_descent && !selection->pids.count && !selection->tids.count &&
-	    !by_cgroup)
+	if (!selection_by_membership(selection))
 		return false;
-	return (!selection->by_descent || selector_is_descendant(group->selector, pidfd)) &&
+	return (!(selection->by_descent || selection->ancestors.count) ||
+		selector_is_descendant(group->selector, pidfd)) &&
 	       (!selection->pids.count || descends_from(peer->pid, &selection->pids)) &&
 	       (!selection->tids.count || owns_one_of(peer->pid, &selection->tids)) &&
 	       (!by_cgroup || selector_cgroups_hold(group->selector, peer->pid));

@@ -5,36 +5,43 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "select_abi.h"
+#include "probe/selection.h"
 #include "sys/workloads.h"
 
 struct bpf_object;
-
-struct id_list {
-	uint32_t ids[SELECT_MAX_IDS];
-	unsigned int count;
-};
-
-/* All zeros selects the whole machine. */
-struct selection {
-	struct id_list pids;
-	struct id_list tids;
-	const char *comm;
-	const char *cgroup;
-	const char *host_root; /* where the host's files are mounted, or NULL */
-	bool by_cpu;
-	uint8_t cpus[SELECT_MAX_CPUS / 8];
-	bool by_descent; /* the process given to selector_adopt(), and its descendants */
-};
-
 struct selector;
 
 int selector_new(const struct selection *selection, struct selector **out, struct error *err);
 void selector_free(struct selector *selector); /* accepts NULL */
 
+/* The selection with its target resolved. */
+const struct selection *selector_selection(const struct selector *selector);
+
+/* Call before selector_install() if cgroups will be named: one that lives briefly then keeps its
+ * name. */
+void selector_name_new_cgroups(struct selector *selector);
+
 /* Call between a skeleton's open and load, with skel->obj and &skel->rodata->select_config. */
 void selector_install(struct selector *selector, struct bpf_object *object,
 		      struct select_config *config);
+
+/*
+ * Call once the programs are attached; session_start() does if nobody has. It selects the cgroups
+ * and the descendants that exist. From then on, call selector_tend() when the descriptor is
+ * readable and by the time that it returned; session_wait() does. The descriptor may be -1.
+ */
+int selector_start(struct selector *selector, struct error *err);
+int selector_fd(const struct selector *selector);
+uint64_t selector_tend(struct selector *selector, uint64_t now_ns);
+
+/* Looks at every thread now, and returns the state with its findings. NULL if it is not started. */
+const struct select_state *selector_survey(struct selector *selector);
+
+/* False if the selection goes by a name or a cgroup that no thread has had so far. */
+bool selector_has_matched(struct selector *selector);
+
+/* Whether more cgroups matched than there is room for. */
+bool selector_overflowed(const struct selector *selector);
 
 /* Selects the process from its next exec on. The object must be loaded. */
 int selector_adopt(const struct selector *selector, int pidfd, struct error *err);
@@ -42,10 +49,13 @@ int selector_adopt(const struct selector *selector, int pidfd, struct error *err
 /* Whether the process is the adopted one or descends from it, even if it has been reparented. */
 bool selector_is_descendant(const struct selector *selector, int pidfd);
 
+/* With --children, a pidfd of some descendant that has not ended; or -1. */
+int selector_open_descendant(const struct selector *selector);
+
 /* Descendants that may have been missed. The object must still be loaded. */
 uint64_t selector_lost_descendants(const struct selector *selector);
 
-/* The directory of the selected cgroup, or NULL. */
+/* The directory of the selected cgroup, or else the selected container, pod or unit; or NULL. */
 const char *selector_cgroup_directory(const struct selector *selector);
 
 /* Whether it selects by cgroup, and whether the process is in one that it selects. */

@@ -85,6 +85,8 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	skeleton = collector->skeleton = sched_bpf__open();
 	if (!skeleton)
 		return probes_open_failed(err);
+	if (opts->causes || opts->keys & CGROUP_KEYS)
+		selector_name_new_cgroups(selector);
 	selector_install(selector, skeleton->obj, &skeleton->rodata->select_config);
 	configure(collector, opts);
 
@@ -101,7 +103,8 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 		return result;
 	totals = table_totals(collector->table);
 	totals->start_ns = totals->end_ns = skeleton->bss->rows_opened_ns = monotonic_ns();
-	return probes_attach(skeleton->skeleton, err);
+	result = probes_attach(skeleton->skeleton, err);
+	return result ? result : selector_start(selector, err);
 }
 
 int collector_new(const struct collector_opts *opts, struct selector *selector,

@@ -49,6 +49,7 @@ static const struct cgroup_mount *identify(const struct cgroup_mounts *mounts,
 		return NULL;
 	place->device = status.st_dev;
 	place->id = status.st_ino;
+	place->path_start = innermost->is_whole ? strlen(innermost->directory) : 0;
 	place->depth = 0;
 	for (const char *at = place->directory + strlen(innermost->directory); *at; at++)
 		place->depth += *at == '/';
@@ -71,7 +72,34 @@ static const struct cgroup_mount *search(const struct cgroup_mounts *mounts, con
 	return found;
 }
 
-int cgroup_find(const char *path, struct cgroup_place *place, struct error *err)
+static const struct cgroup_mount *search_ahead(const struct cgroup_mounts *mounts, const char *path,
+					       struct cgroup_place *place)
+{
+	const struct cgroup_mount *found = NULL;
+	char start[PATH_MAX], *slash = NULL;
+	size_t used;
+
+	if (*path != '/' || strstr(path, "/..") ||
+	    snprintf(start, sizeof(start), "%s", path) >= PATH_MAX / 2)
+		return NULL;
+	while (!found && (slash = strrchr(start, '/'))) {
+		*slash = '\0';
+		found = search(mounts, start, place);
+	}
+	if (!found || (used = strlen(place->directory)) >= PATH_MAX / 2)
+		return NULL;
+	for (const char *at = path + (slash - start); *at; at++) {
+		if (*at == '/' && (at[1] == '/' || !at[1]))
+			continue;
+		place->depth += *at == '/';
+		place->directory[used++] = *at;
+	}
+	place->directory[used] = '\0';
+	place->id = 0;
+	return found;
+}
+
+int cgroup_find(const char *path, bool may_be_absent, struct cgroup_place *place, struct error *err)
 {
 	const struct cgroup_mount *mount;
 	struct cgroup_mounts mounts;
@@ -79,6 +107,8 @@ int cgroup_find(const char *path, struct cgroup_place *place, struct error *err)
 
 	cgroup_mounts_read(&mounts);
 	mount = search(&mounts, path, place);
+	if (!mount && may_be_absent)
+		mount = search_ahead(&mounts, path, place);
 	if (!mount)
 		result = error_input(err,
 				     "there is no cgroup '%s'; give its directory under "
@@ -136,20 +166,4 @@ void cgroups_of_process(pid_t pid, cgroup_visitor *visit, void *arg)
 				visit_upwards(mount, line, visit, arg);
 	}
 	cgroup_mounts_release(&mounts);
-}
-
-static void cross_off(const char *directory, void *arg)
-{
-	const struct cgroup_place **wanted = arg;
-	struct stat status;
-
-	if (*wanted && !stat(directory, &status) && status.st_dev == (*wanted)->device &&
-	    status.st_ino == (*wanted)->id)
-		*wanted = NULL;
-}
-
-bool cgroup_holds(const struct cgroup_place *place, pid_t pid)
-{
-	cgroups_of_process(pid, cross_off, &place);
-	return !place;
 }

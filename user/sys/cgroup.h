@@ -14,17 +14,19 @@ enum {
 
 struct cgroup_place {
 	char directory[PATH_MAX]; /* absolute, with no symlink and no slash at its end */
-	dev_t device;		  /* of its hierarchy */
-	uint64_t id;		  /* its directory's inode number */
-	int depth;		  /* below its mount, which need not show the hierarchy's root */
-	int controller; /* CGROUP_V2, or the number of one of the v1 hierarchy's controllers */
+	size_t path_start; /* where its path from the real root starts in that; 0 if unknown */
+	dev_t device;	   /* of its hierarchy */
+	uint64_t id;	   /* its directory's inode number */
+	int depth;	   /* below its mount, which need not show the hierarchy's root */
+	int controller;	   /* CGROUP_V2, or the number of one of the v1 hierarchy's controllers */
 };
 
-/* `path` is a cgroup's directory, or its path as /proc/PID/cgroup and our reports show it. */
-int cgroup_find(const char *path, struct cgroup_place *place, struct error *err);
-
-/* Whether the process is in the cgroup or in one below. */
-bool cgroup_holds(const struct cgroup_place *place, pid_t pid);
+/*
+ * `path` is a cgroup's directory, or its path as /proc/PID/cgroup and our reports show it. One that
+ * `may_be_absent` is then expected below the deepest of its ancestors that exists, and has id 0.
+ */
+int cgroup_find(const char *path, bool may_be_absent, struct cgroup_place *place,
+		struct error *err);
 
 typedef void cgroup_visitor(const char *directory, void *arg);
 

@@ -10,7 +10,6 @@
 #include "base/hash_map.h"
 #include "select_abi.h"
 #include "sys/cgroup.h"
-#include "sys/cgroup_mounts.h"
 
 enum {
 	REMOVED_KEPT = 4096,
@@ -41,7 +40,6 @@ struct cgroup_names {
 struct walk {
 	struct cgroup_names *names;
 	const struct cgroup_mount *mount;
-	const char *prefix; /* of every path: the cgroup at the top of the mount */
 	uint64_t tag;
 	VECTOR(struct node *) parents;
 };
@@ -71,6 +69,21 @@ void cgroup_names_free(struct cgroup_names *names)
 static const char *without_root(const char *path)
 {
 	return strcmp(path, "/") ? path : "";
+}
+
+/* The path of the cgroup at the top of the mount. Above our namespace's root, it has none. */
+static const char *top_of(const struct cgroup_mount *mount)
+{
+	return strncmp(mount->root, "/..", 3) ? mount->root : "";
+}
+
+static bool directory_in(const struct cgroup_mount *mount, const char *path,
+			 char directory[PATH_MAX])
+{
+	size_t length = strlen(top_of(mount));
+
+	return !strncmp(path, top_of(mount), length) &&
+	       snprintf(directory, PATH_MAX, "%s%s", mount->directory, path + length) < PATH_MAX;
 }
 
 /* `parent` is NULL for the top of the mount. */
@@ -103,10 +116,7 @@ static void list_children(struct walk *walk, const struct node *parent)
 	struct stat status;
 	DIR *list;
 
-	if (snprintf(directory, sizeof(directory), "%s%s", walk->mount->directory,
-		     parent->path + strnlen(parent->path, strlen(walk->prefix))) >= PATH_MAX)
-		return;
-	list = opendir(directory);
+	list = directory_in(walk->mount, parent->path, directory) ? opendir(directory) : NULL;
 	if (!list)
 		return;
 	while ((entry = readdir(list)))
@@ -127,14 +137,13 @@ static void walk_hierarchy(struct cgroup_names *names, enum hierarchy hierarchy)
 
 	if (!walk.mount || stat(walk.mount->directory, &status))
 		return;
-	walk.prefix = strncmp(walk.mount->root, "/..", 3) ? walk.mount->root : "";
-	note_found(&walk, NULL, walk.prefix + (*walk.prefix == '/'), &status);
+	note_found(&walk, NULL, top_of(walk.mount) + (*top_of(walk.mount) == '/'), &status);
 	for (size_t i = 0; i < walk.parents.count; i++)
 		list_children(&walk, walk.parents.items[i]);
 	free(walk.parents.items);
 }
 
-static void walk_all(struct cgroup_names *names)
+void cgroup_names_walk(struct cgroup_names *names)
 {
 	uint64_t now_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
@@ -158,7 +167,7 @@ static struct node *look_up(struct cgroup_names *names, uint64_t id)
 		node->walk = names->walks;
 	/* If a walk that began after the first question did not find it, none will. */
 	if (!node->path && node->walk == names->walks && monotonic_ns() >= names->next_walk_ns)
-		walk_all(names);
+		cgroup_names_walk(names);
 	node->used = ++names->uses;
 	return node;
 }
@@ -202,6 +211,63 @@ bool cgroup_is_within(struct cgroup_names *names, uint64_t id, uint64_t ancestor
 	return id;
 }
 
+bool cgroup_directory(struct cgroup_names *names, uint64_t id, char directory[PATH_MAX])
+{
+	const struct cgroup_mount *mount = cgroup_mount_of(
+		&names->mounts, id & CGROUP_ID_V1 ? HIERARCHY_V1_CPU : HIERARCHY_V2);
+	const char *path = cgroup_path(names, id);
+
+	return mount && path && directory_in(mount, path, directory);
+}
+
+bool cgroup_is_removed(struct cgroup_names *names, uint64_t id)
+{
+	char directory[PATH_MAX];
+	struct stat status;
+
+	if (!cgroup_directory(names, id, directory))
+		return !cgroup_path(names, id);
+	return stat(directory, &status) ? errno == ENOENT : status.st_ino != (id & ~CGROUP_ID_V1);
+}
+
+dev_t cgroup_names_device(const struct cgroup_names *names, enum hierarchy hierarchy)
+{
+	const struct cgroup_mount *mount = cgroup_mount_of(&names->mounts, hierarchy);
+
+	return mount ? mount->device : 0;
+}
+
+void cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent, const char *path)
+{
+	const struct node *above = hash_map_find(&names->nodes, &parent);
+	struct node *node = hash_map_find_or_add(&names->nodes, &id);
+	const char *name = strrchr(path, '/');
+
+	if (!node || node->path || !name)
+		return;
+	/* Inside a cgroup namespace, the paths that we show do not start at the real root. */
+	if (!above || !above->path)
+		node->path = strdup(path);
+	else if (asprintf(&node->path, "%s%s", without_root(above->path), name) < 0)
+		node->path = NULL;
+	node->parent = parent;
+	node->walk = names->walks;
+	node->used = ++names->uses;
+}
+
+void cgroup_names_visit(struct cgroup_names *names, void (*visit)(uint64_t id, void *arg),
+			void *arg)
+{
+	uint64_t walk = names->walks;
+
+	for (size_t i = 0; i < names->nodes.count; i++) {
+		const struct node *node = names->nodes.items[i];
+
+		if (node->path && node->walk >= walk)
+			visit(node->id, arg);
+	}
+}
+
 bool cgroup_is_cached(const struct cgroup_names *names, uint64_t id)
 {
 	return hash_map_find(&names->nodes, &id);
@@ -231,7 +297,7 @@ bool cgroup_names_trim(struct cgroup_names *names)
 	if (nodes->count < 2 * (names->live + REMOVED_KEPT))
 		return false;
 	/* A walk counts as a use, so the live cgroups sort first. */
-	walk_all(names);
+	cgroup_names_walk(names);
 	if (nodes->count <= names->live + REMOVED_KEPT)
 		return false;
 	qsort(nodes->items, nodes->count, sizeof(*nodes->items), by_last_use);

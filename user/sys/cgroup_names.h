@@ -8,8 +8,10 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include <limits.h>
 #include <stdint.h>
+
+#include "sys/cgroup_mounts.h"
 
 struct cgroup_names;
 
@@ -27,6 +29,25 @@ uint64_t cgroup_parent(struct cgroup_names *names, uint64_t id);
 
 /* Whether `id` is `ancestor` or below it. Never across hierarchies. */
 bool cgroup_is_within(struct cgroup_names *names, uint64_t id, uint64_t ancestor);
+
+/* Where its files are. False if it is not known, or not mounted here. */
+bool cgroup_directory(struct cgroup_names *names, uint64_t id, char directory[PATH_MAX]);
+
+/* Whether its directory is gone, or is now another cgroup's. */
+bool cgroup_is_removed(struct cgroup_names *names, uint64_t id);
+
+/* 0 if the hierarchy is not mounted. */
+dev_t cgroup_names_device(const struct cgroup_names *names, enum hierarchy hierarchy);
+
+/* Walks both hierarchies now. */
+void cgroup_names_walk(struct cgroup_names *names);
+
+/* Takes note of a new cgroup. `path` starts at the hierarchy's real root. */
+void cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent, const char *path);
+
+/* Calls `visit` for each cgroup that the last walk found, or that was added since. */
+void cgroup_names_visit(struct cgroup_names *names, void (*visit)(uint64_t id, void *arg),
+			void *arg);
 
 /* Whether the id is in the cache. It starts no walk, and does not count as a use. */
 bool cgroup_is_cached(const struct cgroup_names *names, uint64_t id);

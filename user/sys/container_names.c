@@ -20,9 +20,16 @@ static const struct source {
 	{ "/var/log/containers", container_log_parse },
 };
 
+enum {
+	GONE_KEPT = 1024 /* names whose entries have gone, for containers that lived briefly */
+};
+
 struct listing {
+	DIR *directory; /* kept open, since serve may not be able to open it once it has dropped
+			   root */
 	struct hash_map by_id;
-	uint64_t changed_ns; /* the directory's time when it was listed; 0 if it was absent */
+	size_t listed;	     /* how many of those it had last time */
+	uint64_t changed_ns; /* its time then */
 	bool is_settled;     /* any later change moves that time */
 };
 
@@ -46,32 +53,47 @@ struct container_names *container_names_new(const char *host_root)
 
 void container_names_free(struct container_names *names)
 {
-	for (size_t i = 0; names && i < ARRAY_SIZE(sources); i++)
+	for (size_t i = 0; names && i < ARRAY_SIZE(sources); i++) {
 		hash_map_release(&names->listings[i].by_id);
+		if (names->listings[i].directory)
+			closedir(names->listings[i].directory);
+	}
 	free(names);
 }
 
-static void list_directory(struct hash_map *by_id, const char *path, const struct source *source)
+static void list_directory(struct listing *listing, const struct source *source)
 {
-	DIR *list = opendir(path);
 	const struct dirent *entry;
 	struct log_name name, *kept;
 
-	if (!list)
-		return;
-	while ((entry = readdir(list)))
-		if (source->parse(entry->d_name, &name) &&
-		    (kept = hash_map_find_or_add(by_id, name.id)))
-			*kept = name;
-	closedir(list);
+	if (listing->by_id.count > listing->listed + GONE_KEPT)
+		hash_map_release(&listing->by_id);
+	listing->listed = 0;
+	rewinddir(listing->directory);
+	while ((entry = readdir(listing->directory))) {
+		if (!source->parse(entry->d_name, &name) ||
+		    !(kept = hash_map_find_or_add(&listing->by_id, name.id)))
+			continue;
+		*kept = name;
+		listing->listed++;
+	}
 }
 
-static uint64_t change_time(const char *path)
+/* Opens the directory if it has appeared, or was made anew. 0 while there is none. */
+static uint64_t change_time(struct container_names *names, size_t source)
 {
+	struct listing *listing = &names->listings[source];
+	char path[PATH_MAX];
 	struct stat status;
 
-	if (stat(path, &status))
-		return 0;
+	if (!listing->directory || fstat(dirfd(listing->directory), &status) || !status.st_nlink) {
+		if (listing->directory)
+			closedir(listing->directory);
+		snprintf(path, sizeof(path), "%s%s", names->host_root, sources[source].path);
+		listing->directory = opendir(path);
+		if (!listing->directory || fstat(dirfd(listing->directory), &status))
+			return 0;
+	}
 	return (uint64_t)status.st_ctim.tv_sec * NS_PER_S + (uint64_t)status.st_ctim.tv_nsec;
 }
 
@@ -79,17 +101,13 @@ uint64_t container_names_update(struct container_names *names)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		struct listing *listing = &names->listings[i];
-		uint64_t changed_ns;
-		char path[PATH_MAX];
+		uint64_t changed_ns = change_time(names, i);
 
-		snprintf(path, sizeof(path), "%s%s", names->host_root, sources[i].path);
-		changed_ns = change_time(path);
-		if (listing->is_settled && changed_ns == listing->changed_ns)
+		if (!changed_ns || (listing->is_settled && changed_ns == listing->changed_ns))
 			continue;
 		listing->changed_ns = changed_ns;
 		listing->is_settled = clock_ns(CLOCK_REALTIME) - changed_ns > TICK_NS;
-		hash_map_release(&listing->by_id);
-		list_directory(&listing->by_id, path, &sources[i]);
+		list_directory(listing, &sources[i]);
 		names->version++;
 	}
 	return names->version;

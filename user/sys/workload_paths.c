@@ -1,5 +1,6 @@
 #include "sys/workload_paths.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -24,7 +25,8 @@ static size_t length_before(const char *name, const char *suffix)
 	return length > tail && !strcmp(name + length - tail, suffix) ? length - tail : 0;
 }
 
-bool has_unit_suffix(const char *name)
+/* Of the units that hold processes themselves. */
+static bool has_unit_suffix(const char *name)
 {
 	static const char *const suffixes[] = { ".service", ".scope", ".socket", ".mount",
 						".swap" };
@@ -33,6 +35,40 @@ bool has_unit_suffix(const char *name)
 		if (length_before(name, suffixes[i]))
 			return true;
 	return false;
+}
+
+bool unit_name_complete(const char *name, char unit[NAME_MAX + 1])
+{
+	bool has_type = has_unit_suffix(name) || length_before(name, ".slice");
+
+	return *name && !strchr(name, '/') &&
+	       snprintf(unit, NAME_MAX + 1, "%s%s", name, has_type ? "" : ".service") <= NAME_MAX;
+}
+
+bool cgroup_path_has_unit(const char *path, const char *unit)
+{
+	for (const char *at = path; (at = strchr(at, '/'));) {
+		at += at[1] == '_' ? 2 : 1;
+		if (strcspn(at, "/") == strlen(unit) && !strncmp(at, unit, strlen(unit)))
+			return true;
+	}
+	return false;
+}
+
+bool pod_is_called(const struct workload *workload, const char *name)
+{
+	size_t length = strlen(workload->namespace);
+
+	if (!strncmp(name, workload->namespace, length) && name[length] == '/')
+		name += length + 1;
+	return *workload->pod && !strcmp(name, workload->pod);
+}
+
+bool could_start_container_id(const char *text, size_t fewest_digits)
+{
+	size_t digits = strspn(text, "0123456789abcdef");
+
+	return !text[digits] && digits >= fewest_digits && digits <= CONTAINER_ID_DIGITS;
 }
 
 static void find_unit(const char *name, struct cgroup_owners *owners)

@@ -3,6 +3,9 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
+
+#include "base/workload.h"
 
 enum {
 	CONTAINER_ID_DIGITS = 64,
@@ -20,8 +23,16 @@ struct cgroup_owners {
 
 void cgroup_path_owners(const char *path, struct cgroup_owners *owners);
 
-/* Whether the name ends as that of a unit with processes does, such as ".service". */
-bool has_unit_suffix(const char *name);
+/* Adds ".service" to a name that has no type, as systemctl does. False if it can be no unit's. */
+bool unit_name_complete(const char *name, char unit[NAME_MAX + 1]);
+
+/* Whether the cgroup is the unit's, or below it. */
+bool cgroup_path_has_unit(const char *path, const char *unit);
+
+/* `name` is [NAMESPACE/]NAME. */
+bool pod_is_called(const struct workload *workload, const char *name);
+
+bool could_start_container_id(const char *text, size_t fewest_digits);
 
 struct log_name {
 	char id[WORKLOAD_ID_SIZE]; /* of the container, or else of the pod */

@@ -144,10 +144,11 @@ static void name_owner(struct workloads *workloads, struct owner *owner,
 		owner->is_final = container || (!*ids->container_id && (pod || !*ids->pod_uid));
 }
 
-static void update_containers(struct workloads *workloads)
+uint64_t workloads_update(struct workloads *workloads)
 {
 	workloads->version = container_names_update(workloads->containers);
 	workloads->retry_ns = monotonic_ns() + RETRY_NS;
+	return workloads->version;
 }
 
 static void improve(struct workloads *workloads, struct owner *owner)
@@ -156,12 +157,12 @@ static void improve(struct workloads *workloads, struct owner *owner)
 	struct cgroup_owners ids;
 
 	if (owner->naming && monotonic_ns() >= workloads->retry_ns)
-		update_containers(workloads);
+		workloads_update(workloads);
 	if (!path || (owner->naming && owner->version == workloads->version))
 		return;
 	cgroup_path_owners(path, &ids);
 	if (!owner->naming && (*ids.container_id || *ids.pod_uid))
-		update_containers(workloads);
+		workloads_update(workloads);
 	if (!owner->naming && *ids.container_id && *ids.pod_uid)
 		owner->names_due_ns = monotonic_ns() + NAMES_DUE_NS;
 	name_owner(workloads, owner, &ids);

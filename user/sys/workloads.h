@@ -27,6 +27,9 @@ struct workload workloads_find(struct workloads *workloads, uint64_t cgroup, con
 /* Whether the cgroup is a pod's container, first seen just now, whose name has yet to appear. */
 bool workloads_awaits_names(struct workloads *workloads, uint64_t cgroup);
 
+/* Looks for new names of pods and containers now. Returns a number that changes with them. */
+uint64_t workloads_update(struct workloads *workloads);
+
 /* For cgroup_name(), cgroup_parent() and cgroup_is_within(). */
 struct cgroup_names *workloads_cgroups(const struct workloads *workloads);
 
