@@ -56,7 +56,7 @@ int main(int argc, char **argv)
 	for (unsigned int tick = 0; !waitpid(child, &status, WNOHANG); tick++) {
 		publish(&board, argv[2], tick);
 		clients_drain(opts.clients, monotonic_ns(), FASTPATH_BUCKET_NS, &total);
-		usleep(1000);
+		usleep(strcmp(argv[2], "flip") ? 10000 : 1000);
 	}
 	door_close(door);
 	clients_drain(opts.clients, monotonic_ns(), FASTPATH_BUCKET_NS, &total);

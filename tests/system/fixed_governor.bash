@@ -6,7 +6,7 @@ SHIM=$BUILD/libwakelat-preload.so
 # governed SPIN_NS|flip COMMAND...: sets WON, LOST, PARKED, JOINED and PROGRESS.
 governed() {
 	needs_root
-	"$PROGRAMS/fixed_governor" "$TMP" "$@" >"$OUT"
+	"$PROGRAMS/fixed_governor" "$TMP" "$@" >"$OUT" || return
 	read -r WON LOST PARKED JOINED PROGRESS < <(tail -n 1 "$OUT")
 }
 

@@ -69,6 +69,24 @@ load govern
 	grep -q 'setuid is setuid, so --preload cannot reach it' "$ERR"
 }
 
+# bats test_tags=host-only,any-load
+@test "a program built with ThreadSanitizer, musl or Go runs, and is named as out of reach" {
+	runs_and_is_named() {
+		setarch -R "$WAKELAT" "${GOVERN[@]}" --preload -o "$TMP/report" -- "$TMP/app" >"$OUT" 2>"$ERR"
+		[[ $(<"$OUT") == ran ]]
+		grep -q "app is $1" "$ERR"
+	}
+	gcc -fsanitize=thread "$ROOT/tests/subjects/ping_pong.c" -o "$TMP/app"
+	runs_and_is_named 'built with ThreadSanitizer'
+	command -v musl-gcc >/dev/null || skip "needs musl-gcc"
+	musl-gcc "$ROOT/tests/subjects/ping_pong.c" -o "$TMP/app"
+	runs_and_is_named 'built with musl'
+	command -v go >/dev/null || skip "needs go"
+	echo 'package main; import "os"; func main() { os.Stdout.WriteString("ran") }' >"$TMP/app.go"
+	go build -o "$TMP/app" "$TMP/app.go"
+	runs_and_is_named 'written in Go'
+}
+
 @test "a program whose waits go around the shim is told so" {
 	"$WAKELAT" "${GOVERN[@]}" --preload -- "$PROGRAMS/posix_sem" shared >"$OUT" 2>"$ERR"
 	grep -q 'Verdict:  unknown: none of its waits passed through the shim' "$OUT"
@@ -80,4 +98,34 @@ load govern
 	"$WAKELAT" "${GOVERN[@]}" --preload --json -o "$OUT" -- zstd -c -T2 -B524288 "$TMP/input" 2>"$ERR" |
 		cmp - <(zstd -c -T2 -B524288 "$TMP/input")
 	check 'last.groups[0].summary.short_share != null'
+}
+
+@test "a stopped governor delays no exec, and no wait" {
+	command -v strace >/dev/null || skip "needs strace"
+	spawn sleep 60
+	start_tracer "${GOVERN[@]}" --name stopped -p "$SPAWNED"
+	kill -STOP "$TRACER"
+	WAKELAT_GROUP=stopped strace -f -o "$TMP/calls" -e trace=socket,recvmsg,poll,clock_nanosleep \
+		-E LD_PRELOAD="$BUILD/libwakelat-preload.so" "$PROGRAMS/bystanders" exec wait-often
+	kill -CONT "$TRACER"
+	grep -q 'socket(AF_UNIX, .*SOCK_NONBLOCK' "$TMP/calls"
+	grep -q 'recvmsg(.*EAGAIN' "$TMP/calls"
+	run -1 grep -E ' (poll|clock_nanosleep)\(' "$TMP/calls"
+}
+
+# bats test_tags=host-only
+@test "every member joins at its first try while others flood the socket" {
+	local i
+	cp "$PROGRAMS/flood" "$PROGRAMS/events" "$OPEN"
+	mkfifo "$TMP/go"
+	# shellcheck disable=SC2016 # for the inner shell
+	start_tracer "${GOVERN[@]}" --name flooded --keys cpu --json -o "$OUT" -- sh -c \
+		'read -r _ <"$0"; for i in $(seq 24); do "$@" names; done' "$TMP/go" "${AS_NOBODY[@]}" "$OPEN/events"
+	for i in 1 2; do
+		spawn "${AS_NOBODY[@]}" "$OPEN/flood" "$WAKELAT_DIR" flooded >"$TMP/flood$i" 2>&1
+		wait_until grep -q flooding "$TMP/flood$i"
+	done
+	echo >"$TMP/go"
+	reap "$TRACER"
+	check 'last.groups[0].clients | .joined == 24 and .refused > 2000'
 }

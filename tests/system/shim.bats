@@ -84,3 +84,81 @@ load fixed_governor
 		((WON > 0 && LOST > 0 && PARKED > 0))
 	done
 }
+
+# bats test_tags=any-load
+@test "shim: a signal never blocks on a suspended thread that waits on another variable" {
+	shimmed 1000 bystanders stop-the-world
+	((PARKED > 200))
+}
+
+# bats test_tags=any-load
+@test "shim: a process that hardly waits opens no socket, nor does a forked child" {
+	command -v strace >/dev/null || skip "needs strace"
+	local trace=(strace -f -e trace=socket -o "$TMP/calls" -E LD_PRELOAD="$SHIM")
+	governed 40000 "${trace[@]}" "$PROGRAMS/bystanders" wait-seldom fork wait-seldom exec wait-seldom
+	run -1 grep 'socket(' "$TMP/calls"
+	governed 40000 "${trace[@]}" "$PROGRAMS/bystanders" await-shim fork wait-often
+	(($(grep -c 'socket(' "$TMP/calls") == 1 && JOINED == 1 && PARKED == 200))
+}
+
+# bats test_tags=any-load
+@test "shim: a seccomp filter that forbids sockets kills nothing" {
+	local forbid
+	for forbid in forbid-by-prctl forbid-by-syscall forbid-unseen; do
+		preloaded 40000 "$PROGRAMS/bystanders" $forbid wait-often fork wait-often exec wait-often
+		((JOINED == 0))
+		shimmed 40000 bystanders $forbid fork wait-often exec wait-often
+		[[ $forbid == forbid-unseen ]] || ((WON + LOST + PARKED == 0))
+	done
+	WAKELAT_SECCOMP=1 preloaded 40000 "$PROGRAMS/bystanders" allow-all exec forbid-unseen wait-often
+	# The filter does bite.
+	ulimit -c 0
+	WAKELAT_SECCOMP=all run -159 preloaded 40000 "$PROGRAMS/bystanders" forbid-by-prctl wait-often
+}
+
+# bats test_tags=any-load
+@test "shim: it takes part under the seccomp filters that are vouched for" {
+	WAKELAT_SECCOMP=all preloaded 40000 "$PROGRAMS/bystanders" allow-all await-shim wait-often
+	((PARKED == 200))
+	WAKELAT_SECCOMP=1 preloaded 40000 "$PROGRAMS/bystanders" allow-all exec await-shim wait-often
+	((PARKED == 200))
+}
+
+# bats test_tags=any-load
+@test "shim: its socket never takes descriptor 0" {
+	preloaded 40000 "$PROGRAMS/bystanders" fork reopen-input await-shim
+	((JOINED == 1))
+}
+
+# runs_as_built COMPILER FLAG...: sets JOINED. A shell starts it, so nothing has looked at the file.
+runs_as_built() {
+	command -v "$1" >/dev/null || skip "needs $1"
+	"$@" -g -pthread "$ROOT/tests/subjects/ping_pong.c" -o "$TMP/app"
+	# A sanitizer cannot place its shadow memory under the widest address randomisation.
+	preloaded 1000 setarch -R sh -c "$TMP/app" 2>"$ERR" || fail "$*: $(<"$ERR")"
+	[[ $(head -n 1 "$OUT") == ran && ! -s $ERR ]] || fail "$*: $(<"$ERR")"
+}
+
+# bats test_tags=host-only,any-load
+@test "shim: it takes part beside AddressSanitizer" {
+	local compiler
+	for compiler in gcc clang; do
+		runs_as_built $compiler -fsanitize=address
+		((JOINED == 1))
+	done
+}
+
+# bats test_tags=host-only,any-load
+@test "shim: it stays out beside ThreadSanitizer, which finds no race" {
+	local compiler
+	for compiler in gcc clang; do
+		runs_as_built $compiler -fsanitize=thread
+		((JOINED == 0))
+	done
+}
+
+# bats test_tags=host-only,any-load
+@test "shim: it stays out of a program built with musl, which runs" {
+	runs_as_built musl-gcc
+	((JOINED == 0))
+}

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/governed.bash"
 
 read -ra policies <<<"${POLICIES:-park spin haltpoll systrap adaptive exact}"
-(($# > 0)) || set -- free one-cpu busy copies paced pool barrier alternate shim
+(($# > 0)) || set -- free one-cpu busy copies paced pool barrier alternate shim shim-busy
 
 # run_one POLICY WORKLOAD SECONDS START: prints handoff's line.
 run_one() {
@@ -32,7 +32,7 @@ run_copies() {
 
 run_scenario() {
 	case $1 in
-	busy | shim) run_one "$2" free "$SECONDS_EACH" 0 ;;
+	busy | shim | shim-busy) run_one "$2" free "$SECONDS_EACH" 0 ;;
 	copies) run_copies "$2" ;;
 	alternate) run_one "$2" alternate 4 0 ;;
 	*) run_one "$2" "$1" "$SECONDS_EACH" 0 ;;
@@ -55,7 +55,7 @@ print_rows() {
 			governed = policy ~ /systrap|adaptive|exact|shim/
 			printf "%-10s %-9s %10d %8.2f %9.2f %9.2f %6.1f %9s %11s %7s\n", scenario, policy,
 				$1, ratio, $2 / 1000, $3 / 1000, $4 + $5, governed ? sprintf("%.2f", $5) : "-",
-				scenario == "busy" ? sprintf("%.0f", $6) : "-",
+				scenario ~ /busy/ ? sprintf("%.0f", $6) : "-",
 				governed && scenario == "alternate" ? sprintf("%.0f", $7) : "-"
 		}' <<<"$figures"
 	done
@@ -65,8 +65,8 @@ printf '%-10s %-9s %10s %8s %9s %9s %6s %9s %11s %7s\n' scenario policy trips/s 
 	p50/us p99/us CPU% governor% neighbours% lag/ms
 for scenario; do
 	chosen=("${policies[@]}")
-	[[ $scenario != shim ]] || chosen=(sem sem-spin shim)
-	[[ $scenario != busy ]] || start_neighbours
+	[[ $scenario != shim* ]] || chosen=(sem sem-spin shim)
+	[[ $scenario != *busy ]] || start_neighbours
 	for policy in "${chosen[@]}"; do
 		: >"$WORK/$policy"
 	done

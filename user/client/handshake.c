@@ -9,12 +9,26 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#define CONNECT_TRIES 16
+
 static bool peer_is_root(int fd)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
 	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.uid == 0;
+}
+
+/* While somebody floods the socket, each place that falls free in its backlog is soon taken. */
+static int connect_soon(int fd, const struct sockaddr_un *address)
+{
+	int tries = CONNECT_TRIES;
+	int result;
+
+	do
+		result = connect(fd, (const struct sockaddr *)address, sizeof(*address));
+	while (result && errno == EAGAIN && --tries);
+	return result;
 }
 
 int wakelat_handshake_connect(const char *dir, const char *name, bool guessed)
@@ -31,16 +45,14 @@ int wakelat_handshake_connect(const char *dir, const char *name, bool guessed)
 		return -errno;
 	/* An address of its own is how a client says so, as a governor reads nothing from it. */
 	if ((guessed && bind(fd, (struct sockaddr *)&address, sizeof(address.sun_family))) ||
-	    connect(fd, (struct sockaddr *)&address, sizeof(address)))
+	    connect_soon(fd, &address))
 		error = errno;
 	else if (!peer_is_root(fd))
 		error = EPROTO;
 	if (!error)
 		return fd;
 	close(fd);
-	if (error == ECONNREFUSED) /* a dead governor's socket */
-		return -ENOENT;
-	return error == EAGAIN ? -ETIMEDOUT : -error;
+	return error == ECONNREFUSED ? -ENOENT : -error; /* refused by a dead governor's socket */
 }
 
 static size_t take_descriptors(struct msghdr *message, int fds[2])

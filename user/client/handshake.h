@@ -4,7 +4,10 @@
 
 #include "client/link.h"
 
-/* Returns a socket that does not block. With a `guessed` name even root joins only as a member. */
+/*
+ * Returns a socket that does not block. With a `guessed` name even root joins only as a member.
+ * -EAGAIN: the governor's backlog is full.
+ */
 INTERNAL int wakelat_handshake_connect(const char *dir, const char *name, bool guessed);
 
 /* Gives the two pages' descriptors, which the caller closes. -EAGAIN: no answer yet. */

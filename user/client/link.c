@@ -19,6 +19,7 @@
 #include "client/spin.h"
 
 #define RETRY_NS 200000000U
+#define RETRY_FULL_NS 20000000U
 #define RETRY_REFUSED_NS 2000000000U
 #define ANSWER_POLL_NS 4000000U
 #define JOIN_TIMEOUT_MS 100
@@ -82,6 +83,7 @@ static void after_fork_in_child(void)
 	pthread_mutex_init(&lock, NULL);
 	hang_up();
 	wakelat_recent.uses_left = 0;
+	wakelat_recent.unreported_quick = 0;
 	wakelat_link.inherited = wakelat_link.decision != NULL;
 	wakelat_link.generation++;
 	if (wakelat_link.next_try_ns < NEVER_AGAIN)
@@ -138,7 +140,7 @@ static int dial(void)
 		group_name_from(name, target.name, getpid());
 		fd = wakelat_handshake_connect(target.dir, name, true);
 	}
-	if (fd < 0)
+	if (fd < 0 && fd != -EAGAIN)
 		fd = wakelat_handshake_connect(target.dir, target.name, target.name_is_programs);
 	if (fd < 0)
 		return fd;
@@ -177,7 +179,10 @@ static int advance(int timeout_ms)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (!socket_is_ours()) {
 		hang_up();
-		result = dial();
+		while ((result = dial()) == -EAGAIN && timeout_ms > 1) {
+			usleep(1000);
+			timeout_ms--;
+		}
 	}
 	if (!result)
 		result = take_answer(timeout_ms);
@@ -185,11 +190,13 @@ static int advance(int timeout_ms)
 
 	if (wakelat_link.pending)
 		delay_ns = ANSWER_POLL_NS;
+	else if (result == -EAGAIN)
+		delay_ns = RETRY_FULL_NS;
 	else if (result && result != -ENOENT)
 		delay_ns = RETRY_REFUSED_NS;
 	wakelat_link.next_try_ns = link_clock_ns(CLOCK_MONOTONIC_COARSE) + delay_ns;
 	target.joined = !result;
-	return result;
+	return result == -EAGAIN ? -ETIMEDOUT : result;
 }
 
 static bool is_governed(void)

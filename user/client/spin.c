@@ -1,5 +1,6 @@
 #include "client/spin.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #define READ_TRIES 4
@@ -7,6 +8,9 @@
 /* After so many waits in one tick of the coarse clock, only every thirteenth reads the page. */
 #define WAITS_PER_TICK 16
 #define REUSES 12
+
+/* So the timed part of a spin reads the clock about every 200 ns. */
+#define CLOCK_READS_PER_UNTIMED 4
 
 struct reading {
 	uint32_t sequence;
@@ -100,6 +104,17 @@ static bool check_lease(uint64_t valid_until_ns, uint64_t now_ns)
 	return leased;
 }
 
+static void report_quick_wins(void)
+{
+	struct recent_decision *recent = &wakelat_recent;
+
+	if (!recent->unreported_quick)
+		return;
+	atomic_fetch_add_explicit(&recent->counts->quick, recent->unreported_quick,
+				  memory_order_relaxed);
+	recent->unreported_quick = 0;
+}
+
 void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 {
 	const struct decision_page *page = ACQUIRE(wakelat_link.decision);
@@ -111,6 +126,7 @@ void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 
 	*wait = (struct wait){ 0 };
 	wakelat_recent.uses_left = 0;
+	report_quick_wins();
 	if (page && generation != self.generation)
 		meet_new_pages(generation);
 	steady = page && read_decision(page, role, &reading);
@@ -134,6 +150,7 @@ void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 		.counts = wait->counts,
 		.valid_until_ns = reading.valid_until_ns,
 		.gap_bucket = wakelat_recent.gap_bucket,
+		.untimed_polls = MAX(wakelat_recent.untimed_polls, UNTIMED_POLLS_MIN),
 	};
 }
 
@@ -174,25 +191,49 @@ static uint64_t spin_limit_ns(const struct wait *wait)
 	return left_ns < wait->budget_ns ? (uint64_t)left_ns : wait->budget_ns;
 }
 
+static bool poll_times(unsigned int polls, bool (*ready)(void *), void *arg)
+{
+	while (polls--) {
+		if (ready(arg))
+			return true;
+		cpu_relax();
+	}
+	return false;
+}
+
+/* Moves a step at a time, so that one interrupt changes little. */
+static void fit_untimed_polls(uint64_t between_reads_ns)
+{
+	unsigned int *polls = &wakelat_recent.untimed_polls;
+
+	if (between_reads_ns < UNTIMED_NS / CLOCK_READS_PER_UNTIMED)
+		*polls = MIN(*polls + 1, UNTIMED_POLLS_MAX);
+	else
+		*polls = MAX(*polls - 1, UNTIMED_POLLS_MIN);
+}
+
 bool wakelat_wait_spin_on(struct wait *wait, bool (*ready)(void *), void *arg)
 {
 	uint64_t limit_ns = spin_limit_ns(wait);
 	uint64_t start_ns = link_clock_ns(CLOCK_MONOTONIC);
-	uint64_t before_ns = start_ns; /* before the last poll that failed */
+	uint64_t before_ns = start_ns; /* before the last polls that failed */
 	uint64_t now_ns = start_ns;
+	unsigned int polls =
+		wait->slow_polls ? 1 : wakelat_recent.untimed_polls / CLOCK_READS_PER_UNTIMED;
 
 	wait->start_ns = start_ns;
 	if (start_ns >= wakelat_recent.valid_until_ns)
 		return false;
-	while (!ready(arg)) {
+	while (!poll_times(polls, ready, arg)) {
 		if (now_ns - start_ns >= limit_ns) {
 			if (limit_ns)
 				count_loss(wait->counts, limit_ns);
 			return false;
 		}
-		cpu_relax();
 		before_ns = now_ns;
 		now_ns = link_clock_ns(CLOCK_MONOTONIC);
+		if (before_ns == start_ns && !wait->slow_polls)
+			fit_untimed_polls(now_ns - before_ns);
 	}
 	now_ns = link_clock_ns(CLOCK_MONOTONIC);
 	if (now_ns - before_ns < ABSENT_NS) {

@@ -4,8 +4,13 @@
 #include "client/link.h"
 #include "client/wakelat.h"
 
-/* About half a microsecond of polls, in which the clock would cost more than it tells. */
-#define UNTIMED_POLLS 16
+/*
+ * A spin begins with polls in which the clock would cost more than it tells. Their number is fitted
+ * to this time as the thread spins, since a pause takes from 10 to 160 cycles by the make of CPU.
+ */
+#define UNTIMED_NS 800
+#define UNTIMED_POLLS_MIN 16
+#define UNTIMED_POLLS_MAX 256
 
 /* Longer between two polls means that the spinner was off its CPU, and gained nothing. */
 #define ABSENT_NS 5000
@@ -14,6 +19,7 @@ struct wait {
 	struct spin_counts *counts; /* NULL with no governor */
 	uint32_t budget_ns;
 	bool timed;	   /* whether to read the clock around a park */
+	bool slow_polls;   /* each is a system call */
 	uint64_t start_ns; /* CLOCK_MONOTONIC; 0 until the clock is read */
 
 	/* The caller sets these, if there is one, so that no spin outlasts a timeout. */
@@ -31,7 +37,11 @@ struct recent_decision {
 	const struct decision_page *page;
 	struct spin_counts *counts;
 	uint64_t valid_until_ns;
+
+	/* These outlast a reading. */
 	unsigned int gap_bucket; /* of the last park that was timed */
+	unsigned int untimed_polls;
+	uint32_t unreported_quick; /* wins, which the next reading adds to `counts` */
 };
 
 extern INTERNAL THREAD_LOCAL struct recent_decision wakelat_recent;
@@ -70,6 +80,15 @@ static inline void count_one(_Atomic uint32_t *counter)
 	atomic_fetch_add_explicit(counter, 1, memory_order_relaxed);
 }
 
+/* The other thread waits for what follows a win, so a busy thread puts off the atomic addition. */
+static inline void count_quick_win(const struct wait *wait)
+{
+	if (wakelat_recent.uses_left)
+		wakelat_recent.unreported_quick++;
+	else
+		count_one(&wait->counts->quick);
+}
+
 /* Polls for the budget. If it returns false, park between wait_parking() and wait_woken(). */
 static inline bool wait_spin(struct wait *wait, bool (*ready)(void *), void *arg)
 {
@@ -78,10 +97,10 @@ static inline bool wait_spin(struct wait *wait, bool (*ready)(void *), void *arg
 	/* What is ready at once was no wait, and says nothing about spinning. */
 	if (ready(arg))
 		return true;
-	for (int i = 0; i < UNTIMED_POLLS; i++) {
+	for (unsigned int left = wakelat_recent.untimed_polls; left; left--) {
 		cpu_relax();
 		if (ready(arg)) {
-			count_one(&wait->counts->quick);
+			count_quick_win(wait);
 			return true;
 		}
 	}

@@ -11,12 +11,17 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "client/pages.h"
 
-#define BACKLOG 1024
-#define PAUSE_US 500 /* between clients, so that a flood of them costs little CPU */
+#define BACKLOG 256 /* under a flood, a member waits behind all of it */
 #define PAUSE_AFTER_FAILURE_US 50000
+
+/* A process that connects more often than this is turned away without a look at /proc. */
+#define CONNECTS_PER_WINDOW 16
+#define WINDOW_NS (100 * NS_PER_MS)
+#define RECENT_PEERS 256
 
 /* Newer than the oldest headers that we build with. Older kernels refuse them. */
 #ifndef SO_PEERPIDFD
@@ -25,6 +30,13 @@
 #ifndef SO_PASSRIGHTS
 #define SO_PASSRIGHTS 83 /* 6.16 */
 #endif
+
+struct recent_peer {
+	pid_t pid;
+	unsigned int connects;
+	uint64_t window_ns;
+	bool was_member;
+};
 
 struct door {
 	struct door_opts opts;
@@ -35,6 +47,7 @@ struct door {
 	bool bound;
 	bool running;
 	pthread_t thread;
+	struct recent_peer recent[RECENT_PEERS]; /* by pid */
 };
 
 static int watch(const struct door *door, int fd)
@@ -74,28 +87,55 @@ static int peer_pidfd(int socket, pid_t pid)
 	return errno == ENOPROTOOPT ? pidfd_open(pid, 0) : -1;
 }
 
-/* Returns the descriptor of the client's report page, or the negative errno to tell it. */
+static int admit_member(struct door *door, int socket, const struct ucred *peer, bool guessed_name)
+{
+	int pidfd = peer_pidfd(socket, peer->pid);
+	int result = -EACCES;
+
+	if (pidfd < 0)
+		return -EUSERS;
+	/* Another root process of the same program must not fall into this group by its name. */
+	if ((!peer->uid && !guessed_name) || membership_allows(&door->opts.membership, peer, pidfd))
+		result = watch(door, pidfd)
+				 ? -errno
+				 : clients_admit(door->opts.clients, peer->pid, peer->uid, pidfd);
+	if (result < 0)
+		close(pidfd);
+	return result < 0 && result != -EACCES ? -EUSERS : result;
+}
+
+static struct recent_peer *count_connect(struct door *door, pid_t pid)
+{
+	struct recent_peer *peer = &door->recent[pid % RECENT_PEERS];
+	uint64_t now_ns = monotonic_ns();
+
+	if (peer->pid != pid || now_ns - peer->window_ns > WINDOW_NS)
+		*peer = (struct recent_peer){ .pid = pid, .window_ns = now_ns };
+	peer->connects++;
+	return peer;
+}
+
+/*
+ * Returns the descriptor of the client's report page, or the negative errno to tell it. Members
+ * queue in one backlog with a flood, so to slow the flood down would shut them out. Instead a
+ * refusal costs us about what the connection cost its sender.
+ */
 static int admit(struct door *door, int socket, bool guessed_name)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
-	int result = -EACCES;
-	int pidfd;
+	struct recent_peer *recent;
+	int result;
 
 	/* A pid of 0 is a process outside our pid namespace. */
 	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) || !peer.pid)
 		return -EACCES;
-	pidfd = peer_pidfd(socket, peer.pid);
-	if (pidfd < 0)
-		return -EUSERS;
-	/* Another root process of the same program must not fall into this group by its name. */
-	if ((!peer.uid && !guessed_name) || membership_allows(&door->opts.membership, &peer, pidfd))
-		result = watch(door, pidfd)
-				 ? -errno
-				 : clients_admit(door->opts.clients, peer.pid, peer.uid, pidfd);
-	if (result < 0)
-		close(pidfd);
-	return result < 0 && result != -EACCES ? -EUSERS : result;
+	recent = count_connect(door, peer.pid);
+	if (recent->connects > CONNECTS_PER_WINDOW)
+		return recent->was_member ? -EUSERS : -EACCES;
+	result = admit_member(door, socket, &peer, guessed_name);
+	recent->was_member = result != -EACCES;
+	return result;
 }
 
 static void serve_one(struct door *door)
@@ -107,7 +147,8 @@ static void serve_one(struct door *door)
 	int report_fd;
 
 	if (socket < 0) {
-		usleep(errno == EAGAIN ? PAUSE_US : PAUSE_AFTER_FAILURE_US);
+		if (errno != EAGAIN)
+			usleep(PAUSE_AFTER_FAILURE_US);
 		return;
 	}
 	report_fd = admit(door, socket, size > sizeof(address.sun_family));
@@ -116,7 +157,6 @@ static void serve_one(struct door *door)
 	answer(socket, door->opts.decision_fd, report_fd);
 	close_if_open(report_fd);
 	close(socket);
-	usleep(PAUSE_US);
 }
 
 /* One event at a time: handling one can close the descriptor that the next one names. */

@@ -1,7 +1,6 @@
 #include "govern/preload.h"
 
 #include <fcntl.h>
-#include <gelf.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,10 +9,10 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "client/pages.h"
 
 #define SHIM_FILE "libwakelat-preload.so"
 
@@ -73,6 +72,16 @@ static int copy_to_memory(const char *path)
 	return result;
 }
 
+/* The command inherits our own filters, which allow sockets and polls: we use them too. */
+static int vouch_for_own_filters(struct error *err)
+{
+	unsigned int filters = preload_count_filters(getpid());
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", filters);
+	return filters && setenv(SECCOMP_VARIABLE, text, 0) ? error_no_memory(err) : 0;
+}
+
 int preload_arrange(uid_t uid, int *copy_fd, struct error *err)
 {
 	const char *others = getenv("LD_PRELOAD");
@@ -96,49 +105,5 @@ int preload_arrange(uid_t uid, int *copy_fd, struct error *err)
 		return error_no_memory(err);
 	result = setenv("LD_PRELOAD", list, 1) ? error_no_memory(err) : 0;
 	free(list);
-	return result;
-}
-
-static const char *elf_obstacle(Elf *elf)
-{
-	size_t count = 0;
-
-	/* A script: its interpreter is not looked into. */
-	if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &count))
-		return NULL;
-	if (gelf_getclass(elf) != ELFCLASS64)
-		return "is a 32-bit program";
-	for (size_t i = 0; i < count; i++) {
-		GElf_Phdr header;
-
-		if (gelf_getphdr(elf, (int)i, &header) && header.p_type == PT_INTERP)
-			return NULL;
-	}
-	return "is statically linked";
-}
-
-const char *preload_obstacle(const char *program, uid_t uid)
-{
-	const char *obstacle;
-	struct stat file;
-	Elf *elf;
-	int fd;
-
-	if (stat(program, &file) || !S_ISREG(file.st_mode))
-		return NULL;
-	if (file.st_mode & S_ISUID && file.st_uid != uid)
-		return "is setuid";
-	if (file.st_mode & S_ISGID && (uid || file.st_gid != getgid()))
-		return "is setgid";
-	if (uid && getxattr(program, "security.capability", NULL, 0) > 0)
-		return "has file capabilities";
-	fd = open(program, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	obstacle = elf_obstacle(elf);
-	elf_end(elf);
-	close(fd);
-	return obstacle;
+	return result ? result : vouch_for_own_filters(err);
 }

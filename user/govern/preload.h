@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "govern/preload_obstacles.h"
 
 /*
  * Puts the shim in this process's LD_PRELOAD, for the command to inherit. If the command's user
@@ -11,6 +12,3 @@
  * until the command has been forked.
  */
 int preload_arrange(uid_t uid, int *copy_fd, struct error *err);
-
-/* Why the loader will not put the shim in this program, to follow its name; or NULL if it will. */
-const char *preload_obstacle(const char *program, uid_t uid);

@@ -100,6 +100,9 @@ static bool is_ours(struct cond_wait *self)
 		if (!self->clock_given && self->deadline &&
 		    shim_bit_set(self->cond, shim_state.cond_monotonic))
 			self->clock = CLOCK_MONOTONIC;
+	} else if (self->calls->wait == shim_libc.cond.wait) {
+		/* Linked against a wrapper that has no versions, so the layout may be either. */
+		return false;
 	}
 	return !self->deadline || shim_deadline_ok(self->clock, self->deadline);
 }

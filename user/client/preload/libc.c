@@ -57,28 +57,27 @@ static void *next(const char *name)
 	return function;
 }
 
-static void *next_old(const char *name)
-{
-	return dlvsym ? dlvsym(RTLD_NEXT, name, FIRST_VERSION) : NULL;
-}
-
-/* Before glibc 2.36, RTLD_NEXT gave a symbol's oldest version instead of its default one. */
-static void *next_cond(const char *name)
+/*
+ * dlsym() gives glibc's default version, or before 2.36 its oldest. Anything else is the wrapper of
+ * another library, which takes the calls of every version.
+ */
+static void *next_cond(const char *name, const char *version)
 {
 	void *function = next(name);
 
-	if (dlvsym && function == next_old(name))
-		return dlvsym(RTLD_NEXT, name, COND_VERSION);
+	if (dlvsym && (function == dlvsym(RTLD_NEXT, name, FIRST_VERSION) ||
+		       function == dlvsym(RTLD_NEXT, name, COND_VERSION)))
+		return dlvsym(RTLD_NEXT, name, version);
 	return function;
 }
 
-static struct cond_calls find_cond_calls(void *(*find)(const char *name))
+static struct cond_calls find_cond_calls(const char *version)
 {
 	return (struct cond_calls){
-		.wait = find("pthread_cond_wait"),
-		.timedwait = find("pthread_cond_timedwait"),
-		.signal = find("pthread_cond_signal"),
-		.broadcast = find("pthread_cond_broadcast"),
+		.wait = next_cond("pthread_cond_wait", version),
+		.timedwait = next_cond("pthread_cond_timedwait", version),
+		.signal = next_cond("pthread_cond_signal", version),
+		.broadcast = next_cond("pthread_cond_broadcast", version),
 	};
 }
 
@@ -87,8 +86,8 @@ void shim_find_libc(void)
 {
 	int saved_errno = errno;
 
-	shim_libc.cond = find_cond_calls(next_cond);
-	shim_libc.old_cond = find_cond_calls(next_old);
+	shim_libc.cond = find_cond_calls(COND_VERSION);
+	shim_libc.old_cond = find_cond_calls(FIRST_VERSION);
 	shim_libc.cond_clockwait = next("pthread_cond_clockwait");
 	shim_libc.sem_wait = next("sem_wait");
 	shim_libc.sem_timedwait = next("sem_timedwait");

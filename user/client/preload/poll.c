@@ -122,6 +122,7 @@ static int spin_then_park(struct poll_wait *self, struct wait *wait)
 	struct _pthread_cleanup_buffer cleanup;
 	sigset_t thread_mask;
 
+	wait->slow_polls = true;
 	shim_limit_budget(wait, self->timeout);
 	block_signals(&thread_mask);
 	self->thread_mask = &thread_mask;
