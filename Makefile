@@ -76,10 +76,10 @@ sanitized:
 	$(Q)$(MAKE) --no-print-directory B=$(B)/sanitized CC=$(CLANG) \
 		CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' unit-tests fuzzers
 
-test: all test-programs unit-tests sanitized man
+test: all test-programs unit-tests sanitized man image
 	$(Q)tools/run-tests
 
-test-vm: all test-programs
+test-vm: all test-programs image
 	$(Q)tools/test-vm
 
 # What PREEMPT_RT changes: who wakes a thread, and when it is preempted.
