@@ -30,6 +30,10 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 *-v*, *--verbose*
 	Show libbpf's log.
 
+*--since* _TIME_, *--until* _TIME_, *--history* _DIR_
+	List the stalls in the history, as in *wakelat-why*(1). It has only the waits that
+	reached the *--stall* of *wakelat-serve*(1).
+
 # EXAMPLES
 
 	wakelat slow 10000 -P -p 1617++

@@ -25,6 +25,18 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 *--size* _N_
 	Threads that the kernel holds at once. Default 16384.
 
+*--since* _TIME_
+	Answer from the history that *wakelat-serve*(1) keeps, and load no probe. _TIME_
+	is an age (10m), a time of day (14:05) or ISO 8601; without a zone it is local.
+	A word then names a unit, pod, container or process. The answer says what part
+	of the span was recorded.
+
+*--until* _TIME_
+	With *--since*: where the span ends. Default now.
+
+*--history* _DIR_
+	With *--since*: the history's directory. Default /var/lib/wakelat.
+
 # EXAMPLES
 
 	wakelat why -p 1617 -d 10++

@@ -1,4 +1,6 @@
 /* make_trace: writes a made-up trace with one of everything, whose figures trace.bats knows. */
+#include <string.h>
+
 #include "base/units.h"
 #include "programs/common.h"
 #include "record/marks.h"
@@ -16,10 +18,9 @@ static void write_stall(struct trace *trace, FILE *out)
 {
 	struct wait_mark wait = { .pid = 20,
 				  .tid = 21,
-				  .comm = victim.comm,
-				  .from_ns = AT(2),
+				  .start_ns = AT(2),
 				  .end_ns = AT(202),
-				  .wait_ns = 200 * NS_PER_MS,
+				  .is_listed = true,
 				  .cause = "contention",
 				  .cause_count = 1,
 				  .causes = { { "contention", 200 * NS_PER_MS } },
@@ -40,7 +41,8 @@ static void write_stall(struct trace *trace, FILE *out)
 			&(struct trace_interrupt){ AT(4), AT(6), TRACE_IN_SOFTIRQ, 3, NULL });
 	trace_switch(trace, 0, AT(202), TRACE_PREEMPTED, &victim);
 	trace_switch(trace, 0, AT(203), TRACE_SLEEPING, &hog);
-	mark_wait(out, &wait);
+	memcpy(wait.comm, victim.comm, COMM_SIZE);
+	mark_wait(out, &wait, AT(0));
 
 	trace_switches_lost(trace, 0, AT(210));
 	trace_flag_loss(trace, 0);

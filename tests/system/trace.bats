@@ -28,7 +28,7 @@ load perfetto
 	has_row process 10 'hog (batch\x0a.service)'
 	has_row process 20 'my server'
 	has_row slice 'wait: contention' 200000000 "$victim"
-	has_row slice "$victim [21] waited 200ms: contention" 0 'Long waits'
+	has_row slice "$victim (21) waited 200ms: contention, behind hog (10)" 0 'Long waits'
 	has_row slice 'IRQ (eth\xff)' 1000000 'Irq Cpu 0'
 	has_row slice NET_RX 2000000 'SoftIrq Cpu 0'
 	has_row slice 'lost: 7 switches on CPU 0' 0 'Lost events'

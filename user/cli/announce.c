@@ -21,7 +21,7 @@ void announce(const char *what, const struct session_opts *opts, const struct se
 		fputs(" on the chosen CPUs", stderr);
 	if (selector_in_pid_namespace(selector))
 		fputs(" in this pid namespace", stderr);
-	if (opts->interval_ns)
+	if (opts->interval_ns && !opts->prints_no_reports)
 		fprintf(stderr, ", a report every %s",
 			format_exact_duration(opts->interval_ns).text);
 	if (opts->count)

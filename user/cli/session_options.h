@@ -11,9 +11,10 @@ struct session_opts {
 	bool lacks_all;		/* set by a command that has no -a */
 	bool explains_no_match; /* set by a command whose report says what the selection missed */
 	const char *user;
-	uint64_t interval_ns; /* 0: one report, at the end */
-	uint64_t duration_ns; /* 0: no limit */
-	uint64_t count;	      /* of reports; 0: no limit */
+	uint64_t interval_ns;	/* 0: one report, at the end */
+	bool prints_no_reports; /* the intervals are the command's own affair */
+	uint64_t duration_ns;	/* 0: no limit */
+	uint64_t count;		/* of reports; 0: no limit */
 	bool json;
 	const char *output;
 };

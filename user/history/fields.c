@@ -115,6 +115,11 @@ bool field_next(struct field array, struct field *element)
 	return value_end;
 }
 
+bool field_is_true(struct field value)
+{
+	return value.length && value.at[0] == 't';
+}
+
 uint64_t field_number(struct field value)
 {
 	uint64_t number = 0;

@@ -26,6 +26,7 @@ struct field field_member(struct field object, const char *name);
 bool field_next(struct field array, struct field *element);
 
 uint64_t field_number(struct field value);
+bool field_is_true(struct field value);
 bool field_is(struct field value, const char *text); /* a string that needs no escapes */
 
 /*

@@ -172,6 +172,14 @@ static int open_directory(const char *directory, struct error *err)
 	return fd < 0 ? error_system(err, -errno, "read the history in %s", directory) : fd;
 }
 
+int history_check(const char *directory, struct error *err)
+{
+	int fd = open_directory(directory, err);
+
+	close_if_open(fd);
+	return MIN(fd, 0);
+}
+
 int history_read(const char *directory, struct history_span span,
 		 const struct history_visitor *visitor, struct error *err)
 {

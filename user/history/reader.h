@@ -1,10 +1,14 @@
 /* Reads the lines of a history's directory, also while it is written. docs/history.md has them. */
 #pragma once
 
+#include "base/units.h"
 #include "history/fields.h"
 #include "history/span.h"
 
 #define DEFAULT_HISTORY_DIR "/var/lib/wakelat"
+
+/* A line `workloads` names each workload that has run, and again after at most this long. */
+#define WORKLOADS_LISTED_EVERY_NS (600 * NS_PER_S)
 
 enum {
 	HISTORY_VERSION = 1
@@ -31,6 +35,9 @@ struct history_visitor {
 	void (*on_bad_file)(const char *path, const char *problem, void *context);
 	void *context;
 };
+
+/* Fails as history_read() would if the directory cannot be opened. */
+int history_check(const char *directory, struct error *err);
 
 /* Visits the lines that overlap `span`, oldest file first. Other types of line are left out. */
 int history_read(const char *directory, struct history_span span,

@@ -1,11 +1,12 @@
 #include "record/marks.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/packet.h"
-#include "types.h"
 
 enum {
 	TRACK_WAITS = 1,
@@ -83,8 +84,7 @@ static size_t describe_wait(struct arguments *args, const struct wait_mark *wait
 	size_t count;
 
 	args->count = 0;
-	add_number(args, "tid", wait->tid);
-	add_number(args, "wait_ns", wait->wait_ns);
+	add_number(args, "wait_ns", wait->end_ns - wait->start_ns);
 	if (wait->is_open)
 		add_number(args, "open", 1);
 	causes = wait->cause_count ? add(args, "cause_ns") : NULL;
@@ -127,29 +127,45 @@ static void write_event(FILE *out, uint64_t time_ns, uint64_t track,
 	packet_write(out, &packet, time_ns);
 }
 
-void mark_wait(FILE *out, const struct wait_mark *wait)
+struct wait_words mark_words(const struct wait_mark *wait)
+{
+	char comm[ESCAPED_SIZE(COMM_SIZE)];
+	struct wait_words words;
+	size_t length = snprintf(words.text, sizeof(words.text), "%s (%u) %s %s: %s",
+				 text_escape(comm, sizeof(comm), wait->comm, COMM_SIZE), wait->tid,
+				 wait->is_open ? "still waits after" : "waited",
+				 format_duration(wait->end_ns - wait->start_ns).text, wait->cause);
+
+	if (wait->culprit_count && !strcmp(wait->cause, "contention"))
+		snprintf(words.text + length, sizeof(words.text) - length, ", behind %s (%u)",
+			 text_escape(comm, sizeof(comm), wait->culprits[0].comm, COMM_SIZE),
+			 wait->culprits[0].pid);
+	return words;
+}
+
+void mark_wait(FILE *out, const struct wait_mark *wait, uint64_t trace_start_ns)
 {
 	Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
 	uint64_t track = (uint64_t)wait->pid << 32 | wait->tid;
-	char name[TEXT_SIZE], comm[ESCAPED_SIZE(COMM_SIZE)];
+	uint64_t from_ns = MAX(wait->start_ns, trace_start_ns);
 	struct arguments args;
 	size_t count = describe_wait(&args, wait);
+	char name[32];
 
+	if (wait->end_ns <= from_ns)
+		return;
 	thread.pid = (int32_t)wait->pid;
 	thread.tid = (int32_t)wait->tid;
-	write_track(out, wait->from_ns, track, NULL, &thread);
+	write_track(out, from_ns, track, NULL, &thread);
 	snprintf(name, sizeof(name), "wait: %s", wait->cause);
-	write_event(out, wait->from_ns, track, PERFETTO__TRACK_EVENT__TYPE__BEGIN, name, args.list,
+	write_event(out, from_ns, track, PERFETTO__TRACK_EVENT__TYPE__BEGIN, name, args.list,
 		    count);
 	write_event(out, wait->end_ns, track, PERFETTO__TRACK_EVENT__TYPE__END, NULL, NULL, 0);
-
-	write_track(out, wait->from_ns, TRACK_WAITS, "Long waits", NULL);
-	snprintf(name, sizeof(name), "%s [%u] %s %s: %s",
-		 text_escape(comm, sizeof(comm), wait->comm, COMM_SIZE), wait->tid,
-		 wait->is_open ? "still waits after" : "waited",
-		 format_duration(wait->wait_ns).text, wait->cause);
-	write_event(out, wait->from_ns, TRACK_WAITS, PERFETTO__TRACK_EVENT__TYPE__INSTANT, name,
-		    NULL, 0);
+	if (!wait->is_listed)
+		return;
+	write_track(out, from_ns, TRACK_WAITS, "Long waits", NULL);
+	write_event(out, from_ns, TRACK_WAITS, PERFETTO__TRACK_EVENT__TYPE__INSTANT,
+		    mark_words(wait).text, NULL, 0);
 }
 
 void mark_loss(FILE *out, uint32_t cpu, uint64_t time_ns, const char *what, uint64_t count)

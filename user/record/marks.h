@@ -5,20 +5,23 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "types.h"
+
 enum {
-	MARK_MAX_CAUSES = 12,
-	MARK_MAX_CULPRITS = 8,
+	MARK_MAX_CAUSES = 8,
+	MARK_MAX_CULPRITS = 5,
+	MARK_WORKLOAD_SIZE = 192,
 };
 
-/* Names of threads and workloads may be any bytes. */
+/* Names of threads and workloads may be any bytes. Those of causes are constants. */
 struct wait_mark {
 	uint32_t pid;
 	uint32_t tid;
-	const char *comm;
-	uint64_t from_ns; /* where the slice starts: the wait's start, or else the trace's */
+	char comm[COMM_SIZE];
+	uint64_t start_ns;
 	uint64_t end_ns;
-	uint64_t wait_ns;
-	bool is_open; /* it had not ended at end_ns */
+	bool is_open;	/* it had not ended at end_ns */
+	bool is_listed; /* it also gets a mark on the track "Long waits" */
 	const char *cause;
 	size_t cause_count;
 	struct mark_cause {
@@ -27,15 +30,22 @@ struct wait_mark {
 	} causes[MARK_MAX_CAUSES];
 	size_t culprit_count;
 	struct mark_culprit {
-		const char *comm;
-		const char *workload;
+		char comm[COMM_SIZE];
+		char workload[MARK_WORKLOAD_SIZE];
 		uint32_t pid;
 		uint64_t ns;
 	} culprits[MARK_MAX_CULPRITS];
 };
 
-/* A slice "wait: CAUSE" on the thread, and a mark on the track "Long waits" that leads to it. */
-void mark_wait(FILE *out, const struct wait_mark *wait);
+/* A slice "wait: CAUSE" on the thread. The part before `trace_start_ns` is left out. */
+void mark_wait(FILE *out, const struct wait_mark *wait, uint64_t trace_start_ns);
+
+struct wait_words {
+	char text[256];
+};
+
+/* "redis (1617) waited 200ms: contention, behind gzip (2040)", with the names escaped. */
+struct wait_words mark_words(const struct wait_mark *wait);
 
 /* A mark on the track "Lost events". `what` is a plural; a `count` of 0 is not known. */
 void mark_loss(FILE *out, uint32_t cpu, uint64_t time_ns, const char *what, uint64_t count);

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "why/run.h"
+#include "why/since.h"
 
 extern const struct command slow_command;
 
@@ -36,14 +37,19 @@ static int parse_min(const struct arguments *args, uint64_t *min_ns, struct erro
 static int run(int argc, char **argv, struct error *err)
 {
 	struct inquiry_opts opts = inquiry_defaults();
+	struct since_opts since = { .lists_waits = true };
 	const struct option_group groups[] = { SESSION_OPTION_GROUPS(&opts.session),
 					       { inquiry_options, &opts },
 					       { slow_options, &opts },
+					       { since_options, &since },
 					       { 0 } };
 	struct arguments args;
 
-	if (options_parse(&slow_command, groups, argc, argv, &args, err) ||
-	    parse_min(&args, &opts.min_ns, err) ||
+	if (options_parse(&slow_command, groups, argc, argv, &args, err))
+		return -EINVAL;
+	if (since_is_asked(&since))
+		return since_run(&since, &opts.session, &args, err);
+	if (parse_min(&args, &opts.min_ns, err) ||
 	    session_options_finish(&opts.session, &args, 1, err))
 		return -EINVAL;
 	return inquiry_run(&opts, err);
