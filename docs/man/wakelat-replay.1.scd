@@ -12,7 +12,8 @@ wakelat-replay - run a policy over recorded periods
 
 Runs the state machine over a recording of *wakelat govern --record*, plain or
 compressed, and gives the decisions of the live run. _FILE_ may be "-" for standard
-input. It needs no root.
+input. Recordings that were joined by *cat* are replayed one after the other, each
+from the start. It needs no root.
 
 Each line has the period and the state after it, then pairs with the dispatcher
 first: whether it may spin, the window's median before the step, the baseline's

@@ -2,23 +2,28 @@ wakelat-report(1)
 
 # NAME
 
-wakelat-report - make an HTML page from the JSON lines of watch or govern
+wakelat-report - make an HTML page from saved JSON lines or a history
 
 # SYNOPSIS
 
-*wakelat report* _RUN.jsonl_ [_AFTER.jsonl_] [*-o* _FILE_]
+*wakelat report* _RUN_ [_AFTER_] [*-o* _FILE_]
 
 # DESCRIPTION
 
-Writes one page that needs no other file and no network. It shows a heat map,
-percentiles over time, the states of a governed group, and a sortable table with
-each row's histogram. It needs no privileges.
+Writes one page that needs no other file and no network. For the lines of
+*watch* and *govern*, it shows a heat map, percentiles over time, the governor's
+verdict and states, and a sortable table with each row's histogram. For those of
+*why* and *slow*, and for a history, it shows the findings, causes over time, who
+was behind whom, and the stalls. The page works with a mouse or with keys alone.
 
-Two files are shown as before against after, on the same scales. Their rows are
+_RUN_ is the directory of *serve --history*, a file of JSON lines, or *-* for
+standard input. A file may be compressed with gzip, joined from several in any
+order, and hold wakelat's own messages. An end that is cut short, and a damaged
+part of a history, are left out with a warning. Lines of other types are passed
+over.
+
+Two runs are shown as before against after, on the same scales. Their rows are
 paired by every key but *pid* and *tid*, so both need the same *--keys*.
-
-A file named *-* is standard input. A last line that is cut short is left out
-with a warning. Lines whose type is not *interval* are passed over.
 
 # OPTIONS
 
@@ -26,11 +31,15 @@ with a warning. Lines whose type is not *interval* are passed over.
 	Write the page to _FILE_. Without it the page goes to standard output,
 	unless that is a terminal.
 
+*--since* _TIME_, *--until* _TIME_
+	Show only that part of a history. _TIME_ is an age such as 2h, a time of
+	day, or a date and time in ISO 8601.
+
 # LIMITS
 
 Past 4096 reports, neighbours are merged. The table holds the 2000 rows of a run
-that waited longest, and one row for all others. A line may have 256 MB, and a
-run 8 groups.
+that waited longest, and one row for all others. The 2000 longest stalls are
+kept. A line may have 256 MB, a row 512 kB, and a run 8 groups.
 
 # EXIT STATUS
 
@@ -43,9 +52,11 @@ input. Bad input leaves an existing _FILE_ as it was.
 sudo wakelat watch --json -i 1 -d 10m -o run.jsonl
 wakelat report run.jsonl -o run.html
 wakelat report before.jsonl after.jsonl -o change.html
-zcat run.jsonl.gz | wakelat report - -o run.html
+cat watch.jsonl.gz slow.jsonl | wakelat report - -o both.html
+sudo wakelat report /var/lib/wakelat --since 2h -o history.html
 ```
 
 # SEE ALSO
 
-*wakelat*(1), *wakelat-watch*(1), *wakelat-govern*(1)
+*wakelat*(1), *wakelat-watch*(1), *wakelat-govern*(1), *wakelat-why*(1),
+*wakelat-slow*(1), *wakelat-serve*(1)

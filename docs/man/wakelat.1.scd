@@ -107,8 +107,8 @@ nearest names.
 	with its status. *-a* or *--all* measures the whole machine meanwhile, and
 	*--user* _NAME_ runs _CMD_ as that user.
 
-These shape the output. A _TIME_ reads 400us, 10ms, 1.5s or 2m; a bare number is
-seconds.
+These shape the output. A _TIME_ reads 400us, 10ms, 1.5s, 1m30s or 1d; a bare
+number is seconds. Units, keys and other choices may have any case.
 
 *-i*, *--interval* _TIME_
 	Report each interval. Without it there is one report, at the end.
@@ -120,7 +120,9 @@ seconds.
 	One JSON object a line, each with a type and a version.
 
 *-o*, *--output* _FILE_
-	Write the report to _FILE_.
+	Write the report to _FILE_; *-* is standard output. A path through a symlink
+	of another user than root or the caller is refused, and so is one file for
+	two outputs. A FIFO's reader is awaited for ten seconds.
 
 *-h*, *--help*
 	Print the command's options and examples.
@@ -143,7 +145,8 @@ seconds.
 
 # EXIT STATUS
 
-0 on success, also after SIGINT or SIGTERM, which print the last report first.
+0 on success, also after SIGINT, SIGTERM, SIGQUIT or another fatal signal that can
+be caught, each of which prints the last report first.
 1 on a failure. 2 for a wrong call or bad input.
 
 # EXAMPLES

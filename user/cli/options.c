@@ -237,6 +237,14 @@ bool option_is(const char *text, const char *name)
 	return false;
 }
 
+const char *option_unalias(const char *text, const struct option_alias *aliases)
+{
+	for (; aliases->alias; aliases++)
+		if (option_is(text, aliases->alias))
+			return aliases->name;
+	return text;
+}
+
 int option_choice(const char *text, const char *const *choices, struct error *err)
 {
 	char list[256] = "";

@@ -45,6 +45,14 @@ int option_duration(void *field, const char *text,
 /* Whether `text` is `name`, in any case and with '_' or '-'. */
 bool option_is(const char *text, const char *name);
 
+struct option_alias {
+	const char *alias;
+	const char *name;
+};
+
+/* The name for which `text` is an alias, or else `text`. The table ends with { 0 }. */
+const char *option_unalias(const char *text, const struct option_alias *aliases);
+
 /* The index of `text` in `choices`, which ends with NULL, or an error that lists them. */
 int option_choice(const char *text, const char *const *choices, struct error *err);
 

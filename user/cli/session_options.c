@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "cli/stray_pid.h"
 
 #define SHORTEST_INTERVAL_NS NS_PER_MS
 
@@ -132,10 +133,16 @@ static int take_words(struct session_opts *opts, char **words, int count, struct
 {
 	if (count <= 0)
 		return 0;
+	if (count > 2 && opts->selection.pids.count && !words[2][strspn(words[2], "0123456789")])
+		return error_input(err,
+				   "'%s' is not expected here; for several pids, quote the list or "
+				   "join it with commas, as in -p \"$(pidof NAME)\" or -p %u,%s",
+				   words[2], opts->selection.pids.ids[0], words[0]);
 	if (count > 2 || !strchr(".0123456789", *words[0]))
 		return error_input(
 			err, "'%s' is not expected here; to run a command, put '--' before it",
 			words[strchr(".0123456789", *words[0]) ? 2 : 0]);
+	note_if_pid(words[0], &opts->selection.pids);
 	if (opts->interval_ns)
 		return error_input(err,
 				   "both -i and '%s' give an interval; keep one, and stop with -d",

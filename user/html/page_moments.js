@@ -199,6 +199,12 @@ function followKeys(run) {
 			hideMoment(run);
 	};
 	run.section.onblur = () => hideMoment(run);
+	// The tip is fixed to the window, and must not stay behind when the pictures scroll away.
+	window.addEventListener("scroll", () => {
+		const { top, bottom } = run.section.getBoundingClientRect();
+		if (!run.cursor.hidden && (bottom < 0 || top > window.innerHeight))
+			hideMoment(run);
+	});
 }
 
 // From a finding or a stall in a list to its place in the pictures.

@@ -84,7 +84,10 @@ function showTimeline(run) {
 
 function showTimelines() {
 	runs.forEach(showTimeline);
-	window.addEventListener("resize", drawTimelines);
+	window.addEventListener("resize", () => {
+		runs.forEach(hideMoment);
+		drawTimelines();
+	});
 	window.matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawTimelines);
 	byId("unzoom").onclick = () => {
 		runs.forEach(run => run.view = run.whole);

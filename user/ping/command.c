@@ -60,7 +60,7 @@ static int parse(int argc, char **argv, struct opts *opts, struct error *err)
 					"in: wakelat ping 0 1 park 500");
 	if (parse_number(args.words[0], 0, SELECT_MAX_CPUS - 1, &producer, err) ||
 	    parse_number(args.words[1], 0, SELECT_MAX_CPUS - 1, &consumer, err) ||
-	    parse_number(args.words[3], 1, MAX_SAMPLES, &opts->samples, err))
+	    parse_count(args.words[3], 1, MAX_SAMPLES, &opts->samples, err))
 		return -EINVAL;
 	mode = option_choice(args.words[2], ping_mode_names, err);
 	if (mode < 0)

@@ -2,15 +2,22 @@
 
 #include <string.h>
 
-#include "cli/options.h"
+/* Not common_pid, which is a thread's id in a hist trigger and would read here as a process's. */
+const struct option_alias key_aliases[] = {
+	{ "common_comm", "comm" }, { "execname", "comm" },
+	{ "command", "comm" },	   { "tgid", "pid" },
+	{ "lwp", "tid" },	   { "common_cpu", "cpu" },
+	{ "psr", "cpu" },	   { "service", "unit" },
+	{ "ns", "namespace" },	   { 0 },
+};
 
 static int add_key(void *field, const char *text, struct error *err)
 {
 	struct key_list *keys = field;
-	int key = option_choice(text, key_names, err);
+	int key = option_choice(option_unalias(text, key_aliases), key_names, err);
 
 	if (key < 0)
-		return strcmp(text, "none")
+		return !option_is(text, "none")
 			       ? key
 			       : error_input(err,
 					     "'none' stands alone; leave it or the other keys out");
@@ -23,7 +30,7 @@ static int add_key(void *field, const char *text, struct error *err)
 int option_keys(void *field, const char *text, struct error *err)
 {
 	((struct key_list *)field)->count = 0;
-	return strcmp(text, "none") ? option_list(field, text, add_key, err) : 0;
+	return option_is(text, "none") ? 0 : option_list(field, text, add_key, err);
 }
 
 void keys_print(FILE *out, const struct key *key, const struct key_list *keys)

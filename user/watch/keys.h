@@ -3,7 +3,11 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "cli/options.h"
 #include "stats/key.h"
+
+/* What ps, ftrace and kubectl call some of the keys. */
+extern const struct option_alias key_aliases[];
 
 /* Reads a list of names, or "none", into a struct key_list. */
 int option_keys(void *field, const char *text, struct error *err);

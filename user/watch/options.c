@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/units.h"
 
@@ -36,7 +37,7 @@ int option_from(void *field, const char *text, struct error *err)
 
 int option_size(void *field, const char *text, struct error *err)
 {
-	return parse_number(text, 1, MAX_ROW_COUNT, field, err);
+	return parse_size(text, 1, MAX_ROW_COUNT, field, err);
 }
 
 static int set_histogram(void *field, const char *text, struct error *err)
@@ -55,18 +56,38 @@ static int set_bucket(void *field, const char *text, struct error *err)
 	return option_duration(&opts->style.bucket_ns, text, err);
 }
 
+/* JSON's names for the figures, and other usual ones. */
+static const struct option_alias sort_aliases[] = {
+	{ "count", "hitcount" }, { "hits", "hitcount" }, { "waits", "hitcount" },
+	{ "sum", "wait" },	 { "total", "wait" },	 { "wait_percent", "wait%" },
+	{ "median", "p50" },	 { "p99.9", "p999" },	 { 0 },
+};
+
+static const struct option_alias direction_aliases[] = {
+	{ "asc", "ascending" },
+	{ "desc", "descending" },
+	{ 0 },
+};
+
 static int set_sort(void *field, const char *text, struct error *err)
 {
 	static const char *const directions[] = { "ascending", "descending", NULL };
-	const char *dot = strchr(text, '.');
-	int direction = dot ? option_choice(dot + 1, directions, err) : 0, choice;
+	const char *dot = strrchr(text, '.');
+	size_t length = dot && dot[1] != '9' ? (size_t)(dot - text) : strlen(text);
+	int direction = 0, choice;
 	char name[64];
 
+	if (text[length])
+		direction = option_choice(option_unalias(text + length + 1, direction_aliases),
+					  directions, err);
 	if (direction < 0)
 		return direction;
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(text, "."), text);
-	/* JSON's name for it. */
-	choice = strcmp(name, "count") ? option_choice(name, sort_names, err) : SORT_HITCOUNT;
+	if (length > strlen("_ns") &&
+	    !strncasecmp(text + length - strlen("_ns"), "_ns", strlen("_ns")))
+		length -= strlen("_ns");
+	snprintf(name, sizeof(name), "%.*s", (int)length, text);
+	choice = option_choice(option_unalias(option_unalias(name, sort_aliases), key_aliases),
+			       sort_names, err);
 	if (choice >= 0)
 		*(struct order *)field = (struct order){ choice, direction };
 	return choice;
@@ -74,7 +95,7 @@ static int set_sort(void *field, const char *text, struct error *err)
 
 static int set_top(void *field, const char *text, struct error *err)
 {
-	return parse_number(text, 0, UINT32_MAX, field, err);
+	return parse_count(text, 0, UINT32_MAX, field, err);
 }
 
 /* runqlat prints histograms, so each of its flags asks for them. */
