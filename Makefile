@@ -55,6 +55,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/unit/%,$(wildcard tests/unit/*_test
 FUZZERS := $(patsubst tests/fuzz/%.c,$(B)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 MAN_PAGES := $(patsubst docs/man/%.scd,$(B)/man/%,$(wildcard docs/man/*.scd))
+UNITS := $(patsubst packaging/systemd/%.in,$(B)/%,$(wildcard packaging/systemd/*.service.in))
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
@@ -62,7 +63,7 @@ LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/wakelat $(LIBRARIES) $(EXAMPLES) $(B)/wakelat.pc $(B)/wakelat.service
+all: $(B)/wakelat $(LIBRARIES) $(EXAMPLES) $(B)/wakelat.pc $(UNITS)
 skeletons: $(SKELETONS) $(PROTO_HEADERS)
 test-programs: $(TEST_PROGRAMS) $(TEST_BPF)
 unit-tests: $(UNIT_TESTS)
@@ -233,8 +234,8 @@ $(B)/settings:
 $(call objects,$(shell grep -rlE --include='*.c' 'WAKELAT_(VERSION|PRELOAD_PATH)' user)): $(B)/settings
 
 $(B)/wakelat.pc: user/client/wakelat.pc.in
-$(B)/wakelat.service: packaging/systemd/wakelat.service.in
-$(B)/wakelat.pc $(B)/wakelat.service: $(B)/settings
+$(UNITS): $(B)/%: packaging/systemd/%.in
+$(B)/wakelat.pc $(UNITS): $(B)/settings
 	$(call say,GEN)
 	$(Q)sed $(foreach name,VERSION PREFIX BINDIR LIBDIR,-e 's|@$(name)@|$($(name))|') $(filter %.in,$^) > $@
 
@@ -245,7 +246,7 @@ define each_installed
 	$(call $(1),644,$(LIBDIR)/wakelat,$(B)/libwakelat-preload.so)
 	$(call $(1),644,$(LIBDIR)/pkgconfig,$(B)/wakelat.pc)
 	$(call $(1),644,$(PREFIX)/include,user/client/wakelat.h)
-	$(call $(1),644,$(UNITDIR),$(B)/wakelat.service)
+	$(call $(1),644,$(UNITDIR),$(UNITS))
 	$(call $(1),644,$(DATADIR)/man/man1,$(filter %.1,$(MAN_PAGES)))
 	$(call $(1),644,$(DATADIR)/man/man3,$(filter %.3,$(MAN_PAGES)))
 	$(call $(1),644,$(DATADIR)/bash-completion/completions,packaging/bash/wakelat)

@@ -78,15 +78,33 @@ static void fill_standard_descriptors(void)
 			exit(EXIT_FAILED);
 }
 
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/*
+ * A failed write is then an error that can be handled, not the end of the process. An exec resets a
+ * handler and keeps SIG_IGN, so a command gets the signal as our own parent left it.
+ */
+static void survive(int number)
+{
+	struct sigaction action;
+
+	if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_DFL)
+		sigaction(number,
+			  &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+			  NULL);
+}
+
 int main(int argc, char **argv)
 {
 	struct error err = { .status = EXIT_FAILED };
 	int status;
 
 	fill_standard_descriptors();
-	/* A failed write is then an error that can be handled, not the end of the process. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
+	survive(SIGPIPE);
+	survive(SIGXFSZ);
 	setvbuf(stderr, NULL, _IOLBF, 0);
 
 	status = dispatch(argc, argv, &err);

@@ -28,6 +28,13 @@ and the table's options in *wakelat-watch*(1). *-a* is refused.
 	*pthread_cond_wait*(3) and their timed and clock variants. It cannot reach a
 	static or setuid program.
 
+*--exec*
+	Put the governor in a process of its own, and become _CMD_. So _CMD_ has the
+	pid, the signals and the exit status that it has without wakelat, as a service
+	manager needs. The governor reports and ends when _CMD_ ends, and _CMD_ outlives
+	it. A wrong option starts nothing. If the governor cannot start for another
+	reason, _CMD_ runs without one, after a warning.
+
 *--never*
 	Measure and advise, but let nobody spin.
 

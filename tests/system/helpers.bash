@@ -88,7 +88,9 @@ stop_everything() {
 	ask_to_replant
 	if [[ -f $TMP/spawned ]]; then
 		while read -r pid; do
-			kill -KILL "$pid" 2>/dev/null || true
+			# Its children too: a killed wakelat leaves its command running.
+			# shellcheck disable=SC2046 # a pid to a word
+			kill -KILL "$pid" $(pgrep -P "$pid") 2>/dev/null || true
 			wait "$pid" 2>/dev/null || true
 		done <"$TMP/spawned"
 	fi

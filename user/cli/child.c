@@ -24,7 +24,8 @@ struct child {
 	char path[PATH_MAX];
 	pid_t pid; /* 0 before the fork and after the reaping */
 	int pidfd;
-	int socket; /* a byte out lets it exec; an errno in says that it failed */
+	pid_t foreign_pid; /* of a process that is not our child: we neither start it nor end it */
+	int socket;	   /* a byte out lets it exec; an errno in says that it failed */
 };
 
 static int cannot_start(const struct child *child, int code, struct error *err)
@@ -60,20 +61,38 @@ int child_new(char *const *argv, const char *user, struct child **out, struct er
 	return 0;
 }
 
+/* Returns only if it fails, with a negative errno. */
+static int become(const struct child *child)
+{
+	/* execvp, for its fallback to the shell with a script that has no #! line. */
+	if (!child->user || account_log_in(child->user))
+		execvp(child->path, child->argv);
+	return error_code(-errno);
+}
+
+int child_become(struct child *child, struct error *err)
+{
+	int code = become(child);
+
+	child->pid = child->foreign_pid = getpid();
+	return cannot_start(child, code, err);
+}
+
+void child_adopt(struct child *child, pid_t pid, int pidfd)
+{
+	child->foreign_pid = pid;
+	child->pidfd = pidfd;
+}
+
 static _Noreturn void run_child(const struct child *child, int socket, const sigset_t *signal_mask)
 {
 	char go;
 	int code;
 
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
 	sigprocmask(SIG_SETMASK, signal_mask, NULL);
 	if (read(socket, &go, 1) != 1)
 		_exit(EXIT_FAILED);
-	/* execvp, for its fallback to the shell with a script that has no #! line. */
-	if (!child->user || account_log_in(child->user))
-		execvp(child->path, child->argv);
-	code = error_code(-errno);
+	code = become(child);
 	send(socket, &code, sizeof(code), MSG_NOSIGNAL);
 	_exit(EXIT_FAILED);
 }
@@ -83,6 +102,9 @@ int child_fork(struct child *child, const sigset_t *signal_mask, struct error *e
 	int sockets[2], code;
 	pid_t pid;
 
+	child->pid = child->foreign_pid;
+	if (child->pid)
+		return 0;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
 		return error_system(err, -errno, "start '%s'", child->argv[0]);
 	/* If our parent left SIGCHLD ignored, the exit status would be thrown away. */
@@ -104,6 +126,8 @@ int child_exec(struct child *child, struct error *err)
 {
 	int code = 0;
 
+	if (child->foreign_pid)
+		return 0;
 	if (send(child->socket, "", 1, MSG_NOSIGNAL) != 1 ||
 	    read(child->socket, &code, sizeof(code)) < 0)
 		code = -errno;
@@ -134,7 +158,8 @@ int child_reap(struct child *child)
 {
 	int status = 0;
 
-	waitpid(child->pid, &status, 0);
+	if (!child->foreign_pid)
+		waitpid(child->pid, &status, 0);
 	child->pid = 0;
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
@@ -148,7 +173,7 @@ static bool ends_in_time(const struct child *child)
 
 void child_linger(const struct child *child)
 {
-	if (child->pid)
+	if (child->pid && !child->foreign_pid)
 		ends_in_time(child);
 }
 
@@ -157,7 +182,7 @@ void child_free(struct child *child)
 	if (!child)
 		return;
 	close_if_open(child->socket);
-	if (child->pid) {
+	if (child->pid && !child->foreign_pid) {
 		kill(child->pid, SIGTERM);
 		if (!ends_in_time(child))
 			kill(child->pid, SIGKILL);

@@ -18,6 +18,15 @@ void child_free(struct child *child);
 /* Gives a command that was sent a signal by someone else five seconds to end by itself. */
 void child_linger(const struct child *child);
 
+/* Makes this process the command. Returns only if that fails. */
+int child_become(struct child *child, struct error *err);
+
+/*
+ * In place of a fork: another process is to become the command by itself. It is never signalled or
+ * reaped, and its status counts as 0. Takes `pidfd`.
+ */
+void child_adopt(struct child *child, pid_t pid, int pidfd);
+
 /* Forks. The process waits, with `signal_mask`, for child_exec(). */
 int child_fork(struct child *child, const sigset_t *signal_mask, struct error *err);
 

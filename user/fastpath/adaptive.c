@@ -274,6 +274,7 @@ static struct verdict judge(struct machine *machine, const struct period *period
 	} else {
 		pass(machine, role);
 	}
+	self->won_nothing = !self->proven && !self->evidence.won && self->evidence.lost;
 	self->evidence = (struct evidence){ 0 };
 	return verdict;
 }
@@ -283,11 +284,20 @@ static bool struck_out(const struct machine *machine, enum role role)
 	return machine->strikes[role] >= STRIKES_TO_TURN_OFF;
 }
 
+/* Each spin of such a trial is a dead loss to a busy service, so it counts as two failures. */
+static void back_off_further(struct role_status *status)
+{
+	status->backoff *= 2;
+	status->failures = MIN(status->failures + 1, MAX_FAILURES);
+}
+
 static void turn_off(struct machine *machine, enum role role, enum reason reason)
 {
 	enum role other = other_role(role);
 
 	machine_back_off(machine, role);
+	if (machine->settings.slow_loop && machine->adaptive.roles[role].won_nothing)
+		back_off_further(&machine->status.roles[role]);
 	enter(machine, spins(machine, other) ? state_alone(other) : STATE_OFF, reason, role);
 }
 

@@ -20,7 +20,8 @@ struct adaptive_role {
 	uint64_t baseline_age_ns;
 	uint64_t good_ns; /* judged good since a failure was last forgiven */
 	uint32_t budget_ns;
-	bool proven; /* passed a verdict since it was turned on */
+	bool won_nothing; /* in its trial, as of the last verdict */
+	bool proven;	  /* passed a verdict since it was turned on */
 };
 
 /* The load at the start of the last trial. */

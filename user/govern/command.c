@@ -1,20 +1,26 @@
 /* wakelat govern: watch one group, and decide whether its threads spin or park. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/files.h"
-#include "govern/options.h"
-#include "watch/watcher.h"
+#include "govern/exec.h"
 #include "govern/governor.h"
+#include "govern/options.h"
 #include "govern/preload.h"
-#include "sys/process.h"
 #include "govern/print_group.h"
+#include "sys/process.h"
+#include "watch/watcher.h"
+
+#define FIRST_LOOK_NS (20 * NS_PER_MS)
 
 extern const struct command govern_command;
 
 /* In the order of their making. */
 struct run {
 	struct govern_opts opts;
+	struct exec_link link; /* with --exec */
 	struct session *session;
 	struct recorder *recorder;
 	struct watcher watcher;
@@ -22,8 +28,9 @@ struct run {
 	struct governor *governor;
 	bool has_publishers;
 	bool started;
-	bool preloaded;
 	const char *obstacle; /* to the shim */
+	uint64_t began_ns;
+	uint64_t look_ns; /* for one, next */
 
 	struct group_view view;
 	struct group_view last_view;
@@ -36,9 +43,22 @@ static pid_t selected_process(const struct selection *selection)
 
 	if (selection->pids.count)
 		return (pid_t)selection->pids.ids[0];
+	if (selection->ancestors.count)
+		return (pid_t)selection->ancestors.ids[0];
 	if (selection->tids.count && !process_read_status((pid_t)selection->tids.ids[0], &status))
 		return status.process;
 	return 0;
+}
+
+/* The group of --unit NAME.service is NAME, as is that of --unit NAME. */
+static void name_cgroup(const struct selector *selector, char name[PATH_MAX])
+{
+	char *dot;
+
+	snprintf(name, PATH_MAX, "%s", selector_cgroup_directory(selector));
+	dot = strrchr(name, '.');
+	if (!selector_selection(selector)->cgroup && dot && !strcmp(dot, ".service"))
+		*dot = '\0';
 }
 
 static int open_publishers(struct run *run, struct error *err)
@@ -61,27 +81,39 @@ static int open_publishers(struct run *run, struct error *err)
 	else if (pid)
 		process_program(pid, program, sizeof(program));
 	else
-		opts.program = selector_cgroup_directory(opts.membership.selector);
+		name_cgroup(opts.membership.selector, program);
 	result = publishers_open(&run->publishers, &opts, err);
 	run->has_publishers = !result;
 	return result;
 }
 
-/* Before any thread starts. The command finds its group, and the shim, in its environment. */
+/*
+ * The command finds its group, and the shim, in its environment. Keep *shim_fd, which may be -1,
+ * open for it.
+ */
+static int prepare_environment(const struct govern_opts *opts, const struct child *child,
+			       const char *group, const char *run_dir, int *shim_fd,
+			       struct error *err)
+{
+	if (setenv(GROUP_VARIABLE, group, 1) || setenv(RUN_DIR_VARIABLE, run_dir, 1))
+		return error_no_memory(err);
+	return opts->preload ? preload_arrange(child_uid(child), shim_fd, err) : 0;
+}
+
+/* Before any thread starts. */
 static int fork_command(struct run *run, struct error *err)
 {
-	const struct child *child = session_child(run->session);
+	struct child *child = session_child(run->session);
 	int shim_fd = -1;
 	int result = 0;
 
-	if (setenv(GROUP_VARIABLE, run->publishers.name, 1) ||
-	    setenv(RUN_DIR_VARIABLE, run->publishers.run_dir.path, 1))
-		return error_no_memory(err);
-	if (run->opts.preload) {
+	if (run->opts.preload)
 		run->obstacle = preload_obstacle(child_path(child), child_uid(child));
-		result = preload_arrange(child_uid(child), &shim_fd, err);
-		run->preloaded = true;
-	}
+	if (run->opts.exec)
+		child_adopt(child, run->link.pid, run->link.pidfd);
+	else
+		result = prepare_environment(&run->opts, child, run->publishers.name,
+					     run->publishers.run_dir.path, &shim_fd, err);
 	if (!result && run->obstacle)
 		note("%s %s, so --preload cannot reach it; it is only measured, unless it uses "
 		     "libwakelat",
@@ -155,7 +187,7 @@ static void json_group(struct json *json, void *report)
 
 static int report(struct run *run, bool last, struct error *err)
 {
-	struct group_report group = { &run->view, &run->last_view, last, run->preloaded,
+	struct group_report group = { &run->view, &run->last_view, last, run->opts.preload,
 				      run->obstacle };
 	const struct report_extra extra = { print_group, json_group, &group };
 
@@ -164,13 +196,33 @@ static int report(struct run *run, bool last, struct error *err)
 	return watcher_report(&run->watcher, &run->opts.watch.style, &extra, err);
 }
 
+/*
+ * The command may be a wrapper that goes on to run something else, or may take on a seccomp filter,
+ * so it is looked at again, ever less often. Returns when that is next due.
+ */
+static uint64_t look_for_obstacle(struct run *run)
+{
+	const struct child *child = session_child(run->session);
+	uint64_t now_ns = monotonic_ns();
+
+	if (!run->opts.preload || run->obstacle || !child_pid(child))
+		return NO_DEADLINE;
+	if (!run->began_ns)
+		run->began_ns = now_ns;
+	if (now_ns < run->look_ns)
+		return run->look_ns;
+	run->obstacle = preload_process_obstacle(child_pid(child));
+	run->look_ns = now_ns + MAX(now_ns - run->began_ns, FIRST_LOOK_NS);
+	return run->look_ns;
+}
+
 static int govern(struct run *run, struct error *err)
 {
 	int result = 0;
 	int event;
 
 	do {
-		event = watcher_wait(&run->watcher, NO_DEADLINE, err);
+		event = watcher_wait(&run->watcher, look_for_obstacle(run), err);
 		if (event < 0)
 			return event;
 		if (event == SESSION_END)
@@ -201,11 +253,68 @@ static int finish(struct run *run, int result, struct error *err)
 	return result;
 }
 
+/* Returns only if the command cannot start. A governor that cannot is no reason for an outage. */
+static int become_command(struct run *run, struct child *child, struct error *err)
+{
+	struct exec_message message;
+	int shim_fd = -1;
+	int result;
+
+	exec_receive(&run->link, &message);
+	*err = message.err;
+	result = message.result;
+	if (!result)
+		result = prepare_environment(&run->opts, child, message.group, message.run_dir,
+					     &shim_fd, err);
+	if (result && err->status == EXIT_BAD_INPUT)
+		return result;
+	if (result)
+		note("%s runs without a governor: %s", child_path(child), err->text);
+	result = child_become(child, err);
+	exec_report_failure(&run->link);
+	return result;
+}
+
+/* Its errors at the start are for the command's process to print. */
+static int govern_from_beside(struct run *run, struct error *err)
+{
+	struct exec_message message = { .result = start(run, err) };
+
+	message.err = *err;
+	if (message.result) {
+		finish(run, message.result, err);
+		exec_send(&run->link, &message);
+		return EXIT_FAILED;
+	}
+	memcpy(message.group, run->publishers.name, sizeof(message.group));
+	snprintf(message.run_dir, sizeof(message.run_dir), "%s", run->publishers.run_dir.path);
+	exec_release_descriptors(&run->link);
+	run->started = exec_send(&run->link, &message);
+	return finish(run, run->started ? govern(run, err) : EXIT_FAILED, err);
+}
+
+static int run_with_exec(struct run *run, struct error *err)
+{
+	struct child *child;
+	int result = child_new(run->opts.session.command, run->opts.session.user, &child, err);
+
+	if (result)
+		return result;
+	result = exec_split(&run->link, err);
+	if (!result)
+		result = run->link.is_governor ? govern_from_beside(run, err)
+					       : become_command(run, child, err);
+	child_free(child);
+	return result;
+}
+
 static int run_command(int argc, char **argv, struct error *err)
 {
 	struct run run = { 0 };
 	int result = govern_options_parse(&govern_command, argc, argv, &run.opts, err);
 
+	if (!result && run.opts.exec)
+		return run_with_exec(&run, err);
 	if (!result)
 		result = start(&run, err);
 	if (!result)
@@ -228,6 +337,7 @@ const struct command govern_command = {
 		"program\n"
 		"  wakelat govern --preload --never -- ./server      only ask whether it should "
 		"spin\n"
+		"  wakelat govern --preload --exec -- redis-server   as a service's ExecStart\n"
 		"  wakelat govern -p 1617 -i 1s                      a program that uses "
 		"libwakelat\n"
 		"  wakelat govern -c /app.slice --dispatcher 'comm:io-*' --record run.periods.gz\n",

@@ -97,6 +97,8 @@ static int set_max_spin(void *field, const char *text, struct error *err)
 static const struct option_spec govern_options[] = {
 	{ "preload", 0, NULL, "make an unmodified CMD follow the decisions", option_flag,
 	  AT(preload) },
+	{ "exec", 0, NULL, "become CMD, and govern it from a process of its own", option_flag,
+	  AT(exec) },
 	{ "never", 0, NULL, "measure and advise, but let nobody spin", option_flag,
 	  AT(settings.never) },
 	{ "exact", 0, NULL, "trace every wait, even while that slows a program that parks a lot",
@@ -124,14 +126,15 @@ static const struct option_spec govern_options[] = {
 
 static int check(const struct govern_opts *opts, struct error *err)
 {
-	const struct selection *selection = &opts->session.selection;
-
-	if (!opts->session.command && !selection->pids.count && !selection->tids.count &&
-	    !selection->cgroup)
-		return error_input(err, "govern needs a group; give -p PID, -c CGROUP or -- CMD");
+	if (!opts->session.command && !selection_by_membership(&opts->session.selection))
+		return error_input(err,
+				   "govern needs a group; give -p PID, -c CGROUP, --unit, --pod, "
+				   "--container or -- CMD");
 	if (opts->preload && !opts->session.command)
 		return error_input(err,
 				   "--preload works only as a program starts; give it as -- CMD");
+	if (opts->exec && !opts->session.command)
+		return error_input(err, "--exec needs a command to become; give it as -- CMD");
 	if (opts->watch.style.bucket_ns > FASTPATH_BUCKET_LIMIT_NS)
 		return error_input(err,
 				   "--bucket is too wide to judge wakeups by; give 1s or less");

@@ -15,6 +15,7 @@ struct govern_opts {
 	const char *pin_dir;
 	const char *run_dir;
 	bool preload;
+	bool exec;
 	bool exact;
 };
 
