@@ -23,10 +23,12 @@ struct subtrees {
 	__u64 slots[SUBTREE_SLOTS];
 };
 
-/* Ids rise by a fixed step, since a cgroup's files take the ids between. */
+/* Ids rise by a fixed step, as a cgroup's files take those between: one multiplication clusters. */
 ALWAYS_INLINE __u64 subtree_slot(__u64 id, __u32 probe)
 {
-	return ((id * 0x9e3779b97f4a7c15ULL >> 48) + probe) % SUBTREE_SLOTS;
+	__u64 hash = id * 0x9e3779b97f4a7c15ULL;
+
+	return (((hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL >> 48) + probe) % SUBTREE_SLOTS;
 }
 
 ALWAYS_INLINE bool subtrees_have(const volatile struct subtrees *set, __u64 id)
