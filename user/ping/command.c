@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cli/options.h"
+#include "cli/signals.h"
 #include "sched/collector.h"
 #include "ping/print.h"
 
@@ -103,13 +104,21 @@ static void on_signal(int number)
 	interrupted = number;
 }
 
+static void catch_stop_signals(void)
+{
+	sigset_t stops = stop_signals();
+
+	for (int number = 1; number <= SIGRTMAX; number++)
+		if (sigismember(&stops, number) > 0)
+			signal(number, on_signal);
+}
+
 static int take_samples(struct run *run, uint64_t samples, struct error *err)
 {
 	bool on_terminal = isatty(STDERR_FILENO);
 	uint64_t progress_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
 
-	signal(SIGINT, on_signal);
-	signal(SIGTERM, on_signal);
+	catch_stop_signals();
 	do {
 		run->latest = ping_once(run->ping);
 		run->wakeups[run->count].total_ns = run->latest.received_ns - run->latest.sent_ns;
