@@ -209,6 +209,35 @@ TEST(joined_runs_may_come_in_any_order_and_a_long_gap_stays_a_gap)
 	run_release(&run);
 }
 
+TEST(rows_past_the_limit_share_one)
+{
+	struct row figures = { .count = 1 };
+	struct run run = run_empty();
+
+	assert_int_equal(run_begin_interval(&run, second_of(0), 0, 0), 0);
+	for (uint32_t i = 0; i < RUN_MAX_ROWS + 5; i++)
+		assert_int_equal(run_add_row(&run, &(struct row_key){ { i } }, &figures), 0);
+	assert_int_equal(run_add_row(&run, &(struct row_key){ { 0 } }, &figures), 0);
+	assert_int_equal(run.rows.count, RUN_MAX_ROWS);
+	assert_int_equal(row_at(&run, 0)->figures.count, 2);
+	assert_int_equal(run.rest.figures.count, 5);
+	assert_true(run.rows_overflowed);
+	run_release(&run);
+}
+
+TEST(names_past_their_room_are_others)
+{
+	struct names names = names_empty(250);
+
+	assert_int_equal(names_add(&names, "a"), FIRST_NAME);
+	assert_int_equal(names_add(&names, "b"), FIRST_NAME + 1);
+	assert_false(names.overflowed);
+	assert_int_equal(names_add(&names, "c"), NAME_OTHERS);
+	assert_int_equal(names_add(&names, "a"), FIRST_NAME);
+	assert_true(names.overflowed);
+	names_release(&names);
+}
+
 TEST(a_last_report_of_a_moment_joins_the_one_before)
 {
 	struct run run = run_empty();
@@ -288,6 +317,8 @@ int main(void)
 		cmocka_unit_test(a_bad_line_is_named_with_its_fault),
 		cmocka_unit_test(a_long_run_merges_columns_and_keeps_every_wait_in_its_place),
 		cmocka_unit_test(joined_runs_may_come_in_any_order_and_a_long_gap_stays_a_gap),
+		cmocka_unit_test(rows_past_the_limit_share_one),
+		cmocka_unit_test(names_past_their_room_are_others),
 		cmocka_unit_test(a_last_report_of_a_moment_joins_the_one_before),
 		cmocka_unit_test(a_run_after_a_reboot_is_placed_by_its_time),
 		cmocka_unit_test(past_their_limits_causes_lose_no_time_and_keep_the_largest),

@@ -5,7 +5,7 @@ static int read_key(struct reading *reading, json_object *row, struct row_key *k
 		    struct error *err)
 {
 	struct run *run = reading->run;
-	char text[JSON_MAX_NAME_BYTES];
+	char text[JSON_MAX_NAME_BYTES], name[JSON_MAX_NAME_BYTES];
 	unsigned int mask = 0;
 
 	for (size_t i = 0; i < KEY_FIELDS; i++) {
@@ -14,8 +14,10 @@ static int read_key(struct reading *reading, json_object *row, struct row_key *k
 		if (!json_object_object_get_ex(row, key_names[i], &value) ||
 		    (reading->without_ids && (i == KEY_PID || i == KEY_TID)))
 			continue;
-		key->values[i] =
-			read_name(&run->names, key_value_text(text, value, reading->without_ids));
+		unescape(name, key_value_text(text, value, reading->without_ids));
+		/* A row that finds no room needs no name. */
+		key->values[i] = run->rows.count < RUN_MAX_ROWS ? names_add(&run->names, name)
+								: names_find(&run->names, name);
 		mask |= KEY_BIT(i);
 	}
 	if (run->rows.count && mask != run->key_mask)

@@ -38,17 +38,31 @@ static uint32_t add_new(struct names *names, uint64_t key, const char *text)
 	return entry->number;
 }
 
-uint32_t names_add(struct names *names, const char *text)
+/* If the name is not there, `key` is left at the place for it. */
+static uint32_t find(const struct names *names, const char *text, uint64_t *key)
 {
-	uint64_t key = hash_bytes(text, strlen(text));
 	const struct entry *entry;
 
+	*key = hash_bytes(text, strlen(text));
 	if (!*text)
 		return NAME_NONE;
-	for (; (entry = hash_map_find(&names->numbers, &key)); key++)
+	for (; (entry = hash_map_find(&names->numbers, key)); ++*key)
 		if (!strcmp(names_text(names, entry->number), text))
 			return entry->number;
-	return add_new(names, key, text);
+	return NAME_OTHERS;
+}
+
+uint32_t names_find(const struct names *names, const char *text)
+{
+	return find(names, text, &(uint64_t){ 0 });
+}
+
+uint32_t names_add(struct names *names, const char *text)
+{
+	uint64_t key;
+	uint32_t number = find(names, text, &key);
+
+	return number == NAME_OTHERS ? add_new(names, key, text) : number;
 }
 
 const char *names_text(const struct names *names, uint32_t number)

@@ -24,5 +24,8 @@ void names_release(struct names *names);
 
 /* `text` is raw bytes. Without room or memory it is NAME_OTHERS, and `overflowed` is set. */
 uint32_t names_add(struct names *names, const char *text);
+
+/* NAME_OTHERS for one that was never added. */
+uint32_t names_find(const struct names *names, const char *text);
 const char *names_text(const struct names *names, uint32_t number);
 uint32_t names_count(const struct names *names);

@@ -9,6 +9,7 @@ const CAUSE_TEXTS = new Map([
 	["steal", "the hypervisor held its CPU"],
 	["idle", "an idle CPU had yet to wake"],
 ]);
+const OTHERS = "(others)"; // as in names.c
 const FIRST_ROWS = 10;
 const causeColour = cause => CAUSE_TEXTS.has(cause) ? `cause-${cause}` : "other";
 const hasCauses = run => run.causes.reports > 0 || run.causes.stalls.length > 0;
@@ -65,7 +66,7 @@ function sumCauses(run) {
 		sum_ns: total(shares.map(share => share.ns)),
 		measured_s: run.causes.reports ? total(columns.map(c => c.measured_s)) : run.view[1] - run.view[0],
 		cause: byCause(shares)[0]?.cause || "",
-		culprit: byCulprit(shares)[0]?.culprit || "",
+		culprit: byCulprit(shares).find(sum => sum.culprit !== OTHERS)?.culprit || "",
 	};
 }
 
@@ -117,8 +118,10 @@ function behindListing(run, { columns, shares, sum_ns }) {
 	const holder = ({ cause, culprit, own }) => culprit ?
 		[culprit, element("span", "faint", own ? " (its own threads)" : "")] :
 		element("span", "faint", CAUSE_TEXTS.get(cause) || "it could not be seen");
+	const summed = columns.some(column => column.shares.some(share => share.waiter === OTHERS)) ?
+		` The smallest amounts are summed under ${OTHERS}, so a named one may be too low.` : "";
 	return listing("behind", "Who was behind whom",
-		`${scope}. Blame goes by the time that the culprit held the CPU.`, [
+		`${scope}. Blame goes by the time that the culprit held the CPU.${summed}`, [
 			["waiter", "text", pair => pair.waiter],
 			["behind", "text", holder],
 			["cause", "words", pair => causeLabel(pair.cause)],

@@ -227,7 +227,7 @@ function causeLayers() {
 // A culprit keeps its colour in both runs, and through a zoom.
 function culpritLayers() {
 	const culprits = byCulprit(allShares()).map(sum => sum.culprit);
-	const named = culprits.filter(name => name !== "(others)").slice(0, NAMED_CULPRITS);
+	const named = culprits.filter(name => name !== OTHERS).slice(0, NAMED_CULPRITS);
 	return [...named.map((name, rank) => ({ name, colour: `rank-${rank}`, holds: share => share.culprit === name })),
 		...(culprits.length > named.length ? [{ name: "others", colour: "other", holds: share => share.culprit }] : [])];
 }
