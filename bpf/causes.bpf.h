@@ -1,190 +1,106 @@
-/*
- * The sink that sends single waits. A switch only appends to its CPU's history: working out who
- * held the CPU takes longer the more threads did, so the loader does it, outside the scheduler.
- */
+/* The sink behind why, slow and the workloads' metrics: accounts, and single waits. */
 #pragma once
 
-#include "causes_abi.h"
-#include "stack.bpf.h"
-#include "thread.bpf.h"
+#include "chains.bpf.h"
+#include "quota.bpf.h"
 
-const volatile struct causes_config causes_config = { 0 };
-struct causes_control causes_control;
-
-/* What has happened to a thread during its present wait. Indexed like `threads`. */
-struct trail {
-	__u64 throttled_ns; /* the count at the start; after a move, the time up to that move */
-	__u16 began_throttled;
-	__u16 move_count;
-	struct move moves[MAX_MOVES];
-};
-
-struct stack_slot {
-	__u64 owner; /* the woken thread's tid, or 0 */
-	struct waker_stack stack;
-};
-
-MAPPED_ARRAY(histories, struct cpu_history);
-MAPPED_ARRAY(slices, struct slice);
-MAPPED_ARRAY(trails, struct trail);
-
-MAPPED_ARRAY(stack_slots, struct stack_slot);
+MAPPED_ARRAY(samplers, struct cpu_sampler);
 /* A ring for each CPU. One BPF ring buffer would have one lock for all. */
 MAPPED_ARRAY(events, struct wait_record);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} causes_doorbell SEC(".maps");
-
-static __always_inline struct slice *slice_at(__u32 cpu, __u64 number)
+static __always_inline void note_wait_start(struct time_account *account, struct task_struct *task)
 {
-	return array_lookup(&slices, cpu * (causes_config.history_mask + 1) +
-					     (number & causes_config.history_mask));
-}
-
-static __always_inline void name_holder(struct slice *slice, const struct task_struct *task)
-{
-	copy_name(slice->comm, task->comm);
-	slice->cgroup = task_cgroup_id(task);
-}
-
-static __always_inline void causes_on_switch(const struct task_struct *prev,
-					     const struct task_struct *next, bool next_is_selected,
-					     __u64 now_ns)
-{
-	__u32 cpu = bpf_get_smp_processor_id();
-	struct cpu_history *history = array_lookup(&histories, cpu);
-	struct slice *slice;
-	__u64 count;
-
-	if (!history)
-		return;
-	count = history->slices;
-	slice = slice_at(cpu, count - 1);
-	if (!slice)
-		return;
-	/* The holder may have called exec or changed its cgroup since it got the CPU. */
-	if ((slice->tid_and_flags & SLICE_TID_MASK) != prev->pid)
-		slice->tid_and_flags |= SLICE_UNKNOWN;
-	else if (prev->pid)
-		name_holder(slice, prev);
-
-	slice = slice_at(cpu, count);
-	if (!slice)
-		return;
-	slice->start_ns = now_ns;
-	slice->tid_and_flags =
-		next->pid ? next->pid | (next_is_selected ? SLICE_SELECTED : 0) : SLICE_IDLE;
-	if (next->pid) {
-		slice->pid = task_pid(next);
-		name_holder(slice, next);
+	account->migration_count = 0;
+	account->wait_flags = 0;
+	account->throttled_ns = task_throttled_ns(task);
+	if (unlikely(!task_heeds_quota(task))) {
+		account->wait_flags = task_is_over_budget(task) ? WAIT_BEGAN_OVER_BUDGET : 0;
+	} else if (unlikely(task_is_throttled(task))) {
+		account->wait_flags = WAIT_BEGAN_THROTTLED;
+		account->limit = limit_of(task, false);
 	}
-	store_release(history->slices, count + 1);
-	/* The loader has to read the events before their history is overwritten. */
-	if (unlikely(!(count & causes_config.history_mask / 4)) &&
-	    READ_ONCE(causes_control.events_wait))
-		doorbell_notify(&causes_doorbell, &causes_control.doorbell_armed);
 }
 
-static __always_inline void causes_on_wait_start(const struct thread *thread,
-						 const struct task_struct *task)
-{
-	struct trail *trail = array_lookup(&trails, thread->index);
-
-	if (!trail)
-		return;
-	trail->throttled_ns = task_throttled_ns(task);
-	trail->began_throttled = task_is_throttled(task);
-	trail->move_count = 0;
-}
-
-/* Each CPU counts its own throttled time, so only the time before a first move can be known. */
-static __always_inline __u64 throttled_in_wait(const struct trail *trail,
+/* Each CPU counts its own throttled time, so only the time before a first migration is known. */
+static __always_inline __u64 throttled_in_wait(const struct time_account *account,
 					       const struct task_struct *task)
 {
-	return trail->move_count ? trail->throttled_ns
-				 : elapsed(trail->throttled_ns, task_throttled_ns(task));
+	if (!task_heeds_quota(task) || account->throttled_ns == ~0ULL)
+		return 0;
+	return account->migration_count ? account->throttled_ns
+					: elapsed(account->throttled_ns, task_throttled_ns(task));
 }
 
 /* The waiting task is about to leave its CPU for another. */
-static __always_inline void causes_on_move(const struct thread *thread,
-					   const struct task_struct *task)
+static __always_inline void causes_on_migration(const struct thread *thread,
+						const struct task_struct *task)
 {
-	struct trail *trail = array_lookup(&trails, thread->index);
+	struct time_account *account = account_of(thread);
 
-	if (!trail)
+	if (!account)
 		return;
-	trail->throttled_ns = throttled_in_wait(trail, task);
-	trail->moves[2] = trail->moves[1];
-	trail->moves[1] = trail->moves[0];
-	trail->moves[0] =
-		(struct move){ .time_ns = bpf_ktime_get_ns(), .cpu = task->thread_info.cpu };
-	if (trail->move_count <= MAX_MOVES)
-		trail->move_count++;
+	account->throttled_ns = throttled_in_wait(account, task);
+	account->migrations[2] = account->migrations[1];
+	account->migrations[1] = account->migrations[0];
+	account->migrations[0] =
+		(struct migration){ .time_ns = bpf_ktime_get_ns(), .cpu = task->thread_info.cpu };
+	if (account->migration_count <= MAX_MIGRATIONS)
+		account->migration_count++;
 }
 
-static __always_inline struct stack_slot *stack_slot_of(const struct thread *thread)
+/* All of a wait but its times, its waker and the thread that ran last. */
+static __noinline void describe_wait(struct wait_event *event, const struct time_account *account,
+				     struct task_struct *task)
 {
-	return causes_config.with_stacks
-		       ? array_lookup(&stack_slots, thread->index % WAKER_STACK_SLOTS)
-		       : NULL;
+	event->throttled_ns = throttled_in_wait(account, task);
+	event->cpu = task->thread_info.cpu;
+	event->flags = account->wait_flags;
+	if (task_heeds_quota(task) && task_is_throttled(task) && !account->migration_count)
+		event->flags |= WAIT_ENDED_THROTTLED;
+	event->limit.cgroup = 0;
+	if (task_heeds_quota(task) &&
+	    (event->throttled_ns || event->flags & (WAIT_ENDED_THROTTLED | WAIT_IS_PARTIAL)))
+		limit_describe(&event->limit, event->flags & WAIT_BEGAN_THROTTLED && account->limit
+						      ? account->limit
+						      : limit_of(task, true));
+	event->rank = task_rank(task);
+	event->migration_count = account->migration_count;
+	__builtin_memcpy(event->migrations, account->migrations, sizeof(event->migrations));
+	bpf_core_read(event->affinity, sizeof(event->affinity), &task->cpus_mask);
 }
 
-/* In the waker's context. Nobody knows yet whether the wait will be long. */
-static __always_inline void causes_take_stack(void *ctx, const struct thread *thread)
+static __always_inline __u64 sample_weight(struct cpu_sampler *sampler, __u64 wait_ns)
 {
-	struct stack_slot *slot = stack_slot_of(thread);
-	__u64 owner;
-
-	if (!slot)
-		return;
-	owner = __sync_val_compare_and_swap(&slot->owner, 0, thread->kernel_tid);
-	if (owner && owner != thread->kernel_tid)
-		return;
-	stack_take_kernel(ctx, &slot->stack.head);
-	slot->stack.head.user_size = 0;
-	if (thread->waker.type == WAKER_TASK)
-		stack_take_user(&slot->stack.head, slot->stack.copy, sizeof(slot->stack.copy));
-}
-
-static __always_inline void causes_drop_stack(const struct thread *thread)
-{
-	struct stack_slot *slot = stack_slot_of(thread);
-
-	if (slot && slot->owner == thread->kernel_tid)
-		WRITE_ONCE(slot->owner, 0);
-}
-
-static __always_inline __u64 sample_weight(struct cpu_history *history, __u64 wait_ns)
-{
-	__u64 quantum_ns = READ_ONCE(history->quantum_ns);
+	__u64 quantum_ns = READ_ONCE(sampler->quantum_ns);
 
 	if (wait_ns >= quantum_ns)
 		return wait_ns;
-	if (history->allowance > 0) {
-		history->allowance--;
+	if (sampler->allowance > 0) {
+		sampler->allowance--;
 		return wait_ns;
 	}
-	history->unsampled_ns += wait_ns;
-	if (history->unsampled_ns < quantum_ns)
+	sampler->unsampled_ns += wait_ns;
+	if (sampler->unsampled_ns < quantum_ns)
 		return 0;
-	history->unsampled_ns -= quantum_ns;
+	sampler->unsampled_ns -= quantum_ns;
 	return quantum_ns;
 }
 
 /* NULL if the CPU's ring is full. */
-static __always_inline struct wait_record *next_record(__u32 cpu, const struct cpu_history *history)
+static __always_inline struct wait_record *next_event(const struct cpu_sampler *sampler)
 {
-	if (history->events - READ_ONCE(history->events_read) > causes_config.event_mask)
+	__u32 mask = causes_config.event_mask;
+
+	if (sampler->events - READ_ONCE(sampler->events_read) > mask)
 		return NULL;
-	return array_lookup(&events, cpu * (causes_config.event_mask + 1) +
-					     (history->events & causes_config.event_mask));
+	return array_lookup(&events,
+			    bpf_get_smp_processor_id() * (mask + 1) + (sampler->events & mask));
 }
 
-static __always_inline void add_stack(struct wait_record *record, const struct thread *thread,
-				      bool is_long)
+static __always_inline void add_waker_stack(struct wait_record *record, const struct thread *thread,
+					    bool is_long)
 {
-	struct stack_slot *slot = stack_slot_of(thread);
+	struct stack_slot *slot = stack_slot_of(thread, STACK_OF_WAKER);
 
 	if (!slot)
 		return;
@@ -194,59 +110,139 @@ static __always_inline void add_stack(struct wait_record *record, const struct t
 		bpf_probe_read_kernel(&record->stack, sizeof(slot->stack), &slot->stack);
 }
 
-/* The loader comes by itself many times a second: wake it only when the ring fills. */
-static __always_inline void send_record(struct cpu_history *history)
+/* User space comes by itself many times a second: wake it only when the ring fills. */
+static __always_inline void publish_event(struct cpu_sampler *sampler)
 {
-	store_release(history->events, history->events + 1);
-	if (!READ_ONCE(causes_control.events_wait))
-		WRITE_ONCE(causes_control.events_wait, true);
-	if (history->events - READ_ONCE(history->events_read) > causes_config.event_mask / 4)
-		doorbell_notify(&causes_doorbell, &causes_control.doorbell_armed);
+	store_release(sampler->events, sampler->events + 1);
+	if (!READ_ONCE(causes_control.reader_waits))
+		WRITE_ONCE(causes_control.reader_waits, true);
+	if (sampler->events - READ_ONCE(sampler->events_read) > causes_config.event_mask / 4)
+		wake_user_space();
 }
 
-static __always_inline void causes_on_wait(const struct thread *thread,
-					   const struct task_struct *task,
-					   const struct task_struct *prev, __u64 now_ns)
-{
-	__u32 cpu = bpf_get_smp_processor_id();
-	struct cpu_history *history = array_lookup(&histories, cpu);
-	__u64 wait_ns = elapsed(wait_start(thread), now_ns), weight_ns;
-	bool is_long = wait_ns >= causes_config.min_ns;
-	struct wait_record *record;
-	struct wait_event *event;
-	struct trail *trail;
+struct ended_wait {
+	struct cpu_sampler *sampler;
+	__u64 start_ns;
+	__u64 end_ns;
+	__u64 weight_ns;
+};
 
-	if (!history)
-		return;
-	weight_ns = sample_weight(history, wait_ns);
-	if (likely(!weight_ns && !is_long))
-		return;
-	trail = array_lookup(&trails, thread->index);
-	record = trail ? next_record(cpu, history) : NULL;
+static __noinline void send_wait(const struct ended_wait *wait, const struct thread *thread,
+				 const struct time_account *account, struct task_struct *task)
+{
+	bool is_long = wait->end_ns - wait->start_ns >= causes_config.min_ns;
+	struct task_struct *prev = bpf_get_current_task_btf();
+	struct wait_record *record = next_event(wait->sampler);
+	struct wait_event *event;
+
 	if (!record) {
-		history->lost_waits += is_long;
-		history->lost_weight_ns += weight_ns;
+		wait->sampler->lost_waits += is_long && !(account->wait_flags & WAIT_IS_PARTIAL);
 		return;
 	}
 	event = &record->wait;
-	event->start_ns = now_ns - wait_ns;
-	event->queued_ns = thread->since_ns;
-	event->end_ns = now_ns;
-	event->weight_ns = weight_ns;
-	event->throttled_ns = task_heeds_quota(task) ? throttled_in_wait(trail, task) : 0;
-	event->cgroup = task_cgroup_id(task);
-	copy_name(event->comm, task->comm);
+	identity_fill(&event->who, task, true);
+	describe_wait(event, account, task);
+	event->start_ns = wait->start_ns;
+	event->queued_ns = account->since_ns;
+	event->end_ns = wait->end_ns;
+	event->weight_ns = wait->weight_ns;
 	copy_name(event->previous_comm, prev->comm);
-	event->waker = thread->waker;
-	event->pid = thread->pid;
-	event->tid = thread->tid;
 	event->previous_tid = task_tid(prev);
-	event->cpu = cpu;
+	event->waker = thread->waker;
 	event->kind = thread->kind;
-	event->began_throttled = trail->began_throttled;
-	event->ended_throttled = task_is_throttled(task) && !trail->move_count;
-	event->move_count = trail->move_count;
-	__builtin_memcpy(event->moves, trail->moves, sizeof(event->moves));
-	add_stack(record, thread, is_long);
-	send_record(history);
+	add_waker_stack(record, thread, is_long);
+	publish_event(wait->sampler);
+}
+
+static __always_inline void sample_wait(const struct thread *thread,
+					const struct time_account *account,
+					struct task_struct *task, bool whole, __u64 now_ns)
+{
+	struct cpu_sampler *sampler = array_lookup(&samplers, bpf_get_smp_processor_id());
+	__u64 wait_ns = elapsed(whole ? wait_start(thread) : account->since_ns, now_ns), weight_ns;
+
+	if (!sampler)
+		return;
+	weight_ns = sample_weight(sampler, wait_ns);
+	if (unlikely(weight_ns || wait_ns >= causes_config.send_ns))
+		send_wait(&(struct ended_wait){ sampler, now_ns - wait_ns, now_ns, weight_ns },
+			  thread, account, task);
+}
+
+/* `whole`: the start of the wait was seen. */
+static __always_inline void causes_on_switch_in(const struct thread *thread,
+						struct task_struct *task, bool whole, __u64 now_ns)
+{
+	struct time_account *account = account_of(thread);
+
+	if (!account)
+		return;
+	if (unlikely(!whole))
+		account_catch_up(account, thread, ACTIVITY_WAITING, task_queued_ns(task), now_ns);
+	if (is_selected(thread) && select_this_cpu())
+		sample_wait(thread, account, task, whole, now_ns);
+	if (select_config.by_cpu)
+		account->is_elsewhere = !select_this_cpu();
+	if (needs_timeline(account, now_ns))
+		account_add_to_timeline(thread->index, ACTIVITY_RUNNING, now_ns,
+					throttled_in_wait(account, task));
+	else
+		account_add(account, ACTIVITY_RUNNING, now_ns);
+	stack_slot_release(thread, STACK_OF_BLOCKED);
+}
+
+/* The thread has its new state already. `missed`: its switch-in was not seen. */
+static __always_inline void causes_on_switch_out(void *ctx, const struct thread *thread,
+						 struct task_struct *task, bool missed,
+						 __u64 now_ns)
+{
+	struct time_account *account = account_of(thread);
+	__u32 signature = signature_of(task, now_ns);
+
+	if (!account)
+		return;
+	if (unlikely(missed))
+		account_catch_up(account, thread, ACTIVITY_RUNNING, task_running_ns(task), now_ns);
+	if (unlikely(account->signature != signature)) {
+		account->signature = signature;
+		identity_refresh(thread, task);
+	}
+	if (thread->state == THREAD_WAITING) {
+		if (unlikely(thread->since_ns > now_ns))
+			account_enter(account, thread, task, ACTIVITY_TIMER, now_ns);
+		account_enter(account, thread, task, ACTIVITY_WAITING, thread->since_ns);
+		note_wait_start(account, task);
+	} else {
+		account_enter(account, thread, task,
+			      accounts_config.with_blocks ? block_kind(task) : ACTIVITY_OTHER,
+			      now_ns);
+		if (accounts_config.with_blocks) {
+			account->is_serving &= !account->has_replied;
+			account->blocked_tick = bpf_jiffies64();
+		}
+		stack_slot_fill(ctx, thread, STACK_OF_BLOCKED, !(task->flags & PF_KTHREAD));
+	}
+	if (accounts_config.with_blocks)
+		account->has_replied = false;
+}
+
+static __always_inline void causes_on_wakeup(const struct thread *thread, struct task_struct *task,
+					     __u64 now_ns)
+{
+	struct time_account *account = account_of(thread);
+
+	if (!account)
+		return;
+	if (unlikely(account->activity == ACTIVITY_UNKNOWN))
+		account->activity = ACTIVITY_OTHER;
+	account_enter(account, thread, task, ACTIVITY_WAITING, now_ns);
+	note_wait_start(account, task);
+}
+
+/* The thread dies or leaves the selection. */
+static __always_inline void causes_on_leave(const struct thread *thread)
+{
+	account_announce(thread->index, RECORD_LEFT, bpf_ktime_get_ns());
+	stack_slot_release(thread, STACK_OF_WAKER);
+	stack_slot_release(thread, STACK_OF_BLOCKED);
 }

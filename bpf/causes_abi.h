@@ -1,98 +1,116 @@
-/* Single waits, and each CPU's history, from which the loader works out who caused them. */
+/* Single waits, from which and from the CPUs' logs user space works out who caused them. */
 #pragma once
 
+#include "accounts_abi.h"
 #include "stack_abi.h"
 #include "wait_key.h"
 
 struct causes_config {
-	__u64 min_ns;	    /* every wait this long is sent */
-	__u32 history_mask; /* the slices kept for each CPU, less one */
-	__u32 event_mask;   /* and the events */
-	bool with_stacks;
+	__u64 send_ns;	  /* every wait this long is sent */
+	__u64 min_ns;	  /* of a long wait, whose stack is sent and whose loss is counted */
+	__u32 event_mask; /* the events kept for each CPU, less one */
+	bool with_waker_stacks;
+	bool with_block_stacks;
 };
 
 /* Each is written once between two drains. */
 struct causes_control {
 	__u32 doorbell_armed;
-	__u32 events_wait; /* some CPU has an event that the loader has not seen */
+	__u32 reader_waits; /* there is an event, or a reader of the logs, to wake user space for */
+	__u64 lost_records;
 } __attribute__((aligned(CACHE_LINE)));
 
-enum slice_flag {
-	SLICE_IDLE = 1U << 24,
-	SLICE_SELECTED = 1U << 25,
-	SLICE_UNKNOWN = 1U << 26, /* its end was not seen, so others had part of it */
-	SLICE_TID_MASK = SLICE_IDLE - 1,
-};
-
-/* One thread's turn on a CPU. It lasts until the next slice starts. */
-struct slice {
-	__u64 start_ns;
-	__u64 cgroup;
-	char comm[COMM_SIZE];
-	__u32 pid;
-	__u32 tid_and_flags; /* the kernel's own tid */
-};
-
 /*
- * One for each CPU. Shorter waits are sampled by time: the first `allowance` after each drain are
- * all sent, and then one for each `quantum_ns` of waiting, which it stands for.
+ * One for each CPU, whose ring of events it also counts. The CPU publishes `events` after the
+ * event, and user space `events_read` after it is done with one, so neither overwrites what the
+ * other uses.
+ *
+ * Shorter waits are sampled by time: the first `allowance` after each drain are all sent, and then
+ * one for each `quantum_ns` of waiting, which it stands for.
  */
-struct cpu_history {
-	__u64 slices; /* written so far, like events */
+struct cpu_sampler {
 	__u64 events;
-	__u64 events_read; /* by the loader */
+	__u64 events_read;
 	__u64 unsampled_ns;
-	__u64 quantum_ns; /* set by the loader, like allowance */
+	__u64 quantum_ns; /* set by user space, like allowance */
 	__s64 allowance;
 	__u64 lost_waits; /* of at least min_ns, for which this CPU had no room */
-	__u64 lost_weight_ns;
 } __attribute__((aligned(CACHE_LINE)));
 
 enum {
-	MAX_MOVES = 3
+	AFFINITY_WORDS = 4
 };
 
-/* The waiting thread left `cpu` at `time_ns`. */
-struct move {
-	__u64 time_ns;
-	__u32 cpu;
-	__u32 unused;
+/* A cgroup's CPU quota. */
+struct cpu_limit {
+	__u64 cgroup; /* as an identity's cpu_cgroup; 0 for none */
+	__u64 quota_ns;
+	__u64 period_ns;
+	__u64 boundary_ns; /* a moment at which a period ends */
 };
 
 struct wait_event {
+	struct identity who;
 	__u64 start_ns;
 	__u64 queued_ns; /* sched_wakeup; later than start_ns if the clock starts at sched_waking */
 	__u64 end_ns;
 	__u64 weight_ns; /* the waiting time that it stands for in a summary; may be 0 */
 	__u64 throttled_ns;
-	__u64 cgroup; /* as in a slice */
-	char comm[COMM_SIZE];
+	struct cpu_limit limit; /* with throttled_ns */
+	__u64 affinity[AFFINITY_WORDS];
 	char previous_comm[COMM_SIZE];
 	struct waker waker;
-	__u32 pid;
-	__u32 tid;
 	__u32 previous_tid;
 	__u32 cpu;
-	__u32 kind;
-	__u8 began_throttled;
-	__u8 ended_throttled;
-	__u16 move_count;	      /* may be above MAX_MOVES */
-	struct move moves[MAX_MOVES]; /* the latest first */
+	__u8 kind;
+	__u8 flags; /* enum wait_flag */
+	__u8 rank;  /* as in a switch_entry */
+	__u8 migration_count;
+	__u32 unused;
+	struct migration migrations[MAX_MIGRATIONS];
+};
+
+/* What the scan of all threads writes for each selected one. A waiting one's wait_event follows. */
+struct thread_sample {
+	struct identity who;
+	__u64 time_ns;
+	__u32 thread; /* or NO_THREAD */
+	__u8 activity;
+	__u8 account_is_stale; /* the switch or wakeup that led to this activity was not seen */
+	__u8 is_on_mutex;
+	__u8 is_elsewhere; /* as in an account */
+	__u8 core_scheduling;
+	__u8 unused[7];
 };
 
 enum {
-	WAKER_STACK_BYTES = 8192,
-	WAKER_STACK_SLOTS = 1024,
+	STACK_COPY_BYTES = 8192,
+	STACK_SLOTS = 1024,
 };
 
-struct waker_stack {
+struct stack_copy {
 	struct stack_head head;
-	__u8 copy[WAKER_STACK_BYTES];
+	__u8 copy[STACK_COPY_BYTES];
 };
 
-/* Without with_stacks, the map holds only `wait`. */
+/* Without with_waker_stacks, the map holds only `wait`. */
 struct wait_record {
 	struct wait_event wait;
 	__u64 has_stack;
-	struct waker_stack stack;
+	struct stack_copy stack;
+};
+
+enum stack_role {
+	STACK_OF_BLOCKED,
+	STACK_OF_WAKER,
+	STACK_OF_HOLDER, /* of a CPU, which it has had for long */
+	STACK_ROLES,
+};
+
+struct stack_record {
+	__u32 type;
+	__u32 role;
+	struct identity who;
+	__u64 time_ns;
+	struct stack_copy stack;
 };

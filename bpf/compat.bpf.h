@@ -4,11 +4,14 @@
 #include "common.bpf.h"
 #include "sched_abi.h"
 
+/* For a member whose width differs between kernels, or that is a bit. */
+/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
+#define READ_BITS(pointer, member) BPF_CORE_READ_BITFIELD(pointer, member)
+
 /* `on_cpu` and `on_rq` are ints in Linux 6.1, and bytes in later kernels. */
 static __always_inline bool task_is_on_cpu(struct task_struct *task)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
-	return BPF_CORE_READ_BITFIELD(task, on_cpu);
+	return READ_BITS(task, on_cpu);
 }
 
 /* From Linux 6.12 a sleeping task may stay queued for a while, but it is never picked. */
@@ -20,8 +23,7 @@ static __always_inline bool task_dequeue_is_delayed(const struct task_struct *ta
 /* Neither running nor waiting. The kernel clears the two in this order. */
 static __always_inline bool task_is_asleep(struct task_struct *task)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
-	if (BPF_CORE_READ_BITFIELD(task, on_rq) && !task_dequeue_is_delayed(task))
+	if (READ_BITS(task, on_rq) && !task_dequeue_is_delayed(task))
 		return false;
 	barrier();
 	return !task_is_on_cpu(task);
@@ -33,9 +35,10 @@ static __always_inline bool has_group_scheduling(void)
 	return bpf_core_field_exists(struct sched_entity, cfs_rq);
 }
 
+/* Without CONFIG_SCHED_INFO a task still has the struct, but it is empty. */
 static __always_inline bool has_sched_info(void)
 {
-	return has_group_scheduling() && bpf_core_field_exists(struct task_struct, sched_info);
+	return has_group_scheduling() && bpf_core_field_exists(struct sched_info, last_arrival);
 }
 
 /* The time since a stamp in the task's sched_info, by its run queue's clock. */
@@ -91,8 +94,104 @@ static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 
 		return queue->throttled_clock_self_time + (since ? queue->rq->clock - since : 0);
 	}
-	return queue->throttled_clock_pelt_time +
-	       (queue->throttle_count ? queue->rq->clock_pelt - queue->throttled_clock_pelt : 0);
+	if (!queue->throttle_count)
+		return queue->throttled_clock_pelt_time;
+	/* The kernel stamps with rq_clock_pelt(), which leaves out the idle time that was lost. */
+	return queue->throttled_clock_pelt_time + queue->rq->clock_pelt -
+	       queue->rq->lost_idle_time - queue->throttled_clock_pelt;
+}
+
+/* A cgroup's queue that is over its own quota. The member is an int, and later a bit. */
+static __always_inline bool queue_is_throttled(struct cfs_rq *queue)
+{
+	return READ_BITS(queue, throttled);
+}
+
+static __always_inline bool task_is_deadline(const struct task_struct *task)
+{
+	return task->prio < 0;
+}
+
+/* A deadline thread that yields gives up the rest of its period. Returns how long that is. */
+static __always_inline __u64 task_yielded_ns(struct task_struct *task)
+{
+	__s64 left_ns;
+
+	if (likely(!task_is_deadline(task)) || !has_group_scheduling() ||
+	    !READ_BITS(task, dl.dl_yielded))
+		return 0;
+	left_ns = task->dl.deadline - task->dl.dl_deadline + task->dl.dl_period -
+		  task->se.cfs_rq->rq->clock;
+	return left_ns > 0 ? left_ns : 0;
+}
+
+/*
+ * Whether a real-time or deadline thread has used up its budget. From Linux 6.12 the real-time
+ * limit exists only with CONFIG_RT_GROUP_SCHED; task_runs_by_server() shows what took its place.
+ */
+static __always_inline bool task_is_over_budget(struct task_struct *task)
+{
+	if (task_is_deadline(task))
+		return READ_BITS(task, dl.dl_throttled) && !READ_BITS(task, dl.dl_yielded);
+	if (!bpf_core_field_exists(struct rt_rq, rt_throttled))
+		return false;
+	if (bpf_core_field_exists(task->rt.rt_rq) && task->rt.rt_rq->rt_throttled)
+		return true;
+	return has_group_scheduling() && task->se.cfs_rq->rq->rt.rt_throttled;
+}
+
+static __always_inline bool task_runs_by_server(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->dl_server) && task->dl_server;
+}
+
+/* Of the task's CPU, since boot. It needs CONFIG_PARAVIRT_TIME_ACCOUNTING. */
+static __always_inline __u64 task_cpu_steal_ns(const struct task_struct *task)
+{
+	return has_group_scheduling() && bpf_core_field_exists(struct rq, prev_steal_time_rq)
+		       ? task->se.cfs_rq->rq->prev_steal_time_rq
+		       : 0;
+}
+
+static __always_inline bool task_cpu_schedules_cores(const struct task_struct *task)
+{
+	return has_group_scheduling() && bpf_core_field_exists(struct rq, core_enabled) &&
+	       task->se.cfs_rq->rq->core_enabled;
+}
+
+/* In reclaim, or waiting for a page that it lost. It needs CONFIG_PSI, and psi=1 on some. */
+static __always_inline bool task_in_memory_stall(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->in_memstall) && READ_BITS(task, in_memstall);
+}
+
+/* The system call that a thread is in. The number is out of range if there is none. */
+struct syscall {
+	__u64 number;
+	__u64 arguments[3];
+	__u64 stack_pointer;
+};
+
+#define NO_SYSCALL (~0ULL)
+#define FOREIGN_SYSCALL (~0ULL - 1) /* of a 32-bit program, whose numbers differ */
+
+static __always_inline struct syscall task_syscall(struct task_struct *task)
+{
+	struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
+
+#ifdef __TARGET_ARCH_arm64
+	return (struct syscall){
+		regs->user_regs.pstate & 0x10 ? FOREIGN_SYSCALL : (__s64)regs->syscallno,
+		{ regs->orig_x0, regs->user_regs.regs[1], regs->user_regs.regs[2] },
+		regs->user_regs.sp,
+	};
+#else
+	return (struct syscall){
+		task->thread_info.status & 0x2 ? FOREIGN_SYSCALL : regs->orig_ax,
+		{ regs->di, regs->si, regs->dx },
+		regs->sp,
+	};
+#endif
 }
 
 static __always_inline bool in_interrupt(struct task_struct *current,

@@ -25,8 +25,6 @@ struct {
 	__type(value, __u32);
 } row_numbers SEC(".maps");
 
-__u64 rows_opened_ns; /* by the loader: no run time from before this is counted */
-
 static __always_inline bool has_key(enum key_field field)
 {
 	return config.keys & KEY_BIT(field);
@@ -275,7 +273,7 @@ static __always_inline void rows_on_arrival(struct thread *thread, const struct 
 static __noinline void rows_on_first_departure(struct thread *thread,
 					       const struct task_struct *task, __u64 now_ns)
 {
-	__u64 run_ns = task_running_ns(task), open_ns = elapsed(rows_opened_ns, now_ns);
+	__u64 run_ns = task_running_ns(task), open_ns = elapsed(opened_ns, now_ns);
 
 	if (!select_this_cpu())
 		return;

@@ -1,78 +1,80 @@
 /* The scheduler's hooks, which find the waits. */
-#include "shortcut.bpf.h"
+#include "hot_path.bpf.h"
+#include "interrupts.bpf.h"
+#include "scan.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-static __always_inline void switch_threads(struct thread *leaving, struct thread *arriving,
+static __always_inline void switch_threads(void *ctx, struct thread *out, struct thread *in,
 					   bool preempted, struct task_struct *prev,
 					   struct task_struct *next, __u64 now_ns)
 {
 	if (config.to_causes)
-		causes_on_switch(prev, next, arriving, now_ns);
-	if (leaving)
-		depart(leaving, prev, preempted, now_ns);
-	if (arriving)
-		arrive(arriving, next, prev, now_ns);
-	if (config.to_roles && !leaving)
+		logs_on_switch(prev, out, next, in, preempted, now_ns);
+	if (out)
+		switch_out(ctx, out, prev, preempted, now_ns);
+	if (in)
+		switch_in(in, next, now_ns);
+	if (config.to_roles && !out)
 		roles_on_handover(true, next, now_ns);
-	else if (config.to_roles && !arriving)
+	else if (config.to_roles && !in)
 		roles_on_handover(false, next, now_ns);
 }
 
 /*
- * Programs attach in the order in which their hooks first appear here. The switch comes first, so
- * that no wakeup is stamped whose end could go unseen, and sched_waking before the wakeup.
+ * The hooks below attach in the order in which they first appear. The switch comes first, so that
+ * no wakeup is stamped whose end could go unseen, and sched_waking before the wakeup.
  */
 
 /*
- * on_any_switch and on_any_wakeup stand in for their namesakes with the default keys and size, on
- * the whole machine. They read no setting, which spares each event a cache line and a page.
+ * on_switch_default and on_wakeup_default stand in for their namesakes with the default keys and
+ * size, on the whole machine. They read no setting, which spares each event a cache line and a
+ * page.
  */
 
-static __always_inline struct thread *default_home_of(const struct task_struct *task)
+static __always_inline struct thread *default_slot(const struct task_struct *task)
 {
 	return task->pid ? array_lookup(&threads, (__u32)task->pid % FEWEST_THREAD_ENTRIES) : NULL;
 }
 
 SEC("tp_btf/sched_switch")
-int BPF_PROG(on_any_switch, __u64 preempted, struct task_struct *prev, struct task_struct *next)
+int BPF_PROG(on_switch_default, __u64 preempted, struct task_struct *prev, struct task_struct *next)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
-	struct thread *home = default_home_of(prev);
+	struct thread *slot = default_slot(prev);
 
-	if (home)
-		shortcut_depart(home, prev, preempted, now_ns);
-	home = default_home_of(next);
-	if (home)
-		shortcut_arrive(home, next, prev, now_ns, name_difference(home->comm, next->comm));
+	if (slot)
+		hot_path_switch_out(slot, prev, preempted, now_ns);
+	slot = default_slot(next);
+	if (slot)
+		hot_path_switch_in(slot, next, now_ns, name_difference(slot->comm, next->comm));
 	return 0;
 }
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, __u64 preempted, struct task_struct *prev, struct task_struct *next)
 {
-	struct thread *leaving = home_of(prev), *arriving = home_of(next);
+	struct thread *out = primary_slot(prev), *in = primary_slot(next);
 	__u64 now_ns;
 
 	/* Hidden from clang, which would test both pointers with an OR: the verifier refuses. */
-	barrier_var(leaving);
-	if (!leaving && !config.to_causes) {
-		barrier_var(arriving);
-		if (!arriving)
+	barrier_var(out);
+	if (!out && !config.to_causes) {
+		barrier_var(in);
+		if (!in)
 			return 0;
 	}
 	now_ns = bpf_ktime_get_ns();
-	if (!config.takes_shortcut) {
-		leaving = thread_from(leaving, prev, false);
-		arriving = thread_from(arriving, next, true);
-		switch_threads(leaving, arriving, preempted, prev, next, now_ns);
+	if (!config.takes_hot_path) {
+		out = thread_from(out, prev, false);
+		in = thread_from(in, next, true);
+		switch_threads(ctx, out, in, preempted, prev, next, now_ns);
 		return 0;
 	}
-	if (leaving)
-		shortcut_depart(leaving, prev, preempted, now_ns);
-	if (arriving)
-		shortcut_arrive(arriving, next, prev, now_ns,
-				!row_fits(arriving->row, arriving->comm, arriving, next));
+	if (out)
+		hot_path_switch_out(out, prev, preempted, now_ns);
+	if (in)
+		hot_path_switch_in(in, next, now_ns, !row_fits(in->row, in->comm, in, next));
 	return 0;
 }
 
@@ -82,39 +84,40 @@ int BPF_PROG(on_waking, struct task_struct *task)
 {
 	struct thread *thread = thread_being_woken(task);
 
+	logs_on_wakeup(task, thread, false);
 	if (!thread || thread->state == THREAD_WAITING)
 		return 0;
 	if (config.stamp_waking)
 		thread->waking_ns = bpf_ktime_get_ns();
-	note_waker(thread, task);
-	causes_take_stack(ctx, thread);
+	note_waker(ctx, thread, task);
+	note_block_end(ctx, thread, task);
 	return 0;
 }
 
 SEC("tp_btf/sched_wakeup")
-int BPF_PROG(on_any_wakeup, struct task_struct *task)
+int BPF_PROG(on_wakeup_default, struct task_struct *task)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
-	struct thread *home = default_home_of(task);
+	struct thread *slot = default_slot(task);
 
-	if (home)
-		shortcut_wake(home, task, now_ns);
+	if (slot)
+		hot_path_wakeup(slot, task, now_ns);
 	return 0;
 }
 
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(on_wakeup, struct task_struct *task)
 {
-	struct thread *thread = home_of(task);
+	struct thread *thread = primary_slot(task);
 	__u64 now_ns;
 
 	if (!thread)
 		return 0;
 	now_ns = bpf_ktime_get_ns();
-	if (config.takes_shortcut)
-		shortcut_wake(thread, task, now_ns);
+	if (config.takes_hot_path)
+		hot_path_wakeup(thread, task, now_ns);
 	else
-		wake_the_whole_way(thread, task, now_ns);
+		slow_path_wakeup(thread, task, now_ns);
 	return 0;
 }
 
@@ -123,24 +126,24 @@ int BPF_PROG(on_birth, struct task_struct *task)
 {
 	struct thread *thread;
 
-	forget_thread(task->pid);
+	remove_thread(task->pid);
 	thread = thread_of(task, false);
+	logs_on_wakeup(task, thread, true);
 	if (thread) {
-		note_waker(thread, task);
-		causes_take_stack(ctx, thread);
+		note_waker(ctx, thread, task);
 		wake(thread, task, bpf_ktime_get_ns());
 	}
 	return 0;
 }
 
-/* Loaded only for the causes. A move that places a wakeup comes before the wait. */
+/* Loaded only for the causes. A migration that places a wakeup comes before the wait. */
 SEC("tp_btf/sched_migrate_task")
-int BPF_PROG(on_move, struct task_struct *task, unsigned int destination)
+int BPF_PROG(on_migration, struct task_struct *task, unsigned int destination)
 {
-	struct thread *thread = thread_of(task, false);
+	struct thread *thread = thread_find(task);
 
 	if (thread && thread->state == THREAD_WAITING && task->thread_info.cpu != destination)
-		causes_on_move(thread, task);
+		causes_on_migration(thread, task);
 	return 0;
 }
 
@@ -150,11 +153,15 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 {
 	struct thread *thread;
 
-	if (old_tid == task->pid)
+	if (old_tid == task->pid && !config.to_causes)
 		return 0;
 	thread = array_lookup(&threads, thread_search(old_tid));
-	if (is_entry_of(thread, task))
-		forget_thread(old_tid);
+	if (!is_entry_of(thread, task))
+		return 0;
+	if (old_tid == task->pid)
+		identity_refresh(thread, task);
+	else
+		remove_thread(old_tid);
 	return 0;
 }
 
@@ -162,9 +169,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(on_free, struct task_struct *task)
 {
-	struct thread *thread = array_lookup(&threads, thread_search(task->pid));
-
-	if (is_entry_of(thread, task))
-		forget_thread(task->pid);
+	if (thread_find(task))
+		remove_thread(task->pid);
 	return 0;
 }

@@ -17,13 +17,17 @@ struct sched_config {
 	__u32 shelf_mask;    /* the number of the pool's shelves, less one */
 	__u32 thread_mask;   /* the thread table's size, less one */
 	bool is_narrow;	     /* as in select_config, but on this cache line */
-	bool takes_shortcut; /* see shortcut.bpf.h */
+	bool takes_hot_path; /* see hot_path.bpf.h */
 	bool from_waking;    /* rows and events start the clock at sched_waking */
 	bool stamp_waking;   /* somebody needs the time of sched_waking */
 	bool name_waker;
 	bool to_roles;
 	bool to_causes;
+	bool by_cpu; /* as in select_config */
 };
+
+_Static_assert(sizeof(struct sched_config) == __builtin_offsetof(struct sched_config, by_cpu) + 1,
+	       "settings are compared as bytes, so they have no padding");
 
 /* One for each CPU. */
 struct losses {

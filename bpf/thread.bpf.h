@@ -1,5 +1,5 @@
 /*
- * The table of selected threads.
+ * The table of threads.
  *
  * It is allocated up front and indexed by tid. Task storage would cost a helper call for each
  * look-up, and would allocate under the run queue's lock. A thread's entry has one writer at a
@@ -8,11 +8,14 @@
 #pragma once
 
 #include "compat.bpf.h"
+#include "logs_abi.h"
 #include "sched_abi.h"
 #include "select.bpf.h"
 #include "thread_abi.h"
 
 const volatile struct sched_config config = { 0 };
+
+__u64 opened_ns; /* by user space: no time from before this is counted */
 
 enum {
 	THREAD_PROBES = 16
@@ -55,17 +58,22 @@ __noinline int thread_search(__u32 kernel_tid)
 
 __noinline int thread_claim(__u32 kernel_tid)
 {
-	struct thread *home = array_lookup(&threads, thread_index(kernel_tid, 0));
+	struct thread *primary = array_lookup(&threads, thread_index(kernel_tid, 0));
 
-	for (__u32 probe = 0; home && probe < THREAD_PROBES; probe++) {
+	for (__u32 probe = 0; primary && probe < THREAD_PROBES; probe++) {
 		__u32 index = thread_index(kernel_tid, probe);
 		struct thread *thread = array_lookup(&threads, index);
+		__u32 owner = thread ? thread->kernel_tid : NO_THREAD;
 
-		if (!thread || thread->kernel_tid ||
-		    __sync_val_compare_and_swap(&thread->kernel_tid, 0, kernel_tid))
+		if (!owner && thread)
+			owner = __sync_val_compare_and_swap(&thread->kernel_tid, 0, kernel_tid);
+		/* A running thread can be admitted by its own CPU and by its waker's at once. */
+		if (owner == kernel_tid)
+			break;
+		if (owner || !thread)
 			continue;
 		if (probe)
-			__sync_fetch_and_add(&home->displaced, 1);
+			__sync_fetch_and_add(&primary->displaced, 1);
 		__builtin_memset(&thread->since_ns, 0,
 				 sizeof(*thread) - __builtin_offsetof(struct thread, since_ns));
 		thread->index = index;
@@ -74,13 +82,30 @@ __noinline int thread_claim(__u32 kernel_tid)
 	return -1;
 }
 
-static __always_inline void thread_vacate(struct thread *thread, __u32 kernel_tid)
+static __always_inline void thread_free_slot(struct thread *thread, __u32 kernel_tid)
 {
-	struct thread *home = array_lookup(&threads, thread_index(kernel_tid, 0));
+	struct thread *primary = array_lookup(&threads, thread_index(kernel_tid, 0));
 
-	if (home && thread_index(kernel_tid, 0) != thread->index)
-		__sync_fetch_and_add(&home->displaced, -1);
+	if (primary && thread_index(kernel_tid, 0) != thread->index)
+		__sync_fetch_and_add(&primary->displaced, -1);
 	store_release(thread->kernel_tid, 0);
+}
+
+/* The causes follow every thread, as any may hold a CPU or a lock that a selected one wants. */
+static __always_inline bool tracks_outsiders(void)
+{
+	return config.to_causes && config.is_narrow;
+}
+
+static __always_inline bool is_selected(const struct thread *thread)
+{
+	return !tracks_outsiders() || !thread->is_outside;
+}
+
+/* How often the kernel has switched the task out. It counts before it calls sched_switch. */
+static __always_inline __u32 switch_count(const struct task_struct *task)
+{
+	return task->nvcsw + task->nivcsw;
 }
 
 /* When the present wait began, if the clock starts at sched_waking. */
@@ -101,7 +126,7 @@ static __always_inline __u64 elapsed(__u64 from_ns, __u64 to_ns)
 	return to_ns > from_ns ? to_ns - from_ns : 0;
 }
 
-/* Tells the loader to look at the maps. The ring's contents mean nothing. */
+/* Tells user space to look at the maps. The ring's contents mean nothing. */
 static __always_inline void doorbell_notify(void *ring, __u32 *armed)
 {
 	__u64 nothing = 0;

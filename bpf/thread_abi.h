@@ -30,6 +30,7 @@ struct thread {
 	__u8 state;
 	__u8 kind; /* of the present wait */
 	__u8 counted_awake;
+	__u8 is_outside; /* the selection; such threads have entries only for the causes */
 
 	/* The present row, and the part of it that the thread carries. */
 	__u32 row;
@@ -40,7 +41,7 @@ struct thread {
 
 	__u64 waking_ns;
 	struct waker waker;
-	__u32 pid; /* as the loader sees it, like tid */
+	__u32 pid; /* in our pid namespace, like tid */
 	__u32 tid;
 	__u32 index;
 	__u32 previous_row;

@@ -39,6 +39,7 @@ struct user_pt_regs {
 struct pt_regs {
 	struct user_pt_regs user_regs;
 	__u64 orig_x0;
+	__s32 syscallno;
 };
 #endif
 
@@ -89,13 +90,40 @@ struct pid {
 	struct upid numbers[1];
 };
 
+struct rt_rq {
+	int rt_throttled;
+};
+
 struct rq {
+	struct rt_rq rt;
 	__u64 clock;
 	unsigned long clock_pelt;
+	unsigned long lost_idle_time;
+	__u64 prev_steal_time_rq;
+	unsigned int core_enabled;
+};
+
+struct hrtimer {
+	__s64 _softexpires;
+};
+
+struct cfs_bandwidth {
+	__s64 period;
+	__u64 quota;
+	struct hrtimer period_timer;
+	__u64 throttled_time;
+};
+
+struct task_group {
+	struct cgroup_subsys_state css;
+	struct cfs_bandwidth cfs_bandwidth;
 };
 
 struct cfs_rq {
 	struct rq *rq;
+	struct task_group *tg;
+	int runtime_enabled;
+	int throttled;
 	int throttle_count;
 	__u64 throttled_clock_pelt;
 	__u64 throttled_clock_pelt_time;
@@ -110,23 +138,56 @@ struct sched_info {
 
 struct sched_entity {
 	unsigned char sched_delayed;
+	struct sched_entity *parent;
 	struct cfs_rq *cfs_rq;
+};
+
+struct sched_rt_entity {
+	struct rt_rq *rt_rq;
+};
+
+struct sched_dl_entity {
+	__u64 dl_deadline;
+	__u64 dl_period;
+	__u64 deadline;
+	unsigned int dl_throttled : 1;
+	unsigned int dl_yielded : 1;
+};
+
+struct cpumask {
+	unsigned long bits[1];
+};
+
+struct irqaction {
+	const char *name;
 };
 
 struct thread_info {
 	__u64 preempt_count;
+	__u32 status;
 	__u32 cpu;
 };
 
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
+	unsigned int flags;
+	int exit_state;
 	int on_cpu;
 	int on_rq;
 	int prio;
+	unsigned int policy;
 	struct sched_entity se;
+	struct sched_rt_entity rt;
+	struct sched_dl_entity dl;
+	struct sched_dl_entity *dl_server;
+	struct cpumask cpus_mask;
+	unsigned int in_iowait : 1;
+	unsigned int frozen : 1;
+	unsigned int in_memstall : 1;
 	int pid;
 	int tgid;
+	__u64 start_time;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	unsigned long nvcsw;
@@ -140,6 +201,14 @@ struct task_struct {
 #pragma clang attribute pop
 
 #define TASK_RUNNING 0
+#define TASK_INTERRUPTIBLE 0x1
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_STOPPED 0x4
+#define TASK_TRACED 0x8
 #define TASK_DEAD 0x80
+#define TASK_NOLOAD 0x400
+#define TASK_FROZEN 0x8000
+#define PF_EXITING 0x4
+#define PF_KTHREAD 0x200000
 #define MAX_RT_PRIO 100
 #define SOFTIRQ_OFFSET 0x100

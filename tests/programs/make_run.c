@@ -90,6 +90,7 @@ int main(int argc, char **argv)
 	srand48(1);
 	for (uint64_t at = 0; at < seconds; at++) {
 		bool held_up = !calm && at * 100 >= seconds * 40 && at * 100 < seconds * 55;
+		struct table *next;
 		struct json json;
 
 		table_totals(table)->end_ns = (at + 1) * NS_PER_S;
@@ -98,7 +99,9 @@ int main(int argc, char **argv)
 		json = waits_begin_json(stdout, table, &style, START_NS + (at + 1) * NS_PER_S);
 		write_group(&json, held_up, at == seconds - 1);
 		json_end_line(&json);
-		table_next_interval(table);
+		next = table_following(table);
+		table_free(table);
+		table = next;
 	}
 	table_free(table);
 	return 0;

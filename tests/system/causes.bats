@@ -11,6 +11,11 @@ share_behind() {
 	echo "(.[-1] | ([.behind[] | select(.comm == \"$1\").ns] | add // 0) / .cause_ns.contention)"
 }
 
+# says PATTERN: the text has it, wherever its lines break.
+says() {
+	tr -s ' \n' ' ' <"$OUT" | grep -qE "$1" || fail "it does not say /$1/: $(cat "$OUT")"
+}
+
 # Watches a busy thread named victim on CPU 0.
 trace_victim() {
 	start_load busy:cpu=0,name=victim
@@ -122,15 +127,16 @@ quota_is_found() {
 	"$WAKELAT" slow 0 --json -t "$(tid_of sleeper)" -d 500ms >"$OUT"
 	check "$WAITS"' | map(select(.kind == "woken")) | length > 20 and (map(select(.waker.interrupt)) | length) >= length - 1'
 	check "$WAITS"' | map(select(.previous.tid == 0 and .kind == "woken")) as $after_idle |
-		($after_idle | map(select(.cause == "idle" and .behind == [])) | length) >= 0.8 * ($after_idle | length)'
+		($after_idle | length) > 0 and ($after_idle | map(select(.cause == "idle" and .behind == [])) | length) >= 0.8 * ($after_idle | length)'
 }
 
 @test "a program behind its own threads is told so" {
 	start_load busy:cpu=0,copies=4
 	"$WAKELAT" why -p "$LOADER" -d 700ms >"$OUT"
-	grep -qE "^load \($LOADER\) waited for a CPU [0-9]+% of the time that it wanted one; p99 " "$OUT"
+	grep -qE "^load \($LOADER\): 5 threads over " "$OUT"
+	grep -qE "^  waiting +[0-9]+%  for a CPU; p99 " "$OUT"
 	grep -qE "^  behind +[0-9]+%  busy .*\(pid $LOADER, its own\)" "$OUT"
-	grep -q '^It is behind its own threads' "$OUT"
+	says '1\. It waited .* behind its own threads: busy'
 }
 
 @test "why reports each interval, and says when nothing waited" {
@@ -191,17 +197,17 @@ why_redis() {
 	needs_cpus 2
 	start_load busy:cpu=0,name=neighbour
 	why_redis -d 1500ms
-	grep -q '^redis-server ([0-9]*) waited for a CPU' "$OUT"
+	grep -q '^redis-server ([0-9]*): [0-9]* threads over' "$OUT"
 	grep -qE "^  behind +[0-9]+%  neighbour .*\(pid $LOADER\)" "$OUT"
-	grep -q '^Other programs hold its CPUs' "$OUT"
+	says "1\. It waited .* behind neighbour \($LOADER\).* Limit or move neighbour"
 }
 
 # bats test_tags=host-only
 @test "redis with no neighbour: the scheduler is not the problem" {
 	needs_cpus 2
 	# Whatever else runs here is a real neighbour, so one quiet interval is enough.
-	why_redis -i 300ms -d 2400ms
-	grep -q '^The scheduler is not the problem' "$OUT" || fail "$(cat "$OUT")"
+	why_redis -i 300ms -d 2400ms --json
+	check 'any(.[]; .count > 100 and .time_ns.running > 50e6 and .verdict == "fine")'
 }
 
 @test "a culprit's cgroup keeps its name after it is removed" {

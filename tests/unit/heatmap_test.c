@@ -32,7 +32,8 @@ static char *draw(bool colour)
 	add_waits(table, 3, 3600 * NS_PER_S, 1);
 	table_totals(table)->dropped = 3;
 	assert_int_equal(heatmap_print(out, &map, table, 3661 * NS_PER_S), 0);
-	table_next_interval(table);
+	table_free(table);
+	table = table_new();
 	assert_int_equal(heatmap_print(out, &map, table, 3662 * NS_PER_S), 0);
 	fclose(out);
 	table_free(table);

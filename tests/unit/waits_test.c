@@ -13,6 +13,14 @@ static void assert_within(struct bounds bounds, uint64_t ns)
 	assert_true(bounds.low <= ns && ns <= bounds.high);
 }
 
+static struct table *next_interval(struct table *ended)
+{
+	struct table *next = table_following(ended);
+
+	table_free(ended);
+	return next;
+}
+
 TEST(a_value_on_an_edge_is_in_the_documented_bucket)
 {
 	for (uint32_t power = 1; power <= FINE_MAX_LOG2; power++) {
@@ -121,11 +129,11 @@ TEST(a_table_merges_by_key_and_keeps_run_time_for_the_next_wait)
 	assert_int_equal(table_rows(table, &count)[0]->count, 4);
 	assert_int_equal(count, 5000);
 	assert_int_equal(table_hits(table), 20003);
-	table_next_interval(table);
+	table = next_interval(table);
 	assert_int_equal(table_hits(table), 0);
 	assert_int_equal(add_waits(table, "runner", 1, 0, 0)->run_ns, 7);
 	table_totals(table)->end_ns = 11 * NS_PER_S;
-	table_next_interval(table);
+	table = next_interval(table);
 	assert_int_equal(add_waits(table, "runner", 1, 0, 0)->run_ns, 0);
 	table_free(table);
 }

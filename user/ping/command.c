@@ -70,14 +70,12 @@ static int parse(int argc, char **argv, struct opts *opts, struct error *err)
 	return 0;
 }
 
-static int take_wait(const struct wait_event *wait, struct blame *blame,
-		     const struct waker_stack *stack, void *context)
+static int take_wait(const struct long_wait *ended, void *context)
 {
+	const struct wait_event *wait = ended->event;
 	struct run *run = context;
 	struct wakeup *wakeup = &run->wakeups[run->count];
 
-	(void)blame;
-	(void)stack;
 	if (wait->kind != WAIT_WOKEN || wait->start_ns < run->latest.sent_ns ||
 	    wait->end_ns > run->latest.received_ns)
 		return 0;

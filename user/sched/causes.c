@@ -1,197 +1,188 @@
 #include "sched/causes.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/clock.h"
-#include "probe/mapped.h"
+#include "base/files.h"
+#include "probe/select.h"
+#include "sched/booking.h"
+#include "sched/events.h"
+#include "sched/logs.h"
+#include "sched/scan.h"
 #include "sched/skeleton.h"
+#include "sched/syscall_classes.h"
 
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
-#define FINEST_QUANTUM_NS (250 * NS_PER_US)
 
 enum {
-	/* For each period, over all CPUs: waits sent whole, and slices to walk for the summary. */
-	ALLOWANCE = 512,
-	WORK_BUDGET = 16384,
-	WORK_OF_AN_EVENT = 8,
-};
-
-/* The rings of all CPUs share `bytes`, within these bounds on the items of each. */
-struct ring_budget {
-	size_t bytes;
-	uint32_t shortest;
-	uint32_t longest;
-};
-
-static const struct ring_budget for_slices = { 32 << 20, 4096, 32768 };
-static const struct ring_budget for_events = { 16 << 20, 1024, 8192 };
-static const struct ring_budget for_stacks = { 24 << 20, 64, 1024 };
-
-/* A CPU that has events in this drain, and where they end. */
-struct backlog {
-	uint32_t cpu;
-	uint64_t end;
+	RECORD_BYTES = 4 << 20
 };
 
 struct causes {
 	struct causes_opts opts;
 	struct causes_control *control;
-	struct mapped_array cpus;
-	struct mapped_array slices;
-	struct mapped_array events;
-	struct histories histories;
-	uint32_t event_mask;
-	struct backlog *backlogs;
+	struct workloads *workloads;
+	bool is_narrow;
+	struct mapped_logs logs;
+	struct mapped_array accounts;
+	struct event_rings events;
+	struct ring_buffer *records;
 	struct doorbell doorbell;
-	struct causes_summary summary;
-	uint64_t lost_waits; /* the kernel's counts at the last drain */
-	uint64_t lost_weight_ns;
-	uint64_t quantum_ns;
-	uint64_t work; /* in this period */
+	struct scan scan;
+	struct members members;
+	struct usage usage;
+	struct bookkeeper keeper;
+	uint64_t lost_waits; /* the kernel's counts at the end of the last interval */
+	uint64_t lost_records;
 	uint64_t deadline_ns;
 };
 
-static uint32_t ring_length(const struct ring_budget *budget, size_t item_size, int cpus)
+static void configure_accounts(struct sched_bpf *skeleton, const struct causes_opts *opts)
 {
-	uint32_t length = budget->longest;
+	uint32_t threads = bpf_map__max_entries(skeleton->maps.threads);
+	bool with_blocks = opts && opts->with_blocks;
 
-	while (length > budget->shortest && item_size * length * cpus > budget->bytes)
-		length /= 2;
-	return length;
+	bpf_map__set_max_entries(skeleton->maps.accounts, opts ? threads : 1);
+	bpf_map__set_max_entries(skeleton->maps.timelines, with_blocks ? threads : 1);
+	skeleton->rodata->accounts_config.with_blocks = with_blocks;
+	memcpy(skeleton->rodata->accounts_config.classes, syscall_classes, SYSCALL_CLASSES);
 }
 
 void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, int cpus)
 {
-	bool with_stacks = opts && opts->with_stacks;
-	size_t record_size = with_stacks ? sizeof(struct wait_record) : sizeof(struct wait_event);
-	uint32_t slices = ring_length(&for_slices, sizeof(struct slice), cpus);
-	uint32_t events = ring_length(with_stacks ? &for_stacks : &for_events, record_size, cpus);
+	struct causes_config *config = &skeleton->rodata->causes_config;
 
-	bpf_map__set_max_entries(skeleton->maps.histories, opts ? cpus : 1);
-	bpf_map__set_max_entries(skeleton->maps.slices, opts ? slices * cpus : 1);
-	bpf_map__set_max_entries(skeleton->maps.trails,
-				 opts ? bpf_map__max_entries(skeleton->maps.threads) : 1);
-	bpf_map__set_max_entries(skeleton->maps.stack_slots, with_stacks ? WAKER_STACK_SLOTS : 1);
-	bpf_map__set_max_entries(skeleton->maps.events, opts ? events * cpus : 1);
-	bpf_map__set_value_size(skeleton->maps.events, record_size);
+	config->with_waker_stacks = opts && opts->with_waker_stacks;
+	config->with_block_stacks = opts && opts->with_blocks && opts->on_stack;
+	logs_configure(skeleton, opts, cpus);
+	events_configure(skeleton, config->with_waker_stacks, opts ? cpus : 0);
+	configure_accounts(skeleton, opts);
+	bpf_map__set_max_entries(skeleton->maps.stack_slots,
+				 config->with_block_stacks   ? 2 * STACK_SLOTS
+				 : config->with_waker_stacks ? STACK_SLOTS
+							     : 1);
+	bpf_map__set_max_entries(skeleton->maps.records, opts ? RECORD_BYTES : getpagesize());
 	bpf_map__set_max_entries(skeleton->maps.causes_doorbell, getpagesize());
-	bpf_program__set_autoload(skeleton->progs.on_move, opts);
+	bpf_program__set_autoload(skeleton->progs.on_migration, opts);
 	if (!opts)
 		return;
-	skeleton->rodata->causes_config =
-		(struct causes_config){ opts->min_ns, slices - 1, events - 1, with_stacks };
+	config->min_ns = opts->min_ns;
+	config->send_ns = MIN(opts->min_ns, OPEN_WAIT_NS);
+	if (opts->stall_ns)
+		config->send_ns = MIN(config->send_ns, opts->stall_ns);
 	skeleton->rodata->config.to_causes = true;
-	skeleton->rodata->config.name_waker |= opts->min_ns != NO_LONG_WAITS;
+	skeleton->rodata->config.name_waker |= opts->with_wakers || opts->with_waker_stacks;
 }
 
-static int take_event(struct causes *causes, const struct wait_event *wait)
+/*
+ * A selection is one program, unless it spans several units or containers. On the whole machine, a
+ * workload is. Looking the holder up also names its cgroup while that still exists.
+ */
+static bool is_own(void *context, const struct identity *waiter, const struct identity *holder)
 {
-	const struct wait_record *record = (const struct wait_record *)wait;
-	bool has_stack = causes->opts.with_stacks && record->has_stack;
-	struct blame blame = blame_empty();
-	long visited = blame_wait(&blame, wait, &causes->histories);
-	int result =
-		visited < 0 ? -ENOMEM : blame_add(&causes->summary.blame, &blame, wait->weight_ns);
+	const struct causes *causes = context;
+	struct workload ours, theirs;
 
-	causes->work += wait->weight_ns ? visited + WORK_OF_AN_EVENT : 0;
-	if (!result && wait->end_ns - wait->start_ns >= causes->opts.min_ns)
-		result = causes->opts.on_long_wait(wait, &blame, has_stack ? &record->stack : NULL,
-						   causes->opts.context);
-	blame_clear(&blame);
-	return result;
+	if (holder->pid == waiter->pid && holder->cgroup == waiter->cgroup && waiter->pid)
+		return true;
+	theirs = workloads_find(causes->workloads, holder->cgroup, holder->process);
+	if (!holder->is_selected || !waiter->is_selected)
+		return false;
+	ours = workloads_find(causes->workloads, waiter->cgroup, waiter->process);
+	if (!causes->is_narrow)
+		return !strncmp(ours.name, theirs.name,
+				ours.name == waiter->process ? COMM_SIZE : PATH_MAX);
+	return !strcmp(ours.unit, theirs.unit) && !strcmp(ours.namespace, theirs.namespace) &&
+	       !strcmp(ours.pod, theirs.pod) && !strcmp(ours.container, theirs.container);
 }
 
-static const struct wait_event *oldest_event(const struct causes *causes, uint32_t cpu)
+static int take_record(void *context, void *record, size_t size)
 {
-	uint64_t at = causes->histories.cpus[cpu].events_read & causes->event_mask;
+	struct causes *causes = context;
+	const struct member_record *member = record;
 
-	return mapped_item(&causes->events, (uint64_t)cpu * (causes->event_mask + 1) + at);
+	(void)size;
+	if (member->type == RECORD_BLOCK)
+		return book_block(&causes->keeper, record);
+	if (member->type == RECORD_STACK)
+		return causes->opts.on_stack(record, causes->opts.context);
+	workloads_find(causes->workloads, member->who.cgroup, member->who.process);
+	return members_take_record(&causes->members, member);
 }
 
-/* In the order of their ends. Later ones wait, so that the caller gets its turn. */
-static int take_events(struct causes *causes)
+static int take_records(struct causes *causes)
 {
-	struct cpu_history *cpus = causes->cpus.items;
-	struct backlog *backlogs = causes->backlogs, *end = backlogs;
-	int result = 0;
-
-	for (uint32_t cpu = 0; cpu < causes->histories.cpu_count; cpu++) {
-		*end = (struct backlog){ cpu, load_acquire(cpus[cpu].events) };
-		end += end->end != cpus[cpu].events_read;
-	}
-	while (!result && end > backlogs) {
-		struct backlog *first = backlogs;
-		uint64_t read;
-
-		for (struct backlog *each = backlogs + 1; each < end; each++)
-			if (oldest_event(causes, each->cpu)->end_ns <
-			    oldest_event(causes, first->cpu)->end_ns)
-				first = each;
-		result = take_event(causes, oldest_event(causes, first->cpu));
-		read = cpus[first->cpu].events_read + 1;
-		store_seq_cst(cpus[first->cpu].events_read, read);
-		if (read == first->end)
-			*first = *--end;
-	}
-	return result;
+	return ring_buffer__consume(causes->records) < 0 ? -ENOMEM : 0;
 }
 
-/* Samples more coarsely while the summary costs too much, and more finely when it is cheap. */
-static void start_period(struct causes *causes)
+static int take_event(void *context, const struct wait_record *record)
 {
-	struct cpu_history *cpus = causes->cpus.items;
-	uint32_t cpu_count = causes->histories.cpu_count;
-	int64_t allowance =
-		causes->quantum_ns == FINEST_QUANTUM_NS ? MAX(ALLOWANCE / cpu_count, 4) : 0;
+	struct causes *causes = context;
+	bool has_stack = causes->opts.with_waker_stacks && record->has_stack;
 
-	if (causes->work < WORK_BUDGET / 4)
-		causes->quantum_ns = MAX(causes->quantum_ns / 2, FINEST_QUANTUM_NS);
-	for (; causes->work > WORK_BUDGET && causes->quantum_ns < 100 * NS_PER_S; causes->work /= 2)
-		causes->quantum_ns *= 2;
-	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
-		store_seq_cst(cpus[cpu].quantum_ns, causes->quantum_ns);
-		store_seq_cst(cpus[cpu].allowance, allowance);
-	}
-	causes->work = 0;
-	causes->deadline_ns = monotonic_ns() + DRAIN_PERIOD_NS;
+	/* The thread may have joined since the records were read. */
+	if (!members_find(&causes->members, record->wait.who.kernel_tid) && take_records(causes))
+		return -ENOMEM;
+	return book_wait(&causes->keeper, &record->wait, has_stack ? &record->stack : NULL);
 }
 
-int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts, struct causes **out,
-	       struct error *err)
+static int open_maps(struct causes *causes, struct sched_bpf *skeleton, struct error *err)
 {
-	uint32_t cpus = bpf_map__max_entries(skeleton->maps.histories);
-	uint32_t length = skeleton->rodata->causes_config.history_mask + 1;
+	int result = doorbell_open(&causes->doorbell, skeleton->maps.causes_doorbell,
+				   &causes->control->doorbell_armed, err);
+
+	if (!result)
+		result = logs_open(&causes->logs, skeleton, err);
+	if (!result)
+		result = events_open(&causes->events, skeleton, err);
+	if (!result)
+		result = mapped_array_open(&causes->accounts, skeleton->maps.accounts, err);
+	if (result)
+		return result;
+	causes->records =
+		ring_buffer__new(bpf_map__fd(skeleton->maps.records), take_record, causes, NULL);
+	return causes->records ? 0 : error_system(err, -errno, "map the kernel's ring buffer");
+}
+
+static void connect_parts(struct causes *causes)
+{
+	causes->members = (struct members){
+		.map = HASH_MAP_OF(struct member, kernel_tid),
+		.accounts = causes->accounts.items,
+		.logs = &causes->logs.view,
+		.with_blocks = causes->opts.with_blocks,
+		.interval = interval_new(),
+	};
+	causes->usage = usage_empty(&causes->members, workloads_cgroups(causes->workloads));
+	causes->keeper = (struct bookkeeper){
+		.opts = &causes->opts,
+		.members = &causes->members,
+		.usage = &causes->usage,
+		.source = { .logs = &causes->logs.view, .is_own = is_own, .context = causes },
+	};
+}
+
+int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
+	       struct selector *selector, struct causes **out, struct error *err)
+{
 	struct causes *causes = calloc(1, sizeof(*causes));
 	int result;
 
 	if (!causes)
 		return error_no_memory(err);
 	causes->opts = *opts;
-	causes->summary.blame = blame_empty();
-	causes->quantum_ns = FINEST_QUANTUM_NS;
+	causes->opts.stall_ns = opts->stall_ns ? opts->stall_ns : DEFAULT_STALL_NS;
 	causes->control = &skeleton->bss->causes_control;
-	causes->event_mask = skeleton->rodata->causes_config.event_mask;
-	causes->backlogs = calloc(cpus, sizeof(*causes->backlogs));
-	result = causes->backlogs ? 0 : error_no_memory(err);
-	if (!result)
-		result = doorbell_open(&causes->doorbell, skeleton->maps.causes_doorbell,
-				       &causes->control->doorbell_armed, err);
-	if (!result)
-		result = mapped_array_open(&causes->cpus, skeleton->maps.histories, err);
-	if (!result)
-		result = mapped_array_open(&causes->slices, skeleton->maps.slices, err);
-	if (!result)
-		result = mapped_array_open(&causes->events, skeleton->maps.events, err);
+	causes->workloads = selector_workloads(selector);
+	causes->is_narrow = selector_is_narrow(selector);
+	result = open_maps(causes, skeleton, err);
+	connect_parts(causes);
+	if (!result && !causes->members.interval)
+		result = error_no_memory(err);
 	if (result) {
 		causes_free(causes);
 		return result;
 	}
-	causes->histories = (struct histories){ causes->cpus.items, causes->slices.items, cpus,
-						length, opts->selected_are_own };
-	start_period(causes);
-	doorbell_arm(&causes->doorbell);
 	*out = causes;
 	return 0;
 }
@@ -200,12 +191,14 @@ void causes_free(struct causes *causes)
 {
 	if (!causes)
 		return;
-	mapped_array_release(&causes->slices);
-	mapped_array_release(&causes->cpus);
-	mapped_array_release(&causes->events);
+	usage_release(&causes->usage);
+	members_release(&causes->members);
+	scan_release(&causes->scan);
+	ring_buffer__free(causes->records);
+	mapped_array_release(&causes->accounts);
+	events_close(&causes->events);
+	logs_close(&causes->logs);
 	doorbell_close(&causes->doorbell);
-	free(causes->backlogs);
-	blame_clear(&causes->summary.blame);
 	free(causes);
 }
 
@@ -219,40 +212,122 @@ uint64_t causes_deadline(const struct causes *causes)
 	return causes->deadline_ns;
 }
 
-static void count_lost(struct causes *causes)
+const struct logs *causes_logs(const struct causes *causes)
 {
-	uint64_t waits = 0, weight_ns = 0;
+	return &causes->logs.view;
+}
 
-	for (uint32_t cpu = 0; cpu < causes->histories.cpu_count; cpu++) {
-		waits += load_acquire(causes->histories.cpus[cpu].lost_waits);
-		weight_ns += load_acquire(causes->histories.cpus[cpu].lost_weight_ns);
+static int take_rings(struct causes *causes)
+{
+	const struct causes_opts *opts = &causes->opts;
+
+	doorbell_consume(&causes->doorbell);
+	store_seq_cst(causes->control->reader_waits, opts->reads_logs || opts->with_blocks);
+	doorbell_arm(&causes->doorbell);
+	return take_records(causes) || events_drain(&causes->events, take_event, causes) ? -ENOMEM
+											 : 0;
+}
+
+static void look_for_sched_ext(struct causes *causes)
+{
+	char state[16];
+
+	causes->keeper.source.has_sched_ext =
+		!read_small_file("/sys/kernel/sched_ext/state", state, sizeof(state)) &&
+		!strcmp(state, "enabled");
+	if (causes->keeper.source.has_sched_ext)
+		causes->members.interval->caveats |= CAVEAT_SCHED_EXT;
+}
+
+/* The rings are read after the scan, so that every wait which ended before a sample is known. */
+static int scan_threads(struct causes *causes, bool is_first, struct error *err)
+{
+	const struct thread_sample *sample = NULL;
+	int result = scan_run(&causes->scan, err);
+
+	if (result)
+		return result;
+	look_for_sched_ext(causes);
+	while (is_first && !result && (sample = scan_next(&causes->scan, sample)))
+		result = members_take_sample(&causes->members, sample, true);
+	result = result ? result : take_rings(causes);
+	while (!result && (sample = scan_next(&causes->scan, sample))) {
+		if (sample->core_scheduling)
+			causes->members.interval->caveats |= CAVEAT_CORE_SCHEDULING;
+		result = members_take_sample(&causes->members, sample, false) ||
+			 book_sample(&causes->keeper, sample);
 	}
-	causes->summary.lost_waits += waits - causes->lost_waits;
-	causes->summary.blame.ns[CAUSE_UNKNOWN] += weight_ns - causes->lost_weight_ns;
-	causes->lost_waits = waits;
-	causes->lost_weight_ns = weight_ns;
+	if (result || members_end_scan(&causes->members, causes->scan.start_ns))
+		return error_no_memory(err);
+	return 0;
+}
+
+int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t start_ns,
+		 struct error *err)
+{
+	causes->scan.link = scan;
+	causes->members.opened_ns = causes->members.start_ns = start_ns;
+	usage_restart(&causes->usage, start_ns);
+	causes->deadline_ns = start_ns + DRAIN_PERIOD_NS;
+	return scan_threads(causes, true, err);
+}
+
+static int drain(struct causes *causes, bool scans, struct error *err)
+{
+	if (scans)
+		return scan_threads(causes, false, err);
+	return take_rings(causes) ? error_no_memory(err) : 0;
+}
+
+static int read_usage(struct causes *causes, uint64_t now_ns)
+{
+	return causes->opts.with_blocks ? usage_read(&causes->usage, now_ns) : 0;
 }
 
 int causes_drain(struct causes *causes, struct error *err)
 {
-	doorbell_consume(&causes->doorbell);
-	store_seq_cst(causes->control->events_wait, false);
-	doorbell_arm(&causes->doorbell);
-	if (take_events(causes))
+	uint64_t now_ns = monotonic_ns();
+	bool is_due = now_ns >= causes->deadline_ns;
+	int result =
+		drain(causes, is_due && scan_is_affordable(&causes->scan, now_ns, SCAN_SHARE), err);
+
+	if (result)
+		return result;
+	if (is_due) {
+		events_start_period(&causes->events, causes->keeper.work);
+		causes->keeper.work = 0;
+		causes->deadline_ns = monotonic_ns() + DRAIN_PERIOD_NS;
+	}
+	return read_usage(causes, now_ns) ? error_no_memory(err) : 0;
+}
+
+int causes_prepare_end(struct causes *causes, bool is_last, struct error *err)
+{
+	return drain(
+		causes,
+		is_last || scan_is_affordable(&causes->scan, monotonic_ns(), SCAN_SHARE_AT_REPORT),
+		err);
+}
+
+int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval **out,
+			 struct error *err)
+{
+	struct interval *ended = causes->members.interval, *next = interval_new();
+	uint64_t lost_waits, lost_records = load_acquire(causes->control->lost_records);
+
+	if (!next || take_rings(causes) || read_usage(causes, end_ns) ||
+	    members_settle(&causes->members, end_ns)) {
+		interval_free(next);
 		return error_no_memory(err);
-	count_lost(causes);
-	if (monotonic_ns() >= causes->deadline_ns)
-		start_period(causes);
+	}
+	lost_waits = events_lost(&causes->events);
+	ended->lost_waits = lost_waits - causes->lost_waits;
+	ended->lost_records = lost_records - causes->lost_records;
+	causes->lost_waits = lost_waits;
+	causes->lost_records = lost_records;
+	causes->members.interval = next;
+	causes->members.start_ns = end_ns;
+	usage_restart(&causes->usage, end_ns);
+	*out = ended;
 	return 0;
-}
-
-struct causes_summary *causes_summary(struct causes *causes)
-{
-	return &causes->summary;
-}
-
-void causes_clear_summary(struct causes *causes)
-{
-	blame_clear(&causes->summary.blame);
-	causes->summary.lost_waits = 0;
 }

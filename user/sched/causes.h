@@ -1,41 +1,63 @@
-/* Reads single waits from the kernel, and finds what each was spent on. */
+/* Reads single waits, threads' accounts and the CPUs' logs, and works out causes and culprits. */
 #pragma once
 
 #include "base/error.h"
-#include "stats/cause.h"
+#include "stats/interval.h"
+#include "stats/logs.h"
 
+struct bpf_link;
 struct sched_bpf;
+struct selector;
 struct causes;
 
 #define NO_LONG_WAITS UINT64_MAX
 
+/* A wait of at least min_ns. None of it outlasts the call that it is given to. */
+struct long_wait {
+	const struct wait_event *event; /* an open wait's end_ns is when it was looked at */
+	struct blame *blame;		/* adds up to the wait's length */
+	const struct stack_copy *stack; /* the waker's; may be NULL */
+};
+
+/* The callbacks may be NULL. Each returns 0 or -ENOMEM. */
 struct causes_opts {
-	uint64_t min_ns; /* a wait this long goes to on_long_wait; or NO_LONG_WAITS */
-	bool with_stacks;
-	bool selected_are_own;
-	/* `stack` may be NULL. Returns 0 or -ENOMEM. */
-	int (*on_long_wait)(const struct wait_event *wait, struct blame *blame,
-			    const struct waker_stack *stack, void *context);
+	uint64_t min_ns;   /* or NO_LONG_WAITS */
+	uint64_t stall_ns; /* 0 is DEFAULT_STALL_NS */
+	bool with_blocks;  /* all that findings need: kinds of block, chains, quotas' demand */
+	bool with_wakers;  /* in long waits */
+	bool with_waker_stacks;
+	bool with_wakeup_log;
+	bool reads_logs; /* wake the caller before a log is overwritten, whether or not it waited */
+	uint32_t log_entries; /* for each CPU and log; 0 sizes them by the number of CPUs */
+	int (*on_long_wait)(const struct long_wait *wait, void *context);
+	/* Once, about 100 ms after a wait that has not ended has reached min_ns. */
+	int (*on_open_wait)(const struct long_wait *wait, void *context);
+	/* Asks for the stacks of blocked threads, their wakers, and those who keep a CPU. */
+	int (*on_stack)(const struct stack_record *record, void *context);
 	void *context;
 };
 
-/* Since the summary was last cleared. */
-struct causes_summary {
-	struct blame blame;
-	uint64_t lost_waits; /* long waits that their CPU's ring had no room for */
-};
-
-/* Before the object is loaded. `opts` is NULL if single waits are not wanted. */
+/* Before the object is loaded. `opts` is NULL if causes are not wanted. */
 void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, int cpus);
 
-int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts, struct causes **out,
-	       struct error *err);
+int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
+	       struct selector *selector, struct causes **out, struct error *err);
 void causes_free(struct causes *causes); /* accepts NULL */
 
-/* Drain when the descriptor is readable, and at the deadline. */
+/* Once the probes are live. `scan` is the link of the thread scan. */
+int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t start_ns,
+		 struct error *err);
+
+/* Drain when the descriptor is readable, and at the deadline. A watcher does so by itself. */
 int causes_fd(const struct causes *causes);
 uint64_t causes_deadline(const struct causes *causes);
 int causes_drain(struct causes *causes, struct error *err);
 
-struct causes_summary *causes_summary(struct causes *causes);
-void causes_clear_summary(struct causes *causes);
+/* Looks for open waits. Before the last interval ends it does so whatever that costs. */
+int causes_prepare_end(struct causes *causes, bool is_last, struct error *err);
+
+/* Ends the interval at `end_ns`, and hands it over without its table. */
+int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval **out,
+			 struct error *err);
+
+const struct logs *causes_logs(const struct causes *causes);

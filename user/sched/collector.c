@@ -1,11 +1,13 @@
 #include "sched/collector.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/clock.h"
 #include "sys/kernel_btf.h"
 #include "probe/probes.h"
+#include "sched/scan.h"
 #include "sched/skeleton.h"
 
 struct collector {
@@ -14,6 +16,7 @@ struct collector {
 	struct rows *rows;
 	struct roles *roles;
 	struct causes *causes;
+	struct scan scan; /* for open waits, if there are no causes to find them */
 	struct mapped_array losses;
 	struct losses reported;
 	int cpus;
@@ -25,35 +28,57 @@ static uint32_t thread_entries(uint32_t row_count)
 	return power_of_two_from(MAX(2 * row_count, FEWEST_THREAD_ENTRIES));
 }
 
-static void choose_programs(struct sched_bpf *skeleton)
+/*
+ * The hot path feeds the rows and nothing else. So it is taken only if every setting that is not
+ * listed here is off, and a new sink or setting takes the slow path without a change here.
+ */
+static bool may_take_hot_path(const struct sched_config *config)
+{
+	const struct sched_config plain = {
+		.keys = config->keys,
+		.kinds = ALL_KINDS,
+		.bucket_ns = config->bucket_ns,
+		.shelf_mask = config->shelf_mask,
+		.thread_mask = config->thread_mask,
+		.is_narrow = config->is_narrow,
+	};
+
+	return !memcmp(config, &plain, sizeof(plain));
+}
+
+static void choose_programs(struct sched_bpf *skeleton, const struct collector_opts *opts)
 {
 	struct sched_config *config = &skeleton->rodata->config;
-	bool needs_waking = config->stamp_waking || config->name_waker, is_default;
+	bool with_blocks = opts->causes && opts->causes->with_blocks, is_default;
 
-	config->takes_shortcut = !config->to_roles && !config->to_causes && !needs_waking &&
-				 config->kinds == ALL_KINDS &&
-				 !skeleton->rodata->select_config.by_cpu;
-	is_default = config->takes_shortcut && !config->is_narrow &&
+	config->takes_hot_path = may_take_hot_path(config);
+	is_default = config->takes_hot_path && !config->is_narrow &&
 		     (config->keys & ~ID_KEYS) == KEY_BIT(KEY_COMM) &&
 		     config->thread_mask == FEWEST_THREAD_ENTRIES - 1;
-	bpf_program__set_autoload(skeleton->progs.on_any_switch, is_default);
-	bpf_program__set_autoload(skeleton->progs.on_any_wakeup, is_default);
+	bpf_program__set_autoload(skeleton->progs.on_switch_default, is_default);
+	bpf_program__set_autoload(skeleton->progs.on_wakeup_default, is_default);
 	bpf_program__set_autoload(skeleton->progs.on_switch, !is_default);
 	bpf_program__set_autoload(skeleton->progs.on_wakeup, !is_default);
-	bpf_program__set_autoload(skeleton->progs.on_waking, needs_waking);
+	bpf_program__set_autoload(skeleton->progs.on_waking,
+				  config->stamp_waking || config->name_waker || with_blocks ||
+					  (opts->causes && opts->causes->with_wakeup_log));
+	bpf_program__set_autoload(skeleton->progs.scan_threads,
+				  opts->causes || opts->with_open_waits);
 }
 
 static void configure(struct collector *collector, const struct collector_opts *opts)
 {
 	struct sched_bpf *skeleton = collector->skeleton;
 	struct sched_config *config = &skeleton->rodata->config;
+	bool with_blocks = opts->causes && opts->causes->with_blocks;
 
 	*config = (struct sched_config){
-		.keys = opts->keys,
+		.keys = opts->keys | (with_blocks ? ID_KEYS : 0),
 		.kinds = opts->kinds,
 		.bucket_ns = opts->bucket_ns,
 		.thread_mask = thread_entries(opts->row_count) - 1,
 		.is_narrow = skeleton->rodata->select_config.is_narrow,
+		.by_cpu = skeleton->rodata->select_config.by_cpu,
 		.from_waking = opts->from_waking,
 		.stamp_waking = opts->from_waking,
 		.name_waker = opts->keys & KEY_BIT(KEY_WAKER),
@@ -63,9 +88,9 @@ static void configure(struct collector *collector, const struct collector_opts *
 	rows_configure(skeleton, opts->row_count, collector->cpus);
 	roles_configure(skeleton, opts->roles, collector->cpus);
 	causes_configure(skeleton, opts->causes, collector->cpus);
-	if (config->name_waker || config->to_roles)
+	if (config->name_waker || config->to_roles || with_blocks)
 		config->preempt_count = kernel_preempt_count_layout();
-	choose_programs(skeleton);
+	choose_programs(skeleton, opts);
 }
 
 static int start(struct collector *collector, const struct collector_opts *opts,
@@ -98,13 +123,19 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	if (!result && opts->roles)
 		result = roles_new(skeleton, &collector->roles, err);
 	if (!result && opts->causes)
-		result = causes_new(skeleton, opts->causes, &collector->causes, err);
+		result = causes_new(skeleton, opts->causes, selector, &collector->causes, err);
 	if (result)
 		return result;
 	totals = table_totals(collector->table);
-	totals->start_ns = totals->end_ns = skeleton->bss->rows_opened_ns = monotonic_ns();
+	totals->start_ns = totals->end_ns = skeleton->bss->opened_ns = monotonic_ns();
 	result = probes_attach(skeleton->skeleton, err);
-	return result ? result : selector_start(selector, err);
+	if (!result)
+		result = selector_start(selector, err);
+	collector->scan.link = skeleton->links.scan_threads;
+	if (!result && opts->causes)
+		result = causes_start(collector->causes, collector->scan.link, totals->start_ns,
+				      err);
+	return result;
 }
 
 int collector_new(const struct collector_opts *opts, struct selector *selector,
@@ -132,6 +163,7 @@ void collector_free(struct collector *collector)
 {
 	if (!collector)
 		return;
+	scan_release(&collector->scan);
 	causes_free(collector->causes);
 	roles_free(collector->roles);
 	rows_free(collector->rows);
@@ -141,12 +173,7 @@ void collector_free(struct collector *collector)
 	free(collector);
 }
 
-struct table *collector_table(const struct collector *collector)
-{
-	return collector->table;
-}
-
-int collector_drain(struct collector *collector, struct error *err)
+static int drain_rows(struct collector *collector, struct error *err)
 {
 	struct table_totals *totals = table_totals(collector->table);
 	const struct losses *by_cpu = collector->losses.items;
@@ -163,6 +190,69 @@ int collector_drain(struct collector *collector, struct error *err)
 	return rows_drain(collector->rows, collector->table, totals->end_ns, err);
 }
 
+static int list_open_waits(struct scan *scan, struct interval *interval, struct error *err)
+{
+	const struct thread_sample *sample = NULL;
+	int result = scan_run(scan, err);
+
+	while (!result && (sample = scan_next(scan, sample))) {
+		const struct wait_event *wait = sample_wait(sample);
+		struct thread_times *times;
+
+		if (!wait || sample->is_elsewhere || wait->end_ns < wait->start_ns + OPEN_WAIT_NS)
+			continue;
+		times = interval_thread(interval, sample->who.kernel_tid);
+		if (!times)
+			return error_no_memory(err);
+		times->who = sample->who;
+		times->open_ns = wait->end_ns - wait->start_ns;
+	}
+	return result;
+}
+
+static int take_threads(struct collector *collector, bool is_last, struct interval **out,
+			struct error *err)
+{
+	uint64_t end_ns = table_totals(collector->table)->end_ns;
+
+	if (collector->causes)
+		return causes_take_interval(collector->causes, end_ns, out, err);
+	*out = interval_new();
+	if (!*out)
+		return error_no_memory(err);
+	if (collector->scan.link &&
+	    (is_last || scan_is_affordable(&collector->scan, end_ns, SCAN_SHARE_AT_REPORT)))
+		return list_open_waits(&collector->scan, *out, err);
+	return 0;
+}
+
+int collector_take_interval(struct collector *collector, bool is_last, struct interval **out,
+			    struct error *err)
+{
+	int result = collector->causes ? causes_prepare_end(collector->causes, is_last, err) : 0;
+	struct interval *interval = NULL;
+	struct table *next;
+
+	if (!result)
+		result = drain_rows(collector, err);
+	if (!result)
+		result = take_threads(collector, is_last, &interval, err);
+	next = result ? NULL : table_following(collector->table);
+	if (!next) {
+		interval_free(interval);
+		return result ? result : error_no_memory(err);
+	}
+	interval->table = collector->table;
+	collector->table = next;
+	*out = interval;
+	return 0;
+}
+
+struct table *collector_table_so_far(const struct collector *collector)
+{
+	return collector->table;
+}
+
 int collector_fd(const struct collector *collector)
 {
 	return rows_doorbell_fd(collector->rows);
@@ -170,12 +260,15 @@ int collector_fd(const struct collector *collector)
 
 uint64_t collector_deadline(const struct collector *collector)
 {
-	return rows_deadline(collector->rows);
+	return MIN(rows_deadline(collector->rows),
+		   collector->causes ? causes_deadline(collector->causes) : NO_DEADLINE);
 }
 
-int collector_tend(struct collector *collector, struct error *err)
+int collector_poll(struct collector *collector, struct error *err)
 {
-	return rows_tend(collector->rows, collector->table, monotonic_ns(), err);
+	int result = rows_tend(collector->rows, collector->table, monotonic_ns(), err);
+
+	return result || !collector->causes ? result : causes_drain(collector->causes, err);
 }
 
 struct causes *collector_causes(const struct collector *collector)

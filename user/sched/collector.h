@@ -1,4 +1,4 @@
-/* The scheduler object: loads it, and drains its waits into a table. */
+/* The scheduler object: loads it, and hands out what it measures an interval at a time. */
 #pragma once
 
 #include "sched/causes.h"
@@ -16,10 +16,11 @@ struct collector_opts {
 	unsigned int keys;  /* of KEY_BIT() */
 	unsigned int kinds; /* of KIND_BIT() */
 	bool from_waking;
-	uint64_t bucket_ns; /* the linear buckets' width; 0 keeps none */
+	bool with_open_waits; /* causes always have them */
+	uint64_t bucket_ns;   /* the linear buckets' width; 0 keeps none */
 	uint32_t row_count;
 	const struct roles_config *roles; /* NULL unless the selection is a governed group */
-	const struct causes_opts *causes; /* NULL unless single waits are wanted */
+	const struct causes_opts *causes; /* NULL unless causes are wanted */
 };
 
 struct collector;
@@ -29,19 +30,20 @@ int collector_new(const struct collector_opts *opts, struct selector *selector,
 		  struct collector **out, struct error *err);
 void collector_free(struct collector *collector); /* accepts NULL */
 
-/* The collector's own table. Call table_next_interval() on it after each report. */
-struct table *collector_table(const struct collector *collector);
+/* Ends the interval now, and starts the next. The caller frees it. */
+int collector_take_interval(struct collector *collector, bool is_last, struct interval **out,
+			    struct error *err);
 
-/* Adds to the table what has happened since the last drain, and moves its end to now. */
-int collector_drain(struct collector *collector, struct error *err);
+/* The waits that have been drained in the present interval, for a display of progress. */
+struct table *collector_table_so_far(const struct collector *collector);
 
 /*
- * Between reports the kernel's rows still need tending. Call collector_tend() when the descriptor
- * is readable or the deadline has come; at other times it does nothing, without a system call.
+ * Between reports the kernel's maps still need draining. Call collector_poll() at the deadline, and
+ * when the descriptor or that of the causes is readable.
  */
 int collector_fd(const struct collector *collector);
 uint64_t collector_deadline(const struct collector *collector);
-int collector_tend(struct collector *collector, struct error *err);
+int collector_poll(struct collector *collector, struct error *err);
 
 struct causes *collector_causes(const struct collector *collector); /* NULL without opts->causes */
 struct rows *collector_rows(const struct collector *collector);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "causes_abi.h"
+#include "logs_abi.h"
 #include "pool_abi.h"
 #include "roles_abi.h"
 #include "rows_abi.h"

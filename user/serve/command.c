@@ -121,7 +121,7 @@ static int serve(const struct serve_opts *opts, struct watcher *watcher, struct 
 			return event;
 		if (event != SESSION_REPORT)
 			continue;
-		exporter_add(exporter, collector_table(watcher->collector));
+		exporter_add(exporter, watcher->interval->table);
 		result = watcher_end_report(watcher, err);
 	}
 	return result ? result : watcher_finish(watcher);

@@ -1,244 +1,358 @@
 #include "stats/cause.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/array.h"
+#include "base/units.h"
 
-/* Past this, new holders are counted by name and cgroup alone, with pid 0. */
 enum {
-	MAX_HOLDERS = 65536
+	/* The interrupt that wakes a thread is part of the wakeup, unless it goes on for this long.
+	 */
+	WAKING_INTERRUPT_NS = 50000,
+	/* An idle CPU's steal time lies before the wakeup, unless the wakeup took this long. */
+	STOLEN_WAKEUP_NS = 200000,
+	MOMENT_NS = 1000,
+	PINNING_LEAST_NS = 100000,
+	PINNING_MOMENT_NS = 500000,
+	PINNING_MOMENTS = 8,
+	PINNING_CPUS_TRIED = 16,
+	RECENT_HOLDERS = 16,
 };
-
-const char *const cause_names[CAUSES] = { "contention", "throttled", "idle", "unknown" };
 
 /* The part of a wait that was spent in one CPU's queue. */
 struct leg {
 	uint64_t from_ns;
 	uint64_t to_ns;
+	uint64_t queued_ns; /* since when the thread has been in this queue */
 	uint32_t cpu;
-	bool may_find_idle; /* the thread was brought here, by a wakeup or a move */
+	bool may_find_idle; /* the thread was brought here, by a wakeup or a migration */
 };
 
-struct blame blame_empty(void)
+struct walk {
+	struct blame *blame;
+	const struct wait_event *wait;
+	const struct blame_source *source;
+	const struct logs *logs;
+	bool throttle_is_unplaced;
+	struct leg leg;
+	struct log_span switches;
+	struct log_span interrupts;
+	uint64_t left_ns; /* not yet blamed */
+	uint64_t scale;	  /* how many nanoseconds each that is looked at stands for */
+	long visited;
+	struct {
+		const struct identity *who;
+		struct holder *holder;
+	} recent[RECENT_HOLDERS];
+};
+
+static uint64_t take(struct walk *walk, uint64_t ns)
 {
-	return (struct blame){ .holders = HASH_MAP_OF(struct holder, key) };
+	ns = MIN(ns * walk->scale, walk->left_ns);
+	walk->left_ns -= ns;
+	return ns;
 }
 
-void blame_clear(struct blame *blame)
+static int blame_thread(struct walk *walk, const struct identity *who, uint64_t ns)
 {
-	hash_map_release(&blame->holders);
-	*blame = blame_empty();
-}
+	const struct blame_source *source = walk->source;
+	size_t at = who->kernel_tid % RECENT_HOLDERS;
 
-static int add_holder(struct blame *blame, struct holder_key key, uint64_t ns)
-{
-	struct holder *holder;
+	if (!ns || !walk->left_ns)
+		return 0;
+	if (walk->recent[at].who != who) {
+		bool is_own = source->is_own(source->context, &walk->wait->who, who);
 
-	if (blame->holders.count >= MAX_HOLDERS && !hash_map_find(&blame->holders, &key))
-		key.pid = 0;
-	holder = hash_map_find_or_add(&blame->holders, &key);
-	if (!holder)
+		walk->recent[at].holder = blame_holder(walk->blame, holder_key_of(who, is_own));
+		walk->recent[at].who = who;
+	}
+	if (!walk->recent[at].holder)
 		return -ENOMEM;
-	holder->ns += ns;
-	blame->ns[CAUSE_CONTENTION] += ns;
+	ns = take(walk, ns);
+	walk->recent[at].holder->ns += ns;
+	walk->blame->ns[CAUSE_CONTENTION] += ns;
 	return 0;
 }
 
-static struct holder_key holder_of(const struct slice *slice, const struct wait_event *wait,
-				   const struct histories *histories)
+static uint64_t interrupt_part(const struct walk *walk, struct interrupt_entry entry,
+			       uint64_t from_ns, uint64_t to_ns)
 {
-	struct holder_key key = { .cgroup = slice->cgroup, .pid = slice->pid };
+	uint64_t start_ns = MAX(entry.end_ns - entry.ns, from_ns),
+		 end_ns = MIN(entry.end_ns, to_ns);
+	uint64_t queued_ns = walk->wait->queued_ns;
 
-	memcpy(key.comm, slice->comm, strnlen(slice->comm, COMM_SIZE));
-	key.is_own = slice->pid == wait->pid ||
-		     (histories->selected_are_own && slice->tid_and_flags & SLICE_SELECTED);
-	return key;
+	if (end_ns <= start_ns || entry.flags & INTERRUPT_IS_OWN_WORK)
+		return 0;
+	if (entry.end_ns - entry.ns <= queued_ns &&
+	    entry.end_ns < queued_ns + WAKING_INTERRUPT_NS && walk->wait->kind == WAIT_WOKEN)
+		return 0;
+	return (end_ns - start_ns) * (entry.ns - entry.nested_ns) / entry.ns;
 }
 
-static const struct slice *slice_at(const struct histories *histories, uint32_t cpu,
-				    uint64_t number)
-{
-	return &histories->slices[(uint64_t)cpu * histories->length +
-				  (number & (histories->length - 1))];
-}
-
-/* One past the last slice in [low, high) that started before `time_ns`. */
-static uint64_t slices_before(const struct histories *histories, uint32_t cpu, uint64_t low,
-			      uint64_t high, uint64_t time_ns)
-{
-	while (low < high) {
-		uint64_t middle = low + (high - low) / 2;
-
-		if (slice_at(histories, cpu, middle)->start_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/*
- * A throttle that came and went in mid-wait cannot be placed. Only threads of the waiter's own
- * cgroup are sure to have run outside it.
- */
-static bool may_be_in_throttle(const struct slice *slice, const struct wait_event *wait)
-{
-	return wait->throttled_ns && !wait->began_throttled && !wait->ended_throttled &&
-	       (slice->tid_and_flags & SLICE_IDLE || slice->cgroup != wait->cgroup);
-}
-
-/* Walks back through the leg. What it cannot account for is left for the caller to call unknown. */
-static long blame_leg(struct blame *blame, struct leg leg, const struct wait_event *wait,
-		      const struct histories *histories)
-{
-	uint64_t written = __atomic_load_n(&histories->cpus[leg.cpu].slices, __ATOMIC_ACQUIRE);
-	/* The oldest eighth may be overwritten at any moment. */
-	uint64_t oldest = written - MIN(written, histories->length - histories->length / 8);
-	uint64_t number = slices_before(histories, leg.cpu, oldest, written, leg.to_ns);
-	long visited = 0;
-
-	for (; number > oldest && leg.to_ns > leg.from_ns; visited++) {
-		struct slice slice = *slice_at(histories, leg.cpu, --number);
-		uint64_t from_ns = MAX(slice.start_ns, leg.from_ns), ns = leg.to_ns - from_ns;
-
-		if (slice.start_ns > leg.to_ns) /* overwritten after all */
-			break;
-		leg.to_ns = from_ns;
-		ns = MIN(ns, wait->end_ns - wait->start_ns - blame_total_ns(blame));
-		if (slice.tid_and_flags & SLICE_UNKNOWN || !ns || may_be_in_throttle(&slice, wait))
-			continue;
-		/* A CPU that goes idle with the thread in its queue is not being slow to wake. */
-		if (slice.tid_and_flags & SLICE_IDLE)
-			blame->ns[CAUSE_IDLE] +=
-				leg.may_find_idle && from_ns == leg.from_ns ? ns : 0;
-		else if (add_holder(blame, holder_of(&slice, wait, histories), ns))
-			return -ENOMEM;
-	}
-	return visited;
-}
-
-/*
- * Where Linux throttles each thread as it returns to user mode, those that are queued still get the
- * CPU, and a wait can end in a throttle.
- */
-static struct leg unthrottled_part(const struct wait_event *wait, uint64_t throttled_ns)
-{
-	struct leg leg = { .from_ns = wait->start_ns, .to_ns = wait->end_ns, .cpu = wait->cpu };
-
-	if (wait->began_throttled)
-		leg.from_ns += throttled_ns;
-	else if (wait->ended_throttled)
-		leg.to_ns -= throttled_ns;
-	return leg;
-}
-
-long blame_wait(struct blame *blame, const struct wait_event *wait,
-		const struct histories *histories)
-{
-	uint64_t wait_ns = wait->end_ns - wait->start_ns,
-		 throttled_ns = MIN(wait->throttled_ns, wait_ns);
-	struct leg leg = unthrottled_part(wait, throttled_ns);
-	uint64_t free_ns = leg.from_ns;
-	long visited = 0;
-
-	blame->ns[CAUSE_THROTTLED] = throttled_ns;
-	for (unsigned int i = 0; leg.cpu < histories->cpu_count; i++) {
-		bool moved = i < wait->move_count;
-		long count;
-
-		if (moved && i == MAX_MOVES)
-			break;
-		leg.from_ns =
-			moved ? MIN(MAX(wait->moves[i].time_ns, free_ns), leg.to_ns) : free_ns;
-		leg.may_find_idle = moved || wait->kind == WAIT_WOKEN ||
-				    (throttled_ns && wait->began_throttled);
-		count = blame_leg(blame, leg, wait, histories);
-		if (count < 0)
-			return count;
-		visited += count;
-		if (!moved)
-			break;
-		leg = (struct leg){ .to_ns = leg.from_ns, .cpu = wait->moves[i].cpu };
-	}
-	blame->ns[CAUSE_UNKNOWN] = wait_ns - blame_total_ns(blame);
-	return visited;
-}
-
-int blame_add(struct blame *into, const struct blame *from, uint64_t weight_ns)
-{
-	uint64_t total_ns = blame_total_ns(from);
-	double scale = total_ns ? (double)weight_ns / total_ns : 0;
-
-	for (int cause = CAUSE_THROTTLED; cause < CAUSES; cause++)
-		into->ns[cause] += (uint64_t)(from->ns[cause] * scale);
-	for (size_t i = 0; weight_ns && i < from->holders.count; i++) {
-		const struct holder *holder = from->holders.items[i];
-
-		if (add_holder(into, holder->key, (uint64_t)(holder->ns * scale)))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-uint64_t blame_total_ns(const struct blame *blame)
+/* Returns their time. `*number` is one past the next entry to look at, and moves back. */
+static uint64_t blame_interrupts(struct walk *walk, uint64_t *number, uint64_t from_ns,
+				 uint64_t to_ns)
 {
 	uint64_t total_ns = 0;
 
-	for (int cause = 0; cause < CAUSES; cause++)
-		total_ns += blame->ns[cause];
+	for (; *number > walk->interrupts.first; --*number, walk->visited++) {
+		struct interrupt_entry entry =
+			*interrupt_at(walk->logs, walk->leg.cpu, *number - 1);
+		uint64_t ns = MIN(interrupt_part(walk, entry, from_ns, to_ns),
+				  to_ns - from_ns - total_ns);
+
+		if (entry.end_ns <= from_ns)
+			break;
+		if (!ns)
+			continue;
+		total_ns += ns;
+		ns = take(walk, ns);
+		walk->blame->ns[CAUSE_INTERRUPTS] += ns;
+		sources_add(&walk->blame->sources, entry.source, ns);
+	}
 	return total_ns;
 }
 
-uint64_t blame_own_ns(const struct blame *blame)
+/*
+ * The scheduler runs something of a lower rank, or nothing, before a real-time thread only while
+ * that is out of budget. One that had the CPU already may just be slow to give it up.
+ */
+static bool shows_no_budget(const struct walk *walk, const struct run_interval *run)
 {
-	uint64_t own_ns = 0;
+	const struct wait_event *wait = walk->wait;
+	bool began_over = wait->flags & WAIT_BEGAN_OVER_BUDGET;
 
-	for (size_t i = 0; i < blame->holders.count; i++) {
-		const struct holder *holder = blame->holders.items[i];
+	if (wait->rank >= RANK_OF_FAIR)
+		return false;
+	if (!wait->rank && began_over)
+		return true;
+	return (!run->start.kernel_tid || run->start.rank > wait->rank) &&
+	       (began_over || run->start.flags & SWITCH_BY_SERVER ||
+		(run->start.time_ns >= walk->leg.queued_ns && !(wait->flags & WAIT_IS_PARTIAL)));
+}
 
-		own_ns += holder->key.is_own ? holder->ns : 0;
+/* Leaves what it cannot account for to be called unknown. */
+static int blame_run(struct walk *walk, const struct run_interval *run, uint64_t *interrupt,
+		     uint64_t from_ns, uint64_t to_ns)
+{
+	const struct identity *who =
+		logs_identity(walk->logs, run->start.thread, run->start.kernel_tid);
+	bool is_idle = !run->start.kernel_tid;
+	uint64_t ns = to_ns - from_ns, steal_ns;
+
+	/* Only threads of the waiter's own cgroup are sure to have run outside the throttle. */
+	if (run->is_doubtful ||
+	    (walk->throttle_is_unplaced && (!who || who->cpu_cgroup != walk->wait->who.cpu_cgroup)))
+		return 0;
+	if (shows_no_budget(walk, run)) {
+		walk->blame->ns[CAUSE_BUDGET] += take(walk, ns);
+		return 0;
 	}
-	return own_ns;
+	/* A CPU that goes idle with the thread in its queue is not being slow to wake. */
+	if (is_idle && (!walk->leg.may_find_idle || run->start.time_ns > walk->leg.from_ns))
+		return 0;
+	steal_ns = !is_idle ? run_steal_in(run, ns) : ns >= STOLEN_WAKEUP_NS ? run->steal_ns : 0;
+	ns -= blame_interrupts(walk, interrupt, from_ns, to_ns);
+	steal_ns = MIN(steal_ns, ns);
+	walk->blame->ns[CAUSE_STEAL] += take(walk, steal_ns);
+	if (is_idle)
+		walk->blame->ns[CAUSE_IDLE] += take(walk, ns - steal_ns);
+	return who && who->kernel_tid != walk->wait->who.kernel_tid
+		       ? blame_thread(walk, who, ns - steal_ns)
+		       : 0;
 }
 
-enum cause blame_cause(const struct blame *blame)
+static uint64_t interrupts_before(const struct walk *walk, uint64_t time_ns)
 {
-	enum cause most = CAUSE_UNKNOWN;
-
-	for (int cause = 0; cause < CAUSES; cause++)
-		if (blame->ns[cause] > blame->ns[most])
-			most = cause;
-	return most;
+	return log_search(walk->logs, LOG_INTERRUPTS, walk->leg.cpu, walk->interrupts, time_ns);
 }
 
-static int longest_first(const void *left, const void *right)
+/* Walks back from `to_ns`. */
+static int blame_stretch(struct walk *walk, uint64_t from_ns, uint64_t to_ns)
 {
-	const struct holder *a = *(struct holder *const *)left, *b = *(struct holder *const *)right;
+	uint64_t number = runs_before(walk->logs, walk->leg.cpu, walk->switches, to_ns);
+	/* A softirq and a hard interrupt inside it may be under way at `to_ns`. */
+	uint64_t interrupt = MIN(interrupts_before(walk, to_ns) + 2, walk->interrupts.end);
 
-	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : memcmp(&a->key, &b->key, sizeof(a->key));
+	for (; number > walk->switches.first && to_ns > from_ns; walk->visited++) {
+		struct run_interval run = logs_run(walk->logs, walk->leg.cpu, walk->switches,
+						   --number, walk->wait->end_ns);
+		uint64_t start_ns = MAX(run.start.time_ns, from_ns);
+
+		if (run.start.time_ns > to_ns) /* overwritten after all */
+			break;
+		if (blame_run(walk, &run, &interrupt, start_ns, to_ns))
+			return -ENOMEM;
+		to_ns = start_ns;
+	}
+	return 0;
 }
 
-struct holder **blame_sorted(struct blame *blame)
+static uint64_t entries_in_leg(const struct walk *walk)
 {
-	if (blame->holders.count)
-		qsort(blame->holders.items, blame->holders.count, sizeof(void *), longest_first);
-	return (struct holder **)blame->holders.items;
+	const struct leg *leg = &walk->leg;
+
+	if (leg->to_ns - leg->from_ns < (uint64_t)walk->source->walk_limit * MOMENT_NS)
+		return 0;
+	return runs_before(walk->logs, leg->cpu, walk->switches, leg->to_ns) -
+	       runs_before(walk->logs, leg->cpu, walk->switches, leg->from_ns) +
+	       interrupts_before(walk, leg->to_ns) - interrupts_before(walk, leg->from_ns);
 }
 
-int blame_merge_holders(struct blame *into, const struct blame *from, enum holder_detail detail)
+static int blame_leg(struct walk *walk, struct leg leg)
 {
-	for (size_t i = 0; i < from->holders.count; i++) {
-		const struct holder *holder = from->holders.items[i];
-		struct holder_key key = { .cgroup = holder->key.cgroup };
+	uint64_t moments = walk->source->walk_limit / 4, step_ns, phase = leg.to_ns;
 
-		if (detail == BY_NAME_AND_CGROUP) {
-			key = holder->key;
-			key.pid = 0;
-		}
-		if (add_holder(into, key, holder->ns))
+	walk->leg = leg;
+	walk->switches = log_span(walk->logs, LOG_SWITCHES, leg.cpu);
+	walk->interrupts = log_span(walk->logs, LOG_INTERRUPTS, leg.cpu);
+	walk->scale = 1;
+	if (entries_in_leg(walk) <= walk->source->walk_limit)
+		return blame_stretch(walk, leg.from_ns, leg.to_ns);
+	step_ns = (leg.to_ns - leg.from_ns) / moments;
+	walk->scale = howmany(step_ns, MOMENT_NS);
+	for (uint64_t i = 0; i < moments; i++, walk->visited += 3) {
+		/* At a different place in each step, lest the moments fall in with a period. */
+		uint64_t from_ns =
+			leg.from_ns + i * step_ns + (phase >> 20) % (step_ns - MOMENT_NS);
+
+		phase = phase * UINT64_C(6364136223846793005) + 1;
+		if (blame_stretch(walk, from_ns, from_ns + MOMENT_NS))
 			return -ENOMEM;
 	}
 	return 0;
+}
+
+/* The time up to the last start of a period, if that is what ended the wait. */
+static uint64_t throttled_before_period(const struct wait_event *wait, uint64_t from_ns)
+{
+	const struct cpu_limit *limit = &wait->limit;
+	uint64_t into_ns =
+		(wait->end_ns + limit->period_ns - limit->boundary_ns % limit->period_ns) %
+		limit->period_ns;
+
+	return into_ns < limit->period_ns / 10 && into_ns < wait->end_ns - from_ns
+		       ? wait->end_ns - into_ns - from_ns
+		       : 0;
+}
+
+/*
+ * Blames the throttle, and returns the rest. Where Linux throttles each thread as it returns to
+ * user mode, those that are queued still get the CPU, and a wait can end in a throttle. A throttle
+ * that came and went in mid-wait cannot be placed.
+ */
+static struct leg blame_throttle(struct walk *walk, uint64_t from_ns)
+{
+	const struct wait_event *wait = walk->wait;
+	struct leg rest = { .from_ns = from_ns, .to_ns = wait->end_ns, .cpu = wait->cpu };
+	bool is_first = wait->flags & WAIT_BEGAN_THROTTLED,
+	     is_last = wait->flags & WAIT_ENDED_THROTTLED;
+	uint64_t ns = wait->throttled_ns;
+
+	/* Without the start of the wait, its throttled time was not counted. */
+	if (wait->flags & WAIT_IS_PARTIAL && wait->limit.cgroup && wait->limit.period_ns) {
+		ns = is_last ? walk->left_ns : throttled_before_period(wait, from_ns);
+		is_first = true;
+	}
+	ns = walk->blame->ns[CAUSE_THROTTLED] = take(walk, ns);
+	if (is_first)
+		rest.from_ns += ns;
+	else if (is_last)
+		rest.to_ns -= ns;
+	walk->throttle_is_unplaced = ns && !is_first && !is_last;
+	rest.may_find_idle =
+		(wait->kind == WAIT_WOKEN && from_ns == wait->start_ns) || (ns && is_first);
+	return rest;
+}
+
+static int blame_legs(struct walk *walk, struct leg rest)
+{
+	const struct wait_event *wait = walk->wait;
+	struct leg leg = rest;
+
+	for (unsigned int i = 0; leg.cpu < walk->logs->cpu_count && leg.to_ns > rest.from_ns; i++) {
+		bool migrated = i < wait->migration_count;
+
+		if (migrated && i == MAX_MIGRATIONS)
+			break;
+		leg.queued_ns = migrated ? wait->migrations[i].time_ns : wait->queued_ns;
+		leg.from_ns =
+			migrated ? MIN(MAX(leg.queued_ns, rest.from_ns), leg.to_ns) : rest.from_ns;
+		leg.may_find_idle =
+			rest.may_find_idle || (migrated && leg.queued_ns >= rest.from_ns);
+		if (blame_leg(walk, leg))
+			return -ENOMEM;
+		if (!migrated)
+			break;
+		leg = (struct leg){ .to_ns = leg.from_ns, .cpu = wait->migrations[i].cpu };
+	}
+	return 0;
+}
+
+static bool was_idle(const struct logs *logs, uint32_t cpu, uint64_t time_ns)
+{
+	struct log_span span = log_span(logs, LOG_SWITCHES, cpu);
+	uint64_t number = runs_before(logs, cpu, span, time_ns);
+	struct run_interval run;
+
+	/* A CPU that has logged nothing may be offline. */
+	if (number <= span.first || (!span.end && !log_span(logs, LOG_INTERRUPTS, cpu).end))
+		return false;
+	run = logs_run(logs, cpu, span, number - 1, time_ns);
+	return !run.start.kernel_tid && !run.is_doubtful;
+}
+
+static bool find_idle_cpus(struct walk *walk, uint64_t time_ns)
+{
+	uint32_t count = MIN(walk->logs->cpu_count, 64 * AFFINITY_WORDS), tried = 0;
+	bool found = false;
+
+	for (uint32_t i = 0; i < count && tried < PINNING_CPUS_TRIED; i++) {
+		uint32_t cpu = (time_ns + i) % count;
+		uint64_t bit = UINT64_C(1) << cpu % 64;
+
+		if (walk->wait->affinity[cpu / 64] & bit)
+			continue;
+		tried++;
+		if (was_idle(walk->logs, cpu, time_ns)) {
+			walk->blame->pinning.idle_cpus[cpu / 64] |= bit;
+			found = true;
+		}
+	}
+	walk->visited += tried;
+	return found;
+}
+
+static void blame_affinity(struct walk *walk, struct leg rest)
+{
+	uint64_t length_ns = rest.to_ns - rest.from_ns,
+		 queued_ns = walk->blame->ns[CAUSE_CONTENTION];
+	uint64_t moments = MIN(1 + length_ns / PINNING_MOMENT_NS, PINNING_MOMENTS);
+	struct pinning *pinning = &walk->blame->pinning;
+
+	if (queued_ns < PINNING_LEAST_NS || walk->wait->who.is_kernel_thread)
+		return;
+	for (uint64_t i = 0; i < moments; i++)
+		if (find_idle_cpus(walk, rest.from_ns + (2 * i + 1) * length_ns / (2 * moments)))
+			pinning->ns += queued_ns / moments;
+	for (uint32_t cpu = 0; pinning->ns && cpu < MIN(walk->logs->cpu_count, 64 * AFFINITY_WORDS);
+	     cpu++)
+		pinning->cpus[cpu / 64] |= walk->wait->affinity[cpu / 64] & UINT64_C(1) << cpu % 64;
+}
+
+long blame_wait(struct blame *blame, const struct wait_event *wait, uint64_t from_ns,
+		const struct blame_source *source)
+{
+	struct walk walk = {
+		blame, wait, source, source->logs, .left_ns = wait->end_ns - from_ns, .scale = 1,
+	};
+	struct leg rest = blame_throttle(&walk, from_ns);
+
+	if (!source->has_sched_ext || wait->rank < RANK_OF_FAIR) {
+		if (blame_legs(&walk, rest))
+			return -ENOMEM;
+		blame_affinity(&walk, rest);
+	}
+	blame->ns[CAUSE_UNKNOWN] = walk.left_ns;
+	return walk.visited;
 }

@@ -122,20 +122,34 @@ uint64_t table_hits(const struct table *table)
 	return hits;
 }
 
-static bool release_finished_row(void *item, void *totals)
+static int carry_run_time(struct table *next, struct row *row)
 {
-	struct row *row = item;
+	struct row *kept = table_row(next, &row->key);
 
-	if (!row->count &&
-	    row->touched_ns + RUN_TIME_KEPT_NS > ((struct table_totals *)totals)->end_ns)
-		return false;
-	return release_row(row, NULL);
+	if (!kept)
+		return -ENOMEM;
+	kept->run_ns = row->run_ns;
+	kept->touched_ns = row->touched_ns;
+	row->run_ns = 0;
+	return 0;
 }
 
-void table_next_interval(struct table *table)
+struct table *table_following(struct table *ended)
 {
-	uint64_t now_ns = table->totals.end_ns;
+	uint64_t now_ns = ended->totals.end_ns;
+	struct table *next = table_new();
 
-	hash_map_remove_if(&table->rows, release_finished_row, &table->totals);
-	table->totals = (struct table_totals){ .start_ns = now_ns, .end_ns = now_ns };
+	if (!next)
+		return NULL;
+	next->totals = (struct table_totals){ .start_ns = now_ns, .end_ns = now_ns };
+	for (size_t i = 0; i < ended->rows.count; i++) {
+		struct row *row = ended->rows.items[i];
+
+		if (!row->count && row->touched_ns + RUN_TIME_KEPT_NS > now_ns &&
+		    carry_run_time(next, row)) {
+			table_free(next);
+			return NULL;
+		}
+	}
+	return next;
 }

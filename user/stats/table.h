@@ -59,7 +59,7 @@ struct row **table_rows(struct table *table, size_t *count);
 uint64_t table_hits(const struct table *table);
 
 /*
- * Starts the next interval where this one ended. A row that only ran keeps its run time for the
- * interval in which its next wait ends, unless it has been quiet for ten seconds.
+ * A new table, which starts where `ended` ends; NULL without memory. A row that only ran gives its
+ * run time to the interval in which its next wait ends, unless it has been quiet for ten seconds.
  */
-void table_next_interval(struct table *table);
+struct table *table_following(struct table *ended);

@@ -28,8 +28,8 @@ static int prepare_heatmap(struct session_opts *session, struct watch_opts *opts
 
 static int draw_line(struct watcher *watcher, struct heatmap *map, struct error *err)
 {
-	if (heatmap_print(session_output(watcher->session), map,
-			  collector_table(watcher->collector), clock_ns(CLOCK_REALTIME)))
+	if (heatmap_print(session_output(watcher->session), map, watcher->interval->table,
+			  clock_ns(CLOCK_REALTIME)))
 		return error_no_memory(err);
 	return watcher_end_report(watcher, err);
 }
@@ -78,6 +78,7 @@ static int run(int argc, char **argv, struct error *err)
 	    session_new(&session_opts, &session, err))
 		return -EINVAL;
 	collector_opts = watch_collector_opts(&opts, session_opts.json);
+	collector_opts.with_open_waits = !heatmap;
 	result = watcher_open(&watcher, session, &collector_opts, err);
 	if (!result)
 		result = watch(&watcher, &opts, heatmap, err);

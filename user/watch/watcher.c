@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/array.h"
+#include "watch/open_waits.h"
 
 enum {
 	TERMINAL_ROWS = 20
@@ -15,30 +16,43 @@ int watcher_open(struct watcher *watcher, struct session *session,
 
 	*watcher = (struct watcher){ .session = session, .row_count = opts->row_count };
 	result = collector_new(opts, session_selector(session), &watcher->collector, err);
+	if (!result && opts->causes)
+		result = session_watch(session, causes_fd(collector_causes(watcher->collector)),
+				       err);
 	return result ? result : session_watch(session, collector_fd(watcher->collector), err);
 }
 
 void watcher_close(struct watcher *watcher)
 {
+	interval_free(watcher->interval);
+	watcher->interval = NULL;
 	collector_free(watcher->collector);
 	watcher->collector = NULL;
+}
+
+static int take_interval(struct watcher *watcher, bool is_last, struct error *err)
+{
+	interval_free(watcher->interval);
+	watcher->interval = NULL;
+	return collector_take_interval(watcher->collector, is_last, &watcher->interval, err);
 }
 
 int watcher_wait(struct watcher *watcher, uint64_t deadline_ns, struct error *err)
 {
 	for (;;) {
-		uint64_t tending_ns = collector_deadline(watcher->collector);
-		int event = session_wait(watcher->session, MIN(deadline_ns, tending_ns), err);
+		uint64_t poll_ns = collector_deadline(watcher->collector);
+		int event = session_wait(watcher->session, MIN(deadline_ns, poll_ns), err);
 		int result;
 
 		if (event < 0)
 			return event;
 		result = event == SESSION_REPORT || event == SESSION_END
-				 ? collector_drain(watcher->collector, err)
-				 : collector_tend(watcher->collector, err);
+				 ? take_interval(watcher, event == SESSION_END, err)
+				 : collector_poll(watcher->collector, err);
 		if (result)
 			return result;
-		if (event != SESSION_TIMEOUT || deadline_ns <= tending_ns)
+		if (event != SESSION_TIMEOUT || deadline_ns <= poll_ns ||
+		    collector_causes(watcher->collector))
 			return event;
 	}
 }
@@ -58,7 +72,7 @@ static void explain_drops(struct watcher *watcher)
 
 int watcher_end_report(struct watcher *watcher, struct error *err)
 {
-	struct table *table = collector_table(watcher->collector);
+	struct table *table = watcher->interval->table;
 	bool first_drop = !watcher->dropped && table_totals(table)->dropped;
 	int result = session_flush(watcher->session, err);
 
@@ -66,20 +80,22 @@ int watcher_end_report(struct watcher *watcher, struct error *err)
 	watcher->dropped += table_totals(table)->dropped;
 	if (first_drop)
 		explain_drops(watcher);
-	table_next_interval(table);
+	interval_free(watcher->interval);
+	watcher->interval = NULL;
 	return result;
 }
 
 int watcher_report(struct watcher *watcher, const struct waits_style *style,
 		   const struct report_extra *extra, struct error *err)
 {
-	struct table *table = collector_table(watcher->collector);
+	struct table *table = watcher->interval->table;
 	FILE *out = session_output(watcher->session);
 	uint64_t realtime_ns = realtime_at(table_totals(table)->end_ns);
 
 	if (session_options(watcher->session)->json) {
 		struct json json = waits_begin_json(out, table, style, realtime_ns);
 
+		open_waits_json(&json, watcher->interval);
 		if (extra)
 			extra->json(&json, extra->context);
 		json_end_line(&json);
@@ -91,6 +107,7 @@ int watcher_report(struct watcher *watcher, const struct waits_style *style,
 		if (watcher->reports)
 			fputc('\n', out);
 		waits_print(out, table, &fitted, realtime_ns);
+		open_waits_print(out, watcher->interval);
 		if (extra)
 			extra->print(out, extra->context);
 	}

@@ -8,6 +8,7 @@
 struct watcher {
 	struct session *session;
 	struct collector *collector;
+	struct interval *interval; /* from a report time until watcher_end_report(); else NULL */
 	uint32_t row_count;
 	uint64_t reports;
 	uint64_t dropped;   /* in all reports so far */
@@ -20,12 +21,12 @@ int watcher_open(struct watcher *watcher, struct session *session,
 void watcher_close(struct watcher *watcher);
 
 /*
- * session_wait(), tending the collector meanwhile. At SESSION_REPORT and SESSION_END the
- * collector's table has been drained: print it, then call watcher_end_report().
+ * session_wait(), polling the collector meanwhile. With causes it returns after each poll. At
+ * SESSION_REPORT and SESSION_END there is an interval: print it, then call watcher_end_report().
  */
 int watcher_wait(struct watcher *watcher, uint64_t deadline_ns, struct error *err);
 
-/* Flushes the report and starts the next interval. Says so when waits are first dropped. */
+/* Flushes the report and frees its interval. Says so when waits are first dropped. */
 int watcher_end_report(struct watcher *watcher, struct error *err);
 
 /* What a command adds below the table, or to the JSON line. */

@@ -1,15 +1,22 @@
-/* wakelat why: is this program held up by the scheduler, and by whom. */
+/* wakelat why: what holds this program up, and who is to blame. */
 #include "why/run.h"
 #include "why/since.h"
 
 extern const struct command why_command;
 
+static const struct option_spec stack_options[] = {
+	{ "stacks", 0, NULL, "show where blocked threads and culprits were", option_flag,
+	  offsetof(struct why_opts, with_stacks) },
+	{ 0 },
+};
+
 static int run(int argc, char **argv, struct error *err)
 {
-	struct inquiry_opts opts = inquiry_defaults();
+	struct why_opts opts = why_defaults();
 	struct since_opts since = { 0 };
 	const struct option_group groups[] = { SESSION_OPTION_GROUPS(&opts.session),
-					       { inquiry_options, &opts },
+					       { why_options, &opts },
+					       { stack_options, &opts },
 					       { since_options, &since },
 					       { 0 } };
 	struct arguments args;
@@ -18,20 +25,23 @@ static int run(int argc, char **argv, struct error *err)
 		return -EINVAL;
 	if (since_is_asked(&since))
 		return since_run(&since, &opts.session, &args, err);
-	if (session_options_finish(&opts.session, &args, 0, err))
+	if (session_options_finish(&opts.session, &args, take_target(&opts.session, &args), err))
 		return -EINVAL;
-	return inquiry_run(&opts, err);
+	return why_run(&opts, err);
 }
 
 const struct command why_command = {
 	.name = "why",
-	.summary = "is this program held up by the scheduler, and by whom",
-	.usage = "[OPTIONS] [INTERVAL [COUNT]] [-- CMD ARGS]",
-	.description = "Says how much of its time a program spends waiting for a CPU, why, and who "
-		       "held the\n"
-		       "CPU meanwhile. Without an interval it answers when it ends.\n",
-	.examples = "  wakelat why -p \"$(pidof redis-server)\" -d 10\n"
-		    "  wakelat why -c /system.slice/nginx.service -i 1m --json\n"
+	.summary = "what holds this program up, and who is to blame",
+	.usage = "[OPTIONS] [TARGET] [INTERVAL [COUNT]] [-- CMD ARGS]",
+	.description =
+		"Accounts for a program's time: running, waiting for a CPU, and blocked. It ends\n"
+		"with findings, costliest first. TARGET names a unit, pod, container or process.\n"
+		"Without an interval it answers when it ends.\n",
+	.examples = "  wakelat why redis-server -d 10\n"
+		    "  wakelat why -d 10                      each workload that has findings\n"
+		    "  wakelat why --unit nginx -i 1m --json\n"
+		    "  wakelat why --since 10m postgresql     from the history that serve keeps\n"
 		    "  wakelat why -- make -j8\n",
 	.run = run,
 };

@@ -1,266 +1,305 @@
 #include "why/print.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
-#include "base/array.h"
 #include "base/units.h"
 #include "symbols/frames.h"
-#include "watch/waits.h"
+#include "why/culprits.h"
+#include "why/sentences.h"
+#include "why/stacks.h"
 
 enum {
-	WAIT_VERSION = 1,
-	WHY_VERSION = 1,
-	HOLDERS_IN_A_LINE = 3,
-	HOLDERS_ON_A_SCREEN = 5,
+	CULPRITS_ON_A_SCREEN = 4,
+	WORKLOADS_ON_A_SCREEN = 10,
+	FRAMES_ON_A_SCREEN = 24,
+	DETAIL_COLUMN = 19,
+	FINDING_COLUMN = 5,
 };
 
-static const char *path_of(const struct cgroup_namer *cgroups, const struct holder *holder)
+static int break_line(FILE *out, int indent)
 {
-	return cgroups->name(cgroups->context, holder->key.cgroup);
+	fprintf(out, "\n%*s", indent, "");
+	return indent;
 }
 
-void long_wait_print_heading(FILE *out, bool previous)
+void print_wrapped(FILE *out, const char *text, int at, int indent, int columns)
 {
-	fprintf(out, "%-12s %-16s %7s %9s ", "TIME", "COMM", "TID", "LAT(us)");
-	if (previous)
-		fprintf(out, "%-16s %8s ", "PREV COMM", "PREV TID");
-	fprintf(out, "%3s %-10s %-24s %s\n", "CPU", "CAUSE", "WAKER", "BEHIND");
-}
+	for (bool is_first = true; *text; is_first = false) {
+		size_t length = strcspn(text, " ");
+		int width = text_columns(text, length);
 
-void long_wait_print(FILE *out, const struct long_wait *wait, bool previous)
-{
-	const struct wait_event *event = wait->event;
-	struct holder **holders = blame_sorted(wait->blame);
-	size_t count = wait->blame->holders.count;
+		if (!is_first && at + 1 + width > columns && indent + width <= columns)
+			at = break_line(out, indent);
+		else if (!is_first)
+			at = at < columns ? at + fprintf(out, " ") : break_line(out, indent);
+		while (length) {
+			char piece[TEXT_PIECE_SIZE];
+			size_t used = text_next_piece(piece, text, length);
 
-	time_of_day_print(out, wait->realtime_ns, true);
-	fputc(' ', out);
-	text_print(out, event->comm, COMM_SIZE, COMM_SIZE);
-	fprintf(out, " %7u %9" PRIu64 " ", event->tid,
-		(uint64_t)(event->end_ns - event->start_ns) / NS_PER_US);
-	if (previous) {
-		text_print(out, event->previous_comm, COMM_SIZE, COMM_SIZE);
-		fprintf(out, " %8u ", event->previous_tid);
-	}
-	fprintf(out, "%3u %-10s ", event->cpu, cause_names[blame_cause(wait->blame)]);
-	if (event->kind == WAIT_PREEMPTED)
-		fprintf(out, "%-24s", "<preempted>");
-	else
-		waker_print(out, &event->waker, 24);
-	for (size_t i = 0; i < MIN(count, HOLDERS_IN_A_LINE); i++) {
-		fputs(i ? ", " : " ", out);
-		text_print(out, holders[i]->key.comm, COMM_SIZE, 0);
-		fprintf(out, "[%u] %s", holders[i]->key.pid, format_duration(holders[i]->ns).text);
-	}
-	if (count > HOLDERS_IN_A_LINE)
-		fprintf(out, ", %zu more", count - HOLDERS_IN_A_LINE);
-	fputs(count ? "\n" : " -\n", out);
-	if (wait->stack)
-		frames_print(out, wait->stack, 8);
-}
-
-static void blame_json(struct json *json, struct blame *blame, const struct cgroup_namer *cgroups)
-{
-	struct holder **holders = blame_sorted(blame);
-
-	json_begin_object(json, "cause_ns");
-	for (int cause = 0; cause < CAUSES; cause++)
-		json_uint(json, cause_names[cause], blame->ns[cause]);
-	json_end_object(json);
-	json_begin_array(json, "behind");
-	for (size_t i = 0; i < blame->holders.count; i++) {
-		json_begin_object(json, NULL);
-		json_name(json, "comm", holders[i]->key.comm, COMM_SIZE);
-		json_uint(json, "pid", holders[i]->key.pid);
-		json_string(json, "cgroup", path_of(cgroups, holders[i]));
-		json_uint(json, "ns", holders[i]->ns);
-		json_bool(json, "own", holders[i]->key.is_own);
-		json_end_object(json);
-	}
-	json_end_array(json);
-}
-
-void long_wait_json(FILE *out, const struct long_wait *wait, const struct cgroup_namer *cgroups)
-{
-	struct json json = json_begin_line(out, "wait", WAIT_VERSION);
-	const struct wait_event *event = wait->event;
-
-	json_time(&json, "time", wait->realtime_ns);
-	json_name(&json, "comm", event->comm, COMM_SIZE);
-	json_uint(&json, "pid", event->pid);
-	json_uint(&json, "tid", event->tid);
-	json_uint(&json, "cpu", event->cpu);
-	json_string(&json, "kind", kind_names[event->kind]);
-	json_uint(&json, "wait_ns", event->end_ns - event->start_ns);
-	json_uint(&json, "end_ns", event->end_ns);
-	waker_json(&json, &event->waker);
-	json_string(&json, "cause", cause_names[blame_cause(wait->blame)]);
-	blame_json(&json, wait->blame, cgroups);
-	json_begin_object(&json, "previous");
-	json_name(&json, "comm", event->previous_comm, COMM_SIZE);
-	json_uint(&json, "tid", event->previous_tid);
-	json_end_object(&json);
-	if (wait->stack)
-		frames_json(&json, "stack", wait->stack);
-	json_end_line(&json);
-}
-
-static double percent_of(uint64_t ns, const struct blame *blame)
-{
-	return ns ? 100.0 * ns / blame_total_ns(blame) : 0;
-}
-
-/* Names the process, or says how many share the merged holder's name and cgroup. */
-static void print_pids(FILE *out, const struct holder *merged, const struct blame *blame)
-{
-	uint32_t count = 0, pid = 0;
-
-	for (size_t i = 0; i < blame->holders.count; i++) {
-		const struct holder *holder = blame->holders.items[i];
-		struct holder_key key = holder->key;
-
-		key.pid = 0;
-		if (!memcmp(&key, &merged->key, sizeof(key))) {
-			count++;
-			pid = holder->key.pid;
+			if (at + text_columns(text, used) > columns)
+				at = break_line(out, indent);
+			at += text_columns(text, used);
+			fputs(piece, out);
+			text += used;
+			length -= used;
 		}
+		text += *text == ' ';
 	}
-	fprintf(out, count > 1 ? "  (%u processes%s)" : "  (pid %u%s)", count > 1 ? count : pid,
-		merged->key.is_own ? ", its own" : "");
+	fputc('\n', out);
 }
 
-static int print_holders(FILE *out, const struct blame *blame, enum holder_detail detail,
-			 const struct cgroup_namer *cgroups)
+static double percent(uint64_t ns, uint64_t whole_ns)
 {
-	struct blame merged = blame_empty();
-	int result = blame_merge_holders(&merged, blame, detail);
-	struct holder **holders = blame_sorted(&merged);
+	return whole_ns ? 100.0 * ns / whole_ns : 0;
+}
 
-	for (size_t i = 0; !result && i < MIN(merged.holders.count, HOLDERS_ON_A_SCREEN); i++) {
-		double percent = percent_of(holders[i]->ns, blame);
+static void print_share(FILE *out, const char *label, uint64_t ns, uint64_t whole_ns)
+{
+	double share = percent(ns, whole_ns);
 
-		if (percent < 0.5)
+	if (ns && share < 0.5)
+		fprintf(out, "  %-11s <1%%", label);
+	else
+		fprintf(out, "  %-11s%3.0f%%", label, share);
+}
+
+/* The figure that matters comes first. */
+static void print_wait_figures(FILE *out, const struct summary *summary)
+{
+	const struct row *waits = &summary->waits;
+	uint64_t max_ns = waits->max_ns, p99_ns = row_percentile(waits, 990);
+
+	if (summary->stalls)
+		max_ns = MAX(max_ns,
+			     summary->stalls->longest.end_ns - summary->stalls->longest.start_ns);
+	fputs("  for a CPU", out);
+	if (summary->starved.threads)
+		fprintf(out, "; %s and not over", format_duration(summary->starved.most_ns).text);
+	if (waits->count && max_ns >= DEFAULT_STALL_NS)
+		fprintf(out, "; max %s, p99 %s", format_duration(max_ns).text,
+			format_duration(p99_ns).text);
+	else if (waits->count)
+		fprintf(out, "; p99 %s, max %s", format_duration(p99_ns).text,
+			format_duration(max_ns).text);
+	fputc('\n', out);
+}
+
+/* The parts of a hundredth or more, longest first. */
+static void print_parts(FILE *out, const char *const *names, const uint64_t *ns, int count,
+			uint64_t whole_ns)
+{
+	int at = DETAIL_COLUMN - 2;
+
+	for (unsigned int done = 0;;) {
+		int most = -1;
+
+		for (int i = 0; i < count; i++)
+			if (!(done >> i & 1) && (most < 0 || ns[i] > ns[most]))
+				most = i;
+		if (most < 0 || percent(ns[most], whole_ns) < 0.5 ||
+		    at + (int)strlen(names[most]) + 8 > TEXT_COLUMNS)
 			break;
-		fprintf(out, "  %-11s %3.0f%%  ",
-			i		      ? ""
-			: detail == BY_CGROUP ? "by cgroup"
-					      : "behind",
-			percent);
-		if (detail == BY_NAME_AND_CGROUP)
-			text_print(out, holders[i]->key.comm, COMM_SIZE, COMM_SIZE);
-		text_print(out, path_of(cgroups, holders[i]), WHOLE_STRING, 0);
-		if (detail == BY_NAME_AND_CGROUP)
-			print_pids(out, holders[i], blame);
-		fputc('\n', out);
+		at += fprintf(out, "%s%s %.0f%%", done ? "   " : "  ", names[most],
+			      percent(ns[most], whole_ns));
+		done |= 1U << most;
 	}
-	blame_clear(&merged);
-	return result;
+	fputc('\n', out);
 }
 
-static const char *advice(enum verdict verdict, const struct answer *answer)
+static void print_times(FILE *out, const struct summary *summary)
 {
-	switch (verdict) {
-	case VERDICT_NO_WAITS:
-		return "The scheduler is not the problem: no wait ended in this time.";
-	case VERDICT_FINE:
-		return row_wait_percent(answer->waits) < 5
-			       ? "The scheduler is not the problem."
-			       : "The scheduler is not the problem: the waits are the usual cost "
-				 "of waking an idle CPU.";
-	case VERDICT_NEIGHBOURS:
-		return "Other programs hold its CPUs: move or limit them, or raise its priority.";
-	case VERDICT_OWN_THREADS:
-		return "It is behind its own threads: run fewer of them, or give it more CPUs.";
-	case VERDICT_THROTTLED:
-		return "Its cgroup is over its CPU quota: raise the quota, or run fewer threads.";
-	case VERDICT_IDLE:
-		return "Its CPUs are slow to leave idle: limit their sleep states, or look at the "
-		       "hypervisor.";
-	default:
-		return "It waits, but the cause could not be seen for most of that time.";
+	static const char *const blocks[ACTIVITIES - FIRST_BLOCKED] = {
+		"socket or poll", "lock", "timer", "disk", "memory", "stopped", "other",
+	};
+	const uint64_t *ns = summary->ns;
+	uint64_t blocked_ns = summary_blocked_ns(summary);
+	uint64_t whole_ns = ns[ACTIVITY_RUNNING] + ns[ACTIVITY_WAITING] + blocked_ns;
+
+	print_share(out, "running", ns[ACTIVITY_RUNNING], whole_ns);
+	fputc('\n', out);
+	print_share(out, "waiting", ns[ACTIVITY_WAITING], whole_ns);
+	print_wait_figures(out, summary);
+	print_share(out, "blocked", blocked_ns, whole_ns);
+	print_parts(out, blocks, ns + FIRST_BLOCKED, ARRAY_SIZE(blocks), whole_ns);
+}
+
+static void print_culprit(FILE *out, const struct culprit *culprit, struct workloads *workloads)
+{
+	const char *place = holder_place(&culprit->key, workloads);
+	char who[48], fitted[FITTED_SIZE(TEXT_COLUMNS)];
+	int room = TEXT_COLUMNS - DETAIL_COLUMN - COMM_SIZE - 1;
+
+	room -= snprintf(who, sizeof(who),
+			 culprit->processes > 1 ? "(%u processes%s)" : "(pid %u%s)",
+			 culprit->processes > 1 ? culprit->processes : culprit->key.pid,
+			 culprit->key.is_own ? ", its own" : "");
+	fprintf(out, "  %s ",
+		text_fit(fitted, sizeof(fitted), culprit->key.comm, COMM_SIZE, COMM_SIZE - 1));
+	if (place)
+		fprintf(out, "%s  ",
+			text_fit(fitted, sizeof(fitted), place, WHOLE_STRING,
+				 MIN(text_columns(place, WHOLE_STRING), room - 2)));
+	fprintf(out, "%s\n", who);
+}
+
+/* As shares of the time spent waiting. */
+static int print_causes(FILE *out, const struct report *report)
+{
+	const struct blame *blame = &report->summary.blame;
+	struct culprit culprits[CULPRITS_ON_A_SCREEN];
+	int count = culprits_of(blame, culprits, ARRAY_SIZE(culprits));
+	uint64_t whole_ns = blame_total_ns(blame);
+
+	fprintf(out, "Waiting\n  %-15s", "by cause");
+	print_parts(out, cause_names, blame->ns, CAUSES, whole_ns);
+	for (int i = 0; i < count && percent(culprits[i].ns, whole_ns) >= 5; i++) {
+		print_share(out, i ? "" : "behind", culprits[i].ns, whole_ns);
+		print_culprit(out, &culprits[i], report->reports->opts.workloads);
 	}
+	return MIN(count, 0);
 }
 
-static void print_losses(FILE *out, const struct answer *answer)
+static void print_stack(FILE *out, const struct report *report, const struct finding *finding,
+			bool of_culprit)
 {
-	if (answer->lost_waits)
-		fprintf(out,
-			"  lost         %" PRIu64
-			" long waits that came faster than they were printed\n",
-			answer->lost_waits);
-	if (answer->totals->dropped)
-		fprintf(out, "  dropped      %" PRIu64 " waits that had no room for a row\n",
-			answer->totals->dropped);
-	if (answer->totals->discarded)
-		fprintf(out, "  discarded    %" PRIu64 " waits whose start or end was not seen\n",
-			answer->totals->discarded);
+	struct named_stack stack;
+
+	if (!finding_stack(report->reports->opts.stacks, finding, &report->summary, of_culprit,
+			   &stack))
+		return;
+	fprintf(out, "%*s%s\n", FINDING_COLUMN, "",
+		!of_culprit	    ? "Where it was blocked:"
+		: finding->blockage ? "Where the other thread woke it:"
+				    : "Where that thread was running, at one moment:");
+	stack.is_cut |= stack.depth > FRAMES_ON_A_SCREEN;
+	stack.depth = MIN(stack.depth, FRAMES_ON_A_SCREEN);
+	frames_print(out, &stack, FINDING_COLUMN + 2);
 }
 
-int answer_print(FILE *out, const struct answer *answer, const struct cgroup_namer *cgroups)
+static int print_findings(FILE *out, const struct report *report)
 {
-	const struct row *waits = answer->waits;
-	const struct blame *blame = answer->blame;
-	double percent = row_wait_percent(waits);
+	for (size_t i = 0; i < report->findings.count; i++) {
+		const struct finding *finding = &report->findings.items[i];
+		char *text = finding_text(report, finding);
 
-	text_print(out, answer->subject, WHOLE_STRING, 0);
-	if (waits->count) {
-		fprintf(out, " waited for a CPU %.*f%% of the time that it wanted one; p99 %s\n",
-			percent < 10, percent, format_duration(row_percentile(waits, 990)).text);
-		fprintf(out, "  cause     ");
-		for (int cause = 0; cause < CAUSES; cause++)
-			if (cause != CAUSE_UNKNOWN || percent_of(blame->ns[cause], blame) >= 0.5)
-				fprintf(out, "   %s %.0f%%", cause_names[cause],
-					percent_of(blame->ns[cause], blame));
-		fputc('\n', out);
-		if (print_holders(out, blame, BY_NAME_AND_CGROUP, cgroups) ||
-		    print_holders(out, blame, BY_CGROUP, cgroups))
+		if (!text)
 			return -ENOMEM;
-		fprintf(out, "  waits        %" PRIu64 ", %s in all; p50 %s, max %s\n",
-			waits->count, format_duration(waits->sum_ns).text,
-			format_duration(row_percentile(waits, 500)).text,
-			format_duration(waits->max_ns).text);
-	} else {
-		fputs(" did not wait for a CPU\n", out);
+		print_wrapped(out, text, fprintf(out, "%3zu. ", i + 1), FINDING_COLUMN,
+			      TEXT_COLUMNS);
+		free(text);
+		print_stack(out, report, finding, false);
+		print_stack(out, report, finding, true);
 	}
-	print_losses(out, answer);
-	fprintf(out, "%s\n", advice(verdict_of(waits, blame), answer));
 	return 0;
 }
 
-int answer_json(FILE *out, const struct answer *answer, const struct cgroup_namer *cgroups)
+static int print_workloads(FILE *out, const struct reports *workloads)
 {
-	struct blame merged = blame_empty();
-	struct holder **holders;
-	struct json json;
+	size_t count = 0;
 
-	if (blame_merge_holders(&merged, answer->blame, BY_CGROUP)) {
-		blame_clear(&merged);
+	while (count < workloads->count && workloads->items[count]->findings.count)
+		count++;
+	for (size_t i = 0; i < MIN(count, WORKLOADS_ON_A_SCREEN); i++) {
+		fputc('\n', out);
+		print_wrapped(out, workloads->items[i]->subject, 0, 2, TEXT_COLUMNS);
+		if (print_findings(out, workloads->items[i]))
+			return -ENOMEM;
+	}
+	if (count > WORKLOADS_ON_A_SCREEN)
+		fprintf(out,
+			"\n%zu more workloads have findings; --keys workload prints them all.\n",
+			count - WORKLOADS_ON_A_SCREEN);
+	return 0;
+}
+
+void reports_print_caveats(FILE *out, const struct reports *reports)
+{
+	const struct interval *interval = reports->interval;
+	const struct table_totals *totals = table_totals(interval->table);
+	const struct {
+		const char *label;
+		uint64_t count;
+		const char *what;
+	} losses[] = {
+		{ "lost", interval->lost_waits,
+		  "long waits that came faster than they were printed" },
+		{ "lost", interval->lost_records,
+		  "records of threads' births, ends and long blocks" },
+		{ "dropped", totals->dropped, "waits that had no room for a row" },
+		{ "discarded", totals->discarded, "waits whose start or end was not seen" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(losses); i++)
+		if (losses[i].count)
+			fprintf(out, "  %-12s %" PRIu64 " %s\n", losses[i].label, losses[i].count,
+				losses[i].what);
+	if (interval->caveats & CAVEAT_SCHED_EXT)
+		fputs("  not known    whom ordinary threads wait behind, as sched_ext schedules "
+		      "them\n",
+		      out);
+	if (interval->caveats & CAVEAT_CORE_SCHEDULING)
+		fputs("  not known    when core scheduling keeps a CPU idle for its sibling\n",
+		      out);
+}
+
+static bool blames_scheduler(const struct finding *finding)
+{
+	return finding->kind < FINDING_DISK ||
+	       (finding->blockage &&
+		blockage_root(finding->blockage)->activity == ACTIVITY_WAITING);
+}
+
+/* Never of threads that were not measured. */
+static void print_all_clear(FILE *out, const struct report *report)
+{
+	const struct reports *reports = report->reports;
+	bool is_whole =
+		!table_totals(reports->interval->table)->dropped && !reports->opts.omissions;
+
+	for (size_t i = 0; i < report->findings.count; i++)
+		if (blames_scheduler(&report->findings.items[i]))
+			return;
+	fputs(is_whole ? "The scheduler is not the problem"
+		       : "The scheduler is not the problem of what was measured",
+	      out);
+	fputs(report->findings.count ? ".\n" : ", and no other hold-up was seen.\n", out);
+}
+
+static void print_heading(FILE *out, const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+	char heading[PATH_MAX + 64];
+
+	snprintf(heading, sizeof(heading), "%.*s: %u thread%s over %s", PATH_MAX, report->subject,
+		 summary->threads, summary->threads == 1 ? "" : "s",
+		 format_duration(summary->span_ns).text);
+	print_wrapped(out, heading, 0, 2, TEXT_COLUMNS);
+	if (summary->threads)
+		print_times(out, summary);
+	if (!report->reports->opts.keys.count)
+		reports_print_caveats(out, report->reports);
+}
+
+int report_print(FILE *out, const struct report *report, const struct reports *workloads)
+{
+	const char *omissions = report->reports->opts.omissions;
+	bool is_no_match = findings_find(&report->findings, FINDING_NO_MATCH);
+
+	print_heading(out, report);
+	if (omissions && !is_no_match && !report->reports->opts.keys.count)
+		print_wrapped(out, omissions, fprintf(out, "  left out     "), 15, TEXT_COLUMNS);
+	if (workloads && workloads->items[0]->findings.count)
+		return print_workloads(out, workloads);
+	if (workloads) {
+		fputs("No workload has a finding.\n", out);
+		return 0;
+	}
+	if (!is_no_match && findings_of_scheduler(&report->findings) && print_causes(out, report))
 		return -ENOMEM;
-	}
-	json = json_begin_line(out, "why", WHY_VERSION);
-	json_uint(&json, "start_ns", answer->totals->start_ns);
-	json_uint(&json, "end_ns", answer->totals->end_ns);
-	json_time(&json, "time", answer->realtime_ns);
-	json_string(&json, "subject", answer->subject);
-	json_string(&json, "verdict", verdict_names[verdict_of(answer->waits, answer->blame)]);
-	json_double(&json, "wait_percent", row_wait_percent(answer->waits));
-	figures_json(&json, answer->waits);
-	json_uint(&json, "dropped", answer->totals->dropped);
-	json_uint(&json, "discarded", answer->totals->discarded);
-	json_uint(&json, "lost", answer->lost_waits);
-	blame_json(&json, answer->blame, cgroups);
-	json_begin_array(&json, "cgroups");
-	holders = blame_sorted(&merged);
-	for (size_t i = 0; i < merged.holders.count; i++) {
-		json_begin_object(&json, NULL);
-		json_string(&json, "cgroup", path_of(cgroups, holders[i]));
-		json_uint(&json, "ns", holders[i]->ns);
-		json_end_object(&json);
-	}
-	json_end_array(&json);
-	json_end_line(&json);
-	blame_clear(&merged);
+	if (report->findings.count)
+		fputs("Findings\n", out);
+	if (print_findings(out, report))
+		return -ENOMEM;
+	print_all_clear(out, report);
 	return 0;
 }

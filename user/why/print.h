@@ -1,37 +1,25 @@
-/* Single waits with their causes, and the summary of who held a program up. */
+/* The answer of `why`, as text and as a JSON line. All return 0 or -ENOMEM. */
 #pragma once
 
 #include "base/json.h"
-#include "stats/verdict.h"
-#include "symbols/stacks.h"
+#include "why/reports.h"
 
-/* Gives a cgroup's path, which holds until the next call. */
-struct cgroup_namer {
-	const char *(*name)(void *context, uint64_t id);
-	void *context;
+enum {
+	TEXT_COLUMNS = 80
 };
 
-struct long_wait {
-	const struct wait_event *event;
-	struct blame *blame;
-	const struct named_stack *stack; /* may be NULL */
-	uint64_t realtime_ns;		 /* of its end */
-};
+/*
+ * `workloads` may be NULL. For the whole machine it is the same interval by workload, whose
+ * findings then stand in for the report's own.
+ */
+int report_print(FILE *out, const struct report *report, const struct reports *workloads);
 
-/* `previous` adds runqslower's two columns for the thread that ran last. */
-void long_wait_print_heading(FILE *out, bool previous);
-void long_wait_print(FILE *out, const struct long_wait *wait, bool previous);
-void long_wait_json(FILE *out, const struct long_wait *wait, const struct cgroup_namer *cgroups);
+/* Leaves the line open for more members, also after a failure: end it with json_end_line(). */
+int report_begin_json(FILE *out, const struct report *report, const struct reports *workloads,
+		      struct json *json);
 
-struct answer {
-	const char *subject; /* "redis-server (1617)" */
-	const struct row *waits;
-	struct blame *blame;
-	const struct table_totals *totals;
-	uint64_t lost_waits;
-	uint64_t realtime_ns;
-};
+/* What was lost or could not be known, a line each. */
+void reports_print_caveats(FILE *out, const struct reports *reports);
 
-/* Both return 0 or -ENOMEM. */
-int answer_print(FILE *out, const struct answer *answer, const struct cgroup_namer *cgroups);
-int answer_json(FILE *out, const struct answer *answer, const struct cgroup_namer *cgroups);
+/* Escapes the text, and breaks it at spaces. It starts in column `at`, and goes on at `indent`. */
+void print_wrapped(FILE *out, const char *text, int at, int indent, int columns);

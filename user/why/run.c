@@ -1,204 +1,187 @@
 #include "why/run.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "base/array.h"
-#include "base/files.h"
+#include "probe/describe.h"
+#include "probe/no_match.h"
 #include "watch/watcher.h"
-#include "sys/cgroup_names.h"
-#include "probe/diagnose_probes.h"
 #include "why/print.h"
+#include "why/stacks.h"
+#include "why/waits.h"
 
-struct inquiry {
-	const struct inquiry_opts *opts;
+struct run {
+	const struct why_opts *opts;
 	struct session *session;
 	struct watcher watcher;
-	struct cgroup_namer cgroups;
-	struct kernel_symbols *kernel; /* with stacks, like user */
-	struct user_symbols *user;
+	struct workloads *workloads;
+	struct stack_store *stacks; /* may be NULL */
 	uint64_t lost_waits;
-	size_t named_holders; /* of the summary */
+	bool is_whole_machine;
 	char subject[PATH_MAX];
 };
 
-struct inquiry_opts inquiry_defaults(void)
+struct why_opts why_defaults(void)
 {
-	return (struct inquiry_opts){ .min_ns = NO_LONG_WAITS, .row_count = DEFAULT_ROW_COUNT };
+	return (struct why_opts){
+		.session.explains_no_match = true,
+		.min_ns = NO_LONG_WAITS,
+		.row_count = DEFAULT_ROW_COUNT,
+	};
 }
 
-const struct option_spec inquiry_options[] = {
-	{ "from", 0, "wakeup|waking", "where a woken wait starts (default wakeup)", option_from,
-	  offsetof(struct inquiry_opts, from_waking) },
-	{ "size", 0, "N", "threads that the kernel holds at once (default 16384)", option_size,
-	  offsetof(struct inquiry_opts, row_count) },
-	{ 0 },
-};
-
-/* Returns false for the whole machine. */
-static bool name_subject(const struct session_opts *opts, char subject[PATH_MAX])
+static int set_keys(void *field, const char *text, struct error *err)
 {
-	const struct selection *whom = &opts->selection;
-	const struct id_list *ids = whom->tids.count ? &whom->tids : &whom->pids;
-	char path[32], comm[COMM_SIZE + 1];
-
-	snprintf(path, sizeof(path), "/proc/%u/comm", ids->ids[0]);
-	if (ids->count == 1 && !read_small_file(path, comm, sizeof(comm)))
-		snprintf(subject, PATH_MAX, "%s (%u)", comm, ids->ids[0]);
-	else if (ids->count)
-		snprintf(subject, PATH_MAX, "The group of %u %s", ids->count,
-			 whom->tids.count ? "threads" : "processes");
-	else if (whom->comm || whom->by_descent)
-		snprintf(subject, PATH_MAX, "%s",
-			 whom->comm ? whom->comm : basename(opts->command[0]));
-	else if (whom->cgroup)
-		snprintf(subject, PATH_MAX, "The cgroup %s", whom->cgroup);
-	else
-		snprintf(subject, PATH_MAX, "This machine's work");
-	return ids->count || whom->comm || whom->by_descent || whom->cgroup;
-}
-
-static const char *name_cgroup(void *names, uint64_t id)
-{
-	const char *path = cgroup_name(names, id);
-
-	return path ? path : "(out of memory)";
-}
-
-/* The innermost frames are the tracer's own. */
-static void drop_our_frames(struct named_stack *stack)
-{
-	static const char *const ours[] = { "bpf_prog_", "bpf_trace_run", "__bpf_trace_",
-					    "__traceiter_" };
-	size_t first = 0;
-
-	for (size_t i = 0; i < MIN(stack->depth, 6); i++)
-		for (size_t j = 0; j < ARRAY_SIZE(ours); j++)
-			if (stack->frames[i].function &&
-			    !strncmp(stack->frames[i].function, ours[j], strlen(ours[j])))
-				first = i + 1;
-	stack->depth -= first;
-	memmove(stack->frames, stack->frames + first, stack->depth * sizeof(stack->frames[0]));
-}
-
-static int print_long_wait(const struct wait_event *event, struct blame *blame,
-			   const struct waker_stack *stack, void *context)
-{
-	struct inquiry *inquiry = context;
-	struct long_wait wait = { event, blame, NULL, realtime_at(event->end_ns) };
-	struct named_stack named;
-
-	if (stack) {
-		struct stack_source source = {
-			.head = &stack->head,
-			.copy = event->waker.type == WAKER_TASK ? stack->copy : NULL,
-			.pid = event->waker.pid,
-			.time_ns = event->start_ns,
-		};
-
-		stacks_name(inquiry->kernel, inquiry->user, &source, &named);
-		drop_our_frames(&named);
-		wait.stack = &named;
-	}
-	if (inquiry->opts->session.json)
-		long_wait_json(session_output(inquiry->session), &wait, &inquiry->cgroups);
-	else
-		long_wait_print(session_output(inquiry->session), &wait, inquiry->opts->previous);
+	if (option_keys(field, text, err))
+		return -EINVAL;
+	if (key_list_mask(field) & KEYS_OF_WAITS)
+		return error_input(err, "a thread's time cannot be split by cpu, kind or waker; "
+					"'wakelat watch' counts waits by those");
 	return 0;
 }
 
-static int print_answer(struct inquiry *inquiry, struct error *err)
-{
-	struct causes *causes = collector_causes(inquiry->watcher.collector);
-	struct table *table = collector_table(inquiry->watcher.collector);
-	struct row *waits = table_row(table, &(struct key){ 0 });
-	FILE *out = session_output(inquiry->session);
-	struct answer answer = {
-		.subject = inquiry->subject,
-		.waits = waits,
-		.blame = &causes_summary(causes)->blame,
-		.totals = table_totals(table),
-		.lost_waits = causes_summary(causes)->lost_waits,
-		.realtime_ns = realtime_at(table_totals(table)->end_ns),
-	};
-	const struct session_opts *opts = &inquiry->opts->session;
+const struct option_spec why_options[] = {
+	{ "keys", 0, "LIST", "an answer for each workload, process, pod, tid...", set_keys,
+	  offsetof(struct why_opts, keys) },
+	{ "from", 0, "wakeup|waking", "where a woken wait starts (default wakeup)", option_from,
+	  offsetof(struct why_opts, from_waking) },
+	{ "size", 0, "N", "threads that the kernel holds at once (default 16384)", option_size,
+	  offsetof(struct why_opts, row_count) },
+	{ 0 },
+};
 
-	if (!opts->json && (inquiry->watcher.reports || inquiry->opts->min_ns != NO_LONG_WAITS))
+int take_target(struct session_opts *opts, const struct arguments *args)
+{
+	const char *word = args->count ? args->words[0] : "";
+	struct error ignored;
+	uint64_t ns;
+
+	/* A number that is written wrongly should be called that. */
+	if (!word[strspn(word, "0123456789.,:+- ")] ||
+	    !parse_duration(word, NS_PER_S, &ns, &ignored))
+		return 0;
+	opts->selection.target = word;
+	return 1;
+}
+
+static int print_long_wait(const struct long_wait *wait, void *context)
+{
+	struct run *run = context;
+	struct named_wait named = { wait, NULL, realtime_at(wait->event->end_ns) };
+	FILE *out = session_output(run->session);
+	struct named_stack stack;
+	struct json json;
+
+	if (wait->stack) {
+		stack_store_update(run->stacks);
+		stack_name(run->stacks, wait->stack, wait->event->waker.pid, wait->event->start_ns,
+			   &stack);
+		named.stack = &stack;
+	}
+	if (!run->opts->session.json) {
+		long_wait_print(out, &named, run->opts->previous);
+		return 0;
+	}
+	json = long_wait_begin_json(out, &named, run->workloads);
+	json_end_line(&json);
+	return 0;
+}
+
+static int keep_stack(const struct stack_record *record, void *context)
+{
+	return stack_store_add(((struct run *)context)->stacks, record);
+}
+
+static int print_reports(struct run *run, const struct reports *reports,
+			 const struct reports *workloads)
+{
+	const struct session_opts *opts = &run->opts->session;
+	FILE *out = session_output(run->session);
+	int result = 0;
+
+	if (!opts->json && (run->watcher.reports || run->opts->min_ns != NO_LONG_WAITS))
 		fputc('\n', out);
 	if (!opts->json && opts->interval_ns) {
-		time_of_day_print(out, answer.realtime_ns, false);
+		time_of_day_print(out, realtime_at(table_totals(reports->interval->table)->end_ns),
+				  false);
 		fputc('\n', out);
 	}
-	if (!waits || (opts->json ? answer_json : answer_print)(out, &answer, &inquiry->cgroups))
-		return error_no_memory(err);
-	waits->run_ns = 0; /* it is reported, also where no wait ended */
-	inquiry->lost_waits += answer.lost_waits;
-	causes_clear_summary(causes);
-	inquiry->named_holders = 0;
-	return watcher_end_report(&inquiry->watcher, err);
-}
+	for (size_t i = 0; !result && i < reports->count; i++) {
+		struct json json;
 
-/* A culprit's cgroup may be gone by the time of the report, so its name is looked up at once. */
-static void name_new_cgroups(struct inquiry *inquiry, const struct hash_map *holders)
-{
-	for (; inquiry->named_holders < holders->count; inquiry->named_holders++) {
-		const struct holder *holder = holders->items[inquiry->named_holders];
-
-		cgroup_name(inquiry->cgroups.context, holder->key.cgroup);
+		if (opts->json) {
+			result = report_begin_json(out, reports->items[i], workloads, &json);
+			json_end_line(&json);
+		} else {
+			fputs(i ? "\n" : "", out);
+			result = report_print(out, reports->items[i], workloads);
+		}
 	}
+	if (!opts->json && reports->opts.keys.count)
+		reports_print_caveats(out, reports);
+	return result;
 }
 
-static int follow(struct inquiry *inquiry, struct error *err)
+static int answer(struct run *run, struct error *err)
 {
-	struct causes *causes = collector_causes(inquiry->watcher.collector);
+	const struct interval *interval = run->watcher.interval;
+	struct selector *selector = session_selector(run->session);
+	struct reports_opts opts = { run->workloads, run->opts->keys, run->subject,
+				     .stacks = run->stacks };
+	struct reports *reports = NULL, *workloads = NULL;
+	char missed[NO_MATCH_SIZE];
+	int result;
+
+	if (!interval->threads.count && selector_no_match(selector, missed, sizeof(missed)))
+		opts.no_match = missed;
+	else if (selector_omissions(selector, missed, sizeof(missed)))
+		opts.omissions = missed;
+	result = reports_new(interval, &opts, &reports);
+	if (!result && run->is_whole_machine && !opts.keys.count) {
+		opts.keys = (struct key_list){ { KEY_WORKLOAD }, 1 };
+		result = reports_new(interval, &opts, &workloads);
+	}
+	if (!result)
+		result = print_reports(run, reports, workloads);
+	reports_free(workloads);
+	reports_free(reports);
+	run->lost_waits += interval->lost_waits;
+	return result ? error_no_memory(err) : watcher_end_report(&run->watcher, err);
+}
+
+static int follow(struct run *run, struct error *err)
+{
 	int event, result;
 
 	do {
-		event = watcher_wait(&inquiry->watcher, causes_deadline(causes), err);
+		event = watcher_wait(&run->watcher, NO_DEADLINE, err);
 		if (event < 0)
 			return event;
-		if (inquiry->user)
-			user_symbols_update(inquiry->user);
-		result = causes_drain(causes, err);
-		name_new_cgroups(inquiry, &causes_summary(causes)->blame.holders);
-		if (!result)
-			result = event == SESSION_REPORT || event == SESSION_END
-					 ? print_answer(inquiry, err)
-					 : session_flush(inquiry->session, err);
+		if (run->stacks)
+			stack_store_update(run->stacks);
+		result =
+			run->watcher.interval ? answer(run, err) : session_flush(run->session, err);
 	} while (!result && event != SESSION_END);
 	if (result)
 		return result;
-	if (inquiry->lost_waits)
+	if (run->lost_waits)
 		note("lost %" PRIu64 " long waits, which came faster than they were printed; raise "
 		     "MIN, select fewer threads, or write to a file with -o",
-		     inquiry->lost_waits);
-	return watcher_finish(&inquiry->watcher);
+		     run->lost_waits);
+	return watcher_finish(&run->watcher);
 }
 
-static int load_symbols(struct inquiry *inquiry, struct error *err)
+static int open_watcher(struct run *run, struct error *err)
 {
-	int result = kernel_symbols_load(&inquiry->kernel);
-	struct error hidden;
-
-	if (result)
-		return error_system(err, result, "read the kernel's symbols from /proc/kallsyms");
-	if (diagnose_kernel_addresses(inquiry->kernel, &hidden))
-		note("%s", hidden.text);
-	result = user_symbols_new(&inquiry->user);
-	if (result)
-		return diagnose_perf_failure(result, err);
-	return session_watch(inquiry->session, user_symbols_fd(inquiry->user), err);
-}
-
-static int start(struct inquiry *inquiry, struct error *err)
-{
-	const struct inquiry_opts *opts = inquiry->opts;
+	const struct why_opts *opts = run->opts;
+	bool is_slow = opts->min_ns != NO_LONG_WAITS;
 	const struct causes_opts causes = {
 		.min_ns = opts->min_ns,
-		.with_stacks = opts->with_stacks,
-		.selected_are_own = name_subject(&opts->session, inquiry->subject),
+		.with_blocks = true,
+		.with_wakers = is_slow,
+		.with_waker_stacks = opts->with_stacks && is_slow,
 		.on_long_wait = print_long_wait,
-		.context = inquiry,
+		.on_stack = opts->with_stacks && !is_slow ? keep_stack : NULL,
+		.context = run,
 	};
 	const struct collector_opts collector = {
 		.kinds = ALL_KINDS,
@@ -206,38 +189,42 @@ static int start(struct inquiry *inquiry, struct error *err)
 		.row_count = opts->row_count,
 		.causes = &causes,
 	};
+
+	return watcher_open(&run->watcher, run->session, &collector, err);
+}
+
+static int start(struct run *run, struct error *err)
+{
+	const struct why_opts *opts = run->opts;
+	struct selector *selector = session_selector(run->session);
 	char what[64] = "CPU waits";
 
-	inquiry->cgroups = (struct cgroup_namer){ name_cgroup, cgroup_names_new() };
-	if (!inquiry->cgroups.context)
-		return error_no_memory(err);
+	run->workloads = selector_workloads(selector);
+	run->is_whole_machine = !selector_subject(selector, run->subject, sizeof(run->subject));
 	if (opts->min_ns != NO_LONG_WAITS)
 		snprintf(what, sizeof(what), "CPU waits from %s up",
 			 format_exact_duration(opts->min_ns).text);
-	if (watcher_open(&inquiry->watcher, inquiry->session, &collector, err) ||
-	    session_watch(inquiry->session, causes_fd(collector_causes(inquiry->watcher.collector)),
-			  err) ||
-	    (opts->with_stacks && load_symbols(inquiry, err)) ||
-	    session_start(inquiry->session, what, err))
+	if (opts->with_stacks && (stack_store_new(&run->stacks, err) ||
+				  session_watch(run->session, stack_store_fd(run->stacks), err)))
+		return -EIO;
+	if (open_watcher(run, err) || session_start(run->session, what, err))
 		return -EIO;
 	if (opts->min_ns != NO_LONG_WAITS && !opts->session.json)
-		long_wait_print_heading(session_output(inquiry->session), opts->previous);
-	return session_flush(inquiry->session, err);
+		long_wait_print_heading(session_output(run->session), opts->previous);
+	return session_flush(run->session, err);
 }
 
-int inquiry_run(const struct inquiry_opts *opts, struct error *err)
+int why_run(const struct why_opts *opts, struct error *err)
 {
-	struct inquiry inquiry = { .opts = opts };
-	int result = session_new(&opts->session, &inquiry.session, err);
+	struct run run = { .opts = opts };
+	int result = session_new(&opts->session, &run.session, err);
 
 	if (!result)
-		result = start(&inquiry, err);
+		result = start(&run, err);
 	if (!result)
-		result = follow(&inquiry, err);
-	user_symbols_free(inquiry.user);
-	kernel_symbols_free(inquiry.kernel);
-	watcher_close(&inquiry.watcher);
-	cgroup_names_free(inquiry.cgroups.context);
-	session_free(inquiry.session);
+		result = follow(&run, err);
+	watcher_close(&run.watcher);
+	stack_store_free(run.stacks);
+	session_free(run.session);
 	return result;
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "cli/session_options.h"
+#include "stats/key.h"
 
-struct inquiry_opts {
+struct why_opts {
 	struct session_opts session;
+	struct key_list keys;
 	uint64_t min_ns; /* or NO_LONG_WAITS */
 	uint64_t row_count;
 	bool from_waking;
@@ -12,9 +14,12 @@ struct inquiry_opts {
 	bool previous;
 };
 
-struct inquiry_opts inquiry_defaults(void);
+struct why_opts why_defaults(void);
 
-extern const struct option_spec inquiry_options[]; /* --from --size */
+extern const struct option_spec why_options[]; /* --keys --from --size */
+
+/* Takes the first word as TARGET, if it is a name and no time. Returns how many words that took. */
+int take_target(struct session_opts *opts, const struct arguments *args);
 
 /* Returns the exit status, or a negative errno. */
-int inquiry_run(const struct inquiry_opts *opts, struct error *err);
+int why_run(const struct why_opts *opts, struct error *err);

@@ -17,9 +17,9 @@ static int set_verbose(void *field, const char *text, struct error *err)
 
 static const struct option_spec slow_options[] = {
 	{ "stacks", 0, NULL, "print the waker's stack", option_flag,
-	  offsetof(struct inquiry_opts, with_stacks) },
+	  offsetof(struct why_opts, with_stacks) },
 	{ "previous", 'P', NULL, "also show the thread that ran last", option_flag,
-	  offsetof(struct inquiry_opts, previous) },
+	  offsetof(struct why_opts, previous) },
 	{ "verbose", 'v', NULL, "show libbpf's log", set_verbose, 0 },
 	{ 0 },
 };
@@ -36,10 +36,10 @@ static int parse_min(const struct arguments *args, uint64_t *min_ns, struct erro
 
 static int run(int argc, char **argv, struct error *err)
 {
-	struct inquiry_opts opts = inquiry_defaults();
+	struct why_opts opts = why_defaults();
 	struct since_opts since = { .lists_waits = true };
 	const struct option_group groups[] = { SESSION_OPTION_GROUPS(&opts.session),
-					       { inquiry_options, &opts },
+					       { why_options, &opts },
 					       { slow_options, &opts },
 					       { since_options, &since },
 					       { 0 } };
@@ -52,7 +52,7 @@ static int run(int argc, char **argv, struct error *err)
 	if (parse_min(&args, &opts.min_ns, err) ||
 	    session_options_finish(&opts.session, &args, 1, err))
 		return -EINVAL;
-	return inquiry_run(&opts, err);
+	return why_run(&opts, err);
 }
 
 const struct command slow_command = {

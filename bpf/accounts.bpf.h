@@ -1,0 +1,200 @@
+/* Keeps each thread's account and identity. accounts_abi.h says how they are read. */
+#pragma once
+
+#include "blocks.bpf.h"
+
+enum {
+	CHECKPOINT_NS = 8000000,
+	LONG_WAIT_NS = 1000000,
+	CHECKPOINT_SHIFT = 10,
+};
+
+MAPPED_ARRAY(accounts, struct time_account);
+MAPPED_ARRAY(timelines, struct timeline);
+
+static __always_inline struct time_account *account_of(const struct thread *thread)
+{
+	return array_lookup(&accounts, thread->index);
+}
+
+/* It changes with the name, the cgroups and the policy, and once a second for all else. */
+static __always_inline __u32 signature_of(const struct task_struct *task, __u64 now_ns)
+{
+	const __u64 *name = (const __u64 *)task->comm;
+	/* The verifier allows arithmetic on the difference of two pointers, but not on one. */
+	__u64 cgroups = (__u64)task->cgroups - (__u64)task;
+
+	HIDE_VALUE(cgroups);
+	return (name[0] + 3 * name[1] + cgroups + ((__u64)task->policy << 20) + (now_ns >> 30)) *
+		       0x9e3779b97f4a7c15ULL >>
+	       32;
+}
+
+static __always_inline void identity_refresh(const struct thread *thread,
+					     const struct task_struct *task)
+{
+	struct identity *who = array_lookup(&identities, thread->index);
+
+	if (who)
+		identity_fill(who, task, is_selected(thread));
+}
+
+static __always_inline void checkpoint(struct timeline *timeline, struct time_account *account)
+{
+	struct checkpoint *next =
+		&timeline->checkpoints[timeline->checkpoint_count++ % CHECKPOINTS];
+
+	next->time_ns = account->checkpoint_ns = account->since_ns;
+	for (int counter = 0; counter <= PART_THROTTLED; counter++)
+		next->spent[counter] = account->ns[counter] >> CHECKPOINT_SHIFT;
+}
+
+/* Whatever the thread's first event shows it to have been doing, it has done since the attach. */
+static __noinline void account_open(const struct thread *thread, const struct task_struct *task)
+{
+	struct timeline *timeline = array_lookup(&timelines, thread->index);
+	struct time_account *account = account_of(thread);
+	__u32 sequence;
+
+	if (!account)
+		return;
+	sequence = account->sequence | 1;
+	store_release(account->sequence, sequence);
+	__builtin_memset(&account->since_ns, 0,
+			 sizeof(*account) - __builtin_offsetof(struct time_account, since_ns));
+	account->activity = ACTIVITY_UNKNOWN;
+	account->wait_flags = account->migration_count = account->is_elsewhere = 0;
+	account->since_ns = task->start_time > opened_ns ? task->start_time : opened_ns;
+	identity_refresh(thread, task);
+	store_release(account->sequence, sequence + 1);
+	if (!accounts_config.with_blocks || !timeline)
+		return;
+	timeline->checkpoint_count = timeline->wait_us = timeline->waker_tid = 0;
+	timeline->lock_word = timeline->last_block.start_ns = timeline->last_block.end_ns = 0;
+	checkpoint(timeline, account);
+}
+
+static __always_inline void account_add(struct time_account *account, __u64 next, __u64 now_ns)
+{
+	__u64 last = account->activity, ns = elapsed(account->since_ns, now_ns);
+
+	store_release(account->sequence, account->sequence + 1);
+	barrier_var(last);
+	if (last < ACTIVITIES && !(select_config.by_cpu && account->is_elsewhere))
+		account->ns[last] += ns;
+	account->activity = next;
+	account->since_ns = now_ns;
+	store_release(account->sequence, account->sequence + 1);
+}
+
+/*
+ * account_add() and the timeline. A long spell gets a checkpoint at each end, so that it is not
+ * mixed with what came before. `throttled_ns` is part of a wait. Global, to be verified once.
+ */
+__noinline int account_add_to_timeline(__u32 index, __u64 next, __u64 now_ns, __u64 throttled_ns)
+{
+	struct timeline *timeline = array_lookup(&timelines, index);
+	struct time_account *account = array_lookup(&accounts, index);
+	__u64 ns;
+
+	barrier_var(timeline);
+	if (!accounts_config.with_blocks || !timeline)
+		return 0;
+	barrier_var(account);
+	if (!account)
+		return 0;
+	ns = elapsed(account->since_ns, now_ns);
+	if (ns >= CHECKPOINT_NS && account->since_ns > account->checkpoint_ns)
+		checkpoint(timeline, account);
+	if (account->activity == ACTIVITY_WAITING && ns >= LONG_WAIT_NS) {
+		timeline->wait_from_ns = account->since_ns;
+		timeline->wait_us = ns / 1000;
+		timeline->wait_cpu = bpf_get_smp_processor_id();
+	}
+	if (account->activity == ACTIVITY_DISK && ns >= LONG_BLOCK_NS)
+		account->ns[PART_SLOW_DISK] += ns;
+	account->ns[PART_THROTTLED] += throttled_ns < ns ? throttled_ns : ns;
+	account_add(account, next, now_ns);
+	if (now_ns - account->checkpoint_ns >= CHECKPOINT_NS)
+		checkpoint(timeline, account);
+	return 0;
+}
+
+static __always_inline bool needs_timeline(const struct time_account *account, __u64 now_ns)
+{
+	return accounts_config.with_blocks &&
+	       unlikely(now_ns - account->checkpoint_ns >= CHECKPOINT_NS ||
+			now_ns - account->since_ns >= LONG_WAIT_NS);
+}
+
+static __always_inline bool task_is_elsewhere(const struct task_struct *task)
+{
+	return select_config.by_cpu &&
+	       !bit_is_set(select_config.cpus, task->thread_info.cpu % SELECT_MAX_CPUS);
+}
+
+static __always_inline void account_enter(struct time_account *account, const struct thread *thread,
+					  const struct task_struct *task, enum activity next,
+					  __u64 now_ns)
+{
+	if (needs_timeline(account, now_ns))
+		account_add_to_timeline(thread->index, next, now_ns, 0);
+	else
+		account_add(account, next, now_ns);
+	if (select_config.by_cpu)
+		account->is_elsewhere = task_is_elsewhere(task);
+}
+
+/*
+ * The thread turns out to be in `activity`, and the event that began it was not seen. The kernel's
+ * own stamp says for how long. What came before is known only if we took it to be blocked.
+ */
+static __noinline void account_catch_up(struct time_account *account, const struct thread *thread,
+					enum activity activity, __u64 for_ns, __u64 now_ns)
+{
+	__u64 since_ns = now_ns - for_ns;
+
+	account->wait_flags = WAIT_IS_PARTIAL;
+	account->migration_count = 0;
+	account->throttled_ns = ~0ULL;
+	if (account->activity == ACTIVITY_UNKNOWN || since_ns <= account->since_ns) {
+		account->activity = activity;
+		return;
+	}
+	if (account->activity == ACTIVITY_RUNNING || account->activity == activity)
+		account->activity = ACTIVITY_OTHER;
+	if (accounts_config.with_blocks)
+		account_add_to_timeline(thread->index, activity, since_ns, 0);
+	else
+		account_add(account, activity, since_ns);
+}
+
+/* Tells user space the thread's counters at `until_ns`. Global, to be verified once. */
+__noinline int account_announce(__u32 index, __u32 type, __u64 until_ns)
+{
+	struct identity *who = array_lookup(&identities, index);
+	struct time_account *account = array_lookup(&accounts, index);
+	struct member_record *record;
+	__u64 activity;
+
+	barrier_var(who);
+	if (!config.to_causes || !who)
+		return 0;
+	barrier_var(account);
+	if (!account)
+		return 0;
+	record = record_reserve(sizeof(*record));
+	if (!record)
+		return 0;
+	record->type = type;
+	record->thread = index;
+	record->who = *who;
+	record->time_ns = until_ns ?: account->since_ns;
+	__builtin_memcpy(record->ns, account->ns, sizeof(record->ns));
+	activity = account->activity;
+	barrier_var(activity);
+	if (activity < ACTIVITIES && !account->is_elsewhere)
+		record->ns[activity] += elapsed(account->since_ns, until_ns);
+	record_submit(record);
+	return 0;
+}

@@ -1,0 +1,200 @@
+/* What a thread is blocked on, and what woke it, from tasks' states and system calls. */
+#pragma once
+
+#include "chains_abi.h"
+#include "logs.bpf.h"
+#include "sockets.h"
+
+enum {
+	FUTEX_WAIT = 0,
+	FUTEX_LOCK_PI = 6,
+	FUTEX_WAIT_BITSET = 9,
+	FUTEX_LOCK_PI2 = 13,
+	FUTEX_COMMAND_MASK = 0x7f,
+	FUTEX_TID_MASK = 0x3fffffff,
+	/* The word of a mutex that has waiters, in glibc, Rust and most others. */
+	LOCKED_WITH_WAITERS = 2,
+	OWN_FRAMES_BYTES = 1024,
+};
+
+static __always_inline enum syscall_class task_call(struct task_struct *task)
+{
+	__u64 number = task_syscall(task).number;
+
+	if (task->flags & PF_KTHREAD || number == NO_SYSCALL)
+		return CLASS_NONE;
+	return number < SYSCALL_CLASSES ? accounts_config.classes[number] : CLASS_OTHER;
+}
+
+/* A word with four bits for each syscall_class serves as a table, and needs no branch. */
+#define BLOCKS_AS(call, activity) ((__u64)((activity) ^ ACTIVITY_OTHER) << 4 * (call))
+#define ON_FILES                                                                                   \
+	(BLOCKS_AS(CLASS_READ, ACTIVITY_DISK) | BLOCKS_AS(CLASS_WRITE, ACTIVITY_DISK) |            \
+	 BLOCKS_AS(CLASS_FILE, ACTIVITY_DISK))
+#define INTERRUPTIBLE                                                                              \
+	(BLOCKS_AS(CLASS_POLL, ACTIVITY_POLL) | BLOCKS_AS(CLASS_READ, ACTIVITY_POLL) |             \
+	 BLOCKS_AS(CLASS_WRITE, ACTIVITY_POLL) | BLOCKS_AS(CLASS_SEND, ACTIVITY_POLL) |            \
+	 BLOCKS_AS(CLASS_CONNECT, ACTIVITY_POLL) | BLOCKS_AS(CLASS_FUTEX, ACTIVITY_LOCK) |         \
+	 BLOCKS_AS(CLASS_FILE_LOCK, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_SEMAPHORE, ACTIVITY_LOCK) |   \
+	 BLOCKS_AS(CLASS_SLEEP, ACTIVITY_TIMER))
+
+/* Of a task that is asleep, or on its way there. */
+static __noinline enum activity block_kind(struct task_struct *task)
+{
+	__u32 state = task->__state, call;
+
+	if (!accounts_config.with_blocks)
+		return ACTIVITY_OTHER;
+	if (unlikely(state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN) || READ_BITS(task, frozen)))
+		return ACTIVITY_STOPPED;
+	if (unlikely(task_in_memory_stall(task)))
+		return ACTIVITY_MEMORY;
+	call = task_call(task);
+	/* io_uring marks its waits as I/O also while only sockets are pending. */
+	if (unlikely(READ_BITS(task, in_iowait)) && call != CLASS_POLL)
+		return call == CLASS_NONE && !(task->flags & PF_KTHREAD) ? ACTIVITY_MEMORY
+									 : ACTIVITY_DISK;
+	return ((state & TASK_UNINTERRUPTIBLE ? ON_FILES : INTERRUPTIBLE) >> 4 * (call % 16) & 15) ^
+	       ACTIVITY_OTHER;
+}
+
+/* Equal for two blocks on the same lock in the same state. */
+static __always_inline __u64 lock_word_of(struct task_struct *task)
+{
+	struct syscall call = task_syscall(task);
+
+	return call.arguments[0] ^ call.arguments[2] << 48;
+}
+
+/*
+ * A futex wait says what it is for only by its operation and the value that it expects. A counter
+ * passes each value once, so one that `repeats` with a lock's value is a lock.
+ */
+static __noinline enum wait_object block_object(struct task_struct *task, bool repeats)
+{
+	struct syscall call = task_syscall(task);
+	__u32 class = task_call(task), value = call.arguments[2];
+
+	if (class != CLASS_FUTEX)
+		return class == CLASS_FILE_LOCK	  ? OBJECT_MUTEX
+		       : class == CLASS_SEMAPHORE ? OBJECT_CONDITION
+						  : OBJECT_OTHER;
+	switch (call.arguments[1] & FUTEX_COMMAND_MASK) {
+	case FUTEX_LOCK_PI:
+	case FUTEX_LOCK_PI2:
+		return OBJECT_MUTEX;
+	case FUTEX_WAIT:
+		/* musl's condition variables wait for a 2 as well, in the waiter's own frame. */
+		if (value == LOCKED_WITH_WAITERS)
+			return call.arguments[0] - call.stack_pointer < OWN_FRAMES_BYTES
+				       ? OBJECT_CONDITION
+				       : OBJECT_MUTEX;
+		/* A robust mutex, or musl's: the top bit and an owner. */
+		return value >> 31 && (value & FUTEX_TID_MASK) - 1 < FUTEX_TID_MASK - 1
+			       ? OBJECT_MUTEX
+			       : OBJECT_OTHER;
+	case FUTEX_WAIT_BITSET:
+		return repeats && (value | 1) == (LOCKED_WITH_WAITERS | 1) ? OBJECT_MUTEX
+									   : OBJECT_CONDITION;
+	default:
+		return OBJECT_OTHER;
+	}
+}
+
+/* NULL if the descriptor is no socket. */
+static __always_inline struct sock___sockets *socket_of(struct task_struct *task, __u32 fd)
+{
+	struct fdtable___sockets *table =
+		BPF_CORE_READ((struct task_struct___sockets *)task, files, fdt);
+	struct file___sockets *file = NULL;
+	struct socket___sockets *socket;
+
+	if (fd >= BPF_CORE_READ(table, max_fds))
+		return NULL;
+	bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
+	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
+		return NULL;
+	socket = BPF_CORE_READ(file, private_data);
+	return BPF_CORE_READ(socket, sk);
+}
+
+/*
+ * Which end of a connection `writer` is. An accepted socket inherits its listener's backlog, or in
+ * the Unix domain its address. The two ends of a socketpair have no address, and no roles.
+ */
+static __noinline enum wake_reason direction_of_write(struct task_struct *writer)
+{
+	struct sock___sockets *socket = socket_of(writer, task_syscall(writer).arguments[0]);
+	struct unix_sock___sockets *ours = (void *)socket, *theirs;
+
+	if (!socket)
+		return WOKEN_BY_HANDOFF;
+	if (BPF_CORE_READ(socket, __sk_common.skc_family) != AF_UNIX)
+		return BPF_CORE_READ(socket, sk_max_ack_backlog) ? WOKEN_BY_REPLY
+								 : WOKEN_BY_REQUEST;
+	if (!bpf_core_field_exists(ours->peer))
+		return WOKEN_BY_REQUEST;
+	theirs = (void *)BPF_CORE_READ(ours, peer);
+	if (!theirs || BPF_CORE_READ(theirs, addr))
+		return WOKEN_BY_REQUEST;
+	return BPF_CORE_READ(ours, addr) ? WOKEN_BY_REPLY : WOKEN_BY_HANDOFF;
+}
+
+static __always_inline bool are_siblings(struct task_struct *a, struct task_struct *b)
+{
+	return same_name(a->comm, b->comm) &&
+	       BPF_CORE_READ((struct task_struct___sockets *)a, real_parent) ==
+		       BPF_CORE_READ((struct task_struct___sockets *)b, real_parent);
+}
+
+/* The context of the wakeup that is under way on this CPU. */
+struct wake_context {
+	__u8 by_thread; /* also through the softirq that delivers its packets on loopback */
+	__u8 by_timer;
+	__u8 by_packet;
+	__u8 call; /* the thread's */
+};
+
+static __always_inline struct wake_context wake_context_of(struct task_struct *current)
+{
+	const struct cpu_log *log = this_cpu_log();
+	struct wake_context context = { .call = CLASS_NONE };
+	__u32 source;
+
+	if (!log)
+		return context;
+	if (log->hard_since_ns || log->soft_since_ns) {
+		source = log->hard_since_ns ? log->hard_source : log->soft_source;
+		context.by_timer =
+			source == IRQ_TIMER || source == IRQ_SOFT_TIMER || source == IRQ_HRTIMER;
+		context.by_packet = source == IRQ_NET_RX;
+		context.by_thread = context.by_packet && log->soft_flags & INTERRUPT_IS_OWN_WORK;
+	} else {
+		context.by_thread = current->pid != 0;
+	}
+	if (context.by_thread)
+		context.call = task_call(current);
+	return context;
+}
+
+/* Too slow for every wakeup. */
+static __noinline enum wake_reason wake_reason_of(const struct wake_context *context,
+						  struct task_struct *current,
+						  struct task_struct *task)
+{
+	if (!context->by_thread)
+		return context->by_timer ? WOKEN_BY_TIMER : WOKEN_BY_INTERRUPT;
+	/* An interrupt that has no hook of ours. */
+	if (!context->by_packet && in_interrupt(current, &config.preempt_count))
+		return WOKEN_BY_INTERRUPT;
+	if (current->flags & PF_EXITING)
+		return WOKEN_BY_EXIT;
+	if (context->call == CLASS_WRITE || context->call == CLASS_SEND)
+		return direction_of_write(current);
+	if (context->by_packet || context->call == CLASS_CONNECT)
+		return WOKEN_BY_REQUEST;
+	if (context->call == CLASS_SIGNAL)
+		return are_siblings(current, task) ? WOKEN_BY_SIBLING : WOKEN_BY_SIGNAL;
+	/* A kernel thread finishes I/O for others, and is no link of a chain. */
+	return current->flags & PF_KTHREAD ? WOKEN_BY_INTERRUPT : WOKEN_BY_HANDOFF;
+}

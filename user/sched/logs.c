@@ -1,0 +1,103 @@
+#include "sched/logs.h"
+
+#include "base/array.h"
+#include "sched/causes.h"
+#include "sched/skeleton.h"
+
+static const struct ring_budget budgets[LOG_KINDS] = {
+	[LOG_SWITCHES] = { 32 << 20, 4096, 65536 },
+	[LOG_INTERRUPTS] = { 16 << 20, 2048, 65536 },
+	[LOG_WAKEUPS] = { 32 << 20, 4096, 65536 },
+};
+
+uint32_t ring_length(const struct ring_budget *budget, size_t item_size, int cpus)
+{
+	uint32_t length = budget->longest;
+
+	while (length > budget->shortest && item_size * length * cpus > budget->bytes)
+		length /= 2;
+	return length;
+}
+
+static struct bpf_map *ring_map(const struct sched_bpf *skeleton, enum log_kind kind)
+{
+	return kind == LOG_SWITCHES	? skeleton->maps.switch_log
+	       : kind == LOG_INTERRUPTS ? skeleton->maps.interrupt_log
+					: skeleton->maps.wakeup_log;
+}
+
+static void choose_interrupt_hooks(struct sched_bpf *skeleton, bool wanted)
+{
+	struct bpf_program *const everywhere[] = {
+		skeleton->progs.on_device,
+		skeleton->progs.on_device_end,
+		skeleton->progs.on_softirq,
+		skeleton->progs.on_softirq_end,
+	};
+	struct bpf_program *const on_x86[] = {
+		skeleton->progs.on_timer, skeleton->progs.on_timer_end,
+		skeleton->progs.on_calls, skeleton->progs.on_calls_end,
+		skeleton->progs.on_call,  skeleton->progs.on_call_end,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(everywhere); i++)
+		bpf_program__set_autoload(everywhere[i], wanted);
+#ifndef __x86_64__
+	wanted = false;
+#endif
+	for (size_t i = 0; i < ARRAY_SIZE(on_x86); i++)
+		bpf_program__set_autoload(on_x86[i], wanted);
+}
+
+void logs_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, int cpus)
+{
+	struct logs_config *config = &skeleton->rodata->logs_config;
+
+	config->with_wakeups = opts && opts->with_wakeup_log;
+	for (int kind = 0; kind < LOG_KINDS; kind++) {
+		struct bpf_map *map = ring_map(skeleton, kind);
+		uint32_t length = 1;
+
+		if (opts && (kind != LOG_WAKEUPS || config->with_wakeups))
+			length = opts->log_entries ? power_of_two_from(opts->log_entries)
+						   : ring_length(&budgets[kind],
+								 bpf_map__value_size(map), cpus);
+		config->masks[kind] = length - 1;
+		bpf_map__set_max_entries(map, opts ? length * cpus : 1);
+	}
+	bpf_map__set_max_entries(skeleton->maps.cpu_logs, opts ? cpus : 1);
+	/* Each CPU has a spare one, for a holder that the thread table has never seen. */
+	bpf_map__set_max_entries(skeleton->maps.identities,
+				 opts ? bpf_map__max_entries(skeleton->maps.threads) + cpus : 1);
+	choose_interrupt_hooks(skeleton, opts);
+}
+
+int logs_open(struct mapped_logs *logs, struct sched_bpf *skeleton, struct error *err)
+{
+	int result = mapped_array_open(&logs->cpus, skeleton->maps.cpu_logs, err);
+
+	if (!result)
+		result = mapped_array_open(&logs->identities, skeleton->maps.identities, err);
+	for (int kind = 0; !result && kind < LOG_KINDS; kind++)
+		result = mapped_array_open(&logs->rings[kind], ring_map(skeleton, kind), err);
+	logs->view = (struct logs){
+		.cpus = logs->cpus.items,
+		.cpu_count = bpf_map__max_entries(skeleton->maps.cpu_logs),
+		.switches = logs->rings[LOG_SWITCHES].items,
+		.interrupts = logs->rings[LOG_INTERRUPTS].items,
+		.wakeups = logs->rings[LOG_WAKEUPS].items,
+		.identities = logs->identities.items,
+		.identity_count = bpf_map__max_entries(skeleton->maps.identities),
+	};
+	for (int kind = 0; kind < LOG_KINDS; kind++)
+		logs->view.lengths[kind] = skeleton->rodata->logs_config.masks[kind] + 1;
+	return result;
+}
+
+void logs_close(struct mapped_logs *logs)
+{
+	for (int kind = 0; kind < LOG_KINDS; kind++)
+		mapped_array_release(&logs->rings[kind]);
+	mapped_array_release(&logs->identities);
+	mapped_array_release(&logs->cpus);
+}

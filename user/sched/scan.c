@@ -1,0 +1,71 @@
+#include "sched/scan.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+enum {
+	READ_SIZE = 65536
+};
+
+bool scan_is_affordable(const struct scan *scan, uint64_t now_ns, unsigned int share)
+{
+	return now_ns >= scan->start_ns + share * scan->cost_ns;
+}
+
+static int read_samples(struct scan *scan, int fd)
+{
+	for (scan->bytes.count = 0;;) {
+		ssize_t size;
+
+		if (!vector_reserve(&scan->bytes, READ_SIZE))
+			return -ENOMEM;
+		size = read(fd, scan->bytes.items + scan->bytes.count, READ_SIZE);
+		if (!size)
+			return 0;
+		/* EAGAIN: it has passed a million threads, and goes on at the next call. */
+		if (size < 0 && errno != EAGAIN && errno != EINTR)
+			return -errno;
+		scan->bytes.count += MAX(size, 0);
+	}
+}
+
+int scan_run(struct scan *scan, struct error *err)
+{
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int fd, result;
+
+	scan->start_ns = monotonic_ns();
+	fd = bpf_iter_create(bpf_link__fd(scan->link));
+	result = fd < 0 ? fd : read_samples(scan, fd);
+	if (fd >= 0)
+		close(fd);
+	scan->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+	if (result)
+		scan->bytes.count = 0;
+	return result ? error_system(err, result, "list the threads") : 0;
+}
+
+void scan_release(struct scan *scan)
+{
+	free(scan->bytes.items);
+}
+
+const struct wait_event *sample_wait(const struct thread_sample *sample)
+{
+	return sample->activity == ACTIVITY_WAITING ? (const struct wait_event *)(sample + 1)
+						    : NULL;
+}
+
+const struct thread_sample *scan_next(const struct scan *scan, const struct thread_sample *previous)
+{
+	size_t at = 0;
+
+	if (previous)
+		at = (const char *)(previous + 1) - scan->bytes.items +
+		     (sample_wait(previous) ? sizeof(struct wait_event) : 0);
+	return at < scan->bytes.count ? (const struct thread_sample *)(scan->bytes.items + at)
+				      : NULL;
+}
