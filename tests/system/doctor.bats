@@ -125,6 +125,14 @@ lacking() {
 	check '.[0].checks[] | select(.name == "container") | .verdict == "ok" and (.text | test("--pid=host"))'
 }
 
+@test "with only its own cgroup mounted, it says how to name the rest" {
+	make_cgroup v2
+	# shellcheck disable=SC2016 # the inner shell expands them
+	examine unshare --mount sh -c 'mkdir "$1" && mount --bind "$0" "$1" && umount -R /sys/fs/cgroup && shift && exec "$@"' \
+		"$CGROUP" "$TMP/own"
+	check '.[0].checks[] | select(.name == "container").text | test("bind the host.s /sys/fs/cgroup")'
+}
+
 @test "the cgroup mode is the one that is mounted" {
 	local mode=v2
 	[[ -z $(cgroup_mount cpu) ]] || mode=$([[ -n $(cgroup_mount v2) ]] && echo hybrid || echo v1)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What was written against the released commit keeps working: see tests/data/released/README.md.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only
 
 load helpers
 load govern

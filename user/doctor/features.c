@@ -286,6 +286,20 @@ static int try_cgroups(struct trial *trial)
 				     : "v1");
 }
 
+static bool sees_only_part_of_cgroups(void)
+{
+	struct cgroup_mounts mounts;
+
+	cgroup_mounts_read(&mounts);
+
+	const struct cgroup_mount *v2 = cgroup_mount_of(&mounts, HIERARCHY_V2);
+	const struct cgroup_mount *cpu = cgroup_mount_of(&mounts, HIERARCHY_V1_CPU);
+	bool is_part = (v2 && !v2->is_whole) || (cpu && !cpu->is_whole);
+
+	cgroup_mounts_release(&mounts);
+	return is_part;
+}
+
 static int try_container(struct trial *trial)
 {
 	if (diagnose_user_namespace(&trial->err) || diagnose_time_namespace(&trial->err))
@@ -294,10 +308,10 @@ static int try_container(struct trial *trial)
 		return found(trial,
 			     "a pid namespace: only its own threads are seen; share the host's "
 			     "(--pid=host) to see all");
-	if (!in_initial_namespace(NAMESPACE_CGROUP))
+	if (sees_only_part_of_cgroups())
 		return found(trial,
-			     "a cgroup namespace: cgroups outside it are shown by number; share "
-			     "the host's (--cgroupns=host) to name them");
+			     "only its own cgroups are mounted, so others are shown by number; "
+			     "bind the host's /sys/fs/cgroup anywhere to name them");
 	return found(trial, "none: every thread of the machine is seen");
 }
 

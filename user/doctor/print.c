@@ -31,7 +31,7 @@ static const struct use {
 	{ "replay", 0 },
 	{ "report", 0 },
 	{ "slow --stacks", NAMING | NEEDS(PROCESSES) | NEEDS(KALLSYMS) },
-	{ "hist uprobe:", EVENTS | NEEDS(UPROBES) | NEEDS(PERF_UPROBES) },
+	{ "hist uprobe:", EVENTS | NEEDS(UPROBES) },
 	{ "hist kprobe:", EVENTS | NEEDS(KPROBES) },
 	{ "callers -p", NAMING | NEEDS(UPROBES) | NEEDS(PROCESSES) },
 	{ "callers time", NAMING | NEEDS(BREAKPOINTS) },

@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# The image under runc, with exactly the rights, namespaces, mounts and limits of the DaemonSet.
+# bats file_tags=any-load
+# shellcheck disable=SC2016 # jq's variables
+
+load helpers
+load serve
+load workloads
+
+IMAGE=$BUILD/wakelat-image.tar
+
+setup() {
+	needs_root
+	type -P runc umoci gojq >/dev/null || skip "needs runc, umoci and gojq"
+	[[ -f $IMAGE ]] || fail "run: make image"
+	replant_if_unseen
+	mkdir "$TMP/image"
+	tar -xf "$IMAGE" -C "$TMP/image"
+	umoci unpack --image "$TMP/image:$("$WAKELAT" --version | cut -d' ' -f2)" "$TMP/agent"
+	mv "$TMP/agent/config.json" "$TMP/image.json"
+	prepare_host
+	chmod 750 "$HOST_ROOT/var/log/pods" # as the kubelet makes it
+}
+
+# run_agent [JQ_FILTER]: starts the DaemonSet's pod, after that change to its container.
+run_agent() {
+	gojq --yaml-input ".spec.template.spec | .containers[0] |= (${1:-.})" \
+		"$ROOT/packaging/kubernetes/daemonset.yaml" >"$TMP/pod.json"
+	new_pod systemd wakelat wakelat-x7k2p
+	new_id
+	AGENT_ID=$CONTAINER_ID
+	jq --slurpfile image "$TMP/image.json" --arg node "$HOST_ROOT" \
+		--arg cgroup "$TOP/$POD_CGROUP/cri-containerd-$AGENT_ID.scope" \
+		-f "$ROOT/tests/system/pod_to_runc.jq" "$TMP/pod.json" >"$TMP/agent/config.json"
+	on_teardown stop_container "$AGENT_ID"
+	runc_here run --detach ${WAKELAT_VM:+--no-pivot} --bundle "$TMP/agent" --pid-file "$TMP/agent/pid" "$AGENT_ID" \
+		</dev/null >"$ERR" 2>&1 3>&- || fail "runc: $(<"$ERR")" || return
+	name_container wakelat
+	TRACER=$(<"$TMP/agent/pid")
+	ADDRESS=127.0.0.1:$(jq '.containers[0].ports[0].containerPort' "$TMP/pod.json")
+	wait_until grep -qE '^Tracing|^wakelat: .*;' "$ERR"
+}
+
+# On the loopback of the pod's own network.
+fetch() {
+	nsenter "--net=/proc/$TRACER/ns/net" curl --silent --show-error --noproxy '*' --max-time 20 "$@"
+}
+
+@test "a command that is run in the pod finds another pod by its name" {
+	run_agent
+	new_pod systemd shop cart-5d9
+	run_in_pod api "$PROGRAMS/load" -d 40s sleeper
+	runc_here exec "$AGENT_ID" wakelat watch --host-root /host --pod shop/cart-5d9 --keys workload -d 200ms --json >"$OUT"
+	check '[.[0].rows[].workload] == ["shop/cart-5d9/api"]'
+	runc_here exec "$AGENT_ID" wakelat why --host-root /host --pod shop/cart-5d9 -d 200ms --json >"$OUT"
+	check '.[0].count > 0'
+	runc_here exec "$AGENT_ID" wakelat doctor --json >"$OUT"
+	check '[.[0].commands[] | select(.works).name] | contains(["watch", "why", "slow", "serve"])'
+	check '.[0].checks[] | select(.name == "container").text | startswith("none")'
+}
+
+@test "its probes succeed, and it ends at SIGTERM" {
+	local path
+	run_agent
+	jq -er '.containers[0] | (.readinessProbe, .livenessProbe).httpGet.path' "$TMP/pod.json" >"$TMP/paths"
+	while read -r path; do
+		wait_until fetch --fail "http://$ADDRESS$path"
+	done <"$TMP/paths"
+	runc_here kill "$AGENT_ID" TERM
+	has_stopped() { [[ $(runc_here state "$AGENT_ID" | jq -r .status) == stopped ]]; }
+	wait_until has_stopped
+	run ! grep '^wakelat: .*;' "$ERR"
+}
+
+@test "it needs each capability that it is given" {
+	local capability capabilities
+	capabilities=$(gojq --yaml-input -er '.spec.template.spec.containers[0].securityContext.capabilities.add[]' \
+		"$ROOT/packaging/kubernetes/daemonset.yaml")
+	for capability in $capabilities; do
+		run_agent ".securityContext.capabilities.add -= [\"$capability\"]"
+		grep -q "^wakelat: .*CAP_$capability" "$ERR" || fail "without $capability: $(<"$ERR")"
+	done
+}
+
+# bats test_tags=host-only
+@test "the image is the same each time, and holds one program" {
+	"$ROOT/packaging/image/build" "$BUILD/static/wakelat" "$("$WAKELAT" --version | cut -d' ' -f2)" "$TMP/again.tar"
+	cmp "$IMAGE" "$TMP/again.tar"
+	[[ $(cd "$TMP/agent/rootfs" && find . -type f -perm /111) == ./usr/bin/wakelat ]]
+}
