@@ -15,6 +15,7 @@ enum {
 };
 
 bool is_counting;
+__u32 stops_processes; /* until their probes are in; see ask_for_probes() */
 struct callers_totals totals;
 
 struct {
@@ -95,7 +96,7 @@ static __always_inline __u32 stack_weight(struct site_counts *site, __u64 call, 
 
 	__s64 this_second = call - site->calls_before_second;
 
-	/* The rest of the ring is kept for events that a held process waits on. */
+	/* The rest of the ring is kept for events that a stopped process waits on. */
 	if (waiting > CALLERS_STACKS_RING_SIZE - 2 * CALLERS_RING_SIZE)
 		return 0;
 	for (int i = 0; i < MOST_DOUBLINGS && this_second >= (__s64)CALLERS_STACKS_PER_S << i; i++)
@@ -261,7 +262,13 @@ int on_breakpoint(void *ctx)
 
 /* Work for user space */
 
-/* The signal goes first, or user space's SIGCONT could overtake it. */
+/*
+ * A process that is stopped here goes on when its event is consumed: by wakelat, or after its death
+ * by its guard. The order makes sure that none is left out. We reserve the event, read
+ * `stops_processes` with a full barrier, send the signal, and only then submit. So no SIGCONT
+ * overtakes its SIGSTOP; and whoever clears the flag and then finds the ring empty, reserved events
+ * included, has seen every process that will ever be stopped.
+ */
 static __always_inline int ask_for_probes(enum callers_event_kind kind,
 					  const struct code_location *location, __u64 address)
 {
@@ -276,8 +283,8 @@ static __always_inline int ask_for_probes(enum callers_event_kind kind,
 		.location = *location,
 		.sample = take_sample(bpf_get_current_task_btf(), address),
 	};
-	if (config.holds)
-		bpf_send_signal(SIGSTOP);
+	if (__sync_val_compare_and_swap(&stops_processes, 1, 1))
+		event->is_stopped = !bpf_send_signal(SIGSTOP);
 	bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
 	return 0;
 }

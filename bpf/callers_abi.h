@@ -14,7 +14,6 @@ struct callers_config {
 	__u32 own_pid;
 	__u32 page_shift;
 	bool takes_stacks;
-	bool holds; /* a process is stopped until user space has put probes in it */
 };
 
 /*
@@ -59,8 +58,9 @@ enum callers_event_kind {
 };
 
 struct callers_event {
-	__u32 kind;
-	__u32 weight; /* a stack was taken at odds of one in this many */
+	__u16 kind;
+	__u16 is_stopped; /* its process waits for SIGCONT */
+	__u32 weight;	  /* a stack was taken at odds of one in this many */
 	struct code_location location;
 	struct sample sample;
 };

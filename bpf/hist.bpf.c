@@ -2,6 +2,7 @@
  * Runs the instructions that user space compiled for an event. The verifier never sees the
  * bytecode, so what it accepts for one trigger it accepts for all.
  */
+#include "hist_context.bpf.h"
 #include "hist_glob.bpf.h"
 #include "hist_table.bpf.h"
 #include "select.bpf.h"
@@ -133,6 +134,10 @@ static __always_inline void produce(void *ctx, struct hist_regfile *rf,
 		*to = read_clock(rf, insn);
 	else if (insn->op == HIST_OP_COMM)
 		bpf_get_current_comm(to, HIST_COMM_WORDS * sizeof(*to));
+	else if (insn->op == HIST_OP_FLAGS && USED(HIST_OP_FLAGS))
+		*to = common_flags();
+	else if (insn->op == HIST_OP_PREEMPT_COUNT && USED(HIST_OP_PREEMPT_COUNT))
+		*to = common_preempt_count();
 	else if (USED(HIST_OP_STACK))
 		bpf_get_stack(ctx, to, HIST_STACK_WORDS * sizeof(*to), 0);
 }
@@ -199,6 +204,12 @@ static __always_inline __u32 update(struct hist_regfile *rf, const struct hist_i
 			return insn->fail;
 		if (__sync_val_compare_and_swap(word, old, a) != old)
 			return rf->pc; /* another CPU raised it meanwhile: once more */
+	} else if (insn->op == HIST_OP_DECREMENT && USED(HIST_OP_DECREMENT)) {
+		old = *(volatile __u64 *)word;
+		if (!old)
+			return insn->fail;
+		if (__sync_val_compare_and_swap(word, old, old - 1) != old)
+			return rf->pc;
 	} else if (__sync_lock_test_and_set(word, a) == a) {
 		return insn->fail;
 	}
@@ -248,7 +259,7 @@ static __always_inline __u32 run_insn(void *ctx, struct hist_regfile *rf,
 	case HIST_OP_FIND ... HIST_OP_HIT:
 		passed = row_find(ctx, rf, insn);
 		break;
-	case HIST_OP_SUM ... HIST_OP_CHANGE:
+	case HIST_OP_SUM ... HIST_OP_DECREMENT:
 		return update(rf, insn);
 	}
 	return passed ? insn->next : insn->fail;

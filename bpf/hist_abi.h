@@ -65,6 +65,8 @@ enum hist_op {
 	HIST_OP_CPU,
 	HIST_OP_TIME, /* to = the clock that `value` names */
 	HIST_OP_COMM,
+	HIST_OP_FLAGS,
+	HIST_OP_PREEMPT_COUNT,
 	HIST_OP_STACK,
 	HIST_OP_ADD, /* to = a + operand */
 	HIST_OP_SUB,
@@ -81,10 +83,11 @@ enum hist_op {
 	HIST_OP_HIT,   /* the same, but adds a missing row, and counts a hit or a drop */
 	HIST_OP_SUM,   /* word `value` of row b += a */
 	HIST_OP_STORE, /* `size` words from `value` on in row b = a.. */
-	HIST_OP_ASSIGN, /* the same for a variable: a word that says "set", then its value */
-	HIST_OP_FETCH,	/* to.. = that variable; fails if it is not set */
-	HIST_OP_MAX,	/* raises word `value` of row b to a; fails if it was as high */
-	HIST_OP_CHANGE, /* sets it to a; fails if it was equal */
+	HIST_OP_ASSIGN,	   /* the same for a variable: a word that says "set", then its value */
+	HIST_OP_FETCH,	   /* to.. = that variable; fails if it is not set */
+	HIST_OP_MAX,	   /* raises word `value` of row b to a; fails if it was as high */
+	HIST_OP_CHANGE,	   /* sets it to a; fails if it was equal */
+	HIST_OP_DECREMENT, /* takes 1 from it; fails if it was 0 */
 };
 
 enum {
@@ -93,6 +96,17 @@ enum {
 	HIST_IMMEDIATE = 4,
 	HIST_ONCE = 8,	  /* fetching unsets the variable */
 	HIST_EITHER = 16, /* the address itself says which space it is in, as for a kprobe */
+};
+
+/* The bits of common_flags: the kernel's enum trace_flag_type. */
+enum {
+	HIST_FLAG_IRQS_OFF = 0x01, /* BPF cannot read it, and knows it only inside an interrupt */
+	HIST_FLAG_NEED_RESCHED = 0x04,
+	HIST_FLAG_HARDIRQ = 0x08,
+	HIST_FLAG_SOFTIRQ = 0x10,
+	HIST_FLAG_PREEMPT_RESCHED = 0x20,
+	HIST_FLAG_NMI = 0x40,
+	HIST_FLAG_BH_OFF = 0x80,
 };
 
 enum hist_clock {

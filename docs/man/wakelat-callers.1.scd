@@ -27,7 +27,8 @@ name such as *libc*, the path of a file that may be loaded later, *vdso* or
 
 A stripped function is shown as _module_\`0x_address_, unless
 _/usr/lib/debug/.build-id_ has its debug file. Nothing is fetched from the
-network.
+network. JIT code is named from _/tmp/perf-PID.map_, as the process sees that
+file.
 
 # OPTIONS
 
@@ -77,7 +78,8 @@ Each call traps into the kernel. With *-p* or *-t*, for up to eight processes,
 only those pay for a uprobe; otherwise every process that maps the file does.
 
 For an IFUNC or a vDSO function, a process started by *--* _CMD_ is stopped for a
-moment while its probe goes in. No other process is ever stopped.
+moment while its probe goes in. No other process is ever stopped. A second
+process, *callers-guard*, lets it go on if wakelat is killed in that moment.
 
 # EXAMPLES
 

@@ -21,7 +21,8 @@ The tables are printed on SIGINT or SIGTERM, after *-d*, or when _CMD_ ends.
 _EVENT_ is _SUBSYSTEM_/_NAME_ (also one made by *perf probe*), kprobe:_FUNC_,
 kretprobe:_FUNC_, uprobe:_LIB_:_FUNC_ or uretprobe:_LIB_:_FUNC_. Probes have the
 fields *arg1* to *arg6*, or *ret*. Every event has *common_pid*, *common_cpu*,
-*common_timestamp* and *stacktrace*.
+*common_timestamp*, *common_flags*, *common_preempt_count* and *stacktrace*.
+With *-p*, _LIB_ is the file that the process has loaded, also in a container.
 
 # OPTIONS
 
@@ -87,20 +88,25 @@ _VAR_*=*_EXPR_
 *pause*, *cont*, *clear*
 	Act on the identical earlier trigger. *!hist:*... removes it.
 
+*enable_hist:*_SUBSYSTEM_*:*_EVENT_[*:*_COUNT_] [*if* _FILTER_] continues that
+event's hist triggers each time that its own event fires, at most _COUNT_ times.
+*disable_hist* pauses them.
+
 A filter joins tests by !, && and ||, with parentheses. Numbers take == != < <=
 > >= and &. Strings, in quotes, take ==, != and the glob match ~. *comm* is the
 event's own field, or else the current thread's name.
 
 Unlike the kernel's, signed sums print signed, division is exact, ties are
-ordered by key, and snapshot() is refused.
+ordered by key, and snapshot() only prints a note.
 
 # RECIPES
 
 A recipe has the lines that one would type for the kernel: *echo* to an event's
 trigger file or to synthetic_events, *cat* of a hist file, *sleep* and *cd*.
 Prompts, continued lines, comments and pasted output are understood. No shell
-and no command is ever run. With *-d* or _CMD_, a first *cat* that no *sleep*
-precedes waits for the run to end.
+and no command is ever run: a line that changes no table, such as a workload, is
+skipped with a note. A recipe with no *sleep* counts before its first *cat*: for
+*-d*, for _CMD_, or on a terminal until Ctrl-C.
 
 # EXIT STATUS
 

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (asprintf(&text, "hist:keys=pid if %.*s", (int)size, (const char *)data) < 0)
 		abort();
 	check_result(fixture_write(set, "sched/wake", text, false, &err), &err);
-	check_plan(set);
+	check_bytecode(set);
 	free(text);
 	return 0;
 }

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	event_apply_probe(set->events[0], definitions, size % 2);
 	check_result(set_write(set, event, "hist:keys=pid,path", false, &err), &err);
 	check_result(set_write(set, event, "hist:keys=far if path == 'a'", false, &err), &err);
-	check_plan(set);
+	check_bytecode(set);
 	set_free(set);
 	free(definitions);
 	return 0;

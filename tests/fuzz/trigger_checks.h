@@ -8,7 +8,7 @@
 #include "unit/trigger_fixture.h"
 
 /* Instructions only go forward, so every run ends; and they stay inside the register file. */
-static inline void check_plan(const struct trigger_set *set)
+static inline void check_bytecode(const struct trigger_set *set)
 {
 	static union hist_code_word code[1 + BYTECODE_MAX_WORDS];
 	struct error err;

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	while ((line = strsep(&rest, "\n")))
 		if (*line)
 			apply(set, line);
-	check_plan(set);
+	check_bytecode(set);
 	free(text);
 	return 0;
 }

@@ -366,3 +366,35 @@ has_line() {
 	refused 2 'names no function' callers libc: -p 1
 	refused 2 'two formats' callers --folded --json malloc -p 1
 }
+
+has_state() {
+	grep -q "^State:.$2" "/proc/$1/status"
+}
+
+is_gone() {
+	[[ ! -e /proc/$1 ]] || has_state "$1" Z
+}
+
+# While wakelat is stopped it serves no exec, so the command's process is sure to be waiting for it.
+# bats test_tags=host-only,any-load
+@test "however wakelat ends, no process of the command stays stopped" {
+	local signal command guard
+	mkfifo "$TMP/go"
+	for signal in QUIT KILL ABRT; do
+		rm -f "$TMP/pid" "$TMP/ran"
+		: >"$ERR"
+		spawn prlimit --core=0 setsid "$WAKELAT" callers vdso:clock_gettime -- setsid -fw \
+			sh -c 'echo $$ >"$0/pid"; read -r _ <"$0/go"; exec touch "$0/ran"' "$TMP" >"$OUT" 2>>"$ERR"
+		wait_until test -s "$TMP/pid"
+		command=$(<"$TMP/pid") guard=$(pgrep -P "$SPAWNED" -x callers-guard)
+		kill -STOP "$SPAWNED"
+		wait_until has_state "$SPAWNED" T
+		echo >"$TMP/go"
+		wait_until has_state "$command" T
+		kill "-$signal" -- "-$SPAWNED"
+		kill -CONT "$SPAWNED" 2>/dev/null || true
+		reap "$SPAWNED" || true
+		wait_until test -e "$TMP/ran" || { kill -KILL "$command" && false; }
+		wait_until is_gone "$guard"
+	done
+}

@@ -225,3 +225,29 @@ start_in_container() {
 	check '.[0].hits >= 1250 and .[1].hits > 0'
 	run -1 grep missed "$ERR"
 }
+
+@test "common_flags tells interrupts from threads, and common_preempt_count counts the locks held" {
+	hist_json -a timer/hrtimer_expire_entry 'hist:keys=common_pid if !(common_flags & 0x18)' \
+		timer/hrtimer_expire_entry 'hist:keys=common_pid if common_flags & 8' \
+		irq/softirq_entry 'hist:keys=common_pid if !(common_flags & 0x10)' irq/softirq_entry hist:keys=common_pid \
+		"$LSEEK" 'hist:keys=common_preempt_count if fd == 999 && !(common_flags & 0xd8)' \
+		sched/sched_switch 'hist:keys=common_preempt_count' \
+		-- sh -c 'sleep 0.1; "$0" 1 5 1 lseek' "$STORM"
+	check '.[0].hits == 0 and .[1].hits > 0 and .[2].hits == 0 and .[3].hits > 0 and
+		(.[4].rows | map([.keys.common_preempt_count, .hitcount])) == [[0, 5]]'
+	# A switch has preemption off and the run queue locked. Not every kernel keeps that count.
+	check '[.[5].rows[].keys.common_preempt_count % 16] | unique | . == [2] or . == [0]'
+	run -1 grep 'interrupts off' "$ERR"
+	hist_json "$LSEEK" hist:keys=common_flags -- true
+	grep -q 'interrupts off' "$ERR"
+}
+
+@test "columns and the caret line up after double-width names" {
+	"$WAKELAT" hist task/task_rename hist:keys=common_pid.execname,newcomm -- bash -c \
+		'for name in 作業者 plain 作業; do (printf %s $name >/proc/self/comm; printf %s $name >/proc/self/comm); done' >"$OUT"
+	grep -q '^{ common_pid: bash .*作業者' "$OUT"
+	[[ $(grep '^{' "$OUT" | while IFS= read -r row; do LC_ALL=C.UTF-8 wc -L <<<"$row"; done | sort -u | wc -l) == 1 ]]
+	run -2 --separate-stderr "$WAKELAT" hist sched/sched_waking 'hist:keys=pid if comm == "作業者" && x'
+	# shellcheck disable=SC2154 # `run` sets stderr_lines
+	[[ $(LC_ALL=C.UTF-8 wc -L <<<"${stderr_lines[1]}") == "${#stderr_lines[2]}" ]]
+}

@@ -67,6 +67,10 @@ TEST(triggers_read_back_in_canonical_form)
 		  "size=2048" },
 		{ " hist:keys=cpu,stacktrace:sort=cpu:size=0x41\n",
 		  "hist:keys=common_cpu,common_stacktrace:vals=hitcount:sort=common_cpu:size=128" },
+		{ "hist:keys=FD.Log2,Common_Pid.EXECNAME,Buf.Sym-Offset:vals=HitCount,COUNT:sort="
+		  "Count.DESCENDING:size=16K",
+		  "hist:keys=fd.log2,common_pid.execname,buf.sym-offset:vals=hitcount,count:sort="
+		  "count.descending:size=16384" },
 		{ "hist:keys=count+2*3,2+2+count,count+2+2:size=129",
 		  "hist:keys=count+6,4+count,count+2+2:vals=hitcount:sort=hitcount:size=256" },
 		{ "hist:keys=count*2*3,1+2*count,-(010-0x2)",
@@ -98,7 +102,11 @@ TEST(wrong_parts_are_pointed_at)
 		{ "hist:keys=fd,^ count", "no spaces" },
 		{ "hist:keys=^comm", "common_pid.execname" },
 		{ "hist:keys=^args", "it is an array" },
-		{ "hist:keys=^common_flags", "does not give it to BPF" },
+		{ "hist:keys=fd if common_flags & ^1", "whether interrupts are off" },
+		{ "enable_hist:io^", "expected :SUBSYSTEM:EVENT" },
+		{ "enable_hist:^io:nothing", "there is no event io/nothing" },
+		{ "disable_hist:io:exit:^often", "expected a number" },
+		{ "disable_hist:io:exit if ^ret > 0", "has no field ret" },
 		{ "hist:keys=^hitcount", "only a val" },
 		{ "hist:keys=fd.^hx", "did you mean hex?" },
 		{ "hist:keys=fd.hex.^log2", "one modifier" },
@@ -108,7 +116,7 @@ TEST(wrong_parts_are_pointed_at)
 		{ "hist:keys=fd:vals=^stacktrace", "not a number" },
 		{ "hist:keys=buf.ustring,stacktrace,^fd", "more than 384 bytes" },
 		{ "hist:keys=fd:size=^131073", "from 65 to 131072" },
-		{ "hist:keys=fd:size=^2k", "not a number" },
+		{ "hist:keys=fd:size=^2m", "not a number" },
 		{ "hist:keys=fd:clock=^x86-tsc", "the clock is" },
 		{ "hist:keys=fd:^puase", "did you mean pause?" },
 		{ "hist:keys=fd:pause:^clear", "one of pause" },
@@ -119,7 +127,8 @@ TEST(wrong_parts_are_pointed_at)
 		{ "hist:keys=fd+1/^0", "divides by zero" },
 		{ "hist:keys=fd+^99999999999999999999", "64 bits" },
 		{ "hist:keys=fd:a=count*2:vals=^$a", "only its actions" },
-		{ "hist:keys=fd:a=count:onmax($a).^snapshot()", "snapshot() copies" },
+		{ "hist:keys=fd:a=count:onmax($a).snapshot(^fd)", "takes nothing" },
+		{ "hist:keys=fd:onmatch(io.exit).^snapshot()", "goes with onmax" },
 		{ "hist:keys=fd:a=count:onmax(^$b).save(fd)", "does not set $b" },
 		{ "hist:keys=fd:onmatch(io.exit).^save(fd)", "onmax or onchange" },
 		{ "hist:keys=fd:onmatch(^io.gone).e(fd)", "no event io/gone" },
@@ -306,11 +315,58 @@ TEST(the_shell_s_replace_removes_earlier_triggers_unless_it_fails)
 	assert_int_equal(set->trigger_count, 0);
 }
 
+TEST(an_event_has_one_enable_trigger_for_each_target)
+{
+	add("io/exit", "hist:keys=ret:pause");
+	add("sched/wake", "enable_hist:io:exit:3 if comm==wget && pid > 1");
+	assert_true(set->triggers[0]->is_switched);
+	assert_int_equal(set->enables[0]->count, 3);
+	refuse("sched/wake", "^disable_hist:io:exit", "switches io/exit already");
+	add("sched/wake", "disable_hist:io:enter:unlimited");
+	add("io/enter", "hist:keys=fd");
+	assert_true(set->triggers[1]->is_switched);
+	add("sched/wake", "!disable_hist:io:exit");
+	assert_int_equal(set->enable_count, 1);
+	assert_int_equal(fixture_write(set, "sched/wake", "!enable_hist:io:exit", false, &err),
+			 SET_NOTHING_REMOVED);
+}
+
+TEST(replacing_removes_triggers_of_both_kinds_unless_it_fails)
+{
+	add("io/exit", "hist:keys=ret");
+	add("io/exit", "enable_hist:io:enter");
+	assert_int_equal(fixture_write(set, "io/exit", "enable_hist:io:nothing", true, &err),
+			 -EINVAL);
+	assert_int_equal(set->trigger_count + set->enable_count, 2);
+	assert_int_equal(fixture_write(set, "io/exit", "disable_hist:io:enter", true, &err), 0);
+	assert_int_equal(set->trigger_count, 0);
+	assert_int_equal(set->enable_count, 1);
+	assert_false(set->enables[0]->enables);
+	assert_int_equal(fixture_write(set, "io/exit", "hist:keys=ret", true, &err), 0);
+	assert_int_equal(set->enable_count, 0);
+	define("e u64 a");
+	add("io/exit", "enable_hist:synthetic:e");
+	refuse(NULL, "!^e", "still uses e");
+}
+
+TEST(what_is_given_only_in_part_has_a_caveat)
+{
+	add("io/exit", "hist:keys=common_preempt_count if common_flags & 8");
+	assert_int_equal(set->caveats, 0);
+	add("io/exit", "hist:keys=ret if ret > 0 || common_flags == 9");
+	assert_int_equal(set->caveats, CAVEAT_IRQS_OFF);
+	add("io/exit", "hist:keys=fd:a=ret:onmax($a).snapshot()");
+	assert_int_equal(set->caveats, CAVEAT_IRQS_OFF | CAVEAT_SNAPSHOT);
+}
+
 #define WITH_SET(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		WITH_SET(an_event_has_one_enable_trigger_for_each_target),
+		WITH_SET(replacing_removes_triggers_of_both_kinds_unless_it_fails),
+		WITH_SET(what_is_given_only_in_part_has_a_caveat),
 		WITH_SET(triggers_read_back_in_canonical_form),
 		WITH_SET(wrong_parts_are_pointed_at),
 		WITH_SET(wrong_filters_are_pointed_at),

@@ -70,6 +70,9 @@ TEST(every_spelling_of_one_write_is_the_same)
 		"echo 'hist:\\\n\tkeys=pid if\n> comm==\"a b\"' >>\n events/s/e/trigger",
 		"#!/bin/sh\nset -e\nT=/x\ncd $T/events/s/other && cd ../e; echo hist:keys=pid if "
 		"'comm==\"a b\"' >> trigger",
+		"\033]0;title\a\033[01;32mroot@host\033[00m:\033[01;34m~\033(B\033[m# "
+		"\033[36mecho\033[0m "
+		"'hist:keys=pid if comm==\"a b\"' >> events/s/e/trigger\033[K",
 		"sudo sh -c \"echo 'hist:keys=pid if comm==\\\"a b\\\"' >> events/s/e/trigger\"",
 	};
 
@@ -103,17 +106,58 @@ TEST(other_files_and_times)
 	reads_as("echo > events/s/e/trigger\necho done", "trigger! s/e|\n");
 }
 
-TEST(nothing_is_ever_run)
+TEST(a_line_that_changes_no_table_is_skipped)
 {
-	refused("\n\ntouch /tmp/x", "line 3: a recipe has only echo");
-	refused("$ wget example", "give it after --");
+	static const char *const lines[] = {
+		"dd if=/dev/zero of=/dev/null count=10",
+		"$ wget example",
+		"cat trace",
+		"# cat trace",
+		"cat s/e/hist_debug | head",
+		"cat /etc/hostname",
+		"echo 3 > /proc/sys/vm/drop_caches",
+		"echo x | sh",
+		"echo $$ | sudo tee set_ftrace_pid",
+		"echo 'enable_event:s:f if comm==x' >> s/e/trigger",
+		"grep hist: s/e/trigger",
+		"sleep 100 &",
+		"sh -c 'sleep 100' &",
+		"sort < in > out 2>&1 || exit 1",
+		"kill $(pgrep -f 'a; b' | head -1) `cat pid`",
+		"for i in $(seq 10); do ls; sleep 1; done",
+		"while true; do cat s/e/hist; done &",
+		"if you haven't, run it",
+		"then look at hist:keys=pid",
+	};
+	char recipe[256];
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		snprintf(recipe, sizeof(recipe), "%s\necho 'hist:keys=pid' >> s/e/trigger",
+			 lines[i]);
+		reads_as(recipe, "skipped\ntrigger s/e|hist:keys=pid\n");
+	}
+	reads_as("load() {\n\tsleep 9\n}\nload\nsleep 1",
+		 "skipped\nskipped\nskipped\nskipped\nsleep 1000000000\n");
+	reads_as("cd s/e || exit\necho traceoff > trigger", "skipped\ntrigger! s/e|\nskipped\n");
+}
+
+TEST(a_line_that_changes_a_table_is_never_skipped)
+{
+	refused("\n\nprintf 'hist:keys=pid' > s/e/trigger", "line 3: a recipe is never run");
 	refused("ehco 'hist:keys=pid' > s/e/trigger", "did you mean echo?");
-	refused("echo \"$(id)\" > s/e/trigger", "never run by a shell");
-	refused("echo `id` > s/e/trigger", "never run by a shell");
-	refused("echo x > /etc/motd", "writes only to");
-	refused("echo x | sh", "only into tee");
-	refused("cat /etc/hostname", "reads only");
-	refused("sleep 1 &", "takes only");
+	refused("cat saved > s/e/trigger", "only echo can write");
+	refused("cat <<EOF | tee synthetic_events", "only echo can write");
+	refused("adb shell \"echo hist:keys=pid > s/e/trigger\"", "only echo can write");
+	refused("echo \"$(id)\" > s/e/trigger", "result here instead");
+	refused("echo `id` > s/e/trigger", "result here instead");
+	refused("echo 'hist:keys=pid' > s/e/triger", "a trigger goes to");
+	refused("echo hist:keys=pid if pid < 3 > s/e/trigger", "in quotes");
+	refused("echo hist:keys=pid if pid & 3 > s/e/trigger", "in quotes");
+	refused("for e in a b\ndo\n\techo 'hist:keys=pid' > s/$e/trigger\ndone",
+		"line 3: a recipe is never run");
+	refused("if true; then echo 'hist:keys=pid' > s/e/trigger; fi", "no loops, conditions");
+	refused("false || echo 'hist:keys=pid' > s/e/trigger", "no loops, conditions");
+	refused("echo 12 > set_event_pid", "-p or -t");
 	refused("echo 'p:x vfs_read' >> kprobe_events", "perf probe");
 }
 
@@ -137,7 +181,8 @@ int main(void)
 		cmocka_unit_test(every_spelling_of_one_write_is_the_same),
 		cmocka_unit_test(a_transcript_keeps_its_commands_and_loses_its_prose_and_output),
 		cmocka_unit_test(other_files_and_times),
-		cmocka_unit_test(nothing_is_ever_run),
+		cmocka_unit_test(a_line_that_changes_no_table_is_skipped),
+		cmocka_unit_test(a_line_that_changes_a_table_is_never_skipped),
 		cmocka_unit_test(what_is_unfinished_or_unclear_is_refused),
 	};
 

@@ -1,4 +1,5 @@
 # `wakelat hist` on a kernel that has hist triggers of its own, and kprobes.
+# shellcheck disable=SC2016 # triggers and inner shells have variables of their own
 
 load ../system/helpers
 load ../system/hist_helpers
@@ -16,12 +17,9 @@ normalise() {
 	"$PROGRAMS/hist_normalise" | LC_ALL=C sort
 }
 
-# compare SEED COUNT: the kernel and wakelat follow one recipe, and watch the same run.
-# shellcheck disable=SC2016 # the inner shell expands these
+# compare SEED COUNT: the kernel and wakelat follow $TMP/recipe, and watch the same run.
 compare() {
-	local old=() files
-	[[ $WAKELAT_VM != 6.1 ]] || old=(old)
-	"$PROGRAMS/hist_generate" "$1" "$2" "${old[@]}" >"$TMP/recipe"
+	local files
 	(cd "$TRACEFS" && bash -e "$TMP/recipe") || fail "seed $1: $(tail -n 3 "$TRACEFS/error_log")"
 	"$WAKELAT" hist -f "$TMP/recipe" -a -- bash -ec \
 		'for mode in io seek many files rename signal exec; do "$0" $mode; done' "$WORKLOAD" >"$OUT" 2>"$ERR" ||
@@ -35,11 +33,36 @@ compare() {
 }
 
 @test "generated triggers give the tables that the kernel's own give" {
-	local seed last=${HIST_LAST_SEED:-6} count=64
+	local old=() seed last=${HIST_LAST_SEED:-6} count=64
 	[[ -z ${WAKELAT_VM_SHORT-} ]] || last=1 count=32
+	[[ $WAKELAT_VM != 6.1 ]] || old=(old)
 	for ((seed = ${HIST_FIRST_SEED:-1}; seed <= last; seed++)); do
+		"$PROGRAMS/hist_generate" "$seed" "$count" "${old[@]}" >"$TMP/recipe"
 		compare "$seed" "$count"
 	done
+}
+
+# add EVENT TRIGGER: a line of the recipe.
+add() {
+	echo "echo '$2' >> events/$1/trigger" >>"$TMP/recipe"
+}
+
+# bats test_tags=long
+@test "enable_hist, disable_hist and the context fields give the kernel's tables" {
+	local event sizes=size=4096
+	add "$LSEEK" "hist:keys=offset:$sizes:pause if $OURS"
+	add "$LSEEK" "hist:keys=whence:$sizes if $OURS"
+	add "$LSEEK" "enable_hist:syscalls:sys_enter_lseek:9 if $OURS && offset & 4"
+	add syscalls/sys_exit_lseek "hist:keys=ret:$sizes if $OURS"
+	add syscalls/sys_exit_lseek "disable_hist:syscalls:sys_enter_lseek if $OURS"
+	add syscalls/sys_enter_read "hist:keys=fd,count:$sizes if $OURS"
+	add syscalls/sys_enter_read "disable_hist:syscalls:sys_exit_read if $OURS && fd == 101"
+	add syscalls/sys_exit_read "hist:keys=ret:$sizes if $OURS"
+	add syscalls/sys_exit_read "enable_hist:syscalls:sys_exit_read:3 if $OURS && ret == -14"
+	for event in raw_syscalls/sys_enter signal/signal_generate signal/signal_deliver task/task_rename; do
+		add $event "hist:keys=common_preempt_count:$sizes if $OURS && !(common_flags & 0xd8)"
+	done
+	compare context 12
 }
 
 @test "kernel functions give their arguments and return values, also through a probe in tracefs" {

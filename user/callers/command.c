@@ -23,7 +23,7 @@ struct callers_opts {
 
 static int set_size(void *field, const char *text, struct error *err)
 {
-	return parse_number(text, 1, LARGEST_SIZE, field, err);
+	return parse_size(text, 1, LARGEST_SIZE, field, err);
 }
 
 #define AT(member) offsetof(struct callers_opts, member)
@@ -121,6 +121,8 @@ static void note_caveats(struct tracer_caveats caveats)
 	if (caveats.lost_events)
 		note("%" PRIu64 " new programs got no probes, as we fell behind; select fewer",
 		     caveats.lost_events);
+	if (caveats.jit_refusal)
+		note("%s", caveats.jit_refusal);
 	if (caveats.lost_track)
 		note("programs started faster than we could follow, or on a CPU that had just come "
 		     "online, so some names may be missing or wrong");

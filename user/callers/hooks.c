@@ -1,6 +1,5 @@
 #include "callers/hooks.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 #include "callers.skel.h"
@@ -130,7 +129,7 @@ static int probe_ifunc_target(struct hooks *hooks, const struct callers_event *e
 				  "file that can be "
 				  "probed; trace the function that it chose by its own name",
 				  hooks->opts.target->function, sample->pid);
-	if (hooks->definitions.list.count > known && !hooks->skel->rodata->config.holds)
+	if (hooks->definitions.list.count > known && !event->is_stopped)
 		hooks->late++;
 	result = attach_uprobes_from(hooks, known, err);
 	bpf_map__update_elem(hooks->skel->maps.known_ifunc_targets, &event->location,
@@ -240,24 +239,17 @@ int hooks_new(struct callers_bpf *skel, const struct hooks_opts *opts, struct ho
 	return 0;
 }
 
-static int act_on(struct hooks *hooks, const struct callers_event *event, struct error *err)
+int hooks_serve(struct hooks *hooks, const struct callers_event *event, struct error *err)
 {
 	const struct sample *sample = &event->sample;
 
+	if (hooks->is_detached)
+		return 0;
 	if (event->kind == CALLERS_IFUNC)
 		return probe_ifunc_target(hooks, event, err);
-	hooks->late += !hooks->skel->rodata->config.holds;
+	hooks->late += !event->is_stopped;
 	return breakpoints_after_exec(&hooks->breakpoints, sample->pid, sample->time_ns,
 				      bpf_program__fd(hooks->skel->progs.on_breakpoint), err);
-}
-
-int hooks_serve(struct hooks *hooks, const struct callers_event *event, struct error *err)
-{
-	int result = hooks->is_detached ? 0 : act_on(hooks, event, err);
-
-	if (hooks->skel->rodata->config.holds && event->sample.pid)
-		kill((pid_t)event->sample.pid, SIGCONT);
-	return result;
 }
 
 void hooks_detach(struct hooks *hooks)

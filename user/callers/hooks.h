@@ -37,14 +37,14 @@ int hooks_new(struct callers_bpf *skel, const struct hooks_opts *opts, struct ho
 	      struct error *err);
 void hooks_free(struct hooks *hooks); /* accepts NULL */
 
-/* Acts on an event that asks for probes. A held process goes on even if that fails. */
+/* Acts on an event that asks for probes. */
 int hooks_serve(struct hooks *hooks, const struct callers_event *event, struct error *err);
 
 /* Poll when the descriptor is readable. It is -1 for a kernel function. */
 int hooks_fd(const struct hooks *hooks);
 int hooks_poll(struct hooks *hooks, struct error *err);
 
-/* Removes the probes. Events that are still on their way must be served after it. */
+/* Removes the probes. Events that are still on their way then ask for nothing. */
 void hooks_detach(struct hooks *hooks);
 
 struct hooks_state hooks_state(const struct hooks *hooks);

@@ -1,8 +1,12 @@
 #include "callers/tracer.h"
 
+#include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "callers/guard.h"
+#include "probe/mapped.h"
 #include "probe/diagnose_probes.h"
 #include "probe/misses.h"
 #include "probe/probes.h"
@@ -19,6 +23,8 @@ struct tracer {
 	struct kernel_symbols *kernel;
 	struct hooks *hooks;
 	struct sites *sites;
+	struct guard guard;
+	bool is_closing; /* events are read only to let their processes go on */
 	struct callers_totals reported;
 	uint64_t start_ns;
 	uint64_t stop_ns;  /* 0 while it runs */
@@ -41,11 +47,14 @@ static int handle_event(struct tracer *tracer, const void *data)
 {
 	const struct callers_event *event = data;
 
-	if (event->kind != CALLERS_SITE && event->kind != CALLERS_STACK) {
-		serve(tracer, event);
+	if (event->kind == CALLERS_IFUNC || event->kind == CALLERS_EXEC) {
+		if (!tracer->is_closing)
+			serve(tracer, event);
+		if (event->is_stopped && event->sample.pid)
+			kill((pid_t)event->sample.pid, SIGCONT);
 		return 0;
 	}
-	if (!tracer->sites)
+	if (tracer->is_closing)
 		return 0;
 	return event->kind == CALLERS_SITE ? sites_add(tracer->sites, event)
 					   : sites_add_stack(tracer->sites, data);
@@ -59,6 +68,32 @@ static int on_event(void *context, void *data, size_t size __attribute__((unused
 	int result = handle_event(tracer, data);
 
 	return !result && event->sample.time_ns > tracer->drain_until_ns ? CAUGHT_UP : result;
+}
+
+/* Stops no more processes, and lets the stopped ones go on. See ask_for_probes() in the BPF. */
+static void resume_processes(void *context)
+{
+	struct tracer *tracer = context;
+	struct pollfd ring = { .fd = bpf_map__fd(tracer->skel->maps.events), .events = POLLIN };
+
+	tracer->is_closing = true;
+	tracer->drain_until_ns = UINT64_MAX;
+	tracer->skel->bss->is_counting = false;
+	store_seq_cst(tracer->skel->bss->stops_processes, 0);
+	/* Unlike ring_buffer__consume(), poll() also sees an event that is only reserved. */
+	while (poll(&ring, 1, 0) > 0 && ring.revents == POLLIN)
+		ring_buffer__consume(tracer->ring);
+}
+
+static int allow_stops(struct tracer *tracer, struct error *err)
+{
+	int result = guard_start(&tracer->guard, bpf_map__fd(tracer->skel->maps.events),
+				 resume_processes, tracer);
+
+	if (result)
+		return error_system(err, result, "start the process that guards the command");
+	tracer->skel->bss->stops_processes = 1;
+	return 0;
 }
 
 static int load(struct tracer *tracer, const struct tracer_opts *opts, struct error *err)
@@ -76,15 +111,13 @@ static int load(struct tracer *tracer, const struct tracer_opts *opts, struct er
 		.own_pid = getpid(),
 		.page_shift = __builtin_ctz(getpagesize()),
 		.takes_stacks = takes_stacks,
-		/* Only the command that we started: never a service that somebody depends on. */
-		.holds = opts->selection->by_descent,
 	};
 	selector_install(opts->selector, skel->obj, &skel->rodata->select_config);
 	hooks_choose_programs(skel, opts->target);
 	bpf_map__set_max_entries(skel->maps.sites, opts->size + 1);
 	if (takes_stacks)
 		bpf_map__set_max_entries(skel->maps.events, CALLERS_STACKS_RING_SIZE);
-	if (probes_start(skel->skeleton, err))
+	if (probes_start(skel->skeleton, err) || selector_start(opts->selector, err))
 		return -EIO;
 	/* The entry for our own calls is made first, so that it takes no site's room. */
 	bpf_map__update_elem(skel->maps.sites, &(struct code_location){ 0 },
@@ -137,6 +170,9 @@ int tracer_new(const struct tracer_opts *opts, struct tracer **out, struct error
 
 	if (!result)
 		result = attach(tracer, opts, err);
+	/* Only the command that we started: never a service that somebody depends on. */
+	if (!result && opts->selection->by_descent && hooks_state(tracer->hooks).is_indirect)
+		result = allow_stops(tracer, err);
 	if (result) {
 		tracer_free(tracer);
 		return result;
@@ -149,14 +185,13 @@ void tracer_free(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
-	sites_free(tracer->sites);
-	tracer->sites = NULL;
-	if (tracer->hooks) {
-		/* Whatever went wrong, no process stays held. */
+	/* The guard may have been killed, so we do its work too. */
+	if (tracer->guard.pid) {
 		hooks_detach(tracer->hooks);
-		tracer->drain_until_ns = UINT64_MAX;
-		ring_buffer__consume(tracer->ring);
+		resume_processes(tracer);
 	}
+	guard_stop(&tracer->guard);
+	sites_free(tracer->sites);
 	hooks_free(tracer->hooks);
 	kernel_symbols_free(tracer->kernel);
 	user_symbols_free(tracer->symbols);
@@ -247,6 +282,7 @@ struct tracer_caveats tracer_caveats(const struct tracer *tracer)
 		.unprobed_why = tracer->unprobed_why.text,
 		.lost_events = tracer->skel->bss->totals.lost_events +
 			       program_misses(tracer->skel->progs.on_exec),
+		.jit_refusal = jit_maps_refusal(user_symbols_jit(tracer->symbols)),
 		.lost_track = user_symbols_lost_track(tracer->symbols),
 	};
 }

@@ -33,6 +33,7 @@ struct tracer_caveats {
 	uint64_t lost_events;
 	uint64_t unprobed;	  /* times that a new program could not be given its probe */
 	const char *unprobed_why; /* the first time */
+	const char *jit_refusal;  /* may be NULL */
 	bool lost_track;
 };
 

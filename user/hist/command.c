@@ -45,7 +45,7 @@ static const struct option_spec hist_options[] = {
 
 static bool is_trigger(const char *word)
 {
-	return !strncmp(word + (*word == '!'), "hist:", 5);
+	return !strncmp(word + (*word == '!'), "hist:", 5) || is_enable_trigger(word);
 }
 
 static bool is_interval(const char *word)

@@ -10,18 +10,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int locate(int root, const char *path)
+static int locate(int root, const char *path, int flags)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags, .resolve = RESOLVE_IN_ROOT };
 
 	if (root == OWN_ROOT)
-		return open(path, O_PATH | O_CLOEXEC);
+		return open(path, O_PATH | O_CLOEXEC | flags);
 	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 }
 
-int files_open_regular(int root, const char *path)
+static int open_regular(int root, const char *path, int flags)
 {
-	int location = locate(root, path);
+	int location = locate(root, path, flags);
 	int fd = -ENOEXEC;
 	struct stat status;
 
@@ -38,6 +38,16 @@ int files_open_regular(int root, const char *path)
 	}
 	close(location);
 	return fd;
+}
+
+int files_open_regular(int root, const char *path)
+{
+	return open_regular(root, path, 0);
+}
+
+int files_open_no_link(int root, const char *path)
+{
+	return open_regular(root, path, O_NOFOLLOW);
 }
 
 int files_open_root(uint32_t pid)

@@ -13,6 +13,9 @@
  */
 int files_open_regular(int root, const char *path);
 
+/* The same, but a path that ends in a symbolic link gives -ENOEXEC. */
+int files_open_no_link(int root, const char *path);
+
 /* The root directory of a process, for the above; or a negative errno. */
 int files_open_root(uint32_t pid);
 

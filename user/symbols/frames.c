@@ -48,6 +48,8 @@ const char *frame_function_text(const struct named_frame *frame, char text[FRAME
 		return frame_text(frame, text);
 	snprintf(text, FRAME_TEXT_SIZE, "%.*s%s", DEMANGLED_SIZE,
 		 demangle(frame->function, DEMANGLE_SIGNATURE, buffer),
-		 frame->is_kernel ? "_[k]" : "");
+		 frame->is_kernel ? "_[k]"
+		 : frame->is_jit  ? "_[j]"
+				  : "");
 	return text;
 }

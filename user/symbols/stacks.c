@@ -28,9 +28,18 @@ struct named_frame stacks_name_user(struct user_symbols *user, uint32_t pid, uin
 				    uint64_t address, bool is_return)
 {
 	struct named_frame frame = { .offset = address };
+	struct perf_map_symbol compiled;
 	struct user_place place;
+	bool is_in_file = user_symbols_locate(user, pid, time_ns, address - is_return, &place);
 
-	if (!user_symbols_locate(user, pid, time_ns, address - is_return, &place))
+	/* .NET maps its code from a memfd, which is a file but no ELF. */
+	if ((!is_in_file || !place.image) &&
+	    jit_maps_find(user_symbols_jit(user), pid, time_ns, address - is_return, &compiled))
+		return (struct named_frame){ .module = "[jit]",
+					     .function = compiled.name,
+					     .offset = compiled.offset + is_return,
+					     .is_jit = true };
+	if (!is_in_file)
 		return frame;
 
 	const struct image_function *function =

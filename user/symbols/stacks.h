@@ -12,10 +12,12 @@
 
 /* The strings are raw bytes, and last until the next user_symbols_update(). */
 struct named_frame {
-	const char *module;   /* "libc.so.6", "kernel", "ext4"; NULL if no file holds the code */
+	const char *
+		module; /* "libc.so.6", "kernel", "ext4", "[jit]"; NULL if no file holds the code */
 	const char *function; /* mangled; NULL if it has no name */
 	uint64_t offset;      /* in the function; else the address in the module; else in memory */
 	bool is_kernel;
+	bool is_jit;
 };
 
 struct named_stack {

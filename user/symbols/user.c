@@ -16,6 +16,7 @@ struct user_symbols {
 	struct sideband *sideband;
 	struct address_spaces *spaces;
 	struct modules *modules;
+	struct jit_maps *jit;
 	uint64_t known_until_ns;
 	uint64_t swept_ns;
 	bool lost_track;
@@ -29,9 +30,11 @@ int user_symbols_new(struct user_symbols **out)
 		return -ENOMEM;
 	symbols->spaces = address_spaces_new();
 	symbols->modules = modules_new();
+	symbols->jit = jit_maps_new();
 
-	int result =
-		symbols->spaces && symbols->modules ? sideband_open(&symbols->sideband) : -ENOMEM;
+	int result = symbols->spaces && symbols->modules && symbols->jit
+			     ? sideband_open(&symbols->sideband)
+			     : -ENOMEM;
 
 	if (result) {
 		user_symbols_free(symbols);
@@ -48,12 +51,18 @@ void user_symbols_free(struct user_symbols *symbols)
 	sideband_close(symbols->sideband);
 	address_spaces_free(symbols->spaces);
 	modules_free(symbols->modules);
+	jit_maps_free(symbols->jit);
 	free(symbols);
 }
 
 int user_symbols_fd(const struct user_symbols *symbols)
 {
 	return sideband_fd(symbols->sideband);
+}
+
+struct jit_maps *user_symbols_jit(const struct user_symbols *symbols)
+{
+	return symbols->jit;
 }
 
 bool user_symbols_lost_track(const struct user_symbols *symbols)
@@ -128,6 +137,7 @@ void user_symbols_update(struct user_symbols *symbols)
 		lose_track(symbols);
 	address_spaces_sweep(symbols->spaces, &sweep);
 	modules_sweep(symbols->modules);
+	jit_maps_sweep(symbols->jit);
 	symbols->swept_ns = symbols->known_until_ns;
 }
 

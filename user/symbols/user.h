@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "symbols/jit.h"
 #include "symbols/modules.h"
 
 struct user_symbols;
@@ -37,6 +38,9 @@ bool user_symbols_lost_track(const struct user_symbols *symbols);
 /* False if no file was mapped there. */
 bool user_symbols_locate(struct user_symbols *symbols, uint32_t pid, uint64_t time_ns,
 			 uint64_t address, struct user_place *out);
+
+/* For code that is in no ELF file. Its names last until the next user_symbols_update(). */
+struct jit_maps *user_symbols_jit(const struct user_symbols *symbols);
 
 /*
  * Visits the code that a process has mapped now; with pid 0, that of all processes that we know.

@@ -65,6 +65,16 @@ static int64_t per_cpu_offset(const struct btf *btf, const char *name)
 	return -1;
 }
 
+static bool has_member(const struct btf *btf, const char *structure, const char *member)
+{
+	const struct btf_type *type = type_named(btf, structure, BTF_KIND_STRUCT);
+
+	for (int i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
+			return true;
+	return false;
+}
+
 struct preempt_count_layout kernel_preempt_count_layout(void)
 {
 	struct btf *btf = btf__load_vmlinux_btf();
@@ -74,8 +84,13 @@ struct preempt_count_layout kernel_preempt_count_layout(void)
 	/* With this variable came a count of interrupt disabling, which moved the bits above it. */
 	bool bits_moved = per_cpu_offset(btf, "local_interrupt_disable_state") >= 0;
 
+	/* BPF gets to the run queue through the task's group, with CONFIG_FAIR_GROUP_SCHED. */
+	if (!has_member(btf, "sched_entity", "cfs_rq"))
+		queue = -1;
 	btf__free(btf);
-	/* From 6.2 to 6.14 the count is in pcpu_hot, right after the pointer to the current task.
+	/*
+	 * From Linux 6.2 (64701838bf05) until 6.15 (46e8fff6d45f) the count is in pcpu_hot, right
+	 * after the pointer to the current task.
 	 */
 	if (count < 0 && hot >= 0)
 		count = hot + (int64_t)sizeof(void *);

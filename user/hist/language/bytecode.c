@@ -137,13 +137,48 @@ static void compile_action(struct frame *frame, const struct action *action, uns
 	label_t done = emit_new_label(e);
 	unsigned int regs = e->regs;
 
-	if (action->handler != HANDLER_MATCH)
+	if (action_is_tracked(action))
 		EMIT(e, action->handler == HANDLER_MAX ? HIST_OP_MAX : HIST_OP_CHANGE, .fail = done,
 		     .a = frame->variables[action->variable], .b = row, .value = action->word);
 	if (action->emits)
 		compile_trace(frame, action);
-	else
+	else if (!action->is_snapshot)
 		compile_save(frame, action, row);
+	emit_label(e, done);
+	e->regs = regs;
+}
+
+/* A register with 0, as the "row" of an instruction that names a word of the arena outright. */
+static unsigned int emit_zero(struct emitter *e)
+{
+	unsigned int zero = emit_regs(e, 1);
+
+	EMIT(e, HIST_OP_CONST, .to = zero);
+	return zero;
+}
+
+static void compile_enable(struct emitter *e, const struct enable_trigger *trigger,
+			   unsigned int parameters)
+{
+	struct frame frame = { .emitter = e, .event = trigger->event, .parameters = parameters };
+	label_t passed = emit_new_label(e), done = emit_new_label(e);
+	unsigned int regs = e->regs, zero, state;
+
+	if (trigger->filter)
+		emit_filter(&frame, trigger->filter, passed, done);
+	emit_label(e, passed);
+	zero = emit_zero(e);
+	if (trigger->count != ENABLE_UNLIMITED)
+		EMIT(e, HIST_OP_DECREMENT, .fail = done, .b = zero, .value = trigger->count_word);
+	state = emit_regs(e, 1);
+	EMIT(e, HIST_OP_CONST, .to = state, .value = trigger->enables);
+	for (unsigned int i = 0; i < e->set->trigger_count; i++) {
+		const struct trigger *switched = e->set->triggers[i];
+
+		if (switched->event == trigger->target)
+			EMIT(e, HIST_OP_STORE, .a = state, .b = zero,
+			     .value = switched->active_word, .size = 1);
+	}
 	emit_label(e, done);
 	e->regs = regs;
 }
@@ -151,10 +186,15 @@ static void compile_action(struct frame *frame, const struct action *action, uns
 static void compile_trigger(struct emitter *e, const struct trigger *trigger,
 			    unsigned int parameters)
 {
-	struct frame frame = { .emitter = e, .trigger = trigger, .parameters = parameters };
+	struct frame frame = {
+		.emitter = e, .trigger = trigger, .event = trigger->event, .parameters = parameters
+	};
 	label_t passed = emit_new_label(e), done = emit_new_label(e);
 	unsigned int regs = e->regs, key, row;
 
+	if (trigger->is_switched)
+		EMIT(e, HIST_OP_FETCH, .fail = done, .b = emit_zero(e),
+		     .value = trigger->active_word);
 	if (trigger->filter)
 		emit_filter(&frame, trigger->filter, passed, done);
 	emit_label(e, passed);
@@ -169,12 +209,17 @@ static void compile_trigger(struct emitter *e, const struct trigger *trigger,
 	e->regs = regs;
 }
 
+/* The kernel's order: enable triggers from the newest, then hist triggers from the oldest. */
 static void compile_event(struct emitter *e, const struct event *event, unsigned int parameters)
 {
+	for (unsigned int i = e->set->enable_count; i--;)
+		if (e->set->enables[i]->event == event)
+			compile_enable(e, e->set->enables[i], parameters);
 	for (unsigned int i = 0; i < e->set->trigger_count && !e->too_long && !e->too_wide; i++) {
 		const struct trigger *trigger = e->set->triggers[i];
 
-		if (trigger->event == event && (!trigger->paused || e->with_paused))
+		if (trigger->event == event &&
+		    (!trigger->paused || trigger->is_switched || e->with_paused))
 			compile_trigger(e, trigger, parameters);
 	}
 }

@@ -23,14 +23,15 @@ struct emitter {
 	unsigned int label_count;
 	uint16_t labels[MAX_LABELS];
 	uint64_t ops;
-	bool too_long,
-		too_wide; /* past a limit, instructions are dropped and the bytecode is refused */
+	/* Past a limit, instructions are dropped and the bytecode is refused. */
+	bool too_long, too_wide;
 };
 
 /* The trigger being compiled, and the registers of what it has computed. */
 struct frame {
 	struct emitter *emitter;
-	const struct trigger *trigger;
+	const struct trigger *trigger; /* NULL for an enable trigger, which has only a filter */
+	const struct event *event;
 	unsigned int parameters; /* of its synthetic event */
 	unsigned int references[TRIGGER_MAX_REFERENCES];
 	unsigned int variables[TRIGGER_MAX_VARIABLES];
@@ -44,12 +45,10 @@ label_t emit_new_label(struct emitter *emitter);
 void emit_label(struct emitter *emitter, label_t label);
 unsigned int emit_regs(struct emitter *emitter, unsigned int words);
 
-/* Replaces labels by addresses in the instructions from `first` on. The place after them ends the
- * run. */
+/* Replaces labels by addresses from instruction `first` on. The place after the last ends a run. */
 void emit_link(struct emitter *emitter, unsigned int first, unsigned int origin);
 
-/* Each leaves its value at register `to`, unless it is in some register already. Returns the
- * register. */
+/* Each leaves its value in register `to`, unless another has it already. Returns which. */
 unsigned int emit_operand(struct frame *frame, const struct operand *operand, unsigned int to);
 unsigned int emit_expr(struct frame *frame, const struct expr *expr, unsigned int to);
 

@@ -104,6 +104,13 @@ static void emit_located_string(struct emitter *e, const struct field *field, un
 	e->regs--;
 }
 
+/* There the count is 0, and what BPF would see depends on how the kernel calls the program. */
+static bool borders_user_space(const struct event *event)
+{
+	return event->in_user_space || !strcmp(event->system, "syscalls") ||
+	       !strcmp(event->system, "raw_syscalls");
+}
+
 static unsigned int emit_field(struct frame *frame, const struct field *field, unsigned int to,
 			       struct string_use use)
 {
@@ -133,13 +140,21 @@ static unsigned int emit_field(struct frame *frame, const struct field *field, u
 		EMIT(e, HIST_OP_CPU, .to = to);
 		break;
 	case FIELD_TIME:
-		EMIT(e, HIST_OP_TIME, .to = to, .value = frame->trigger->clock);
+		EMIT(e, HIST_OP_TIME, .to = to,
+		     .value = frame->trigger ? frame->trigger->clock : HIST_CLOCK_MONOTONIC);
 		break;
 	case FIELD_COMM:
 		EMIT(e, HIST_OP_COMM, .to = to);
 		break;
 	case FIELD_STACK:
 		EMIT(e, HIST_OP_STACK, .to = to);
+		break;
+	case FIELD_FLAGS:
+		EMIT(e, HIST_OP_FLAGS, .to = to);
+		break;
+	case FIELD_PREEMPT_COUNT:
+		EMIT(e, borders_user_space(frame->event) ? HIST_OP_CONST : HIST_OP_PREEMPT_COUNT,
+		     .to = to);
 		break;
 	case FIELD_UNREADABLE: /* the parser has refused it */
 		break;

@@ -14,12 +14,23 @@ static const struct field common_fields[] = {
 	{ "common_timestamp", "u64", { VALUE_NUMBER, 8, false }, .origin = FIELD_TIME },
 	{ "common_stacktrace", "unsigned long[]", STACK_TYPE, .origin = FIELD_STACK },
 	{ "stacktrace", "unsigned long[]", STACK_TYPE, .origin = FIELD_STACK },
+	{ "common_flags", "unsigned char", { VALUE_NUMBER, 1, false }, .origin = FIELD_FLAGS },
+	{ "common_preempt_count",
+	  "unsigned char",
+	  { VALUE_NUMBER, 1, false },
+	  .origin = FIELD_PREEMPT_COUNT },
 	{ "comm", "char[16]", { VALUE_STRING, 16, false }, .origin = FIELD_COMM },
 	{ "COMM", "char[16]", { VALUE_STRING, 16, false }, .origin = FIELD_COMM },
 };
 
 const char *const common_field_names[] = {
-	"common_pid", "common_cpu", "common_timestamp", "common_stacktrace", NULL,
+	"common_pid",
+	"common_cpu",
+	"common_timestamp",
+	"common_stacktrace",
+	"common_flags",
+	"common_preempt_count",
+	NULL,
 };
 
 struct event *event_new(enum event_kind kind, const char *system, const char *name)
@@ -62,15 +73,24 @@ void event_free(struct event *event)
 	free(event);
 }
 
-const struct field *event_field(const struct event *event, const char *name)
+static const struct field *find_field(const struct event *event, const char *name,
+				      int (*compare)(const char *, const char *))
 {
 	for (unsigned int i = 0; i < event->field_count; i++)
-		if (!strcmp(event->fields[i].name, name))
+		if (!compare(event->fields[i].name, name))
 			return &event->fields[i];
 	for (size_t i = 0; i < ARRAY_SIZE(common_fields); i++)
-		if (!strcmp(common_fields[i].name, name))
+		if (!compare(common_fields[i].name, name))
 			return &common_fields[i];
 	return NULL;
+}
+
+/* Case can matter: to the kernel, CPU is the common field even on an event that has a `cpu`. */
+const struct field *event_field(const struct event *event, const char *name)
+{
+	const struct field *field = find_field(event, name, strcmp);
+
+	return field ? field : find_field(event, name, strcasecmp);
 }
 
 /* The nearest fields, or all of the event's own if none is near. */

@@ -39,6 +39,8 @@ enum field_origin {
 	FIELD_TIME,
 	FIELD_COMM,
 	FIELD_STACK,
+	FIELD_FLAGS,
+	FIELD_PREEMPT_COUNT,
 	FIELD_UNREADABLE, /* see `why_not` */
 };
 
@@ -92,7 +94,7 @@ struct event *event_new(enum event_kind kind, const char *system, const char *na
 struct field *event_add_field(struct event *event, const char *name, const char *type_name);
 void event_free(struct event *event); /* accepts NULL */
 
-/* The event's own field, or else one that every event has. NULL if there is neither. */
+/* The event's own field, or else one that every event has, in any case. NULL if neither. */
 const struct field *event_field(const struct event *event, const char *name);
 
 /* The same, but says what is wrong, with the caret at `at`. */

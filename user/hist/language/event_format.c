@@ -73,7 +73,7 @@ static int add_common_field(struct event *event, const struct field_format *form
 {
 	struct field *field;
 
-	if (!strcmp(format->name, "common_pid"))
+	if (event_field(event, format->name)) /* one that we work out ourselves */
 		return 0;
 	if (add_field(event, format))
 		return -ENOMEM;

@@ -10,6 +10,7 @@ struct parser {
 	const struct source *source;
 	const struct event *event;
 	struct span rest;
+	unsigned int options;
 	unsigned int depth, tests;
 };
 
@@ -45,22 +46,39 @@ static int parse_comparison(struct parser *p, struct filter *test)
 			   test->field->name);
 }
 
+static int take_string(struct parser *p, struct filter *test)
+{
+	const char *at = p->rest.at, *end = at;
+
+	if (span_peek(p->rest) == '"' || span_peek(p->rest) == '\'') {
+		end = memchr(at + 1, *at, span_length(p->rest) - 1);
+		if (!end)
+			return source_fail(p->source, at, "this quote is never closed");
+		test->text = (struct span){ at + 1, end };
+		p->rest.at = end + 1;
+		return 0;
+	}
+	while (p->options & FILTER_BARE_STRINGS && end < p->rest.end &&
+	       !isspace((unsigned char)*end) && !strchr("&|)", *end))
+		end++;
+	if (end == at)
+		return source_fail(p->source, at, "%s is a string: put the value in quotes",
+				   test->field->name);
+	test->text = (struct span){ at, end };
+	p->rest.at = end;
+	return 0;
+}
+
 static int parse_string(struct parser *p, struct filter *test, const char *op_at)
 {
-	const char *at = p->rest.at, *close;
+	const char *at = p->rest.at;
 
 	if (test->op != FILTER_EQUAL && test->op != FILTER_GLOB)
 		return source_fail(p->source, op_at, "a string takes only ==, != and ~");
-	if (span_peek(p->rest) != '"' && span_peek(p->rest) != '\'')
-		return source_fail(p->source, at, "%s is a string: put the value in quotes",
-				   test->field->name);
-	close = memchr(at + 1, *at, span_length(p->rest) - 1);
-	if (!close)
-		return source_fail(p->source, at, "this quote is never closed");
-	test->text = (struct span){ at + 1, close };
+	if (take_string(p, test))
+		return -EINVAL;
 	if (span_length(test->text) >= STRING_SIZE)
 		return source_fail(p->source, at, "a string has at most %d bytes", STRING_SIZE - 1);
-	p->rest.at = close + 1;
 	test->mismatch = test->op == FILTER_GLOB ? span_take(&test->text, "!") : test->negated;
 	test->negated = false;
 	if (test->op == FILTER_EQUAL)
@@ -89,6 +107,11 @@ static int parse_constant(struct parser *p, struct filter *test, const char *op_
 	/* As the kernel does, so that 0xffffffff equals an int of -1. */
 	value = (negative ? -value : value) << spare;
 	test->number = type->is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
+	if (test->field->origin == FIELD_FLAGS && test->op == FILTER_BITS &&
+	    test->number == HIST_FLAG_IRQS_OFF)
+		return source_fail(p->source, at,
+				   "BPF cannot see whether interrupts are off; test 8 for a hard "
+				   "interrupt, or common_preempt_count");
 	return 0;
 }
 
@@ -192,10 +215,34 @@ static int parse_joined(struct parser *p, enum filter_op op, struct filter **out
 	}
 }
 
-int filter_parse(const struct source *source, struct span text, const struct event *event,
-		 struct filter **out)
+struct span filter_cut(struct span *text)
 {
-	struct parser p = { .source = source, .event = event, .rest = text };
+	for (const char *at = text->at; at < text->end; at++) {
+		struct span rest = { at + 1, text->end };
+
+		if (isspace((unsigned char)*at) && span_take(&rest, "if") &&
+		    !is_name_byte(span_peek(rest))) {
+			*text = span_trim((struct span){ text->at, at });
+			return span_trim(rest);
+		}
+	}
+	return (struct span){ 0 };
+}
+
+bool filter_reads_irqs_off(const struct filter *filter)
+{
+	if (!filter)
+		return false;
+	if (!filter->field)
+		return filter_reads_irqs_off(filter->left) || filter_reads_irqs_off(filter->right);
+	return filter->field->origin == FIELD_FLAGS &&
+	       (filter->op != FILTER_BITS || filter->number & HIST_FLAG_IRQS_OFF);
+}
+
+int filter_parse(const struct source *source, struct span text, const struct event *event,
+		 unsigned int options, struct filter **out)
+{
+	struct parser p = { .source = source, .event = event, .rest = text, .options = options };
 	struct filter *filter = NULL;
 	int result = parse_joined(&p, FILTER_OR, &filter);
 

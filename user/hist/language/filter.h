@@ -30,9 +30,19 @@ struct filter {
 	bool user_string;
 };
 
+/* Cuts " if FILTER" from the end of a trigger's text, and returns FILTER; or zeros. */
+struct span filter_cut(struct span *text);
+
+enum {
+	FILTER_BARE_STRINGS = 1 /* a string of one word needs no quotes */
+};
+
 int filter_parse(const struct source *source, struct span text, const struct event *event,
-		 struct filter **out);
+		 unsigned int options, struct filter **out);
 void filter_free(struct filter *filter); /* accepts NULL */
+
+/* Whether its result can depend on HIST_FLAG_IRQS_OFF. Accepts NULL. */
+bool filter_reads_irqs_off(const struct filter *filter);
 
 /* Turns a string test into one set of bytes for each position. Returns their number. */
 unsigned int filter_byte_sets(const struct filter *test, struct hist_byte_set sets[STRING_SIZE]);

@@ -28,7 +28,7 @@ static const struct {
 static int parse_clock(struct parser *p, struct span name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
-		if (span_is(name, clocks[i].name)) {
+		if (span_is_any_case(name, clocks[i].name)) {
 			p->trigger->clock_name = clocks[i].name;
 			p->trigger->clock = clocks[i].clock;
 			return 0;
@@ -41,10 +41,14 @@ static int parse_clock(struct parser *p, struct span name)
 static int parse_size(struct parser *p, struct span text)
 {
 	const char *at = text.at;
+	bool is_in_k = !span_empty(text) && tolower((unsigned char)text.end[-1]) == 'k';
 	uint64_t size;
 
+	text.end -= is_in_k;
 	if (source_number(&p->source, &text, &size))
 		return -EINVAL;
+	if (is_in_k && size <= TABLE_MAX_SIZE)
+		size *= 1024;
 	if (!span_empty(text) || size <= TABLE_MIN_SIZE / 2 || size > TABLE_MAX_SIZE)
 		return parser_fail(p, at, "the size is a number from %d to %d",
 				   TABLE_MIN_SIZE / 2 + 1, TABLE_MAX_SIZE);
@@ -179,7 +183,7 @@ static int parse_sums(struct parser *p, struct span list)
 		struct expr *sum = &trigger->sums[trigger->sum_count].value;
 		int result;
 
-		if (span_is(item, "hitcount"))
+		if (span_is_any_case(item, "hitcount"))
 			continue;
 		if (trigger->sum_count == TRIGGER_MAX_SUMS)
 			return parser_fail(p, item.at,
@@ -243,7 +247,7 @@ static int find_sort_column(struct parser *p, struct span name, struct sort_key 
 	char wrong[NAME_SIZE];
 	struct nearest nearest;
 
-	if (span_is(name, "hitcount"))
+	if (span_is_any_case(name, "hitcount"))
 		return 0;
 	snprintf(wrong, sizeof(wrong), "%.*s", span_length(name), name.at);
 	nearest_init(&nearest, wrong);
@@ -252,9 +256,9 @@ static int find_sort_column(struct parser *p, struct span name, struct sort_key 
 		sort->is_key = i >= trigger->sum_count;
 		sort->column =
 			sort->is_key ? &trigger->keys[i - trigger->sum_count] : &trigger->sums[i];
-		if (span_is(name, column_name(sort->column)) ||
-		    span_is(name, sort->column->value.text) ||
-		    (span_is(name, "stacktrace") &&
+		if (span_is_any_case(name, column_name(sort->column)) ||
+		    span_is_any_case(name, sort->column->value.text) ||
+		    (span_is_any_case(name, "stacktrace") &&
 		     expr_type(&sort->column->value).kind == VALUE_STACK))
 			return 0;
 		nearest_offer(&nearest, column_name(sort->column));
@@ -277,8 +281,8 @@ static int parse_sorts(struct parser *p, struct span list)
 		span_split(&item, '.', &name);
 		if (find_sort_column(p, name, sort))
 			return -EINVAL;
-		sort->descending = item.at && span_is(item, "descending");
-		if (item.at && !sort->descending && !span_is(item, "ascending"))
+		sort->descending = item.at && span_is_any_case(item, "descending");
+		if (item.at && !sort->descending && !span_is_any_case(item, "ascending"))
 			return parser_fail(p, item.at,
 					   "a sort name takes only .ascending or .descending");
 		trigger->sort_count++;
@@ -312,7 +316,7 @@ static void lay_out_row(struct trigger *trigger)
 		struct action *action = &trigger->actions[i];
 
 		action->word = word;
-		word += action->handler != HANDLER_MATCH;
+		word += action_is_tracked(action);
 		for (unsigned int k = 0; !action->emits && k < action->parameter_count; k++)
 			word += value_words(action->parameters[k].type);
 	}
@@ -341,21 +345,6 @@ static int parse_lists(struct parser *p, const struct lists *lists)
 	return result;
 }
 
-/* Cuts " if FILTER" from the end of `text`. */
-static struct span cut_filter(struct span *text)
-{
-	for (const char *at = text->at; at < text->end; at++) {
-		struct span rest = { at + 1, text->end };
-
-		if (isspace((unsigned char)*at) && span_take(&rest, "if") &&
-		    !is_name_byte(span_peek(rest))) {
-			*text = span_trim((struct span){ text->at, at });
-			return span_trim(rest);
-		}
-	}
-	return (struct span){ 0 };
-}
-
 static int parse_text(struct parser *p)
 {
 	struct trigger *trigger = p->trigger;
@@ -369,12 +358,13 @@ static int parse_text(struct parser *p)
 	trigger->request_at = rest.at;
 	if (span_take(&rest, "!"))
 		trigger->request = REQUEST_REMOVE;
-	filter = cut_filter(&rest);
+	filter = filter_cut(&rest);
 	end = rest.end;
 	if (!span_split(&rest, ':', &part) || !span_is(part, "hist"))
-		return parser_fail(p, trigger->request_at,
-				   "a trigger starts with 'hist:', as in hist:keys=common_pid; "
-				   "ftrace's other kinds are not supported");
+		return parser_fail(
+			p, trigger->request_at,
+			"a trigger starts with 'hist:', as in hist:keys=common_pid; "
+			"of ftrace's other kinds, only enable_hist and disable_hist are supported");
 	while (!result && span_split(&rest, ':', &part))
 		result = sort_part(p, part, &lists);
 	if (!result && !lists.keys.at)
@@ -383,7 +373,9 @@ static int parse_text(struct parser *p)
 		result = parse_lists(p, &lists);
 	trigger->filter_text = filter;
 	if (!result && filter.at)
-		result = filter_parse(&p->source, filter, trigger->event, &trigger->filter);
+		result = filter_parse(&p->source, filter, trigger->event, 0, &trigger->filter);
+	if (!result && filter_reads_irqs_off(trigger->filter))
+		p->set->caveats |= CAVEAT_IRQS_OFF;
 	return result;
 }
 

@@ -66,13 +66,11 @@ static int parse_verb(struct parser *p, struct span *rest, struct action *action
 
 	if (source_name(&p->source, rest, "trace(...) or save(...)", name) || expect(p, rest, "("))
 		return -EINVAL;
-	if (!strcmp(name, "snapshot"))
-		return parser_fail(p, at,
-				   "snapshot() copies ftrace's buffer, which wakelat does not use; "
-				   "keep fields with save() instead");
-	if (!strcmp(name, "save"))
-		return action->matched ? parser_fail(p, at, "save() goes with onmax or onchange")
-				       : 0;
+	action->is_snapshot = !strcmp(name, "snapshot");
+	if (action->is_snapshot || !strcmp(name, "save"))
+		return action->matched
+			       ? parser_fail(p, at, "%s() goes with onmax or onchange", name)
+			       : 0;
 	if (!strcmp(name, "trace")) {
 		span_skip_space(rest);
 		at = rest->at;
@@ -171,6 +169,10 @@ int parse_action(struct parser *p, struct action *action)
 		result = parser_fail(p, rest.at, "expected an action: .trace(...) or .save(...)");
 	if (!result)
 		result = parse_verb(p, &rest, action);
+	if (!result && action->is_snapshot) {
+		p->set->caveats |= CAVEAT_SNAPSHOT;
+		return span_is(rest, ")") ? 0 : parser_fail(p, rest.at, "snapshot() takes nothing");
+	}
 	if (!result)
 		result = parse_parameters(p, &rest, action);
 	return result || !action->emits ? result : check_parameters(p, action);

@@ -40,13 +40,15 @@ static int find_modifier(struct parser *p, struct span *rest, enum role role, en
 	char name[NAME_SIZE] = "sym-offset";
 	struct nearest nearest;
 
-	if (!span_take(rest, name) && source_name(&p->source, rest, "a modifier", name))
+	if (span_length(*rest) >= (int)strlen(name) && !strncasecmp(at, name, strlen(name)))
+		rest->at += strlen(name);
+	else if (source_name(&p->source, rest, "a modifier", name))
 		return -EINVAL;
 	nearest_init(&nearest, name);
 	for (*out = MODIFIER_HEX; *out < ARRAY_SIZE(modifier_rules); ++*out) {
 		const struct modifier_rule *rule = &modifier_rules[*out];
-		bool named = !strcmp(name, rule->name) ||
-			     (*out == MODIFIER_BUCKETS && !strcmp(name, "bucket"));
+		bool named = !strcasecmp(name, rule->name) ||
+			     (*out == MODIFIER_BUCKETS && !strcasecmp(name, "bucket"));
 
 		if (named && !(rule->roles & IN(role)))
 			return parser_fail(p, at, ".%s is for %s", name,
@@ -291,12 +293,23 @@ static int resolve_variable(struct parser *p, const struct event *event, enum ro
 	return 0;
 }
 
+/* Puts the name's usual case in place of what was typed, with which the text ends. */
+static void respell(struct operand *operand, const char *name)
+{
+	size_t length = strlen(name);
+
+	memcpy(operand->name, name, length);
+	memcpy(operand->text + strlen(operand->text) - length, name, length);
+}
+
 static int resolve_field(struct parser *p, const struct event *event, enum role role,
 			 struct operand *operand)
 {
 	const struct field *field;
 
-	if (!strcmp(operand->name, "hitcount")) {
+	if (!strcmp(operand->name, "hitcount") ||
+	    (!strcasecmp(operand->name, "hitcount") && !event_field(event, operand->name))) {
+		respell(operand, "hitcount");
 		operand->kind = OPERAND_HITCOUNT;
 		return role == ROLE_SUM ? 0 : parser_fail(p, operand->at, "hitcount is only a val");
 	}
@@ -311,12 +324,15 @@ static int resolve_field(struct parser *p, const struct event *event, enum role 
 		return parser_fail(p, operand->at,
 				   "this event has no field %s; use common_pid.execname",
 				   field->name);
+	respell(operand, field->name);
 	operand->kind = event == p->trigger->event ? OPERAND_FIELD : OPERAND_FOREIGN;
 	operand->field_event = event;
 	operand->field = field;
 	operand->type = field->type;
 	operand->type_name = field->type_name;
 	p->trigger->uses_clock |= field->origin == FIELD_TIME;
+	if (field->origin == FIELD_FLAGS)
+		p->set->caveats |= CAVEAT_IRQS_OFF;
 	if (field->origin == FIELD_CPU)
 		strcpy(operand->text, "common_cpu");
 	if (field->origin == FIELD_STACK) {

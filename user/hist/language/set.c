@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "hist/language/bytecode.h"
+#include "hist/language/set_enables.h"
 
 /* The triggers before a change, to go back to. None is freed until the change stands. */
 struct checkpoint {
@@ -40,6 +41,7 @@ static void release(struct trigger *trigger)
 
 void set_reset(struct trigger_set *set)
 {
+	set_drop_enables(set, NULL, NULL);
 	while (set->trigger_count)
 		release(set->triggers[--set->trigger_count]);
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++) {
@@ -60,12 +62,20 @@ void set_free(struct trigger_set *set)
 	free(set);
 }
 
-bool set_has_trigger_on(const struct trigger_set *set, const struct event *event)
+bool set_has_table_on(const struct trigger_set *set, const struct event *event)
 {
 	for (unsigned int i = 0; i < set->trigger_count; i++)
 		if (set->triggers[i]->event == event)
 			return true;
 	return false;
+}
+
+bool set_has_trigger_on(const struct trigger_set *set, const struct event *event)
+{
+	for (unsigned int i = 0; i < set->enable_count; i++)
+		if (set->enables[i]->event == event)
+			return true;
+	return set_has_table_on(set, event);
 }
 
 static bool holds(struct trigger *const *triggers, unsigned int count,
@@ -329,6 +339,7 @@ static int check_fit(struct trigger_set *set, const struct trigger *added, struc
 		return trigger_fail(added, err, added->text,
 				    "the tables would take more than %d MiB; lower their size=",
 				    SET_MAX_TABLE_MIB);
+	set_mark_switched(set);
 	result = bytecode_check(set, &set->ops_ever, err);
 	if (result == -EINVAL)
 		source_point(&(struct source){ added->text, err }, added->text);
@@ -375,6 +386,7 @@ static int change_state(struct trigger_set *set, const struct trigger *asked,
 			"keys, vals, sort and filter");
 	if (asked->request != REQUEST_CLEAR) {
 		existing->paused = asked->request == REQUEST_PAUSE;
+		existing->is_pause_pending = true;
 		return 0;
 	}
 	/* It moves to fresh memory: zeroing rows under a running program would tear them. */
@@ -436,27 +448,41 @@ static void roll_back(struct trigger_set *set, const struct checkpoint *before)
 	set->trigger_count = before->count;
 }
 
+static int write_hist(struct trigger_set *set, const struct event *event, const char *text,
+		      bool replace, struct error *err)
+{
+	struct trigger *trigger;
+	int result = trigger_parse(set, event, text, &trigger, err);
+
+	if (result)
+		return result;
+	result = apply_request(set, trigger, replace, err);
+	if (!holds(set->triggers, set->trigger_count, trigger))
+		release(trigger);
+	return result;
+}
+
 int set_write(struct trigger_set *set, const struct event *event, const char *text, bool replace,
 	      struct error *err)
 {
 	struct checkpoint before = { .count = set->trigger_count };
-	struct trigger *trigger;
+	bool only_empties = replace && span_empty(span_trim(span_of(text)));
+	bool is_enable = is_enable_trigger(text);
 	int result = 0;
 
 	memcpy(before.triggers, set->triggers, sizeof(before.triggers));
-	if (replace && span_empty(span_trim(span_of(text)))) {
+	if (only_empties || (is_enable && replace))
 		unlist_all_on(set, event);
-	} else {
-		result = trigger_parse(set, event, text, &trigger, err);
-		if (result)
-			return result;
-		result = apply_request(set, trigger, replace, err);
-		if (!holds(set->triggers, set->trigger_count, trigger))
-			release(trigger);
-	}
-	if (result < 0)
+	if (is_enable)
+		result = set_write_enable(set, event, text, replace, err);
+	else if (!only_empties)
+		result = write_hist(set, event, text, replace, err);
+	if (result < 0) {
 		roll_back(set, &before);
-	else
-		commit(set, &before);
+		return result;
+	}
+	if (replace && !is_enable)
+		set_drop_enables(set, event, NULL);
+	commit(set, &before);
 	return result;
 }

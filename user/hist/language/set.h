@@ -1,12 +1,20 @@
 /* The events and triggers of one run, and the rules for changing them. Pure. */
 #pragma once
 
+#include "hist/language/enable_trigger.h"
 #include "hist/language/trigger.h"
 
 enum {
 	SET_MAX_EVENTS = 128,
 	SET_MAX_TRIGGERS = 128,
+	SET_MAX_ENABLES = 32,
 	SET_MAX_TABLE_MIB = 1024, /* all tables together */
+};
+
+/* What a trigger has asked for, and gets only in part. */
+enum {
+	CAVEAT_SNAPSHOT = 1,
+	CAVEAT_IRQS_OFF = 2,
 };
 
 /* Where events other than synthetic ones come from. The set frees what `open` gives it. */
@@ -21,6 +29,9 @@ struct trigger_set {
 	struct event *events[SET_MAX_EVENTS]; /* an event keeps its place; NULL if that is free */
 	struct trigger *triggers[SET_MAX_TRIGGERS]; /* oldest first */
 	unsigned int trigger_count;
+	struct enable_trigger *enables[SET_MAX_ENABLES]; /* oldest first */
+	unsigned int enable_count;
+	unsigned int caveats;
 	uint64_t table_words_ever; /* of every table so far, removed and cleared ones too */
 	uint64_t ops_ever;	   /* a bit for each hist_op that its bytecode has needed */
 };
@@ -52,6 +63,8 @@ enum {
 int set_write(struct trigger_set *set, const struct event *event, const char *text, bool replace,
 	      struct error *err);
 
+/* The first asks for a hist trigger, the second for one of either kind. */
+bool set_has_table_on(const struct trigger_set *set, const struct event *event);
 bool set_has_trigger_on(const struct trigger_set *set, const struct event *event);
 
 static inline uint64_t table_words(const struct hist_table_ref *ref)

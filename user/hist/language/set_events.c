@@ -93,6 +93,9 @@ static bool in_use(const struct trigger_set *set, const struct event *event)
 			    trigger->actions[k].matched == event)
 				return true;
 	}
+	for (unsigned int i = 0; i < set->enable_count; i++)
+		if (set->enables[i]->target == event)
+			return true;
 	return set_has_trigger_on(set, event);
 }
 

@@ -29,7 +29,8 @@ void source_point(const struct source *source, const char *at)
 		if (piece[0] != ' ' && *next != '\\')
 			bytes = text_next_piece(piece, next, strnlen(next, TEXT_PIECE_SIZE));
 		if (next < at)
-			column += piece[0] == '\\' ? strlen(piece) : 1;
+			column += piece[0] == '\\' ? (int)strlen(piece)
+						   : text_columns(piece, WHOLE_STRING);
 		used += snprintf(line + used, sizeof(line) - used, "%s", piece);
 		next += bytes;
 	}
@@ -135,6 +136,12 @@ bool span_take(struct span *rest, const char *prefix)
 bool span_is(struct span span, const char *word)
 {
 	return span_take(&span, word) && span_empty(span);
+}
+
+bool span_is_any_case(struct span span, const char *word)
+{
+	return (size_t)span_length(span) == strlen(word) &&
+	       !strncasecmp(span.at, word, strlen(word));
 }
 
 bool span_split(struct span *rest, char separator, struct span *item)

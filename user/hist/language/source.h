@@ -44,6 +44,7 @@ int source_number(const struct source *source, struct span *rest, uint64_t *valu
 struct span span_of(const char *text);
 struct span span_trim(struct span span);
 bool span_is(struct span span, const char *word);
+bool span_is_any_case(struct span span, const char *word);
 bool span_take(struct span *rest, const char *prefix);
 void span_skip_space(struct span *rest);
 

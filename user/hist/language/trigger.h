@@ -110,7 +110,8 @@ struct action {
 	enum handler handler;
 	unsigned int variable; /* that onmax or onchange watches */
 	const struct event *matched;
-	const struct event *emits; /* NULL for save() */
+	const struct event *emits; /* NULL for save() and snapshot() */
+	bool is_snapshot;	   /* accepted, and does nothing */
 	struct operand *parameters;
 	unsigned int parameter_count;
 	struct span text;
@@ -161,7 +162,14 @@ struct trigger {
 	/* These belong to the set. */
 	struct hist_table *table;
 	bool paused;
-	bool is_field_var; /* added only to keep a field for another trigger's action */
+	/*
+	 * Once an enable trigger acts on it, BPF decides whether it counts, by a word in the arena.
+	 * `paused` is then only what was last asked for.
+	 */
+	bool is_switched;
+	bool is_pause_pending; /* that word has yet to be set from `paused` */
+	uint32_t active_word;  /* 0 until it has its place */
+	bool is_field_var;     /* added only to keep a field for another trigger's action */
 };
 
 struct trigger_set;
@@ -185,6 +193,12 @@ enum {
 };
 
 char *trigger_info(const struct trigger *trigger, unsigned int parts);
+
+/* Whether each row keeps a maximum or a last value for it. */
+static inline bool action_is_tracked(const struct action *action)
+{
+	return action->handler != HANDLER_MATCH && !action->is_snapshot;
+}
 
 static inline bool expr_is_plain(const struct expr *expr)
 {

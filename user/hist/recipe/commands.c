@@ -15,6 +15,7 @@ struct command_text {
 	const struct source *source;
 	const struct token *at, *end;
 	unsigned int line, depth;
+	bool is_conditional; /* it follows ||, or stands in a block */
 };
 
 /* A file of tracefs, wherever that is mounted: only the end of its path counts. */
@@ -59,9 +60,17 @@ static int add(struct command_text *c, struct recipe_command command, const char
 	return recipe_commands_add(c->commands, command, event, text, c->source->err);
 }
 
+/* One note for a line is enough. */
 static int skip(struct command_text *c, const char *why)
 {
-	return add(c, (struct recipe_command){ .kind = RECIPE_SKIPPED }, NULL, why);
+	size_t count = c->commands->list.count;
+	const struct recipe_command *last = count ? &c->commands->list.items[count - 1] : NULL;
+	char note[NEAREST_PHRASE_SIZE + 128];
+
+	if (last && last->kind == RECIPE_SKIPPED && last->line == c->line)
+		return 0;
+	snprintf(note, sizeof(note), "skipped: %s", why);
+	return add(c, (struct recipe_command){ .kind = RECIPE_SKIPPED }, NULL, note);
 }
 
 /* Where an error about the next token points. */
@@ -137,11 +146,62 @@ static int fail_no_event(struct command_text *c, const char *name)
 			   "which event is this? write events/SUBSYSTEM/EVENT/%s", name);
 }
 
+/* Whether writing to a file of this name would change what the kernel's tables count. */
+static bool shapes_tables(const char *path)
+{
+	static const char *const names[] = {
+		"trigger",	 "synthetic_events", "dynamic_events",	      "kprobe_events",
+		"uprobe_events", "set_event_pid",    "set_event_notrace_pid", NULL
+	};
+	const char *slash = strrchr(path, '/');
+
+	return is_one_of(slash ? slash + 1 : path, names);
+}
+
+/* Errs towards yes: to skip such a command would give other tables than its author saw. */
+static bool changes_tables(const struct command_text *c)
+{
+	bool has_trigger = false, redirects = false;
+
+	for (const struct token *token = c->at; token < c->end; token++) {
+		has_trigger |= strstr(token->word, "hist:") != NULL;
+		redirects |= token->kind == TOKEN_REPLACE || token->kind == TOKEN_APPEND ||
+			     !strcmp(token->word, "tee");
+		if ((redirects && shapes_tables(token->word)) ||
+		    (strchr(token->word, '>') && strstr(token->word, "/trigger")))
+			return true;
+	}
+	return has_trigger && redirects;
+}
+
+/* Triggers that act only on ftrace's buffer. */
+static bool is_for_buffer(struct span text)
+{
+	static const char *const kinds[] = { "enable_event", "disable_event", "traceon",
+					     "traceoff",     "snapshot",      "stacktrace" };
+
+	span_take(&text, "!");
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (span_take(&text, kinds[i]))
+			return !is_name_byte(span_peek(text));
+	return false;
+}
+
+static int write_trigger(struct command_text *c, const char *event, const char *text, bool replace)
+{
+	const struct recipe_command command = { .kind = RECIPE_TRIGGER, .replace = replace };
+
+	if (!event)
+		return fail_no_event(c, "trigger");
+	if (!is_for_buffer(span_trim(span_of(text))))
+		return add(c, command, event, text);
+	if (replace && add(c, command, event, ""))
+		return -ENOMEM;
+	return skip(c, "this trigger acts on ftrace's buffer, which wakelat does not use");
+}
+
 static int write_file(struct command_text *c, const char *text, bool replace)
 {
-	static const char *const no_effect[] = { "enable",	"tracing_on",	  "trace",
-						 "trace_clock", "current_tracer", "buffer_size_kb",
-						 NULL };
 	struct recipe_command synthetic = { .kind = RECIPE_SYNTHETIC };
 	struct span rest = span_trim(span_of(text));
 	struct tracefs_file file;
@@ -151,50 +211,37 @@ static int write_file(struct command_text *c, const char *text, bool replace)
 	if (take_file(c, &file))
 		return -EINVAL;
 	if (!strcmp(file.name, "trigger"))
-		return file.event ? add(c,
-					(struct recipe_command){ .kind = RECIPE_TRIGGER,
-								 .replace = replace },
-					file.event, text)
-				  : fail_no_event(c, "trigger");
+		return write_trigger(c, file.event, text, replace);
+	if (!shapes_tables(file.name))
+		return source_fail(c->source, c->at[-1].at,
+				   "a trigger goes to events/SUBSYSTEM/EVENT/trigger");
+	if (span_empty(rest))
+		return 0;
 	if (!strcmp(file.name, "synthetic_events"))
-		return span_empty(rest) ? 0 : add(c, synthetic, NULL, text);
+		return add(c, synthetic, NULL, text);
 	removes = span_take(&rest, "!") || span_take(&rest, "-:");
 	if (!strcmp(file.name, "dynamic_events") && (span_take(&rest, "s:") || removes)) {
 		span_take(&rest, "synthetic/");
 		snprintf(definition, sizeof(definition), "%s%s", removes ? "!" : "", rest.at);
 		return add(c, synthetic, NULL, definition);
 	}
-	if (is_one_of(file.name, no_effect))
-		return skip(c, "wakelat does not use ftrace's buffer, so it needs no such setting");
 	return source_fail(c->source, c->at[-1].at, "%s",
 			   strstr(file.name, "_events")
 				   ? "wakelat makes no probes here; make this one first, with perf "
 				     "probe or by running the line yourself"
-				   : "a recipe writes only to an event's trigger file and to "
-				     "synthetic_events");
+				   : "leave this line out, and select threads with -p or -t");
 }
 
-static int read_echo(struct command_text *c)
+static int read_redirection(struct command_text *c, const char *text)
 {
-	char text[SHELL_LINE_MAX + SHELL_MAX_TOKENS] = "", *end = text;
-	bool replace;
+	bool replace = take(c, TOKEN_REPLACE);
 	int result;
 
-	while (take_word(c, "-n") || take_word(c, "-e"))
-		;
-	while (take(c, TOKEN_WORD))
-		end = stpcpy(stpcpy(end, end == text ? "" : " "), c->at[-1].word);
-	if (c->at == c->end)
-		return !strstr(text, "hist:") ? 0
-					      : source_fail(c->source, here(c),
-							    "this goes nowhere; add "
-							    ">> events/SUBSYSTEM/EVENT/trigger");
-	if (!take(c, TOKEN_PIPE)) {
-		replace = c->at++->kind == TOKEN_REPLACE;
-		if (write_file(c, text, replace))
-			return -EINVAL;
-		return expect_end(c);
-	}
+	if (replace || take(c, TOKEN_APPEND))
+		return write_file(c, text, replace) ? -EINVAL : expect_end(c);
+	if (!take(c, TOKEN_PIPE))
+		return source_fail(c->source, here(c),
+				   "if this belongs to the trigger, put that in quotes");
 	take_word(c, "sudo");
 	if (!take_word(c, "tee"))
 		return source_fail(c->source, here(c), "a recipe pipes echo only into tee");
@@ -205,28 +252,52 @@ static int read_echo(struct command_text *c)
 	return result ? result : expect_end(c);
 }
 
+static int read_echo(struct command_text *c)
+{
+	char text[SHELL_LINE_MAX + SHELL_MAX_TOKENS] = "", *end = text;
+	const char *substitution = NULL;
+	bool matters = changes_tables(c);
+
+	while (take_word(c, "-n") || take_word(c, "-e"))
+		;
+	while (take(c, TOKEN_WORD)) {
+		end = stpcpy(stpcpy(end, end == text ? "" : " "), c->at[-1].word);
+		substitution = substitution ? substitution : c->at[-1].substitution;
+	}
+	if (!matters && strstr(text, "hist:"))
+		return source_fail(c->source, here(c),
+				   "this goes nowhere; put the trigger in quotes, and add >> "
+				   "events/SUBSYSTEM/EVENT/trigger");
+	if (!matters)
+		return c->at == c->end ? 0
+				       : skip(c, "wakelat writes to no file, and needs no setting "
+						 "of ftrace's");
+	if (substitution)
+		return source_fail(
+			c->source, substitution,
+			"a recipe is never run by a shell; put the command's result here instead");
+	return read_redirection(c, text);
+}
+
 static int read_cat(struct command_text *c)
 {
-	static const char *const descriptive[] = { "format",	       "trigger",
-						   "synthetic_events", "dynamic_events",
-						   "error_log",	       NULL };
 	struct tracefs_file file;
-	int result;
+	int result = 0;
 
-	do {
+	while (!result && c->at < c->end && c->at->kind == TOKEN_WORD) {
 		if (take_file(c, &file))
 			return -EINVAL;
-		if (!strcmp(file.name, "hist"))
-			result = file.event ? add(c, (struct recipe_command){ .kind = RECIPE_SHOW },
-						  file.event, NULL)
-					    : fail_no_event(c, "hist");
-		else if (is_one_of(file.name, descriptive))
-			result = skip(
-				c, "only hist files are printed; --list shows an event's fields");
+		if (strcmp(file.name, "hist") != 0)
+			result = skip(c, !strcmp(file.name, "format")
+						 ? "only hist files are printed; --list shows an "
+						   "event's fields"
+						 : "only hist files are printed");
+		else if (file.event)
+			result = add(c, (struct recipe_command){ .kind = RECIPE_SHOW }, file.event,
+				     NULL);
 		else
-			result = source_fail(c->source, c->at[-1].at,
-					     "a recipe reads only an event's hist file");
-	} while (!result && c->at < c->end && c->at->kind == TOKEN_WORD);
+			result = fail_no_event(c, "hist");
+	}
 	if (result || c->at == c->end)
 		return result;
 	return skip(c, "what follows the file's name is not run; the whole table is printed");
@@ -252,9 +323,9 @@ static int read_sleep(struct command_text *c)
 
 static int read_cd(struct command_text *c)
 {
-	char path[RECIPE_PATH_SIZE];
+	char path[RECIPE_PATH_SIZE] = "";
 
-	if (take_path(c, path) || expect_end(c))
+	if ((c->at < c->end && take_path(c, path)) || expect_end(c))
 		return -EINVAL;
 	memcpy(c->commands->directory, path, sizeof(path));
 	return 0;
@@ -267,12 +338,14 @@ static int read_nested(struct command_text *c)
 	struct command_text inner = *c;
 	int result;
 
-	if (++inner.depth > MAX_NESTED_SHELLS || !take_word(c, "-c") || !take(c, TOKEN_WORD))
-		return source_fail(c->source, here(c), "expected -c and a plain command in quotes");
+	if (++inner.depth > MAX_NESTED_SHELLS || !take(c, TOKEN_WORD))
+		return source_fail(c->source, here(c), "expected a plain command in quotes");
 	result = read_line(inner, c->at[-1].word, c->source->err);
 	if (result > 0)
 		return source_fail(c->source, c->at[-1].at, "the command in here is not complete");
-	return result ? result : expect_end(c);
+	if (result || !changes_tables(c))
+		return result;
+	return expect_end(c);
 }
 
 /* What a script does on its way to tracefs, and wakelat has done already. */
@@ -286,30 +359,93 @@ static bool is_preparation(const struct command_text *c)
 	return is_one_of(c->at->word, commands) || (*word == '=' && c->at + 1 == c->end);
 }
 
-static int read_command(struct command_text *c)
+static int read_other(struct command_text *c)
 {
 	static const char *const known[] = { "echo", "cat", "sleep", "cd", NULL };
+	struct hint hint = hint_among(c->at->word, known);
+	char why[sizeof(hint.text) + 64];
 
+	if (changes_tables(c))
+		return source_fail(
+			c->source, here(c),
+			"a recipe is never run by a shell, and only echo can write a trigger%s",
+			*hint.text ? hint.text : "; write it as echo 'TRIGGER' >> FILE");
+	if (c->at + 1 < c->end && !strcmp(c->at->word, "perf") && !strcmp(c->at[1].word, "probe"))
+		return skip(c, "wakelat runs no commands; the probe must exist already");
+	/* Nearly every word of two letters is near "cd". */
+	snprintf(why, sizeof(why), "wakelat runs no commands%s",
+		 *hint.text && strlen(c->at->word) > 3 ? hint.text
+						       : "; to trace one, give it after --");
+	return skip(c, why);
+}
+
+/* Follows where loops, conditions and functions begin and end. */
+static void track_blocks(struct command_text *c)
+{
+	static const char *const heads[] = { "for", "while", "until", "if", NULL };
+	static const char *const ends[] = { "done", "fi", "esac", NULL };
+	struct recipe_commands *commands = c->commands;
+
+	/* Prose, too, may start with "if" or "then", but hardly in this order. */
+	if (commands->expects_body && (take_word(c, "do") || take_word(c, "then")))
+		commands->block_depth++;
+	commands->expects_body = c->at < c->end && is_one_of(c->at->word, heads);
+	if (c->at == c->end)
+		return;
+	if (!strcmp(c->end[-1].word, "{") ||
+	    (!strcmp(c->at->word, "case") && !strcmp(c->end[-1].word, "in")))
+		commands->block_depth++;
+	c->is_conditional |= commands->block_depth > 0;
+	if (commands->block_depth && (is_one_of(c->at->word, ends) || *c->at->word == '}'))
+		commands->block_depth--;
+}
+
+static bool take_shell(struct command_text *c)
+{
+	return c->at + 1 < c->end && !strcmp(c->at[1].word, "-c") &&
+	       (take_word(c, "sh") || take_word(c, "bash")) && take_word(c, "-c");
+}
+
+static int read_command(struct command_text *c, bool in_background)
+{
+	track_blocks(c);
 	take_word(c, "sudo");
-	if (c->at == c->end || is_preparation(c))
+	if (c->at == c->end)
 		return 0;
-	if (take_word(c, "echo"))
+	if (c->is_conditional && changes_tables(c))
+		return source_fail(c->source, here(c),
+				   "a recipe is never run by a shell, so it has no loops, "
+				   "conditions or functions; write this line out on its own");
+	if (c->is_conditional)
+		return skip(c, "wakelat runs no loops, conditions or functions");
+	if (is_preparation(c))
+		return 0;
+	if (take_word(c, "echo") || take_word(c, "/bin/echo"))
 		return read_echo(c);
+	if (in_background && !changes_tables(c))
+		return read_other(c);
+	if (take_shell(c))
+		return read_nested(c);
+	if (changes_tables(c))
+		return read_other(c);
 	if (take_word(c, "cat"))
 		return read_cat(c);
 	if (take_word(c, "sleep"))
 		return read_sleep(c);
-	if (take_word(c, "cd"))
-		return read_cd(c);
-	if (take_word(c, "sh") || take_word(c, "bash"))
-		return read_nested(c);
-	if (c->at + 1 < c->end && !strcmp(c->at[1].word, "probe") && take_word(c, "perf"))
-		return skip(c, "wakelat runs no commands; the probe must exist already");
-	return source_fail(
-		c->source, here(c),
-		"a recipe has only echo, cat, sleep and cd, and is never run by a shell%s",
-		*hint_among(c->at->word, known).text ? hint_among(c->at->word, known).text
-						     : "; to trace a command, give it after --");
+	return take_word(c, "cd") ? read_cd(c) : read_other(c);
+}
+
+/* An apostrophe in prose, or in a workload, must not swallow the lines that follow. */
+static bool may_continue(const struct tokens *tokens)
+{
+	static const char *const verbs[] = { "echo", "/bin/echo", "printf", "cat",
+					     "cd",   "sh",	  "bash",   NULL };
+	unsigned int first = tokens->count;
+
+	while (first && tokens->items[first - 1].kind < TOKEN_SEPARATOR)
+		first--;
+	first += first < tokens->count && !strcmp(tokens->items[first].word, "sudo");
+	return first == tokens->count || is_one_of(tokens->items[first].word, verbs);
 }
 
 static int read_line(struct command_text c, const char *line, struct error *err)
@@ -319,11 +455,14 @@ static int read_line(struct command_text c, const char *line, struct error *err)
 	int result = shell_split(&source, &tokens);
 	const struct token *last = tokens.items + tokens.count;
 
+	if (result > 0 && !may_continue(&tokens))
+		result = 0;
 	c.source = &source;
 	for (c.at = tokens.items; !result && c.at < last; c.at = c.end + (c.end < last)) {
-		for (c.end = c.at; c.end < last && c.end->kind != TOKEN_SEPARATOR;)
+		c.is_conditional = c.at > tokens.items && c.at[-1].kind == TOKEN_OR;
+		for (c.end = c.at; c.end < last && c.end->kind < TOKEN_SEPARATOR;)
 			c.end++;
-		result = read_command(&c);
+		result = read_command(&c, c.end < last && c.end->kind == TOKEN_BACKGROUND);
 	}
 	return result;
 }

@@ -14,7 +14,7 @@ enum recipe_command_kind {
 	RECIPE_SYNTHETIC, /* define or remove `text` */
 	RECIPE_SHOW,	  /* print the tables of `event` */
 	RECIPE_SLEEP,
-	RECIPE_SKIPPED, /* has no meaning here; `text` says why */
+	RECIPE_SKIPPED, /* is not run, or has no meaning here; `text` says why */
 };
 
 struct recipe_command {
@@ -30,6 +30,8 @@ struct recipe_command {
 struct recipe_commands {
 	VECTOR(struct recipe_command) list;
 	char directory[RECIPE_PATH_SIZE]; /* where `cd` has led */
+	unsigned int block_depth;	  /* of the loops, conditions and functions that are open */
+	bool expects_body; /* the last command was the head of a loop or a condition */
 };
 
 /* Adds `command` with copies of `event` and `text`, which may be NULL. */

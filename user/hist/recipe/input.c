@@ -77,7 +77,7 @@ int hist_input_read_more(struct hist_input *input, struct error *err)
 static bool has_trigger(const struct recipe_commands *commands)
 {
 	foreach (command, &commands->list)
-		if (command->kind == RECIPE_TRIGGER)
+		if (command->kind == RECIPE_TRIGGER && *command->text)
 			return true;
 	return false;
 }

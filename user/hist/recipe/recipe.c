@@ -13,11 +13,29 @@ static const struct {
 	{ "\ufeff", 0 },    { "\u200b", 0 },
 };
 
+/* Takes a terminal's colour code, or the sequence by which a prompt sets the window's title. */
+static bool take_escape(struct span *rest)
+{
+	if (span_take(rest, "\033]")) {
+		while (!span_empty(*rest) && !span_take(rest, "\a") && !span_take(rest, "\033\\"))
+			rest->at++;
+		return true;
+	}
+	if (!span_take(rest, "\033[") && !span_take(rest, "\033("))
+		return false;
+	while (span_peek(*rest) >= ' ' && span_peek(*rest) < '@')
+		rest->at++;
+	rest->at += !span_empty(*rest);
+	return true;
+}
+
 static void make_plain(char *line)
 {
 	for (struct span rest = span_of(line); !span_empty(rest);) {
 		size_t i = 0;
 
+		if (take_escape(&rest))
+			continue;
 		while (i < ARRAY_SIZE(lookalikes) && !span_take(&rest, lookalikes[i].typographic))
 			i++;
 		if (i == ARRAY_SIZE(lookalikes))
@@ -76,7 +94,8 @@ static bool reads_like_command(struct span line)
 		       line.end[-1] == '\\';
 	if (span_is(verb, "cat"))
 		return contains(object, "/") || span_is(object, "\\") ||
-		       (ends && contains(object, "hist"));
+		       (ends && (contains(object, "hist") || contains(object, "trace") ||
+				 span_is(object, "snapshot")));
 	if (span_is(verb, "sleep"))
 		return ends && (isdigit(span_peek(object)) || span_peek(object) == '.');
 	if (span_is(verb, "cd"))
@@ -107,6 +126,8 @@ static bool find_command(struct recipe *recipe, struct span *line)
 		recipe->in_transcript = true;
 		return true;
 	}
+	if (recipe->commands->block_depth && span_peek(*line) == '}')
+		return true;
 	if (span_empty(*line) || may_be_comment || is_table_line(*line))
 		return false;
 	return !recipe->in_transcript || reads_like_command(*line);

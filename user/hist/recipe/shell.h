@@ -12,16 +12,21 @@ enum {
 
 enum token_kind {
 	TOKEN_WORD,
-	TOKEN_REPLACE,	 /* > */
-	TOKEN_APPEND,	 /* >> */
-	TOKEN_PIPE,	 /* | */
-	TOKEN_SEPARATOR, /* ; or && */
+	TOKEN_REPLACE, /* > */
+	TOKEN_APPEND,  /* >> */
+	TOKEN_PIPE,    /* | */
+	TOKEN_INPUT,   /* < or << */
+	/* The rest end a command. */
+	TOKEN_SEPARATOR,  /* ; or && */
+	TOKEN_OR,	  /* || */
+	TOKEN_BACKGROUND, /* & */
 };
 
 struct token {
 	enum token_kind kind;
-	const char *word; /* without its quotes; "" for an operator */
-	const char *at;	  /* in the line */
+	const char *word;	  /* without its quotes; "" for an operator */
+	const char *at;		  /* in the line */
+	const char *substitution; /* where $( or ` is in the line, or NULL; it stays in `word` */
 };
 
 struct tokens {

@@ -119,9 +119,10 @@ static int open_tracepoint(const struct source *source, struct event **out)
 		return result ? result : fail_unknown(source, label);
 	*slash = 0;
 	if (!strcmp(label, "ftrace"))
-		result = source_fail(
-			source, source->text,
-			"ftrace's own events are not tracepoints, and BPF cannot see them");
+		result = source_fail(source, source->text,
+				     "ftrace's own events are not tracepoints, and no kprobe may "
+				     "enter their code, so BPF cannot see them; for trace_marker, "
+				     "use buf.ustring of syscalls/sys_enter_write");
 	if (!result)
 		result = event_from_format(label, format, out, source->err);
 	free(format);

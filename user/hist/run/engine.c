@@ -12,6 +12,7 @@
 #include "probe/misses.h"
 #include "probe/probes.h"
 #include "probe/skeleton.h"
+#include "sys/kernel_btf.h"
 #include "hist_abi.h"
 #include "hist/run/attach.h"
 #include "hist/language/bytecode.h"
@@ -22,6 +23,14 @@
 enum {
 	BYTECODE_MAP_WORDS = 1 + 2 * BYTECODE_MAX_WORDS
 };
+
+/* A table and a word of state for each hist trigger, and a word for each enable trigger. */
+enum {
+	MOST_REGIONS = 2 * SET_MAX_TRIGGERS + SET_MAX_ENABLES
+};
+
+/* The instructions that read kernel structures. */
+#define CONTEXT_OPS (1ULL << HIST_OP_FLAGS | 1ULL << HIST_OP_PREEMPT_COUNT)
 
 struct region {
 	uint64_t base, end;
@@ -36,7 +45,7 @@ struct engine {
 	bool is_attached[SET_MAX_EVENTS];
 	int empty_btf;
 	int links[SET_MAX_EVENTS];
-	struct region taken[2 * SET_MAX_TRIGGERS]; /* by the running bytecode, then by new tables */
+	struct region taken[2 * MOST_REGIONS]; /* by the running bytecode, then by the next */
 	unsigned int taken_count;
 	uint64_t missed_by_detached;
 	bool stopped;
@@ -70,8 +79,8 @@ static void leave_out_unused(struct hist_bpf *skel, const struct trigger_set *se
 }
 
 /*
- * Only the selector reads kernel structures. While it is idle, an empty BTF spares libbpf the
- * kernel's, which is half of our start. What libbpf cannot relocate then is dead code.
+ * Only the selector and CONTEXT_OPS read kernel structures. Without them, an empty BTF spares
+ * libbpf the kernel's, which is half of our start. What libbpf cannot relocate then is dead code.
  * Returns a file, or -1.
  */
 static int open_empty_btf(void)
@@ -93,8 +102,10 @@ static struct hist_bpf *open_skeleton(struct engine *engine, const struct engine
 {
 	char path[32];
 	LIBBPF_OPTS(bpf_object_open_opts, open_opts, .btf_custom_path = path);
+	bool reads_context = !opts->dry_run || opts->dry_run->ops_ever & CONTEXT_OPS;
 
-	engine->empty_btf = selector_is_narrow(opts->selector) ? -1 : open_empty_btf();
+	engine->empty_btf =
+		reads_context || selector_is_narrow(opts->selector) ? -1 : open_empty_btf();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", engine->empty_btf);
 	return hist_bpf__open_opts(access(path, R_OK) ? NULL : &open_opts);
 }
@@ -179,16 +190,10 @@ static uint64_t *arena_at(const struct engine *engine, uint64_t word)
 	return (uint64_t *)engine->arena.items + word;
 }
 
-static void mark_taken(struct engine *engine, const struct hist_table *table)
+/* The lowest place that neither the running bytecode nor the next uses. */
+static int place(struct engine *engine, uint64_t words, uint32_t *out, struct error *err)
 {
-	engine->taken[engine->taken_count++] =
-		(struct region){ table->ref.base, table->ref.base + table_words(&table->ref) };
-}
-
-/* The lowest place that neither the running bytecode nor another new table uses. */
-static int place(struct engine *engine, struct hist_table *table, struct error *err)
-{
-	uint64_t base = HIST_LINE_WORDS, words = table_words(&table->ref);
+	uint64_t base = HIST_LINE_WORDS;
 
 	for (unsigned int i = 0; i < engine->taken_count;) {
 		const struct region *taken = &engine->taken[i++];
@@ -205,8 +210,88 @@ static int place(struct engine *engine, struct hist_table *table, struct error *
 				   (unsigned long long)engine->arena_words * sizeof(uint64_t) >>
 					   20);
 	memset(arena_at(engine, base), 0, words * sizeof(uint64_t));
-	table->ref.base = base;
-	mark_taken(engine, table);
+	*out = base;
+	engine->taken[engine->taken_count++] = (struct region){ base, base + words };
+	return 0;
+}
+
+static int place_trigger(struct engine *engine, struct trigger *trigger, struct error *err)
+{
+	struct hist_table_ref *table = &trigger->table->ref;
+	int result = table->base ? 0 : place(engine, table_words(table), &table->base, err);
+
+	if (result || !trigger->is_switched)
+		return result;
+	if (!trigger->active_word) {
+		trigger->is_pause_pending = true;
+		result = place(engine, HIST_LINE_WORDS, &trigger->active_word, err);
+	}
+	if (!result && trigger->is_pause_pending) {
+		store_seq_cst(*arena_at(engine, trigger->active_word), !trigger->paused);
+		trigger->is_pause_pending = false;
+	}
+	return result;
+}
+
+static int place_all(struct engine *engine, struct trigger_set *set, struct error *err)
+{
+	int result = 0;
+
+	for (unsigned int i = 0; !result && i < set->trigger_count; i++)
+		result = place_trigger(engine, set->triggers[i], err);
+	for (unsigned int i = 0; !result && i < set->enable_count; i++) {
+		struct enable_trigger *trigger = set->enables[i];
+
+		if (trigger->count_word || trigger->count == ENABLE_UNLIMITED)
+			continue;
+		result = place(engine, HIST_LINE_WORDS, &trigger->count_word, err);
+		if (!result)
+			*arena_at(engine, trigger->count_word) = trigger->count;
+	}
+	return result;
+}
+
+static void mark_taken(struct engine *engine, uint64_t base, uint64_t words)
+{
+	if (base)
+		engine->taken[engine->taken_count++] = (struct region){ base, base + words };
+}
+
+/* Frees the places that only the former bytecode used. */
+static void keep_places_of(struct engine *engine, const struct trigger_set *set)
+{
+	engine->taken_count = 0;
+	for (unsigned int i = 0; i < set->trigger_count; i++) {
+		const struct hist_table_ref *table = &set->triggers[i]->table->ref;
+
+		mark_taken(engine, table->base, table_words(table));
+		mark_taken(engine, set->triggers[i]->active_word, HIST_LINE_WORDS);
+	}
+	for (unsigned int i = 0; i < set->enable_count; i++)
+		mark_taken(engine, set->enables[i]->count_word, HIST_LINE_WORDS);
+}
+
+/* It takes a reading of the kernel's BTF, so it waits until some bytecode needs it. */
+static int find_preempt_count(struct engine *engine, const struct trigger_set *set,
+			      struct error *err)
+{
+	struct preempt_count_layout *layout = &engine->skel->bss->hist_preempt_layout;
+
+	if (!(set->ops_ever & CONTEXT_OPS) || layout->interrupt_bits)
+		return 0;
+
+	struct preempt_count_layout found = kernel_preempt_count_layout();
+
+#if defined(__x86_64__)
+	if (!found.offset)
+		return error_fail(
+			err, -EOPNOTSUPP,
+			"this kernel's BTF does not lead to the preemption count; leave out "
+			"common_flags and common_preempt_count");
+#else
+	(void)err;
+#endif
+	*layout = found;
 	return 0;
 }
 
@@ -244,7 +329,11 @@ static int attach_missing(struct engine *engine, const struct trigger_set *set, 
 	return 0;
 }
 
-/* Returns once no CPU can still be in the former bytecode: each has been seen outside the program.
+/*
+ * The program takes a register file with an atomic exchange on `busy`, and only then reads where
+ * the bytecode starts. We store that word first and read `busy` after. So a run that we do not see
+ * as busy will see the new bytecode, and once each register file has been seen free, none uses the
+ * former.
  */
 static void switch_bytecode(struct engine *engine, uint64_t origin)
 {
@@ -259,11 +348,10 @@ static void switch_bytecode(struct engine *engine, uint64_t origin)
 int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err)
 {
 	unsigned int origin = *arena_at(engine, HIST_ARENA_ENTRY) == 1 ? 1 + BYTECODE_MAX_WORDS : 1;
-	int result = 0;
+	int result = find_preempt_count(engine, set, err);
 
-	for (unsigned int i = 0; !result && i < set->trigger_count; i++)
-		if (!set->triggers[i]->table->ref.base)
-			result = place(engine, set->triggers[i]->table, err);
+	if (!result)
+		result = place_all(engine, set, err);
 	if (!result)
 		result = attach_missing(engine, set, err);
 	if (!result)
@@ -273,9 +361,7 @@ int engine_apply(struct engine *engine, struct trigger_set *set, struct error *e
 		return result;
 	if (!engine->stopped)
 		switch_bytecode(engine, origin);
-	engine->taken_count = 0;
-	for (unsigned int i = 0; i < set->trigger_count; i++)
-		mark_taken(engine, set->triggers[i]->table);
+	keep_places_of(engine, set);
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
 		if (!set_has_trigger_on(set, set->events[i]))
 			detach(engine, i);
@@ -301,6 +387,12 @@ void engine_stop(struct engine *engine)
 const uint64_t *engine_table(const struct engine *engine, const struct hist_table *table)
 {
 	return arena_at(engine, table->ref.base);
+}
+
+bool engine_is_paused(const struct engine *engine, const struct trigger *trigger)
+{
+	return trigger->active_word ? !load_acquire(*arena_at(engine, trigger->active_word))
+				    : trigger->paused;
 }
 
 uint64_t engine_missed(const struct engine *engine)

@@ -38,5 +38,8 @@ void engine_stop(struct engine *engine);
 /* A table's words, once engine_apply() has placed it. */
 const uint64_t *engine_table(const struct engine *engine, const struct hist_table *table);
 
+/* As of now, since an enable trigger may have changed it. */
+bool engine_is_paused(const struct engine *engine, const struct trigger *trigger);
+
 /* Events that never reached the triggers, as far as the kernel tells. */
 uint64_t engine_missed(const struct engine *engine);

@@ -45,6 +45,7 @@ static int print_table(struct hist_output *output, struct hist_report *report,
 	if (readout_read(trigger, of_interval ? table->copies[0] : live,
 			 of_interval ? table->copies[1] : NULL, &readout))
 		return -ENOMEM;
+	readout.is_paused = engine_is_paused(output->engine, trigger);
 	if (!output->symbols && readout.count && hist_needs_symbols(trigger))
 		load_symbols(output);
 	report->symbols = output->symbols;

@@ -99,7 +99,7 @@ static void write_row(const struct hist_report *report, struct json *json,
 	json_end_object(json);
 	json_begin_array(json, "tracked");
 	for (unsigned int i = 0; i < trigger->action_count; i++)
-		if (trigger->actions[i].handler != HANDLER_MATCH)
+		if (action_is_tracked(&trigger->actions[i]))
 			write_tracked(report, json, trigger, &trigger->actions[i], row);
 	json_end_array(json);
 	json_end_object(json);
@@ -119,7 +119,7 @@ int hist_print_json(const struct hist_report *report, const struct readout *read
 	json_time(&json, "time", report->realtime_ns);
 	json_string(&json, "event", trigger->event->label);
 	json_string(&json, "trigger", info);
-	json_bool(&json, "paused", trigger->paused);
+	json_bool(&json, "paused", readout->is_paused);
 	json_uint(&json, "hits", readout->hits);
 	json_uint(&json, "entries", readout->count);
 	json_uint(&json, "dropped", readout->dropped);

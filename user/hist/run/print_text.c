@@ -173,7 +173,7 @@ static void print_row(const struct hist_report *report, const struct trigger *tr
 		if (expr_is_plain(&trigger->sums[i].value))
 			print_sum(report->out, &trigger->sums[i], row, scales[i]);
 	for (unsigned int i = 0; i < trigger->action_count; i++)
-		if (trigger->actions[i].handler != HANDLER_MATCH)
+		if (action_is_tracked(&trigger->actions[i]))
 			print_tracked(report->out, trigger, &trigger->actions[i], row);
 	fputc('\n', report->out);
 }
@@ -188,7 +188,7 @@ int hist_print_text(const struct hist_report *report, const struct readout *read
 		return -ENOMEM;
 	fputs("# event histogram\n#\n# trigger info: ", report->out);
 	text_print_message(report->out, info);
-	fprintf(report->out, " [%s]\n#\n\n", trigger->paused ? "paused" : "active");
+	fprintf(report->out, " [%s]\n#\n\n", readout->is_paused ? "paused" : "active");
 	free(info);
 	for (unsigned int i = 0; i < trigger->sum_count; i++)
 		scales[i] = scale_of(readout, &trigger->sums[i]);

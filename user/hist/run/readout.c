@@ -103,6 +103,7 @@ int readout_read(const struct trigger *trigger, const uint64_t *table, const uin
 	const struct hist_table_ref *shape = &trigger->shape;
 	size_t row_bytes = shape->row_words * sizeof(uint64_t);
 	struct readout readout = { .trigger = trigger,
+				   .is_paused = trigger->paused,
 				   .words = calloc(shape->size + 1, row_bytes) };
 
 	if (!readout.words)

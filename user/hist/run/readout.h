@@ -9,6 +9,7 @@ struct readout {
 	size_t count;
 	uint64_t hits;
 	uint64_t dropped;
+	bool is_paused;
 };
 
 /*

@@ -1,8 +1,10 @@
 #include "hist/run/run.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "hist/run/catalog.h"
+#include "hist/run/timing.h"
 
 struct run {
 	const struct session_opts *opts;
@@ -16,6 +18,8 @@ struct run {
 	bool changed; /* the set differs from what the kernel runs */
 	bool started, over;
 	bool slept, printed;
+	struct timing timing;
+	unsigned int noted_caveats;
 };
 
 static void note_command(const struct run *run, const struct recipe_command *command,
@@ -52,8 +56,9 @@ static int check_shown(struct run *run, struct error *err)
 	for (unsigned int i = 0; i < shown->count && !run->is_live; i++) {
 		int result = set_event(run->set, shown->names[i], &event, err);
 
-		if (!result && !set_has_trigger_on(run->set, event))
-			result = error_input(err, "%s has no trigger, so it has nothing to show",
+		if (!result && !set_has_table_on(run->set, event))
+			result = error_input(err,
+					     "%s has no hist trigger, so it has nothing to show",
 					     event->label);
 		if (result) {
 			error_prefix(err, "--show: ");
@@ -65,15 +70,44 @@ static int check_shown(struct run *run, struct error *err)
 
 static int dry_run(struct run *run, struct error *err)
 {
-	const struct event *event;
+	const struct recipe_commands *commands = &run->input->commands;
 
-	foreach (command, &run->input->commands.list) {
+	run->timing = timing_start();
+	for (size_t i = 0; i < commands->list.count; i++) {
+		const struct recipe_command *command = &commands->list.items[i];
+		const struct event *event = NULL;
 		int result = change_set(run, command, &event, err);
 
 		if (result < 0)
 			return result;
+		if (!run->is_live)
+			timing_add(&run->timing, i, command, event, run->set);
 	}
+	timing_finish(&run->timing, run->set);
 	return check_shown(run, err);
+}
+
+static void note_caveats(struct run *run)
+{
+	unsigned int fresh = run->set->caveats & ~run->noted_caveats;
+
+	if (fresh & CAVEAT_SNAPSHOT)
+		note("no snapshot is taken: snapshot() copies ftrace's buffer, which wakelat does "
+		     "not "
+		     "use; save() keeps fields in the table");
+	if (fresh & CAVEAT_IRQS_OFF)
+		note("the lowest bit of common_flags, interrupts off, is set only inside a hard "
+		     "interrupt or an NMI; elsewhere BPF cannot see it");
+	run->noted_caveats |= fresh;
+}
+
+/* Before any time passes, so that nobody waits for a workload that is not going to run. */
+static void note_skipped(const struct run *run)
+{
+	foreach (command, &run->input->commands.list) {
+		if (command->kind == RECIPE_SKIPPED && !run->is_live)
+			note_command(run, command, command->text);
+	}
 }
 
 static int open_engine(struct run *run, struct error *err)
@@ -176,22 +210,42 @@ static bool has_own_end(const struct run *run)
 	return run->opts->command || run->opts->duration_ns || run->opts->count;
 }
 
-/* In a pasted recipe, the time that passes before `cat` is implied: it is CMD's, or that of -d. */
-static int show(struct run *run, const struct recipe_command *command, const struct event *event,
-		struct error *err)
+/* Then somebody is there to press Ctrl-C. */
+static bool is_on_terminal(const struct run *run)
 {
-	bool too_soon = !run->is_live && !run->slept && !run->printed;
+	return session_on_terminal(run->session) || isatty(STDERR_FILENO);
+}
+
+/* The time that a pasted recipe implies: CMD's, that of -d, or until Ctrl-C. */
+static int let_time_pass(struct run *run, const struct recipe_command *next, struct error *err)
+{
 	int result = commit(run, err);
 
-	if (!result && too_soon && has_own_end(run))
-		result = trace_until(run, NO_DEADLINE, false, err);
-	else if (!result && too_soon)
-		note_command(
-			run, command,
-			"no time has passed yet; put a sleep before this line, or give -d or -- "
-			"CMD");
-	run->printed = true;
+	if (result)
+		return result;
+	if (has_own_end(run) || is_on_terminal(run))
+		return trace_until(run, NO_DEADLINE, false, err);
+	if (!run->slept)
+		note_command(run, next,
+			     "no time has passed yet; put a sleep before this line, or give -d or "
+			     "-- CMD");
+	return 0;
+}
+
+static int show(struct run *run, const struct event *event, struct error *err)
+{
+	int result = commit(run, err);
+
+	run->printed |= set_has_table_on(run->set, event);
 	return result ? result : hist_output_event(&run->output, event, err);
+}
+
+static int report_before_removal(struct run *run, struct error *err)
+{
+	int result = commit(run, err);
+
+	run->printed = true;
+	return result ? result : hist_output_report(&run->output, err);
 }
 
 /* `command` is a copy, since the list can grow while we trace. */
@@ -206,18 +260,20 @@ static int execute(struct run *run, struct recipe_command command, struct error 
 	}
 	if (result < 0)
 		return result;
+	note_caveats(run);
 	if (result == SET_NOTHING_REMOVED)
 		note_command(run, &command, "nothing matches what ! is to remove");
 	switch (command.kind) {
 	case RECIPE_SHOW:
-		return show(run, &command, event, err);
+		return show(run, event, err);
 	case RECIPE_SLEEP:
 		run->slept = true;
 		result = commit(run, err);
 		return result ? result
 			      : trace_until(run, monotonic_ns() + command.sleep_ns, false, err);
 	case RECIPE_SKIPPED:
-		note_command(run, &command, command.text);
+		if (run->is_live)
+			note_command(run, &command, command.text);
 		return 0;
 	default:
 		run->changed = true;
@@ -230,9 +286,16 @@ static int execute_all(struct run *run, struct error *err)
 	struct recipe_commands *commands = &run->input->commands;
 	int result = 0;
 
+	note_skipped(run);
 	for (;;) {
-		for (size_t i = 0; !result && i < commands->list.count; i++)
-			result = execute(run, commands->list.items[i], err);
+		for (size_t i = 0; !result && i < commands->list.count; i++) {
+			if (i == run->timing.wait_at)
+				result = let_time_pass(run, &commands->list.items[i], err);
+			if (!result && i == run->timing.report_at)
+				result = report_before_removal(run, err);
+			if (!result)
+				result = execute(run, commands->list.items[i], err);
+		}
 		recipe_commands_truncate(commands, 0);
 		if (!result)
 			result = commit(run, err);
@@ -245,7 +308,8 @@ static int execute_all(struct run *run, struct error *err)
 /* A recipe that sleeps or prints has said when it ends, and one that prints has said what. */
 static int finish(struct run *run, struct error *err)
 {
-	bool is_whole = run->is_live || run->slept || run->printed || !run->set->trigger_count;
+	bool slept_enough = run->timing.counts_in_sleep || (run->slept && !is_on_terminal(run));
+	bool is_whole = run->is_live || slept_enough || run->printed || !run->set->trigger_count;
 	bool was_cut_short = run->is_live && run->input->fd >= 0;
 	int result = has_own_end(run) || !is_whole ? trace_until(run, NO_DEADLINE, false, err) : 0;
 	uint64_t missed;
