@@ -1,4 +1,4 @@
-/* Which bucket a wait falls in. Shared by the BPF programs and the loader. */
+/* Which bucket a wait falls in. Shared by the BPF programs and user space. */
 #pragma once
 
 #include "types.h"

@@ -1,6 +1,6 @@
 /*
  * The sink that counts waits into rows. A switch only notes the wait in the thread's own entry,
- * where the loader can see it. The row's pages are touched when that is full.
+ * where user space can see it. The row's pages are touched when that is full.
  */
 #pragma once
 
@@ -58,6 +58,7 @@ __noinline int row_flush(struct thread *thread, __u64 last_ns)
 	thread->recent_count = 0;
 	head->totals.count = totals.count;
 	head->totals.sum_ns = totals.sum_ns;
+	head->totals.min_ns = totals.min_ns;
 	head->totals.max_ns = totals.max_ns;
 	store_release(head->sequence, head->sequence + 1);
 	return 0;
@@ -230,11 +231,22 @@ static __always_inline __u32 find_row(struct thread *thread, const struct task_s
 	return row_named(thread, &key);
 }
 
+static __always_inline bool row_is_full(__u32 number)
+{
+	const struct row_head *head = array_lookup(&row_heads, number);
+
+	/* read_count includes recent waits, so it can be ahead. */
+	return head && (__s64)(head->totals.count - head->totals.read_count) > MOST_UNREAD_WAITS;
+}
+
 /* Leaves the thread in the row that fits it now, or in none if there is no room. */
 static __noinline void change_row(struct thread *thread, const struct task_struct *task)
 {
-	__u32 number = find_row(thread, task);
+	__u32 number;
 
+	if (row_is_full(thread->row))
+		rows_retire(thread);
+	number = find_row(thread, task);
 	thread->previous_row = thread->row;
 	row_leave(thread);
 	row_enter(thread, number);
@@ -257,7 +269,8 @@ static __always_inline void note_wait(struct thread *thread, __u64 wait_ns)
 static __always_inline void rows_on_arrival(struct thread *thread, const struct task_struct *task,
 					    __u64 now_ns, bool counts)
 {
-	if (unlikely(!row_fits(thread->row, thread->comm, thread, task))) {
+	if (unlikely(!row_fits(thread->row, thread->comm, thread, task) ||
+		     (thread->recent_count >= RECENT_WAITS && row_is_full(thread->row)))) {
 		change_row(thread, task);
 		if (thread->row == NO_ROW) {
 			count_lost(counts, 0);

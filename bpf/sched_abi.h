@@ -14,7 +14,7 @@ struct sched_config {
 	__u32 kinds;	 /* of KIND_BIT() */
 	__u64 bucket_ns; /* the linear buckets' width; 0 keeps none */
 	struct preempt_count_layout preempt_count;
-	__u32 shelf_mask;    /* the number of the pool's shelves, less one */
+	__u32 word_mask;     /* the words in the row allocator's bitmap, less one */
 	__u32 thread_mask;   /* the thread table's size, less one */
 	bool is_narrow;	     /* as in select_config, but on this cache line */
 	bool takes_hot_path; /* see hot_path.bpf.h */

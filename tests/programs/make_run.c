@@ -37,6 +37,7 @@ static void add_row(struct table *table, unsigned int number, bool held_up, int 
 		uint64_t ns = (behind ? 3e6 : 6e3 * (1 + number % 4)) * exp(0.7 * normal());
 
 		row->sum_ns += ns;
+		row->min_ns = i ? MIN(row->min_ns, ns) : ns;
 		row->max_ns = MAX(row->max_ns, ns);
 		if (histogram_add(&row->fine, fine_bucket(ns), 1) ||
 		    histogram_add(&row->linear, linear_bucket(ns, DEFAULT_BUCKET_NS), 1))

@@ -234,7 +234,7 @@ planted_waits_are_found() {
 	check_with "$TMP/planted" '.[0].rows[0].max_ns | . >= $other[0].least_ns and . <= $other[0].most_ns and . > 4.3e9'
 }
 
-@test "threads on all CPUs use every row of a size that fills no whole shelf" {
+@test "threads on all CPUs use every row of a size that fills no whole word of the bitmap" {
 	measure_load '--keys tid --size 150 --comm sleeper' sleeper:copies=160,turns=5,period=20ms
 	check '.[0] | (.rows | length) == 150 and .dropped >= 10 * 5'
 }

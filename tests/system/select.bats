@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Whom watch measures.
 # shellcheck disable=SC2016 # jq's and inner shells' variables
+# bats file_tags=any-load
 
 load waits
 

@@ -70,6 +70,7 @@ adds_up() {
 	check 'length > 0 and all(.[]; .hits == ([.rows[].count] | add // 0) + .dropped and all(.rows[];
 		. as $row | all(.log2, .fine, .linear; (map(.[2]) | add) == $row.count) and
 		.max_ns >= .fine[-1][0] and .max_ns <= .fine[-1][1] and .max_ns <= .sum_ns and
+		.min_ns >= .fine[0][0] and .min_ns <= .fine[0][1] and .mean_ns == (.sum_ns / .count | floor) and
 		.sum_ns >= (.fine | map(.[0] * .[2]) | add) and .sum_ns <= (.fine | map(.[1] * .[2]) | add) and
 		.p50_ns <= .p90_ns and .p90_ns <= .p99_ns and .p99_ns <= .p999_ns and .p999_ns <= .max_ns))'
 	check '. as $all | all(range(1; length); $all[.].start_ns == $all[. - 1].end_ns)'

@@ -59,6 +59,7 @@ static struct row write_interval(struct writer *writer, uint64_t *seed)
 		write_wait(writer, wait_ns);
 		if (next_random(seed) % 100 == 0)
 			flush(writer);
+		row.min_ns = row.count ? MIN(row.min_ns, wait_ns) : wait_ns;
 		row.count++;
 		row.sum_ns += wait_ns;
 		row.max_ns = MAX(row.max_ns, wait_ns);
@@ -87,6 +88,7 @@ TEST(each_reading_has_exactly_the_waits_since_the_last)
 
 			assert_int_equal(got.count, wanted.count);
 			assert_int_equal(got.sum_ns, wanted.sum_ns);
+			assert_int_equal(got.min_ns, wanted.min_ns);
 			assert_int_equal(got.max_ns, wanted.max_ns);
 			assert_same_histogram(&got.fine, &wanted.fine);
 			assert_same_histogram(&got.linear, &wanted.linear);
@@ -100,21 +102,21 @@ TEST(each_reading_has_exactly_the_waits_since_the_last)
 
 TEST(a_bucket_may_wrap_and_one_that_laps_is_reported)
 {
-	struct writer writer = { .row.totals.count = UINT32_MAX };
+	struct writer writer = { .row.totals.count = UINT16_MAX };
 	struct reading reading = { 0 };
 	uint64_t lapped = 0;
 	struct row row;
 
-	writer.buckets.fine[fine_bucket(100)] = UINT32_MAX;
+	writer.buckets.fine[fine_bucket(100)] = UINT16_MAX;
 	row = read_row(&reading, &writer, &lapped);
 	row_release(&row);
 	write_wait(&writer, 100);
 	write_wait(&writer, 100);
 	flush(&writer);
-	writer.row.totals.count += UINT64_C(1) << 32;
+	writer.row.totals.count += 1 << 16;
 	row = read_row(&reading, &writer, &lapped);
 	assert_int_equal(row.count, 2);
-	assert_int_equal(lapped, UINT64_C(1) << 32);
+	assert_int_equal(lapped, 1 << 16);
 	row_release(&row);
 	reading_release(&reading);
 }

@@ -109,9 +109,7 @@ static struct row *add_waits(struct table *table, const char *comm, uint32_t pid
 
 	memcpy(key.comm, comm, strlen(comm) + 1);
 	row = table_row(table, &key);
-	row->count += count;
-	row->sum_ns += ns * count;
-	row->max_ns = MAX(row->max_ns, ns);
+	row_add_waits(row, count, ns * count, ns, ns);
 	assert_int_equal(histogram_add(&row->fine, fine_bucket(ns), count), 0);
 	assert_int_equal(histogram_add(&row->linear, linear_bucket(ns, 1024), count), 0);
 	return row;
@@ -183,6 +181,8 @@ TEST(the_table_and_its_bars_print_as_documented)
 		      "|****************************************|\n"
 		      "        66us -> 131us      : 1          |**********                         "
 		      "     |\n");
+	assert_prints((struct waits_style){ .histogram = HISTOGRAM_LOG2 }, false,
+		      "|\n         min: 40us  mean: 50us  max: 90us\n");
 	assert_prints((struct waits_style){ .histogram = HISTOGRAM_LINEAR }, false,
 		      "    80.896us -> inf        : 1 ");
 	assert_prints((struct waits_style){ .histogram = HISTOGRAM_LOG2, .in_ms = true }, false,
@@ -198,7 +198,8 @@ TEST(the_json_line_prints_as_documented)
 		      "\"pid\":1617,\"count\":5,"
 		      "\"sum_ns\":250000,\"run_ns\":750000,\"max_ns\":90000,\"p50_ns\":38913,\"p90_"
 		      "ns\":90000,\"p99_ns\":90000,"
-		      "\"p999_ns\":90000,\"log2\":[[32769,65536,4],[65537,131072,1]],\"fine\":[["
+		      "\"p999_ns\":90000,\"min_ns\":40000,\"mean_ns\":50000,"
+		      "\"log2\":[[32769,65536,4],[65537,131072,1]],\"fine\":[["
 		      "36865,40960,4],[81921,90112,1]],"
 		      "\"linear\":[[39936,40959,4],[80896,null,1]]}]}\n");
 }

@@ -10,8 +10,8 @@ needs runqlat runqslower ${BASELINE:+"$BASELINE"}
 
 # The loop is two levels deep, as a service of systemd is.
 CGROUP=$(findmnt --first-only --noheadings --types cgroup2 --output TARGET)/wakelat-bench.$$
-mkdir -p "$CGROUP"/{selected,other}
-trap 'clean_up; stop_loop || true; rmdir "$CGROUP"/{selected,other,}' EXIT
+mkdir -p "$CGROUP"/{selected,wakelat-bench.service,other}
+trap 'clean_up; stop_loop || true; rmdir "$CGROUP"/{selected,wakelat-bench.service,other,}' EXIT
 start_loop build/bench/switch "$LAST_CPU" 1
 echo "$LOOP_PID" >"$CGROUP/other/cgroup.procs"
 sleep 3600 &
@@ -28,6 +28,8 @@ for ((round = 0; round < ${ROUNDS:-16}; round++)); do
 	measure_wakelat 'watch -- CMD, not selected' 'runqlat -P' watch -- sleep 3600
 	measure_wakelat 'watch --comm, not selected' 'runqlat -P' watch --comm 'nginx*'
 	measure_wakelat 'watch -c, not selected' 'runqlat -P' watch -c "$CGROUP/selected"
+	measure 'watch --unit, not selected' 'runqlat -P' build/wakelat watch --unit wakelat-bench
+	measure 'watch --process, not selected' 'runqlat -P' build/wakelat watch --process 'nginx*'
 	measure_wakelat serve 'runqlat -P' serve --listen 127.0.0.1:0
 	measure runqslower runqslower stdbuf -oL runqslower 1000
 	measure_wakelat slow runqslower slow

@@ -38,7 +38,7 @@ static bool may_take_hot_path(const struct sched_config *config)
 		.keys = config->keys,
 		.kinds = ALL_KINDS,
 		.bucket_ns = config->bucket_ns,
-		.shelf_mask = config->shelf_mask,
+		.word_mask = config->word_mask,
 		.thread_mask = config->thread_mask,
 		.is_narrow = config->is_narrow,
 	};

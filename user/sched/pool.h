@@ -1,4 +1,4 @@
-/* The loader's side of the pool of rows: which are in use, and putting the retired ones back. */
+/* User space's side of the row allocator: which rows are in use, and freeing the retired ones. */
 #pragma once
 
 #include "probe/mapped.h"
@@ -8,9 +8,9 @@ struct sched_bpf;
 /* All zeros may be closed. */
 struct pool {
 	struct pool_control *control;
-	struct mapped_array shelves;
-	struct mapped_array visitors;
-	struct doorbell doorbell; /* rings when it is time to put rows back */
+	struct mapped_array words;
+	struct mapped_array cursors;
+	struct doorbell doorbell; /* notifies when it is time to free rows */
 	uint32_t row_count;
 	uint32_t online_cpus;
 };
@@ -35,6 +35,6 @@ uint32_t pool_live_rows(const struct pool *pool);
 /* Arms the doorbell for when a quarter of the free rows have been taken and retired. */
 void pool_arm_doorbell(struct pool *pool);
 
-/* The rows are zeroed first. Call pool_announce() after the last. */
-void pool_put_back(struct pool *pool, uint32_t number);
-void pool_announce(struct pool *pool);
+/* The rows are zeroed first. Call pool_next_generation() after the last. */
+void pool_free_row(struct pool *pool, uint32_t number);
+void pool_next_generation(struct pool *pool);

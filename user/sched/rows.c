@@ -18,7 +18,7 @@ enum {
 	SPINS_BEFORE_YIELD = 100
 };
 
-/* Often enough that no 32-bit bucket can lap. */
+/* Often enough that few threads fill a row with unread waits, and need another. */
 #define DRAIN_PERIOD_NS (2 * NS_PER_S)
 #define NAMES_POLL_NS (250 * NS_PER_MS)
 
@@ -48,7 +48,7 @@ void rows_configure(struct sched_bpf *skeleton, uint32_t row_count, int cpus)
 
 	bpf_map__set_max_entries(skeleton->maps.row_heads, row_count + 1);
 	bpf_map__set_max_entries(skeleton->maps.row_buckets, row_count + 1);
-	bpf_map__set_value_size(skeleton->maps.row_buckets, roundup(used, CACHE_LINE));
+	bpf_map__set_value_size(skeleton->maps.row_buckets, roundup(used, sizeof(uint64_t)));
 	bpf_map__set_max_entries(skeleton->maps.row_numbers, row_count);
 	pool_configure(skeleton, row_count, cpus);
 }
@@ -179,7 +179,6 @@ static int add_snapshot(struct rows *rows, uint32_t number, const struct row_sna
 		row->run_ns += run_ns - reading->run_ns;
 		reading->run_ns = run_ns;
 	}
-	/* A bucket can lap only while the loader is stopped for hours. */
 	return reading_advance(reading, now, rows->bucket_ns, row, &table_totals(table)->dropped);
 }
 
@@ -201,7 +200,7 @@ static int drain_row(struct rows *rows, uint32_t number, struct table *table, ui
 			continue;
 		if (now.totals.read_count != snapshot_waits(&now))
 			store_seq_cst(head->totals.read_count, snapshot_waits(&now));
-		/* If the writer came too soon to see that, its maximum belongs to this drain. */
+		/* If the writer came too soon to see that, its extremes belong to this drain. */
 		is_settled = stayed_at(head, sequence);
 		if (add_snapshot(rows, number, &now, run_clock_ns(run, now_ns), table, now_ns))
 			result = error_no_memory(err);
@@ -221,7 +220,7 @@ static uint32_t recycle(struct rows *rows, uint32_t number)
 		memset(mapped_item(&rows->buckets, number), 0, buckets_size(rows));
 	memset(head, 0, sizeof(*head));
 	reading_release(&rows->readings[number]);
-	pool_put_back(&rows->pool, number);
+	pool_free_row(&rows->pool, number);
 	return older;
 }
 
@@ -239,7 +238,7 @@ static int drain_retired(struct rows *rows, struct table *table, uint64_t now_ns
 		any = true;
 	}
 	if (any)
-		pool_announce(&rows->pool);
+		pool_next_generation(&rows->pool);
 	rows->most_live = MAX(rows->most_live, pool_live_rows(&rows->pool));
 	return 0;
 }

@@ -26,7 +26,7 @@ static inline uint64_t snapshot_waits(const struct row_snapshot *snapshot)
 /*
  * Adds the waits that are new in `now` to `row`. Its buckets are needed only if its totals have
  * another count than the last one's. `lapped` grows by the waits that are lost because a bucket
- * went round its 32 bits. Returns 0 or -ENOMEM.
+ * went round its 16 bits. Returns 0 or -ENOMEM.
  */
 int reading_advance(struct reading *reading, const struct row_snapshot *now, uint64_t bucket_ns,
 		    struct row *row, uint64_t *lapped);

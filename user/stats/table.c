@@ -17,6 +17,21 @@ struct table {
 	struct table_totals totals;
 };
 
+void row_add_waits(struct row *row, uint64_t count, uint64_t sum_ns, uint64_t min_ns,
+		   uint64_t max_ns)
+{
+	if (count && (!row->count || min_ns < row->min_ns))
+		row->min_ns = min_ns;
+	row->max_ns = MAX(row->max_ns, max_ns);
+	row->count += count;
+	row->sum_ns += sum_ns;
+}
+
+uint64_t row_mean_ns(const struct row *row)
+{
+	return row->count ? row->sum_ns / row->count : 0;
+}
+
 uint64_t row_percentile(const struct row *row, unsigned int permille)
 {
 	return histogram_percentile(&row->fine, permille, row->max_ns);
@@ -29,10 +44,8 @@ double row_wait_percent(const struct row *row)
 
 int row_merge(struct row *into, const struct row *from)
 {
-	into->count += from->count;
-	into->sum_ns += from->sum_ns;
+	row_add_waits(into, from->count, from->sum_ns, from->min_ns, from->max_ns);
 	into->run_ns += from->run_ns;
-	into->max_ns = MAX(into->max_ns, from->max_ns);
 	into->touched_ns = MAX(into->touched_ns, from->touched_ns);
 	if (histogram_merge(&into->fine, &from->fine))
 		return -ENOMEM;

@@ -14,12 +14,18 @@ struct row {
 	uint64_t count;
 	uint64_t sum_ns;
 	uint64_t run_ns;
+	uint64_t min_ns;
 	uint64_t max_ns;
 	struct histogram fine;
 	struct histogram linear;
 	uint64_t touched_ns; /* when something was last added */
 };
 
+/* All but their histograms. */
+void row_add_waits(struct row *row, uint64_t count, uint64_t sum_ns, uint64_t min_ns,
+		   uint64_t max_ns);
+
+uint64_t row_mean_ns(const struct row *row); /* 0 without a wait */
 uint64_t row_percentile(const struct row *row, unsigned int permille);
 
 /* Wait's share of wait plus run time, from 0 to 100. */

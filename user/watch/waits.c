@@ -49,6 +49,10 @@ static void print_row(FILE *out, const struct row *row, const struct waits_style
 		bars_print_log2(out, &row->fine, style->in_ms);
 	else if (style->histogram == HISTOGRAM_LINEAR)
 		bars_print_linear(out, &row->linear, style->bucket_ns, style->in_ms);
+	if (style->histogram != HISTOGRAM_NONE)
+		fprintf(out, "%9smin: %s  mean: %s  max: %s\n", "",
+			format_duration(row->min_ns).text, format_duration(row_mean_ns(row)).text,
+			format_duration(row->max_ns).text);
 }
 
 static void print_heading(FILE *out, const struct waits_style *style)
@@ -126,6 +130,8 @@ void figures_json(struct json *json, const struct row *row)
 	json_uint(json, "p90_ns", row_percentile(row, 900));
 	json_uint(json, "p99_ns", row_percentile(row, 990));
 	json_uint(json, "p999_ns", row_percentile(row, 999));
+	json_uint(json, "min_ns", row->min_ns);
+	json_uint(json, "mean_ns", row_mean_ns(row));
 }
 
 static void row_json(struct json *json, const struct row *row, const struct waits_style *style)

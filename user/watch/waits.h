@@ -32,6 +32,6 @@ struct json waits_begin_json(FILE *out, struct table *table, const struct waits_
 			     uint64_t realtime_ns);
 
 /* Parts that other reports share. */
-void figures_json(struct json *json, const struct row *row);	 /* from count to p999_ns */
+void figures_json(struct json *json, const struct row *row);	 /* from count to mean_ns */
 void log2_json(struct json *json, const struct histogram *fine); /* the members log2 and fine */
 void time_of_day_print(FILE *out, uint64_t realtime_ns, bool with_ms); /* local time */
