@@ -21,6 +21,8 @@ void wakelat_report_won(enum wakelat_role role, uint64_t waited_ns,
                         uint64_t handoff_ns);
 void wakelat_report_parked(enum wakelat_role role, uint64_t waited_ns,
                            uint64_t spun_ns);
+
+void wakelat_progress(uint64_t count);
 ```
 
 Build with *pkg-config --cflags --libs wakelat*.
@@ -41,7 +43,9 @@ governor. NULL means $WAKELAT_GROUP, or else the program's name. The socket is i
 $WAKELAT_DIR, or /run/wakelat. A setuid program ignores both variables.
 
 While there is no governor, a wait tries again up to five times a second, without
-blocking. A forked child joins again by itself.
+blocking. A forked child shares its parent's place, and opens no socket while the
+parent lives. For its *WAKELAT_DISPATCHER* thread to be known as such, it must call
+*wakelat_join*() itself.
 
 ## Events
 
@@ -76,6 +80,17 @@ if you must, and then report the wait, unless it ended at once.
 _waited_ns_ is the whole wait. _handoff_ns_ runs from the work being ready until the
 spinner saw it, or is 0 if unknown. _spun_ns_ is 0 for a wait that parked without
 spinning. Report parked waits too: they tell the governor when to try spinning.
+
+## Progress
+
+*wakelat_progress*() adds _count_ to the program's finished work, in any one unit:
+requests, rows or bytes. The governor then judges spinning by this count, in place
+of the group's writes and sends. Call it as the work is done, not in large batches.
+
+It never blocks, and once joined makes no system call. It needs no *wakelat_join*():
+the first call begins to join the default group, so it also serves a program whose
+waits go through the preload shim. What is counted before the governor has answered
+is left out. Its symbol version is *WAKELAT_1.1*.
 
 # RETURN VALUE
 

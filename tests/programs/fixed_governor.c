@@ -28,7 +28,7 @@ static void publish(struct board *board, const char *budget, unsigned int tick)
 
 int main(int argc, char **argv)
 {
-	struct selection nobody = { 0 };
+	struct selection children = { 0 };
 	struct door_opts opts = { .name = "fixed", .clients = clients_new() };
 	struct period total = { 0 };
 	struct selector *selector;
@@ -38,10 +38,11 @@ int main(int argc, char **argv)
 	int status = 0;
 	pid_t child;
 
-	if (argc < 4 || selector_new(&nobody, &selector, &err) || board_open(&board, &err))
+	if (argc < 4 || selector_new(&children, &selector, &err) || board_open(&board, &err))
 		goto failed;
 	opts.run_dir = argv[1];
-	opts.membership = (struct membership){ &nobody, selector };
+	children.pids = (struct id_list){ .ids = { (uint32_t)getpid() }, .count = 1 };
+	opts.membership = (struct membership){ &children, selector };
 	opts.decision_fd = board.fd;
 	publish(&board, argv[2], 0);
 	if (door_open(&opts, &door, &err))

@@ -347,7 +347,11 @@ int main(int argc, char **argv)
 				  &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd }));
 	}
 	set_mask(0);
-	for (call = 0; call < CALLS; call++)
+	for (call = 0; call < CALLS; call++) {
+		/* qemu-user may lack the newest call. */
+		if (call == EPOLL_PWAIT2 && wait_for(sources[0], 0, NULL) && errno == ENOSYS)
+			break;
 		run_cases(cases, argv + 1);
+	}
 	return 0;
 }

@@ -162,3 +162,38 @@ runs_as_built() {
 	runs_as_built musl-gcc
 	((JOINED == 0))
 }
+
+# configure_nginx ANSWER
+configure_nginx() {
+	cat >"$TMP/nginx.conf" <<-END
+		daemon off; user root; pid $TMP/nginx.pid; error_log $TMP/nginx.log notice;
+		events {}
+		http {
+			access_log off; keepalive_timeout 1h;
+			server { listen unix:$TMP/http; return 200 $1; }
+		}
+	END
+}
+
+nginx_answers() {
+	[[ $(curl -s --unix-socket "$TMP/http" http://test/) == "$1" ]]
+}
+
+# bats test_tags=host-only
+@test "shim: a signal during its spin reaches nginx's worker, and nginx reloads" {
+	local worker
+	PATH=$PATH:/usr/sbin
+	needs_programs nginx curl
+	configure_nginx old
+	start_preloaded 1000000 nginx -e "$TMP/nginx.log" -c "$TMP/nginx.conf"
+	wait_until nginx_answers old
+	worker=$(pgrep -P "$SERVER")
+	spawn "$PROGRAMS/ask_then_signal" "$TMP/http" "$worker" "$(kill -l USR1)"
+	wait_until grep -q "$worker#$worker: reopening logs" "$TMP/nginx.log"
+	configure_nginx new
+	spawn "$PROGRAMS/ask_then_signal" "$TMP/http" "$SERVER" "$(kill -l HUP)"
+	wait_until grep -q "worker process $worker exited with code 0" "$TMP/nginx.log"
+	nginx_answers new
+	stop_preloaded QUIT
+	((WON > 0))
+}

@@ -45,8 +45,8 @@ static int in_ms(const struct timespec *timeout)
 		     (timeout->tv_nsec + NS_PER_MILLISECOND - 1) / NS_PER_MILLISECOND);
 }
 
-static int call_libc(const struct poll_wait *self, const struct timespec *timeout,
-		     const sigset_t *mask)
+static ALWAYS_INLINE int call_libc(const struct poll_wait *self, const struct timespec *timeout,
+				   const sigset_t *mask)
 {
 	int count = (int)self->count;
 
@@ -138,7 +138,7 @@ static int spin_then_park(struct poll_wait *self, struct wait *wait)
  * poll of its own, which a thread that parks pays only for the waits that it times. Those between
  * count as the last of them did.
  */
-static int poll_wait(struct poll_wait *self)
+static ALWAYS_INLINE int poll_wait(struct poll_wait *self)
 {
 	struct wait wait;
 	int result;
@@ -159,7 +159,7 @@ static int poll_wait(struct poll_wait *self)
 	return result;
 }
 
-static int poll_wait_ms(struct poll_wait self, int timeout_ms)
+static ALWAYS_INLINE int poll_wait_ms(struct poll_wait self, int timeout_ms)
 {
 	struct timespec timeout = { timeout_ms / 1000, timeout_ms % 1000 * NS_PER_MILLISECOND };
 

@@ -13,6 +13,12 @@
 /* Exports a function under a name that glibc has in one version, and which any version matches. */
 #define EXPORTED_AS(name) __asm__(name) EXPORTED
 
+/*
+ * For the frames between a program and a system call. A kernel that guards against speculation
+ * leaves the return stack empty, so each of them would cost a mispredicted return.
+ */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 #define SHIM_NS_PER_S INT64_C(1000000000)
 
 /*

@@ -99,14 +99,18 @@ bool shim_spinners_signal(const void *cond, bool all)
 {
 	uintptr_t key = (uintptr_t)cond;
 	size_t bucket = bucket_of(key);
-	_Atomic uintptr_t *slots = buckets[bucket].slots;
 
-	for (int i = 0; i < SLOTS_PER_BUCKET; i++)
-		if (slots[i] == key && replace(&slots[i], key, SIGNALLED) && !all)
+	if (!ever_claimed)
+		return false;
+	for (int i = 0; i < SLOTS_PER_BUCKET; i++) {
+		_Atomic uintptr_t *slot = &buckets[bucket].slots[i];
+		uintptr_t found = *slot;
+
+		if (found == key && atomic_compare_exchange_strong(slot, &found, SIGNALLED) && !all)
 			return true;
-	for (int i = 0; i < SLOTS_PER_BUCKET; i++)
-		if (slots[i] == (key | MOVING))
+		if (found == (key | MOVING))
 			await_move(spinner_at(key, bucket, i));
+	}
 	return false;
 }
 

@@ -23,8 +23,8 @@ struct futex_wait {
 	long bitset;
 };
 
-static long call_kernel(const struct futex_wait *self, uint32_t value,
-			const struct timespec *timeout)
+static ALWAYS_INLINE long call_kernel(const struct futex_wait *self, uint32_t value,
+				      const struct timespec *timeout)
 {
 	return shim_libc_syscall(SYS_futex, self->word, (long)self->operation, (long)value, timeout,
 				 self->unused, self->bitset);
@@ -53,7 +53,8 @@ static bool arguments_are_valid(const struct futex_wait *self)
 	return valid;
 }
 
-static long park(const struct futex_wait *self, struct wait *wait, const struct timespec *timeout)
+static ALWAYS_INLINE long park(const struct futex_wait *self, struct wait *wait,
+			       const struct timespec *timeout)
 {
 	bool spun = wait->start_ns;
 	long result;
@@ -67,7 +68,7 @@ static long park(const struct futex_wait *self, struct wait *wait, const struct 
 	return result;
 }
 
-static long futex_wait(struct futex_wait *self)
+static ALWAYS_INLINE long futex_wait(struct futex_wait *self)
 {
 	bool relative = (self->operation & FUTEX_CMD_MASK) == FUTEX_WAIT;
 	struct timespec left;
