@@ -59,7 +59,7 @@ UNITS := $(patsubst packaging/systemd/%.in,$(B)/%,$(wildcard packaging/systemd/*
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
-.PHONY: test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static image FORCE
+.PHONY: test-shim test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static image FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -94,6 +94,10 @@ test-arm64:
 test-arm64-vm: test-arm64
 	$(Q)tools/test-vm --kernel arm64 \
 		$(patsubst %,tests/system/%.bats,callers exact causes govern_faults govern_preload hist)
+
+# Real programs and their own suites, under a forced spin.
+test-shim: all test-programs
+	$(Q)bats --timing tests/shim
 
 test-debian:
 	$(Q)tools/test-debian $(RELEASES)

@@ -46,7 +46,7 @@ setup() {
 }
 
 @test "CPython's tests of threads, queues, polls and signals" {
-	/usr/bin/python3 -c 'import test.test_threading' || skip "needs libpython3-testsuite"
+	/usr/bin/python3 -c 'import test.test_threading' || skip "needs CPython's tests"
 	passes /usr/bin/python3 -m test test_threading test_thread test_threading_local test_threadsignals \
 		test_threadedtempfile test_queue test_poll test_epoll test_selectors test_fork1 \
 		test_asyncio.test_events test_asyncio.test_threads

@@ -87,6 +87,14 @@ load govern
 	runs_and_is_named 'written in Go'
 }
 
+# bats test_tags=host-only,any-load
+@test "a program built with AddressSanitizer joins, even with default options of its own" {
+	echo 'const char *__asan_default_options(void) { return "detect_leaks=0"; }' >"$TMP/options.c"
+	gcc -fsanitize=address "$ROOT/tests/subjects/ping_pong.c" "$TMP/options.c" -o "$TMP/app"
+	setarch -R "$WAKELAT" "${GOVERN[@]}" --preload --json -o "$OUT" -- "$TMP/app" 2>"$ERR" | grep -qx ran
+	check 'last.groups[0].clients.joined == 1'
+}
+
 @test "a program whose waits go around the shim is told so" {
 	"$WAKELAT" "${GOVERN[@]}" --preload -- "$PROGRAMS/posix_sem" shared >"$OUT" 2>"$ERR"
 	grep -q 'Verdict:  unknown: none of its waits passed through the shim' "$OUT"

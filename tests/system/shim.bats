@@ -161,6 +161,13 @@ runs_as_built() {
 @test "shim: it stays out of a program built with musl, which runs" {
 	runs_as_built musl-gcc
 	((JOINED == 0))
+	# As a distribution builds it.
+	cc -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -D_GNU_SOURCE -iquote "$ROOT/user" -I"$ROOT/bpf" \
+		-shared -fPIC -Wl,--version-script="$ROOT/user/client/preload/preload.map" \
+		"$ROOT"/user/client/{link,spin,handshake}.c "$ROOT"/user/client/preload/*.c -o "$TMP/fortified.so"
+	SHIM=$TMP/fortified.so runs_as_built musl-gcc
+	SHIM=$TMP/fortified.so runs_as_built cc
+	((JOINED == 1))
 }
 
 # configure_nginx ANSWER

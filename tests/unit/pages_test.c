@@ -10,7 +10,7 @@
 #include "client/name.h"
 #include "client/wakelat.h"
 #include "fastpath/recording.h"
-#include "govern/board.h"
+#include "govern/decision_page.h"
 #include "govern/clients.h"
 #include "govern/reports.h"
 #include "unit/unit.h"
@@ -20,7 +20,7 @@ static const struct machine_status spinning = {
 	.roles = { { .spin_ns = 7000 }, { .spin_ns = 9000 } },
 };
 
-static struct board board;
+static struct decision_writer decisions;
 static struct report_reader *reader;
 static int report_fd;
 
@@ -30,16 +30,16 @@ static int join(void **state)
 
 	(void)state;
 	report_fd = report_reader_new(0, &reader);
-	if (report_fd < 0 || board_open(&board, &err))
+	if (report_fd < 0 || decision_page_open(&decisions, &err))
 		return -1;
-	board_publish(&board, &spinning, monotonic_ns() + LEASE_NS);
-	return wakelat_link_adopt(board.fd, report_fd);
+	decision_page_publish(&decisions, &spinning, monotonic_ns() + LEASE_NS);
+	return wakelat_link_adopt(decisions.fd, report_fd);
 }
 
 static int leave(void **state)
 {
 	(void)state;
-	board_close(&board);
+	decision_page_close(&decisions);
 	report_reader_free(reader);
 	return close(report_fd);
 }
@@ -49,43 +49,43 @@ TEST(a_client_parks_unless_it_can_trust_the_page)
 	struct machine_status endless = { .roles = { { .spin_ns = UINT32_MAX } } };
 
 	assert_int_equal(wakelat_spin_ns(WAKELAT_DISPATCHER), 7000);
-	board.page->header.sequence++;
+	decisions.page->header.sequence++;
 	assert_int_equal(wakelat_spin_ns(WAKELAT_DISPATCHER), 0);
-	board.page->header.sequence++;
-	board_publish(&board, &spinning, monotonic_ns());
+	decisions.page->header.sequence++;
+	decision_page_publish(&decisions, &spinning, monotonic_ns());
 	assert_int_equal(wakelat_spin_ns(WAKELAT_DISPATCHER), 0);
-	board_publish(&board, &spinning, UINT64_MAX);
+	decision_page_publish(&decisions, &spinning, UINT64_MAX);
 	assert_int_equal(wakelat_spin_ns(WAKELAT_DISPATCHER), 0);
-	board_publish(&board, &endless, monotonic_ns() + LEASE_NS);
+	decision_page_publish(&decisions, &endless, monotonic_ns() + LEASE_NS);
 	assert_int_equal(wakelat_spin_ns(WAKELAT_DISPATCHER), SPIN_LIMIT_NS);
-	board_close(&board);
+	decision_page_close(&decisions);
 	assert_int_equal(wakelat_spin_ns(WAKELAT_DISPATCHER), 0);
 }
 
 TEST(a_thread_follows_the_role_that_the_governor_gives_it)
 {
-	struct cast cast = { .default_role = NO_ROLE, .count = 1 };
+	struct role_table table = { .default_role = NO_ROLE, .count = 1 };
 
 	assert_int_equal(wakelat_spin_ns(WAKELAT_AUTO), 9000);
-	cast.threads[0] = (uint32_t)gettid() << PAGE_ROLE_BITS | DISPATCHER;
-	board_publish_cast(&board, &cast);
+	table.threads[0] = (uint32_t)gettid() << PAGE_ROLE_BITS | DISPATCHER;
+	decision_page_publish_roles(&decisions, &table);
 	assert_int_equal(wakelat_spin_ns(WAKELAT_AUTO), 7000);
-	cast.count = 0;
-	board_publish_cast(&board, &cast);
+	table.count = 0;
+	decision_page_publish_roles(&decisions, &table);
 	assert_int_equal(wakelat_spin_ns(WAKELAT_AUTO), 0);
 }
 
 TEST(a_client_can_neither_resize_a_page_nor_change_the_decision)
 {
-	const int fds[] = { board.fd, report_fd };
+	const int fds[] = { decisions.fd, report_fd };
 
 	for (int i = 0; i < 2; i++) {
 		assert_int_equal(ftruncate(fds[i], 0), -1);
 		assert_int_equal(ftruncate(fds[i], 1 << 20), -1);
 		assert_int_equal(fcntl(fds[i], F_ADD_SEALS, F_SEAL_FUTURE_WRITE), -1);
 	}
-	assert_int_equal(pwrite(board.fd, "x", 1, 0), -1);
-	assert_ptr_equal(mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, board.fd, 0), MAP_FAILED);
+	assert_int_equal(pwrite(decisions.fd, "x", 1, 0), -1);
+	assert_ptr_equal(mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, decisions.fd, 0), MAP_FAILED);
 	assert_int_equal(mprotect((void *)wakelat_link.decision, 4096, PROT_WRITE), -1);
 }
 
@@ -93,11 +93,12 @@ TEST(a_page_of_another_kind_or_without_seals_is_not_mapped)
 {
 	int unsealed = memfd_create("unsealed", MFD_CLOEXEC);
 
-	assert_int_equal(write(unsealed, board.page, sizeof(*board.page)), sizeof(*board.page));
+	assert_int_equal(write(unsealed, decisions.page, sizeof(*decisions.page)),
+			 sizeof(*decisions.page));
 	assert_int_equal(wakelat_link_adopt(unsealed, report_fd), -EPROTO);
 	assert_int_equal(wakelat_link_adopt(report_fd, report_fd), -EPROTO);
-	board.page->header.version++;
-	assert_int_equal(wakelat_link_adopt(board.fd, report_fd), -EPROTO);
+	decisions.page->header.version++;
+	assert_int_equal(wakelat_link_adopt(decisions.fd, report_fd), -EPROTO);
 	close(unsealed);
 }
 

@@ -97,7 +97,8 @@ static int prepare_environment(const struct govern_opts *opts, const struct chil
 {
 	if (setenv(GROUP_VARIABLE, group, 1) || setenv(RUN_DIR_VARIABLE, run_dir, 1))
 		return error_no_memory(err);
-	return opts->preload ? preload_arrange(child_uid(child), shim_fd, err) : 0;
+	return opts->preload ? preload_arrange(child_path(child), child_uid(child), shim_fd, err)
+			     : 0;
 }
 
 /* Before any thread starts. */

@@ -71,7 +71,7 @@ static void scan_threads(struct governor *governor, uint64_t now_ns)
 	const struct thread_scan_result *result = thread_scan_result(governor->scan);
 
 	thread_scan_take(governor->scan, clients_dispatcher_hint(publishers->clients),
-			 &publishers->board, now_ns);
+			 &publishers->decisions, now_ns);
 	governor->scan_ns = now_ns;
 	governor->scan_gap_ns = MIN(2 * governor->scan_gap_ns, SCAN_EVERY_NS);
 	pthread_mutex_lock(&governor->lock);
@@ -182,7 +182,7 @@ static int publish(struct governor *governor, uint64_t now_ns, struct error *err
 		governor->scan_gap_ns = MIN(governor->scan_gap_ns, SCAN_SOON_NS);
 	governor->published = *status;
 	governor->renew_ns = now_ns + RENEW_EVERY_NS;
-	board_publish(&publishers->board, status, now_ns + LEASE_NS);
+	decision_page_publish(&publishers->decisions, status, now_ns + LEASE_NS);
 	/* Nobody wakes a spinner, so who wakes whom is only telling while all park. */
 	roles_count_wakeups(governor->opts.roles,
 			    !governor->view.totals.reported || !(status->roles[DISPATCHER].spin_ns |
@@ -261,7 +261,8 @@ static void *run(void *arg)
 				   latest_wakeup_ns(governor));
 		result = run_period(governor, &err);
 	}
-	board_publish(&governor->opts.publishers->board, &(struct machine_status){ 0 }, 0);
+	decision_page_publish(&governor->opts.publishers->decisions, &(struct machine_status){ 0 },
+			      0);
 	if (result)
 		post_event(governor, result, &err);
 	return NULL;
@@ -302,7 +303,7 @@ int governor_start(const struct governor_opts *opts, struct governor **out, stru
 	pthread_mutex_init(&governor->lock, NULL);
 	result = prepare(governor, err);
 	if (!result)
-		result = door_start(opts->publishers->door, err);
+		result = listener_start(opts->publishers->listener, err);
 	if (!result && (result = -pthread_create(&governor->thread, NULL, run, governor)))
 		result = error_system(err, result, "start a thread");
 	governor->running = !result;

@@ -8,13 +8,13 @@
 #include "base/files.h"
 #include "client/link.h"
 #include "fastpath/recording.h"
-#include "govern/board.h"
+#include "govern/decision_page.h"
 #include "govern/reports.h"
 
 struct local_governor {
 	struct fastpath_settings settings;
 	struct machine *machine;
-	struct board board;
+	struct decision_writer decisions;
 	struct report_reader *reader;
 	struct totals totals;
 	atomic_bool stopping;
@@ -40,14 +40,14 @@ static void *run(void *arg)
 		period_clamp(&period);
 		totals_add(&governor->totals, &period, status);
 		machine_step(governor->machine, &period);
-		board_publish(&governor->board, status, last_ns + LEASE_NS);
+		decision_page_publish(&governor->decisions, status, last_ns + LEASE_NS);
 	}
 	return NULL;
 }
 
 static int start(struct local_governor *governor, struct error *err)
 {
-	int result = board_open(&governor->board, err);
+	int result = decision_page_open(&governor->decisions, err);
 	int report_fd;
 
 	if (result)
@@ -55,10 +55,10 @@ static int start(struct local_governor *governor, struct error *err)
 	governor->machine = machine_new(&governor->settings);
 	if (!governor->machine)
 		return error_no_memory(err);
-	board_publish(&governor->board, machine_status(governor->machine),
-		      monotonic_ns() + LEASE_NS);
+	decision_page_publish(&governor->decisions, machine_status(governor->machine),
+			      monotonic_ns() + LEASE_NS);
 	report_fd = report_reader_new(monotonic_ns(), &governor->reader);
-	result = report_fd < 0 ? report_fd : wakelat_link_adopt(governor->board.fd, report_fd);
+	result = report_fd < 0 ? report_fd : wakelat_link_adopt(governor->decisions.fd, report_fd);
 	close_if_open(report_fd);
 	if (!result)
 		result = -pthread_create(&governor->thread, NULL, run, governor);
@@ -92,7 +92,7 @@ void local_governor_stop(struct local_governor *governor, struct totals *totals)
 		pthread_join(governor->thread, NULL);
 	if (totals)
 		*totals = governor->totals;
-	board_close(&governor->board);
+	decision_page_close(&governor->decisions);
 	report_reader_free(governor->reader);
 	machine_free(governor->machine);
 	free(governor);

@@ -82,11 +82,22 @@ static int vouch_for_own_filters(struct error *err)
 	return filters && setenv(SECCOMP_VARIABLE, text, 0) ? error_no_memory(err) : 0;
 }
 
-int preload_arrange(uid_t uid, int *copy_fd, struct error *err)
+static int append_to_variable(const char *name, const char *item, struct error *err)
 {
-	const char *others = getenv("LD_PRELOAD");
-	char path[PATH_MAX];
+	const char *others = getenv(name);
 	char *list;
+	int result;
+
+	if (asprintf(&list, "%s%s%s", others ? others : "", others && *others ? ":" : "", item) < 0)
+		return error_no_memory(err);
+	result = setenv(name, list, 1) ? error_no_memory(err) : 0;
+	free(list);
+	return result;
+}
+
+int preload_arrange(const char *program, uid_t uid, int *copy_fd, struct error *err)
+{
+	char path[PATH_MAX];
 	int result = find_shim(path, err);
 
 	*copy_fd = -1;
@@ -101,9 +112,9 @@ int preload_arrange(uid_t uid, int *copy_fd, struct error *err)
 		snprintf(path, sizeof(path), "/proc/self/fd/%d", *copy_fd);
 	}
 	/* Last, so that a sanitizer's library stays first. */
-	if (asprintf(&list, "%s%s%s", others ? others : "", others && *others ? ":" : "", path) < 0)
-		return error_no_memory(err);
-	result = setenv("LD_PRELOAD", list, 1) ? error_no_memory(err) : 0;
-	free(list);
+	result = append_to_variable("LD_PRELOAD", path, err);
+	/* The shim makes this the default, but a program can bring defaults of its own. */
+	if (!result && preload_needs_asan(program))
+		result = append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0", err);
 	return result ? result : vouch_for_own_filters(err);
 }

@@ -11,4 +11,4 @@
  * cannot reach the file, it loads a copy in memory. *copy_fd is that copy, or -1; keep it open
  * until the command has been forked.
  */
-int preload_arrange(uid_t uid, int *copy_fd, struct error *err);
+int preload_arrange(const char *program, uid_t uid, int *copy_fd, struct error *err);

@@ -28,18 +28,19 @@ static int open_all(struct publishers *publishers, const struct publishers_opts 
 	if (result == -EBUSY && !opts->name)
 		result = take_name(publishers, opts->program, opts->pid, err);
 	if (!result)
-		result = board_open(&publishers->board, err);
+		result = decision_page_open(&publishers->decisions, err);
 	if (result)
 		return result;
-	board_publish(&publishers->board, &(struct machine_status){ .state = STATE_OFF },
-		      monotonic_ns() + LEASE_NS);
+	decision_page_publish(&publishers->decisions,
+			      &(struct machine_status){ .state = STATE_OFF },
+			      monotonic_ns() + LEASE_NS);
 	publishers->clients = clients_new();
 	if (!publishers->clients)
 		return error_no_memory(err);
-	return door_open(&(struct door_opts){ publishers->run_dir.path, publishers->name,
-					      opts->membership, publishers->clients,
-					      publishers->board.fd },
-			 &publishers->door, err);
+	return listener_open(&(struct listener_opts){ publishers->run_dir.path, publishers->name,
+						      opts->membership, publishers->clients,
+						      publishers->decisions.fd },
+			     &publishers->listener, err);
 }
 
 int publishers_open(struct publishers *publishers, const struct publishers_opts *opts,
@@ -56,9 +57,9 @@ int publishers_open(struct publishers *publishers, const struct publishers_opts 
 
 void publishers_close(struct publishers *publishers, bool failed_start)
 {
-	door_close(publishers->door);
+	listener_close(publishers->listener);
 	clients_free(publishers->clients);
-	board_close(&publishers->board);
+	decision_page_close(&publishers->decisions);
 	pin_close(publishers->pin, failed_start);
 	claim_release(&publishers->claim);
 	if (failed_start)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "client/name.h"
-#include "govern/board.h"
+#include "govern/decision_page.h"
 #include "govern/claim.h"
 #include "sys/directory.h"
-#include "govern/door.h"
+#include "govern/listener.h"
 #include "govern/pin.h"
 
 struct publishers_opts {
@@ -22,9 +22,9 @@ struct publishers {
 	struct directory run_dir;
 	struct claim claim;
 	struct pin *pin;
-	struct board board;
+	struct decision_writer decisions;
 	struct clients *clients;
-	struct door *door;
+	struct listener *listener;
 };
 
 /* Starts no thread. After a failure nothing is left, and there is nothing to close. */

@@ -27,7 +27,7 @@ struct thread_scan {
 	struct quota_meter *meter;
 	uint64_t quota_read_ns;
 	uint64_t taken;
-	struct cast cast; /* as published, but with our view of the ids */
+	struct role_table table; /* as published, but with our view of the ids */
 };
 
 struct cpu_mask {
@@ -79,7 +79,7 @@ struct thread_scan *thread_scan_new(struct roles *roles, const struct roles_conf
 	scan->online_cpus = (unsigned int)sysconf(_SC_NPROCESSORS_ONLN);
 	if (first_pid)
 		scan->quota = quota_of_process(first_pid);
-	scan->cast.default_role = WORKER;
+	scan->table.default_role = WORKER;
 	set_cpus(scan, allowed ? allowed : scan->online_cpus, true);
 	if (!rules->rule_counts[DISPATCHER])
 		set_dispatcher(scan, (uint32_t)first_pid);
@@ -208,7 +208,7 @@ static enum role role_of(const struct thread_scan *scan, const struct member *me
 }
 
 static void list_roles(struct thread_scan *scan, const struct member *members, size_t count,
-		       struct cast *cast)
+		       struct role_table *table)
 {
 	struct role_view views[ROLES] = { 0 };
 
@@ -216,8 +216,8 @@ static void list_roles(struct thread_scan *scan, const struct member *members, s
 		enum role role = role_of(scan, each);
 		struct role_view *view;
 
-		if (role != cast->default_role && cast->count < PAGE_THREADS)
-			cast->threads[cast->count++] = each->tid << PAGE_ROLE_BITS | role;
+		if (role != table->default_role && table->count < PAGE_THREADS)
+			table->threads[table->count++] = each->tid << PAGE_ROLE_BITS | role;
 		if (role == NO_ROLE)
 			continue;
 		view = &views[role];
@@ -233,22 +233,23 @@ static void list_roles(struct thread_scan *scan, const struct member *members, s
 			scan->result.roles[role] = views[role];
 }
 
-static void publish_cast(struct thread_scan *scan, struct cast *cast, struct board *board)
+static void publish_roles(struct thread_scan *scan, struct role_table *table,
+			  struct decision_writer *decisions)
 {
 	const uint32_t role_mask = (1U << PAGE_ROLE_BITS) - 1;
 
-	if (!memcmp(cast, &scan->cast, sizeof(*cast)))
+	if (!memcmp(table, &scan->table, sizeof(*table)))
 		return;
-	scan->cast = *cast;
-	for (uint32_t *entry = cast->threads; entry < cast->threads + cast->count; entry++)
+	scan->table = *table;
+	for (uint32_t *entry = table->threads; entry < table->threads + table->count; entry++)
 		*entry = own_id(*entry >> PAGE_ROLE_BITS) << PAGE_ROLE_BITS | (*entry & role_mask);
-	board_publish_cast(board, cast);
+	decision_page_publish_roles(decisions, table);
 }
 
-void thread_scan_take(struct thread_scan *scan, struct dispatcher_hint hint, struct board *board,
-		      uint64_t now_ns)
+void thread_scan_take(struct thread_scan *scan, struct dispatcher_hint hint,
+		      struct decision_writer *decisions, uint64_t now_ns)
 {
-	struct cast cast = { .default_role = default_role(scan) };
+	struct role_table table = { .default_role = default_role(scan) };
 	const struct member *members;
 	size_t count = roles_list_members(scan->roles, &members);
 
@@ -257,7 +258,7 @@ void thread_scan_take(struct thread_scan *scan, struct dispatcher_hint hint, str
 	count_cpus(scan, members, count, now_ns);
 	if (!scan->rules->rule_counts[DISPATCHER])
 		find_dispatcher(scan, members, count, hint);
-	list_roles(scan, members, count, &cast);
-	publish_cast(scan, &cast, board);
+	list_roles(scan, members, count, &table);
+	publish_roles(scan, &table, decisions);
 	scan->taken++;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sched/roles.h"
-#include "govern/board.h"
+#include "govern/decision_page.h"
 #include "govern/view.h"
 
 struct thread_scan;
@@ -21,8 +21,8 @@ struct thread_scan *thread_scan_new(struct roles *roles, const struct roles_conf
 void thread_scan_free(struct thread_scan *scan); /* accepts NULL */
 
 /* Tells BPF and the clients of any change. Once the group has ended, the last result stands. */
-void thread_scan_take(struct thread_scan *scan, struct dispatcher_hint hint, struct board *board,
-		      uint64_t now_ns);
+void thread_scan_take(struct thread_scan *scan, struct dispatcher_hint hint,
+		      struct decision_writer *decisions, uint64_t now_ns);
 
 /* Gives the period the CPUs as of the last scan, and the use of the quota since the last call. */
 void thread_scan_read_cpus(struct thread_scan *scan, struct period *period);

@@ -1,26 +1,16 @@
-/*
- * LD_PRELOAD is inherited, so the shim also lands in programs built with musl, whose dynamic linker
- * refuses to start a program if one symbol is missing. Whatever only glibc has must be weak.
- */
 #include "client/preload/libc.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 
 #include "client/raw_syscall.h"
 
+/* musl lacks these: see musl.c. */
 #pragma weak dlvsym
+#pragma weak gnu_get_libc_version
 
 #define MAX_ERRNO 4095
-
-extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
-			     void *library) __attribute__((weak));
-
-/* glibc's own is linked into its caller, and needs __register_atfork(). We are never unloaded. */
-INTERNAL int pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void))
-{
-	return __register_atfork ? __register_atfork(prepare, parent, child, NULL) : ENOSYS;
-}
 
 static long early_syscall(long number, ...)
 {
@@ -43,7 +33,7 @@ long (*shim_libc_syscall)(long number, ...) = early_syscall;
 
 bool shim_libc_is_glibc(void)
 {
-	return dlvsym && __register_atfork;
+	return dlvsym && gnu_get_libc_version;
 }
 
 /* By name alone: dlvsym() would skip the wrappers of a sanitizer, or of another preload. */

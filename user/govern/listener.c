@@ -1,4 +1,4 @@
-#include "govern/door.h"
+#include "govern/listener.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -38,10 +38,10 @@ struct recent_peer {
 	bool was_member;
 };
 
-struct door {
-	struct door_opts opts;
+struct listener {
+	struct listener_opts opts;
 	struct sockaddr_un address;
-	int listener;
+	int socket;
 	int epoll;
 	int stop;
 	bool bound;
@@ -50,11 +50,11 @@ struct door {
 	struct recent_peer recent[RECENT_PEERS]; /* by pid */
 };
 
-static int watch(const struct door *door, int fd)
+static int watch(const struct listener *listener, int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
 
-	return epoll_ctl(door->epoll, EPOLL_CTL_ADD, fd, &event);
+	return epoll_ctl(listener->epoll, EPOLL_CTL_ADD, fd, &event);
 }
 
 static void answer(int socket, int decision_fd, int report_fd)
@@ -87,7 +87,8 @@ static int peer_pidfd(int socket, pid_t pid)
 	return errno == ENOPROTOOPT ? pidfd_open(pid, 0) : -1;
 }
 
-static int admit_member(struct door *door, int socket, const struct ucred *peer, bool guessed_name)
+static int admit_member(struct listener *listener, int socket, const struct ucred *peer,
+			bool guessed_name)
 {
 	int pidfd = peer_pidfd(socket, peer->pid);
 	int result = -EACCES;
@@ -95,18 +96,19 @@ static int admit_member(struct door *door, int socket, const struct ucred *peer,
 	if (pidfd < 0)
 		return -EUSERS;
 	/* Another root process of the same program must not fall into this group by its name. */
-	if ((!peer->uid && !guessed_name) || membership_allows(&door->opts.membership, peer, pidfd))
-		result = watch(door, pidfd)
-				 ? -errno
-				 : clients_admit(door->opts.clients, peer->pid, peer->uid, pidfd);
+	if ((!peer->uid && !guessed_name) ||
+	    membership_allows(&listener->opts.membership, peer, pidfd))
+		result = watch(listener, pidfd) ? -errno
+						: clients_admit(listener->opts.clients, peer->pid,
+								peer->uid, pidfd);
 	if (result < 0)
 		close(pidfd);
 	return result < 0 && result != -EACCES ? -EUSERS : result;
 }
 
-static struct recent_peer *count_connect(struct door *door, pid_t pid)
+static struct recent_peer *count_connect(struct listener *listener, pid_t pid)
 {
-	struct recent_peer *peer = &door->recent[pid % RECENT_PEERS];
+	struct recent_peer *peer = &listener->recent[pid % RECENT_PEERS];
 	uint64_t now_ns = monotonic_ns();
 
 	if (peer->pid != pid || now_ns - peer->window_ns > WINDOW_NS)
@@ -120,7 +122,7 @@ static struct recent_peer *count_connect(struct door *door, pid_t pid)
  * queue in one backlog with a flood, so to slow the flood down would shut them out. Instead a
  * refusal costs us about what the connection cost its sender.
  */
-static int admit(struct door *door, int socket, bool guessed_name)
+static int admit(struct listener *listener, int socket, bool guessed_name)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
@@ -130,19 +132,19 @@ static int admit(struct door *door, int socket, bool guessed_name)
 	/* A pid of 0 is a process outside our pid namespace. */
 	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) || !peer.pid)
 		return -EACCES;
-	recent = count_connect(door, peer.pid);
+	recent = count_connect(listener, peer.pid);
 	if (recent->connects > CONNECTS_PER_WINDOW)
 		return recent->was_member ? -EUSERS : -EACCES;
-	result = admit_member(door, socket, &peer, guessed_name);
+	result = admit_member(listener, socket, &peer, guessed_name);
 	recent->was_member = result != -EACCES;
 	return result;
 }
 
-static void serve_one(struct door *door)
+static void serve_one(struct listener *listener)
 {
 	struct sockaddr_un address;
 	socklen_t size = sizeof(address);
-	int socket = accept4(door->listener, (struct sockaddr *)&address, &size,
+	int socket = accept4(listener->socket, (struct sockaddr *)&address, &size,
 			     SOCK_CLOEXEC | SOCK_NONBLOCK);
 	int report_fd;
 
@@ -151,10 +153,10 @@ static void serve_one(struct door *door)
 			usleep(PAUSE_AFTER_FAILURE_US);
 		return;
 	}
-	report_fd = admit(door, socket, size > sizeof(address.sun_family));
+	report_fd = admit(listener, socket, size > sizeof(address.sun_family));
 	if (report_fd < 0)
-		clients_count_refusal(door->opts.clients);
-	answer(socket, door->opts.decision_fd, report_fd);
+		clients_count_refusal(listener->opts.clients);
+	answer(socket, listener->opts.decision_fd, report_fd);
 	close_if_open(report_fd);
 	close(socket);
 }
@@ -162,94 +164,95 @@ static void serve_one(struct door *door)
 /* One event at a time: handling one can close the descriptor that the next one names. */
 static void *serve(void *arg)
 {
-	struct door *door = arg;
+	struct listener *listener = arg;
 	struct epoll_event event;
 
 	for (;;) {
-		if (epoll_wait(door->epoll, &event, 1, -1) != 1)
+		if (epoll_wait(listener->epoll, &event, 1, -1) != 1)
 			continue;
-		if (event.data.fd == door->stop)
+		if (event.data.fd == listener->stop)
 			return NULL;
-		if (event.data.fd == door->listener)
-			serve_one(door);
+		if (event.data.fd == listener->socket)
+			serve_one(listener);
 		else
-			clients_dismiss(door->opts.clients, event.data.fd);
+			clients_dismiss(listener->opts.clients, event.data.fd);
 	}
 }
 
-static int listen_at(struct door *door)
+static int listen_at(struct listener *listener)
 {
-	const char *path = door->address.sun_path;
+	const char *path = listener->address.sun_path;
 	const int no = 0;
 
-	if ((door->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) <
+	if ((listener->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) <
 		    0 ||
-	    (door->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-	    (door->stop = eventfd(0, EFD_CLOEXEC)) < 0)
+	    (listener->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+	    (listener->stop = eventfd(0, EFD_CLOEXEC)) < 0)
 		return -errno;
 	/* We would never receive a descriptor, but merely dropping one can block. */
-	setsockopt(door->listener, SOL_SOCKET, SO_PASSRIGHTS, &no, sizeof(no));
+	setsockopt(listener->socket, SOL_SOCKET, SO_PASSRIGHTS, &no, sizeof(no));
 	unlink(path);
-	if (bind(door->listener, (struct sockaddr *)&door->address, sizeof(door->address)))
+	if (bind(listener->socket, (struct sockaddr *)&listener->address,
+		 sizeof(listener->address)))
 		return -errno;
-	door->bound = true;
-	if (chmod(path, 0666) || listen(door->listener, BACKLOG) || watch(door, door->listener) ||
-	    watch(door, door->stop))
+	listener->bound = true;
+	if (chmod(path, 0666) || listen(listener->socket, BACKLOG) ||
+	    watch(listener, listener->socket) || watch(listener, listener->stop))
 		return -errno;
 	return 0;
 }
 
-int door_open(const struct door_opts *opts, struct door **out, struct error *err)
+int listener_open(const struct listener_opts *opts, struct listener **out, struct error *err)
 {
-	struct door *door = malloc(sizeof(*door));
-	const size_t room = sizeof(door->address.sun_path);
+	struct listener *listener = malloc(sizeof(*listener));
+	const size_t room = sizeof(listener->address.sun_path);
 	int result;
 
-	if (!door)
+	if (!listener)
 		return error_no_memory(err);
-	*door = (struct door){
+	*listener = (struct listener){
 		.opts = *opts,
 		.address.sun_family = AF_UNIX,
-		.listener = -1,
+		.socket = -1,
 		.epoll = -1,
 		.stop = -1,
 	};
-	if ((size_t)snprintf(door->address.sun_path, room, "%s/%s.sock", opts->run_dir,
+	if ((size_t)snprintf(listener->address.sun_path, room, "%s/%s.sock", opts->run_dir,
 			     opts->name) >= room)
 		result = error_input(
 			err,
 			"%s/%s.sock is longer than the %zu bytes of a socket's address; "
 			"choose a shorter --run-dir",
 			opts->run_dir, opts->name, room - 1);
-	else if ((result = listen_at(door)))
-		result = error_system(err, result, "listen on %s", door->address.sun_path);
+	else if ((result = listen_at(listener)))
+		result = error_system(err, result, "listen on %s", listener->address.sun_path);
 	if (result)
-		door_close(door);
+		listener_close(listener);
 	else
-		*out = door;
+		*out = listener;
 	return result;
 }
 
-int door_start(struct door *door, struct error *err)
+int listener_start(struct listener *listener, struct error *err)
 {
-	int error = pthread_create(&door->thread, NULL, serve, door);
+	int error = pthread_create(&listener->thread, NULL, serve, listener);
 
-	door->running = !error;
+	listener->running = !error;
 	return error ? error_system(err, -error, "start a thread") : 0;
 }
 
-void door_close(struct door *door)
+void listener_close(struct listener *listener)
 {
-	if (!door)
+	if (!listener)
 		return;
-	if (door->bound)
-		unlink(door->address.sun_path);
-	if (door->running) {
-		eventfd_write(door->stop, 1);
-		pthread_join(door->thread, NULL);
+	if (listener->bound)
+		unlink(listener->address.sun_path);
+	if (listener->running) {
+		eventfd_write(listener->stop, 1);
+		pthread_join(listener->thread, NULL);
 	}
-	close_if_open(door->stop);
-	close_if_open(door->epoll);
-	close_if_open(door->listener);
-	free(door);
+	close_if_open(listener->stop);
+	close_if_open(listener->epoll);
+	close_if_open(listener->socket);
+	free(listener);
 }

@@ -8,9 +8,9 @@
 #include "govern/clients.h"
 #include "govern/membership.h"
 
-struct door;
+struct listener;
 
-struct door_opts {
+struct listener_opts {
 	const char *run_dir;
 	const char *name; /* claimed already, so a socket of that name is a dead governor's */
 	struct membership membership;
@@ -18,7 +18,7 @@ struct door_opts {
 	int decision_fd;
 };
 
-/* Listens. Clients queue until door_start(). */
-int door_open(const struct door_opts *opts, struct door **out, struct error *err);
-int door_start(struct door *door, struct error *err);
-void door_close(struct door *door); /* accepts NULL; removes the socket */
+/* Listens. Clients queue until listener_start(). */
+int listener_open(const struct listener_opts *opts, struct listener **out, struct error *err);
+int listener_start(struct listener *listener, struct error *err);
+void listener_close(struct listener *listener); /* accepts NULL; removes the socket */
