@@ -13,6 +13,7 @@
 
 #define MAX_FILE_SIZE ((size_t)256 << 20)
 #define MAX_LINE_SIZE ((size_t)16 << 20)
+#define MAX_DEFLATE_RATIO 1032
 /* How far a line's span may start before its file, as lines are written afterwards. */
 #define MAX_LAG_NS (3600 * NS_PER_S)
 #define CLOCK_SLACK_NS (60 * NS_PER_S)
@@ -107,7 +108,8 @@ int history_read_bytes(const char *path, const uint8_t *bytes, size_t size,
 		       struct error *err)
 {
 	struct file_reading reading = { .span = span, .visitor = visitor };
-	struct member_reader members = { malloc(MAX_LINE_SIZE), MAX_LINE_SIZE, take_line, &reading,
+	size_t room = MIN(size * MAX_DEFLATE_RATIO + 1, MAX_LINE_SIZE);
+	struct member_reader members = { malloc(room), room, take_line, &reading,
 					 0 };
 	int result = members.buffer ? members_read(&members, bytes, size) : -ENOMEM;
 
