@@ -34,6 +34,9 @@ Each has *--help*, with examples, and a page *wakelat-*_COMMAND_(1).
 *slow*
 	Each long wait, with its cause.
 
+*record*
+	A trace for Perfetto, of a run or around each long wait.
+
 *govern*
 	Decide whether a group of threads should spin or park, and publish that.
 

@@ -22,6 +22,7 @@ static const struct use {
 	{ "watch", TRACING },
 	{ "why", TRACING },
 	{ "slow", READING },
+	{ "record", READING },
 	{ "serve", TRACING },
 	{ "govern", READING | NEEDS(BPFFS) },
 	{ "status", NEEDS(BPFFS) },

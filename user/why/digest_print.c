@@ -210,7 +210,7 @@ static void print_coverage(FILE *out, const struct digest *digest)
 		format_exact_duration(digest->stall_limit_ns).text);
 	print_gaps(out, digest);
 	if (*digest->selection) {
-		fputs("  not recorded  all but the selection of serve: ", out);
+		fputs("  not recorded  all but the waits ", out);
 		text_print_message(out, digest->selection);
 		fputc('\n', out);
 	}
