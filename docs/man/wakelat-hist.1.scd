@@ -22,7 +22,8 @@ _EVENT_ is _SUBSYSTEM_/_NAME_ (also one made by *perf probe*), kprobe:_FUNC_,
 kretprobe:_FUNC_, uprobe:_LIB_:_FUNC_ or uretprobe:_LIB_:_FUNC_. Probes have the
 fields *arg1* to *arg6*, or *ret*. Every event has *common_pid*, *common_cpu*,
 *common_timestamp*, *common_flags*, *common_preempt_count* and *stacktrace*.
-With *-p*, _LIB_ is the file that the process has loaded, also in a container.
+With *-p*, *-c* or a workload selected, _LIB_ is the file that those processes
+have loaded, also in a container.
 
 # OPTIONS
 

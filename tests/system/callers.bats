@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2209 # backquotes, dollars and "time" are meant literally
+# bats file_tags=any-load
 
 load helpers
 load callers
@@ -376,7 +377,7 @@ is_gone() {
 }
 
 # While wakelat is stopped it serves no exec, so the command's process is sure to be waiting for it.
-# bats test_tags=host-only,any-load
+# bats test_tags=host-only
 @test "however wakelat ends, no process of the command stays stopped" {
 	local signal command guard
 	mkfifo "$TMP/go"

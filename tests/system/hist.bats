@@ -1,5 +1,6 @@
 # `wakelat hist`: events, selection, exactness and bad input. hist_cases.bats has the language.
 # shellcheck disable=SC2016 # triggers and jq filters have variables of their own
+# bats file_tags=any-load
 
 load helpers
 load hist_helpers
@@ -224,6 +225,18 @@ start_in_container() {
 	reap "$TRACER"
 	check '.[0].hits >= 1250 and .[1].hits > 0'
 	run -1 grep missed "$ERR"
+}
+
+@test "with a cgroup selected, a library's name means its processes' copy as well as ours" {
+	make_cgroup v2
+	WHAT=malloc start_in_container
+	echo "$SUBJECT" >"$CGROUP/cgroup.procs"
+	start_tracer hist --json -c "$CGROUP" uprobe:libc:malloc 'hist:keys=common_pid if comm == "fileserver"'
+	open_gate
+	reap "$SUBJECT"
+	WHAT=malloc sh -c 'echo $$ >"$0/cgroup.procs"; exec "$1" sites' "$CGROUP" "$FILESERVER"
+	stop_tracer
+	check '.[0].rows | length == 2 and all(.hitcount >= 1250)'
 }
 
 @test "common_flags tells interrupts from threads, and common_preempt_count counts the locks held" {

@@ -1,5 +1,6 @@
 # What Linux 6.12 printed for triggers on hist_workload, against what wakelat prints.
 # tests/data/hist/README.md describes the cases.
+# bats file_tags=any-load
 
 load helpers
 load hist_helpers

@@ -95,7 +95,7 @@ has_spoken() {
 	[[ -s $ERR ]]
 }
 
-@test "the verifier takes both programs with every step in them" {
+@test "the verifier takes all three programs with every opcode in them" {
 	{
 		echo "echo 'hist:keys=common_pid' > events/sched/sched_switch/trigger"
 		wait_until has_spoken

@@ -1,4 +1,4 @@
-/* BPF maps as the loader reads them: arrays in memory, and bells. */
+/* BPF maps as user space reads them: arrays in memory, and doorbells. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,7 +33,7 @@ static inline void *mapped_item(const struct mapped_array *array, size_t index)
 	return (char *)array->items + index * array->item_size;
 }
 
-/* A ring buffer that only wakes the loader. BPF rings it once each time that it is armed. */
+/* A ring buffer that only wakes user space. BPF notifies once each time that it is armed. */
 struct doorbell {
 	struct ring_buffer *ring;
 	uint32_t *armed;

@@ -19,7 +19,7 @@ static int read_pids(int fd, struct pids *pids)
 	return size ? -errno : 0;
 }
 
-void pids_sort_unique(struct pids *pids)
+static void sort_unique(struct pids *pids)
 {
 	size_t kept = 0;
 
@@ -28,6 +28,15 @@ void pids_sort_unique(struct pids *pids)
 		if (!kept || *pid != pids->items[kept - 1])
 			pids->items[kept++] = *pid;
 	pids->count = kept;
+}
+
+int pids_add(struct pids *pids, const uint32_t *ids, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!vector_push(pids, ids[i]))
+			return -ENOMEM;
+	sort_unique(pids);
+	return 0;
 }
 
 int pids_list(struct pids *pids, const struct bpf_program *iterator, struct error *err)
@@ -39,6 +48,6 @@ int pids_list(struct pids *pids, const struct bpf_program *iterator, struct erro
 	result = fd < 0 ? fd : read_pids(fd, pids);
 	close_if_open(fd);
 	bpf_link__destroy(link);
-	pids_sort_unique(pids);
+	sort_unique(pids);
 	return result ? diagnose_failure(result, "list the selected processes", err) : 0;
 }

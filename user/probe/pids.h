@@ -19,7 +19,8 @@ static inline int pids_compare(const void *a, const void *b)
 	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-void pids_sort_unique(struct pids *pids);
+/* Adds ids, and leaves the list sorted with each once. Returns 0 or -ENOMEM. */
+int pids_add(struct pids *pids, const uint32_t *ids, size_t count);
 
 /* Replaces the list with the ids that a BPF iterator writes, sorted and each once. */
 int pids_list(struct pids *pids, const struct bpf_program *iterator, struct error *err);

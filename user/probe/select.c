@@ -16,7 +16,9 @@
 #include "base/glob.h"
 #include "probe/diagnose.h"
 #include "probe/misses.h"
+#include "probe/pids.h"
 #include "probe/select_cgroups.h"
+#include "sys/process_list.h"
 #include "probe/target.h"
 #include "sys/privileges.h"
 #include "sys/process_list.h"
@@ -382,6 +384,35 @@ bool selector_by_cgroup(const struct selector *selector)
 bool selector_cgroups_hold(const struct selector *selector, pid_t pid)
 {
 	return cgroup_selection_holds(selector->cgroups, pid);
+}
+
+static int list_members(struct selector *selector, struct pids *out)
+{
+	struct select_state *state = calloc(1, sizeof(*state));
+	struct process_list list = { 0 };
+	int result = state ? process_list_read(&list, NULL) : -ENOMEM;
+
+	if (!result)
+		cgroup_selection_fill(selector->cgroups, state);
+	foreach (process, &list.all) {
+		if (!result && selector_cgroups_hold(selector, process->pid) &&
+		    !vector_push(out, process->pid))
+			result = -ENOMEM;
+	}
+	free(list.all.items);
+	free(state);
+	return result;
+}
+
+int selection_list_members(const struct selection *selection, struct pids *out, struct error *err)
+{
+	struct selector *selector = NULL;
+	int result = selector_new(selection, &selector, err);
+
+	if (!result && selector_by_cgroup(selector) && (result = list_members(selector, out)))
+		result = error_system(err, result, "list the selected processes");
+	selector_free(selector);
+	return result;
 }
 
 struct workloads *selector_workloads(const struct selector *selector)

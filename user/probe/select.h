@@ -9,10 +9,17 @@
 #include "sys/workloads.h"
 
 struct bpf_object;
+struct pids;
 struct selector;
 
 int selector_new(const struct selection *selection, struct selector **out, struct error *err);
 void selector_free(struct selector *selector); /* accepts NULL */
+
+/*
+ * Adds the processes that are now in the selected cgroup, unit, pod or container, if one is
+ * selected. It needs no BPF object.
+ */
+int selection_list_members(const struct selection *selection, struct pids *out, struct error *err);
 
 /* The selection with its target resolved. */
 const struct selection *selector_selection(const struct selector *selector);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "probe/diagnose_probes.h"
+#include "probe/select.h"
 #include "sys/mounts.h"
 #include "symbols/kernel.h"
 #include "hist/language/event_probe.h"
@@ -157,21 +158,53 @@ static int open_kprobe(const struct source *source, const char *function, bool o
 	return *out ? 0 : error_no_memory(source->err);
 }
 
-/* Where a process's files are closed to us, the name means this machine's own library. */
-static int find_function(const struct catalog *catalog, const struct function_name *name,
-			 struct definitions *out, struct error *err)
+static int list_processes(const struct selection *whom, struct pids *out, struct error *err)
 {
-	struct function_scope scope = { .running = &catalog->processes };
-	int result = -EACCES;
+	const struct id_list *lists[] = { &whom->pids, &whom->tids, &whom->ancestors };
 
-	if (catalog->processes.count && !user_symbols_new(&scope.symbols))
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		if (pids_add(out, lists[i]->ids, lists[i]->count))
+			return error_no_memory(err);
+	}
+	return out->count ? 0 : selection_list_members(whom, out, err);
+}
+
+static int find_in_processes(const struct selection *whom, const struct function_name *name,
+			     struct definitions *out, struct error *err)
+{
+	struct pids running = { 0 };
+	struct function_scope scope = { .running = &running };
+	int result = list_processes(whom, &running, err);
+
+	if (!result && running.count && (result = user_symbols_new(&scope.symbols)))
+		result = diagnose_perf_failure(result, err);
+	if (!result)
 		result = function_find(name, &scope, out, err);
 	user_symbols_free(scope.symbols);
-	if (result != -EACCES && result != -EPERM)
-		return result;
-	definitions_release(out);
-	return function_find(name, &(struct function_scope){ .running = &(struct pids){ 0 } }, out,
-			     err);
+	free(running.items);
+	return result;
+}
+
+/*
+ * The name means what the selected processes have loaded. It also means this machine's own file
+ * if theirs are closed to us, or if processes that start later can be selected too.
+ */
+static int find_function(const struct selection *whom, const struct function_name *name,
+			 struct definitions *out, struct error *err)
+{
+	const struct function_scope machine = { .running = &(struct pids){ 0 } };
+	struct error ignored;
+
+	if (!whom || !selection_by_membership(whom))
+		return function_find(name, &machine, out, err);
+
+	int result = find_in_processes(whom, name, out, err);
+
+	if (result == -EACCES || result == -EPERM)
+		return function_find(name, &machine, out, err);
+	if (!result && !whom->pids.count && !whom->tids.count)
+		function_find(name, &machine, out, &ignored);
+	return result;
 }
 
 static int check_plain(const struct source *source, const struct function_name *name,
@@ -203,7 +236,7 @@ static int open_uprobe(struct catalog *catalog, const struct source *source, con
 		free(definitions);
 		return error_no_memory(source->err);
 	}
-	result = find_function(catalog, &name, definitions, source->err);
+	result = find_function(catalog->selection, &name, definitions, source->err);
 	if (result)
 		source_point(source, place);
 	else
@@ -246,5 +279,4 @@ void catalog_release(struct catalog *catalog)
 		free(*definitions);
 	}
 	free(catalog->functions.items);
-	free(catalog->processes.items);
 }

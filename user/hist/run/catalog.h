@@ -3,10 +3,11 @@
 
 #include "hist/language/event.h"
 #include "probe/function.h"
+#include "probe/selection.h"
 
-/* It must outlive the events that it has opened. All zeros is one with no processes. */
+/* It must outlive the events that it has opened. Start with all zeros but `selection`. */
 struct catalog {
-	struct pids processes; /* a library is looked for among theirs first */
+	const struct selection *selection; /* whose libraries are meant; may be NULL */
 	VECTOR(struct definitions *) functions;
 };
 

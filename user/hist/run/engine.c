@@ -140,6 +140,18 @@ static int load(struct engine *engine, const struct engine_opts *opts, struct er
 		      : mapped_array_open(&engine->regfiles, skel->maps.hist_regfiles, err);
 }
 
+/* With -p, no other process needs them. */
+static int open_uprobes(struct engine *engine, const struct id_list *listed, struct error *err)
+{
+	struct pids only = { 0 };
+	int result = pids_add(&only, listed->ids, listed->count)
+			     ? error_no_memory(err)
+			     : uprobes_new(&only, &engine->uprobes, err);
+
+	free(only.items);
+	return result;
+}
+
 int engine_new(const struct engine_opts *opts, struct engine **out, struct error *err)
 {
 	struct engine *engine = calloc(1, sizeof(*engine));
@@ -152,7 +164,7 @@ int engine_new(const struct engine_opts *opts, struct engine **out, struct error
 	engine->arena_words = HIST_LINE_WORDS + opts->table_words;
 	result = load(engine, opts, err);
 	if (!result && bpf_program__autoload(engine->skel->progs.hist_uprobe))
-		result = uprobes_new(opts->processes, &engine->uprobes, err);
+		result = open_uprobes(engine, &selector_selection(opts->selector)->pids, err);
 	if (result)
 		engine_free(engine);
 	else

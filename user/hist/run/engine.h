@@ -1,7 +1,6 @@
 /* The kernel's side of a set of triggers: loads the program, and gives it each new bytecode. */
 #pragma once
 
-#include "probe/pids.h"
 #include "probe/select.h"
 #include "hist/language/set.h"
 
@@ -13,7 +12,6 @@ struct engine;
 
 struct engine_opts {
 	struct selector *selector;
-	const struct pids *processes; /* the only ones that need uprobes; empty for all */
 	/* A set that has been through every change to come; NULL if those are not known. */
 	const struct trigger_set *dry_run;
 	uint64_t table_words; /* room for tables */

@@ -115,7 +115,6 @@ static int open_engine(struct run *run, struct error *err)
 	const uint64_t words_per_mib = (1 << 20) / sizeof(uint64_t);
 	struct engine_opts opts = {
 		.selector = session_selector(run->session),
-		.processes = &run->catalog.processes,
 		.dry_run = run->is_live ? NULL : run->set,
 		.table_words =
 			MIN(run->set->table_words_ever, 2 * SET_MAX_TABLE_MIB * words_per_mib) +
@@ -330,28 +329,18 @@ static int finish(struct run *run, struct error *err)
 	return !result && run->input->faulty ? EXIT_BAD_INPUT : result;
 }
 
-/* Those of -p, if no others can be selected. */
-static int list_processes(const struct selection *selection, struct pids *out, struct error *err)
-{
-	for (unsigned int i = 0; i < selection->pids.count; i++) {
-		if (!vector_push(out, selection->pids.ids[i]))
-			return error_no_memory(err);
-	}
-	pids_sort_unique(out);
-	return 0;
-}
-
 int hist_run(const struct session_opts *opts, struct hist_input *input,
 	     const struct shown_events *shown, struct error *err)
 {
 	struct run run = {
-		.opts = opts, .input = input, .output.shown = shown, .is_live = input->fd >= 0
+		.opts = opts,
+		.input = input,
+		.catalog.selection = &opts->selection,
+		.output.shown = shown,
+		.is_live = input->fd >= 0,
 	};
-	int result = list_processes(&opts->selection, &run.catalog.processes, err);
+	int result = set_new((struct event_source){ catalog_open, &run.catalog }, &run.set, err);
 
-	if (!result)
-		result =
-			set_new((struct event_source){ catalog_open, &run.catalog }, &run.set, err);
 	if (!result)
 		result = dry_run(&run, err);
 	if (!result)
