@@ -1,6 +1,7 @@
 /*
- * Counts the writes and sends that leave a governed group. Any hook on system calls slows all of
- * them, on the whole machine, so user space attaches this one only while the slow loop compares.
+ * Counts the writes and sends that leave a governed group. User space attaches these hooks only
+ * while the slow loop compares. One on system calls slows all of them, on the whole machine, so a
+ * group that sends on the network gets the hook on sockets alone.
  *
  * A pipe or a Unix socket is inside the group once a member has read from it. That catches an event
  * loop's self-pipe, whose writes are wakeups and not work.
@@ -13,6 +14,9 @@
 
 /* By system call number. */
 const volatile __u8 progress_calls[PROGRESS_CALLS] = { 0 };
+
+/* Whether progress_on_send is attached, and so counts the sends. */
+__u32 progress_sends_hooked;
 
 MAPPED_ARRAY(progress_counts, struct progress_counts);
 
@@ -93,6 +97,20 @@ static __always_inline void count_progress(bool on_network, enum progress_call c
 	counts->bytes += result;
 }
 
+static __always_inline bool is_on_network(struct sock___files *sock)
+{
+	return BPF_CORE_READ(sock, __sk_common.skc_family) != AF_UNIX;
+}
+
+/* New in 6.3 (6e6eda44b939). A raw_tp program loads without it, and only its attach fails. */
+SEC("raw_tp/sock_send_length")
+int BPF_PROG(progress_on_send, struct sock___files *sock, int result)
+{
+	if (result > 0 && select_current() && is_on_network(sock))
+		count_progress(true, CALL_WRITES, result);
+	return 0;
+}
+
 SEC("tp_btf/sys_exit")
 int BPF_PROG(progress_on_syscall, struct pt_regs *regs, long result)
 {
@@ -112,8 +130,8 @@ int BPF_PROG(progress_on_syscall, struct pt_regs *regs, long result)
 	type = BPF_CORE_READ(inode, i_mode) & S_IFMT;
 	if (type == S_IFSOCK)
 		sock = sock_of(file);
-	if (sock && BPF_CORE_READ(sock, __sk_common.skc_family) != AF_UNIX) {
-		if (call != CALL_READS)
+	if (sock && is_on_network(sock)) {
+		if (call != CALL_READS && !progress_sends_hooked)
 			count_progress(true, call, result);
 	} else if (type == S_IFSOCK || type == S_IFIFO) {
 		if (call == CALL_READS)

@@ -122,7 +122,7 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 }
 
 SEC("tp_btf/sched_wakeup_new")
-int BPF_PROG(on_birth, struct task_struct *task)
+int BPF_PROG(on_wakeup_new, struct task_struct *task)
 {
 	struct thread *thread;
 

@@ -1,6 +1,9 @@
 #include "fastpath/sampling.h"
 #include "unit/unit.h"
 
+static const struct machine_status usual = { 0 };
+static const struct machine_status comparing = { .slow.phase = PHASE_BLOCK };
+
 /* The number of 10 ms periods, out of `count`, in which the probes are detached. */
 static int detached_periods(struct sampling *sampling, int count, uint64_t wakeups, uint64_t parked,
 			    uint64_t won)
@@ -13,7 +16,7 @@ static int detached_periods(struct sampling *sampling, int count, uint64_t wakeu
 		period.roles[WORKER].latencies[5] = period.untraced ? 0 : wakeups;
 		period.roles[WORKER].latencies[0] = period.roles[WORKER].won[0] = won;
 		period.roles[WORKER].parked[5] = parked;
-		total += sampling_step(sampling, &period, false);
+		total += sampling_step(sampling, &period, &usual);
 	}
 	return total;
 }
@@ -44,10 +47,24 @@ TEST(the_probes_are_off_while_a_spinning_program_is_compared_with_a_parked_one)
 	struct period period = { .length_ns = 10000000, .roles[WORKER].won[0] = 1000 };
 	struct sampling sampling = { 0 };
 
-	assert_false(sampling_step(&sampling, &period, false));
+	assert_false(sampling_step(&sampling, &period, &usual));
 	for (int i = 0; i < 300; i++, period.untraced = 1)
-		assert_true(sampling_step(&sampling, &period, true));
-	assert_false(sampling_step(&sampling, &period, false));
+		assert_true(sampling_step(&sampling, &period, &comparing));
+	assert_false(sampling_step(&sampling, &period, &usual));
+}
+
+TEST(a_partner_outside_pays_for_the_probes_even_while_the_group_spins)
+{
+	const struct machine_status status = { .partner_outside = true };
+	struct period period = { .length_ns = 10000000, .roles[WORKER].won[0] = 1000 };
+	struct sampling sampling = { 0 };
+	int total = 0;
+
+	for (int i = 0; i < 1000; i++) {
+		period.untraced = sampling_step(&sampling, &period, &status);
+		total += (int)period.untraced;
+	}
+	assert_in_range(total, 950, 980);
 }
 
 TEST(a_burst_of_wakeups_is_no_reason_to_detach)
@@ -131,6 +148,7 @@ int main(void)
 		cmocka_unit_test(a_program_that_reports_nothing_is_sampled_too),
 		cmocka_unit_test(
 			the_probes_are_off_while_a_spinning_program_is_compared_with_a_parked_one),
+		cmocka_unit_test(a_partner_outside_pays_for_the_probes_even_while_the_group_spins),
 		cmocka_unit_test(a_burst_of_wakeups_is_no_reason_to_detach),
 		cmocka_unit_test(a_change_of_rate_attaches_them_at_once),
 		cmocka_unit_test(a_rate_that_keeps_coming_back_does_not_attach_them_each_time),

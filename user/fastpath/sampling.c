@@ -12,12 +12,14 @@
 /* Added to every rate, so that a program that reports next to nothing has a steady one. */
 #define BASE_RATE 500
 
-static void add(struct sampling *sampling, const struct period *period)
+static void add(struct sampling *sampling, const struct period *period, bool partner_outside)
 {
 	if (sampling->detached == !!period->untraced)
 		sampling->phase_ns += period->length_ns;
 	sampling->length_ns += period->length_ns;
-	sampling->wakeups += period_wakeups(period);
+	/* A partner outside the group goes on switching while the group spins. */
+	sampling->wakeups +=
+		MAX(period_wakeups(period), partner_outside ? period_waits(period) : 0);
 	sampling->waits += period_waits(period);
 }
 
@@ -82,9 +84,12 @@ static void end_stretch(struct sampling *sampling, bool comparing)
 	sampling->length_ns = sampling->waits = sampling->wakeups = 0;
 }
 
-bool sampling_step(struct sampling *sampling, const struct period *period, bool comparing)
+bool sampling_step(struct sampling *sampling, const struct period *period,
+		   const struct machine_status *status)
 {
-	add(sampling, period);
+	bool comparing = slow_loop_compares(&status->slow);
+
+	add(sampling, period, status->partner_outside);
 	if (sampling->length_ns >= STRETCH_NS)
 		end_stretch(sampling, comparing);
 	/* Parked, each of those waits would be a wakeup. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fastpath/period.h"
+#include "fastpath/machine.h"
 
 /* All zeros at the start. */
 struct sampling {
@@ -23,7 +23,8 @@ struct sampling {
 };
 
 /*
- * Returns whether the probes should be detached in the next period. While the slow loop is
- * `comparing`, they would slow the parked arm alone, and that would pass for a gain.
+ * Returns whether the probes should be detached in the next period. While the slow loop
+ * compares, they would slow the parked arm alone, and that would pass for a gain.
  */
-bool sampling_step(struct sampling *sampling, const struct period *period, bool comparing);
+bool sampling_step(struct sampling *sampling, const struct period *period,
+		   const struct machine_status *status);

@@ -28,7 +28,7 @@
 #define QUIET_TO_ABORT_NS (40 * NS_PER_MS)
 
 #define SHORTEST_HOLD_NS (250 * NS_PER_MS)
-#define HOLD_AFTER_HARM_NS (750 * NS_PER_MS)
+#define HOLD_AFTER_LOSS_NS NS_PER_S
 #define LONGEST_HOLD_NS (16 * NS_PER_S)
 
 #define STRETCH_NS (100 * NS_PER_MS)
@@ -90,8 +90,9 @@ static void hold_longer(struct slow_loop *loop, enum arm arm, uint64_t least_ns)
 }
 
 /*
- * A large difference shows in a short block, and a long one would be dear. As holds grow, so do
- * blocks, which finds an effect that is slow to set in.
+ * A large difference shows in a short block, and a long one would be dear. Pairs that follow each
+ * other are short too, as drift then spoils less. As holds grow, so do blocks, which finds an
+ * effect that is slow to set in.
  */
 static uint64_t next_block_ns(const struct slow_loop *loop)
 {
@@ -101,7 +102,8 @@ static uint64_t next_block_ns(const struct slow_loop *loop)
 	double for_events_ns = 1e9 * EVENTS_PER_BLOCK / MAX(recent->events_per_s, 1);
 
 	ns = MAX(ns, (double)loop->next_hold_ns[loop->status.lead] / 160);
-	ns = MIN(MAX(ns, (double)SHORTEST_BLOCK_NS), (double)FULL_BLOCK_NS);
+	ns = MIN(MAX(ns, (double)SHORTEST_BLOCK_NS),
+		 (double)(loop->status.phase == PHASE_HOLD ? FULL_BLOCK_NS : FULL_BLOCK_NS / 2));
 	return (uint64_t)MIN(MAX(ns, for_events_ns), (double)LONGEST_BLOCK_NS);
 }
 
@@ -163,19 +165,20 @@ static void choose_after_pair(struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
 	const struct estimate *ratio = &recent->log_ratio;
+	/* The larger the gain, the dearer a parked block. */
+	uint64_t scale = ratio->mean > 3 * LARGE ? 2 : 1;
 
 	loop->proven = is_proven(loop);
 	if (loop->proven) {
 		if (recent->latest < -NOTABLE)
 			loop->next_hold_ns[ARM_SPIN] /= 4;
-		hold_longer(loop, ARM_SPIN, 2 * SHORTEST_HOLD_NS);
+		hold_longer(loop, ARM_SPIN, 2 * scale * SHORTEST_HOLD_NS);
 	} else if (!gain_is_promising(recent) || recent->pairs == ESTIMATE_MAX_VALUES) {
 		hold_longer(loop, ARM_PARK,
-			    ratio->mean < -NOTABLE && recent->pairs > 1 ? HOLD_AFTER_HARM_NS
-									: SHORTEST_HOLD_NS);
+			    ratio->mean < 0 ? HOLD_AFTER_LOSS_NS : SHORTEST_HOLD_NS);
 	} else if (gain_has_interval(recent) && ratio->mean > MAX(LARGE, 3 * ratio->error)) {
 		/* Only noise delays this proof, and half the time parked would be dear. */
-		begin_hold(loop, ARM_SPIN, 8 * loop->block_ns);
+		begin_hold(loop, ARM_SPIN, 8 * scale * loop->block_ns);
 	} else {
 		loop->status.lead = ARM_PARK;
 		begin_pair(loop);

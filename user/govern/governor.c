@@ -204,11 +204,11 @@ static void repin(struct governor *governor)
 
 static void ask_about_probes(struct governor *governor, const struct period *period)
 {
-	bool comparing = slow_loop_compares(&machine_status(governor->machine)->slow);
+	const struct machine_status *status = machine_status(governor->machine);
 	const struct probe_wishes wishes = {
-		.untraced = !governor->opts.exact &&
-			    sampling_step(&governor->sampling, period, comparing),
-		.counted = comparing,
+		.untraced =
+			!governor->opts.exact && sampling_step(&governor->sampling, period, status),
+		.counted = slow_loop_compares(&status->slow),
 		.by_client = governor->progress,
 	};
 

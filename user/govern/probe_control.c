@@ -30,34 +30,37 @@ void probe_control_end_period(struct probe_control *control, bool *untraced, boo
 	control->began_uncounted = is_uncounted;
 }
 
-static int set_untraced(struct probe_control *control, bool untraced, struct error *err)
+static int start_counting(struct probe_control *control, struct error *err)
 {
-	int result;
-
-	if (untraced == control->is_untraced)
-		return 0;
-	control->is_untraced = true;
-	result = untraced ? roles_detach(control->roles, err) : roles_attach(control->roles, err);
-	control->is_untraced = untraced;
-	return result;
+	return control->by_client ? 0 : progress_attach(roles_progress(control->roles), err);
 }
 
-/* The count begins only when the scheduler's hooks have gone, if they are to go. */
+/*
+ * Attaches come before detaches: after any tracepoint has lost its last probe, the kernel makes the
+ * next attach wait for a grace period (tp_rcu_cond_sync() in kernel/tracepoint.c). A period counts
+ * only once the scheduler's hooks have gone, if they are to go.
+ */
 int probe_control_apply(struct probe_control *control, struct error *err)
 {
-	struct progress *progress = roles_progress(control->roles);
 	bool counted = control->wants_counted;
-	int result;
+	bool untraced = control->wants_untraced;
+	bool detaches = untraced && !control->is_untraced;
+	int result = 0;
 
-	if (!counted) {
-		control->is_uncounted = true;
-		progress_detach(progress);
+	if (!untraced && control->is_untraced) {
+		result = roles_attach(control->roles, err);
+		control->is_untraced = result;
 	}
-	result = set_untraced(control, control->wants_untraced, err);
-	if (result || !counted || !control->is_uncounted)
+	if (!result && counted && control->is_uncounted)
+		result = start_counting(control, err);
+	if (result)
 		return result;
-	if (!control->by_client)
-		result = progress_attach(progress, err);
-	control->is_uncounted = result;
-	return result;
+	if (detaches) {
+		control->is_untraced = true;
+		roles_detach(control->roles);
+	}
+	control->is_uncounted = !counted;
+	if (!counted)
+		progress_detach(roles_progress(control->roles));
+	return detaches ? roles_finish_detach(control->roles, err) : 0;
 }

@@ -16,7 +16,10 @@ void progress_configure(struct sched_bpf *skeleton, bool wanted, int cpus);
 int progress_new(struct sched_bpf *skeleton, struct progress **out, struct error *err);
 void progress_free(struct progress *progress); /* accepts NULL */
 
-/* While it is attached, every system call on the machine is slower. */
+/*
+ * Takes up to 10 ms, to see whether the group sends on the network. If so, only its sends are
+ * counted. Otherwise every system call on the machine is slower until progress_detach().
+ */
 int progress_attach(struct progress *progress, struct error *err);
 void progress_detach(struct progress *progress);
 

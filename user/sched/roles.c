@@ -217,7 +217,7 @@ static struct hook hot_hook(struct sched_bpf *skeleton, int index)
 		{ skeleton->progs.on_switch, &skeleton->links.on_switch },
 		{ skeleton->progs.on_waking, &skeleton->links.on_waking },
 		{ skeleton->progs.on_wakeup, &skeleton->links.on_wakeup },
-		{ skeleton->progs.on_birth, &skeleton->links.on_birth },
+		{ skeleton->progs.on_wakeup_new, &skeleton->links.on_wakeup_new },
 	};
 
 	return hooks[index];
@@ -235,20 +235,23 @@ int roles_attach(struct roles *roles, struct error *err)
 	return 0;
 }
 
-int roles_detach(struct roles *roles, struct error *err)
+void roles_detach(struct roles *roles)
 {
-	int settle = bpf_program__fd(roles->skeleton->progs.roles_settle);
-	LIBBPF_OPTS(bpf_test_run_opts, once);
-	int result;
-
 	for (int i = HOT_HOOKS; i--;) {
 		struct hook hook = hot_hook(roles->skeleton, i);
 
 		bpf_link__destroy(*hook.link);
 		*hook.link = NULL;
 	}
+}
+
+int roles_finish_detach(struct roles *roles, struct error *err)
+{
+	int settle = bpf_program__fd(roles->skeleton->progs.roles_settle);
+	LIBBPF_OPTS(bpf_test_run_opts, once);
 	/* A hook that is still under way could count a worker as awake after it was settled. */
-	result = wait_for_running_programs();
+	int result = wait_for_running_programs();
+
 	if (!result)
 		result = bpf_prog_test_run_opts(settle, &once);
 	return result ? error_system(err, result, "detach the BPF programs") : 0;

@@ -44,8 +44,12 @@ size_t roles_list_members(struct roles *roles, const struct member **members);
 void roles_restart_wakeups(struct roles *roles);
 void roles_count_wakeups(struct roles *roles, bool count);
 
-/* Take the probes off the scheduler's hot path, and put them back. The table misses that time. */
-int roles_detach(struct roles *roles, struct error *err);
+/*
+ * Take the probes off the scheduler's hot path, and put them back. The table misses that time.
+ * Each detach must be finished, which takes an RCU grace period: tens of milliseconds.
+ */
+void roles_detach(struct roles *roles);
+int roles_finish_detach(struct roles *roles, struct error *err);
 int roles_attach(struct roles *roles, struct error *err);
 
 struct progress *roles_progress(struct roles *roles);

@@ -1,0 +1,211 @@
+#!/bin/bash
+# services.sh [ROW...]: real servers under real clients, plain and under `govern --preload`, on CPUs
+# 0 and 1. A row is SERVICE/LOAD, and either may be a glob; ROWS takes them too. Each row is ROUNDS
+# pairs of runs of SECONDS_EACH seconds, in alternating order, each on a new server and from its
+# first request on. RECORD names a directory for the governor's recordings and reports.
+#
+#   one       one client; the server has CPU 0 and the client CPU 1
+#   both      likewise, with the client under a governor of its own
+#   unpinned  one client, on whichever CPUs the kernel chooses
+#   many      16 clients
+#   one-cpu   one client, on the same CPU as the server and the governor
+#   busy      16 clients, and a busy loop on each CPU
+#   quota     16 clients, and half a CPU for the server and the governor together
+set -euo pipefail
+: "${ROUNDS:=10}" "${SECONDS_EACH:=3}"
+# shellcheck source=governed.bash
+source "$(dirname "$0")/governed.bash"
+# shellcheck source=services.bash
+source "$(dirname "$0")/services.bash"
+
+ALL_ROWS=(redis/one redis/both rust/one rust/unpinned {postgres,nginx,memcached}/one
+	{redis,rust,postgres,nginx,memcached,python,java,node,go}/{many,one-cpu,busy,quota})
+GOVERN=("$BUILD/wakelat" govern --preload --json --pin-dir "$WORK/bpffs" --run-dir "$WORK/run")
+SERVER=''
+
+# Servers that are not root must reach the shim, the socket and their files.
+chmod 755 "$WORK"
+cp "$BUILD/wakelat" "$BUILD/libwakelat-preload.so" "$WORK"
+GOVERN[0]=$WORK/wakelat
+
+# Version 2 counts the CPU time. The quota is there too, unless version 1 has the controller.
+USAGE=$(findmnt -n -o TARGET -t cgroup2 | head -n 1)/wakelat-bench-$$
+LIMIT=$(findmnt -n -o TARGET -t cgroup -O cpu | head -n 1 || true)
+LIMIT=${LIMIT:+$LIMIT/wakelat-bench-$$}
+mkdir "$USAGE" ${LIMIT:+"$LIMIT"}
+
+stop_server() {
+	[[ -n $SERVER ]] || return 0
+	kill "$SERVER" 2>/dev/null || true
+	wait "$SERVER" || true
+	SERVER=''
+}
+trap 'stop_server; rmdir "$USAGE" ${LIMIT:+"$LIMIT"}; clean_up' EXIT
+
+# set_quota MICROSECONDS|max: in each 100 ms.
+set_quota() {
+	if [[ -n $LIMIT ]]; then
+		echo "${1/max/-1}" >"$LIMIT/cpu.cfs_quota_us"
+	elif [[ $1 != max || -e $USAGE/cpu.max ]]; then
+		echo +cpu >"${USAGE%/*}/cgroup.subtree_control"
+		echo "$1 100000" >"$USAGE/cpu.max"
+	fi
+}
+
+quantile() {
+	sort -g | awk -v q="$1" '{ v[NR] = $1 }
+		END { at = 1 + q * (NR - 1); i = int(at); print v[i] + (at - i) * (v[i + (i < NR)] - v[i]) }'
+}
+
+# Prints the time, then the CPU time of the server with its governor, and of the neighbours, in us.
+clocks() {
+	local used pid ns theirs=0
+	read -r _ used <"$USAGE/cpu.stat"
+	for pid in "${NEIGHBOURS[@]}"; do
+		read -r ns _ <"/proc/$pid/schedstat"
+		((theirs += ns / 1000)) || true
+	done
+	echo "${EPOCHREALTIME/[.,]/} $used $theirs"
+}
+
+is_listening() {
+	[[ -n $(ss -Hltn "sport = :$PORT") ]]
+}
+
+# start_server SERVICE [GOVERNOR...]
+start_server() {
+	local service=$1 command
+	shift
+	PORT=$((20000 + RANDOM % 10000))
+	while is_listening; do ((PORT++)); done
+	"server_$service"
+	(
+		echo 0 >"$USAGE/cgroup.procs"
+		[[ -z $LIMIT ]] || echo 0 >"$LIMIT/cgroup.procs"
+		exec taskset -c "$ALL_CPUS" "$@" taskset -c "$SERVER_CPUS" "${command[@]}"
+	) >"$WORK/said" 2>"$WORK/log" &
+	SERVER=$!
+	while [[ $service != rust ]] && ! is_listening; do
+		kill -0 $SERVER 2>/dev/null || { cat "$WORK/log" >&2 && exit 1; }
+		sleep 0.01
+	done
+}
+
+# load SERVICE: prints the rate, p99, and the CPUs that the server and the neighbours used.
+load() {
+	local before
+	before=$(clocks)
+	if [[ $1 == rust ]]; then
+		wait "$SERVER"
+		cp "$WORK/said" "$WORK/result"
+	else
+		"client_$1" >"$WORK/result"
+	fi
+	awk -v before="$before" -v after="$(clocks)" 'NF == 2 && $1 > 0 {
+		split(before, a); split(after, b); found = 1
+		print $1, $2, (b[2] - a[2]) / (b[1] - a[1]), (b[3] - a[3]) / (b[1] - a[1])
+	}
+	END { if (!found) { print "services.sh: the client gave no result" >"/dev/stderr"; exit 1 } }' "$WORK/result"
+}
+
+run_plain() {
+	AS_CLIENT=(taskset -c "$CLIENT_CPUS")
+	start_server "$1"
+	load "$1" >>"$WORK/plain"
+	stop_server
+}
+
+# run_governed SERVICE LOAD ROUND
+run_governed() {
+	local record=${RECORD:+$RECORD/$1-$2-$3}
+	AS_CLIENT=(taskset -c "$CLIENT_CPUS")
+	[[ $2 != both ]] || AS_CLIENT=("${GOVERN[@]}" --name client -o /dev/null -- "${AS_CLIENT[@]}")
+	start_server "$1" "${GOVERN[@]}" --name server -o "$WORK/report" ${record:+--record "$record.periods"} --
+	load "$1" >>"$WORK/governed" 2> >(grep -v '^Tracing' >&2)
+	stop_server
+	jq -r '.groups[0].summary | "\(.verdict) \(.gain | "\(.ratio) \(.low) \(.high)")"' "$WORK/report" >>"$WORK/verdicts"
+	[[ -z $record ]] || cp "$WORK/report" "$record.json"
+}
+
+# A verdict of yes agrees if the client saw a gain in that pair; an interval, if it holds the
+# client's median ratio.
+print_row() {
+	local ratios ratio
+	ratios=$(paste -d' ' "$WORK/governed" "$WORK/plain" | awk '{ print $1 / $5 }')
+	ratio=$(quantile 0.5 <<<"$ratios")
+	printf '%-18s %5d %8.0f %5.2f %4.2f-%4.2f %7.0f %7.0f %5.2f %5.2f' "$1" "$ROUNDS" "$(median "$WORK/plain" 1)" \
+		"$ratio" "$(quantile 0.25 <<<"$ratios")" "$(quantile 0.75 <<<"$ratios")" \
+		"$(median "$WORK/plain" 2)" "$(median "$WORK/governed" 2)" \
+		"$(median "$WORK/plain" 3)" "$(median "$WORK/governed" 3)"
+	paste -d' ' <(echo "$ratios") "$WORK/verdicts" | awk -v ratio="$ratio" \
+		-v plain="$(median "$WORK/plain" 4)" -v governed="$(median "$WORK/governed" 4)" \
+		-v gain="$(awk '$2 != "null" { print $2 }' "$WORK/verdicts" | quantile 0.5)" '
+		{ if (++count[$2] > count[usual]) usual = $2 }
+		$2 ~ /^spin(-at-times)?$/ { yes++; true_yes += $1 > 1 }
+		$3 != "null" { intervals++; held += $4 <= ratio && ratio <= $5 }
+		END {
+			printf " %6s %5s %5s %5s  %s\n", (plain > 0 ? sprintf("%.2f", governed / plain) : "-"),
+				intervals ? sprintf("%.2f", gain) : "-", (true_yes + 0) "/" (yes + 0),
+				(held + 0) "/" (intervals + 0), usual
+		}'
+}
+
+# measure SERVICE LOAD
+measure() {
+	local round
+	ALL_CPUS=0,1 SERVER_CPUS=0,1 CLIENT_CPUS=0,1 CLIENTS=16
+	case $2 in
+	one | both) CLIENTS=1 SERVER_CPUS=0 CLIENT_CPUS=1 ;;
+	unpinned) CLIENTS=1 ;;
+	one-cpu) CLIENTS=1 ALL_CPUS=0 SERVER_CPUS=0 CLIENT_CPUS=0 ;;
+	busy) start_neighbours ;;
+	quota) set_quota 50000 ;;
+	esac
+	if [[ $1 == redis ]]; then
+		AS_CLIENT=(taskset -c "$CLIENT_CPUS")
+		start_server redis
+		calibrate_redis
+		stop_server
+	fi
+	rm -f "$WORK"/{plain,governed,verdicts}
+	for ((round = 0; round < ROUNDS; round++)); do
+		((round % 2)) || run_plain "$1"
+		run_governed "$1" "$2" $round
+		((round % 2 == 0)) || run_plain "$1"
+	done
+	stop_neighbours
+	set_quota max
+	print_row "$1/$2"
+}
+
+is_chosen() {
+	local pattern
+	for pattern in "${@:2}"; do
+		# shellcheck disable=SC2053 # a glob
+		[[ $1 != $pattern && ${1%/*} != $pattern ]] || return 0
+	done
+	return 1
+}
+
+read -ra patterns <<<"${*:-${ROWS:-*}}"
+rows=()
+for row in "${ALL_ROWS[@]}"; do
+	! is_chosen "$row" "${patterns[@]}" || rows+=("$row")
+done
+if ((${#rows[@]} == 0)) || [[ ! $ROUNDS$SECONDS_EACH =~ ^[1-9][0-9]+$ ]]; then
+	echo "services.sh: give whole numbers as ROUNDS and SECONDS_EACH, and rows among: ${ALL_ROWS[*]}" >&2
+	exit 2
+fi
+
+printf '%-18s %5s %8s %5s %9s %15s %11s %6s %5s %5s %5s  %s\n' row pairs plain/s ratio quartiles \
+	'p99/us: plain,gov' 'CPUs' others gain yes held verdict
+declare -A installed
+for row in "${rows[@]}"; do
+	service=${row%/*}
+	[[ -v installed[$service] ]] || installed[$service]=$("prepare_$service" >&2 && echo yes || true)
+	if [[ -n ${installed[$service]} ]]; then
+		measure "$service" "${row#*/}"
+	else
+		echo "$row: skipped, as it or its client is not installed"
+	fi
+done
