@@ -11,7 +11,7 @@ wakelat-serve - answer GET /metrics for Prometheus
 # DESCRIPTION
 
 Measures how long threads wait for a CPU, as *wakelat-watch*(1) does, and exports
-counters that only grow. It has no TLS and no authentication, and shows thread
+counters that only grow, with each workload's causes and culprits. It has no TLS and no authentication, and shows thread
 names to whoever can reach its port.
 
 GET /healthz answers 200, or 503 once the metrics have not been brought up to
@@ -28,11 +28,17 @@ map that governors pin.
 	Port 0 takes a free port, which is printed on standard error.
 
 *--keys* _LIST_
-	The labels: any of comm, pid, tid, cpu, cgroup, kind and waker, or none.
+	The labels of the histogram: any keys of *wakelat-watch*(1), or none.
 	Default comm.
 
+*--no-causes*
+	Leave out the metrics by workload, and their cost.
+
+*--stall* _TIME_
+	The shortest wait that counts as a stall. Default 50ms.
+
 *--max-series* _N_
-	Label sets to keep, from 1 to 10000; default 500. Further waits go to the
+	Label sets to keep, and as many workloads, from 1 to 10000; default 500. Further waits go to the
 	set whose labels are all "other". When places are short, they go to the
 	sets that last, and among those to the ones that wait most.
 
@@ -53,9 +59,24 @@ map that governors pin.
 	Stop after this long.
 
 *-p*, *-t*, *--comm*, *-c*, *--cpu*, *--kind*, *--from*, *--size*
-	As in *wakelat-watch*(1).
+	As in *wakelat-watch*(1), like its other selectors. The cgroup of *-c* need
+	not exist yet.
 
 # METRICS
+
+The first four are labelled by workload, namespace, pod and container.
+
+*wakelat_workload_run_seconds_total*
+	Time on a CPU.
+
+*wakelat_workload_wait_seconds_total*
+	Time waiting for a CPU, by cause. It grows during a wait.
+
+*wakelat_workload_behind_seconds_total*
+	Contention, by the workload that held the CPU: up to eight, and "other".
+
+*wakelat_workload_stalls_total*
+	Waits of at least *--stall*, by cause.
 
 *wakelat_wait_seconds*
 	A histogram, with a bound at every power of two from 2^10 to 2^30 ns.
@@ -67,8 +88,8 @@ map that governors pin.
 	Waits with no room in the kernel's table; waits whose start or end was not
 	seen.
 
-*wakelat_series*, *wakelat_series_limit*
-	Label sets in use, and *--max-series*.
+*wakelat_series*, *wakelat_workloads*, *wakelat_series_limit*
+	Label sets and workloads in use, and *--max-series*.
 
 *wakelat_group_state*, *wakelat_group_spin_seconds*, *wakelat_group_live*
 	For each governed group: its state, each role's budget, and whether its

@@ -172,11 +172,11 @@ time_actor() {
 	CLIENT_REPORT=(actor_worst "$PID" "$LOG")
 }
 
-# flood_cpu_1: UDP that CPU 0 sends, and that RPS has CPU 1 receive, in a namespace of its own.
+# flood_cpu_1 [STEPS]: UDP that CPU 0 sends, and that RPS has CPU 1 receive, in a namespace of its own.
 flood_cpu_1() {
 	# shellcheck disable=SC2016 # for the inner shell
 	start flood.service 0 unshare --net --mount sh -ec 'mount -t sysfs sysfs /sys; ip link set lo up
 		echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus; exec "$@"' sh \
-		"$ACTOR" -d "$PATIENCE" flood:flood=9000
+		"$ACTOR" -d "$PATIENCE" "flood:${1:-flood=9000}"
 	wait_until has_said ready
 }

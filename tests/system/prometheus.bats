@@ -9,12 +9,14 @@ setup() {
 	command -v prometheus >/dev/null || skip "needs prometheus"
 }
 
-# Prometheus picks its own port, and names it in its log.
+# start_prometheus TARGET...: it picks its own port, and names it in its log. The rules are the
+# shipped ones, with seconds for minutes.
 start_prometheus() {
+	sed 's/\[5m\]/[2s]/g; s/for: 10m/for: 1s/' "$ROOT/packaging/prometheus/alerts.yml" >"$TMP/alerts.yml"
 	cat >"$TMP/prometheus.yml" <<-CONFIG
-		global: {scrape_interval: 200ms, scrape_timeout: 200ms}
-		rule_files: ["$ROOT/packaging/prometheus/alerts.yml"]
-		scrape_configs: [{job_name: wakelat, static_configs: [{targets: ["$1", "$2"]}]}]
+		global: {scrape_interval: 200ms, scrape_timeout: 200ms, evaluation_interval: 250ms}
+		rule_files: ["$TMP/alerts.yml"]
+		scrape_configs: [{job_name: wakelat, static_configs: [{targets: [$(printf '"%s",' "$@")]}]}]
 	CONFIG
 	spawn prometheus --config.file="$TMP/prometheus.yml" --storage.tsdb.path="$TMP/data" \
 		--web.listen-address=127.0.0.1:0 --scrape.discovery-reload-interval=100ms 2>"$TMP/log"
@@ -57,12 +59,60 @@ answers() {
 	while read -r query; do
 		wait_until answers "$query" 'any(.[]; .value[1] != "NaN")'
 		count=$((count + 1))
-	done < <(jq -r '.panels[].targets[].expr | gsub("\\$__rate_interval"; "1m") |
-		gsub("\\$(instance|comm)"; ".*")' "$ROOT/packaging/grafana/dashboard.json")
-	((count == 12))
+	done < <(jq -r '.panels[].targets[]?.expr | gsub("\\$__(rate_interval|range)"; "1m") |
+		gsub("\\$(instance|workload)"; ".*")' "$ROOT/packaging/grafana/dashboard.json")
+	((count == 20))
 
 	# The rules' own tests make their series up, so check here that those are real.
 	while read -r query; do
 		answers "$query" 'length > 0' || fail "no series $query"
-	done < <(grep -oE 'wakelat_[a-z_]+' "$ROOT/packaging/prometheus/alerts.yml" | sort -u)
+	done < <(grep -oP '(?<!:)wakelat_[a-z_]+' "$ROOT/packaging/prometheus/alerts.yml" | sort -u)
+}
+
+# alerts_are JSON: the warnings that fire, as [NAME, WORKLOAD]. They are left in $OUT.
+alerts_are() {
+	fetch "http://$PROMETHEUS/api/v1/alerts" |
+		jq -c '.data.alerts | map(select(.state == "firing" and .labels.severity == "warning"))' >"$OUT"
+	[[ $(jq -c 'map(.labels | [.alertname, .workload])' "$OUT") == "$1" ]]
+}
+
+# Runs the command in the alert's text, for a shorter time, and leaves its answer in $OUT.
+follow_alert() {
+	local command
+	command=$(jq -r '.[0].annotations.description | split("`")[1]' "$OUT")
+	PATH=$BUILD:$PATH sh -c "${command/-d 10/-d 0.5} --json" >"$OUT"
+}
+
+@test "a neighbour and then a quota each fire their own alert, for the victim, with a command that works" {
+	needs_root
+	needs_cpus 2
+	local limited file value
+	if [[ -n $(cgroup_mount cpu) ]]; then
+		make_cgroup cpu
+		limited=$CGROUP
+	fi
+	start_service wl-shop.service "$PROGRAMS/actor" shop:sleep=1ms,work=2ms
+	if [[ ${limited-} ]]; then
+		echo "$SPAWNED" >"$limited/cgroup.procs"
+		file=$limited/cpu.cfs_quota_us value=20000
+	else
+		echo +cpu >"$SLICE/cgroup.subtree_control" || skip "the cpu controller is not enabled on cgroup v2"
+		file=$SLICE/wl-shop.service/cpu.max value='20000 100000'
+	fi
+	start_service wl-batch.service "$PROGRAMS/actor" 'batch*3:work=1s'
+	start_server -c "$SLICE" --keys cgroup,cpu
+	start_prometheus "$ADDRESS"
+
+	wait_until alerts_are '[["WakelatNeighbour","wl-shop.service"]]' || fail "$(<"$OUT")"
+	check '.[0][0].annotations.summary | test("^wl-shop.service on 127.0.0.1:[0-9]+ loses [0-9.]+% .* to wl-batch.service$")'
+	follow_alert
+	check '.[0].behind[0].workload == "wl-batch.service"'
+
+	# The batch job goes on, on a CPU where it delays only itself.
+	taskset -apc 0 "$(<"$SLICE/wl-batch.service/cgroup.procs")" >/dev/null
+	echo "$value" >"$file"
+	wait_until alerts_are '[["WakelatThrottled","wl-shop.service"]]' || fail "$(<"$OUT")"
+	check '.[0][0].annotations.summary | test("^wl-shop.service on .* to a CPU quota$")'
+	follow_alert
+	check '.[0].verdict == "throttled"'
 }

@@ -38,3 +38,17 @@ metric_reaches() {
 metrics_mention() {
 	scrape && grep -qF "$1" "$METRICS"
 }
+
+# start_service NAME COMMAND...: on CPU 1, in the cgroup NAME below $SLICE.
+start_service() {
+	if [[ ! ${SLICE-} ]]; then
+		make_cgroup v2
+		SLICE=$CGROUP
+	fi
+	mkdir "$SLICE/$1"
+	on_teardown wait_until rmdir "$SLICE/$1"
+	# shellcheck disable=SC2016 # for the inner shell
+	spawn sh -c 'echo $$ >"$0/cgroup.procs" && exec taskset -c 1 "$@"' "$SLICE/$1" "${@:2}" >"$TMP/service"
+	wait_until grep -q ready "$TMP/service"
+	rm "$TMP/service"
+}

@@ -22,6 +22,8 @@ struct serve_opts {
 	struct session_opts session;
 	struct watch_opts watch;
 	struct exporter_opts exporter;
+	struct causes_opts causes;
+	bool no_causes;
 	const char *user;
 	struct account account;
 };
@@ -41,6 +43,10 @@ static int set_max_series(void *field, const char *text, struct error *err)
 static const struct option_spec serve_options[] = {
 	{ "listen", 0, "ADDRESS:PORT", "where to answer (default " DEFAULT_ADDRESS ")", set_address,
 	  AT(exporter.address) },
+	{ "no-causes", 0, NULL, "leave out the metrics by workload, and their cost", option_flag,
+	  AT(no_causes) },
+	{ "stall", 0, "TIME", "the shortest wait that is a stall (default 50ms)", option_duration,
+	  AT(causes.stall_ns) },
 	{ "max-series", 0, "N", "label sets; the rest go under \"other\" (default 500)",
 	  set_max_series, AT(exporter.max_series) },
 	{ "expire", 0, "TIME", "remove a series that is silent this long (default 15m)",
@@ -73,8 +79,11 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 	*opts = (struct serve_opts){
 		/* Nothing is printed, so a reader of standard output that leaves must not end it.
 		 */
-		.session = { .interval_ns = NS_PER_S, .output = "/dev/null" },
+		.session = { .interval_ns = NS_PER_S,
+			     .output = "/dev/null",
+			     .selection.may_be_absent = true },
 		.watch = watch_defaults(),
+		.causes = { .min_ns = NO_LONG_WAITS, .stall_ns = DEFAULT_STALL_NS },
 		.exporter = { .max_series = DEFAULT_MAX_SERIES,
 			      .expire_ns = DEFAULT_EXPIRE_SECONDS * NS_PER_S,
 			      .pin_dir = DEFAULT_PIN_DIR,
@@ -91,6 +100,7 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 		return error_input(err, "'%s' is not expected here; an address goes after --listen",
 				   args.words[0]);
 	opts->exporter.keys = opts->watch.style.keys;
+	opts->exporter.with_causes = !opts->no_causes;
 	opts->exporter.interval_ns = opts->session.interval_ns;
 	return account_find(opts->user, &opts->account, err);
 }
@@ -121,8 +131,10 @@ static int serve(const struct serve_opts *opts, struct watcher *watcher, struct 
 			return event;
 		if (event != SESSION_REPORT)
 			continue;
-		exporter_add(exporter, watcher->interval->table);
-		result = watcher_end_report(watcher, err);
+		result = exporter_add(exporter, watcher->interval,
+				      selector_workloads(session_selector(watcher->session)), err);
+		if (!result)
+			result = watcher_end_report(watcher, err);
 	}
 	return result ? result : watcher_finish(watcher);
 }
@@ -139,6 +151,7 @@ static int run(int argc, char **argv, struct error *err)
 	if (result)
 		return result;
 	collector_opts = watch_collector_opts(&opts.watch, false);
+	collector_opts.causes = opts.no_causes ? NULL : &opts.causes;
 	result = exporter_new(&opts.exporter, &exporter, err);
 	if (!result)
 		result = session_new(&opts.session, &session, err);
@@ -156,12 +169,12 @@ const struct command serve_command = {
 	.name = "serve",
 	.summary = "answer GET /metrics for Prometheus",
 	.usage = "[OPTIONS]",
-	.description = "Exports the histogram wakelat_wait_seconds, labelled by --keys (default "
-		       "comm), and\n"
-		       "the state of each governed group. The metrics are brought up to date each "
-		       "interval\n"
-		       "(default 1s). Once the probes are attached, it gives up root and all "
-		       "capabilities.\n",
+	.description =
+		"Exports each workload's waiting time by cause and by culprit; the\n"
+		"histogram wakelat_wait_seconds, labelled by --keys (default comm); and the\n"
+		"state of each governed group. The metrics are brought up to date each\n"
+		"interval (default 1s). Once the probes are attached, it gives up root and\n"
+		"all capabilities.\n",
 	.examples = "  wakelat serve                                  on loopback, by thread name\n"
 		    "  wakelat serve --listen :9477                   for a Prometheus elsewhere\n"
 		    "  wakelat serve --keys cgroup -c /system.slice   a histogram per service\n",

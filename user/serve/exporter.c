@@ -11,6 +11,8 @@
 #include "serve/group_reader.h"
 #include "serve/http.h"
 #include "serve/usage.h"
+#include "serve/workload_metrics.h"
+#include "serve/workload_totals.h"
 
 #define LEAST_PATIENCE_NS (5 * NS_PER_S)
 
@@ -24,6 +26,7 @@ struct exporter {
 	_Atomic uint64_t updated_ns;
 	pthread_mutex_t lock; /* of what follows; never held across I/O */
 	struct roster *series;
+	struct workload_totals *workloads; /* NULL without causes */
 	uint64_t dropped;
 	uint64_t discarded;
 };
@@ -35,7 +38,9 @@ static int open_exporter(struct exporter *exporter, struct error *err)
 	if (result)
 		return result;
 	exporter->series = series_roster_new(exporter->opts.max_series);
-	if (!exporter->series)
+	if (exporter->opts.with_causes)
+		exporter->workloads = workload_totals_new(exporter->opts.max_series);
+	if (!exporter->series || (exporter->opts.with_causes && !exporter->workloads))
 		return error_no_memory(err);
 	exporter->listener = address_listen(&exporter->opts.address, err);
 	return MIN(exporter->listener, 0);
@@ -67,6 +72,7 @@ void exporter_free(struct exporter *exporter)
 	close_if_open(exporter->listener);
 	group_reader_free(exporter->groups);
 	roster_free(exporter->series);
+	workload_totals_free(exporter->workloads);
 	free(exporter);
 }
 
@@ -104,6 +110,14 @@ static struct series_snapshot *take_snapshot(struct exporter *exporter)
 	return snapshot;
 }
 
+/* `out` is memory. These lines are too few to be worth a snapshot. */
+static void render_workloads(FILE *out, struct exporter *exporter)
+{
+	pthread_mutex_lock(&exporter->lock);
+	workload_metrics_print(out, workload_totals_roster(exporter->workloads));
+	pthread_mutex_unlock(&exporter->lock);
+}
+
 static int render(FILE *out, void *context)
 {
 	struct exporter *exporter = context;
@@ -113,6 +127,8 @@ static int render(FILE *out, void *context)
 		return -ENOMEM;
 	metrics_print_waits(out, &exporter->opts.keys, snapshot);
 	free(snapshot);
+	if (exporter->workloads)
+		render_workloads(out, exporter);
 	render_groups(out, exporter);
 	usage_print(out, exporter->map_bytes);
 	return 0;
@@ -154,11 +170,32 @@ static void add_rows(struct exporter *exporter, struct table *table)
 	exporter->discarded += totals->discarded;
 }
 
-void exporter_add(struct exporter *exporter, struct table *table)
+static struct workload find_workload(void *names, uint64_t cgroup, const char *process)
 {
+	return workloads_find(names, cgroup, process);
+}
+
+static int add_threads(struct exporter *exporter, const struct interval *interval,
+		       struct workloads *names)
+{
+	int result = workload_totals_add(exporter->workloads, &interval->threads,
+					 &(struct workload_namer){ find_workload, names });
+
+	roster_end_interval(workload_totals_roster(exporter->workloads),
+			    table_totals(interval->table)->end_ns, exporter->opts.expire_ns);
+	return result;
+}
+
+int exporter_add(struct exporter *exporter, const struct interval *interval,
+		 struct workloads *names, struct error *err)
+{
+	int result;
+
 	pthread_mutex_lock(&exporter->lock);
-	add_rows(exporter, table);
+	add_rows(exporter, interval->table);
+	result = exporter->workloads ? add_threads(exporter, interval, names) : 0;
 	pthread_mutex_unlock(&exporter->lock);
 	exporter->updated_ns = monotonic_ns();
 	http_mark_stale(exporter->http);
+	return result ? error_no_memory(err) : 0;
 }

@@ -1,12 +1,14 @@
-/* Gathers drained tables into series, and serves them with the governed groups' states. */
+/* Gathers intervals into series, and serves them with the governed groups' states. */
 #pragma once
 
 #include "serve/address.h"
-#include "stats/table.h"
+#include "stats/interval.h"
+#include "sys/workloads.h"
 
 struct exporter_opts {
 	union address address;
 	struct key_list keys;
+	bool with_causes; /* the metrics by workload */
 	uint64_t max_series;
 	uint64_t interval_ns;
 	uint64_t expire_ns;
@@ -27,4 +29,5 @@ const union address *exporter_address(const struct exporter *exporter);
 int exporter_start(struct exporter *exporter, uint64_t map_bytes, struct error *err);
 
 /* Adds one interval. At most it waits for the server's thread to copy the series. */
-void exporter_add(struct exporter *exporter, struct table *table);
+int exporter_add(struct exporter *exporter, const struct interval *interval,
+		 struct workloads *names, struct error *err);
