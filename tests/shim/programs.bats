@@ -5,17 +5,17 @@ load ../system/helpers
 load ../system/fixed_governor
 
 HERE=$BATS_TEST_DIRNAME
-read -ra budgets <<<"${BUDGETS:-flip 200000}"
+BUDGETS=${BUDGETS:-flip 200000}
 
 has_spun() {
 	echo "# $1: $WON spins won, $LOST lost, by $JOINED clients" >&3
-	((WON > 0 && LOST > 0))
+	((LOST > 0)) && [[ $WON -gt 0 || -v NEVER_WINS ]]
 }
 
 # passes COMMAND...
 passes() {
 	local budget
-	for budget in "${budgets[@]}"; do
+	for budget in $BUDGETS; do
 		preloaded "$budget" timeout -s KILL 600 "$@" 2>"$ERR" || fail "under $budget: $(tail -n 40 "$OUT" "$ERR")"
 		has_spun "$budget"
 		[[ ! -v EXPECTED || $(head -n -1 "$OUT") == "$EXPECTED" ]] || fail "under $budget: $(<"$OUT")"
@@ -79,15 +79,15 @@ setup() {
 @test "libgc, which suspends threads by signal" {
 	[[ -e /usr/include/gc.h ]] || skip "needs libgc-dev"
 	cc -O1 -pthread -o "$TMP/collector" "$HERE/collector.c" -lgc
-	budgets+=(1000)
-	GC_MARKERS=2 passes "$TMP/collector" 2000
+	BUDGETS="$BUDGETS 1000" GC_MARKERS=2 passes "$TMP/collector" 2000
 }
 
 @test "stress-ng, with its own checks" {
 	needs_programs stress-ng
 	printf '%s 1\n' futex sem mutex pthread poll eventfd timerfd signal sigsuspend vfork prctl seccomp >"$TMP/job"
 	printf '%s\n' 'run sequential' 'timeout 1' verify >>"$TMP/job"
-	passes stress-ng --job "$TMP/job"
+	# Its futex words never change, and its other waits are long.
+	NEVER_WINS=1 passes stress-ng --job "$TMP/job"
 }
 
 @test "PostgreSQL keeps pgbench's books, cancels a query, and stops cleanly" {
@@ -96,7 +96,7 @@ setup() {
 	[[ $bin ]] || skip "needs postgresql"
 	export PGHOST=$OPEN PGUSER=test PGDATABASE=postgres
 	"${AS_NOBODY[@]}" "$bin/initdb" --no-sync -U test -D data >/dev/null
-	for budget in "${budgets[@]}"; do
+	for budget in $BUDGETS; do
 		start_server "$budget" "$bin/postgres" -D data -k "$OPEN" -c listen_addresses= -c fsync=off
 		wait_until "$bin/pg_isready" -q
 		"$bin/pgbench" -iq
@@ -113,7 +113,7 @@ setup() {
 @test "Redis counts every request, and saves from a forked child" {
 	local budget cli=(redis-cli -s "$OPEN/redis")
 	needs_programs redis-server redis-benchmark
-	for budget in "${budgets[@]}"; do
+	for budget in $BUDGETS; do
 		rm -f dump.rdb
 		start_server "$budget" redis-server --port 0 --unixsocket "$OPEN/redis" --save ''
 		wait_until "${cli[@]}" ping
@@ -135,7 +135,7 @@ setup() {
 		events {}
 		http { access_log off; server { listen unix:$OPEN/http; return 200 "ok\n"; } }
 	END
-	for budget in "${budgets[@]}"; do
+	for budget in $BUDGETS; do
 		rm -f nginx.log
 		start_server "$budget" nginx -p "$OPEN" -e nginx.log -c nginx.conf
 		wait_until curl -s --unix-socket http http://test/

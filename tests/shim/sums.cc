@@ -5,6 +5,8 @@
 #include <future>
 #include <thread>
 
+using Clock = std::chrono::steady_clock;
+
 static std::atomic<int> turn;
 
 // The work outlasts the library's own short spin, so that the other thread reaches the futex.
@@ -13,7 +15,8 @@ static void play(int first)
 	for (int mine = first; mine < 5000; mine += 2) {
 		for (int seen; (seen = turn) != mine;)
 			turn.wait(seen);
-		std::this_thread::sleep_for(std::chrono::microseconds(1));
+		for (auto end = Clock::now() + std::chrono::microseconds(20); Clock::now() < end;)
+			continue;
 		turn++;
 		turn.notify_all();
 	}

@@ -15,6 +15,7 @@ load fixed_governor
 	((WON > 0 && LOST > 0 && PARKED > 0 && JOINED == 1))
 }
 
+# bats test_tags=any-load
 @test "a forked child reports through its parent's page, and gets its own when the parent ends" {
 	governed flip "$PROGRAMS/events" forked
 	((JOINED == 1))
@@ -22,6 +23,7 @@ load fixed_governor
 	((JOINED == 3 && PROGRESS == 1000000))
 }
 
+# bats test_tags=any-load
 @test "progress is counted exactly, over threads and a forked child, and needs no join" {
 	governed 0 "$PROGRAMS/events" progress
 	((JOINED == 1 && PROGRESS == 60000))

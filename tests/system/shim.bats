@@ -3,6 +3,7 @@
 load helpers
 load fixed_governor
 
+# bats test_tags=any-load
 @test "the C library itself passes the shim's tests, and so does the shim with no governor" {
 	local preload
 	for preload in '' "$SHIM"; do
@@ -40,6 +41,7 @@ load fixed_governor
 	done
 }
 
+# bats test_tags=any-load
 @test "shim: process-shared objects pass straight through" {
 	local program
 	for program in posix_sem posix_cond; do
@@ -58,6 +60,7 @@ load fixed_governor
 	((WON + LOST == 0 && PARKED > 0))
 }
 
+# bats test_tags=any-load
 @test "shim: a call that fails or is ready at once is not reported as a wait" {
 	local budget
 	for budget in 0 40000; do
@@ -70,6 +73,7 @@ load fixed_governor
 	((WON + LOST + PARKED == 0))
 }
 
+# bats test_tags=any-load
 @test "shim: futex waits keep timeouts, wakes and signals" {
 	shimmed 200000 futex_calls timeouts woken
 	((LOST > 0))

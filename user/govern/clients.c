@@ -45,7 +45,7 @@ static void dismiss(struct clients *clients, struct client *client)
 	clients->totals.present--;
 }
 
-static void forget(struct clients *clients, struct client *client)
+static void remove_client(struct clients *clients, struct client *client)
 {
 	dismiss(clients, client);
 	report_reader_free(client->reader);
@@ -57,7 +57,7 @@ static void forget(struct clients *clients, struct client *client)
 void clients_free(struct clients *clients)
 {
 	while (clients && clients->count)
-		forget(clients, &clients->list[clients->count - 1]);
+		remove_client(clients, &clients->list[clients->count - 1]);
 	free(clients);
 }
 
@@ -75,7 +75,7 @@ static bool make_room(struct clients *clients, pid_t pid, uid_t uid)
 	}
 	if (of_process < CLIENTS_PER_PROCESS)
 		return of_user < CLIENTS_PER_UID && clients->count < CLIENTS_MAX;
-	forget(clients, oldest);
+	remove_client(clients, oldest);
 	return true;
 }
 
@@ -137,7 +137,7 @@ void clients_drain(struct clients *clients, uint64_t now_ns, uint32_t bucket_ns,
 		clients->totals.progress += reading.progress;
 		client->dispatcher_tid = reading.dispatcher_tid;
 		if (client->pidfd < 0)
-			forget(clients, client);
+			remove_client(clients, client);
 		else
 			clients->next++;
 	}

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "client/preload/libc.h"
 
@@ -19,6 +20,12 @@ extern int glibc_vsnprintf(char *text, size_t size, int level, size_t room, cons
 INTERNAL int pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void))
 {
 	return __register_atfork ? __register_atfork(prepare, parent, child, NULL) : ENOSYS;
+}
+
+/* On arm64, libgcc asks this which atomic instructions there are. */
+INTERNAL unsigned long __getauxval(unsigned long type)
+{
+	return getauxval(type);
 }
 
 /* _FORTIFY_SOURCE brings these two. Under musl the shim stays out, and calls neither. */
