@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "cli/live_line.h"
 
 bool is_own_message(const char *line)
 {
@@ -25,6 +26,7 @@ void note(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	live_line_erase();
 	fputs("wakelat: ", stderr);
 	text_print_message(stderr, text);
 	fputc('\n', stderr);

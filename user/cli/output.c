@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/files.h"
+#include "cli/live_line.h"
 #include "cli/outfile.h"
 #include "cli/signals.h"
 
@@ -56,6 +57,8 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 	struct output *output = cookie;
 	size_t done = 0;
 
+	if (!output->file.is_regular)
+		live_line_retire();
 	while (done < size && !output->failure) {
 		ssize_t length;
 

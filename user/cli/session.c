@@ -12,6 +12,7 @@
 #include "base/array.h"
 #include "base/files.h"
 #include "cli/announce.h"
+#include "cli/live_line.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 
@@ -39,6 +40,9 @@ struct session {
 	unsigned int live_processes;
 	uint64_t timer_ns;   /* what the timer is set to */
 	uint64_t tending_ns; /* the selector's deadline */
+	uint64_t start_ns;
+	uint64_t live_ns; /* when the live line is next due */
+	struct live_figures figures;
 	uint64_t report_ns;
 	uint64_t end_ns;
 	uint64_t reports;
@@ -90,7 +94,9 @@ int session_new(const struct session_opts *opts, struct session **out, struct er
 
 	if (!session)
 		return error_no_memory(err);
-	*session = (struct session){ .opts = opts, .signals = -1, .timer = -1, .epoll = -1 };
+	*session = (struct session){
+		.opts = opts, .live_ns = NO_DEADLINE, .signals = -1, .timer = -1, .epoll = -1
+	};
 	memset(session->pidfds, -1, sizeof(session->pidfds));
 	result = selector_new(&opts->selection, &session->selector, err);
 	if (!result && opts->command)
@@ -122,6 +128,7 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
+	live_line_erase();
 	output_free(session->output);
 	/* Ctrl-C went to the command too, and a second signal would cut its clean-up short. */
 	if (session->child && stopped_from_terminal(session))
@@ -181,6 +188,40 @@ int session_fork(struct session *session, struct error *err)
 				   SOURCE_CHILD, err);
 }
 
+/* A command of the user's may write to the terminal at any moment. */
+static bool wants_live_line(const struct session_opts *opts)
+{
+	return !opts->interval_ns && !opts->prints_no_reports && !opts->command &&
+	       live_line_possible();
+}
+
+void session_show_figures(struct session *session, struct live_figures figures)
+{
+	session->figures = figures;
+}
+
+static int update_live_line(struct session *session, uint64_t now_ns, struct error *err)
+{
+	uint64_t elapsed_s = (now_ns - session->start_ns) / NS_PER_S;
+	char figures[128] = "", left[64] = "", text[256];
+	int result = 0;
+
+	session->live_ns = NO_DEADLINE;
+	if (live_line_retired())
+		return 0;
+	session->live_ns = session->start_ns + (elapsed_s + 1) * NS_PER_S;
+	if (session->figures.write)
+		result = session->figures.write(figures, sizeof(figures), session->figures.context,
+						err);
+	if (session->opts->duration_ns)
+		snprintf(left, sizeof(left), ", %" PRIu64 "s left",
+			 howmany(session->opts->duration_ns, NS_PER_S) - elapsed_s);
+	snprintf(text, sizeof(text), "%" PRIu64 "s so far%s%s%s", elapsed_s, left,
+		 *figures ? ": " : "", figures);
+	live_line_show(text);
+	return result;
+}
+
 int session_start(struct session *session, const char *what, struct error *err)
 {
 	const struct session_opts *opts = session->opts;
@@ -198,7 +239,8 @@ int session_start(struct session *session, const char *what, struct error *err)
 		return result;
 	announce(what, opts, session->selector);
 	announce_gaps(opts, session->selector);
-	now_ns = monotonic_ns();
+	now_ns = session->start_ns = monotonic_ns();
+	session->live_ns = wants_live_line(opts) ? now_ns + NS_PER_S : NO_DEADLINE;
 	session->report_ns = opts->interval_ns ? now_ns + opts->interval_ns : NO_DEADLINE;
 	session->end_ns = opts->duration_ns ? now_ns + opts->duration_ns : NO_DEADLINE;
 	if (session->child)
@@ -282,7 +324,8 @@ int session_wait(struct session *session, uint64_t deadline_ns, struct error *er
 
 	while (!session->stopped) {
 		uint64_t wake_ns = MIN(deadline_ns, MIN(session->report_ns, session->end_ns));
-		int ready = sleep_until(session, MAX(MIN(wake_ns, session->tending_ns), 1));
+		uint64_t upkeep_ns = MIN(session->tending_ns, session->live_ns);
+		int ready = sleep_until(session, MAX(MIN(wake_ns, upkeep_ns), 1));
 		uint64_t now_ns = monotonic_ns();
 
 		session->tending_ns = selector_tend(session->selector, now_ns);
@@ -290,6 +333,8 @@ int session_wait(struct session *session, uint64_t deadline_ns, struct error *er
 			return error_system(err, ready, "wait for events");
 		if (session->stopped || now_ns >= session->end_ns)
 			break;
+		if (now_ns >= session->live_ns && update_live_line(session, now_ns, err))
+			return -EIO;
 		if (now_ns >= session->report_ns) {
 			if (++session->reports == opts->count)
 				break;
@@ -304,6 +349,7 @@ int session_wait(struct session *session, uint64_t deadline_ns, struct error *er
 		if (now_ns >= deadline_ns)
 			return SESSION_TIMEOUT;
 	}
+	live_line_erase();
 	session->stopped = true;
 	return SESSION_END;
 }

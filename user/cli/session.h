@@ -43,6 +43,17 @@ int session_fork(struct session *session, struct error *err);
 /* Prints "Tracing WHAT of WHOM ...", starts the command and starts the clock. */
 int session_start(struct session *session, const char *what, struct error *err);
 
+/*
+ * Without an interval, a terminal gets a live line each second until the first output. `write` adds
+ * a few figures to it, in ASCII and without any name. It is called inside session_wait().
+ */
+struct live_figures {
+	int (*write)(char *text, size_t size, void *context, struct error *err);
+	void *context;
+};
+
+void session_show_figures(struct session *session, struct live_figures figures);
+
 /* While `fd` is readable, session_wait() returns at once. Closing it stops that. */
 int session_watch(struct session *session, int fd, struct error *err);
 

@@ -9,6 +9,29 @@ enum {
 	TERMINAL_ROWS = 20
 };
 
+static int write_live_figures(char *text, size_t size, void *collector, struct error *err)
+{
+	struct table *table = collector_table_so_far(collector);
+	int result = rows_drain(collector_rows(collector), table, monotonic_ns(), err);
+	uint64_t waits = 0, max_ns = 0;
+	struct row **rows;
+	size_t count;
+
+	if (result)
+		return result;
+	rows = table_rows(table, &count);
+	for (size_t i = 0; i < count; i++) {
+		waits += rows[i]->count;
+		max_ns = MAX(max_ns, rows[i]->max_ns);
+	}
+	if (waits)
+		snprintf(text, size, "%" PRIu64 " wait%s ended, the longest after %s", waits,
+			 waits == 1 ? "" : "s", format_duration(max_ns).text);
+	else
+		snprintf(text, size, "no wait has ended");
+	return 0;
+}
+
 int watcher_open(struct watcher *watcher, struct session *session,
 		 const struct collector_opts *opts, struct error *err)
 {
@@ -16,6 +39,9 @@ int watcher_open(struct watcher *watcher, struct session *session,
 
 	*watcher = (struct watcher){ .session = session, .row_count = opts->row_count };
 	result = collector_new(opts, session_selector(session), &watcher->collector, err);
+	if (!result)
+		session_show_figures(
+			session, (struct live_figures){ write_live_figures, watcher->collector });
 	if (!result && opts->causes)
 		result = session_watch(session, causes_fd(collector_causes(watcher->collector)),
 				       err);
