@@ -138,7 +138,7 @@ look() {
 }
 
 @test "a governor's page is in words, follows the theme, and fits a narrow window" {
-	"$PROGRAMS/make_run" 60 3 >run.jsonl
+	"$PROGRAMS/make_run" 60 3 | jq -c '.groups[0].followed = false' >run.jsonl
 	"$WAKELAT" report run.jsonl -o run.html
 	look '
 		const [heat, , states] = all("canvas"), brightness = colour => colour[0] + colour[1] + colour[2];
@@ -160,7 +160,7 @@ look() {
 		seen.scrolled = scroller.scrollLeft > 200;
 		seen.visible = [all("tr.row td")[0], all("tr.detail .name")[0], all("tr.detail table")[0]].map(inWindow);
 		seen.pageFits = document.documentElement.scrollWidth <= 420;'
-	check '.[0].words | test("Should redis spin\\?Not proven.*1.04 times the progress.*0.97 and 1.11.*76.5% both \\(dispatcher and workers spin\\).*off \\(nobody spins\\).*passed its trial")'
+	check '.[0].words | test("Should redis spin\\?Not proven.*1.04 times the progress.*0.97 and 1.11.*No client followed.*76.5% both \\(dispatcher and workers spin\\).*off \\(nobody spins\\).*passed its trial")'
 	check '.[0] | (.light | all(. < 300)) and (.dark | all(. > 500))'
 	check '.[0] | .tipFits and .scrolled and .visible == [true, true, true] and .pageFits'
 }

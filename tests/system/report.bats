@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # wakelat report: how it reads and writes files. page.bats looks at the page.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only
 
 load helpers
 
@@ -14,6 +14,7 @@ page_data() {
 	"$WAKELAT" report "$@" | grep '^{"type":"page"' >"$OUT"
 }
 
+# bats test_tags=any-load
 @test "rows past the page's limit share one row, and no wait is lost" {
 	"$PROGRAMS/make_run" 2 2100 >run.jsonl
 	page_data run.jsonl
@@ -21,6 +22,7 @@ page_data() {
 		(map(.count) | add) == $(jq -s '[.[].rows[].count] | add' run.jsonl)"
 }
 
+# bats test_tags=any-load
 @test "a file as people save it gives the same page as a clean one" {
 	"$WAKELAT" report - <"$SAMPLE" >plain.html
 	{ printf '\xef\xbb\xbf{"type":"ping"}\n' && sed 's/$/\r\n/' "$SAMPLE"; } >windows
@@ -36,6 +38,7 @@ page_data() {
 	done
 }
 
+# bats test_tags=any-load
 @test "runs that are joined in any order share a time axis" {
 	"$PROGRAMS/make_run" 30 2 >run.jsonl
 	page_data - <run.jsonl
@@ -46,6 +49,7 @@ page_data() {
 	refused 2 'line 31: an earlier line covers the same time' report twice.jsonl
 }
 
+# bats test_tags=any-load
 @test "compressed data that stops short gives its whole lines and a warning" {
 	"$PROGRAMS/make_run" 100 2 | gzip | head -c 20000 >cut.gz
 	page_data cut.gz 2>"$ERR"
@@ -53,6 +57,7 @@ page_data() {
 	grep -q 'cut.gz: the compressed data stops short' "$ERR"
 }
 
+# bats test_tags=any-load
 @test "a history's directory gives the page of its lines, of a span, and despite a damaged file" {
 	mkdir history
 	jq -ncf "$ROOT/tests/data/report/incidents.jq" >lines
@@ -79,6 +84,7 @@ page_data() {
 	grep -q '1 of its lines could not be used.*start_ns' "$ERR"
 }
 
+# bats test_tags=any-load
 @test "the released lines of why and slow make a page, in which no waiting time is lost" {
 	local name
 	for name in why slow; do
@@ -89,6 +95,27 @@ page_data() {
 	check ".[0].runs[0].causes.stalls | length == $(grep -c '"type":"wait"' "$ROOT/tests/data/released/slow.jsonl")"
 }
 
+@test "a stall that why has just measured is on the page, with its length and its culprit" {
+	needs_root
+	needs_cpus 2
+	replant_if_unseen
+	cp /bin/sh victim
+	cp /bin/sh culprit
+	spawn taskset -c 0 ./victim -c 'while :; do :; done'
+	start_tracer why --json -i 100ms -p "$SPAWNED"
+	taskset -c 1 timeout 0.25 chrt -f 1 taskset -c 0 ./culprit -c 'while :; do :; done' || true
+	wait_until grep -q '"kind":"stall"' "$OUT"
+	stop_tracer
+	mv "$OUT" why.jsonl
+	page_data why.jsonl
+	# shellcheck disable=SC2016 # jq's variables
+	check '.[0].runs[0].causes | .names as $names | .stalls | map(select(.ns > 1e8)) |
+		length == 1 and (.[0] | (.open | not) and .ns > 2e8 and $names[.cause] == "contention")'
+	check ".[0].runs[0].causes | .names[.stalls[0].culprits[0].name] == $(jq -s '[.[].findings[] |
+		select(.kind == "stall").behind[] | select(.comm == "culprit")][0].workload' why.jsonl)"
+}
+
+# bats test_tags=any-load
 @test "a very long line takes little more memory than its text" {
 	local row
 	row=$(jq -c '.rows[0] | .fine = [range(40) | [1000 * . + 1, 1000 * . + 999, 1]] | .count = 40' "$SAMPLE" | head -n 1)
@@ -104,6 +131,7 @@ page_data() {
 	refused 2 'line 1: a part of it takes more than 512 kB' report nested.jsonl
 }
 
+# bats test_tags=any-load
 @test "bad input is refused with its cause, and no file is harmed" {
 	cp "$SAMPLE" run.jsonl
 	echo kept >run.html

@@ -268,6 +268,24 @@ TEST(a_run_after_a_reboot_is_placed_by_its_time)
 	run_release(&got.run);
 }
 
+TEST(a_stall_that_is_reported_before_and_after_its_end_counts_once)
+{
+	struct page_stall stall = { 10 * NS_PER_S, .ns = NS_PER_S, .tid = 7, .trace = 9,
+				    .is_open = true };
+	struct causes causes = causes_empty();
+
+	assert_int_equal(causes_add_stall(&causes, &stall), 0);
+	stall = (struct page_stall){ 12 * NS_PER_S, .ns = 3 * NS_PER_S, .tid = 8 };
+	assert_int_equal(causes_add_stall(&causes, &stall), 0);
+	stall.tid = 7;
+	assert_int_equal(causes_add_stall(&causes, &stall), 0);
+	assert_int_equal(causes.stalls_seen, 2);
+	assert_false(causes.stalls.items[0].is_open);
+	assert_int_equal(causes.stalls.items[0].ns, 3 * NS_PER_S);
+	assert_int_equal(causes.stalls.items[0].trace, 9);
+	causes_release(&causes);
+}
+
 TEST(past_their_limits_causes_lose_no_time_and_keep_the_largest)
 {
 	const uint32_t reports = 3 * CAUSES_MAX_COLUMNS, waiters = 40, hog = 1000000;
@@ -321,6 +339,7 @@ int main(void)
 		cmocka_unit_test(names_past_their_room_are_others),
 		cmocka_unit_test(a_last_report_of_a_moment_joins_the_one_before),
 		cmocka_unit_test(a_run_after_a_reboot_is_placed_by_its_time),
+		cmocka_unit_test(a_stall_that_is_reported_before_and_after_its_end_counts_once),
 		cmocka_unit_test(past_their_limits_causes_lose_no_time_and_keep_the_largest),
 	};
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #define MAX_UNNAMED 16
+#define SAME_START_NS 20000000 /* a line's `time` is rounded, and taken a little late */
 
 /* A damaged line may hold any number. A sum that stops at the top stays visibly absurd. */
 static void add_ns(uint64_t *sum, uint64_t ns)
@@ -203,18 +204,42 @@ struct time_span stall_span(const struct page_stall *stall)
 	return (struct time_span){ stall->end_ns - MIN(stall->ns, stall->end_ns), stall->end_ns };
 }
 
+/* A wait that had not ended is reported again, later and longer. */
+static struct page_stall *earlier_report_of(struct causes *causes, const struct page_stall *stall)
+{
+	uint64_t start_ns = stall_span(stall).start_ns;
+
+	foreach (known, &causes->stalls)
+		if (known->is_open && known->tid == stall->tid && known->waiter == stall->waiter &&
+		    known->ns <= stall->ns &&
+		    llabs((long long)(stall_span(known).start_ns - start_ns)) < SAME_START_NS)
+			return known;
+	return NULL;
+}
+
 int causes_add_stall(struct causes *causes, const struct page_stall *stall)
 {
+	struct page_stall *earlier;
+
 	if (stall->from_finding && causes->has_waits)
 		return 0;
 	if (!stall->from_finding && !causes->has_waits) {
 		causes->has_waits = true;
 		causes->stalls.count = causes->stalls_seen = 0;
 	}
+	causes->span = span_union(causes->span, stall_span(stall));
+	earlier = causes->has_open_stalls ? earlier_report_of(causes, stall) : NULL;
+	if (earlier) {
+		uint32_t trace = stall->trace ? stall->trace : earlier->trace;
+
+		*earlier = *stall;
+		earlier->trace = trace;
+		return 0;
+	}
 	if (causes->stalls.count == (size_t)2 * CAUSES_MAX_STALLS)
 		trim_stalls(causes);
+	causes->has_open_stalls |= stall->is_open;
 	causes->stalls_seen++;
-	causes->span = span_union(causes->span, stall_span(stall));
 	return vector_push(&causes->stalls, *stall) ? 0 : -ENOMEM;
 }
 

@@ -82,6 +82,7 @@ struct causes {
 	uint64_t dropped;
 	size_t new_shares; /* since the last trim */
 	bool has_waits;	   /* a line of slow was read */
+	bool has_open_stalls;
 	bool has_findings; /* the lines are from a wakelat that looks for them */
 	bool is_history;   /* only waiters with a finding have a line */
 };

@@ -108,6 +108,9 @@ static struct group_summary read_summary(struct names *names, json_object *summa
 	return (struct group_summary){
 		.verdict = read_name(names, member_text(summary, "verdict")),
 		.gain_of = read_name(names, member_text(gain, "of")),
+		.obstacle = read_name(names, member_text(summary, "shim_obstacle")),
+		.saved_ns =
+			member_real(member(summary, "comparison", json_type_object), "saved_ns"),
 		.gain = member_real(gain, "ratio"),
 		.gain_low = member_real(gain, "low"),
 		.gain_high = member_real(gain, "high"),
@@ -122,6 +125,7 @@ static int read_group(json_object *object, void *context, struct error *err)
 {
 	struct run *run = context;
 	json_object *summary = member(object, "summary", json_type_object);
+	json_object *followed = member(object, "followed", json_type_boolean);
 	struct group_states states = {
 		.reason = read_name(&run->names, member_text(object, "reason")),
 		.role = read_name(&run->names, member_text(object, "reason_role")),
@@ -135,6 +139,8 @@ static int read_group(json_object *object, void *context, struct error *err)
 	if (!group)
 		return error_input(err, "a page shows at most %d groups; split the file",
 				   RUN_MAX_GROUPS);
+	group->says_followed |= followed != NULL;
+	group->followed |= json_object_get_boolean(followed);
 	if (summary)
 		group->summary = read_summary(&run->names, summary);
 	return 0;

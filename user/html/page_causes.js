@@ -19,7 +19,8 @@ let chosenWaiter = null;
 const ofChosen = things => chosenWaiter === null ? things : things.filter(thing => thing.waiter === chosenWaiter);
 
 // Replaces each name's number by its text.
-function unpackCauses({ names, columns, stalls, waiters }) {
+function unpackCauses(causes) {
+	const { names, columns, stalls, waiters } = causes;
 	const resolve = (things, ...fields) =>
 		things.forEach(thing => fields.forEach(field => thing[field] = names[thing[field]]));
 	for (const column of columns)
@@ -30,6 +31,14 @@ function unpackCauses({ names, columns, stalls, waiters }) {
 	resolve(stalls, "waiter", "thread", "cause", "trace");
 	resolve([...waiters, ...waiters.flatMap(w => w.parts), ...stalls.flatMap(s => s.culprits)], "name");
 	resolve(waiters.flatMap(waiter => waiter.findings), "kind");
+	// The others only have findings in a line about the whole machine.
+	causes.measured = waiters.filter(waiter => waiter.reports);
+	// A stall names its workload and thread, which reports by other keys cannot be matched with.
+	const known = new Set(causes.measured.map(waiter => waiter.name));
+	causes.stalls_match = !known.size || stalls.some(stall => known.has(stall.waiter));
+	// A finding's culprits are those of all its stalls together.
+	if (!causes.every_stall)
+		stalls.forEach(stall => stall.culprits.forEach(culprit => culprit.ns = 0));
 }
 runs.forEach(run => unpackCauses(run.causes));
 
@@ -48,7 +57,8 @@ function sumBy(things, keyOf) {
 
 const byCause = shares => sumBy(shares, share => share.cause);
 const byCulprit = shares => sumBy(shares.filter(share => share.culprit), share => share.culprit);
-const stallsInView = run => ofChosen(inView(run, run.causes.stalls));
+const stallsInView = run => inView(run, run.causes.stalls).filter(stall =>
+	!run.causes.stalls_match || [null, stall.waiter, stall.thread].includes(chosenWaiter));
 
 // Without a report of why, the stalls are all that is known.
 function sharesOfStall({ waiter, cause, ns, culprits }) {
@@ -133,12 +143,13 @@ function behindListing(run, { columns, shares, sum_ns }) {
 
 const stallThread = stall => stall.thread ? `${stall.thread} (${stall.tid})` : "";
 const stallLength = stall => formatTime(stall.ns) + (stall.open ? ", not yet over" : "");
-const stallCulprits = stall => stall.culprits.map(({ name, ns }) => `${name} ${formatTime(ns)}`).join(", ");
+const stallCulprits = stall => stall.culprits.map(({ name, ns }) => ns ? `${name} ${formatTime(ns)}` : name).join(", ");
 
 function stallListing(run, stalls) {
 	const { stalls_seen, stalls: kept, every_stall } = run.causes;
 	const help = [isZoomed(run) ? "In the stretch shown, longest first." : "Longest first.",
-		every_stall ? "" : "Each is the longest of its report; slow lists them all.",
+		every_stall ? "" : "Each is the longest of a finding; slow lists them all.",
+		chosenWaiter !== null && !run.causes.stalls_match ? "These are of all waiters." : "",
 		stalls_seen > kept.length ?
 			`The page holds the ${formatCount(kept.length)} longest of ${formatCount(stalls_seen)}.` : ""];
 	const ifAny = (field, column) => kept.some(stall => stall[field]) ? [column] : [];
@@ -156,7 +167,7 @@ function stallListing(run, stalls) {
 const partNs = (waiter, name) => waiter.parts.find(part => part.name === name)?.ns || 0;
 
 function waiterListing(run) {
-	const waiters = run.causes.waiters.filter(waiter => chosenWaiter === null || waiter.name === chosenWaiter)
+	const waiters = run.causes.measured.filter(waiter => chosenWaiter === null || waiter.name === chosenWaiter)
 		.sort((a, b) => partNs(b, "waiting") - partNs(a, "waiting"));
 	const share = (waiter, name) => partNs(waiter, name) / (total(waiter.parts.map(part => part.ns)) || 1);
 	const blocked = waiter => waiter.parts.filter(({ name }) => name !== "running" && name !== "waiting")
@@ -181,7 +192,7 @@ function showCauses() {
 		const sums = sumCauses(run), listings = [behindListing(run, sums)];
 		if (run.causes.stalls.length)
 			listings.push(stallListing(run, sums.stalls));
-		if (run.causes.waiters.length)
+		if (run.causes.measured.length)
 			listings.push(waiterListing(run));
 		if (comparing)
 			listings.forEach(node => node.firstChild.append(`, ${RUN_TITLES[runs.indexOf(run)].toLowerCase()}`));
@@ -213,7 +224,7 @@ function showFindings(run) {
 function showWaiterChoice() {
 	const shares = runs.flatMap(run => sumCauses(run).shares);
 	const names = [...new Set([...sumBy(shares, share => share.waiter).map(sum => sum.waiter),
-		...runs.flatMap(run => run.causes.waiters.map(waiter => waiter.name))])];
+		...runs.flatMap(run => run.causes.measured.map(waiter => waiter.name))])];
 	byId("waiter-choice").hidden = names.length < 2;
 	for (const name of ["all waiters", ...names])
 		byId("waiter").append(element("option", "", name));

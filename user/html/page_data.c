@@ -155,9 +155,12 @@ static void write_group(struct json *json, const struct names *names, const stru
 
 	json_begin_object(json, NULL);
 	json_string(json, "name", names_text(names, group->name));
+	json_bool(json, "unfollowed", group->says_followed && !group->followed);
 	if (summary->verdict) {
 		json_string(json, "verdict", names_text(names, summary->verdict));
 		json_string(json, "gain_of", names_text(names, summary->gain_of));
+		json_string(json, "obstacle", names_text(names, summary->obstacle));
+		json_double(json, "saved_ns", summary->saved_ns);
 		json_double(json, "gain", summary->gain);
 		json_double(json, "gain_low", summary->gain_low);
 		json_double(json, "gain_high", summary->gain_high);

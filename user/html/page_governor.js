@@ -18,11 +18,12 @@ const REASON_TEXTS = new Map([
 	["spins-lost", "cost more than it won"],
 	["others-wait", "kept other threads from a CPU"],
 	["costs-cpu", "added too much CPU time to a light load"],
+	["no-gain", "showed no gain in progress"],
 	["unused", "was hardly used"],
 ]);
 
 const VERDICT_TEXTS = new Map([
-	["spin", "Yes: spinning pays."],
+	["spin", "Yes: spinning raises its rate, beyond doubt from noise."],
 	["spin-at-times", "At times: spinning paid in part of the run."],
 	["unproven", "Not proven: the run could not show that spinning gains anything over parking."],
 	["try", "Perhaps: enough waits are short. Run without --never to find out."],
@@ -51,6 +52,7 @@ function gainText({ gain, gain_of, gain_low, gain_high }) {
 	return `Spinning gave ${gain.toFixed(2)} times ${what} of parking` +
 		(bounded ? ` (between ${gain_low.toFixed(2)} and ${gain_high.toFixed(2)}).` : ".") +
 		(bounded && gain_low <= 1 && gain_high >= 1 ? " That range includes 1, which is no change." : "") +
+		(bounded && gain_high < 1 ? " So it gets less done when it spins." : "") +
 		(gain_of === "handoffs" ? " Handoffs only stand in for finished work." : "");
 }
 
@@ -59,8 +61,10 @@ function verdictText(group) {
 		return ["The run has no closing report, so there is no verdict."];
 	const cost = group.spinning_cpus === null || group.parked_cpus === null ? "" :
 		` It used ${group.spinning_cpus.toFixed(2)} CPUs spinning, and ${group.parked_cpus.toFixed(2)} parked.`;
+	const response = group.saved_ns > 0 ? ` Spinning shortened its response by ${formatTime(group.saved_ns)}.` : "";
+	const obstacle = group.obstacle ? ` The shim stayed out of it: ${group.obstacle}.` : "";
 	return [element("b", "", VERDICT_TEXTS.get(group.verdict) || `Verdict: ${group.verdict}.`),
-		` ${gainText(group)}${cost}`];
+		` ${gainText(group)}${response}${cost}${obstacle}`];
 }
 
 // The share of its time that a group spent in each state, over some columns.
@@ -79,6 +83,8 @@ function showGovernors(run) {
 			element("h2", "", `Should ${group.name} spin?` +
 				(comparing ? ` (${RUN_TITLES[runs.indexOf(run)].toLowerCase()})` : "")),
 			element("p", "", ...verdictText(group)),
+			element("p", "", group.unfollowed ?
+				"No client followed the governor. The states are only what it published, not what the program did." : ""),
 			element("ul", "", ...states.sort((a, b) => b.share - a.share).map(({ state, share }) =>
 				element("li", "", swatch(`state-${state}`), `${formatShare(share)} ${stateLabel(state)}`))),
 			element("p", "", reason ? `The last change of state came because ${reason}.` : ""),

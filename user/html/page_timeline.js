@@ -43,8 +43,8 @@ function causePlots(run) {
 	if (run.causes.stalls.length)
 		plots.push(["Stalls, by length", canvas => {
 			drawStalls(run, canvas);
-			return byCause(ofChosen(run.causes.stalls)).slice(0, 10)
-				.map(({ cause }) => legendKey(cause || "longest of a report", causeColour(cause)));
+			return layerKeys(byCause(stallsInView(run)).slice(0, 10)
+				.map(({ cause }) => ({ name: cause || "unknown", colour: causeColour(cause) })));
 		}]);
 	return plots;
 }

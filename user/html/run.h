@@ -42,14 +42,18 @@ struct run_column {
 
 /* From a governor's closing summary. What it did not measure is NaN. */
 struct group_summary {
-	uint32_t verdict; /* in the run's names, as is `gain_of`; NAME_NONE without a summary */
+	uint32_t verdict; /* in the run's names, as are the next two; NAME_NONE without a summary */
 	uint32_t gain_of;
+	uint32_t obstacle; /* what kept the shim out */
+	double saved_ns;   /* of its response */
 	double gain, gain_low, gain_high;
 	double spinning_cpus, parked_cpus;
 };
 
 struct run_group {
 	uint32_t name;
+	bool says_followed; /* older lines do not say whether a client followed the decisions */
+	bool followed;	    /* in any report */
 	struct group_summary summary;
 };
 

@@ -3,7 +3,7 @@
 
 #include "html/reading.h"
 
-#define MAX_FINDING_BYTES 600
+#define MAX_FINDING_BYTES 1000
 
 /* One `why` line, while its lists are read. */
 struct answer {
@@ -12,8 +12,6 @@ struct answer {
 	json_object *head;
 	uint32_t contention;
 	uint64_t behind_ns;
-	bool is_starved;
-	struct page_stall open_wait;
 };
 
 /* Lines from before there were workloads have only the thread's name. */
@@ -42,6 +40,8 @@ static uint32_t read_waiter(struct names *names, json_object *head)
 				 json_object_is_type(value, json_type_int) ? key_names[i] : "",
 				 json_object_is_type(value, json_type_int) ? " " : "", piece);
 	}
+	if (!*name && !*member_text(head, "subject"))
+		return names_add(names, "(all threads)");
 	return read_name(names, *name ? name : member_text(head, "subject"));
 }
 
@@ -133,77 +133,50 @@ static int read_culprit(json_object *holder, void *context, struct error *err)
 	return 0;
 }
 
-static void read_finding_culprits(struct names *names, json_object *finding,
-				  struct page_stall *stall)
+/* A finding of stalls, or of a thread that starves, tells of the longest such wait. */
+static int read_longest_wait(struct causes *causes, json_object *finding, uint32_t waiter,
+			     bool is_open, struct error *err)
 {
 	json_object *behind = member(finding, "behind", json_type_array);
+	struct page_stall stall = {
+		.end_ns = causes->report.end_ns,
+		.ns = member_number(finding, "longest_ns"),
+		.waiter = waiter,
+		.cause = read_name(&causes->names, member_text(finding, "cause")),
+		.is_open = is_open,
+		.from_finding = true,
+	};
 
+	if (!stall.ns)
+		return 0;
+	if (!is_open && read_time(finding, &stall.end_ns, err))
+		return -EINVAL;
 	for (size_t i = 0; behind && i < json_object_array_length(behind); i++)
 		read_culprit(json_object_array_get_idx(behind, i),
-			     &(struct culprit_list){ names, stall }, NULL);
+			     &(struct culprit_list){ &causes->names, &stall }, err);
+	return causes_add_stall(causes, &stall) ? error_no_memory(err) : 0;
 }
 
-/* A finding of stalls tells of the longest one. */
-static int read_stall_finding(struct answer *answer, json_object *finding, struct error *err)
-{
-	struct page_stall stall = { .ns = member_number(answer->head, "max_ns"),
-				    .waiter = answer->waiter->name,
-				    .from_finding = true };
-
-	if (read_time(finding, &stall.end_ns, err))
-		return -EINVAL;
-	read_finding_culprits(&answer->causes->names, finding, &stall);
-	return causes_add_stall(answer->causes, &stall) ? error_no_memory(err) : 0;
-}
-
+/* In a line about the whole machine, each finding names its workload. */
 static int read_finding(json_object *finding, void *context, struct error *err)
 {
 	struct answer *answer = context;
+	struct causes *causes = answer->causes;
+	uint32_t workload = read_name(&causes->names, member_text(finding, "workload"));
+	struct waiter *waiter = workload ? causes_waiter(causes, workload) : answer->waiter;
 	const char *kind = member_text(finding, "kind");
+	bool is_starved = !strcmp(kind, "starved");
 	char text[JSON_MAX_NAME_BYTES];
 
 	if (!*kind)
 		return bad_member("kind", "a string, in a finding", err);
 	unescape(text, member_text(finding, "text"))[MAX_FINDING_BYTES] = '\0';
-	if (waiter_add_finding(answer->waiter, read_name(&answer->causes->names, kind),
-			       member_number(finding, "ns"), answer->causes->report, text))
+	if (!waiter || waiter_add_finding(waiter, read_name(&causes->names, kind),
+					  member_number(finding, "ns"), causes->report, text))
 		return error_no_memory(err);
-	if (!strcmp(kind, "starved")) {
-		answer->is_starved = true;
-		read_finding_culprits(&answer->causes->names, finding, &answer->open_wait);
-	}
-	return !strcmp(kind, "stall") ? read_stall_finding(answer, finding, err) : 0;
-}
-
-static int read_open_wait(json_object *wait, void *context, struct error *err)
-{
-	struct answer *answer = context;
-	struct page_stall *longest = &answer->open_wait;
-
-	(void)err;
-	if (member_number(wait, "ns") > longest->ns) {
-		longest->ns = member_number(wait, "ns");
-		longest->thread = read_name(&answer->causes->names, member_text(wait, "comm"));
-		longest->tid = (uint32_t)member_number(wait, "tid");
-	}
-	return 0;
-}
-
-static int read_findings(struct json_line *line, struct answer *answer, struct error *err)
-{
-	int result;
-
-	answer->causes->has_findings |= member(line->head, "findings", json_type_array) != NULL;
-	answer->open_wait = (struct page_stall){ .end_ns = answer->causes->report.end_ns,
-						 .waiter = answer->waiter->name,
-						 .is_open = true,
-						 .from_finding = true };
-	result = json_line_each(line, "findings", read_finding, answer, err);
-	if (!result && answer->is_starved)
-		result = json_line_each(line, "open_waits", read_open_wait, answer, err);
-	if (!result && answer->open_wait.ns && causes_add_stall(answer->causes, &answer->open_wait))
-		return error_no_memory(err);
-	return result;
+	if (!is_starved && strcmp(kind, "stall") != 0)
+		return 0;
+	return read_longest_wait(causes, finding, waiter->name, is_starved, err);
 }
 
 static int begin_report(struct reading *reading, struct error *err)
@@ -254,7 +227,9 @@ int why_read(struct reading *reading, struct error *err)
 	result = json_line_each(&reading->line, "behind", read_holder, &answer, err);
 	if (!result)
 		result = read_causes(&answer, times, err);
-	return result ? result : read_findings(&reading->line, &answer, err);
+	causes->has_findings |= member(answer.head, "findings", json_type_array) != NULL;
+	return result ? result
+		      : json_line_each(&reading->line, "findings", read_finding, &answer, err);
 }
 
 int wait_read(struct reading *reading, struct error *err)

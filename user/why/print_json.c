@@ -71,6 +71,13 @@ static void chain_json(struct json *json, const struct finding *finding,
 	json_end_array(json);
 }
 
+static uint64_t longest_wait_ns(const struct summary *summary, enum finding_kind kind)
+{
+	if (kind == FINDING_STARVED)
+		return summary->starved.most_ns;
+	return summary->stalls->longest.end_ns - summary->stalls->longest.start_ns;
+}
+
 static void details_json(struct json *json, const struct report *report,
 			 const struct finding *finding)
 {
@@ -82,6 +89,7 @@ static void details_json(struct json *json, const struct report *report,
 		json_time(json, "time", stall_realtime_ns(report));
 		/* fall through */
 	case FINDING_STARVED:
+		json_uint(json, "longest_ns", longest_wait_ns(&report->summary, finding->kind));
 		json_string(json, "cause", cause_names[blame_cause(&finding->behind)]);
 		/* fall through */
 	case FINDING_NEIGHBOURS:

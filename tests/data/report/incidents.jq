@@ -27,5 +27,5 @@ range(0; 3600; 10) | select(. < 1500 or . >= 1800) | . as $s |
 	(select(. == 3000) | [holder("backup.service"; 2e8)] as $behind |
 		wait(3005; "shop/api"; 2e8; "contention"; $behind),
 		(why($s; "shop/api"; {contention: 2e8}; $behind;
-			{kind: "stall", time: time(3005), behind: $behind, text: "It stalled for 200ms behind backup.service."}) |
+			{kind: "stall", time: time(3005), longest_ns: 2e8, cause: "contention", behind: $behind, text: "It stalled for 200ms behind backup.service."}) |
 			.max_ns = 2e8))
