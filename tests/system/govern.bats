@@ -46,6 +46,21 @@ load govern
 	done
 }
 
+# Guests run this too: their kernels count sends in different places.
+@test "a comparison counts sends and writes apart, and none that stay inside the group" {
+	local output
+	for output in udp:sends file:writes inside:counted; do
+		start_tracer "${GOVERN[@]}" --max-spin 1ms --record "$TMP/run" -- "$PROGRAMS/planted_gain" "${output%:*}" 1
+		wait_until awk "/ ${output#*:}=/ { n++ } END { exit n < 5 }" "$TMP/run"
+		stop_tracer
+		# A channel is known to be inside from its first read on.
+		awk -v wanted="${output#*:}" '{
+			for (i = 6; i <= NF; i++) if (split($i, field, "=") == 2 && field[1] ~ /^(sends|writes)$/ && field[1] != wanted) others += field[2]
+		} END { exit others > 2 }' "$TMP/run"
+		rm "$TMP/run"
+	done
+}
+
 @test "each handoff enters the windows once: as a wakeup, or as a won spin" {
 	"$WAKELAT" "${GOVERN[@]}" --record "$TMP/run" --exact --kind woken --json -o "$OUT" \
 		-- "$BUILD/examples/pool" 1 30000 >/dev/null 2>"$ERR"

@@ -26,12 +26,12 @@ load govern
 }
 
 # shellcheck disable=SC2016 # for jq
-@test "the probes rest for a program that parks often, and the report owns up to it" {
+@test "the probes are detached for a program that parks often, and the report owns up to it" {
 	[[ -z ${WAKELAT_VM-} || $(uname -m) != aarch64 ]] || skip "this emulated CPU is too slow to park that often"
 	start_tracer "${GOVERN[@]}" --preload --json --record "$TMP/run" -- taskset -c 0 "$GOVERNED" pair
-	wait_until awk '/untraced=1/ { rested = 1; next } rested && / cpu_ns=/ { n++ } END { exit n < 2 }' "$TMP/run"
+	wait_until awk '/untraced=1/ { detached = 1; next } detached && / cpu_ns=/ { n++ } END { exit n < 2 }' "$TMP/run"
 	stop_tracer
-	# The waits that the probes missed are counted, and no row runs on while they rest.
+	# The waits that the probes missed are counted, and no row runs on while they are off.
 	check '.[0] | .groups[0].untraced_ns > 0 and .discarded > 1000 and
 		([.rows[].run_ns] | add) < .end_ns - .start_ns'
 
@@ -45,7 +45,7 @@ load govern
 @test "a thread that has its CPU as the probes go off is not counted as running until the end" {
 	start_tracer "${GOVERN[@]}" --preload --json --record "$TMP/run" -- taskset -c 0 "$GOVERNED" pair
 	taskset -apc 1 "$TRACER" >/dev/null
-	wait_until awk '{ resting = /untraced=1/ ? resting + 1 : 0 } END { exit resting < 30 }' "$TMP/run"
+	wait_until awk '{ detached = /untraced=1/ ? detached + 1 : 0 } END { exit detached < 30 }' "$TMP/run"
 	stop_tracer
 	# A period in which the probes went on or off is untraced as a whole: 10 ms at most, on each side.
 	check ".[0] | ([.rows[].run_ns] | add) < .end_ns - .start_ns - .groups[0].untraced_ns +

@@ -11,6 +11,16 @@ VECTORS=$ROOT/tests/data/fastpath
 	((count == 12))
 }
 
+@test "a released recording of adaptive gives the decisions that its governor noted, with no slow loop" {
+	local file=$ROOT/tests/data/released/version-2.periods
+	"$WAKELAT" replay --json "$file" >"$OUT"
+	awk -F' # ' 'NF == 2 { print NR - 1, $2 }' "$file" >"$TMP/noted"
+	(($(wc -l <"$TMP/noted") > 1))
+	jq -r '"\(.period) \(.state) \(.dispatcher_spin_ns) \(.worker_spin_ns)"' "$OUT" |
+		awk -v last='off 0 0' '$2 " " $3 " " $4 != last { print; last = $2 " " $3 " " $4 }' | diff "$TMP/noted" -
+	check 'all(has("gain") | not)'
+}
+
 @test "CRLF, CR, a BOM, blank lines, comments, spaces and gzip read the same" {
 	local clean=$VECTORS/edge.periods file
 	sed 's/$/\r/' "$clean" >"$TMP/crlf"

@@ -52,6 +52,8 @@ static const struct noise noises[] = {
 	{ .correlated = 0.2, .memory_ns = 500e6 },
 	{ .white = 0.02, .walk = 0.3 },
 	{ .white = 0.01, .trend = 0.4 },
+	{ .white = 0.01, .trend = 2 },
+	{ .white = 0.02, .swing = 0.3, .cycle_ns = 80e6 },
 	{ .white = 0.02, .swing = 0.3, .cycle_ns = 160e6 },
 	{ .white = 0.05, .stalls = 0.05 },
 };
@@ -250,6 +252,18 @@ TEST(reported_progress_comes_before_writes_and_writes_before_handoffs)
 	assert_float_equal(gain_ratio(&gain), 2, 0.03);
 }
 
+TEST(handoffs_do_not_stand_in_for_progress_that_is_seldom_reported)
+{
+	const struct service service = { 20000, .gain = 1, .handoff_gain = 3, .silent = true };
+	static struct run run;
+
+	start(&run, 1);
+	slow_loop_step(&run.loop, &(struct period){ .progress = 1 }, (struct fast_view){ 0 });
+	run_for(&run, &service, 5000 * MS);
+	assert_int_not_equal(run.loop.status.gain.pairs, 0);
+	assert_false(gain_is_proven(&run.loop.status.gain));
+}
+
 TEST(the_same_bytes_in_more_writes_are_no_gain)
 {
 	const struct service service = { 20000, .gain = 1, .write_gain = 2, .noise = usual };
@@ -430,6 +444,7 @@ int main(void)
 		cmocka_unit_test(a_real_gain_is_proven_within_its_interval_and_mostly_kept),
 		cmocka_unit_test(more_handoffs_for_less_work_cost_little_and_ever_less),
 		cmocka_unit_test(reported_progress_comes_before_writes_and_writes_before_handoffs),
+		cmocka_unit_test(handoffs_do_not_stand_in_for_progress_that_is_seldom_reported),
 		cmocka_unit_test(the_same_bytes_in_more_writes_are_no_gain),
 		cmocka_unit_test(at_equal_progress_only_a_shorter_response_keeps_it_spinning),
 		cmocka_unit_test(

@@ -202,7 +202,7 @@ printf '%-18s %5s %8s %5s %9s %15s %11s %6s %5s %5s %5s  %s\n' row pairs plain/s
 declare -A installed
 for row in "${rows[@]}"; do
 	service=${row%/*}
-	[[ -v installed[$service] ]] || installed[$service]=$("prepare_$service" >&2 && echo yes || true)
+	[[ -v installed[$service] ]] || installed[$service]=$(if "prepare_$service" >&2; then echo yes; fi)
 	if [[ -n ${installed[$service]} ]]; then
 		measure "$service" "${row#*/}"
 	else

@@ -104,8 +104,6 @@ static enum measure choose_measure(const struct block *spin, const struct block 
 {
 	double seconds = (double)(spin->ns + park->ns) / 1e9;
 
-	if (spin->progress || park->progress)
-		return MEASURE_REPORTED;
 	if ((double)(spin->sends + park->sends) > 1 + LEAST_SENDS_PER_S * seconds ||
 	    units(spin, MEASURE_WRITES) + units(park, MEASURE_WRITES) >
 		    3 + LEAST_WRITES_PER_S * seconds)
@@ -125,7 +123,8 @@ struct gain gain_of(const struct pair *pairs, unsigned int count)
 {
 	struct block spin = sum_of(pairs, count, ARM_SPIN);
 	struct block park = sum_of(pairs, count, ARM_PARK);
-	enum measure measure = choose_measure(&spin, &park);
+	enum measure measure =
+		pairs[count - 1].reports ? MEASURE_REPORTED : choose_measure(&spin, &park);
 	struct gain gain = {
 		.pairs = count,
 		.measure = measure,

@@ -23,6 +23,7 @@ struct block {
 
 struct pair {
 	struct block arms[ARMS];
+	bool reports; /* the group has called wakelat_progress(), in this pair or before */
 };
 
 void block_add(struct block *block, const struct period *period);

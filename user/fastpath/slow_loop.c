@@ -43,13 +43,13 @@ void slow_loop_init(struct slow_loop *loop, uint32_t seed)
 	*loop = (struct slow_loop){ .random = seed, .block_ns = FIRST_BLOCK_NS };
 }
 
-/* splitmix64 */
-static bool toss_coin(struct slow_loop *loop)
+/* splitmix64, as a number from 0 to below 1. */
+static double next_random(struct slow_loop *loop)
 {
 	uint64_t bits = loop->random += UINT64_C(0x9e3779b97f4a7c15);
 
 	bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-	return (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb) >> 63;
+	return (double)((bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb) >> 11) / 0x1p53;
 }
 
 static enum arm other_arm(enum arm arm)
@@ -64,11 +64,26 @@ static void enter(struct slow_loop *loop, enum phase phase, enum arm arm)
 	loop->phase_ns = 0;
 }
 
+/*
+ * Four pairs are enough for a proof, and a coin gives four the same order once in eight times. A
+ * steady drift would then pass for a gain, so the fourth goes the other way.
+ */
+static enum arm choose_first_arm(struct slow_loop *loop)
+{
+	enum arm arm = next_random(loop) < 0.5 ? ARM_SPIN : ARM_PARK;
+
+	if (loop->same_orders == ESTIMATE_MIN_VALUES - 1)
+		arm = other_arm(loop->first_arm);
+	loop->same_orders = arm == loop->first_arm ? loop->same_orders + 1 : 1;
+	loop->first_arm = arm;
+	return arm;
+}
+
 static void begin_pair(struct slow_loop *loop)
 {
-	loop->pair = (struct pair){ 0 };
+	loop->pair = (struct pair){ .reports = loop->pair.reports };
 	loop->block_spun_ns = 0;
-	enter(loop, PHASE_BLOCK, toss_coin(loop) ? ARM_SPIN : ARM_PARK);
+	enter(loop, PHASE_BLOCK, choose_first_arm(loop));
 }
 
 static void begin_hold(struct slow_loop *loop, enum arm arm, uint64_t ns)
@@ -183,7 +198,8 @@ static void choose_after_pair(struct slow_loop *loop)
 		loop->status.lead = ARM_PARK;
 		begin_pair(loop);
 	}
-	loop->block_ns = next_block_ns(loop);
+	/* Blocks of one length could fall into step with a cycle of the load. */
+	loop->block_ns = (uint64_t)((double)next_block_ns(loop) * (0.6 + 0.8 * next_random(loop)));
 }
 
 /*
@@ -292,6 +308,7 @@ static void observe(struct slow_loop *loop, const struct period *period, struct 
 	uint64_t events = period_waits(period) + period->writes + period->sends;
 
 	loop->phase_ns += period->length_ns;
+	loop->pair.reports |= period->progress > 0;
 	if (events * (NS_PER_S / QUIET_EVENTS_PER_S) <= period->length_ns)
 		loop->quiet_ns += period->length_ns;
 	else

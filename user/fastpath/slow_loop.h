@@ -35,6 +35,8 @@ struct rate_watch {
 struct slow_loop {
 	struct slow_status status;
 	uint64_t random;
+	enum arm first_arm; /* of the last pair */
+	unsigned int same_orders;
 	uint64_t phase_ns;
 	uint64_t spinning_ns; /* lately; it leaks away */
 	uint64_t unbroken_ns;
