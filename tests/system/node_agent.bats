@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The image under runc, with exactly the rights, namespaces, mounts and limits of the DaemonSet.
-# bats file_tags=any-load
 # shellcheck disable=SC2016 # jq's variables
 
 load helpers
@@ -46,6 +45,40 @@ fetch() {
 	nsenter "--net=/proc/$TRACER/ns/net" curl --silent --show-error --noproxy '*' --max-time 20 "$@"
 }
 
+# total METRIC LABEL...: milliseconds in the series of the last scrape that have all those labels.
+total() {
+	local lines label
+	lines=$(grep "^wakelat_workload_$1_seconds_total{" "$METRICS")
+	for label in "${@:2}"; do
+		lines=$(grep -E "[{,]${label}[,}]" <<<"$lines")
+	done
+	awk '{ sum += $NF } END { printf "%d\n", sum * 1000 }' <<<"$lines"
+}
+
+has_waited() {
+	scrape && (($(total behind "workload=\"$1\"") >= $2))
+}
+
+@test "the agent names and blames pods that start after it has dropped its privileges" {
+	run_agent
+	grep -qP '^Uid:(\t65534){4}$' "/proc/$TRACER/status"
+	[[ $(grep -cP '^Cap(Inh|Prm|Eff|Amb):\t0+$' "/proc/$TRACER/status") == 4 ]]
+
+	new_pod systemd batch report-28x
+	run_in_pod crunch "$PROGRAMS/load" -d 40s busy:cpu=0,copies=2
+	new_pod cgroupfs shop cart-5d9
+	run_in_pod api "$PROGRAMS/load" -d 40s busy:cpu=0
+	wait_until has_waited shop/cart-5d9/api 700
+	local victim=('namespace="shop"' 'pod="cart-5d9"' 'container="api"')
+	local culprit=('culprit_namespace="batch"' 'culprit_pod="report-28x"' 'culprit_container="crunch"')
+	(($(total behind "${victim[@]}" "${culprit[@]}") * 10 >= $(total behind "${victim[@]}") * 7)) ||
+		fail "$(grep cart-5d9 "$METRICS")"
+	(($(total wait "${victim[@]}" 'cause="contention"') >= 600))
+	grep -q 'workload="wakelat/wakelat-x7k2p/wakelat"' "$METRICS"
+	run ! grep -F '(cgroup ' "$METRICS"
+}
+
+# bats test_tags=any-load
 @test "a command that is run in the pod finds another pod by its name" {
 	run_agent
 	new_pod systemd shop cart-5d9
@@ -59,6 +92,7 @@ fetch() {
 	check '.[0].checks[] | select(.name == "container").text | startswith("none")'
 }
 
+# bats test_tags=any-load
 @test "its probes succeed, and it ends at SIGTERM" {
 	local path
 	run_agent
@@ -72,6 +106,7 @@ fetch() {
 	run ! grep '^wakelat: .*;' "$ERR"
 }
 
+# bats test_tags=any-load
 @test "it needs each capability that it is given" {
 	local capability capabilities
 	capabilities=$(gojq --yaml-input -er '.spec.template.spec.containers[0].securityContext.capabilities.add[]' \
@@ -82,7 +117,7 @@ fetch() {
 	done
 }
 
-# bats test_tags=host-only
+# bats test_tags=host-only,any-load
 @test "the image is the same each time, and holds one program" {
 	"$ROOT/packaging/image/build" "$BUILD/static/wakelat" "$("$WAKELAT" --version | cut -d' ' -f2)" "$TMP/again.tar"
 	cmp "$IMAGE" "$TMP/again.tar"
