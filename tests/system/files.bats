@@ -33,6 +33,9 @@ their_link() {
 	done
 	refused 2 'symlink of another user.* -o' report "$SAMPLE" -o direct
 	refused 2 'symlink of another user.* --record' "${GOVERN[@]}" --record direct -- true
+	# A container's absolute link would be read against our root, not its own.
+	ln -s "$TMP/safe/file" absolute
+	refused 2 "may point out of that process's root" "${WATCH[@]}" -o "/proc/$$/root$TMP/absolute"
 	[[ $(<safe/file) == precious && $(ls safe) == file ]]
 }
 
@@ -51,7 +54,9 @@ their_link() {
 	SUDO_UID=$(id -u nobody) "$WAKELAT" "${WATCH[@]}" -o theirs
 	"$WAKELAT" "${WATCH[@]}" -o /dev/stdout >>safe/new
 	"$WAKELAT" "${WATCH[@]}" -o /dev/stdout | cat >>safe/new
+	"$WAKELAT" "${WATCH[@]}" -o "/proc/$$/root$TMP/safe/other"
 	check 'length == 3' safe/new
+	check 'length == 1' safe/other
 	ln -s loop loop
 	refused 1 'Too many levels of symbolic links' "${WATCH[@]}" -o loop
 }
@@ -88,6 +93,7 @@ their_link() {
 		run -1 sh -c '"$0" $1 >&-' "$WAKELAT" "$command"
 		[[ ${#lines[@]} == 1 && $output == *'standard output'* ]]
 	done
+	sh -c '"$0" serve --listen 127.0.0.1:0 -d 1ms >&-' "$WAKELAT"
 }
 
 @test "a FIFO is written once its reader comes, and a signal ends the wait for one" {

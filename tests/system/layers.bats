@@ -65,3 +65,10 @@ outside_symbols() {
 	grep -q calloc "$OUT"
 	run ! grep -vE "^_*(isoc[0-9]+_)?($allowed)(_chk)?$" "$OUT"
 }
+
+@test "files are made only by the functions that are safe for root" {
+	cd "$ROOT/user"
+	# The governor's lock is in a directory that directory_prepare() has checked.
+	[[ $(grep -rlE 'O_CREAT|O_TRUNC|O_TMPFILE|\b(fopen|freopen|gzopen)\([^,]*, "[wa]|\b(creat|mko?stemp)\(' . | sort | xargs) == \
+		'./cli/outfile.c ./govern/claim.c ./sys/directory.c' ]]
+}

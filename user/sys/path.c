@@ -18,6 +18,7 @@ struct walk {
 	const char *option;
 	unsigned int flags;
 	unsigned int links;
+	bool in_process_root; /* below /proc/PID/root, where a container's root is not ours */
 	char rest[PATH_MAX];
 	struct resolved_path *at;
 };
@@ -89,18 +90,35 @@ static int expand_link(struct walk *walk, int link_fd, struct error *err)
 	return target[0] == '/' ? enter(walk, "/", 0, err) : 0;
 }
 
+static int check_link(const struct walk *walk, uid_t owner, bool is_proc, struct error *err)
+{
+	const char *name = walk->at->name;
+
+	/* In a user namespace, the kernel's own link has an owner that is not mapped. */
+	if (!user_is_trusted(owner) && !(is_proc && !strcmp(name, "self")))
+		return error_input(err,
+				   "%s leads through '%s', a symlink of another user (uid %u); "
+				   "remove it, or give %s another path",
+				   walk->path, name, owner, walk->option);
+	if (walk->in_process_root)
+		return error_input(err,
+				   "%s leads through '%s', a symlink that may point out of that "
+				   "process's root; give %s the path that it stands for",
+				   walk->path, name, walk->option);
+	return 0;
+}
+
 /* Returns 1 at the end of the path. The link is held open, so its text is its owner's. */
 static int follow_link(struct walk *walk, int link_fd, uid_t owner, struct error *err)
 {
 	struct statfs system;
+	bool is_proc = !fstatfs(link_fd, &system) && system.f_type == PROC_SUPER_MAGIC;
 
-	if (!user_is_trusted(owner))
-		return error_input(err,
-				   "%s leads through '%s', a symlink of another user (uid %u); "
-				   "remove it, or give %s another path",
-				   walk->path, walk->at->name, owner, walk->option);
-	if (fstatfs(link_fd, &system) || system.f_type != PROC_SUPER_MAGIC)
+	if (check_link(walk, owner, is_proc, err))
+		return -EINVAL;
+	if (!is_proc)
 		return expand_link(walk, link_fd, err);
+	walk->in_process_root = !strcmp(walk->at->name, "root");
 	if (*walk->rest)
 		return enter(walk, walk->at->name, 0, err);
 	walk->at->is_proc_link = true;
