@@ -45,6 +45,15 @@ map that governors pin.
 *--expire* _TIME_
 	Remove a label set that has had no wait for this long. Default 15m.
 
+*--history* _DIR_
+	Keep each workload's findings every 10s, each stall, and traces around stalls,
+	for *wakelat why --since*. A child process that keeps the user id writes them,
+	closed to other users. The interval is then at most 10s. *--no-causes* turns
+	the history off.
+
+*--history-size* _SIZE_
+	The bound on that directory; the oldest files go first. Default 256M.
+
 *--user* _NAME_
 	The user to become. Without it, root becomes nobody and others stay who
 	they are.
@@ -105,6 +114,9 @@ The first four are labelled by workload, namespace, pod and container.
 	What *serve* itself uses.
 
 # FILES
+
+/var/lib/wakelat
+	The history that wakelat.service keeps.
 
 /etc/default/wakelat
 	Options for wakelat.service, as ARGS="--listen :9477".

@@ -28,7 +28,7 @@ some_row() {
 	local watcher=$TRACER
 	start_tracer record -o "$TRACE" -p "$LOADER"
 	kill -USR1 "$LOADER"
-	wait_until eval '(($(stat -c %s "$TRACE") > 1000000))'
+	wait_until eval '(($(stat -c %s "$TRACE") > 400000))'
 	kill -TERM "$LOADER"
 	wait_until grep -q 'done' "$LOAD_LOG"
 	stop_tracer

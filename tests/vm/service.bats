@@ -43,6 +43,9 @@ counts_waits() {
 	[[ $(grep -cE '^(Uid:\s+65534|CapPrm:\s+0+$|Seccomp:\s+2)' "/proc/$(pgrep -x wakelat)/status") == 3 ]]
 	systemctl stop wakelat
 	has Result success
+	[[ $(stat -c %u:%a /var/lib/wakelat) == 0:700 ]]
+	"$WAKELAT" why --since 1h --json >"$OUT"
+	check '.[-1].recorded_ns > 0'
 }
 
 # bats test_tags=long

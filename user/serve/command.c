@@ -6,6 +6,7 @@
 #include "sys/privileges.h"
 #include "govern/decisions.h"
 #include "serve/exporter.h"
+#include "serve/history.h"
 #include "serve/usage.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9477"
@@ -23,6 +24,7 @@ struct serve_opts {
 	struct watch_opts watch;
 	struct exporter_opts exporter;
 	struct causes_opts causes;
+	struct history_opts history;
 	bool no_causes;
 	const char *user;
 	struct account account;
@@ -69,6 +71,7 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 {
 	const struct option_group groups[] = {
 		{ serve_options, opts },
+		{ history_options, &opts->history },
 		{ counting_options, &opts->watch },
 		{ selector_options, &opts->session },
 		{ interval_options, &opts->session },
@@ -99,6 +102,11 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 	if (args.count)
 		return error_input(err, "'%s' is not expected here; an address goes after --listen",
 				   args.words[0]);
+	/* Not an error, as the shipped unit gives --history before the user's own options. */
+	if (opts->no_causes && opts->history.directory) {
+		note("with --no-causes, no history is kept");
+		opts->history = (struct history_opts){ 0 };
+	}
 	opts->exporter.keys = opts->watch.style.keys;
 	opts->exporter.with_causes = !opts->no_causes;
 	opts->exporter.interval_ns = opts->session.interval_ns;
@@ -114,7 +122,7 @@ static int give_up_privileges(const struct serve_opts *opts, struct error *err)
 }
 
 static int serve(const struct serve_opts *opts, struct watcher *watcher, struct exporter *exporter,
-		 struct error *err)
+		 struct history *history, struct error *err)
 {
 	uint64_t map_bytes = usage_of_maps();
 	int event = SESSION_READY, result = give_up_privileges(opts, err);
@@ -124,12 +132,15 @@ static int serve(const struct serve_opts *opts, struct watcher *watcher, struct 
 	note("listening on http://%s/metrics", address_format(exporter_address(exporter)).text);
 	result = exporter_start(exporter, map_bytes, err);
 	if (!result)
+		result = history_start(history, watcher, err);
+	if (!result)
 		result = session_start(watcher->session, "CPU waits", err);
 	while (!result && event != SESSION_END) {
-		event = watcher_wait(watcher, NO_DEADLINE, err);
+		event = watcher_wait(watcher, history_deadline(history), err);
 		if (event < 0)
 			return event;
-		if (event != SESSION_REPORT)
+		result = history_advance(history, event, err);
+		if (result || event != SESSION_REPORT)
 			continue;
 		result = exporter_add(exporter, watcher->interval,
 				      selector_workloads(session_selector(watcher->session)), err);
@@ -143,6 +154,7 @@ static int run(int argc, char **argv, struct error *err)
 {
 	struct collector_opts collector_opts;
 	struct exporter *exporter = NULL;
+	struct history *history = NULL;
 	struct session *session = NULL;
 	struct watcher watcher = { 0 };
 	struct serve_opts opts;
@@ -154,11 +166,15 @@ static int run(int argc, char **argv, struct error *err)
 	collector_opts.causes = opts.no_causes ? NULL : &opts.causes;
 	result = exporter_new(&opts.exporter, &exporter, err);
 	if (!result)
+		result = history_new(&opts.history, &opts.session, &history, err);
+	history_configure(history, &opts.causes);
+	if (!result)
 		result = session_new(&opts.session, &session, err);
 	if (!result)
 		result = watcher_open(&watcher, session, &collector_opts, err);
 	if (!result)
-		result = serve(&opts, &watcher, exporter, err);
+		result = serve(&opts, &watcher, exporter, history, err);
+	history_free(history);
 	watcher_close(&watcher);
 	session_free(session);
 	exporter_free(exporter);

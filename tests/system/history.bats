@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# serve keeps a history, from which why and slow answer afterwards.
+# bats file_tags=host-only
+# shellcheck disable=SC2016 # jq's variables
+
+load waits
+load serve
+load stall
+load perfetto
+
+HISTORY=$TMP/history
+
+ask() {
+	"$WAKELAT" "$@" --since 10m --history "$HISTORY" >"$OUT"
+}
+
+has_stall() {
+	ask slow --json 150ms && grep -q '"comm":"victim"' "$OUT"
+}
+
+writer_pid() {
+	pgrep --parent "$TRACER" --exact wakelat-history
+}
+
+# Fails unless the metrics go on being brought up to date.
+metrics_move() {
+	local series='wait_seconds_count{comm="victim"}'
+	wait_until metric_reaches "$series" 1
+	wait_until metric_reaches "$series" $(($(sample "$series") + 100))
+}
+
+@test "after a stall, its culprit's exit and a restart, why has the time, cause, culprit and trace" {
+	start_victim
+	mkdir -m 755 "$HISTORY"
+	start_server --history "$HISTORY"
+	local before=$EPOCHREALTIME after trace
+	stall_for 200ms
+	after=$EPOCHREALTIME
+	wait_until has_stall
+	stop_tracer
+	start_server --history "$HISTORY"
+	ask why victim --json
+	check 'map(select(.type == "wait" and .comm == "victim" and .wait_ns > 150e6)) | length == 1 and (.[0] |
+		.wait_ns > 190e6 and .wait_ns < 260e6 and .cause == "contention" and .behind[0].comm == "hog" and
+		.behind[0].pid == '"$HOG"' and ((.time[:19] + "Z" | fromdate) + (.time[19:23] | "0" + . | tonumber) |
+		. > '"${before/,/.} + 0.19 and . < ${after/,/.}"' + 0.05))'
+	check 'any(.[]; .type == "why" and any(.findings[]; .kind == "stall" and .behind[0].comm == "hog"))'
+	check '.[-1] | .recorded_ns > 200e6 and .recorded_ns < 60e9 and .span_ns == 600e9'
+	trace=$(jq -r 'select(.type == "wait" and .comm == "victim" and .wait_ns > 150e6).trace' "$OUT")
+	ask why victim
+	grep -qE "^  20..-.* victim \([0-9]+\).* waited (19|2.).ms for CPU 0: contention" "$OUT"
+	grep -qx "    trace  $HISTORY/$trace" "$OUT"
+	[[ -z $(find "$HISTORY" -perm /077 -o ! -user root) ]]
+	gzip -t "$HISTORY"/*.gz
+	needs_perfetto
+	query "$HISTORY/$trace" "$IMPORT_ERRORS" \
+		"select slice.name, thread.name from slice join thread_track t on t.id = track_id join thread using (utid)" \
+		"select 'ran', name from sched join thread using (utid) where cpu = 0 and dur > 50e6" \
+		"select 'runnable', name from thread_state join thread using (utid) where state in ('R', 'R+') and dur > 190e6" >"$OUT"
+	has_no_import_error
+	has_row 'wait: contention' victim
+	has_row ran hog
+	has_row runnable victim
+}
+
+# bats test_tags=any-load
+@test "kill -9 loses no period that had ended, leaves nothing behind, and the directory is free again" {
+	start_server --history "$HISTORY" -i 1s
+	local writer
+	writer=$(writer_pid)
+	[[ $(grep -cE '^Cap(Prm|Eff):\s+0+$' "/proc/$writer/status") == 2 ]]
+	refused 1 'another serve keeps its history' serve --listen 127.0.0.1:0 --history "$HISTORY"
+	wait_until eval 'ask why --json && ! grep -q "\"recorded_ns\":0" "$OUT"'
+	kill -KILL "$TRACER"
+	wait_until eval '! grep -sq "^State:.[^Z]" "/proc/$writer/status"'
+	start_server --history "$HISTORY"
+	ask why --json
+	check '.[-1] | .recorded_ns > 9e9 and .recorded_ns < 11e9 and .damaged == []'
+}
+
+@test "a writer that is stuck does not hold the metrics up, and catches up afterwards" {
+	start_victim
+	start_server --history "$HISTORY" --stall 1ms -p "$VICTIM"
+	local writer
+	writer=$(writer_pid)
+	kill -STOP "$writer"
+	on_teardown eval "kill -CONT $writer 2>/dev/null || true"
+	stall_for 200ms
+	metrics_move
+	stop_tracer
+	grep -q "does not answer; process $writer writes the rest" "$ERR"
+	kill -CONT "$writer"
+	wait_until has_stall
+}
+
+@test "a full disk is reported and does not hold the metrics up; with room, the history goes on" {
+	start_victim
+	mkdir "$TMP/disk"
+	mount -t tmpfs -o size=4m,mode=755 tmpfs "$TMP/disk"
+	on_teardown wait_until umount "$TMP/disk"
+	HISTORY=$TMP/disk/history
+	start_server --history "$HISTORY" -p "$VICTIM"
+	run ! cp /dev/zero "$TMP/disk/filler"
+	stall_for 60ms
+	wait_until grep -q 'is losing lines: its disk is full' "$ERR"
+	metrics_move
+	rm "$TMP/disk/filler"
+	stall_for 200ms
+	wait_until has_stall
+	wait_until grep -q 'is written again; it lost' "$ERR"
+	check '.[-1] | .damaged == []'
+}
+
+# bats test_tags=any-load
+@test "a directory that others use, and flags that do not fit a history, are refused" {
+	local serve=(serve --listen 127.0.0.1:0)
+	mkdir -m 755 "$HISTORY"
+	touch "$HISTORY/notes"
+	refused 2 'other users use' "${serve[@]}" --history "$HISTORY"
+	[[ $(stat -c %a "$HISTORY") == 755 ]]
+	refused 2 'goes with --history' "${serve[@]}" --history-size 1M
+	refused 2 '--history-size' "${serve[@]}" --history "$TMP/new" --history-size 1k
+	"$WAKELAT" "${serve[@]}" --history "$TMP/new" --no-causes -d 1ms 2>"$ERR"
+	grep -q 'no history is kept' "$ERR"
+	[[ ! -e $TMP/new ]]
+}

@@ -1,0 +1,29 @@
+/* The lines `wait` of a history: which stalls get one, and when. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/json.h"
+#include "sched/causes.h"
+#include "sys/workloads.h"
+
+struct stall_lines;
+
+struct stall_lines *stall_lines_new(struct workloads *workloads); /* NULL without memory */
+void stall_lines_free(struct stall_lines *lines);		  /* accepts NULL */
+
+/*
+ * `trace_ns` names the wait's trace, or is 0. The line of an open wait is held back, and dropped
+ * if the wait ends soon. Returns 0 or -ENOMEM.
+ */
+int stall_lines_add(struct stall_lines *lines, FILE *out, const struct long_wait *wait,
+		    bool is_open, uint64_t trace_ns);
+
+/* Writes the lines of the open waits that were last seen before `seen_before_ns`. */
+void stall_lines_write_open(struct stall_lines *lines, FILE *out, uint64_t seen_before_ns);
+
+/* Returns how many stalls got no line in the period that ends. */
+uint64_t stall_lines_end_period(struct stall_lines *lines);
+
+/* The members by which a query finds a process, but for `workload`. */
+void process_names_json(struct json *json, const struct identity *who, struct workload workload);
