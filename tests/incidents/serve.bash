@@ -18,10 +18,10 @@ exports() {
 	scrape "$WORK/metrics" && grep -q "$1" "$WORK/metrics"
 }
 
-# start_crowd CGROUPS THREADS: each thread wakes once a second.
+# start_crowd CGROUPS THREADS [SECONDS]: each thread wakes once in that time (1).
 start_crowd() {
 	make_group crowd.slice
-	start crowd-maker.service 0,1 "$ROOT/build/tests/crowd" "${TOP[v2]}/crowd.slice" "$1" "$2" 1s
+	start crowd-maker.service 0,1 "$ROOT/build/tests/crowd" "${TOP[v2]}/crowd.slice" "$1" "$2" "${3:-1}s"
 	undo stop "$PID" TERM
 	wait_until has_said ready
 }

@@ -14,7 +14,7 @@ open_stage "$@"
 # Each prints requests a second, and the p99 in microseconds.
 
 load_redis() {
-	redis-benchmark -t get -c 4 -n 80000 --csv | awk -F '"' '$2 == "GET" { print $4, $14 * 1000 }'
+	redis-benchmark -t get -c 4 -n 60000 --csv | awk -F '"' '$2 == "GET" { print $4, $14 * 1000 }'
 }
 
 load_postgres() {
@@ -27,7 +27,6 @@ load_postgres() {
 start_tracer() {
 	case $1 in
 	serve) start_serve ;;
-	serve-no-causes) start_serve --no-causes ;;
 	runqlat)
 		start tracer.service 0,1 stdbuf -oL runqlat -P
 		wait_until has_said '^Tracing'
@@ -46,7 +45,7 @@ use_postgres 0,1
 keep
 load_postgres >/dev/null
 for ((round = 0; round < ${ROUNDS:-15}; round++)); do
-	for tracer in $(shuf -e none serve serve-no-causes runqlat perf); do
+	for tracer in $(shuf -e none serve runqlat perf); do
 		start_tracer "$tracer"
 		for server in redis postgres; do
 			echo "$server $tracer $round $(load_$server)"

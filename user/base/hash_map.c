@@ -7,7 +7,13 @@
 #include "base/array.h"
 
 enum {
-	FEWEST_SLOTS = 64
+	FEWEST_SLOTS = 8
+};
+
+/* With the hash at hand, neither a collision nor growing has to fetch an item from memory. */
+struct hash_slot {
+	uint64_t hash;
+	void *item;
 };
 
 uint64_t hash_more(uint64_t hash, const void *bytes, size_t size)
@@ -32,50 +38,68 @@ static bool has_key(const struct hash_map *map, const void *item, const void *ke
 	return map->ops ? map->ops->equal(item, key) : !memcmp(item, key, map->key_size);
 }
 
-/* The slot that holds `key`, or the empty one where it belongs. */
-static void **slot_of(const struct hash_map *map, const void *key)
+static uint64_t hash_of(const struct hash_map *map, const void *key)
 {
-	uint64_t hash = map->ops ? map->ops->hash(key) : hash_bytes(key, map->key_size);
-	size_t mask = map->slot_count - 1, at = hash & mask;
+	return map->ops ? map->ops->hash(key) : hash_bytes(key, map->key_size);
+}
 
-	while (map->slots[at] && !has_key(map, map->slots[at], key))
+/* Puts an item that is not there yet into the first empty slot from its own on. */
+static void place(struct hash_map *map, struct hash_slot slot)
+{
+	size_t mask = map->slot_count - 1, at = slot.hash & mask;
+
+	while (map->slots[at].item)
 		at = (at + 1) & mask;
-	return &map->slots[at];
+	map->slots[at] = slot;
 }
 
 static void fill_slots(struct hash_map *map)
 {
-	memset(map->slots, 0, map->slot_count * sizeof(void *));
+	memset(map->slots, 0, map->slot_count * sizeof(*map->slots));
 	for (size_t i = 0; i < map->count; i++)
-		*slot_of(map, map->items[i]) = map->items[i];
+		place(map, (struct hash_slot){ hash_of(map, map->items[i]), map->items[i] });
 }
 
 static bool grow(struct hash_map *map)
 {
-	size_t slot_count = map->slot_count ? 2 * map->slot_count : FEWEST_SLOTS;
+	size_t old_count = map->slot_count, slot_count = old_count ? 2 * old_count : FEWEST_SLOTS;
 	void **items = reallocarray(map->items, slot_count / 2, sizeof(void *));
-	void **slots;
+	struct hash_slot *old = map->slots, *slots;
 
 	if (!items)
 		return false;
 	map->items = items;
-	slots = reallocarray(map->slots, slot_count, sizeof(void *));
+	slots = calloc(slot_count, sizeof(*slots));
 	if (!slots)
 		return false;
 	map->slots = slots;
 	map->slot_count = slot_count;
-	fill_slots(map);
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].item)
+			place(map, old[i]);
+	free(old);
 	return true;
+}
+
+static void *find(const struct hash_map *map, const void *key, uint64_t hash)
+{
+	size_t mask = map->slot_count - 1;
+
+	for (size_t at = hash & mask; map->slots[at].item; at = (at + 1) & mask)
+		if (map->slots[at].hash == hash && has_key(map, map->slots[at].item, key))
+			return map->slots[at].item;
+	return NULL;
 }
 
 void *hash_map_find(const struct hash_map *map, const void *key)
 {
-	return map->count ? *slot_of(map, key) : NULL;
+	return map->count ? find(map, key, hash_of(map, key)) : NULL;
 }
 
 void *hash_map_find_or_add(struct hash_map *map, const void *key)
 {
-	void *item = hash_map_find(map, key);
+	uint64_t hash = hash_of(map, key);
+	void *item = map->count ? find(map, key, hash) : NULL;
 
 	if (item)
 		return item;
@@ -85,7 +109,7 @@ void *hash_map_find_or_add(struct hash_map *map, const void *key)
 	if (!item)
 		return NULL;
 	memcpy(item, key, map->key_size);
-	*slot_of(map, key) = item;
+	place(map, (struct hash_slot){ hash, item });
 	map->items[map->count++] = item;
 	return item;
 }

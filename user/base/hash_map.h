@@ -17,7 +17,7 @@ struct hash_map {
 	size_t key_size;
 	void **items; /* every item; the owner may reorder them */
 	size_t count;
-	void **slots;
+	struct hash_slot *slots;
 	size_t slot_count; /* a power of two, at least twice `count` */
 };
 

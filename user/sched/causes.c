@@ -175,6 +175,9 @@ int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
 	causes->control = &skeleton->bss->causes_control;
 	causes->workloads = selector_workloads(selector);
 	causes->is_narrow = selector_is_narrow(selector);
+	/* Without findings or single waits, the sample only feeds counters that are read as rates.
+	 */
+	causes->events.is_sparse = !opts->with_blocks && opts->min_ns == NO_LONG_WAITS;
 	result = open_maps(causes, skeleton, err);
 	connect_parts(causes);
 	if (!result && !causes->members.interval)

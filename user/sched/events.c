@@ -10,7 +10,8 @@
 #define FINEST_QUANTUM_NS (250 * NS_PER_US)
 
 enum {
-	ALLOWANCE = 512 /* short waits that are sent whole in each period, over all CPUs */
+	ALLOWANCE = 512, /* short waits that are sent whole in each period, over all CPUs */
+	SPARSE = 4,	 /* how much smaller a sparse sample is */
 };
 
 static const struct ring_budget for_events = { 16 << 20, 1024, 8192 };
@@ -97,9 +98,12 @@ int events_drain(struct event_rings *rings, int (*take)(void *, const struct wai
 void events_start_period(struct event_rings *rings, uint64_t work)
 {
 	struct cpu_sampler *samplers = rings->samplers.items;
-	int64_t allowance =
-		rings->quantum_ns == FINEST_QUANTUM_NS ? MAX(ALLOWANCE / rings->cpu_count, 4) : 0;
+	unsigned int thinning = rings->is_sparse ? SPARSE : 1;
+	int64_t allowance = rings->quantum_ns == FINEST_QUANTUM_NS
+				    ? MAX(ALLOWANCE / thinning / rings->cpu_count, 4)
+				    : 0;
 
+	work *= thinning;
 	if (work < WORK_BUDGET / 4)
 		rings->quantum_ns = MAX(rings->quantum_ns / 2, FINEST_QUANTUM_NS);
 	for (; work > WORK_BUDGET && rings->quantum_ns < 100 * NS_PER_S; work /= 2)

@@ -1,6 +1,8 @@
 /* The CPUs' rings of single waits, and how finely the kernel samples short ones for them. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "causes_abi.h"
 #include "probe/mapped.h"
 
@@ -14,6 +16,7 @@ struct event_rings {
 	uint32_t cpu_count;
 	uint32_t mask;
 	uint64_t quantum_ns;
+	bool is_sparse; /* a smaller sample will do; set it before events_open() */
 };
 
 /* What blaming may cost in one period of the sampler, in entries of the logs. */

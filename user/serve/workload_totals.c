@@ -146,7 +146,7 @@ static int tally_thread(struct workload_totals *totals, const struct thread_time
 	tally->wait_ns += thread->ns[ACTIVITY_WAITING];
 	for (int cause = 0; thread->stalls && cause < CAUSES; cause++)
 		tally->stalls[cause] += thread->stalls->counts[cause];
-	return blame_add(&tally->sample, &thread->blame);
+	return blame_total_ns(&thread->blame) ? blame_add(&tally->sample, &thread->blame) : 0;
 }
 
 /* A workload's threads are summed first: each alone may be too small to earn a slot. */
