@@ -2,6 +2,7 @@
 # serve keeps a history, from which why and slow answer afterwards.
 # bats file_tags=host-only
 # shellcheck disable=SC2016 # jq's variables
+# shellcheck disable=SC2030,SC2031 # a test may choose its own HISTORY
 
 load waits
 load serve
@@ -9,6 +10,12 @@ load stall
 load perfetto
 
 HISTORY=$TMP/history
+
+# A process that waits for a frozen file system cannot be killed.
+teardown() {
+	[[ -z ${FROZEN-} ]] || fsfreeze -u "$FROZEN" 2>/dev/null || true
+	stop_everything
+}
 
 ask() {
 	"$WAKELAT" "$@" --since 10m --history "$HISTORY" >"$OUT"
@@ -91,6 +98,24 @@ metrics_move() {
 	grep -q "does not answer; process $writer writes the rest" "$ERR"
 	kill -CONT "$writer"
 	wait_until has_stall
+}
+
+# bats test_tags=any-load
+@test "serve starts and answers while the history's file system is frozen" {
+	truncate -s 8M "$TMP/image"
+	mkdir "$TMP/disk"
+	{ mkfs.ext4 -q "$TMP/image" && mount -o loop "$TMP/image" "$TMP/disk"; } || skip "needs ext4 on a loop device"
+	on_teardown wait_until umount "$TMP/disk"
+	HISTORY=$TMP/disk/history
+	mkdir -m 700 "$HISTORY"
+	FROZEN=$TMP/disk
+	fsfreeze -f "$TMP/disk"
+	start_load sleeper:name=victim,period=1ms
+	start_server --history "$HISTORY" --stall 1us -p "$LOADER"
+	wait_until grep -q '^State:.D' "/proc/$(writer_pid)/status"
+	metrics_move
+	fsfreeze -u "$TMP/disk"
+	wait_until eval 'ask slow --json && grep -q victim "$OUT"'
 }
 
 @test "a full disk is reported and does not hold the metrics up; with room, the history goes on" {

@@ -7,8 +7,8 @@ load waits
 load stall
 load perfetto
 
-TRACE=$TMP/run.pftrace
-TRACES=$TMP/traces
+RECORDING=$TMP/run.pftrace
+DIRECTORY=$TMP/traces
 # Rows "wait THREAD NAME DURATION CULPRIT OPEN".
 WAIT_SLICES="select 'wait', thread.name, slice.name, dur, extract_arg(arg_set_id, 'debug.behind[0].comm'),
 	coalesce(extract_arg(arg_set_id, 'debug.open'), 0)
@@ -26,14 +26,14 @@ some_row() {
 		sleeper:cpu=0,name=sleeper,period=2ms,work=1ms,nice=10 pingpong:cpu=0,name=chatter,nice=5
 	start_tracer watch --json --from waking --keys tid,waker -p "$LOADER" -o "$TMP/ours"
 	local watcher=$TRACER
-	start_tracer record -o "$TRACE" -p "$LOADER"
+	start_tracer record -o "$RECORDING" -p "$LOADER"
 	kill -USR1 "$LOADER"
-	wait_until eval '(($(stat -c %s "$TRACE") > 400000))'
+	wait_until eval '(($(stat -c %s "$RECORDING") > 400000))'
 	kill -TERM "$LOADER"
 	wait_until grep -q 'done' "$LOAD_LOG"
 	stop_tracer
 	TRACER=$watcher stop_tracer
-	query "$TRACE" "$IMPORT_ERRORS" "$WAIT_SLICES group by 2" \
+	query "$RECORDING" "$IMPORT_ERRORS" "$WAIT_SLICES group by 2" \
 		"select 'runnable', tid, sum(dur) from thread_state join thread using (utid) join process using (upid)
 			where pid = $LOADER and tid != pid and state in ('R', 'R+') and dur > 0 group by tid" \
 		"select 'waker', t.tid, w.name, count(*) from thread_state s join thread t using (utid) join process p on p.upid = t.upid
@@ -55,12 +55,12 @@ some_row() {
 @test "--trigger writes one trace around a stall, with what came before and after" {
 	needs_perfetto
 	start_victim
-	start_tracer record -o "$TRACES" --trigger 100ms --before 50ms -p "$VICTIM" --traces 1
+	start_tracer record -o "$DIRECTORY" --trigger 100ms --before 50ms -p "$VICTIM" --traces 1
 	stall_for 1ms
 	sleep 0.05 # the stretch that --before asks for
 	stall_for 200ms
 	reap "$TRACER"
-	local traces=("$TRACES"/*)
+	local traces=("$DIRECTORY"/*)
 	[[ ${#traces[@]} == 1 && $(<"$OUT") == "${traces[0]}  victim ("*") waited "*"ms: contention, behind hog ($HOG)" ]] || fail "$(<"$OUT")"
 	query "${traces[0]}" "$IMPORT_ERRORS" "$WAIT_SLICES" \
 		"select 'margins', ts - start_ts, end_ts - ts - dur from slice, trace_bounds where name like 'wait:%'" \
@@ -74,27 +74,27 @@ some_row() {
 @test "a wait that does not end trips the recorder" {
 	needs_perfetto
 	start_victim
-	start_tracer record -o "$TRACES" --trigger 20ms -p "$VICTIM" --traces 1
+	start_tracer record -o "$DIRECTORY" --trigger 20ms -p "$VICTIM" --traces 1
 	start_hog 30s
 	reap "$TRACER"
 	kill "$HOG"
 	grep -q "still waits after .*: contention, behind hog ($HOG)" "$OUT"
-	query "$TRACES"/* "$IMPORT_ERRORS" "$WAIT_SLICES" >"$OUT"
+	query "$DIRECTORY"/* "$IMPORT_ERRORS" "$WAIT_SLICES" >"$OUT"
 	has_no_import_error
 	some_row '$1 == "wait" && $2 == "victim" && $3 == "wait: contention" && $4 >= 20e6 && $5 == "hog" && $6 == 1'
 }
 
 @test "waits that never stop coming give traces at the stated rate" {
 	start_load busy:cpu=0,copies=3
-	"$WAKELAT" record -o "$TRACES" --trigger 1ms --after 0 -p "$LOADER" -d 1.5s >"$OUT" 2>"$ERR"
-	local traces=("$TRACES"/*.pftrace)
+	"$WAKELAT" record -o "$DIRECTORY" --trigger 1ms --after 0 -p "$LOADER" -d 1.5s >"$OUT" 2>"$ERR"
+	local traces=("$DIRECTORY"/*.pftrace)
 	((${#traces[@]} >= 3 && ${#traces[@]} <= 7 && ${#traces[@]} == $(wc -l <"$OUT")))
 	grep -q 'waits started no trace' "$ERR"
 }
 
 @test "events that were overwritten are counted, marked, and blamed on nobody" {
 	needs_perfetto
-	start_tracer record -o "$TRACE" --buffer 1024
+	start_tracer record -o "$RECORDING" --buffer 1024
 	kill -STOP "$TRACER"
 	"$LOAD" -d 100ms pingpong:cpu=0 >/dev/null
 	kill -CONT "$TRACER"
@@ -102,7 +102,7 @@ some_row() {
 	local lost
 	lost=$(sed -n 's/^wakelat: lost \([0-9]*\) events.*/\1/p' "$ERR")
 	((lost > 1000))
-	query "$TRACE" "$IMPORT_ERRORS" \
+	query "$RECORDING" "$IMPORT_ERRORS" \
 		"select 'lost', sum(cast(substr(name, 7) as integer)) from slice where name like 'lost: %'" \
 		"select 'flag', idx from stats where name = 'ftrace_cpu_has_data_loss' and value > 0" \
 		"select 'unknown', sum(dur) from sched join thread using (utid) where cpu = 0 and name = '(not seen)'" >"$OUT"
@@ -114,12 +114,12 @@ some_row() {
 
 # bats test_tags=any-load
 @test "record passes a command's status on, and refuses what it cannot do" {
-	run -3 "$WAKELAT" record -o "$TRACE" -- sh -c 'exit 3'
-	[[ -s $TRACE ]]
+	run -3 "$WAKELAT" record -o "$RECORDING" -- sh -c 'exit 3'
+	[[ -s $RECORDING ]]
 	refused 2 'add -o run.pftrace' record -d 1
-	refused 2 'go with --trigger' record -o "$TRACE" --before 1s
-	refused 2 'limit of 10s' record -o "$TRACES" --trigger 1ms --after 1m
-	refused 2 'is not a directory' record -o "$TRACE" --trigger 1ms
+	refused 2 'go with --trigger' record -o "$RECORDING" --before 1s
+	refused 2 'limit of 10s' record -o "$DIRECTORY" --trigger 1ms --after 1m
+	refused 2 'is not a directory' record -o "$RECORDING" --trigger 1ms
 	full_disk
 	run -1 "$WAKELAT" record -o "$FULL/trace" -d 10
 	[[ $output == *'No space left'* ]]

@@ -109,8 +109,7 @@ int history_read_bytes(const char *path, const uint8_t *bytes, size_t size,
 {
 	struct file_reading reading = { .span = span, .visitor = visitor };
 	size_t room = MIN(size * MAX_DEFLATE_RATIO + 1, MAX_LINE_SIZE);
-	struct member_reader members = { malloc(room), room, take_line, &reading,
-					 0 };
+	struct member_reader members = { malloc(room), room, take_line, &reading, 0 };
 	int result = members.buffer ? members_read(&members, bytes, size) : -ENOMEM;
 
 	free(members.buffer);

@@ -58,8 +58,11 @@ static int find_or_make(struct request *request, const char *path, struct error 
 	if (result == -EINVAL)
 		return result;
 	if (!result) {
-		request->created = !mkdirat(place.dir_fd, place.name, request->mode);
-		if (request->created || errno == EEXIST)
+		/* On a frozen file system mkdir blocks, even if there is nothing to make. */
+		bool exists = !faccessat(place.dir_fd, place.name, F_OK, AT_EACCESS);
+
+		request->created = !exists && !mkdirat(place.dir_fd, place.name, request->mode);
+		if (exists || request->created || errno == EEXIST)
 			result = openat(place.dir_fd, place.name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		else
 			result = -1;
