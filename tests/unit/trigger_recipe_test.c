@@ -73,6 +73,7 @@ TEST(every_spelling_of_one_write_is_the_same)
 		"\033]0;title\a\033[01;32mroot@host\033[00m:\033[01;34m~\033(B\033[m# "
 		"\033[36mecho\033[0m "
 		"'hist:keys=pid if comm==\"a b\"' >> events/s/e/trigger\033[K",
+		"su -c \"echo 'hist:keys=pid if comm==\\\"a b\\\"' >> events/s/e/trigger\"",
 		"sudo sh -c \"echo 'hist:keys=pid if comm==\\\"a b\\\"' >> events/s/e/trigger\"",
 	};
 
@@ -145,6 +146,8 @@ TEST(a_line_that_changes_a_table_is_never_skipped)
 {
 	refused("\n\nprintf 'hist:keys=pid' > s/e/trigger", "line 3: a recipe is never run");
 	refused("ehco 'hist:keys=pid' > s/e/trigger", "did you mean echo?");
+	refused("# printf hist:keys=pid > s/e/trigger", "only echo can write");
+	refused("sudo -i echo hist:keys=pid > s/e/trigger", "only echo can write");
 	refused("cat saved > s/e/trigger", "only echo can write");
 	refused("cat <<EOF | tee synthetic_events", "only echo can write");
 	refused("adb shell \"echo hist:keys=pid > s/e/trigger\"", "only echo can write");

@@ -138,7 +138,7 @@ const struct command hist_command = {
 		"uretprobe:LIB:FUNC. Probes have the fields arg1 to arg6, or ret.\n"
 		"TRIGGER is hist:keys=A[,B][:vals=C][:sort=D][:size=N][ if FILTER]; "
 		"wakelat-hist(1)\n"
-		"has the whole language.\n",
+		"has the whole language, enable_hist and disable_hist included.\n",
 	.examples = "  System calls by process, for five seconds:\n"
 		    "    wakelat hist -d 5 raw_syscalls/sys_enter hist:key=common_pid.execname\n"
 		    "  Bytes read, by process:\n"

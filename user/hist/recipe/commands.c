@@ -63,12 +63,11 @@ static int add(struct command_text *c, struct recipe_command command, const char
 /* One note for a line is enough. */
 static int skip(struct command_text *c, const char *why)
 {
-	size_t count = c->commands->list.count;
-	const struct recipe_command *last = count ? &c->commands->list.items[count - 1] : NULL;
 	char note[NEAREST_PHRASE_SIZE + 128];
 
-	if (last && last->kind == RECIPE_SKIPPED && last->line == c->line)
+	if (c->commands->skipped_line == c->line)
 		return 0;
+	c->commands->skipped_line = c->line;
 	snprintf(note, sizeof(note), "skipped: %s", why);
 	return add(c, (struct recipe_command){ .kind = RECIPE_SKIPPED }, NULL, note);
 }
@@ -403,7 +402,8 @@ static void track_blocks(struct command_text *c)
 static bool take_shell(struct command_text *c)
 {
 	return c->at + 1 < c->end && !strcmp(c->at[1].word, "-c") &&
-	       (take_word(c, "sh") || take_word(c, "bash")) && take_word(c, "-c");
+	       (take_word(c, "sh") || take_word(c, "bash") || take_word(c, "su")) &&
+	       take_word(c, "-c");
 }
 
 static int read_command(struct command_text *c, bool in_background)
@@ -418,7 +418,7 @@ static int read_command(struct command_text *c, bool in_background)
 				   "conditions or functions; write this line out on its own");
 	if (c->is_conditional)
 		return skip(c, "wakelat runs no loops, conditions or functions");
-	if (is_preparation(c))
+	if (is_preparation(c) && !changes_tables(c))
 		return 0;
 	if (take_word(c, "echo") || take_word(c, "/bin/echo"))
 		return read_echo(c);

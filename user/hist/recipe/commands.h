@@ -30,6 +30,7 @@ struct recipe_command {
 struct recipe_commands {
 	VECTOR(struct recipe_command) list;
 	char directory[RECIPE_PATH_SIZE]; /* where `cd` has led */
+	unsigned int skipped_line;	  /* the last that got a note */
 	unsigned int block_depth;	  /* of the loops, conditions and functions that are open */
 	bool expects_body; /* the last command was the head of a loop or a condition */
 };

@@ -92,6 +92,8 @@ static bool reads_like_command(struct span line)
 		return contains(line, "hist:") || contains(line, ">") || contains(line, "tee ") ||
 		       span_peek(object) == '\'' || span_peek(object) == '"' ||
 		       line.end[-1] == '\\';
+	if (span_is(verb, "printf"))
+		return contains(line, ">");
 	if (span_is(verb, "cat"))
 		return contains(object, "/") || span_is(object, "\\") ||
 		       (ends && (contains(object, "hist") || contains(object, "trace") ||
