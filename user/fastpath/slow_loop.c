@@ -189,8 +189,9 @@ static void choose_after_pair(struct slow_loop *loop)
 			loop->next_hold_ns[ARM_SPIN] /= 4;
 		hold_longer(loop, ARM_SPIN, 2 * scale * SHORTEST_HOLD_NS);
 	} else if (!gain_is_promising(recent) || recent->pairs == ESTIMATE_MAX_VALUES) {
-		hold_longer(loop, ARM_PARK,
-			    ratio->mean < 0 ? HOLD_AFTER_LOSS_NS : SHORTEST_HOLD_NS);
+		bool loses = recent->pairs > 1 && ratio->mean + ratio->error < 0;
+
+		hold_longer(loop, ARM_PARK, loses ? HOLD_AFTER_LOSS_NS : SHORTEST_HOLD_NS);
 	} else if (gain_has_interval(recent) && ratio->mean > MAX(LARGE, 3 * ratio->error)) {
 		/* Only noise delays this proof, and half the time parked would be dear. */
 		begin_hold(loop, ARM_SPIN, 8 * scale * loop->block_ns);
