@@ -9,14 +9,14 @@
 #include "base/array.h"
 #include "cli/command.h"
 
-extern const struct command watch_command, why_command, slow_command, record_command,
+extern const struct command watch_command, top_command, why_command, slow_command, record_command,
 	govern_command, status_command, replay_command, ping_command, hist_command, callers_command,
 	serve_command, report_command, doctor_command;
 
 static const struct command *const commands[] = {
-	&watch_command,	 &why_command,	  &slow_command,   &record_command, &govern_command,
-	&status_command, &replay_command, &ping_command,   &hist_command,   &callers_command,
-	&serve_command,	 &report_command, &doctor_command,
+	&watch_command,	  &top_command,	   &why_command,    &slow_command,   &record_command,
+	&govern_command,  &status_command, &replay_command, &ping_command,   &hist_command,
+	&callers_command, &serve_command,  &report_command, &doctor_command,
 };
 
 static void print_help(void)

@@ -28,6 +28,9 @@ Each has *--help*, with examples, and a page *wakelat-*_COMMAND_(1).
 *watch*
 	Tables, histograms and a heat map of waits. The default.
 
+*top*
+	A live screen of the workloads that are held up, and by whom.
+
 *why*
 	Is this program held up by the scheduler, and by whom.
 

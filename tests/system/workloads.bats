@@ -5,6 +5,7 @@
 
 load waits
 load workloads
+load serve
 
 # Names that no other test has, since the tests look at the whole machine.
 ME=w$$
@@ -201,4 +202,42 @@ pods_are_named() {
 	mkdir "$CGROUP"/abcd{0,1}"$(printf '%059d' 0)"
 	on_teardown find "$CGROUP" -mindepth 1 -type d -delete
 	refused 2 "'abcd' starts the ids of abcd.* and abcd" --container abcd
+}
+
+@test "a bare word is a unit, pod, container or process, and one that fits several is refused" {
+	# means WORD TEXT: why traces the threads that TEXT describes.
+	means() {
+		"$WAKELAT" why --host-root "$HOST_ROOT" "$1" -d 1ms >"$OUT" 2>"$ERR"
+		grep -qF "Tracing CPU waits $2, for" "$ERR" || fail "$1: $(<"$ERR")"
+	}
+	new_pod systemd shop "$ME-web"
+	run_in_pod "$ME-app" "$LOAD" sleeper
+	new_pod systemd test "$ME-web"
+	run_in_pod "$ME-side" "$LOAD" sleeper
+	cp "$LOAD" "$TMP/$ME-pg"
+	make_cgroup v2 pg@main.service
+	LOAD=$TMP/$ME-pg start_load_in "$CGROUP" sleeper
+	means "wakelat-test-$$-pg" "in unit '${CGROUP##*/}'"
+	means "shop/$ME-web" "in pod 'shop/$ME-web'"
+	means "$ME-app" "in container '$ME-app' in pod 'shop/$ME-web'"
+	means "$ME-pg" "of processes named '$ME-pg'"
+	means "$ME-pgg" "of processes named '$ME-pgg'"
+	tr -s ' \n' ' ' <"$OUT" | grep -q "did you mean $ME-pg"
+
+	run -2 "$WAKELAT" why --host-root "$HOST_ROOT" "$ME-web" -d 1ms
+	[[ ${#lines[@]} == 3 && $output == *"  --pod shop/$ME-web"* && $output == *"  --pod test/$ME-web"* ]]
+	LOAD=$TMP/$ME-pg start_load sleeper
+	run -2 "$WAKELAT" why "$ME-pg" -d 1ms
+	[[ $output == *"  --unit ${CGROUP##*/} --process $ME-pg"* ]]
+}
+
+@test "serve waits for a cgroup that does not exist yet" {
+	make_cgroup v2
+	start_server --keys cgroup -c "/${CGROUP##*/}/later//db/"
+	mkdir -p "$CGROUP"/later/{db,other}
+	on_teardown wait_until rmdir "$CGROUP"/later/{db,other,}
+	start_load_in "$CGROUP/later/other" sleeper
+	start_load_in "$CGROUP/later/db" sleeper
+	wait_until metric_reaches "wait_seconds_count{cgroup=\"/${CGROUP##*/}/later/db\"}" 10
+	run ! grep -q later/other "$METRICS"
 }
