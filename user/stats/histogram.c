@@ -62,9 +62,17 @@ int histogram_merge(struct histogram *into, const struct histogram *from)
 		into->used = into->capacity = from->used;
 		return 0;
 	}
-	for (uint32_t i = 0; i < from->used; i++)
-		if (histogram_add(into, from->buckets[i].index, from->buckets[i].count))
+	/* Both are in order, and most buckets exist already, so one pass finds them. */
+	for (uint32_t i = 0, at = 0; i < from->used; i++) {
+		const struct bucket *bucket = &from->buckets[i];
+
+		while (at < into->used && into->buckets[at].index < bucket->index)
+			at++;
+		if (at < into->used && into->buckets[at].index == bucket->index)
+			into->buckets[at].count += bucket->count;
+		else if (histogram_add(into, bucket->index, bucket->count))
 			return -ENOMEM;
+	}
 	return 0;
 }
 

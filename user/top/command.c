@@ -68,7 +68,7 @@ static int parse(int argc, char **argv, struct top_opts *opts, struct error *err
 
 	*opts = (struct top_opts){
 		.session = { .interval_ns = FIRST_REPORT_NS,
- .prints_no_reports = true,
+			     .prints_no_reports = true,
 			     .explains_no_match = true },
 		.row_count = DEFAULT_ROW_COUNT,
 	};
@@ -79,10 +79,11 @@ static int parse(int argc, char **argv, struct top_opts *opts, struct error *err
 					"use 'wakelat why -- CMD'");
 	taken = take_target(&opts->session, &args);
 	if (args.count > taken)
-		return error_input(err,
-				   "'%s' is not expected here; top takes one name, and draws once a "
-				   "second",
-				   args.words[taken]);
+		return error_input(
+			err,
+			"'%s' is not expected here; top takes one name, and draws once a "
+			"second",
+			args.words[taken]);
 	return screen_check(err);
 }
 
@@ -112,7 +113,8 @@ static void save_trace(struct top *top)
 	if (write_trace(top, path, &err))
 		snprintf(top->message, sizeof(top->message), "Not saved: %.1000s", err.text);
 	else
-		snprintf(top->message, sizeof(top->message), "Saved %s; open it in ui.perfetto.dev", path);
+		snprintf(top->message, sizeof(top->message), "Saved %s; open it in ui.perfetto.dev",
+			 path);
 }
 
 static int renew_view(struct top *top)
@@ -145,7 +147,8 @@ static int draw(struct top *top, struct error *err)
 	return 0;
 }
 
-/* Each is drawn by itself, since Enter opens what the keys before it have moved to. 1 is to quit. */
+/* Each is drawn by itself, since Enter opens what the keys before it have moved to. 1 is to quit.
+ */
 static int take_keys(struct top *top, struct error *err)
 {
 	int input, result = 0;
@@ -167,10 +170,10 @@ static int take_keys(struct top *top, struct error *err)
 
 static int take_interval(struct top *top, struct error *err)
 {
+	flight_note_interval(top->flight, top->watcher.interval);
 	if (recent_add(&top->recent, top->watcher.interval,
 		       selector_workloads(session_selector(top->session))))
 		return error_no_memory(err);
-	flight_note_interval(top->flight, top->watcher.interval);
 	top->is_stale = true;
 	return watcher_end_report(&top->watcher, err) ? -EIO : draw(top, err);
 }
@@ -261,9 +264,10 @@ const struct command top_command = {
 	.name = "top",
 	.summary = "a live screen of the workloads that are held up, and by whom",
 	.usage = "[OPTIONS] [TARGET]",
-	.description = "A line for each workload over the last five seconds, worst first. Enter opens "
-		       "one:\nits findings, histogram and threads. ? lists the keys. TARGET is a unit, "
-		       "pod,\ncontainer or process name.\n",
+	.description =
+		"A line for each workload over the last five seconds, worst first. Enter opens "
+		"one:\nits findings, histogram and threads. ? lists the keys. TARGET is a unit, "
+		"pod,\ncontainer or process name.\n",
 	.examples = "  wakelat top                        the whole machine\n"
 		    "  wakelat top --unit system.slice    the services\n"
 		    "  wakelat top postgresql             one of them\n",

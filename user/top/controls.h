@@ -44,7 +44,7 @@ struct controls {
 	/* The cursor stays on the first line until it is moved, and then on its workload. */
 	char workload[WORKLOAD_NAME_SIZE];
 	bool follows_workload;
-	long steps;	 /* asked for since the last drawing, downwards */
+	long steps;	   /* asked for since the last drawing, downwards */
 	size_t first_line; /* of the list */
 	size_t first_detail;
 };

@@ -24,8 +24,9 @@ static void add_times(struct page *page, const struct view_line *line)
 	char plot[PLOT_SIZE];
 
 	page_add_wrapped(page, STYLE_TITLE, "", line->name);
-	page_add(page, STYLE_PLAIN, "  %u thread%s ran for %s, and waited for a CPU for %s (%.1f%%)",
-		 summary->threads, summary->threads == 1 ? "" : "s",
+	page_add(page, STYLE_PLAIN,
+		 "  %u thread%s ran for %s, and waited for a CPU for %s (%.1f%%)", summary->threads,
+		 summary->threads == 1 ? "" : "s",
 		 format_duration(summary->ns[ACTIVITY_RUNNING]).text,
 		 format_duration(summary->ns[ACTIVITY_WAITING]).text, line->wait_percent);
 	minute_plot(&line->minute, MINUTE_SECONDS, page->has_blocks, plot);
@@ -72,8 +73,10 @@ static void add_histogram(struct page *page, const struct row *waits)
 			 BAR_COLUMNS, bar);
 	}
 	if (waits->count)
-		page_add(page, STYLE_PLAIN, "  min: %s  mean: %s  max: %s", format_duration(waits->min_ns).text,
-			 format_duration(row_mean_ns(waits)).text, format_duration(waits->max_ns).text);
+		page_add(page, STYLE_PLAIN, "  min: %s  mean: %s  max: %s",
+			 format_duration(waits->min_ns).text,
+			 format_duration(row_mean_ns(waits)).text,
+			 format_duration(waits->max_ns).text);
 }
 
 struct thread_line {
@@ -99,10 +102,11 @@ static void gather_threads(struct hash_map *threads, const struct view *view, co
 
 	for (size_t i = 0; i < view->interval->threads.count; i++) {
 		const struct thread_times *times = view->interval->threads.items[i];
-		struct workload its = workloads_find(view->reports->opts.workloads, times->who.cgroup,
-						     times->who.process);
+		struct workload its = workloads_find(view->reports->opts.workloads,
+						     times->who.cgroup, times->who.process);
 
-		if (!strcmp(its.name, workload) && (line = hash_map_find_or_add(threads, &times->who.tid)))
+		if (!strcmp(its.name, workload) &&
+		    (line = hash_map_find_or_add(threads, &times->who.tid)))
 			line->times = times;
 	}
 	for (size_t i = 0; i < count; i++)
@@ -119,8 +123,8 @@ static void add_thread(struct page *page, const struct thread_line *line)
 	char name[FITTED_SIZE(COMM_SIZE)];
 
 	page_add(page, STYLE_PLAIN, "  %s %8u %8u %7s %7s %8" PRIu64 " %7s %7s%s",
-		 text_fit(name, sizeof(name), times->who.comm, COMM_SIZE, COMM_SIZE), times->who.pid,
-		 times->who.tid, format_duration(times->ns[ACTIVITY_RUNNING]).text,
+		 text_fit(name, sizeof(name), times->who.comm, COMM_SIZE, COMM_SIZE),
+		 times->who.pid, times->who.tid, format_duration(times->ns[ACTIVITY_RUNNING]).text,
 		 format_duration(times->ns[ACTIVITY_WAITING]).text, line->waits.count,
 		 line->waits.count ? format_duration(row_percentile(&line->waits, 990)).text : "-",
 		 max_ns ? format_duration(max_ns).text : "-",
@@ -132,7 +136,9 @@ static void add_threads(struct page *page, const struct view *view, const char *
 	struct hash_map threads = HASH_MAP_OF(struct thread_line, tid);
 
 	gather_threads(&threads, view, workload);
-	add_heading(page, "Threads                 PID      TID     RAN  WAITED    WAITS     P99     MAX");
+	add_heading(
+		page,
+		"Threads                 PID      TID     RAN  WAITED    WAITS     P99     MAX");
 	for (size_t i = 0; i < threads.count; i++) {
 		struct thread_line *line = threads.items[i];
 
@@ -141,7 +147,8 @@ static void add_threads(struct page *page, const struct view *view, const char *
 		row_release(&line->waits);
 	}
 	if (threads.count > MOST_THREADS)
-		page_add(page, STYLE_PLAIN, "  and %zu that waited less", threads.count - MOST_THREADS);
+		page_add(page, STYLE_PLAIN, "  and %zu that waited less",
+			 threads.count - MOST_THREADS);
 	hash_map_release(&threads);
 }
 

@@ -46,9 +46,9 @@ static void add_workload(struct page *page, const struct view_line *line, bool h
 
 	minute_plot(&line->minute, widths.plot, page->has_blocks, plot);
 	page_add(page,
-		 has_cursor   ? STYLE_CURSOR :
-		 has_findings ? STYLE_FINDING :
-				STYLE_PLAIN,
+		 has_cursor	? STYLE_CURSOR
+		 : has_findings ? STYLE_FINDING
+				: STYLE_PLAIN,
 		 "%c%s %5.1f %6s %6s %-10s %s  %s", has_findings ? '!' : ' ',
 		 workload_fit(name, sizeof(name), line->name, widths.name), line->wait_percent,
 		 duration_or_dash(line->p99_ns, &p99), duration_or_dash(line->max_ns, &max),
@@ -64,7 +64,8 @@ static size_t move_cursor(const struct view *view, struct controls *controls, si
 
 	controls->follows_workload = line || controls->steps;
 	cursor = controls_step(controls, cursor, view->shown - 1);
-	snprintf(controls->workload, sizeof(controls->workload), "%s", view->lines.items[cursor].name);
+	snprintf(controls->workload, sizeof(controls->workload), "%s",
+		 view->lines.items[cursor].name);
 	controls->first_line = MIN(controls->first_line, view->shown - MIN(room, view->shown));
 	controls->first_line = MAX(MIN(controls->first_line, cursor) + room, cursor + 1) - room;
 	return cursor;
@@ -82,18 +83,20 @@ static void add_list(struct page *page, const struct scene *scene, struct contro
 	size_t room = page->rows - 3, cursor;
 
 	page_add(page, STYLE_HEADING, " %-*s %5s %6s %6s %-10s %-*s  %-*s", widths.name, "WORKLOAD",
-		 "WAIT%", "P99", "MAX", "CAUSE", widths.culprit, "CULPRIT", widths.plot, "LAST MINUTE");
+		 "WAIT%", "P99", "MAX", "CAUSE", widths.culprit, "CULPRIT", widths.plot,
+		 "LAST MINUTE");
 	if (!view || !view->shown) {
 		*controls->workload = '\0';
 		controls->steps = 0;
-		add_message(page, !view		    ? "measuring..." :
-				  view->lines.count ? "no workload's name contains the filter" :
-				  *scene->no_match  ? scene->no_match :
-						      "no selected thread is left");
+		add_message(page, !view		      ? "measuring..."
+				  : view->lines.count ? "no workload's name contains the filter"
+				  : *scene->no_match  ? scene->no_match
+						      : "no selected thread is left");
 		return;
 	}
 	cursor = move_cursor(view, controls, room);
-	for (size_t i = controls->first_line; i < MIN(controls->first_line + room, view->shown); i++)
+	for (size_t i = controls->first_line; i < MIN(controls->first_line + room, view->shown);
+	     i++)
 		add_workload(page, &view->lines.items[i], i == cursor);
 }
 
@@ -179,7 +182,8 @@ static void add_title(struct page *page, const struct scene *scene, const struct
 		 state, clock);
 }
 
-static void add_footer(struct page *page, const struct scene *scene, const struct controls *controls)
+static void add_footer(struct page *page, const struct scene *scene,
+		       const struct controls *controls)
 {
 	char text[1024], fitted[FITTED_SIZE(256)];
 
@@ -190,7 +194,8 @@ static void add_footer(struct page *page, const struct scene *scene, const struc
 	else if (*scene->message)
 		snprintf(text, sizeof(text), "%s", scene->message);
 	else if (controls->is_open)
-		snprintf(text, sizeof(text), "Esc back  Up Down scroll  p pause  t trace  ? help  q quit");
+		snprintf(text, sizeof(text),
+			 "Esc back  Up Down scroll  p pause  t trace  ? help  q quit");
 	else
 		snprintf(text, sizeof(text),
 			 "Enter open  s sort: %s  / filter%s%s  p pause  t trace  ? help  q quit",
@@ -206,8 +211,9 @@ static void add_footer(struct page *page, const struct scene *scene, const struc
 void layout_page(struct page *page, const struct scene *scene, struct controls *controls)
 {
 	if (page->columns < FEWEST_COLUMNS || page->rows < FEWEST_ROWS) {
-		page_add_wrapped(page, STYLE_PLAIN, "",
-				 "This window is too small; top needs 80 columns and 8 lines. q quits.");
+		page_add_wrapped(
+			page, STYLE_PLAIN, "",
+			"This window is too small; top needs 80 columns and 8 lines. q quits.");
 		return;
 	}
 	add_title(page, scene, controls);

@@ -24,8 +24,8 @@ static const struct level {
 
 const char *plot_legend(bool has_blocks)
 {
-	return has_blocks ? "▁ some  ▂ 1ms  ▃ 3ms  ▄ 10ms  ▅ 30ms  ▆ 100ms  ▇ 300ms  █ 1s" :
-			    "_ some  . 1ms  : 3ms  - 10ms  + 30ms  * 100ms  # 300ms  @ 1s";
+	return has_blocks ? "▁ some  ▂ 1ms  ▃ 3ms  ▄ 10ms  ▅ 30ms  ▆ 100ms  ▇ 300ms  █ 1s"
+			  : "_ some  . 1ms  : 3ms  - 10ms  + 30ms  * 100ms  # 300ms  @ 1s";
 }
 
 struct minutes minutes_empty(void)

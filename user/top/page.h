@@ -28,7 +28,8 @@ struct page {
 __attribute__((format(printf, 3, 4))) void page_add(struct page *page, enum style style,
 						    const char *format, ...);
 
-/* Raw bytes, escaped and broken at spaces. `lead` is ASCII, and later lines are indented by as much. */
+/* Raw bytes, escaped and broken at spaces. `lead` is ASCII, and later lines are indented by as
+ * much. */
 void page_add_wrapped(struct page *page, enum style style, const char *lead, const char *raw);
 
 /* Drops `count` lines from `first` on. */

@@ -197,12 +197,12 @@ static bool has_hung_up(void)
 int screen_read(struct screen *screen)
 {
 	static const int inputs[][2] = {
-		{ KEY_UP, INPUT_UP },		{ KEY_DOWN, INPUT_DOWN },
-		{ KEY_LEFT, INPUT_ESCAPE },	{ KEY_RIGHT, '\n' },
-		{ KEY_PPAGE, INPUT_PAGE_UP },	{ KEY_NPAGE, INPUT_PAGE_DOWN },
-		{ KEY_HOME, INPUT_HOME },	{ KEY_END, INPUT_END },
-		{ KEY_ENTER, '\n' },		{ '\r', '\n' },
-		{ KEY_BACKSPACE, '\b' },	{ 0x7f, '\b' },
+		{ KEY_UP, INPUT_UP },	      { KEY_DOWN, INPUT_DOWN },
+		{ KEY_LEFT, INPUT_ESCAPE },   { KEY_RIGHT, '\n' },
+		{ KEY_PPAGE, INPUT_PAGE_UP }, { KEY_NPAGE, INPUT_PAGE_DOWN },
+		{ KEY_HOME, INPUT_HOME },     { KEY_END, INPUT_END },
+		{ KEY_ENTER, '\n' },	      { '\r', '\n' },
+		{ KEY_BACKSPACE, '\b' },      { 0x7f, '\b' },
 	};
 	int key;
 

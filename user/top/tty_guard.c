@@ -15,7 +15,8 @@ static _Noreturn void guard_terminal(int lifeline, const struct termios *before,
 	sigset_t all;
 	char nothing;
 
-	/* With SIGTTOU blocked, it may set the modes after the shell has taken the terminal back. */
+	/* With SIGTTOU blocked, it may set the modes after the shell has taken the terminal back.
+	 */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	prctl(PR_SET_NAME, "wakelat-tty");

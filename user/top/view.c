@@ -6,37 +6,105 @@
 #include "sys/interrupts.h"
 #include "why/sentences.h"
 
+#define HELD_UP_NS (100 * NS_PER_MS)
+
 static int add_to_minutes(struct minutes *minutes, const struct interval *interval,
-			   struct workloads *workloads)
+			  struct workloads *workloads)
 {
 	const struct table_totals *totals = table_totals(interval->table);
 
 	/* By the interval's length, since the clock's seconds would now and then take two. */
-	minutes_advance(minutes, minutes->second + MAX(1, (totals->end_ns - totals->start_ns +
-							     NS_PER_S / 2) / NS_PER_S));
+	minutes_advance(minutes, minutes->second +
+					 MAX(1, (totals->end_ns - totals->start_ns + NS_PER_S / 2) /
+							NS_PER_S));
 	for (size_t i = 0; i < interval->threads.count; i++) {
 		const struct thread_times *times = interval->threads.items[i];
 
 		if (times->ns[ACTIVITY_WAITING] &&
-		    minutes_add(minutes,
-				 workloads_find(workloads, times->who.cgroup, times->who.process).name,
-				 times->ns[ACTIVITY_WAITING]))
+		    minutes_add(
+			    minutes,
+			    workloads_find(workloads, times->who.cgroup, times->who.process).name,
+			    times->ns[ACTIVITY_WAITING]))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-int recent_add(struct recent *recent, const struct interval *interval, struct workloads *workloads)
+/* The threads of one workload, and the one that carries their holders. */
+struct pooling {
+	struct {
+		uint64_t cgroup;
+		char process[COMM_SIZE];
+	} key;
+	struct blame *carrier;
+};
+
+static int move_holders(struct blame *into, struct blame *from)
 {
-	struct interval *copy = interval_new();
+	for (size_t i = 0; i < from->holders.count; i++) {
+		const struct holder *holder = from->holders.items[i];
+
+		if (blame_add_holder(into, holder->key, holder->ns))
+			return -ENOMEM;
+	}
+	hash_map_release(&from->holders);
+	from->ns[CAUSE_CONTENTION] = 0;
+	return 0;
+}
+
+/*
+ * Each interval is summed five times, and most of that work would be in every thread's holders.
+ * Only their sum for the workload is used, except for a thread that is held up badly by itself.
+ */
+static int pool_holders(struct interval *interval)
+{
+	struct hash_map pools = HASH_MAP_OF(struct pooling, key);
+	int result = 0;
+
+	for (size_t i = 0; !result && i < interval->threads.count; i++) {
+		struct thread_times *times = interval->threads.items[i];
+		struct pooling wanted = { .key.cgroup = times->who.cgroup }, *pool;
+
+		if (!times->blame.holders.count || times->slow_ns[CAUSE_CONTENTION] > HELD_UP_NS)
+			continue;
+		memcpy(wanted.key.process, times->who.process, COMM_SIZE);
+		pool = hash_map_find_or_add(&pools, &wanted.key);
+		if (pool && pool->carrier)
+			result = move_holders(pool->carrier, &times->blame);
+		else if (pool)
+			pool->carrier = &times->blame;
+	}
+	hash_map_release(&pools);
+	return result;
+}
+
+/* Leaves `interval` empty but for its totals. NULL without memory. */
+static struct interval *take_contents(struct interval *interval)
+{
+	struct interval *taken = interval_new(), empty;
+
+	if (!taken || !(taken->table = table_new())) {
+		interval_free(taken);
+		return NULL;
+	}
+	*table_totals(taken->table) = *table_totals(interval->table);
+	empty = *taken;
+	*taken = *interval;
+	*interval = empty;
+	return taken;
+}
+
+int recent_add(struct recent *recent, struct interval *interval, struct workloads *workloads)
+{
+	struct interval *taken = take_contents(interval);
 
 	interval_free(recent->intervals[0]);
 	for (size_t i = 1; i < RECENT_INTERVALS; i++)
 		recent->intervals[i - 1] = recent->intervals[i];
-	recent->intervals[RECENT_INTERVALS - 1] = copy;
-	if (!copy || interval_append(copy, interval))
+	recent->intervals[RECENT_INTERVALS - 1] = taken;
+	if (!taken || pool_holders(taken))
 		return -ENOMEM;
-	return add_to_minutes(&recent->minutes, interval, workloads);
+	return add_to_minutes(&recent->minutes, taken, workloads);
 }
 
 void recent_release(struct recent *recent)
@@ -69,10 +137,10 @@ static char *leading_holder(const struct report *report)
 		if (share && (share->ns += holder->ns) > (leader ? leader->ns : 0))
 			leader = share;
 	}
-	name = strdup(!leader ? "-" :
-		      strcmp(leader->entry.key.workload, report->entry.key.workload) ?
-				leader->entry.key.workload :
-				"(itself)");
+	name = strdup(!leader ? "-"
+		      : strcmp(leader->entry.key.workload, report->entry.key.workload)
+			      ? leader->entry.key.workload
+			      : "(itself)");
 	for (size_t i = 0; i < shares.count; i++)
 		free(((struct share *)shares.items[i])->entry.strings);
 	hash_map_release(&shares);
@@ -90,7 +158,8 @@ static char *culprit_of(const struct report *report, enum cause cause)
 	return strdup(cause == CAUSE_THROTTLED ? "(a quota)" : "-");
 }
 
-/* What costs most is the cause of its waits, unless a finding says that it is not waiting at all. */
+/* What costs most is the cause of its waits, unless a finding says that it is not waiting at all.
+ */
 static void find_cause(struct view_line *line)
 {
 	const struct report *report = line->report;
@@ -98,10 +167,14 @@ static void find_cause(struct view_line *line)
 	enum cause cause = blame_cause(&report->summary.blame);
 
 	if (first && first->kind >= FINDING_DISK) {
-		const struct identity *who = first->blockage ? &blockage_root(first->blockage)->who : NULL;
+		const struct identity *who =
+			first->blockage ? &blockage_root(first->blockage)->who : NULL;
 
 		line->cause = finding_names[first->kind];
-		line->culprit = who ? strndup(who->comm, COMM_SIZE) : strdup(first->unended == &report->summary.stopped ? "(stopped)" : "-");
+		line->culprit =
+			who ? strndup(who->comm, COMM_SIZE)
+			    : strdup(first->unended == &report->summary.stopped ? "(stopped)"
+										: "-");
 	} else if (report->summary.ns[ACTIVITY_WAITING]) {
 		line->cause = cause_names[cause];
 		line->culprit = culprit_of(report, cause);
@@ -203,8 +276,8 @@ void view_arrange(struct view *view, const struct controls *controls)
 	foreach (line, &view->lines)
 		view->shown += passes(line, controls);
 	if (view->lines.count)
-		qsort_r(view->lines.items, view->lines.count, sizeof(struct view_line), compare_lines,
-			(void *)controls);
+		qsort_r(view->lines.items, view->lines.count, sizeof(struct view_line),
+			compare_lines, (void *)controls);
 }
 
 const struct view_line *view_find(const struct view *view, const char *workload)

@@ -10,12 +10,13 @@ enum {
 };
 
 struct recent {
-	struct interval *intervals[RECENT_INTERVALS]; /* oldest first; NULL until there are enough */
+	struct interval
+		*intervals[RECENT_INTERVALS]; /* oldest first; NULL until there are enough */
 	struct minutes minutes;
 };
 
-/* Keeps a copy of the interval. Returns 0 or -ENOMEM. */
-int recent_add(struct recent *recent, const struct interval *interval, struct workloads *workloads);
+/* Takes what the interval holds, and leaves it only its totals. Returns 0 or -ENOMEM. */
+int recent_add(struct recent *recent, struct interval *interval, struct workloads *workloads);
 void recent_release(struct recent *recent);
 
 struct view_line {
