@@ -26,7 +26,7 @@ load_postgres() {
 
 start_tracer() {
 	case $1 in
-	serve) start_serve ;;
+	serve) start_serve --keys comm ;;
 	runqlat)
 		start tracer.service 0,1 stdbuf -oL runqlat -P
 		wait_until has_said '^Tracing'
