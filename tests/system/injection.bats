@@ -115,9 +115,10 @@ scraped() {
 	wait $server
 }
 
+# With causes it allocates for each thread of the machine. The test of slow covers that part.
 @test "serve" {
 	RUNNER=(scraped)
-	survives 'length == 1 and .[0] > 0' serve --size 77 --keys none --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -i 10ms -d 60
+	survives 'length == 1 and .[0] > 0' serve --no-causes --size 77 --keys none --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -i 10ms -d 60
 }
 
 # Each run meets the lock, the socket and the pinned entry that the one before it left.
