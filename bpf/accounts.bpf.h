@@ -5,6 +5,7 @@
 
 enum {
 	CHECKPOINT_NS = 8000000,
+	LONGEST_STRETCH_NS = 1000000000,
 	LONG_WAIT_NS = 1000000,
 	CHECKPOINT_SHIFT = 10,
 };
@@ -39,14 +40,55 @@ static __always_inline void identity_refresh(const struct thread *thread,
 		identity_fill(who, task, is_selected(thread));
 }
 
-static __always_inline void checkpoint(struct timeline *timeline, struct time_account *account)
+static __always_inline struct checkpoint *checkpoint_back(struct timeline *timeline, __u32 steps)
 {
-	struct checkpoint *next =
-		&timeline->checkpoints[timeline->checkpoint_count++ % CHECKPOINTS];
+	return &timeline->checkpoints[(timeline->checkpoint_count - 1 - steps) % CHECKPOINTS];
+}
 
-	next->time_ns = account->checkpoint_ns = account->since_ns;
+/* What most of the time since the checkpoint went to. No branches: they would tire the verifier. */
+static __always_inline __u32 main_activity(const struct time_account *account,
+					   const struct checkpoint *since)
+{
+	__u64 most = 0;
+
+	for (__u64 activity = 0; activity < ACTIVITIES; activity++) {
+		__u32 spent = (account->ns[activity] >> CHECKPOINT_SHIFT) - since->spent[activity];
+		__u64 entry = (__u64)spent << 8 | activity, is_more = (__s64)(most - entry) >> 63;
+
+		HIDE_VALUE(is_more);
+		most ^= (most ^ entry) & is_more;
+	}
+	return most & 0xff;
+}
+
+/*
+ * Notes the counters as of since_ns. A stretch that is very short, or like the one before it, only
+ * moves that one's end, so a few checkpoints reach far back. Global, to be verified once.
+ */
+__noinline int checkpoint(struct timeline *timeline, struct time_account *account)
+{
+	struct checkpoint *last;
+	__u32 activity;
+
+	if (!accounts_config.with_blocks || !timeline)
+		return 0;
+	barrier_var(account);
+	if (!account)
+		return 0;
+	last = checkpoint_back(timeline, 0);
+	activity = main_activity(account, last);
+	if (timeline->checkpoint_count < 2 ||
+	    account->since_ns - checkpoint_back(timeline, 1)->time_ns >= LONGEST_STRETCH_NS ||
+	    (activity != timeline->last_activity &&
+	     account->since_ns - last->time_ns >= LONG_WAIT_NS)) {
+		timeline->checkpoint_count++;
+		timeline->last_activity = activity;
+		last = checkpoint_back(timeline, 0);
+	}
+	last->time_ns = account->checkpoint_ns = account->since_ns;
 	for (int counter = 0; counter <= PART_THROTTLED; counter++)
-		next->spent[counter] = account->ns[counter] >> CHECKPOINT_SHIFT;
+		last->spent[counter] = account->ns[counter] >> CHECKPOINT_SHIFT;
+	return 0;
 }
 
 /* Whatever the thread's first event shows it to have been doing, it has done since the attach. */

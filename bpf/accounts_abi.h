@@ -41,7 +41,8 @@ enum {
 enum syscall_class {
 	CLASS_OTHER,
 	CLASS_POLL,
-	CLASS_READ, /* of a socket or pipe if it can be interrupted, and else of a file */
+	CLASS_LISTEN, /* accept() and epoll */
+	CLASS_READ,   /* of a socket or pipe if it can be interrupted, and else of a file */
 	CLASS_WRITE,
 	CLASS_SEND,
 	CLASS_CONNECT, /* or disconnect */
@@ -91,7 +92,10 @@ struct time_account {
 	__u64 checkpoint_ns;
 	__u64 ns[COUNTERS]; /* up to since_ns */
 
-	__u64 limit; /* the address of the task_group whose quota last held it */
+	/* The start of its last block that a timer or input ended, in units of 1024 ns. */
+	__u32 paced_at;
+	__u32 paced_count; /* of those, since another thread last ended a long one */
+	__u64 limit;	   /* the address of the task_group whose quota last held it */
 	struct migration migrations[MAX_MIGRATIONS]; /* the latest first */
 } __attribute__((aligned(CACHE_LINE)));
 

@@ -32,11 +32,11 @@ static __always_inline enum syscall_class task_call(struct task_struct *task)
 	(BLOCKS_AS(CLASS_READ, ACTIVITY_DISK) | BLOCKS_AS(CLASS_WRITE, ACTIVITY_DISK) |            \
 	 BLOCKS_AS(CLASS_FILE, ACTIVITY_DISK))
 #define INTERRUPTIBLE                                                                              \
-	(BLOCKS_AS(CLASS_POLL, ACTIVITY_POLL) | BLOCKS_AS(CLASS_READ, ACTIVITY_POLL) |             \
-	 BLOCKS_AS(CLASS_WRITE, ACTIVITY_POLL) | BLOCKS_AS(CLASS_SEND, ACTIVITY_POLL) |            \
-	 BLOCKS_AS(CLASS_CONNECT, ACTIVITY_POLL) | BLOCKS_AS(CLASS_FUTEX, ACTIVITY_LOCK) |         \
-	 BLOCKS_AS(CLASS_FILE_LOCK, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_SEMAPHORE, ACTIVITY_LOCK) |   \
-	 BLOCKS_AS(CLASS_SLEEP, ACTIVITY_TIMER))
+	(BLOCKS_AS(CLASS_POLL, ACTIVITY_POLL) | BLOCKS_AS(CLASS_LISTEN, ACTIVITY_POLL) |           \
+	 BLOCKS_AS(CLASS_READ, ACTIVITY_POLL) | BLOCKS_AS(CLASS_WRITE, ACTIVITY_POLL) |            \
+	 BLOCKS_AS(CLASS_SEND, ACTIVITY_POLL) | BLOCKS_AS(CLASS_CONNECT, ACTIVITY_POLL) |          \
+	 BLOCKS_AS(CLASS_FUTEX, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_FILE_LOCK, ACTIVITY_LOCK) |       \
+	 BLOCKS_AS(CLASS_SEMAPHORE, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_SLEEP, ACTIVITY_TIMER))
 
 /* Of a task that is asleep, or on its way there. */
 static __noinline enum activity block_kind(struct task_struct *task)
@@ -75,6 +75,8 @@ static __noinline enum wait_object block_object(struct task_struct *task, bool r
 	struct syscall call = task_syscall(task);
 	__u32 class = task_call(task), value = call.arguments[2];
 
+	if (class == CLASS_LISTEN)
+		return OBJECT_LISTENER;
 	if (class != CLASS_FUTEX)
 		return class == CLASS_FILE_LOCK	  ? OBJECT_MUTEX
 		       : class == CLASS_SEMAPHORE ? OBJECT_CONDITION

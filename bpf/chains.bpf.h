@@ -7,16 +7,14 @@
 
 #include "accounts.bpf.h"
 
-static __always_inline const struct checkpoint *checkpoint_back(const struct timeline *timeline,
-								__u32 steps)
-{
-	return &timeline->checkpoints[(timeline->checkpoint_count - 1 - steps) % CHECKPOINTS];
-}
+enum {
+	STRIDE_CYCLES = 3
+};
 
 /* A counter's growth from `from_ns`, or from the oldest checkpoint, to the newest. */
 __noinline __u32 timeline_spent(__u32 index, __u64 counter, __u32 steps, __u64 from_ns)
 {
-	const struct timeline *timeline = array_lookup(&timelines, index);
+	struct timeline *timeline = array_lookup(&timelines, index);
 	const struct checkpoint *older, *newer;
 	__u64 length, inside;
 
@@ -111,12 +109,38 @@ static __always_inline void chain_extend(struct chain *chain, const struct chain
 	}
 }
 
+/*
+ * Python's and Java's locks sleep as their idle workers do. But a worker's cycles follow a handoff.
+ * This thread kept a pace of its own until the very cycle in which the waker fell asleep, and then
+ * stood still for many cycles: the waker took something that it needs to sleep with it.
+ */
+static __always_inline bool breaks_stride(const struct long_block *block,
+					  const struct long_block *sleep,
+					  const struct time_account *account)
+{
+	__u32 cycle = (block->start_ns >> CHECKPOINT_SHIFT) - account->paced_at;
+	__u64 cycle_ns = (__u64)cycle << CHECKPOINT_SHIFT;
+
+	return account->paced_count >= STRIDE_CYCLES && sleep->activity == ACTIVITY_TIMER &&
+	       !sleep->timed_out && sleep->start_ns + 2 * cycle_ns >= block->start_ns &&
+	       sleep->start_ns <= block->start_ns + LONG_WAIT_NS &&
+	       block->end_ns - block->start_ns >= STRIDE_CYCLES * 2 * cycle_ns;
+}
+
+/* Whether the waker's own last block is what held it up during ours. */
 static __always_inline bool continues_chain(const struct long_block *before,
 					    const struct long_block *block)
 {
-	return before->end_ns > block->start_ns &&
-	       before->activity == block->chain.links[0].activity &&
-	       before->reason >= WOKEN_BY_REPLY &&
+	const struct link *waker = &block->chain.links[0];
+
+	if (before->end_ns <= block->start_ns || before->activity != waker->activity ||
+	    before->activity == ACTIVITY_STOPPED || block->activity == ACTIVITY_STOPPED ||
+	    waker->was_idle)
+		return false;
+	/* It kept a lock while it waited for its client. */
+	if (before->reason == WOKEN_BY_REQUEST)
+		return block->object == OBJECT_MUTEX || block->reason == WOKEN_BY_SIBLING;
+	return before->reason >= WOKEN_BY_REPLY &&
 	       (before->object == OBJECT_MUTEX || before->reason == WOKEN_BY_REPLY ||
 		before->reason == WOKEN_BY_EXIT || before->waker_was_asked ||
 		block_holds_work_up(before));
@@ -127,6 +151,7 @@ __noinline int chain_build(__u32 blocked, __u32 waker, __u32 blocked_tid, __u32 
 {
 	struct timeline *ours = array_lookup(&timelines, blocked);
 	struct timeline *theirs = array_lookup(&timelines, waker);
+	const struct time_account *account;
 	const struct long_block *before;
 	struct long_block *block;
 	struct link *first;
@@ -143,13 +168,19 @@ __noinline int chain_build(__u32 blocked, __u32 waker, __u32 blocked_tid, __u32 
 	first = &block->chain.links[0];
 	timeline_profile(waker, block->start_ns, block->end_ns, first);
 	first->kernel_tid = ours->waker_tid = waker_tid;
-	first->was_idle = first->activity == ACTIVITY_POLL && before->end_ns > block->start_ns &&
-			  before->reason == WOKEN_BY_REQUEST && !block->was_mid_request;
+	first->was_idle = block->object == OBJECT_MUTEX && first->activity == ACTIVITY_POLL &&
+			  before->end_ns > block->start_ns && before->reason != WOKEN_BY_REPLY &&
+			  before->object == OBJECT_LISTENER;
 	block->chain.length = 1;
 	block->waker_was_asked =
 		theirs->waker_tid == blocked_tid && before->end_ns + LONG_WAIT_NS > block->start_ns;
 	block->waker_timed_out = before->timed_out;
 	block->waker_slept_later = before->start_ns + LONG_WAIT_NS / 10 > block->start_ns;
+	account = array_lookup(&accounts, blocked);
+	if (account && block->object == OBJECT_CONDITION)
+		block->broke_stride = breaks_stride(block, before, account) ||
+				      (before->broke_stride && before->end_ns > block->start_ns &&
+				       ours->lock_word == theirs->lock_word);
 	if (!continues_chain(before, block))
 		return 0;
 	/* Waiters that pass one lock down their queue are all behind the thread that first held it.
@@ -223,6 +254,7 @@ static __noinline struct long_block *note_long_block(const struct thread *thread
 	block->object = block_object(task, lock_word == timeline->lock_word);
 	block->reason = reason;
 	block->was_mid_request = account->is_serving;
+	block->broke_stride = false;
 	block->chain.length = 0;
 	timeline->lock_word = lock_word;
 	timeline->waker_tid = 0;

@@ -31,6 +31,7 @@ enum wait_object {
 	OBJECT_OTHER,
 	OBJECT_MUTEX,	  /* or any lock that somebody holds: nobody waits there for want of work */
 	OBJECT_CONDITION, /* a condition variable or a semaphore of glibc */
+	OBJECT_LISTENER,  /* accept() or epoll, where a server waits for work */
 };
 
 /* One thread of a chain, and what it mostly did while it held the one before it up. */
@@ -62,6 +63,8 @@ struct long_block {
 	__u8 waker_timed_out;	/* its last long block was a poll that found nothing */
 	__u8 waker_slept_later; /* its last long block began after this one did */
 	__u8 timed_out;
+	__u8 broke_stride; /* see breaks_stride() */
+	__u8 unused[7];
 	struct chain chain;
 };
 
@@ -100,12 +103,14 @@ ALWAYS_INLINE bool block_holds_work_up(const struct long_block *block)
 	case WOKEN_BY_SIBLING:
 		return block->was_mid_request;
 	case WOKEN_BY_HANDOFF:
-		if (activity_is_imposed(root))
+		if (activity_is_imposed(root) || block->broke_stride)
 			return true;
 		if (block->object == OBJECT_CONDITION && block->was_mid_request)
 			return root == ACTIVITY_RUNNING ||
 			       (root == ACTIVITY_TIMER && !block->waker_timed_out);
-		return waker == ACTIVITY_RUNNING && block->waker_was_asked;
+		/* An event loop goes on serving while a worker runs for it. */
+		return waker == ACTIVITY_RUNNING && block->waker_was_asked &&
+		       block->object != OBJECT_LISTENER;
 	default:
 		return false;
 	}
@@ -126,6 +131,7 @@ struct timeline {
 	__u64 lock_word; /* tells the lock of its last long block from others */
 	__u32 waker_tid; /* of that block */
 	__u16 wait_cpu;
-	__u16 unused;
+	__u8 last_activity; /* the main one between the last two checkpoints */
+	__u8 unused;
 	struct long_block last_block;
 };

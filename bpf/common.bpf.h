@@ -31,7 +31,7 @@
 	} while (0)
 #endif
 
-/* The loader sizes it, and may map it into its memory. Its items start on a cache line. */
+/* User space sizes it, and may map it into its memory. Its items start on a cache line. */
 #define MAPPED_ARRAY(name, item)                                                                   \
 	struct {                                                                                   \
 		__uint(type, BPF_MAP_TYPE_ARRAY);                                                  \

@@ -14,7 +14,7 @@ static __always_inline bool task_is_on_cpu(struct task_struct *task)
 	return READ_BITS(task, on_cpu);
 }
 
-/* From Linux 6.12 a sleeping task may stay queued for a while, but it is never picked. */
+/* From Linux 6.12 (152e11f6df29) a sleeping task may stay queued, but it is never picked. */
 static __always_inline bool task_dequeue_is_delayed(const struct task_struct *task)
 {
 	return bpf_core_field_exists(task->se.sched_delayed) && task->se.sched_delayed;
@@ -79,8 +79,8 @@ static __always_inline bool task_is_throttled(const struct task_struct *task)
 
 /*
  * The time for which the task's cgroup, or an ancestor, has been over its CPU quota on the task's
- * CPU. `throttled_clock_self` came with Linux 6.6. Before that there is only the load tracker's
- * clock, which runs slow on a CPU that is below its top frequency.
+ * CPU. `throttled_clock_self` came with Linux 6.6 (677ea015f231). Before that there is only the
+ * load tracker's clock, which runs slow on a CPU that is below its top frequency.
  */
 static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 {
@@ -96,7 +96,8 @@ static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 	}
 	if (!queue->throttle_count)
 		return queue->throttled_clock_pelt_time;
-	/* The kernel stamps with rq_clock_pelt(), which leaves out the idle time that was lost. */
+	/* The kernel stamps with rq_clock_pelt(), which leaves out lost idle time (23127296889f).
+	 */
 	return queue->throttled_clock_pelt_time + queue->rq->clock_pelt -
 	       queue->rq->lost_idle_time - queue->throttled_clock_pelt;
 }
@@ -200,7 +201,7 @@ static __always_inline bool in_interrupt(struct task_struct *current,
 	/* The idle task wakes nobody of its own accord. */
 	if (!current->pid)
 		return true;
-	/* PREEMPT_RT counts soft interrupts in the task. */
+	/* PREEMPT_RT counts soft interrupts in the task (728b478d2d35). */
 	if (bpf_core_field_exists(current->softirq_disable_cnt) &&
 	    current->softirq_disable_cnt & SOFTIRQ_OFFSET)
 		return true;

@@ -1,6 +1,11 @@
 /*
- * Run time in one word, so that the loader can read it while it grows: twice the nanoseconds so
- * far, and while it runs, plus one and less twice the time at which it started.
+ * Run time in one word, so that user space can read it while it grows, with no lock and no second
+ * load that could disagree with the first.
+ *
+ * A stopped clock holds twice the nanoseconds so far. Starting it subtracts twice the present time
+ * and sets the lowest bit; stopping it adds twice the present time and clears that bit. So the bit
+ * says whether it runs, and a reader stops a copy of a running clock at its own "now". The thread's
+ * CPU is the one writer, and each change is one aligned store.
  */
 #pragma once
 

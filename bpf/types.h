@@ -1,4 +1,4 @@
-/* Fixed-width types for the headers that the BPF programs and the loader share. */
+/* Fixed-width types for the headers that the BPF programs and user space share. */
 #pragma once
 
 #ifdef __bpf__

@@ -100,6 +100,12 @@ static __always_inline void note_block_end(void *ctx, struct thread *thread,
 		if (is_long)
 			end_long_block(ctx, thread, task, &context, now_ns);
 	}
+	if (context.by_timer || account->activity == ACTIVITY_POLL) {
+		account->paced_at = account->since_ns >> CHECKPOINT_SHIFT;
+		account->paced_count++;
+	} else if (is_long) {
+		account->paced_count = 0;
+	}
 	if (context.by_packet || context.call == CLASS_SEND || context.call == CLASS_WRITE)
 		account->is_serving |= account->activity == ACTIVITY_POLL;
 	else if (is_long && context.by_thread)

@@ -18,7 +18,7 @@ number is microseconds. Each interval, and the run, ends with the answer of
 # OPTIONS
 
 Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(1).
-*--from* and *--size* are as in *wakelat-why*(1).
+*--keys*, *--from* and *--size* are as in *wakelat-why*(1).
 
 *--stacks*
 	Print the waker's kernel and user stack. This copies 8 kB at each wakeup of a

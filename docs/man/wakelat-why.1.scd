@@ -2,21 +2,35 @@ wakelat-why(1)
 
 # NAME
 
-wakelat-why - is this program held up by the scheduler, and by whom
+wakelat-why - what holds this program up, and who is to blame
 
 # SYNOPSIS
 
-*wakelat why* [_OPTIONS_] [_INTERVAL_ [_COUNT_]] [*--* _CMD_ _ARGS_]
+*wakelat why* [_OPTIONS_] [_TARGET_] [_INTERVAL_ [_COUNT_]] [*--* _CMD_ _ARGS_]
 
 # DESCRIPTION
 
-Prints the share of time that the selected threads waited for a CPU, the causes
-(contention, throttled, idle or unknown), the processes and cgroups that held the
-CPU meanwhile, weighted by the time that they held it, and a verdict.
+Accounts for the selected threads' time: running, waiting for a CPU, and blocked.
+It ends with findings, costliest first, each with its culprit and what to change:
+starvation and stalls, neighbours, a CPU quota or real-time budget, interrupts,
+steal time, disk, memory, and the chain of threads behind a long block. A healthy
+program has none.
+
+_TARGET_ is the name of a unit, pod, container or process. If it fits different
+workloads, they are listed and the status is 2. With no selection, the workloads
+that have findings are listed, worst first.
 
 # OPTIONS
 
 Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(1).
+
+*--keys* _LIST_
+	An answer for each value of these keys: workload, process, unit, namespace, pod,
+	container, cgroup, comm, pid or tid.
+
+*--stacks*
+	Show where blocked threads and culprits were. This copies 8 kB each time that a
+	selected thread blocks.
 
 *--from* wakeup|waking
 	Where a woken wait starts. waking adds the cross-CPU interrupt and the exit
@@ -39,7 +53,7 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 
 # EXAMPLES
 
-	wakelat why -p 1617 -d 10++
+	wakelat why redis-server -d 10++
 wakelat why -c /system.slice/nginx.service -i 1m --json
 
 # SEE ALSO

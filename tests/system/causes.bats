@@ -78,7 +78,8 @@ waits_are_contended() {
 	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- "$PROGRAMS/plant" stay 20ms 5 >/dev/null
 	waits_are_contended
 	check "$WAITS"' | map(select(.kind == "woken")) | length == 5 and all(.comm == "victim" and .cpu == 0 and
-		.waker.comm == "hog" and .waker.pid == .pid and .behind[0].comm == "hog" and .behind[0].ns >= 20e6)'
+		.waker.comm == "hog" and .waker.pid == .pid and .behind[0].comm == "hog" and .behind[0].ns >= 18e6 and
+		.behind[0].ns + .cause_ns.interrupts + .cause_ns.steal >= 20e6)'
 }
 
 @test "a wait on two CPUs is blamed on the holders of both" {

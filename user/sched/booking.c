@@ -21,7 +21,7 @@ static int blame_rest(struct bookkeeper *keeper, const struct wait_event *wait,
 
 	if (before) {
 		from_ns = before->until_ns;
-		rest.throttled_ns -= MIN(rest.throttled_ns, before->throttled_ns);
+		rest.throttled_ns -= MIN(rest.throttled_ns, before->blame.ns[CAUSE_THROTTLED]);
 		rest.flags &= ~WAIT_BEGAN_THROTTLED;
 		rest.flags |= before->is_throttled ? WAIT_BEGAN_THROTTLED : 0;
 	}
@@ -128,7 +128,6 @@ static int extend_wait(struct bookkeeper *keeper, struct member *member,
 	if (!open || blame_add(&open->blame, blame))
 		return -ENOMEM;
 	open->until_ns = wait->end_ns;
-	open->throttled_ns = wait->throttled_ns;
 	open->is_throttled = wait->flags & WAIT_ENDED_THROTTLED;
 	if (open->was_announced || !opts->on_open_wait ||
 	    wait->end_ns - wait->start_ns < opts->min_ns)
@@ -137,18 +136,38 @@ static int extend_wait(struct bookkeeper *keeper, struct member *member,
 	return opts->on_open_wait(&(struct long_wait){ wait, &open->blame, NULL }, opts->context);
 }
 
+/* An idle CPU's clock stands still, and with it the kernel's count of a throttle that goes on. */
+static struct wait_event with_throttle_to_date(const struct logs *logs, struct wait_event wait)
+{
+	struct log_span span = log_span(logs, LOG_SWITCHES, wait.cpu);
+	struct run_interval run =
+		logs_run(logs, wait.cpu, span, span.end - !!span.end, wait.end_ns);
+
+	if (wait.flags & WAIT_ENDED_THROTTLED && !run.start.kernel_tid)
+		wait.throttled_ns =
+			MAX(wait.throttled_ns,
+			    wait.end_ns - MIN(MAX(run.start.time_ns, wait.start_ns), wait.end_ns));
+	if (wait.flags & WAIT_ENDED_THROTTLED && wait.flags & WAIT_BEGAN_THROTTLED &&
+	    wait.end_ns - wait.start_ns <= wait.limit.period_ns)
+		wait.throttled_ns = wait.end_ns - wait.start_ns;
+	return wait;
+}
+
 int book_sample(struct bookkeeper *keeper, const struct thread_sample *sample)
 {
 	struct member *member = members_find(keeper->members, sample->who.kernel_tid);
 	const struct wait_event *wait = sample_wait(sample);
 	struct blame blame = blame_empty();
 	struct thread_times *times;
+	struct wait_event to_date;
 	int result;
 
 	if (!wait || !member || member->is_gone || sample->is_elsewhere ||
 	    wait->end_ns < wait->start_ns + OPEN_WAIT_NS ||
 	    member->last_wait_end_ns > wait->start_ns)
 		return 0;
+	to_date = with_throttle_to_date(keeper->source.logs, *wait);
+	wait = &to_date;
 	times = member_times(keeper->members, member);
 	result = times ? blame_rest(keeper, wait, blamed_part(member, wait), &blame) : -ENOMEM;
 	if (!result)
@@ -211,6 +230,22 @@ static int name_chain(struct bookkeeper *keeper, const struct chain *chain,
 	return 0;
 }
 
+/*
+ * A helper thread that nobody had work for is not held up because the rest of its program is, and
+ * the program's own findings say what that suffers from.
+ */
+static bool only_lacked_work(const struct bookkeeper *keeper, const struct long_block *block,
+			     const struct blockage *blockage)
+{
+	const struct blame_source *source = &keeper->source;
+	const struct identity *root = &blockage_root(blockage)->who;
+
+	return block->reason == WOKEN_BY_HANDOFF && block->object != OBJECT_MUTEX &&
+	       block->activity != ACTIVITY_STOPPED && !block->was_mid_request &&
+	       !block->broke_stride && !block->waker_was_asked && root->is_selected &&
+	       source->is_own(source->context, &blockage->blocked, root);
+}
+
 int book_block(struct bookkeeper *keeper, const struct block_record *record)
 {
 	const struct long_block *block = &record->block;
@@ -222,11 +257,12 @@ int book_block(struct bookkeeper *keeper, const struct block_record *record)
 
 	if (!times || name_chain(keeper, &block->chain, &blockage))
 		return -ENOMEM;
-	if (!blockage.length)
+	if (!blockage.length || only_lacked_work(keeper, block, &blockage))
 		return 0;
 	blockage.ns = block->end_ns - block->start_ns;
 	/* A thread may wait for a handoff for want of work: count only what the waker explains. */
-	if (block->reason == WOKEN_BY_HANDOFF && block->object != OBJECT_MUTEX)
+	if (block->reason == WOKEN_BY_HANDOFF && block->object != OBJECT_MUTEX &&
+	    block->activity != ACTIVITY_STOPPED)
 		blockage.ns = MIN(blockage.ns, 4 * blockage.links[0].ns);
 	blockage.longest_ns = blockage.ns;
 	return blockages_add(&times->blockages, &blockage, false);

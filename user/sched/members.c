@@ -54,7 +54,7 @@ static void copy_account(const struct time_account *from, struct time_account *t
 	for (int tries = 0; tries < READ_TRIES; tries++) {
 		uint32_t sequence = load_acquire(from->sequence);
 
-		memcpy(to, from, offsetof(struct time_account, limit));
+		memcpy(to, from, offsetof(struct time_account, paced_at));
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		if (sequence % 2 == 0 && load_acquire(from->sequence) == sequence)
 			return;

@@ -12,7 +12,6 @@
 struct blamed_wait {
 	uint64_t start_ns;
 	uint64_t until_ns; /* 0 if there is no such wait */
-	uint64_t throttled_ns;
 	bool is_throttled;
 	bool was_announced;
 	struct blame blame;

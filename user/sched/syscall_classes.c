@@ -4,8 +4,8 @@
 
 /* clang-format off */
 const __u8 syscall_classes[SYSCALL_CLASSES] = {
-	[SYS_epoll_pwait] = CLASS_POLL, [SYS_epoll_pwait2] = CLASS_POLL, [SYS_ppoll] = CLASS_POLL,
-	[SYS_pselect6] = CLASS_POLL, [SYS_accept] = CLASS_POLL, [SYS_accept4] = CLASS_POLL,
+	[SYS_epoll_pwait] = CLASS_LISTEN, [SYS_epoll_pwait2] = CLASS_LISTEN, [SYS_ppoll] = CLASS_POLL,
+	[SYS_pselect6] = CLASS_POLL, [SYS_accept] = CLASS_LISTEN, [SYS_accept4] = CLASS_LISTEN,
 	[SYS_recvfrom] = CLASS_POLL, [SYS_recvmsg] = CLASS_POLL, [SYS_recvmmsg] = CLASS_POLL,
 	[SYS_io_uring_enter] = CLASS_POLL, [SYS_msgrcv] = CLASS_POLL, [SYS_mq_timedreceive] = CLASS_POLL,
 
@@ -34,7 +34,7 @@ const __u8 syscall_classes[SYSCALL_CLASSES] = {
 
 	/* Newer architectures have only the successors of these. */
 #ifdef SYS_poll
-	[SYS_poll] = CLASS_POLL, [SYS_select] = CLASS_POLL, [SYS_epoll_wait] = CLASS_POLL,
+	[SYS_poll] = CLASS_POLL, [SYS_select] = CLASS_POLL, [SYS_epoll_wait] = CLASS_LISTEN,
 	[SYS_open] = CLASS_FILE, [SYS_unlink] = CLASS_FILE, [SYS_rename] = CLASS_FILE,
 	[SYS_mkdir] = CLASS_FILE, [SYS_stat] = CLASS_FILE, [SYS_lstat] = CLASS_FILE,
 #endif

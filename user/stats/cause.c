@@ -237,9 +237,9 @@ static uint64_t throttled_before_period(const struct wait_event *wait, uint64_t 
 }
 
 /*
- * Blames the throttle, and returns the rest. Where Linux throttles each thread as it returns to
- * user mode, those that are queued still get the CPU, and a wait can end in a throttle. A throttle
- * that came and went in mid-wait cannot be placed.
+ * Blames the throttle, and returns the rest. From Linux 6.18 (e1fad12dcb66), which throttles each
+ * thread as it returns to user mode, those that are queued still get the CPU, and a wait can end in
+ * a throttle. A throttle that came and went in mid-wait cannot be placed.
  */
 static struct leg blame_throttle(struct walk *walk, uint64_t from_ns)
 {
@@ -260,8 +260,10 @@ static struct leg blame_throttle(struct walk *walk, uint64_t from_ns)
 	else if (is_last)
 		rest.to_ns -= ns;
 	walk->throttle_is_unplaced = ns && !is_first && !is_last;
-	rest.may_find_idle =
-		(wait->kind == WAIT_WOKEN && from_ns == wait->start_ns) || (ns && is_first);
+	/* A deadline thread also becomes runnable when its next period starts. */
+	rest.may_find_idle = !wait->rank ||
+			     (wait->kind == WAIT_WOKEN && from_ns == wait->start_ns) ||
+			     (ns && is_first);
 	return rest;
 }
 

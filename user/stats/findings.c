@@ -12,7 +12,6 @@
 #define LEAST_COST_NS (20 * NS_PER_MS)
 
 enum {
-	/* Stalls that come more often than this are a state of affairs, and no incidents. */
 	FEW_INCIDENTS = 4,
 	SLOW_IDLE_EXIT_NS = 200000,
 	SLOW_INTERRUPTS_NS = 50000,
@@ -107,6 +106,19 @@ static bool same_culprit(const struct blame *a, const struct blame *b)
 	return blame_sorted(a)[0]->key.pid == blame_sorted(b)[0]->key.pid;
 }
 
+/* Stalls that come often, or that fill half of the time, are a state of affairs. */
+static bool stalls_are_chronic(const struct summary *summary)
+{
+	const struct stalls *stalls = summary->stalls;
+	uint64_t ns = 0;
+
+	for (uint32_t i = 0; i < stalls->incident_count; i++)
+		ns += stalls->incidents[i].end_ns - stalls->incidents[i].start_ns;
+	return stalls->incident_count > FEW_INCIDENTS ||
+	       (stalls->incident_count > 1 && !summary->starved.threads &&
+		2 * ns >= summary->span_ns);
+}
+
 static int judge_long_waits(struct judge *judge)
 {
 	const struct summary *summary = judge->summary;
@@ -118,7 +130,7 @@ static int judge_long_waits(struct judge *judge)
 		if (claim(judge, starved, &summary->starved_blame))
 			return -ENOMEM;
 	}
-	if (!stalls || !stalls->incident_count || stalls->incident_count > FEW_INCIDENTS)
+	if (!stalls || !stalls->incident_count || stalls_are_chronic(summary))
 		return 0;
 	/* A starved thread gets a moment now and then, which ends one wait and begins the next. */
 	if (starved && same_culprit(&stalls->blame, &summary->starved_blame))
@@ -253,17 +265,18 @@ static void judge_remainder(struct judge *judge)
 	}
 }
 
-/* Frequent stalls get a finding too if the usual wait would hide them. */
-static int judge_frequent_stalls(struct judge *judge)
+/* Chronic stalls get a finding too if they are few, or if the usual wait would hide them. */
+static int judge_chronic_stalls(struct judge *judge)
 {
 	const struct summary *summary = judge->summary;
 	const struct stalls *stalls = summary->stalls;
 	struct finding *finding;
 
-	if (!stalls || stalls->incident_count <= FEW_INCIDENTS)
+	if (!stalls || !stalls_are_chronic(summary))
 		return 0;
-	if (judge->findings->count && stalls->longest.end_ns - stalls->longest.start_ns <
-					      10 * row_percentile(&summary->waits, 990))
+	if (judge->findings->count && stalls->incident_count > FEW_INCIDENTS &&
+	    stalls->longest.end_ns - stalls->longest.start_ns <
+		    10 * row_percentile(&summary->waits, 990))
 		return 0;
 	finding = add(judge, FINDING_STALL, blame_total_ns(&stalls->blame));
 	return blame_add(&finding->behind, &stalls->blame);
@@ -299,6 +312,18 @@ static struct finding *finding_of_root(struct judge *judge, const struct named_l
 				     : NULL;
 }
 
+/* A backend that is not held up takes its time over a request, which is well while that is short.
+ */
+static bool blockage_is_felt(const struct judge *judge, const struct blockage *blockage)
+{
+	bool is_usual = blockage->activity == ACTIVITY_POLL &&
+			blockage->longest_ns < DEFAULT_STALL_NS &&
+			!activity_is_imposed(blockage_root(blockage)->activity);
+
+	return blockage->longest_ns >= STARVED_NS ||
+	       lasts(judge, blockage->ns, is_usual ? 100 : 10);
+}
+
 static void judge_blocks(struct judge *judge)
 {
 	const struct summary *summary = judge->summary;
@@ -307,11 +332,11 @@ static void judge_blocks(struct judge *judge)
 		const struct blockage *blockage = &summary->blockages.items[i];
 		struct finding *root = finding_of_root(judge, blockage_root(blockage));
 
-		if ((!lasts(judge, blockage->ns, 10) && blockage->longest_ns < STARVED_NS) ||
+		if (!blockage_is_felt(judge, blockage) ||
 		    10 * blockage->ns < summary->blockages.items[0].ns)
 			continue;
 		add(judge, FINDING_BLOCKED, blockage->ns)->blockage = blockage;
-		if (root) {
+		if (root && blockage->activity != ACTIVITY_STOPPED) {
 			root->ns += blockage->ns;
 			root->induced_ns += blockage->ns;
 		}
@@ -356,7 +381,7 @@ int findings_of(const struct summary *summary, bool is_part, struct findings *fi
 		return -ENOMEM;
 	judge_limits(&judge);
 	judge_machine(&judge);
-	if (judge_frequent_stalls(&judge))
+	if (judge_chronic_stalls(&judge))
 		return -ENOMEM;
 	judge_remainder(&judge);
 	judge_pinning(&judge);

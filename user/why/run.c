@@ -163,6 +163,8 @@ static int follow(struct run *run, struct error *err)
 	} while (!result && event != SESSION_END);
 	if (result)
 		return result;
+	if (run->stacks)
+		stack_store_note_refusals(run->stacks);
 	if (run->lost_waits)
 		note("lost %" PRIu64 " long waits, which came faster than they were printed; raise "
 		     "MIN, select fewer threads, or write to a file with -o",
@@ -201,6 +203,8 @@ static int start(struct run *run, struct error *err)
 
 	run->workloads = selector_workloads(selector);
 	run->is_whole_machine = !selector_subject(selector, run->subject, sizeof(run->subject));
+	if (run->is_whole_machine)
+		snprintf(run->subject, sizeof(run->subject), "This machine's work");
 	if (opts->min_ns != NO_LONG_WAITS)
 		snprintf(what, sizeof(what), "CPU waits from %s up",
 			 format_exact_duration(opts->min_ns).text);

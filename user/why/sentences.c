@@ -264,7 +264,9 @@ static void say_throttled(struct writer *writer)
 	if (demand && demand->users.holders.count) {
 		say(writer, " The quota was used by ");
 		say(writer,
-		    say_culprits(writer, &demand->users).is_own ? "." : ", outside this program.");
+		    say_culprits(writer, &demand->users).is_own
+			    ? "."
+			    : ". So another program uses it up: limit that one, or move it out.");
 	}
 	say_quota_advice(writer);
 }
@@ -395,24 +397,35 @@ static void say_chain(struct writer *writer, const struct blockage *blockage)
 	}
 }
 
+static void say_unended(struct writer *writer, const struct thread_tally *unended)
+{
+	if (unended->threads > 1)
+		say(writer, "%u threads, such as ", unended->threads);
+	say_thread(writer, &unended->most);
+	say(writer, unended->threads > 1 ? ", are" : " is");
+	say(writer,
+	    unended == &writer->summary->stopped ? " still stopped after %s or more, by a signal, "
+						   "a debugger or a cgroup's freezer."
+						 : " still blocked on a lock after %s or more. Its "
+						   "holder will be known only when it "
+						   "lets go.",
+	    DURATION(unended->most_ns));
+}
+
 static void say_blocked(struct writer *writer)
 {
-	const struct thread_tally *unended = writer->finding->unended;
+	const struct blockage *blockage = writer->finding->blockage;
 
-	if (!unended) {
-		say_chain(writer, writer->finding->blockage);
-		return;
+	if (!blockage) {
+		say_unended(writer, writer->finding->unended);
+	} else if (blockage->activity == ACTIVITY_STOPPED) {
+		say(writer, "It was stopped or frozen for %s, until ",
+		    DURATION(blockage->longest_ns));
+		say_thread(writer, &blockage->links[0].who);
+		say(writer, " let it go on.");
+	} else {
+		say_chain(writer, blockage);
 	}
-	if (unended->threads > 1)
-		say(writer, "Like %u more, ", unended->threads - 1);
-	say_thread(writer, &unended->most);
-	say(writer,
-	    unended == &writer->summary->stopped ? " has been stopped for at least %s, by a "
-						   "signal, a debugger or a cgroup's freezer."
-						 : " has been blocked on a lock for at least %s, "
-						   "and still is. Its holder will be "
-						   "known only when it lets go.",
-	    DURATION(unended->most_ns));
 }
 
 static void say_no_match(struct writer *writer)
@@ -422,7 +435,8 @@ static void say_no_match(struct writer *writer)
 	if (writer->summary->threads)
 		say(writer, "What matched hardly ran, and %s.", opts->omissions);
 	else if (opts->no_match)
-		say(writer, "N%s.", opts->no_match + 1);
+		say(writer, "N%s%s", opts->no_match + 1,
+		    opts->no_match[strlen(opts->no_match) - 1] == '?' ? "" : ".");
 	else
 		say(writer, "No thread matched in this time.");
 }

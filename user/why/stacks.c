@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "probe/diagnose_probes.h"
+#include "symbols/jit.h"
 
 enum {
 	STACKS_KEPT = 1024,
@@ -53,6 +54,14 @@ int stack_store_new(struct stack_store **out, struct error *err)
 	else
 		*out = store;
 	return result;
+}
+
+void stack_store_note_refusals(const struct stack_store *store)
+{
+	const char *refusal = jit_maps_refusal(user_symbols_jit(store->user));
+
+	if (refusal)
+		note("%s", refusal);
 }
 
 void stack_store_free(struct stack_store *store)

@@ -16,6 +16,9 @@ void stack_store_free(struct stack_store *store); /* accepts NULL */
 int stack_store_fd(const struct stack_store *store);
 void stack_store_update(struct stack_store *store);
 
+/* Says on standard error why frames of JIT code got no names, if a map was refused. */
+void stack_store_note_refusals(const struct stack_store *store);
+
 int stack_store_add(struct stack_store *store, const struct stack_record *record); /* or -ENOMEM */
 
 void stack_name(struct stack_store *store, const struct stack_copy *stack, uint32_t pid,
