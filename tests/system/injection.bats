@@ -38,7 +38,7 @@ inject() {
 # one line. A failed start prints no report.
 ended_well() {
 	local said
-	mapfile -t said < <(grep -vE '^(Tracing|wakelat: listening)' "$ERR")
+	mapfile -t said < <(grep -vE '^(Tracing|wakelat: (listening|dropped [0-9]+ waits))' "$ERR")
 	case $ENDED in
 	0) jq -es "$GOOD" "$OUT" >/dev/null ;;
 	1 | 2) [[ ${#said[@]} == 1 && ${said[0]} == wakelat:*\;* && (! -s $OUT || $(<"$ERR") == *Tracing*) ]] ;;
