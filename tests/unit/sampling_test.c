@@ -67,6 +67,24 @@ TEST(a_partner_outside_pays_for_the_probes_even_while_the_group_spins)
 	assert_in_range(total, 950, 980);
 }
 
+TEST(the_halts_of_a_throttled_group_do_not_attach_them)
+{
+	const struct machine_status status = { .near_quota = true };
+	struct sampling sampling = { 0 };
+	int traced = 0;
+
+	for (int i = 0; i < 1000; i++) {
+		struct period period = { .length_ns = 10000000, .untraced = sampling.detached };
+		uint64_t waits = i % 10 < 3 ? 1000 : 0;
+
+		period.roles[WORKER].parked[5] = waits;
+		period.roles[WORKER].latencies[5] = period.untraced ? 0 : waits;
+		traced += waits && !period.untraced;
+		sampling_step(&sampling, &period, &status);
+	}
+	assert_in_range(traced, 2, 4);
+}
+
 TEST(a_burst_of_wakeups_is_no_reason_to_detach)
 {
 	struct sampling sampling = { 0 };
@@ -149,6 +167,7 @@ int main(void)
 		cmocka_unit_test(
 			the_probes_are_off_while_a_spinning_program_is_compared_with_a_parked_one),
 		cmocka_unit_test(a_partner_outside_pays_for_the_probes_even_while_the_group_spins),
+		cmocka_unit_test(the_halts_of_a_throttled_group_do_not_attach_them),
 		cmocka_unit_test(a_burst_of_wakeups_is_no_reason_to_detach),
 		cmocka_unit_test(a_change_of_rate_attaches_them_at_once),
 		cmocka_unit_test(a_rate_that_keeps_coming_back_does_not_attach_them_each_time),

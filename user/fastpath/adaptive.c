@@ -6,6 +6,7 @@
 
 #define MS UINT64_C(1000000)
 #define LONGEST_PERIOD_NS (10 * MS)
+#define PERIOD_OVER_QUOTA_NS (50 * MS)
 #define BASELINE_HALF_LIFE_NS (20 * MS)
 #define GAPS_HALF_LIFE_NS (20 * MS)
 #define FORGIVE_EVERY_NS (10 * MS)
@@ -409,6 +410,9 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 	uint64_t base_ns = machine->settings.period_ns;
 	uint64_t next_ns = LONGEST_PERIOD_NS;
 
+	/* The governor may share the quota, and there is nothing to decide. */
+	if (period->untraced && quota_limiter_is_full(&machine->adaptive.quota, period))
+		next_ns = PERIOD_OVER_QUOTA_NS;
 	if (machine->adaptive.paused && !held_back(machine))
 		next_ns = PAUSE_NS;
 	next_ns = MIN(next_ns, slow_loop_due_ns(&machine->adaptive.slow_loop));

@@ -5,6 +5,7 @@
 #define STRETCH_NS 9000000U /* one long period, even if it ends a little early */
 #define SAMPLE_NS 35000000U
 #define DETACHED_NS 1000000000U
+#define DETACHED_NEAR_QUOTA_NS 4000000000U
 
 /* Below this the probes cost the group under half a percent of a CPU. */
 #define COSTLY_WAKEUPS_PER_S 5000
@@ -73,11 +74,24 @@ static void set_detached(struct sampling *sampling, bool detached)
 	sampling->detached = detached;
 }
 
-static void end_stretch(struct sampling *sampling, bool comparing)
+/*
+ * Throttling halts a group ten times a second, which is no change of load. Nobody may spin, so the
+ * samples only serve the table, and the group pays for each out of its quota.
+ */
+static bool detached_near_quota(const struct sampling *sampling)
+{
+	if (sampling->detached)
+		return sampling->phase_ns < DETACHED_NEAR_QUOTA_NS;
+	return is_costly(sampling);
+}
+
+static void end_stretch(struct sampling *sampling, bool comparing, bool near_quota)
 {
 	uint64_t rate = sampling->latest = BASE_RATE + per_second(sampling, sampling->waits);
 
-	if (!sampling->detached)
+	if (near_quota && !comparing)
+		set_detached(sampling, detached_near_quota(sampling));
+	else if (!sampling->detached)
 		set_detached(sampling, detaches(sampling, rate));
 	else if (!comparing)
 		set_detached(sampling, stays_detached(sampling, rate));
@@ -91,7 +105,7 @@ bool sampling_step(struct sampling *sampling, const struct period *period,
 
 	add(sampling, period, status->partner_outside);
 	if (sampling->length_ns >= STRETCH_NS)
-		end_stretch(sampling, comparing);
+		end_stretch(sampling, comparing, status->near_quota && status->state == STATE_OFF);
 	/* Parked, each of those waits would be a wakeup. */
 	if (comparing && sampling->latest >= COSTLY_WAKEUPS_PER_S)
 		set_detached(sampling, true);

@@ -14,7 +14,7 @@ static const struct {
 	const char *name;
 	const char *text;
 } advices[] = {
-	[ADVICE_SPIN] = { "spin", "yes: spinning raises its rate, beyond doubt from noise" },
+	[ADVICE_SPIN] = { "spin", "yes: spinning raises its rate, by more than noise explains" },
 	[ADVICE_SPIN_AT_TIMES] = { "spin-at-times",
 				   "at times: it pays in part of the run, so keep the governor" },
 	[ADVICE_TRY] = { "try",
