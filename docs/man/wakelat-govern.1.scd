@@ -15,18 +15,25 @@ as long as that pays. Each decision is a lease of at most a second. It goes to a
 pinned BPF map, and to the group's programs that use *libwakelat*(3) or run under
 *--preload*.
 
+Spinning stays on only where it raises the group's progress, or shortens its
+response at equal progress. To know, the governor compares it with parking in blocks
+of random order. Progress is what the program gives to *wakelat_progress*(), or else
+its writes and sends to the outside. Handoffs stand in for a group with neither.
+
 A report is the table of *wakelat-watch*(1), then the group's state, its roles,
-and why the state last changed. The last one says whether the program should spin.
+and why the state last changed. The last one gives the gain with its interval, and
+says whether the program should spin: yes only if that interval is above 1.
 
 # OPTIONS
 
 Selectors, *-i*, *-d*, *--json*, *-o* and *--user* are described in *wakelat*(1),
-and the table's options in *wakelat-watch*(1). *-a* is refused.
+and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod* and
+*--container* name a group as *-c* does.
 
 *--preload*
-	Make _CMD_ and its descendants follow the decisions in *sem_wait*(3),
-	*pthread_cond_wait*(3) and their timed and clock variants. It cannot reach a
-	static or setuid program.
+	Make _CMD_ and its descendants follow the decisions in *epoll_wait*(2),
+	*poll*(2), *sem_wait*(3), *pthread_cond_wait*(3), their variants, and futex
+	waits through *syscall*(2). It cannot reach a static, setuid or Go program.
 
 *--exec*
 	Put the governor in a process of its own, and become _CMD_. So _CMD_ has the
@@ -39,8 +46,8 @@ and the table's options in *wakelat-watch*(1). *-a* is refused.
 	Measure and advise, but let nobody spin.
 
 *--exact*
-	Trace every wait. Otherwise, while a program reports its own waits and has
-	over 5,000 wakeups a second, the probes are on for only a sample of the time.
+	Trace every wait. Otherwise, while a program has over 5,000 wakeups a second,
+	the probes are on for only a sample of the time.
 	*-i*, *--never* and *--policy systrap* imply it.
 
 *--name* _NAME_
@@ -53,7 +60,7 @@ and the table's options in *wakelat-watch*(1). *-a* is refused.
 
 *--policy* adaptive|systrap
 	adaptive, the default, goes by spins won and lost and by who waits behind
-	them. systrap is gVisor's algorithm, and goes by median latencies.
+	them, and must prove a gain. systrap is gVisor's algorithm, and goes by median latencies.
 
 *--period* _TIME_
 	Between decisions, from 50us to 250ms; default 400us. adaptive stretches it
@@ -78,7 +85,9 @@ and the table's options in *wakelat-watch*(1). *-a* is refused.
 # ENVIRONMENT
 
 _CMD_ gets *WAKELAT_GROUP* and *WAKELAT_DIR*, and with *--preload* one more entry
-in *LD_PRELOAD*.
+in *LD_PRELOAD*. It may also get *WAKELAT_SECCOMP*, the number of seccomp filters
+that wakelat itself runs under, and an addition to *ASAN_OPTIONS*. Under more filters
+than that the shim stays out, unless *WAKELAT_SECCOMP* is all.
 
 # FILES
 
@@ -88,10 +97,16 @@ _DIR_/decisions
 _RUN_/_NAME_.sock, _RUN_/_NAME_.lock
 	Where clients join, and the lock on the name.
 
+wakelat-govern@_NAME_.service
+	Governs _NAME_.service from beside it, with the options in ARGS of
+	/etc/default/wakelat-govern-_NAME_. Give that service the shim in *LD_PRELOAD*,
+	and *WAKELAT_GROUP*=_NAME_.
+
 # EXAMPLES
 
 	wakelat govern --preload -- java -jar app.jar++
 wakelat govern --preload --never -- ./server++
+wakelat govern --preload --exec -- redis-server++
 wakelat govern -p 1617 -i 1s
 
 # SEE ALSO
