@@ -116,6 +116,18 @@ page_data() {
 }
 
 # bats test_tags=any-load
+@test "every line of a history that serve has just written is used" {
+	needs_root
+	for _ in 1 2; do
+		"$WAKELAT" serve --listen 127.0.0.1:0 --history history --stall 1ms -d 300ms
+	done
+	page_data history
+	zcat history/*.jsonl.gz >lines
+	check ".[0].runs[0] | .notices == [] and (.causes | .reports == 2 and
+		([.waiters[].reports] | add // 0) == $(jq -s 'map(select(.type == "why")) | length' lines))"
+}
+
+# bats test_tags=any-load
 @test "a very long line takes little more memory than its text" {
 	local row
 	row=$(jq -c '.rows[0] | .fine = [range(40) | [1000 * . + 1, 1000 * . + 999, 1]] | .count = 40' "$SAMPLE" | head -n 1)

@@ -36,6 +36,7 @@ function unpackCauses(causes) {
 	// A stall names its workload and thread, which reports by other keys cannot be matched with.
 	const known = new Set(causes.measured.map(waiter => waiter.name));
 	causes.stalls_match = !known.size || stalls.some(stall => known.has(stall.waiter));
+	stalls.forEach(stall => stall.culprits.sort((a, b) => b.ns - a.ns));
 	// A finding's culprits are those of all its stalls together.
 	if (!causes.every_stall)
 		stalls.forEach(stall => stall.culprits.forEach(culprit => culprit.ns = 0));
