@@ -46,6 +46,14 @@ says() {
 	EOF
 }
 
+@test "a workload with a stall comes before one that only cost more" {
+	gzip >>"$HISTORY/20260105T100101.000Z.jsonl.gz" <<-EOF
+		{"type":"why","version":1,"time":"2026-01-05T10:01:10.000Z","workload":"paused","findings":[{"kind":"blocked","ns":90000000000}]}
+	EOF
+	"$WAKELAT" why "${SPAN[@]}" >"$OUT"
+	[[ $(grep '^[a-z]' "$OUT" | tail -n 1) == paused ]]
+}
+
 @test "TARGET is a unit, pod, container or process; a wrong or unclear one is no all-clear" {
 	local target
 	for target in postgresql postgresql.service postgres --unit=postgresql; do

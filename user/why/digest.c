@@ -232,10 +232,13 @@ static int costliest_finding_first(const void *a, const void *b)
 	return COMPARE(((const struct past_finding *)b)->ns, ((const struct past_finding *)a)->ns);
 }
 
+/* A stopped or busy process costs all of its time, and would push every stall out of sight. */
 static int costliest_workload_first(const void *a, const void *b)
 {
 	const struct past_workload *x = *(void *const *)a, *y = *(void *const *)b;
 
+	if (!x->longest[0].ns != !y->longest[0].ns)
+		return x->longest[0].ns ? -1 : 1;
 	return x->cost_ns == y->cost_ns ? strcmp(x->name, y->name)
 					: COMPARE(y->cost_ns, x->cost_ns);
 }
