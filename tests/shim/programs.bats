@@ -115,9 +115,9 @@ setup() {
 	needs_programs redis-server redis-benchmark
 	for budget in $BUDGETS; do
 		rm -f dump.rdb
-		start_server "$budget" redis-server --port 0 --unixsocket "$OPEN/redis" --save ''
+		start_server "$budget" taskset -c 0 redis-server --port 0 --unixsocket "$OPEN/redis" --save ''
 		wait_until "${cli[@]}" ping
-		redis-benchmark -s "$OPEN/redis" -q -c 2 -n 20000 incr count
+		taskset -c 1 redis-benchmark -s "$OPEN/redis" -q -c 2 -n 20000 incr count
 		[[ $("${cli[@]}" get count) == 20000 ]]
 		"${cli[@]}" bgsave
 		wait_until test -s dump.rdb

@@ -3,15 +3,22 @@
 #include <chrono>
 #include <cstdio>
 #include <future>
+#include <sched.h>
 #include <thread>
 
 using Clock = std::chrono::steady_clock;
 
 static std::atomic<int> turn;
 
-// The work outlasts the library's own short spin, so that the other thread reaches the futex.
+// The library yields and spins a little before it waits on the futex. With a CPU for each thread,
+// the work outlasts that.
 static void play(int first)
 {
+	cpu_set_t cpu;
+
+	CPU_ZERO(&cpu);
+	CPU_SET(first, &cpu);
+	sched_setaffinity(0, sizeof(cpu), &cpu);
 	for (int mine = first; mine < 5000; mine += 2) {
 		for (int seen; (seen = turn) != mine;)
 			turn.wait(seen);

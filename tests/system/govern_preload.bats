@@ -137,3 +137,13 @@ load govern
 	reap "$TRACER"
 	check 'last.groups[0].clients | .joined == 24 and .refused > 2000'
 }
+
+# bats test_tags=any-load
+@test "the verdict names a seccomp filter that keeps the shim out" {
+	start_tracer "${GOVERN[@]}" --preload -i 50ms -- "$PROGRAMS/bystanders" forbid-by-prctl stay
+	wait_until grep -q staying "$ERR"
+	: >"$OUT"
+	wait_until grep -aq '^Group' "$OUT"
+	stop_tracer
+	grep -aq 'Verdict: .* has a seccomp filter' "$OUT" || fail "$(tail -n 5 "$OUT")"
+}

@@ -15,7 +15,7 @@ load fixed_governor
 }
 
 # bats test_tags=host-only
-@test "shim: semaphores keep errno, timeouts, signals and cancellation" {
+@test "semaphores keep errno, timeouts, signals and cancellation" {
 	needs_cpus 2
 	shimmed 200000 posix_sem timeouts interrupted cancelled
 	((LOST > 0))
@@ -23,7 +23,7 @@ load fixed_governor
 	((WON > 0 && LOST > 0))
 }
 
-@test "shim: condition variables keep timeouts, cancellation and mutex errors" {
+@test "condition variables keep timeouts, cancellation and mutex errors" {
 	local budget
 	for budget in 200000 flip; do
 		shimmed $budget posix_cond timeouts cancelled owner-dies crowds
@@ -32,7 +32,7 @@ load fixed_governor
 }
 
 # bats test_tags=host-only
-@test "shim: a signal after the unlock is not lost, in either symbol version" {
+@test "a signal after the unlock is not lost, in either symbol version" {
 	needs_cpus 2
 	local version
 	for version in handoffs old-version; do
@@ -42,7 +42,7 @@ load fixed_governor
 }
 
 # bats test_tags=any-load
-@test "shim: process-shared objects pass straight through" {
+@test "process-shared objects pass straight through" {
 	local program
 	for program in posix_sem posix_cond; do
 		shimmed 40000 $program shared
@@ -50,7 +50,7 @@ load fixed_governor
 	done
 }
 
-@test "shim: polls keep timeouts, errors, signal masks and cancellation" {
+@test "polls keep timeouts, errors, signal masks and cancellation" {
 	local case
 	for case in timeouts interrupted masks ignored jumps cancelled; do
 		shimmed 1000000 posix_poll $case
@@ -61,7 +61,7 @@ load fixed_governor
 }
 
 # bats test_tags=any-load
-@test "shim: a call that fails or is ready at once is not reported as a wait" {
+@test "a call that fails or is ready at once is not reported as a wait" {
 	local budget
 	for budget in 0 40000; do
 		shimmed $budget posix_poll ready
@@ -74,13 +74,13 @@ load fixed_governor
 }
 
 # bats test_tags=any-load
-@test "shim: futex waits keep timeouts, wakes and signals" {
+@test "futex waits keep timeouts, wakes and signals" {
 	shimmed 200000 futex_calls timeouts woken
 	((LOST > 0))
 }
 
 # bats test_tags=host-only
-@test "shim: polls and futex waits lose no wakeup while the budget keeps changing" {
+@test "polls and futex waits lose no wakeup while the budget keeps changing" {
 	needs_cpus 2
 	local program
 	for program in posix_poll futex_calls; do
@@ -90,13 +90,13 @@ load fixed_governor
 }
 
 # bats test_tags=any-load
-@test "shim: a signal never blocks on a suspended thread that waits on another variable" {
+@test "a signal never blocks on a suspended thread that waits on another variable" {
 	shimmed 1000 bystanders stop-the-world
 	((PARKED > 200))
 }
 
 # bats test_tags=any-load
-@test "shim: a process that hardly waits opens no socket, nor does a forked child" {
+@test "a process that hardly waits opens no socket, nor does a forked child" {
 	command -v strace >/dev/null || skip "needs strace"
 	local trace=(strace -f -e trace=socket -o "$TMP/calls" -E LD_PRELOAD="$SHIM")
 	governed 40000 "${trace[@]}" "$PROGRAMS/bystanders" wait-seldom fork wait-seldom exec wait-seldom
@@ -106,7 +106,7 @@ load fixed_governor
 }
 
 # bats test_tags=any-load
-@test "shim: a seccomp filter that forbids sockets kills nothing" {
+@test "a seccomp filter that forbids sockets kills nothing" {
 	local forbid
 	for forbid in forbid-by-prctl forbid-by-syscall forbid-unseen; do
 		preloaded 40000 "$PROGRAMS/bystanders" $forbid wait-often fork wait-often exec wait-often
@@ -121,7 +121,7 @@ load fixed_governor
 }
 
 # bats test_tags=any-load
-@test "shim: it takes part under the seccomp filters that are vouched for" {
+@test "it takes part under the seccomp filters that are vouched for" {
 	WAKELAT_SECCOMP=all preloaded 40000 "$PROGRAMS/bystanders" allow-all await-shim wait-often
 	((PARKED == 200))
 	WAKELAT_SECCOMP=1 preloaded 40000 "$PROGRAMS/bystanders" allow-all exec await-shim wait-often
@@ -129,7 +129,7 @@ load fixed_governor
 }
 
 # bats test_tags=any-load
-@test "shim: its socket never takes descriptor 0" {
+@test "its socket never takes descriptor 0" {
 	preloaded 40000 "$PROGRAMS/bystanders" fork reopen-input await-shim
 	((JOINED == 1))
 }
@@ -144,7 +144,7 @@ runs_as_built() {
 }
 
 # bats test_tags=host-only,any-load
-@test "shim: it takes part beside AddressSanitizer" {
+@test "it takes part beside AddressSanitizer" {
 	local compiler
 	for compiler in gcc clang; do
 		runs_as_built $compiler -fsanitize=address
@@ -153,7 +153,7 @@ runs_as_built() {
 }
 
 # bats test_tags=host-only,any-load
-@test "shim: it stays out beside ThreadSanitizer, which finds no race" {
+@test "it stays out beside ThreadSanitizer, which finds no race" {
 	local compiler
 	for compiler in gcc clang; do
 		runs_as_built $compiler -fsanitize=thread
@@ -162,7 +162,7 @@ runs_as_built() {
 }
 
 # bats test_tags=host-only,any-load
-@test "shim: it stays out of a program built with musl, which runs" {
+@test "it stays out of a program built with musl, which runs" {
 	runs_as_built musl-gcc
 	((JOINED == 0))
 	# As a distribution builds it.
@@ -191,7 +191,7 @@ nginx_answers() {
 }
 
 # bats test_tags=host-only
-@test "shim: a signal during its spin reaches nginx's worker, and nginx reloads" {
+@test "a signal during its spin reaches nginx's worker, and nginx reloads" {
 	local worker
 	PATH=$PATH:/usr/sbin
 	needs_programs nginx curl
