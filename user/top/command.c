@@ -121,13 +121,15 @@ static int renew_view(struct top *top)
 {
 	struct selector *selector = session_selector(top->session);
 	const struct reports_opts opts = { .workloads = selector_workloads(selector) };
+	struct view *view;
 
 	view_free(top->view);
 	top->view = NULL;
 	top->is_stale = false;
-	if (view_new(&top->recent, opts, &top->view))
+	if (view_new(&top->recent, opts, &view))
 		return -ENOMEM;
-	if (top->view->lines.count)
+	top->view = view;
+	if (view->lines.count)
 		*top->no_match = '\0';
 	else if (!*top->no_match)
 		selector_no_match(selector, top->no_match, sizeof(top->no_match));
