@@ -185,7 +185,7 @@ pods_are_named() {
 	for command in watch 'slow 1ms' 'hist sched/sched_switch hist:keys=cpu' 'callers libc:getppid'; do
 		# shellcheck disable=SC2086 # several words
 		"$WAKELAT" $command --comm "${ME}ngnix" -d 10ms >"$OUT" 2>&1
-		tr -s " \n" " " <"$OUT" | grep -qE "(wakelat: n|1\. N)othing matched: no thread is named '${ME}ngnix'; did you mean ${ME}nginx" "$OUT" ||
+		tr -s " \n" " " <"$OUT" | grep -qE "(wakelat: n|1\. N)othing matched: no thread is named '${ME}ngnix'; did you mean ${ME}nginx" ||
 			fail "$command: $(<"$OUT")"
 	done
 	make_cgroup v2
