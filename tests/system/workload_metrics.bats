@@ -24,7 +24,7 @@ total_reaches() {
 # bats test_tags=host-only
 @test "each planted share is within 5 points, in the metrics and in why" {
 	run -0 "$ROOT/tests/incidents/blame"
-	((${#lines[@]} == 16))
+	((${#lines[@]} == 15))
 }
 
 @test "causes add up to the kernel's waiting time, culprits to contention, and no counter falls" {
