@@ -94,10 +94,13 @@ is_starved() {
 	echo "$TRACER" >>"$TMP/tracers"
 	run_load
 	for TRACER in $(<"$TMP/tracers"); do stop_tracer; done
+	# The three tracers read the clock one after another.
+	local each_ns=1000
+	[[ -z ${WAKELAT_VM-} ]] || each_ns=100000
 	local by='def by(f): [.[0].rows[] | select(.comm | test("^(pingpong|sleeper|busy)$"))] | group_by(f) |
 		map([(map(.count) | add), (map(.sum_ns) | add), (map(.run_ns) | add)]);
 		def agree($a; $b): ($a | length) >= 4 and ($a | length) == ($b | length) and ([$a, $b] | transpose |
-			all(.[0][0] == .[1][0] and (.[0][0] * '"$([[ ${WAKELAT_VM-} ]] && echo 1e5 || echo 1000)"' + 1e6) as $slack |
+			all(.[0][0] == .[1][0] and (.[0][0] * '"$each_ns"' + 1e6) as $slack |
 			(.[0][1] - .[1][1] | fabs) < $slack and (.[0][2] - .[1][2] | fabs) < $slack));'
 	check_with "$TMP/hot-comm,tid" "$by agree(by(.tid); \$other | by(.tid))"
 	check_with "$TMP/hot-comm,tid,kind" "$by agree(by([.tid, .kind]); \$other | by([.tid, .kind]))"

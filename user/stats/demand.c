@@ -102,16 +102,17 @@ int demand_add_run(struct demand *demand, uint64_t start_ns, uint64_t end_ns, bo
 
 int demand_append(struct demand *into, const struct demand *next)
 {
+	if (next->periods.count &&
+	    !reach_period(into, next->first_period + next->periods.count - 1))
+		return -ENOMEM;
 	for (size_t i = 0; i < next->periods.count; i++) {
-		struct period_use *use;
+		struct period_use *use = period_use(into, next->first_period + i);
 
-		if (!reach_period(into, next->first_period + i))
-			return -ENOMEM;
-		use = period_use(into, next->first_period + i);
-		for (size_t bin = 0; use && bin < PERIOD_BINS; bin++)
+		if (!use)
+			continue;
+		for (size_t bin = 0; bin < PERIOD_BINS; bin++)
 			use->ns[bin] += next->periods.items[i].ns[bin];
-		if (use)
-			use->was_throttled |= next->periods.items[i].was_throttled;
+		use->was_throttled |= next->periods.items[i].was_throttled;
 	}
 	into->to_ns = next->to_ns;
 	return blame_add(&into->users, &next->users);

@@ -120,8 +120,8 @@ struct demand *interval_demand(const struct interval *interval, const struct cpu
 /* Lengthens `into`, which may be new, by the interval that follows it. Returns 0 or -ENOMEM. */
 int interval_append(struct interval *into, const struct interval *next);
 
-/* All of these return 0 or -ENOMEM. `*stalls` is allocated when it is first needed. */
-int stalls_add_wait(struct stalls **stalls, struct time_span wait, const struct blame *blame);
+/* All of these return 0 or -ENOMEM. `*into` is allocated when it is first needed. */
+int stalls_add_wait(struct stalls **into, struct time_span wait, const struct blame *blame);
 int stalls_add(struct stalls **into, const struct stalls *from);
 void stalls_free(struct stalls *stalls); /* accepts NULL */
 uint64_t stalls_count(const struct stalls *stalls);
