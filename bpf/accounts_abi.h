@@ -95,7 +95,7 @@ struct time_account {
 	/* The start of its last block that a timer or input ended, in units of 1024 ns. */
 	__u32 paced_at;
 	__u32 paced_count; /* of those, since another thread last ended a long one */
-	__u64 limit;	   /* the address of the task_group whose quota last held it */
+	__u64 limit;	   /* which of its cgroups' quotas last held it; see quota.bpf.h */
 	struct migration migrations[MAX_MIGRATIONS]; /* the latest first */
 } __attribute__((aligned(CACHE_LINE)));
 

@@ -144,9 +144,7 @@ static __noinline enum wake_reason direction_of_write(struct task_struct *writer
 
 static __always_inline bool are_siblings(struct task_struct *a, struct task_struct *b)
 {
-	return same_name(a->comm, b->comm) &&
-	       BPF_CORE_READ((struct task_struct___sockets *)a, real_parent) ==
-		       BPF_CORE_READ((struct task_struct___sockets *)b, real_parent);
+	return same_name(a->comm, b->comm) && a->real_parent->tgid == b->real_parent->tgid;
 }
 
 /* The context of the wakeup that is under way on this CPU. */
@@ -187,12 +185,14 @@ static __noinline enum wake_reason wake_reason_of(const struct wake_context *con
 	if (!context->by_thread)
 		return context->by_timer ? WOKEN_BY_TIMER : WOKEN_BY_INTERRUPT;
 	/* An interrupt that has no hook of ours. */
-	if (!context->by_packet && in_interrupt(current, &config.preempt_count))
+	if (!context->by_packet && !select_config.is_locked_down &&
+	    in_interrupt(current, &config.preempt_count))
 		return WOKEN_BY_INTERRUPT;
 	if (current->flags & PF_EXITING)
 		return WOKEN_BY_EXIT;
 	if (context->call == CLASS_WRITE || context->call == CLASS_SEND)
-		return direction_of_write(current);
+		return select_config.is_locked_down ? WOKEN_BY_REQUEST
+						    : direction_of_write(current);
 	if (context->by_packet || context->call == CLASS_CONNECT)
 		return WOKEN_BY_REQUEST;
 	if (context->call == CLASS_SIGNAL)

@@ -60,13 +60,19 @@ static __noinline void describe_wait(struct wait_event *event, const struct time
 	event->limit.cgroup = 0;
 	if (task_heeds_quota(task) &&
 	    (event->throttled_ns || event->flags & (WAIT_ENDED_THROTTLED | WAIT_IS_PARTIAL)))
-		limit_describe(&event->limit, event->flags & WAIT_BEGAN_THROTTLED && account->limit
-						      ? account->limit
-						      : limit_of(task, true));
+		limit_describe(&event->limit, task,
+			       event->flags & WAIT_BEGAN_THROTTLED && account->limit
+				       ? account->limit
+				       : limit_of(task, true));
 	event->rank = task_rank(task);
 	event->migration_count = account->migration_count;
 	__builtin_memcpy(event->migrations, account->migrations, sizeof(event->migrations));
-	bpf_core_read(event->affinity, sizeof(event->affinity), &task->cpus_mask);
+	if (select_config.is_locked_down) {
+		__builtin_memset(event->affinity, 0xff, sizeof(event->affinity));
+		event->affinity[0] = task->cpus_mask.bits[0];
+	} else {
+		bpf_core_read(event->affinity, sizeof(event->affinity), &task->cpus_mask);
+	}
 }
 
 static __always_inline __u64 sample_weight(struct cpu_sampler *sampler, __u64 wait_ns)

@@ -103,6 +103,10 @@ ALWAYS_INLINE bool block_holds_work_up(const struct long_block *block)
 	case WOKEN_BY_SIBLING:
 		return block->was_mid_request;
 	case WOKEN_BY_HANDOFF:
+		/* An event loop that had asked for nothing, and owed nothing, has only got news. */
+		if (block->object == OBJECT_LISTENER && !block->waker_was_asked &&
+		    !block->was_mid_request)
+			return false;
 		if (activity_is_imposed(root) || block->broke_stride)
 			return true;
 		if (block->object == OBJECT_CONDITION && block->was_mid_request)

@@ -83,7 +83,7 @@ static __always_inline bool is_timer_device(const struct irqaction *action)
 {
 	__u64 name = 0;
 
-	if (TIMER_IS_A_DEVICE)
+	if (TIMER_IS_A_DEVICE && !select_config.is_locked_down)
 		bpf_probe_read_kernel(&name, sizeof(name), action->name);
 	return name == 0x6d69745f68637261ULL; /* "arch_tim" */
 }

@@ -4,50 +4,55 @@
 #include "records.bpf.h"
 
 enum {
-	MAX_GROUP_DEPTH = 10
+	NO_LIMIT = 0, /* otherwise, one more than the steps from the thread's own cgroup up to it */
+	MAX_GROUP_DEPTH = 10,
 };
 
 /*
- * The task_group that is over its quota now. If none is, `or_likeliest` asks for the one that has
- * been throttled most. It is an address and no pointer, so that it can be kept in a map.
+ * The cgroup that is over its quota now. If none is, `or_likeliest` asks for the one that has been
+ * throttled most.
  */
-static __noinline __u64 limit_of(const struct task_struct *task, bool or_likeliest)
+static __noinline __u32 limit_of(const struct task_struct *task, bool or_likeliest)
 {
 	const struct sched_entity *entity = &task->se;
-	__u64 likeliest = 0, most_ns = 0;
+	__u32 likeliest = NO_LIMIT;
+	__u64 most_ns = 0;
 
-	for (int depth = 0; has_cpu_quotas() && depth < MAX_GROUP_DEPTH && entity; depth++) {
+	for (__u32 limit = 1; has_cpu_quotas() && limit <= MAX_GROUP_DEPTH && entity; limit++) {
 		struct cfs_rq *queue = entity->cfs_rq;
-		__u64 group = 0, ns;
+		__u64 ns;
 
 		entity = entity->parent;
 		if (!queue->runtime_enabled)
 			continue;
-		bpf_core_read(&group, sizeof(group), &queue->tg);
 		if (queue_is_throttled(queue))
-			return group;
+			return limit;
 		ns = queue->tg->cfs_bandwidth.throttled_time;
 		if (or_likeliest && ns >= most_ns) {
-			likeliest = group;
+			likeliest = limit;
 			most_ns = ns;
 		}
 	}
 	return likeliest;
 }
 
-/* A task_group is freed only when it has no tasks, and a stale address reads as nonsense. */
-static __noinline void limit_describe(struct cpu_limit *limit, __u64 address)
+static __noinline void limit_describe(struct cpu_limit *out, const struct task_struct *task,
+				      __u32 limit)
 {
-	const struct task_group *group = (const struct task_group *)address;
-	const struct cgroup *cgroup;
+	const struct sched_entity *entity = &task->se;
+	const struct task_group *group;
 
-	*limit = (struct cpu_limit){ 0 };
-	if (!has_cpu_quotas() || !group)
+	*out = (struct cpu_limit){ 0 };
+	if (!has_cpu_quotas() || limit == NO_LIMIT)
 		return;
-	cgroup = BPF_CORE_READ(group, css.cgroup);
-	limit->cgroup = BPF_CORE_READ(cgroup, kn, id) |
-			(BPF_CORE_READ(cgroup, root, hierarchy_id) ? CGROUP_ID_V1 : 0);
-	limit->quota_ns = BPF_CORE_READ(group, cfs_bandwidth.quota);
-	limit->period_ns = BPF_CORE_READ(group, cfs_bandwidth.period);
-	limit->boundary_ns = BPF_CORE_READ(group, cfs_bandwidth.period_timer._softexpires);
+	for (__u32 steps = 1; steps < MAX_GROUP_DEPTH && steps < limit; steps++)
+		entity = entity->parent;
+	/* The thread may have been moved to another cgroup since. */
+	if (!entity || !entity->cfs_rq->runtime_enabled)
+		return;
+	group = entity->cfs_rq->tg;
+	out->cgroup = group_cgroup_id(group);
+	out->quota_ns = group->cfs_bandwidth.quota;
+	out->period_ns = group->cfs_bandwidth.period;
+	out->boundary_ns = group->cfs_bandwidth.period_timer._softexpires;
 }

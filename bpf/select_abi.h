@@ -34,6 +34,8 @@ struct select_config {
 	bool by_workload;
 	bool by_descent;
 	bool by_cpu;
+	bool is_locked_down; /* no helper may read kernel memory; known only where cgroups are named
+			      */
 	struct name_glob comm;
 	struct name_glob process;
 	__u8 cpus[SELECT_MAX_CPUS / 8];

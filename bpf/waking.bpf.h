@@ -52,7 +52,8 @@ static __always_inline void end_long_block(void *ctx, struct thread *thread,
 				 now_ns);
 	identity_refresh(waker, current);
 	chain_build(thread->index, waker->index, thread->kernel_tid, waker->kernel_tid);
-	if (block_holds_work_up(block) && task_is_selected(task))
+	/* A kernel thread sleeps until it is given work, and has no client to keep waiting. */
+	if (!(task->flags & PF_KTHREAD) && block_holds_work_up(block) && task_is_selected(task))
 		send_block(ctx, thread, block);
 }
 

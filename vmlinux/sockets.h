@@ -1,4 +1,4 @@
-/* Kernel types for finding the socket behind a descriptor, and a thread's family. */
+/* Kernel types for finding the socket behind a descriptor. */
 #pragma once
 
 #include "vmlinux.h"
@@ -25,7 +25,6 @@ struct files_struct___sockets {
 
 struct task_struct___sockets {
 	struct files_struct___sockets *files;
-	struct task_struct *real_parent;
 };
 
 struct sock_common___sockets {

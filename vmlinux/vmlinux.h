@@ -188,6 +188,7 @@ struct task_struct {
 	int pid;
 	int tgid;
 	__u64 start_time;
+	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	unsigned long nvcsw;

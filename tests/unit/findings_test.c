@@ -299,6 +299,15 @@ TEST(a_thread_that_always_runs_is_cpu_bound)
 	assert_findings("cpu-bound ", "no-waits");
 }
 
+TEST(small_losses_do_not_make_such_a_thread_well)
+{
+	struct thread_times *times = thread(8800 * MS);
+
+	waits(times, NEIGHBOUR, 6000, 200 * NS_PER_US);
+	times->interrupted_ns = 1400 * MS;
+	assert_findings("cpu-bound ", "fine");
+}
+
 TEST(waiting_of_unknown_cause_is_no_all_clear)
 {
 	waits(thread(1000 * MS), CAUSE_UNKNOWN, 1000, 3 * MS);
@@ -407,6 +416,15 @@ TEST(a_client_never_holds_its_server_up)
 	}
 }
 
+TEST(news_from_a_slow_thread_holds_no_idle_event_loop_up)
+{
+	struct long_block block = block_by(WOKEN_BY_HANDOFF, OBJECT_LISTENER, PART_THROTTLED);
+
+	assert_false(block_holds_work_up(&block));
+	block.waker_was_asked = true;
+	assert_true(block_holds_work_up(&block));
+}
+
 TEST(a_backend_does_unless_it_only_had_no_news)
 {
 	struct long_block block = block_by(WOKEN_BY_REPLY, OBJECT_OTHER, ACTIVITY_RUNNING);
@@ -457,6 +475,7 @@ int main(void)
 		CASE(interrupts_in_running_time_are_not_the_program_s_work),
 		CASE(nor_is_steal_time),
 		CASE(a_thread_that_always_runs_is_cpu_bound),
+		CASE(small_losses_do_not_make_such_a_thread_well),
 		CASE(waiting_of_unknown_cause_is_no_all_clear),
 		CASE(quick_commits_are_no_disk_finding),
 		CASE(a_busy_thread_s_many_short_reads_are_one),
@@ -467,6 +486,7 @@ int main(void)
 		CASE(a_lock_that_is_never_let_go_is_a_finding),
 		CASE(heavy_waiting_is_never_an_all_clear),
 		CASE(a_client_never_holds_its_server_up),
+		CASE(news_from_a_slow_thread_holds_no_idle_event_loop_up),
 		CASE(a_backend_does_unless_it_only_had_no_news),
 		CASE(a_sleeping_thread_holds_up_a_mutex_s_waiters_but_not_a_pool),
 	};

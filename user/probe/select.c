@@ -230,7 +230,10 @@ void selector_install(struct selector *selector, struct bpf_object *object,
 		bpf_object__find_map_by_name(object, ".data.select"), &size);
 	bpf_program__set_autoload(program(selector, "select_on_exec"), whom->by_descent);
 	bpf_program__set_autoload(program(selector, "select_on_fork"), config->by_descent);
-	bpf_program__set_autoload(program(selector, "select_on_mkdir"), selector->hears_of_cgroups);
+	config->is_locked_down =
+		selector->hears_of_cgroups && kernel_lockdown() == LOCKDOWN_CONFIDENTIALITY;
+	bpf_program__set_autoload(program(selector, "select_on_mkdir"),
+				  selector->hears_of_cgroups && !config->is_locked_down);
 	bpf_program__set_autoload(program(selector, "select_survey"),
 				  config->by_name || whom->pids.count || whom->ancestors.count);
 	bpf_program__set_autoattach(program(selector, "select_survey"), false);

@@ -387,7 +387,10 @@ int findings_of(const struct summary *summary, bool is_part, struct findings *fi
 	judge_pinning(&judge);
 	judge_storage(&judge);
 	judge_blocks(&judge);
-	if (summary->cpu_bound.threads && lasts(&judge, summary->cpu_bound.ns, 0))
+	/* If no other cost is large enough by itself, a thread that never rests is still the limit.
+	 */
+	if ((summary->is_surely_cpu_bound || !findings->count) &&
+	    lasts(&judge, summary->cpu_bound.ns, 0))
 		add(&judge, FINDING_CPU_BOUND, summary->cpu_bound.ns);
 	/* A part that hardly ran says nothing about the program. */
 	if (!summary->threads ||

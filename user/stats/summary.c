@@ -88,9 +88,12 @@ static void add_running(struct summary *summary, const struct thread_times *time
 	summary->stolen_ns += MIN(times->stolen_ns, running_ns);
 	summary->reclaim_ns += MIN(times->reclaim_ns, running_ns);
 	sources_add_all(&summary->interrupters, &times->interrupters, 1);
-	if (2 * life_ns >= summary->span_ns && running_ns >= life_ns * 0.9 &&
-	    own_ns >= life_ns * 0.75)
+	if (2 * life_ns >= summary->span_ns && running_ns >= life_ns * 0.8 &&
+	    running_ns + ns[ACTIVITY_WAITING] >= life_ns * 0.9) {
 		tally_add(&summary->cpu_bound, &times->who, own_ns, running_ns);
+		summary->is_surely_cpu_bound |=
+			running_ns >= life_ns * 0.9 && own_ns >= life_ns * 0.75;
+	}
 	if (2 * (running_ns + ns[ACTIVITY_WAITING] + ns[ACTIVITY_DISK] + ns[ACTIVITY_MEMORY]) >=
 	    life_ns)
 		summary->busy_disk_ns += ns[ACTIVITY_DISK];

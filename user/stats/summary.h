@@ -42,8 +42,9 @@ struct summary {
 	uint64_t stolen_ns;
 	uint64_t reclaim_ns;
 	struct sources interrupters;
-	struct thread_tally cpu_bound;
-	uint64_t busy_disk_ns; /* of threads that had something to do most of the time */
+	struct thread_tally cpu_bound; /* threads that hardly ever blocked, and mostly ran */
+	bool is_surely_cpu_bound;      /* one of them lost little to waits, interrupts or steal */
+	uint64_t busy_disk_ns;	       /* of threads that had something to do most of the time */
 
 	struct blockages blockages; /* costliest first */
 	struct thread_tally open_locks;
