@@ -29,6 +29,7 @@ spec:
             - serve
             - --listen=:9477
             - --host-root=/host
+            - --history=/var/lib/wakelat
           ports:
             - name: metrics
               containerPort: 9477
@@ -76,6 +77,9 @@ spec:
             - name: containers
               mountPath: /host/var/log/containers
               readOnly: true
+            # The one mount that is written to. It holds at most 256 MiB.
+            - name: history
+              mountPath: /var/lib/wakelat
       volumes:
         - name: cgroups
           hostPath:
@@ -89,3 +93,7 @@ spec:
           hostPath:
             path: /var/log/containers
             type: Directory
+        - name: history
+          hostPath:
+            path: /var/lib/wakelat
+            type: DirectoryOrCreate

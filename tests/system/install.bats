@@ -120,11 +120,11 @@ preloaded_by() {
 	stop_tracer
 }
 
-# in_copy COMMAND...: runs it where changes to /usr, /etc and dpkg's records go to this test's
+# in_copy COMMAND...: runs it where changes to /usr, /etc and /var/lib go to this test's
 # directory, and stay there for the next call. An empty /run keeps the real systemd out of it.
 in_copy() {
 	# shellcheck disable=SC2016 # the inner shell expands these
-	unshare --mount sh -ec 'for dir in /usr /etc /var/lib/dpkg /var/cache /var/log; do
+	unshare --mount sh -ec 'for dir in /usr /etc /var/lib /var/cache /var/log; do
 			mkdir -p "$0/upper$dir" "$0/work$dir"
 			mount -t overlay -o "lowerdir=$dir,upperdir=$0/upper$dir,workdir=$0/work$dir" copy $dir
 		done
@@ -155,9 +155,11 @@ in_copy() {
 	# shellcheck disable=SC2016 # the inner shell expands it
 	in_copy sh -ec 'cc /usr/share/doc/wakelat/examples/pool.c $(pkg-config --cflags --libs wakelat) \
 		-pthread -o pool; ./pool 1 100'
-	in_copy grep -qx 'ExecStart=/usr/bin/wakelat serve .ARGS' /lib/systemd/system/wakelat.service
+	in_copy grep -qx 'ExecStart=/usr/bin/wakelat serve --history /var/lib/wakelat .ARGS' /lib/systemd/system/wakelat.service
 	in_copy test -s /usr/share/man/man1/wakelat.1.gz
 
+	in_copy mkdir -p /var/lib/wakelat
 	in_copy dpkg --purge --no-triggers wakelat libwakelat1 libwakelat-dev
+	in_copy test ! -e /var/lib/wakelat
 	[[ -z $(find layers/upper/usr -name '*wakelat*' ! -type c) ]]
 }

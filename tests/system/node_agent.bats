@@ -19,6 +19,7 @@ setup() {
 	mv "$TMP/agent/config.json" "$TMP/image.json"
 	prepare_host
 	chmod 750 "$HOST_ROOT/var/log/pods" # as the kubelet makes it
+	mkdir -p "$HOST_ROOT/var/lib/wakelat"
 }
 
 # run_agent [JQ_FILTER]: starts the DaemonSet's pod, after that change to its container.
@@ -32,12 +33,38 @@ run_agent() {
 		--arg cgroup "$TOP/$POD_CGROUP/cri-containerd-$AGENT_ID.scope" \
 		-f "$ROOT/tests/system/pod_to_runc.jq" "$TMP/pod.json" >"$TMP/agent/config.json"
 	on_teardown stop_container "$AGENT_ID"
+	on_teardown terminate "$AGENT_ID"
 	runc_here run --detach ${WAKELAT_VM:+--no-pivot} --bundle "$TMP/agent" --pid-file "$TMP/agent/pid" "$AGENT_ID" \
 		</dev/null >"$ERR" 2>&1 3>&- || fail "runc: $(<"$ERR")" || return
 	name_container wakelat
 	TRACER=$(<"$TMP/agent/pid")
 	ADDRESS=127.0.0.1:$(jq '.containers[0].ports[0].containerPort' "$TMP/pod.json")
 	wait_until grep -qE '^Tracing|^wakelat: .*;' "$ERR"
+}
+
+has_stopped() {
+	[[ $(runc_here state "$1" | jq -r .status) != running ]]
+}
+
+# As the kubelet ends a container.
+terminate() {
+	runc_here kill "$1" TERM 2>/dev/null || true
+	wait_until has_stopped "$1"
+}
+
+end_agent() {
+	run ! has_stopped "$AGENT_ID"
+	terminate "$AGENT_ID"
+	run ! grep '^wakelat: .*;' "$ERR"
+}
+
+# The pods should outweigh whatever else runs on the machine.
+favour_pods() {
+	if [[ $(cgroup_mount cpu) ]]; then
+		echo 102400 >"$(cgroup_mount cpu)$TOP/cpu.shares"
+	else
+		echo 10000 >"$(cgroup_mount v2)$TOP/cpu.weight"
+	fi
 }
 
 # On the loopback of the pod's own network.
@@ -64,6 +91,7 @@ has_waited() {
 	grep -qP '^Uid:(\t65534){4}$' "/proc/$TRACER/status"
 	[[ $(grep -cP '^Cap(Inh|Prm|Eff|Amb):\t0+$' "/proc/$TRACER/status") == 4 ]]
 
+	favour_pods
 	new_pod systemd batch report-28x
 	run_in_pod crunch "$PROGRAMS/load" -d 40s busy:cpu=0,copies=2
 	new_pod cgroupfs shop cart-5d9
@@ -72,10 +100,16 @@ has_waited() {
 	local victim=('namespace="shop"' 'pod="cart-5d9"' 'container="api"')
 	local culprit=('culprit_namespace="batch"' 'culprit_pod="report-28x"' 'culprit_container="crunch"')
 	(($(total behind "${victim[@]}" "${culprit[@]}") * 10 >= $(total behind "${victim[@]}") * 7)) ||
-		fail "$(grep cart-5d9 "$METRICS")"
+		fail "$(grep '{workload="shop' "$METRICS")"
 	(($(total wait "${victim[@]}" 'cause="contention"') >= 600))
 	grep -q 'workload="wakelat/wakelat-x7k2p/wakelat"' "$METRICS"
 	run ! grep -F '(cgroup ' "$METRICS"
+
+	# The next pod on this node answers from the history that this one kept.
+	end_agent
+	run_agent
+	runc_here exec "$AGENT_ID" wakelat why --since 10m --json shop/cart-5d9/api >"$OUT"
+	check 'any(.[] | select(.type == "why").findings[]; .behind[0].workload == "batch/report-28x/crunch")'
 }
 
 # bats test_tags=any-load
@@ -100,10 +134,7 @@ has_waited() {
 	while read -r path; do
 		wait_until fetch --fail "http://$ADDRESS$path"
 	done <"$TMP/paths"
-	runc_here kill "$AGENT_ID" TERM
-	has_stopped() { [[ $(runc_here state "$AGENT_ID" | jq -r .status) == stopped ]]; }
-	wait_until has_stopped
-	run ! grep '^wakelat: .*;' "$ERR"
+	end_agent
 }
 
 # bats test_tags=any-load
