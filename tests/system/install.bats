@@ -76,7 +76,7 @@ preloaded_by() {
 	[[ $(offered rep) == 'replay report' ]]
 	[[ $(offered --heat) == --heatmap ]]
 	[[ $(offered serve --max) == --max-series ]]
-	[[ $(offered watch --keys comm,c) == 'comm,comm comm,cpu comm,cgroup' ]]
+	[[ $(offered watch --keys comm,c) == 'comm,comm comm,cpu comm,cgroup comm,container' ]]
 	[[ $(offered watch --json --kind p) == preempted ]]
 	[[ " $(offered watch -p "$$") " == *" $$ "* ]]
 	[[ -z $(offered watch -d '') ]]
