@@ -41,6 +41,12 @@ NO_CAPABILITIES=(setpriv --bounding-set=-all)
 	grep -q '^Works .*watch, why, slow' <<<"$output"
 }
 
+@test "it has a verdict on every other command" {
+	examine
+	diff <("$WAKELAT" --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p' | sort) \
+		<(jq -r '"doctor", (.commands[].name | select(contains(" ") | not))' "$OUT" | sort)
+}
+
 @test "a terminal gets whole words within its width" {
 	script -qec "stty cols 60; setpriv --bounding-set=-all $WAKELAT doctor" /dev/null </dev/null | tr -d '\r' >"$OUT"
 	grep -q 'CAP_PERFMON' "$OUT"

@@ -1,3 +1,5 @@
+# bats file_tags=any-load
+
 load helpers
 
 VECTORS=$ROOT/tests/data/fastpath

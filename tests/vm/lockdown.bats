@@ -22,7 +22,7 @@ setup_file() {
 	umount $SECURITYFS
 	run -0 "$WAKELAT" doctor --json
 	echo "$output" >"$OUT"
-	check '[.[0].commands[] | select(.works).name] == ["watch", "why", "serve", "status", "ping", "replay", "report"]'
+	check '[.[0].commands[] | select(.works).name] == ["watch", "why", "top", "serve", "status", "ping", "replay", "report"]'
 	sentence=$(jq -r '.checks[] | select(.name == "lockdown" and .verdict == "no").text' "$OUT")
 	[[ $sentence == *'lockdown=integrity' ]]
 	refused 1 "$sentence" callers malloc -- true

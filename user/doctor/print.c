@@ -23,6 +23,7 @@ static const struct use {
 	{ "why", TRACING },
 	{ "slow", READING },
 	{ "record", READING },
+	{ "top", TRACING },
 	{ "serve", TRACING },
 	{ "govern", READING | NEEDS(BPFFS) },
 	{ "status", NEEDS(BPFFS) },
