@@ -20,11 +20,11 @@ static const struct use {
 	unsigned int needs;
 } uses[] = {
 	{ "watch", TRACING },
-	{ "why", TRACING },
+	{ "why", READING },
 	{ "slow", READING },
 	{ "record", READING },
-	{ "top", TRACING },
-	{ "serve", TRACING },
+	{ "top", READING },
+	{ "serve", READING },
 	{ "govern", READING | NEEDS(BPFFS) },
 	{ "status", NEEDS(BPFFS) },
 	{ "hist", EVENTS },
@@ -32,6 +32,7 @@ static const struct use {
 	{ "ping", 0 },
 	{ "replay", 0 },
 	{ "report", 0 },
+	{ "serve --no-causes", TRACING },
 	{ "slow --stacks", NAMING | NEEDS(PROCESSES) | NEEDS(KALLSYMS) },
 	{ "hist uprobe:", EVENTS | NEEDS(UPROBES) },
 	{ "hist kprobe:", EVENTS | NEEDS(KPROBES) },
