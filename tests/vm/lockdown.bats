@@ -22,7 +22,7 @@ setup_file() {
 	umount $SECURITYFS
 	run -0 "$WAKELAT" doctor --json
 	echo "$output" >"$OUT"
-	check '[.[0].commands[] | select(.works).name] == ["watch", "status", "ping", "replay", "report", "serve --no-causes"]'
+	check '[.[0].commands[] | select(.works).name] == ["watch", "why", "top", "serve", "status", "ping", "replay", "report"]'
 	sentence=$(jq -r '.checks[] | select(.name == "lockdown" and .verdict == "no").text' "$OUT")
 	[[ $sentence == *'lockdown=integrity' ]]
 	refused 1 "$sentence" callers malloc -- true
@@ -33,9 +33,8 @@ setup_file() {
 @test "there, each command does as doctor said" {
 	sentence=$(<"$BATS_FILE_TMPDIR/sentence")
 	"$WAKELAT" watch -d 10ms
-	"$WAKELAT" serve --no-causes --listen 127.0.0.1:0 -d 10ms
-	refused 1 "$sentence" why -- true
-	refused 1 "$sentence" serve --listen 127.0.0.1:0 -d 10ms
+	"$WAKELAT" why -- true
+	"$WAKELAT" serve --listen 127.0.0.1:0 -d 10ms
 	refused 1 "$sentence" watch --keys waker -d 1
 	refused 1 "$sentence" slow -d 1
 	refused 1 "$sentence" govern -- true

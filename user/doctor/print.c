@@ -20,11 +20,11 @@ static const struct use {
 	unsigned int needs;
 } uses[] = {
 	{ "watch", TRACING },
-	{ "why", READING },
+	{ "why", TRACING },
 	{ "slow", READING },
 	{ "record", READING },
-	{ "top", READING },
-	{ "serve", READING },
+	{ "top", TRACING },
+	{ "serve", TRACING },
 	{ "govern", READING | NEEDS(BPFFS) },
 	{ "status", NEEDS(BPFFS) },
 	{ "hist", EVENTS },
@@ -32,7 +32,6 @@ static const struct use {
 	{ "ping", 0 },
 	{ "replay", 0 },
 	{ "report", 0 },
-	{ "serve --no-causes", TRACING },
 	{ "slow --stacks", NAMING | NEEDS(PROCESSES) | NEEDS(KALLSYMS) },
 	{ "hist uprobe:", EVENTS | NEEDS(UPROBES) },
 	{ "hist kprobe:", EVENTS | NEEDS(KPROBES) },
