@@ -208,7 +208,7 @@ planted_waits_are_found() {
 # The whole machine has hooks of its own, and each key but comm takes a longer way.
 @test "the default hooks, the shortcut and the whole way count the same waits" {
 	start_load -w -s "$STATS" -d 700ms pingpong:cpu=0 sleeper busy:cpu=0 renamer:name=n,period=5ms
-	start_tracer watch --json --keys comm,tid -p "$LOADER" -o "$TMP/shortcut"
+	start_tracer watch --json --keys comm,tid -p "$LOADER" -o "$TMP/hot"
 	local shortcut=$TRACER
 	start_tracer watch --json --keys comm,tid -p "$LOADER" --cpu "0-$(($(nproc) - 1))" -o "$TMP/whole"
 	local whole=$TRACER
@@ -218,7 +218,7 @@ planted_waits_are_found() {
 	TRACER=$whole stop_tracer
 	TRACER=$shortcut stop_tracer
 	agrees_with_schedstat
-	cat "$TMP/shortcut" "$TMP/whole" >"$TMP/both"
+	cat "$TMP/hot" "$TMP/whole" >"$TMP/both"
 	check_with "$TMP/both" 'def counts: map(select(.comm != "load")) | group_by([.tid, .comm]) |
 		map([.[0].tid, .[0].comm, (map(.count) | add)]);
 		[$other[0].rows[].tid] as $tids | ([.[].rows[] | select(.tid | IN($tids[]))] | counts) as $default |

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The loader under faults: no count is lost in silence, and nothing is left behind.
+# wakelat under faults: no count is lost in silence, and nothing is left behind.
 # bats file_tags=any-load
 # shellcheck disable=SC2016 # jq's and inner shells' variables
 

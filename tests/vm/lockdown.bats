@@ -34,6 +34,7 @@ setup_file() {
 	sentence=$(<"$BATS_FILE_TMPDIR/sentence")
 	"$WAKELAT" watch -d 10ms
 	"$WAKELAT" why -- true
+	"$WAKELAT" watch --keys cgroup -d 10ms
 	"$WAKELAT" serve --listen 127.0.0.1:0 -d 10ms
 	refused 1 "$sentence" watch --keys waker -d 1
 	refused 1 "$sentence" slow -d 1

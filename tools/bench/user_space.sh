@@ -1,5 +1,5 @@
 #!/bin/bash
-# What the loader itself costs, beside runqlat: start-up, then CPU and memory with many active threads
+# What user space itself costs, beside runqlat: start-up, then CPU and memory with many active threads
 # and a report a second, then memory under churn. CHURN_SECONDS=600 gives the long form.
 set -euo pipefail
 # shellcheck source=tracer.bash
