@@ -13,7 +13,7 @@ wakelat - who waits for a CPU, why, and should this program spin or park
 # DESCRIPTION
 
 A wait is the time that a thread is runnable but not running. wakelat measures
-waits with eBPF on a live machine. It needs Linux 6.1 or later with BTF, on
+waits with eBPF on a live machine. It needs BTF and the BPF features of Linux 6.1, on
 x86-64 or arm64, and root for the commands that trace.
 
 Results go to standard output, flushed at each report. Everything else goes to

@@ -205,24 +205,48 @@ planted_waits_are_found() {
 	check '.[0].rows[0].run_ns >= 90e6'
 }
 
-# The whole machine has hooks of its own, and each key but comm takes a longer way.
-@test "the default hooks, the shortcut and the whole way count the same waits" {
+# The whole machine has hooks of its own, and each key but comm takes the other ones.
+@test "the default hooks, the hot path and the slow path count the same waits" {
 	start_load -w -s "$STATS" -d 700ms pingpong:cpu=0 sleeper busy:cpu=0 renamer:name=n,period=5ms
 	start_tracer watch --json --keys comm,tid -p "$LOADER" -o "$TMP/hot"
-	local shortcut=$TRACER
+	local hot=$TRACER
 	start_tracer watch --json --keys comm,tid -p "$LOADER" --cpu "0-$(($(nproc) - 1))" -o "$TMP/whole"
 	local whole=$TRACER
 	start_tracer watch --json --keys comm,tid -i 50ms
 	run_load
 	stop_tracer
 	TRACER=$whole stop_tracer
-	TRACER=$shortcut stop_tracer
+	TRACER=$hot stop_tracer
 	agrees_with_schedstat
 	cat "$TMP/hot" "$TMP/whole" >"$TMP/both"
 	check_with "$TMP/both" 'def counts: map(select(.comm != "load")) | group_by([.tid, .comm]) |
 		map([.[0].tid, .[0].comm, (map(.count) | add)]);
 		[$other[0].rows[].tid] as $tids | ([.[].rows[] | select(.tid | IN($tids[]))] | counts) as $default |
 		($default | length) > 20 and all($other[].rows; counts == $default)'
+}
+
+@test "the hot path and the slow path give the same sums, run times and kinds" {
+	local all=0-$(($(nproc) - 1)) kind
+	start_load -w -d 600ms pingpong:cpu=0 sleeper:cpu=0,period=2ms,work=1ms busy:cpu=0
+	# --cpu takes the slow path, also when it names every CPU. The key kind leaves the default hooks.
+	for kind in comm,tid comm,tid,kind; do
+		OUT=$TMP/hot-$kind start_tracer watch --json --keys $kind
+		echo "$TRACER" >>"$TMP/tracers"
+	done
+	start_tracer watch --json --keys comm,tid,kind --cpu "$all"
+	echo "$TRACER" >>"$TMP/tracers"
+	run_load
+	for TRACER in $(<"$TMP/tracers"); do stop_tracer; done
+	# The three tracers read the clock one after another.
+	local each_ns=1000
+	[[ -z ${WAKELAT_VM-} ]] || each_ns=100000
+	local by='def by(f): [.[0].rows[] | select(.comm | test("^(pingpong|sleeper|busy)$"))] | group_by(f) |
+		map([(map(.count) | add), (map(.sum_ns) | add), (map(.run_ns) | add)]);
+		def agree($a; $b): ($a | length) >= 4 and ($a | length) == ($b | length) and ([$a, $b] | transpose |
+			all(.[0][0] == .[1][0] and (.[0][0] * '"$each_ns"' + 1e6) as $slack |
+			(.[0][1] - .[1][1] | fabs) < $slack and (.[0][2] - .[1][2] | fabs) < $slack));'
+	check_with "$TMP/hot-comm,tid" "$by agree(by(.tid); \$other | by(.tid))"
+	check_with "$TMP/hot-comm,tid,kind" "$by agree(by([.tid, .kind]); \$other | by([.tid, .kind]))"
 }
 
 # bats test_tags=any-load

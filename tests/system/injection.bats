@@ -85,7 +85,7 @@ survives() {
 	survives 'length == 2 and .[0] >= 5 and (.[1].rows | length > 0) and
 		.[0] <= (.[1] | ([.rows[].count] | add) + .dropped + .discarded)' \
 		govern --json --size 77 --keys comm,cgroup --pin-dir "$BPFFS/LANE" --run-dir "$TMP/runLANE" \
-		"${CLEAN[@]}" sh -c '"$1" fork 5; :' "$TMP/marker" "$PROGRAMS/churn"
+		"${CLEAN[@]}" sh -c '"$1" fork 20; :' "$TMP/marker" "$PROGRAMS/churn"
 	[[ -z $(find "$TMP" -name '*.sock' -o -name '*.lock') ]]
 }
 

@@ -63,9 +63,9 @@ Totals:
 
 @test "a JSON line has the documented fields, and --keys none gives one row" {
 	"$WAKELAT" --json --keys none -o "$OUT" -- sleep 0.05
-	check '.[0] | keys_unsorted == ["type", "version", "start_ns", "end_ns", "time", "hits", "dropped", "discarded", "rows"]
+	check '.[0] | keys_unsorted == ["type", "version", "start_ns", "end_ns", "time", "hits", "dropped", "discarded", "rows", "open_waits"]
 		and .type == "interval" and .version == 1 and (.time | sub("\\.[0-9]{3}Z$"; "Z") | now - fromdate | fabs < 60)
-		and (.rows | map(keys_unsorted)) == [["count", "sum_ns", "run_ns", "max_ns", "p50_ns", "p90_ns", "p99_ns", "p999_ns", "log2", "fine", "linear"]]'
+		and (.rows | map(keys_unsorted)) == [["count", "sum_ns", "run_ns", "max_ns", "p50_ns", "p90_ns", "p99_ns", "p999_ns", "min_ns", "mean_ns", "log2", "fine", "linear"]]'
 }
 
 @test "hostile names stay text, and stay apart" {
@@ -172,7 +172,7 @@ Totals:
 @test "every command has help with examples" {
 	local commands
 	mapfile -t commands < <("$WAKELAT" --help | awk '/^Commands:/ { on = 1; next } on && !NF { exit } on { print $1 }')
-	((${#commands[@]} == 12))
+	((${#commands[@]} == 14))
 	for command in "${commands[@]}"; do
 		"$WAKELAT" "$command" --help | grep -A 3 '^Examples:' | grep -q wakelat
 	done

@@ -82,30 +82,6 @@ is_starved() {
 	kill "$HOG"
 }
 
-@test "the hot path and the slow path give the same counts, sums and run times" {
-	local all=0-$(($(nproc) - 1)) kind
-	start_load -w -d 600ms pingpong:cpu=0 sleeper:cpu=0,period=2ms,work=1ms busy:cpu=0
-	# --cpu takes the slow path, also when it names every CPU. The key kind leaves the default hooks.
-	for kind in comm,tid comm,tid,kind; do
-		OUT=$TMP/hot-$kind start_tracer watch --json --keys $kind
-		echo "$TRACER" >>"$TMP/tracers"
-	done
-	start_tracer watch --json --keys comm,tid,kind --cpu "$all"
-	echo "$TRACER" >>"$TMP/tracers"
-	run_load
-	for TRACER in $(<"$TMP/tracers"); do stop_tracer; done
-	# The three tracers read the clock one after another.
-	local each_ns=1000
-	[[ -z ${WAKELAT_VM-} ]] || each_ns=100000
-	local by='def by(f): [.[0].rows[] | select(.comm | test("^(pingpong|sleeper|busy)$"))] | group_by(f) |
-		map([(map(.count) | add), (map(.sum_ns) | add), (map(.run_ns) | add)]);
-		def agree($a; $b): ($a | length) >= 4 and ($a | length) == ($b | length) and ([$a, $b] | transpose |
-			all(.[0][0] == .[1][0] and (.[0][0] * '"$each_ns"' + 1e6) as $slack |
-			(.[0][1] - .[1][1] | fabs) < $slack and (.[0][2] - .[1][2] | fabs) < $slack));'
-	check_with "$TMP/hot-comm,tid" "$by agree(by(.tid); \$other | by(.tid))"
-	check_with "$TMP/hot-comm,tid,kind" "$by agree(by([.tid, .kind]); \$other | by([.tid, .kind]))"
-}
-
 @test "slow gives a deadline thread's overrun to its budget, and a yield is no wait" {
 	local deadline=(chrt -d -T 10000000 -D 50000000 -P 50000000 0)
 	"${deadline[@]}" true || skip "deadline scheduling is not allowed here"

@@ -268,11 +268,12 @@ static int scan_threads(struct causes *causes, bool is_first, struct error *err)
 int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t start_ns,
 		 struct error *err)
 {
-	causes->scan.link = scan;
+	int result = scan_open(&causes->scan, scan, err);
+
 	causes->members.opened_ns = causes->members.start_ns = start_ns;
 	usage_restart(&causes->usage, start_ns);
 	causes->deadline_ns = start_ns + DRAIN_PERIOD_NS;
-	return scan_threads(causes, true, err);
+	return result ? result : scan_threads(causes, true, err);
 }
 
 static int drain(struct causes *causes, bool scans, struct error *err)

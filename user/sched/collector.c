@@ -131,10 +131,11 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	result = probes_attach(skeleton->skeleton, err);
 	if (!result)
 		result = selector_start(selector, err);
-	collector->scan.link = skeleton->links.scan_threads;
 	if (!result && opts->causes)
-		result = causes_start(collector->causes, collector->scan.link, totals->start_ns,
-				      err);
+		result = causes_start(collector->causes, skeleton->links.scan_threads,
+				      totals->start_ns, err);
+	else if (!result && opts->with_open_waits)
+		result = scan_open(&collector->scan, skeleton->links.scan_threads, err);
 	return result;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 
 enum {
 	READ_SIZE = 65536
@@ -15,14 +16,14 @@ bool scan_is_affordable(const struct scan *scan, uint64_t now_ns, unsigned int s
 	return now_ns >= scan->start_ns + share * scan->cost_ns;
 }
 
-static int read_samples(struct scan *scan, int fd)
+static int read_samples(struct scan *scan)
 {
 	for (scan->bytes.count = 0;;) {
 		ssize_t size;
 
 		if (!vector_reserve(&scan->bytes, READ_SIZE))
 			return -ENOMEM;
-		size = read(fd, scan->bytes.items + scan->bytes.count, READ_SIZE);
+		size = read(scan->fd, scan->bytes.items + scan->bytes.count, READ_SIZE);
 		if (!size)
 			return 0;
 		/* EAGAIN: it has passed a million threads, and goes on at the next call. */
@@ -32,24 +33,32 @@ static int read_samples(struct scan *scan, int fd)
 	}
 }
 
+int scan_open(struct scan *scan, const struct bpf_link *link, struct error *err)
+{
+	scan->link = link;
+	scan->fd = bpf_iter_create(bpf_link__fd(link));
+	return scan->fd < 0 ? error_system(err, scan->fd, "list the threads") : 0;
+}
+
 int scan_run(struct scan *scan, struct error *err)
 {
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	int fd, result;
+	int result;
 
 	scan->start_ns = monotonic_ns();
-	fd = bpf_iter_create(bpf_link__fd(scan->link));
-	result = fd < 0 ? fd : read_samples(scan, fd);
-	if (fd >= 0)
-		close(fd);
-	scan->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+	result = read_samples(scan);
 	if (result)
-		scan->bytes.count = 0;
-	return result ? error_system(err, result, "list the threads") : 0;
+		return error_system(err, result, "list the threads");
+	close(scan->fd);
+	result = scan_open(scan, scan->link, err);
+	scan->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+	return result;
 }
 
 void scan_release(struct scan *scan)
 {
+	if (scan->link)
+		close_if_open(scan->fd);
 	free(scan->bytes.items);
 }
 

@@ -13,9 +13,10 @@ enum {
 	SCAN_SHARE_AT_REPORT = 100,
 };
 
-/* Set `link`, and leave the rest zero. */
+/* All zeros may be released. */
 struct scan {
-	const struct bpf_link *link;
+	const struct bpf_link *link; /* NULL until it is opened */
+	int fd; /* of the next pass, so that no report fails for want of a descriptor */
 	VECTOR(char) bytes;
 	uint64_t start_ns; /* of the last pass */
 	uint64_t cost_ns;  /* of CPU time */
@@ -24,6 +25,7 @@ struct scan {
 /* Whether a pass now would keep passes within 1/`share` of the time. */
 bool scan_is_affordable(const struct scan *scan, uint64_t now_ns, unsigned int share);
 
+int scan_open(struct scan *scan, const struct bpf_link *link, struct error *err);
 int scan_run(struct scan *scan, struct error *err);
 void scan_release(struct scan *scan);
 
