@@ -59,7 +59,7 @@ UNITS := $(patsubst packaging/systemd/%.in,$(B)/%,$(wildcard packaging/systemd/*
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
-.PHONY: test-shim test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static image FORCE
+.PHONY: test-long test-shim test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static image FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -79,6 +79,9 @@ sanitized:
 
 test: all test-programs unit-tests sanitized man image
 	$(Q)tools/run-tests
+
+test-long: all test-programs
+	$(Q)tools/run-tests long
 
 test-vm: all test-programs image
 	$(Q)tools/test-vm

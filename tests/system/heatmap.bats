@@ -45,5 +45,6 @@ setup() {
 		-o "$TMP/run.jsonl" -- "$PROGRAMS/late_waker" 0 100 worker
 	check 'all(.[]; .groups[0].state_ns | has("off"))' "$TMP/run.jsonl"
 	"$WAKELAT" report "$TMP/run.jsonl" | grep '^{"type":"page"' >"$OUT"
-	check '.[0].runs[0] | .groups == ["db"] and all(.columns[]; .groups == [[1, 0, 0, 0, 0, 0]])'
+	check '.[0].runs[0] | (.groups | map(.name)) == ["db"] and (.columns | length) > 0 and
+		all(.columns[]; (.groups | map(.shares)) == [[1, 0, 0, 0, 0, 0]])'
 }

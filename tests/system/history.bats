@@ -70,7 +70,7 @@ metrics_move() {
 	has_row runnable victim
 }
 
-# bats test_tags=any-load
+# bats test_tags=any-load,long
 @test "kill -9 loses no period that had ended, leaves nothing behind, and the directory is free again" {
 	start_server --history "$HISTORY" -i 1s
 	local writer

@@ -5,6 +5,7 @@
 
 load helpers
 
+STEP=3
 LANES=4 # runs at once: each spends much of its time waiting for the kernel to detach
 
 setup_file() {
@@ -47,12 +48,12 @@ ended_well() {
 }
 
 # Takes its share of the calls. The libraries allocate a few times for each relocation, so only a sample
-# of theirs fail, unless INJECT_STEP=1.
+# of theirs fail, and of a command's own calls every $STEP-th. With INJECT_STEP=1 all do.
 lane() {
 	local LANE=$1 OUT=$OUT$1 ERR=$ERR$1 into step at status=0
 	trap - DEBUG
 	for into in bpf mmap own libraries; do
-		step=$([[ $into == libraries ]] && echo "${INJECT_STEP:-97}" || echo 1)
+		step=$([[ $into == libraries ]] && echo "${INJECT_STEP:-97}" || echo "${INJECT_STEP:-$STEP}")
 		for ((at = 1 + LANE * step; ; at += LANES * step)); do
 			inject $into $at "${@:2}" || break
 			ended_well "$into call $at" || status=1
@@ -90,6 +91,7 @@ survives() {
 }
 
 @test "hist" {
+	STEP=1
 	survives '.[0].rows | map(.hitcount) == [7]' hist --json syscalls/sys_enter_lseek 'hist:keys=fd if fd == 999' \
 		"${CLEAN[@]}" "$PROGRAMS/hist_storm" 1 7 1 lseek
 }

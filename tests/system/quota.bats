@@ -60,6 +60,7 @@ suggestion_holds() {
 	((THROTTLED * 10 > first)) || fail "two thirds of $suggested ns also leave only $THROTTLED of $first us"
 }
 
+# bats test_tags=long
 @test "the suggested quota suits one thread's bursts" {
 	suggestion_holds 20000000 burst:every=230ms,work=40ms
 }

@@ -95,7 +95,7 @@ resident_kb() {
 	awk '$1 == "VmRSS:" { print $2 }' "/proc/$TRACER/status"
 }
 
-# bats test_tags=host-only,any-load
+# bats test_tags=host-only,any-load,long
 @test "scrapers that stall on different answers do not keep them all in memory" {
 	start_server --comm 'wl-*' --max-series 2500
 	"$PROGRAMS/late_waker" 0 1 $(seq -f wl-%g 2500)
