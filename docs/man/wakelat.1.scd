@@ -12,7 +12,7 @@ wakelat - who waits for a CPU, why, and should this program spin or park
 
 # DESCRIPTION
 
-A wait is the time that a thread is runnable but not running. wakelat measures
+A wait, or run-queue latency, is the time that a thread is runnable but not running. wakelat measures
 waits with eBPF on a live machine. It needs BTF and the BPF features of Linux 6.1, on
 x86-64 or arm64, and root for the commands that trace.
 
@@ -32,7 +32,7 @@ Each has *--help*, with examples, and a page *wakelat-*_COMMAND_(1).
 	A live screen of the workloads that are held up, and by whom.
 
 *why*
-	Is this program held up by the scheduler, and by whom.
+	What holds a program up, and who is to blame.
 
 *slow*
 	Each long wait, with its cause.
