@@ -333,6 +333,15 @@ TEST(reclaim_counts_as_memory_also_on_the_cpu)
 	assert_findings("memory ", "no-waits");
 }
 
+TEST(a_little_reclaim_and_the_reads_after_it_count_together)
+{
+	struct thread_times *times = thread(6500 * MS);
+
+	spend(times, ACTIVITY_DISK, 1500 * MS);
+	spend(times, ACTIVITY_MEMORY, 200 * MS);
+	assert_findings("disk memory ", "no-waits");
+}
+
 TEST(a_cause_comes_before_the_blocks_that_it_led_to)
 {
 	struct thread_times *writer = thread(100 * MS);
@@ -480,6 +489,7 @@ int main(void)
 		CASE(quick_commits_are_no_disk_finding),
 		CASE(a_busy_thread_s_many_short_reads_are_one),
 		CASE(reclaim_counts_as_memory_also_on_the_cpu),
+		CASE(a_little_reclaim_and_the_reads_after_it_count_together),
 		CASE(a_cause_comes_before_the_blocks_that_it_led_to),
 		CASE(two_faults_come_in_the_order_of_their_cost),
 		CASE(a_few_short_blocks_are_no_finding),

@@ -288,12 +288,14 @@ static void judge_storage(struct judge *judge)
 	const struct summary *summary = judge->summary;
 	uint64_t disk_ns = summary->ns[ACTIVITY_DISK];
 	uint64_t memory_ns = summary->ns[ACTIVITY_MEMORY] + summary->reclaim_ns;
+	/* A program that has to reclaim also reads back what it lost, so the two count together. */
+	bool thrashes = lasts(judge, memory_ns, 1) && counts(judge, memory_ns + disk_ns, 10, 10);
 
-	if (lasts(judge, summary->ns[PART_SLOW_DISK], 10) ||
+	if ((thrashes && disk_ns > memory_ns) || lasts(judge, summary->ns[PART_SLOW_DISK], 10) ||
 	    summary->ns[PART_SLOW_DISK] >= 2 * STARVED_NS + summary->span_ns / 100 ||
 	    counts(judge, summary->busy_disk_ns, 25, 15) || counts(judge, disk_ns, 100, 50))
 		add(judge, FINDING_DISK, disk_ns);
-	if (counts(judge, memory_ns, 5, 5))
+	if (thrashes || counts(judge, memory_ns, 5, 5))
 		add(judge, FINDING_MEMORY, memory_ns);
 }
 
