@@ -6,6 +6,8 @@
 enum {
 	/* A softirq that starts this soon after an interrupt was raised by it. */
 	SOFTIRQ_FOLLOWS_NS = 10000,
+	/* One that a system call starts and that runs this long is working off a backlog. */
+	LONGEST_OWN_SOFTIRQ_NS = 100000,
 	HOLDER_STACK_PERIOD_NS = 50000000,
 };
 
@@ -155,7 +157,7 @@ int BPF_PROG(on_softirq_end)
 	done.nested_ns = log->nested_ns < done.ns ? log->nested_ns : done.ns;
 	done.kernel_tid = 0;
 	done.source = log->soft_source;
-	done.flags = log->soft_flags;
+	done.flags = done.ns < LONGEST_OWN_SOFTIRQ_NS ? log->soft_flags : 0;
 	log->soft_since_ns = 0;
 	log_interrupt(log, done);
 	barrier();
