@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/json_skip.h"
+
 /* Each of these takes a position, and gives the one behind what it skips; NULL passes through. */
 
 static const char *skip_blanks(const char *at, const char *end)
@@ -17,34 +19,6 @@ static const char *skip_mark(const char *at, const char *end, char mark)
 	return at && at < end && *at == mark ? skip_blanks(at + 1, end) : NULL;
 }
 
-static const char *skip_string(const char *at, const char *end)
-{
-	if (!at || at == end || *at != '"')
-		return NULL;
-	for (at++; at < end; at++) {
-		if (*at == '"')
-			return at + 1;
-		if (*at == '\\' && ++at == end)
-			break;
-	}
-	return NULL;
-}
-
-static const char *skip_brackets(const char *at, const char *end)
-{
-	size_t depth = 0;
-
-	while (at && at < end) {
-		char byte = *at;
-
-		at = byte == '"' ? skip_string(at, end) : at + 1;
-		depth += byte == '{' || byte == '[';
-		if ((byte == '}' || byte == ']') && !--depth)
-			return at;
-	}
-	return NULL;
-}
-
 static const char *skip_value(const char *at, const char *end)
 {
 	const char *start = at;
@@ -52,9 +26,9 @@ static const char *skip_value(const char *at, const char *end)
 	if (!at || at == end)
 		return NULL;
 	if (*at == '"')
-		return skip_string(at, end);
+		return json_skip_string(at, end);
 	if (*at == '{' || *at == '[')
-		return skip_brackets(at, end);
+		return json_skip_brackets(at, end);
 	while (at < end && *at != ',' && *at != '}' && *at != ']' && *at != ' ')
 		at++;
 	return at > start ? at : NULL;
@@ -77,7 +51,8 @@ bool field_members(struct field object, const char *const *names, size_t count,
 	if (skip_mark(at, end, '}') == end)
 		return at;
 	while (at && found < count) {
-		const char *key_end = skip_string(at, end), *value = skip_mark(key_end, end, ':');
+		const char *key_end = json_skip_string(at, end),
+			   *value = skip_mark(key_end, end, ':');
 		const char *value_end = skip_value(value, end);
 
 		if (!value_end)

@@ -4,36 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/json_skip.h"
+
 #define BLANKS " \t\r\n"
-
-static const char *skip_string(const char *at, const char *end)
-{
-	for (at++; at < end; at++) {
-		if (*at == '"')
-			return at + 1;
-		if (*at == '\\' && ++at == end)
-			break;
-	}
-	return NULL;
-}
-
-/* What follows the bracket that closes the one at `at`, or NULL. */
-static const char *skip_nested(const char *at, const char *end)
-{
-	size_t depth = 0;
-
-	while (at && at < end) {
-		if (*at == '"') {
-			at = skip_string(at, end);
-			continue;
-		}
-		depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-		at++;
-		if (!depth)
-			return at;
-	}
-	return NULL;
-}
 
 static int too_large(struct error *err)
 {
@@ -66,9 +39,9 @@ static int copy_head(struct json_line *line, const char **at, struct error *err)
 			return 1;
 		first = **at;
 		if (first == '"')
-			next = skip_string(*at, end);
+			next = json_skip_string(*at, end);
 		else if (first == '[' || first == '{')
-			next = skip_nested(*at, end);
+			next = json_skip_brackets(*at, end);
 		if (!next)
 			return 1;
 		if (first == '[')
