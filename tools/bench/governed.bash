@@ -1,4 +1,5 @@
 # Shared by the benchmarks of the governor. ROUNDS and SECONDS_EACH set their length.
+# BASELINE names the `wakelat` of another build, to be measured in the same rounds.
 # shellcheck disable=SC2034 # the benchmarks read these variables
 
 BUILD=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../build" && pwd)
@@ -40,7 +41,7 @@ trap clean_up EXIT
 
 # govern OPTIONS... -- COMMAND...: only the command's output comes through.
 govern() {
-	"$BUILD/wakelat" govern --pin-dir "$WORK/bpffs" --run-dir "$WORK" -o /dev/null "$@" 2>"$WORK/log" ||
+	"${GOVERNOR:-$BUILD/wakelat}" govern --pin-dir "$WORK/bpffs" --run-dir "$WORK" -o /dev/null "$@" 2>"$WORK/log" ||
 		{ cat "$WORK/log" >&2 && return 1; }
 }
 

@@ -5,14 +5,16 @@ set -euo pipefail
 # shellcheck source=governed.bash
 source "$(dirname "$0")/governed.bash"
 
-read -ra policies <<<"${POLICIES:-park spin haltpoll systrap adaptive exact}"
+read -ra policies <<<"${POLICIES:-park spin haltpoll systrap adaptive exact} ${BASELINE:+baseline}"
 (($# > 0)) || set -- free one-cpu busy copies paced pool barrier alternate shim shim-busy
 
 # run_one POLICY WORKLOAD SECONDS START: prints handoff's line.
 run_one() {
 	local policy=$1 handoff=("$BUILD/bench/handoff" "$2") rest=("$3" "$4" "${NEIGHBOURS[@]}")
 	case $policy in
-	systrap | adaptive) govern --policy "$policy" -- "${handoff[@]}" follow "${rest[@]}" ;;
+	systrap | adaptive) govern --policy "$policy" ${RECORD:+--record "$RECORD/$scenario-$policy-$round-$BASHPID.periods"} -- "${handoff[@]}" follow "${rest[@]}" ;;
+	baseline) GOVERNOR=$BASELINE govern -- "${handoff[@]}" follow "${rest[@]}" ;;
+	shim-base) GOVERNOR=$BASELINE govern --preload -- "${handoff[@]}" sem "${rest[@]}" ;;
 	exact) govern --exact -- "${handoff[@]}" follow "${rest[@]}" ;;
 	shim) govern --preload -- "${handoff[@]}" sem "${rest[@]}" ;;
 	*) "${handoff[@]}" "$policy" "${rest[@]}" ;;
@@ -52,7 +54,7 @@ print_rows() {
 	for policy; do
 		figures=$(for column in 1 2 3 4 5 6 7; do median "$WORK/$policy" $column; done | xargs)
 		awk -v scenario="$scenario" -v policy="$policy" -v ratio="$(median_ratio "$WORK/$policy" "$WORK/${best:-$1}")" '{
-			governed = policy ~ /systrap|adaptive|exact|shim/
+			governed = policy ~ /systrap|adaptive|exact|shim|baseline/
 			printf "%-10s %-9s %10d %8.2f %9.2f %9.2f %6.1f %9s %11s %7s\n", scenario, policy,
 				$1, ratio, $2 / 1000, $3 / 1000, $4 + $5, governed ? sprintf("%.2f", $5) : "-",
 				scenario ~ /busy/ ? sprintf("%.0f", $6) : "-",
@@ -65,7 +67,7 @@ printf '%-10s %-9s %10s %8s %9s %9s %6s %9s %11s %7s\n' scenario policy trips/s 
 	p50/us p99/us CPU% governor% neighbours% lag/ms
 for scenario; do
 	chosen=("${policies[@]}")
-	[[ $scenario != shim* ]] || chosen=(sem sem-spin shim)
+	[[ $scenario != shim* ]] || chosen=(sem sem-spin shim ${BASELINE:+shim-base})
 	[[ $scenario != *busy ]] || start_neighbours
 	for policy in "${chosen[@]}"; do
 		: >"$WORK/$policy"

@@ -119,23 +119,28 @@ compare() {
 	[[ $2 != busy ]] || start_neighbours
 	: >"$WORK/normal"
 	: >"$WORK/governed"
+	: >"$WORK/baseline"
 	for ((round = 0; round < ROUNDS; round++)); do
 		taskset -c $cpus "${command[@]}" >>"$WORK/normal"
 		govern --preload ${RECORD:+--record "$RECORD/$1-$2-$round.periods"} \
 			-- taskset -c $cpus "${command[@]}" >>"$WORK/governed"
+		[[ -z ${BASELINE-} ]] ||
+			GOVERNOR=$BASELINE govern --preload -- taskset -c $cpus "${command[@]}" >>"$WORK/baseline"
 	done
 	stop_neighbours
 	if (($(cut -d' ' -f3- "$WORK/normal" "$WORK/governed" | sort -u | wc -l) != 1)); then
 		echo "programs.sh: the results of $1 differ" >&2
 		exit 1
 	fi
-	printf '%-8s %-8s %10.1f %10.1f %6.2f %11.0f %13.0f\n' "$1" "$2" \
+	printf '%-8s %-8s %10.1f %10.1f %6.2f %11.0f %13.0f %9.4s\n' "$1" "$2" \
 		"$(median "$WORK/normal" 1)" "$(median "$WORK/governed" 1)" \
 		"$(median_ratio "$WORK/governed" "$WORK/normal")" \
-		"$(median "$WORK/normal" 2)" "$(median "$WORK/governed" 2)"
+		"$(median "$WORK/normal" 2)" "$(median "$WORK/governed" 2)" \
+		"${BASELINE:+$(median_ratio "$WORK/baseline" "$WORK/normal")}"
 }
 
-printf '%-8s %-8s %10s %10s %6s %11s %13s\n' program CPUs normal/s governed/s ratio normal-CPU% governed-CPU%
+printf '%-8s %-8s %10s %10s %6s %11s %13s %9s\n' program CPUs normal/s governed/s ratio normal-CPU% governed-CPU% \
+	"${BASELINE:+baseline}"
 for program; do
 	if ! choose "$program"; then
 		echo "$program: skipped, as it is not installed"

@@ -4,6 +4,14 @@
 # pairs of runs of SECONDS_EACH seconds, in alternating order, each on a new server and from its
 # first request on. RECORD names a directory for the governor's recordings and reports.
 #
+# WAYS lists what is compared with the plain run. By default that is the first, and for one client
+# on free CPUs the second too.
+#   governed  under `govern --preload`
+#   fixed     through the shim, with a fixed spin of 40 us: what there is to gain
+#   parked    through the shim, with no spin: its own cost
+#   plain     nothing changed: the noise
+#
+# The loads:
 #   one       one client; the server has CPU 0 and the client CPU 1
 #   both      likewise, with the client under a governor of its own
 #   unpinned  one client, on whichever CPUs the kernel chooses
@@ -22,9 +30,11 @@ ALL_ROWS=(redis/one redis/both rust/one rust/unpinned {postgres,nginx,memcached}
 	{redis,rust,postgres,nginx,memcached,python,java,node,go}/{many,one-cpu,busy,quota})
 GOVERN=("$BUILD/wakelat" govern --preload --json --pin-dir "$WORK/bpffs" --run-dir "$WORK/run")
 SERVER=''
+declare -A FIXED_NS=([fixed]=40000 [parked]=0)
 
 # Servers that are not root must reach the shim, the socket and their files.
 chmod 755 "$WORK"
+mkdir "$WORK"/{runs,server,client}
 cp "$BUILD/wakelat" "$BUILD/libwakelat-preload.so" "$WORK"
 GOVERN[0]=$WORK/wakelat
 
@@ -36,7 +46,12 @@ mkdir "$USAGE" ${LIMIT:+"$LIMIT"}
 
 stop_server() {
 	[[ -n $SERVER ]] || return 0
-	kill "$SERVER" 2>/dev/null || true
+	# The fixed governor passes no signal on, and ends with its child.
+	if [[ $(ps -o comm= -p "$SERVER") == fixed_governor ]]; then
+		pkill -P "$SERVER" || true
+	else
+		kill "$SERVER" 2>/dev/null || true
+	fi
 	wait "$SERVER" || true
 	SERVER=''
 }
@@ -108,38 +123,48 @@ load() {
 	END { if (!found) { print "services.sh: the client gave no result" >"/dev/stderr"; exit 1 } }' "$WORK/result"
 }
 
-run_plain() {
-	AS_CLIENT=(taskset -c "$CLIENT_CPUS")
-	start_server "$1"
-	load "$1" >>"$WORK/plain"
-	stop_server
+# wrap WAY NAME [OPTION...]: sets `wrapper` to what runs a command in that way.
+wrap() {
+	case $1 in
+	governed) wrapper=("${GOVERN[@]}" --name "${@:2}" --) ;;
+	fixed | parked)
+		wrapper=("$BUILD/tests/fixed_governor" "$WORK/$2" "${FIXED_NS[$1]}"
+			env "LD_PRELOAD=$WORK/libwakelat-preload.so")
+		;;
+	*) wrapper=() ;;
+	esac
 }
 
-# run_governed SERVICE LOAD ROUND
-run_governed() {
-	local record=${RECORD:+$RECORD/$1-$2-$3}
-	AS_CLIENT=(taskset -c "$CLIENT_CPUS")
-	[[ $2 != both ]] || AS_CLIENT=("${GOVERN[@]}" --name client -o /dev/null -- "${AS_CLIENT[@]}")
-	start_server "$1" "${GOVERN[@]}" --name server -o "$WORK/report" ${record:+--record "$record.periods"} --
-	load "$1" >>"$WORK/governed" 2> >(grep -v '^Tracing' >&2)
+# run_once WAY SERVICE LOAD ROUND: the way "base" is the plain run that the others are divided by.
+run_once() {
+	local way=$1 record=${RECORD:+$RECORD/$2-$3-$4} wrapper=()
+	[[ $3 != both ]] || wrap "$way" client -o /dev/null
+	AS_CLIENT=("${wrapper[@]}" taskset -c "$CLIENT_CPUS")
+	wrap "$way" server -o "$WORK/report" ${record:+--record "$record.periods"}
+	start_server "$2" "${wrapper[@]}"
+	load "$2" >>"$WORK/runs/$way" 2> >(grep -v '^Tracing' >&2)
 	stop_server
-	jq -r '.groups[0].summary | "\(.verdict) \(.gain | "\(.ratio) \(.low) \(.high)")"' "$WORK/report" >>"$WORK/verdicts"
-	[[ -z $record ]] || cp "$WORK/report" "$record.json"
+	if [[ $way == governed ]]; then
+		jq -r '.groups[0].summary | "\(.verdict) \(.gain | "\(.ratio) \(.low) \(.high)")"' "$WORK/report"
+		[[ -z $record ]] || cp "$WORK/report" "$record.json"
+	else
+		echo '- null'
+	fi >>"$WORK/runs/$way.verdicts"
 }
 
-# A verdict of yes agrees if the client saw a gain in that pair; an interval, if it holds the
-# client's median ratio.
+# print_row ROW WAY. A verdict of yes agrees if the client saw a gain in that pair; an interval, if
+# it holds the client's median ratio.
 print_row() {
-	local ratios ratio
-	ratios=$(paste -d' ' "$WORK/governed" "$WORK/plain" | awk '{ print $1 / $5 }')
+	local plain=$WORK/runs/base governed=$WORK/runs/$2 ratios ratio
+	ratios=$(paste -d' ' "$governed" "$plain" | awk '{ print $1 / $5 }')
 	ratio=$(quantile 0.5 <<<"$ratios")
-	printf '%-18s %5d %8.0f %5.2f %4.2f-%4.2f %7.0f %7.0f %5.2f %5.2f' "$1" "$ROUNDS" "$(median "$WORK/plain" 1)" \
+	printf '%-18s %-8s %5d %8.0f %5.2f %4.2f-%4.2f %7.0f %7.0f %5.2f %5.2f' "$1" "$2" "$ROUNDS" "$(median "$plain" 1)" \
 		"$ratio" "$(quantile 0.25 <<<"$ratios")" "$(quantile 0.75 <<<"$ratios")" \
-		"$(median "$WORK/plain" 2)" "$(median "$WORK/governed" 2)" \
-		"$(median "$WORK/plain" 3)" "$(median "$WORK/governed" 3)"
-	paste -d' ' <(echo "$ratios") "$WORK/verdicts" | awk -v ratio="$ratio" \
-		-v plain="$(median "$WORK/plain" 4)" -v governed="$(median "$WORK/governed" 4)" \
-		-v gain="$(awk '$2 != "null" { print $2 }' "$WORK/verdicts" | quantile 0.5)" '
+		"$(median "$plain" 2)" "$(median "$governed" 2)" \
+		"$(median "$plain" 3)" "$(median "$governed" 3)"
+	paste -d' ' <(echo "$ratios") "$governed.verdicts" | awk -v ratio="$ratio" \
+		-v plain="$(median "$plain" 4)" -v governed="$(median "$governed" 4)" \
+		-v gain="$(awk '$2 != "null" { print $2 }' "$governed.verdicts" | quantile 0.5)" '
 		{ if (++count[$2] > count[usual]) usual = $2 }
 		$2 ~ /^spin(-at-times)?$/ { yes++; true_yes += $1 > 1 }
 		$3 != "null" { intervals++; held += $4 <= ratio && ratio <= $5 }
@@ -152,7 +177,7 @@ print_row() {
 
 # measure SERVICE LOAD
 measure() {
-	local round
+	local round turn way ways=(base governed)
 	ALL_CPUS=0,1 SERVER_CPUS=0,1 CLIENT_CPUS=0,1 CLIENTS=16
 	case $2 in
 	one | both) CLIENTS=1 SERVER_CPUS=0 CLIENT_CPUS=1 ;;
@@ -161,21 +186,25 @@ measure() {
 	busy) start_neighbours ;;
 	quota) set_quota 50000 ;;
 	esac
+	[[ ! $2 =~ ^(one|both|unpinned)$ ]] || ways=(governed base fixed)
+	[[ -z ${WAYS-} ]] || read -ra ways <<<"base $WAYS"
 	if [[ $1 == redis ]]; then
 		AS_CLIENT=(taskset -c "$CLIENT_CPUS")
 		start_server redis
 		calibrate_redis
 		stop_server
 	fi
-	rm -f "$WORK"/{plain,governed,verdicts}
+	rm -f "$WORK"/runs/*
 	for ((round = 0; round < ROUNDS; round++)); do
-		((round % 2)) || run_plain "$1"
-		run_governed "$1" "$2" $round
-		((round % 2 == 0)) || run_plain "$1"
+		for turn in "${!ways[@]}"; do
+			run_once "${ways[round % 2 ? -1 - turn : turn]}" "$1" "$2" $round
+		done
 	done
 	stop_neighbours
 	set_quota max
-	print_row "$1/$2"
+	for way in "${ways[@]}"; do
+		[[ $way == base ]] || print_row "$1/$2" "$way"
+	done
 }
 
 is_chosen() {
@@ -197,7 +226,12 @@ if ((${#rows[@]} == 0)) || [[ ! $ROUNDS$SECONDS_EACH =~ ^[1-9][0-9]+$ ]]; then
 	exit 2
 fi
 
-printf '%-18s %5s %8s %5s %9s %15s %11s %6s %5s %5s %5s  %s\n' row pairs plain/s ratio quartiles \
+if [[ ! " ${WAYS-} " =~ ^(\ +(governed|fixed|parked|plain))*\ +$ ]]; then
+	echo "services.sh: WAYS takes governed, fixed, parked and plain" >&2
+	exit 2
+fi
+
+printf '%-18s %-8s %5s %8s %5s %9s %15s %11s %6s %5s %5s %5s  %s\n' row way pairs plain/s ratio quartiles \
 	'p99/us: plain,gov' 'CPUs' others gain yes held verdict
 declare -A installed
 for row in "${rows[@]}"; do
