@@ -6,6 +6,7 @@ load govern
 
 # replayed JQ_FILTER: the last period that is recorded so far passes the filter.
 replayed() {
+	sleep 0.1 # between looks, each of which takes a CPU from the program for longer than a block
 	"$WAKELAT" replay --json "$TMP/run" 2>/dev/null | tail -n 1 | jq -es "any($1)" >/dev/null
 }
 

@@ -41,6 +41,7 @@ static struct period live_through(const struct world *world, const struct machin
 	};
 	uint64_t waits = period.length_ns / (world->interval_ns ? world->interval_ns : 50000);
 
+	period.counted = slow_loop_compares(&status->slow);
 	period.neighbours_ns = world->neighbours ? period.length_ns : 0;
 	for (enum role role = 0; role < ROLES; role++) {
 		struct period_role *self = &period.roles[role];
@@ -60,6 +61,8 @@ static struct period live_through(const struct world *world, const struct machin
 		self->lost = budget_ns ? waits : 0;
 		self->spun_ns = waits * budget_ns;
 	}
+	period.sends = waits * (gaps_total(period.roles[WORKER].won) ? 2 : 1);
+	period.bytes = period.sends;
 	period.cpu_ns = world->interval_ns ? waits * 20000 + period.roles[DISPATCHER].spun_ns
 					   : period.length_ns;
 	return period;
@@ -82,6 +85,17 @@ static struct run start(bool never)
 	struct run run = { .settings = FASTPATH_DEFAULTS };
 
 	run.settings.never = never;
+	run.machine = machine_new(&run.settings);
+	run.status = machine_status(run.machine);
+	return run;
+}
+
+/* As a governor runs it today. Without the slow loop is how old recordings replay. */
+static struct run start_with_slow_loop(void)
+{
+	struct run run = { .settings = FASTPATH_DEFAULTS };
+
+	run.settings.slow_loop = true;
 	run.machine = machine_new(&run.settings);
 	run.status = machine_status(run.machine);
 	return run;
@@ -119,6 +133,35 @@ TEST(lost_spins_take_under_a_hundredth_of_the_time)
 	run_for(&run, &crowded, 5000 * MS);
 	assert_in_range(run.totals.spinning.ns, 1, run.totals.ns / 100);
 	finish(&run, ADVICE_SPINS_FAIL);
+}
+
+TEST(a_trial_that_wins_nothing_ends_at_its_first_verdict)
+{
+	struct run run = start_with_slow_loop();
+
+	run_for(&run, &crowded, 500 * MS);
+	run_for(&run, &crowded, 5000 * MS);
+	assert_in_range(run.totals.spinning.ns, 1, run.totals.ns / 200);
+	machine_free(run.machine);
+}
+
+/* The medians stay as they are, so nothing but a trial can tell that the other CPU is back. */
+TEST(a_role_that_was_winning_is_soon_tried_again_but_not_for_ever)
+{
+	struct world stacked = free_cpus;
+
+	stacked.share_a_cpu = true;
+	for (uint64_t ms = 60; ms < 300; ms += 7) {
+		struct run run = start_with_slow_loop();
+
+		run_for(&run, &free_cpus, 3000 * MS);
+		run_for(&run, &stacked, ms * MS);
+		assert_in_range(run.status->roles[WORKER].backoff * FASTPATH_PERIOD_NS, 0, 13 * MS);
+		run_for(&run, &stacked, 2000 * MS);
+		run_for(&run, &stacked, 2000 * MS);
+		assert_in_range(run.totals.spinning.ns, 1, run.totals.ns / 200);
+		machine_free(run.machine);
+	}
 }
 
 TEST(one_cpu_and_long_waits_are_never_tried)
@@ -311,6 +354,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods),
 		cmocka_unit_test(lost_spins_take_under_a_hundredth_of_the_time),
+		cmocka_unit_test(a_trial_that_wins_nothing_ends_at_its_first_verdict),
+		cmocka_unit_test(a_role_that_was_winning_is_soon_tried_again_but_not_for_ever),
 		cmocka_unit_test(one_cpu_and_long_waits_are_never_tried),
 		cmocka_unit_test(one_cpu_is_enough_with_a_partner_outside),
 		cmocka_unit_test(never_only_advises),

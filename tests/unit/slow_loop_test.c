@@ -53,7 +53,12 @@ static const struct noise noises[] = {
 	{ .white = 0.02, .walk = 0.3 },
 	{ .white = 0.01, .trend = 0.4 },
 	{ .white = 0.01, .trend = 2 },
+	{ .white = 0.02, .swing = 0.3, .cycle_ns = 25e6 },
+	{ .white = 0.02, .swing = 0.3, .cycle_ns = 40e6 },
+	{ .white = 0.02, .swing = 0.3, .cycle_ns = 50e6 },
+	{ .white = 0.02, .swing = 0.3, .cycle_ns = 65e6 },
 	{ .white = 0.02, .swing = 0.3, .cycle_ns = 80e6 },
+	{ .white = 0.02, .swing = 0.3, .cycle_ns = 100e6 },
 	{ .white = 0.02, .swing = 0.3, .cycle_ns = 160e6 },
 	{ .white = 0.05, .stalls = 0.05 },
 };
@@ -209,6 +214,14 @@ TEST(a_real_gain_is_proven_within_its_interval_and_mostly_kept)
 	assert_true(outcome.mean_ratio > 0.9 * large.gain);
 }
 
+TEST(a_gain_that_noise_hides_for_long_is_mostly_kept_meanwhile)
+{
+	const struct service service = { 20000, .gain = 1.5, .noise.white = 0.5 };
+
+	/* Pairs with no holds between them would give 1.25. */
+	assert_true(over_runs(&service, 3000 * MS, RUNS).mean_ratio > 1.3);
+}
+
 TEST(more_handoffs_for_less_work_cost_little_and_ever_less)
 {
 	const struct service service = { 8000, .gain = 0.7, .handoff_gain = 1.4, .noise = usual };
@@ -302,9 +315,9 @@ TEST(a_change_of_load_is_followed_in_either_direction_after_however_long)
 	const struct service loses = { 90000, .gain = 0.7, .noise = usual };
 	static struct run run;
 
-	for (uint64_t seed = 0; seed < 20; seed++) {
+	for (uint64_t seed = 0; seed < 200; seed++) {
 		start(&run, seed);
-		assert_true(run_for(&run, &gains, (30000 + 700 * seed) * MS) > 1.45);
+		assert_true(run_for(&run, &gains, (30000 + 70 * seed) * MS) > 1.45);
 		assert_true(run_for(&run, &loses, 30000 * MS) > 0.97);
 		assert_true(run_for(&run, &gains, 30000 * MS) > 1.4);
 	}
@@ -370,19 +383,19 @@ TEST(spinning_that_cannot_be_compared_is_stopped)
 	assert_int_equal(loop.status.arm, ARM_PARK);
 }
 
-TEST(the_interval_is_students_and_one_outlier_in_eight_does_not_move_it)
+TEST(the_interval_is_students_and_one_outlier_in_twelve_does_not_move_it)
 {
 	double five[] = { 3, 1, 5, 2, 4 };
-	double eight[] = { 1, 2, 3, 4, 5, 6, 7, 8 };
-	double spoilt[] = { 1, 2, 3, 4, 5, 6, 7, 8000 };
+	double twelve[] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 };
+	double spoilt[] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12000 };
 	struct estimate estimate = estimate_of(five, 5);
 
 	assert_float_equal(estimate.mean, 3, 1e-6);
 	/* The tables give 7.173 for 99.9% at four degrees of freedom. */
 	assert_float_equal(estimate.margin, 7.173 * sqrt(2.5 / 5), 0.1);
 	assert_true(isinf(estimate_of(five, 3).margin));
-	assert_float_equal(estimate_of(spoilt, 8).mean, 4.5, 1e-6);
-	assert_float_equal(estimate_of(spoilt, 8).margin, estimate_of(eight, 8).margin, 1e-6);
+	assert_float_equal(estimate_of(spoilt, 12).mean, 6.5, 1e-6);
+	assert_float_equal(estimate_of(spoilt, 12).margin, estimate_of(twelve, 12).margin, 1e-6);
 }
 
 /* Returns the share of periods that spun; no ten in a row may exceed the quota. */
@@ -442,6 +455,7 @@ int main(void)
 			with_no_gain_under_two_runs_in_a_hundred_say_yes_whatever_the_noise),
 		cmocka_unit_test(nor_do_they_in_a_long_run_or_with_few_requests),
 		cmocka_unit_test(a_real_gain_is_proven_within_its_interval_and_mostly_kept),
+		cmocka_unit_test(a_gain_that_noise_hides_for_long_is_mostly_kept_meanwhile),
 		cmocka_unit_test(more_handoffs_for_less_work_cost_little_and_ever_less),
 		cmocka_unit_test(reported_progress_comes_before_writes_and_writes_before_handoffs),
 		cmocka_unit_test(handoffs_do_not_stand_in_for_progress_that_is_seldom_reported),
@@ -454,7 +468,7 @@ int main(void)
 		cmocka_unit_test(a_pair_in_which_the_load_stops_is_left_out),
 		cmocka_unit_test(spinning_that_cannot_be_compared_is_stopped),
 		cmocka_unit_test(
-			the_interval_is_students_and_one_outlier_in_eight_does_not_move_it),
+			the_interval_is_students_and_one_outlier_in_twelve_does_not_move_it),
 		cmocka_unit_test(spinning_takes_what_a_quota_has_left_and_no_more),
 		cmocka_unit_test(a_quota_that_was_hit_stops_spinning_for_a_while),
 	};

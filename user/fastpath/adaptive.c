@@ -16,6 +16,11 @@
 #define PERIODS_TO_BELIEVE 2
 #define WAKEUPS_TO_REMEMBER 256
 
+/* A failed trial takes about a millisecond, so early ones take an eighth of what was saved. */
+#define CREDIT_PER_TRIAL_NS (8 * MS)
+#define CREDIT_LIMIT_NS (32 * CREDIT_PER_TRIAL_NS)
+#define FAILURES_ON_CREDIT 5
+
 static bool spins(const struct machine *machine, enum role role)
 {
 	return state_spins(machine->status.state, role);
@@ -242,10 +247,11 @@ static void step_off(struct machine *machine, const struct period *period)
 	}
 }
 
-static void pass(struct machine *machine, enum role role)
+static void pass(struct machine *machine, enum role role, struct verdict verdict)
 {
 	struct adaptive_role *self = &machine->adaptive.roles[role];
 
+	self->credit_ns = MIN(self->credit_ns + (uint64_t)verdict.net_ns, CREDIT_LIMIT_NS);
 	/* Failures go by time: a few lucky verdicts should not bring back frequent trials. */
 	self->good_ns += self->evidence.length_ns;
 	if (self->good_ns >= FORGIVE_EVERY_NS) {
@@ -255,6 +261,15 @@ static void pass(struct machine *machine, enum role role)
 	machine->strikes[role] = 0;
 	self->proven = true;
 	self->budget_ns = verdict_budget_ns(machine, role);
+}
+
+/* Each spin of such a trial is a dead loss to a busy service, so it gets no second chance. */
+static bool trial_won_nothing(const struct machine *machine, enum role role)
+{
+	const struct adaptive_role *self = &machine->adaptive.roles[role];
+
+	return machine->settings.slow_loop && !self->proven && !self->evidence.won &&
+	       self->evidence.lost >= MIN_SPINS / 2;
 }
 
 static struct verdict judge(struct machine *machine, const struct period *period, enum role role)
@@ -269,13 +284,13 @@ static struct verdict judge(struct machine *machine, const struct period *period
 		memset(self->gaps, 0, sizeof(self->gaps));
 		machine->strikes[role] = STRIKES_TO_TURN_OFF;
 	} else if (verdict.fault) {
-		machine->strikes[role]++;
+		machine->strikes[role] +=
+			trial_won_nothing(machine, role) ? STRIKES_TO_TURN_OFF : 1;
 		/* The gaps may have outgrown a fitted budget: the second chance gets it all. */
 		self->budget_ns = machine->settings.max_spin_ns;
 	} else {
-		pass(machine, role);
+		pass(machine, role, verdict);
 	}
-	self->won_nothing = !self->proven && !self->evidence.won && self->evidence.lost;
 	self->evidence = (struct evidence){ 0 };
 	return verdict;
 }
@@ -285,20 +300,28 @@ static bool struck_out(const struct machine *machine, enum role role)
 	return machine->strikes[role] >= STRIKES_TO_TURN_OFF;
 }
 
-/* Each spin of such a trial is a dead loss to a busy service, so it counts as two failures. */
-static void back_off_further(struct role_status *status)
+/*
+ * What stops a role that was winning often passes: a compiler or a collector had the other CPU for
+ * a while. So it is tried again early, for as long as its savings pay for that.
+ */
+static void retry_on_credit(struct machine *machine, enum role role)
 {
-	status->backoff *= 2;
-	status->failures = MIN(status->failures + 1, MAX_FAILURES);
+	uint64_t *credit_ns = &machine->adaptive.roles[role].credit_ns;
+	unsigned int *failures = &machine->status.roles[role].failures;
+
+	if (*failures <= FAILURES_ON_CREDIT || *credit_ns < CREDIT_PER_TRIAL_NS)
+		return;
+	*credit_ns -= CREDIT_PER_TRIAL_NS;
+	*failures = FAILURES_ON_CREDIT;
 }
 
 static void turn_off(struct machine *machine, enum role role, enum reason reason)
 {
 	enum role other = other_role(role);
 
+	if (machine->settings.slow_loop)
+		retry_on_credit(machine, role);
 	machine_back_off(machine, role);
-	if (machine->settings.slow_loop && machine->adaptive.roles[role].won_nothing)
-		back_off_further(&machine->status.roles[role]);
 	enter(machine, spins(machine, other) ? state_alone(other) : STATE_OFF, reason, role);
 }
 

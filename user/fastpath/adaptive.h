@@ -18,10 +18,10 @@ struct adaptive_role {
 	struct evidence evidence;
 	uint64_t gaps[GAP_BUCKETS]; /* recent waits, by length */
 	uint64_t baseline_age_ns;
-	uint64_t good_ns; /* judged good since a failure was last forgiven */
+	uint64_t good_ns;   /* judged good since a failure was last forgiven */
+	uint64_t credit_ns; /* what its spins have saved, less what its early trials took */
 	uint32_t budget_ns;
-	bool won_nothing; /* in its trial, as of the last verdict */
-	bool proven;	  /* passed a verdict since it was turned on */
+	bool proven; /* passed a verdict since it was turned on */
 };
 
 /* The load at the start of the last trial. */

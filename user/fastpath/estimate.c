@@ -11,8 +11,11 @@
  */
 #define Z 3.09
 
-/* One value in so many is trimmed from each end. */
-#define TRIM_ONE_IN 8
+/*
+ * One value in so many is trimmed from each end. With fewer, all that are left would too often be
+ * on one side by chance: seven of eight are, once in thirty times.
+ */
+#define TRIM_ONE_IN 12
 
 /* Student's quantile, in a closed form that is within 2% from three degrees of freedom on. */
 static double t_quantile(double freedom)

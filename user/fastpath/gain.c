@@ -17,6 +17,7 @@
  */
 #define SYSTEMATIC_ERROR 0.01
 
+#define WORTH_A_LOOK 1.1
 #define EQUAL_PROGRESS 0.97
 #define LEAST_SAVING_NS 1000
 
@@ -78,10 +79,14 @@ static struct estimate over_pairs(const struct pair *pairs, unsigned int count,
 				  enum measure measure)
 {
 	double values[ESTIMATE_MAX_VALUES];
+	struct estimate estimate;
 
 	for (unsigned int i = 0; i < count; i++)
 		values[i] = value(&pairs[i], measure);
-	return estimate_of(values, count);
+	estimate = estimate_of(values, count);
+	if (count < PAIRS_FOR_STUDENT)
+		estimate.margin *= 1 + (PAIRS_FOR_STUDENT - count) / 2.0;
+	return estimate;
 }
 
 static struct block sum_of(const struct pair *pairs, unsigned int count, enum arm arm)
@@ -167,6 +172,12 @@ bool gain_shortens_response(const struct gain *gain)
 	       gain->saved_ns.mean - gain->saved_ns.margin > LEAST_SAVING_NS;
 }
 
+bool gain_may_shorten_response(const struct gain *gain)
+{
+	return gain->log_ratio.mean - 0.7 * gain->log_ratio.error > -2 * SYSTEMATIC_ERROR &&
+	       gain->saved_ns.mean - 2 * gain->saved_ns.error > LEAST_SAVING_NS;
+}
+
 bool gain_is_promising(const struct gain *gain)
 {
 	const struct estimate *ratio = &gain->log_ratio;
@@ -176,8 +187,10 @@ bool gain_is_promising(const struct gain *gain)
 		return gain_ratio(gain) > 0.85;
 	if (ratio->mean - 0.7 * ratio->error > SYSTEMATIC_ERROR)
 		return true;
-	return ratio->mean - 0.7 * ratio->error > -2 * SYSTEMATIC_ERROR &&
-	       gain->saved_ns.mean - 2 * gain->saved_ns.error > LEAST_SAVING_NS;
+	/* A gain that comes and goes has a wide spread, and is worth a few more pairs. */
+	if (!gain_has_interval(gain) && ratio->mean > log(WORTH_A_LOOK))
+		return true;
+	return gain_may_shorten_response(gain);
 }
 
 const char *gain_name(const struct gain *gain)

@@ -4,6 +4,12 @@
 #include "fastpath/estimate.h"
 #include "fastpath/period.h"
 
+/*
+ * Under a load that cycles, ratios gather at two values, one on each side of the truth. A few can
+ * then agree far more often than Student's interval allows, so it is widened below this many.
+ */
+#define PAIRS_FOR_STUDENT 7
+
 enum arm {
 	ARM_SPIN, /* the fast loop decides */
 	ARM_PARK,
@@ -65,7 +71,8 @@ bool gain_is_proven(const struct gain *gain);
 /* Whether spinning is shown to shorten the group's response, and to cost it next to no progress. */
 bool gain_shortens_response(const struct gain *gain);
 
-/* Whether more pairs may well show either. */
+/* Whether more pairs may well show that; and whether they may well show either. */
+bool gain_may_shorten_response(const struct gain *gain);
 bool gain_is_promising(const struct gain *gain);
 
 /* "progress" or "handoffs". */

@@ -17,18 +17,19 @@
 
 #define LONGEST_START_NS (200 * NS_PER_MS)
 
-#define FIRST_BLOCK_NS (20 * NS_PER_MS)
-#define SHORTEST_BLOCK_NS (12 * NS_PER_MS)
+#define FIRST_BLOCK_NS (16 * NS_PER_MS)
+#define SHORTEST_BLOCK_NS (8 * NS_PER_MS)
+#define BLOCK_IN_A_ROW_NS (24 * NS_PER_MS)
 #define FULL_BLOCK_NS (80 * NS_PER_MS) /* twenty ticks, for the load balancer */
 #define LONGEST_BLOCK_NS (500 * NS_PER_MS)
-#define LOSS_PER_BLOCK_NS (15 * NS_PER_MS)
+#define LOSS_PER_BLOCK_NS (10 * NS_PER_MS)
 #define EVENTS_PER_BLOCK 60
 
 #define QUIET_EVENTS_PER_S 200
 #define QUIET_TO_ABORT_NS (40 * NS_PER_MS)
 
 #define SHORTEST_HOLD_NS (250 * NS_PER_MS)
-#define HOLD_AFTER_LOSS_NS NS_PER_S
+#define HOLD_AFTER_VERDICT_NS NS_PER_S
 #define LONGEST_HOLD_NS (16 * NS_PER_S)
 
 #define STRETCH_NS (100 * NS_PER_MS)
@@ -86,11 +87,14 @@ static void begin_pair(struct slow_loop *loop)
 	enter(loop, PHASE_BLOCK, choose_first_arm(loop));
 }
 
+/* The rate to watch carries over, or a load that changed during the pair would go unnoticed. */
 static void begin_hold(struct slow_loop *loop, enum arm arm, uint64_t ns)
 {
+	bool goes_on = arm == loop->status.lead && loop->next_hold_ns[arm];
+
+	loop->watch = (struct rate_watch){ .first_rate = goes_on ? loop->watch.first_rate : 0 };
 	loop->status.lead = arm;
 	loop->hold_ns = ns;
-	loop->watch = (struct rate_watch){ 0 };
 	enter(loop, PHASE_HOLD, arm);
 }
 
@@ -104,21 +108,27 @@ static void hold_longer(struct slow_loop *loop, enum arm arm, uint64_t least_ns)
 	begin_hold(loop, arm, ns);
 }
 
+static bool is_settled(const struct slow_loop *loop)
+{
+	return loop->status.phase == PHASE_HOLD && loop->next_hold_ns[loop->status.lead] > NS_PER_S;
+}
+
 /*
- * A large difference shows in a short block, and a long one would be dear. Pairs that follow each
- * other are short too, as drift then spoils less. As holds grow, so do blocks, which finds an
+ * A loss or a clear gain shows in a short block, and a long one would be dear. Pairs that follow
+ * each other are short too, as drift then spoils less. As holds grow, so do blocks, which finds an
  * effect that is slow to set in.
  */
 static uint64_t next_block_ns(const struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
-	double effect = MAX(recent->log_ratio.mean, -recent->log_ratio.mean);
+	const struct estimate *ratio = &recent->log_ratio;
+	double effect = MAX(-ratio->mean, ratio->mean - 2 * ratio->deviation);
 	double ns = (double)LOSS_PER_BLOCK_NS / MAX(effect, 0.01);
 	double for_events_ns = 1e9 * EVENTS_PER_BLOCK / MAX(recent->events_per_s, 1);
 
 	ns = MAX(ns, (double)loop->next_hold_ns[loop->status.lead] / 160);
 	ns = MIN(MAX(ns, (double)SHORTEST_BLOCK_NS),
-		 (double)(loop->status.phase == PHASE_HOLD ? FULL_BLOCK_NS : FULL_BLOCK_NS / 2));
+		 (double)(is_settled(loop) ? FULL_BLOCK_NS : BLOCK_IN_A_ROW_NS));
 	return (uint64_t)MIN(MAX(ns, for_events_ns), (double)LONGEST_BLOCK_NS);
 }
 
@@ -167,13 +177,45 @@ static void store_pair(struct slow_loop *loop)
 	loop->load_changed = false;
 }
 
+static bool is_shown(const struct gain *gain)
+{
+	return gain_is_proven(gain) || gain_shortens_response(gain);
+}
+
 /* A proof stands while the gain is still likely, or noise would switch spinning on and off. */
 static bool is_proven(const struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
 
-	return gain_is_proven(recent) || gain_shortens_response(recent) ||
+	return is_shown(recent) ||
 	       (loop->proven && recent->log_ratio.mean > MAX(2 * recent->log_ratio.error, 0.01));
+}
+
+/* A large gain in the last pair may be the start of a better load, whatever the older ones say. */
+static bool is_worth_more_pairs(const struct gain *gain)
+{
+	return gain->latest > LARGE ||
+	       (gain_is_promising(gain) && gain->pairs < ESTIMATE_MAX_VALUES);
+}
+
+/*
+ * While only noise delays a proof, half the time parked would be dear. Returns for how many blocks
+ * spinning is held before the next pair.
+ */
+static unsigned int blocks_to_lean(const struct gain *gain)
+{
+	const struct estimate *ratio = &gain->log_ratio;
+
+	if (!gain_has_interval(gain))
+		return 0;
+	/* At equal progress, which a load that is paced gives, the spread is small. */
+	if (ratio->deviation < NOTABLE / 2 && ratio->mean < NOTABLE)
+		return gain_may_shorten_response(gain) ? 4 : 0;
+	if (ratio->mean < MAX(2 * NOTABLE, 1.5 * ratio->error))
+		return 0;
+	if (ratio->mean > (gain->pairs < PAIRS_FOR_STUDENT ? 3 * LARGE : LARGE))
+		return 8;
+	return gain->pairs > 8 ? MIN(gain->pairs - 8, 8) : 0;
 }
 
 static void choose_after_pair(struct slow_loop *loop)
@@ -184,23 +226,25 @@ static void choose_after_pair(struct slow_loop *loop)
 	uint64_t scale = ratio->mean > 3 * LARGE ? 2 : 1;
 
 	loop->proven = is_proven(loop);
-	if (loop->proven) {
+	if (loop->proven && !is_shown(recent)) {
+		/* The interval has widened, and only more pairs can narrow it again. */
+		begin_hold(loop, ARM_SPIN, SHORTEST_HOLD_NS);
+	} else if (loop->proven) {
 		if (recent->latest < -NOTABLE)
 			loop->next_hold_ns[ARM_SPIN] /= 4;
-		hold_longer(loop, ARM_SPIN, 2 * scale * SHORTEST_HOLD_NS);
-	} else if (!gain_is_promising(recent) || recent->pairs == ESTIMATE_MAX_VALUES) {
-		bool loses = recent->pairs > 1 && ratio->mean + ratio->error < 0;
+		hold_longer(loop, ARM_SPIN, HOLD_AFTER_VERDICT_NS);
+	} else if (!is_worth_more_pairs(recent)) {
+		bool loses = recent->pairs > 1 && ratio->mean + ratio->error < -NOTABLE;
 
-		hold_longer(loop, ARM_PARK, loses ? HOLD_AFTER_LOSS_NS : SHORTEST_HOLD_NS);
-	} else if (gain_has_interval(recent) && ratio->mean > MAX(LARGE, 3 * ratio->error)) {
-		/* Only noise delays this proof, and half the time parked would be dear. */
-		begin_hold(loop, ARM_SPIN, 8 * scale * loop->block_ns);
+		hold_longer(loop, ARM_PARK, loses ? HOLD_AFTER_VERDICT_NS : SHORTEST_HOLD_NS);
+	} else if (blocks_to_lean(recent)) {
+		begin_hold(loop, ARM_SPIN, blocks_to_lean(recent) * scale * loop->block_ns);
 	} else {
 		loop->status.lead = ARM_PARK;
 		begin_pair(loop);
 	}
 	/* Blocks of one length could fall into step with a cycle of the load. */
-	loop->block_ns = (uint64_t)((double)next_block_ns(loop) * (0.6 + 0.8 * next_random(loop)));
+	loop->block_ns = (uint64_t)((double)next_block_ns(loop) * (0.5 + next_random(loop)));
 }
 
 /*
@@ -278,10 +322,12 @@ static void step_hold(struct slow_loop *loop, const struct period *period, struc
 	bool in_arm = fast.spun == (loop->status.arm == ARM_SPIN);
 
 	if (in_arm && !loop->quiet_ns && rate_has_changed(&loop->watch, period) &&
-	    loop->phase_ns >= loop->hold_ns / 16)
+	    loop->phase_ns >= loop->hold_ns / 16) {
 		loop->load_changed = true;
-	else if (loop->phase_ns < loop->hold_ns)
+		loop->watch.first_rate = 0;
+	} else if (loop->phase_ns < loop->hold_ns) {
 		return;
+	}
 	enter(loop, PHASE_READY, loop->status.lead);
 }
 

@@ -24,7 +24,7 @@ struct slow_status {
 	struct gain gain; /* under the load that has lasted longest */
 };
 
-/* Tells when the rate of waits has left the one at which a hold began. */
+/* Tells when the rate of waits has left the one at which the lead was first held. */
 struct rate_watch {
 	uint64_t ns;
 	uint64_t waits;
