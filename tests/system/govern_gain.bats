@@ -5,9 +5,11 @@ load helpers
 load govern
 
 # replayed JQ_FILTER: the last period that is recorded so far passes the filter.
+# A look takes a CPU from the program, so there is one for each flush; and jq would take whole blocks to start.
 replayed() {
-	sleep 0.1 # between looks, each of which takes a CPU from the program for longer than a block
-	"$WAKELAT" replay --json "$TMP/run" 2>/dev/null | tail -n 1 | jq -es "any($1)" >/dev/null
+	[[ $TMP/run -nt $TMP/looked ]] || return
+	touch -r "$TMP/run" "$TMP/looked"
+	"$WAKELAT" replay --json "$TMP/run" 2>/dev/null | tail -n 1 | gojq -es "any($1)" >/dev/null
 }
 
 # govern_until JQ_FILTER ARGS...: governs until a period passes the filter. The report is in $REPORT.
