@@ -222,6 +222,22 @@ TEST(a_gain_that_noise_hides_for_long_is_mostly_kept_meanwhile)
 	assert_true(over_runs(&service, 3000 * MS, RUNS).mean_ratio > 1.3);
 }
 
+/* A comparison itself slows a program that makes many system calls. */
+TEST(a_gain_too_small_to_prove_is_not_pursued)
+{
+	const struct service service = { 20000, .gain = 1.02, .noise = usual };
+	static struct run run;
+	uint64_t counted_ns = 0;
+
+	for (uint64_t seed = 0; seed < 100; seed++) {
+		start(&run, seed);
+		run_for(&run, &service, 5000 * MS);
+		counted_ns += run.counted_ns / 100;
+		assert_false(gain_is_proven(&run.loop.status.gain));
+	}
+	assert_in_range(counted_ns, 1, 5000 * MS / 8);
+}
+
 TEST(more_handoffs_for_less_work_cost_little_and_ever_less)
 {
 	const struct service service = { 8000, .gain = 0.7, .handoff_gain = 1.4, .noise = usual };
@@ -456,6 +472,7 @@ int main(void)
 		cmocka_unit_test(nor_do_they_in_a_long_run_or_with_few_requests),
 		cmocka_unit_test(a_real_gain_is_proven_within_its_interval_and_mostly_kept),
 		cmocka_unit_test(a_gain_that_noise_hides_for_long_is_mostly_kept_meanwhile),
+		cmocka_unit_test(a_gain_too_small_to_prove_is_not_pursued),
 		cmocka_unit_test(more_handoffs_for_less_work_cost_little_and_ever_less),
 		cmocka_unit_test(reported_progress_comes_before_writes_and_writes_before_handoffs),
 		cmocka_unit_test(handoffs_do_not_stand_in_for_progress_that_is_seldom_reported),

@@ -9,6 +9,11 @@
 #define WAITS_PER_TICK 16
 #define REUSES 12
 
+/* Until then, every fifth is timed after the first few. An odd step sees both of two that
+ * alternate. */
+#define ALWAYS_TIMED 4
+#define TIMED_STEP 5
+
 /* So the timed part of a spin reads the clock about every 200 ns. */
 #define CLOCK_READS_PER_UNTIMED 4
 
@@ -93,6 +98,13 @@ static unsigned int reuses(uint64_t now_ns)
 	return self.waits_in_tick >= WAITS_PER_TICK ? REUSES : 0;
 }
 
+static bool is_timed(void)
+{
+	unsigned int index = self.waits_in_tick;
+
+	return index < ALWAYS_TIMED || index >= WAITS_PER_TICK || index % TIMED_STEP == 0;
+}
+
 /* Returns whether a governor is there to report to. If none is, takes a step toward one. */
 static bool check_lease(uint64_t valid_until_ns, uint64_t now_ns)
 {
@@ -140,7 +152,6 @@ void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 	}
 	wait->counts = &report->slots[self.slot][reading.role];
 	wait->budget_ns = reading.spin_ns < SPIN_LIMIT_NS ? reading.spin_ns : SPIN_LIMIT_NS;
-	wait->timed = true;
 	wakelat_recent = (struct recent_decision){
 		.uses_left = reuses(now_ns),
 		.role = role,
@@ -152,6 +163,7 @@ void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 		.gap_bucket = wakelat_recent.gap_bucket,
 		.untimed_polls = MAX(wakelat_recent.untimed_polls, UNTIMED_POLLS_MIN),
 	};
+	wait->timed = is_timed();
 }
 
 static void count_spin(struct spin_counts *counts, uint64_t spun_ns)

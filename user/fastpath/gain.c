@@ -12,13 +12,14 @@
 #define LEAST_SENDS_PER_S 2
 
 /*
- * Added to each side of the interval. Both arms carry the shim and the counter, so no number of
- * pairs can tell a gain this small from their cost.
+ * Added to each side of the interval. Both arms carry the shim and the counter, which costs more in
+ * the arm that makes more system calls. No number of pairs can tell a gain this small from that.
  */
-#define SYSTEMATIC_ERROR 0.01
+#define SYSTEMATIC_ERROR 0.03
 
 #define WORTH_A_LOOK 1.1
-#define EQUAL_PROGRESS 0.97
+#define EQUAL_PROGRESS 0.02 /* as a log ratio */
+#define SMALLER_WRITES 0.01 /* likewise */
 #define LEAST_SAVING_NS 1000
 
 void block_add(struct block *block, const struct period *period)
@@ -121,7 +122,7 @@ static bool writes_shrink(const struct pair *pairs, unsigned int count)
 {
 	struct estimate size = over_pairs(pairs, count, log_size_ratio, MEASURE_WRITES);
 
-	return size.mean + 2 * size.error < -SYSTEMATIC_ERROR;
+	return size.mean + 2 * size.error < -SMALLER_WRITES;
 }
 
 struct gain gain_of(const struct pair *pairs, unsigned int count)
@@ -168,13 +169,25 @@ bool gain_is_proven(const struct gain *gain)
 
 bool gain_shortens_response(const struct gain *gain)
 {
-	return gain_has_interval(gain) && gain_low(gain) > EQUAL_PROGRESS &&
+	return gain_has_interval(gain) &&
+	       gain->log_ratio.mean - gain->log_ratio.margin > -EQUAL_PROGRESS &&
 	       gain->saved_ns.mean - gain->saved_ns.margin > LEAST_SAVING_NS;
+}
+
+/*
+ * Whether more pairs may well show the true log ratio to be above `least`. All the pairs that an
+ * estimate holds narrow its margin to half a deviation, and no further.
+ */
+static bool may_prove_above(const struct gain *gain, double least)
+{
+	const struct estimate *ratio = &gain->log_ratio;
+
+	return ratio->mean - MAX(0.7 * ratio->error, ratio->deviation / 2) > least;
 }
 
 bool gain_may_shorten_response(const struct gain *gain)
 {
-	return gain->log_ratio.mean - 0.7 * gain->log_ratio.error > -2 * SYSTEMATIC_ERROR &&
+	return may_prove_above(gain, -EQUAL_PROGRESS) &&
 	       gain->saved_ns.mean - 2 * gain->saved_ns.error > LEAST_SAVING_NS;
 }
 
@@ -185,12 +198,11 @@ bool gain_is_promising(const struct gain *gain)
 	/* One pair has no spread to judge by, so only a heavy loss speaks against a second. */
 	if (gain->pairs < 2)
 		return gain_ratio(gain) > 0.85;
-	if (ratio->mean - 0.7 * ratio->error > SYSTEMATIC_ERROR)
+	/* A gain that comes and goes has a wide spread, and is worth more pairs all the same. */
+	if (ratio->mean > log(WORTH_A_LOOK) &&
+	    (!gain_has_interval(gain) || ratio->mean > ratio->error))
 		return true;
-	/* A gain that comes and goes has a wide spread, and is worth a few more pairs. */
-	if (!gain_has_interval(gain) && ratio->mean > log(WORTH_A_LOOK))
-		return true;
-	return gain_may_shorten_response(gain);
+	return may_prove_above(gain, SYSTEMATIC_ERROR) || gain_may_shorten_response(gain);
 }
 
 const char *gain_name(const struct gain *gain)

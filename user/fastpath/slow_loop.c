@@ -234,9 +234,10 @@ static void choose_after_pair(struct slow_loop *loop)
 			loop->next_hold_ns[ARM_SPIN] /= 4;
 		hold_longer(loop, ARM_SPIN, HOLD_AFTER_VERDICT_NS);
 	} else if (!is_worth_more_pairs(recent)) {
-		bool loses = recent->pairs > 1 && ratio->mean + ratio->error < -NOTABLE;
+		bool known = recent->pairs >= PAIRS_FOR_STUDENT ||
+			     (recent->pairs > 1 && ratio->mean + ratio->error < NOTABLE);
 
-		hold_longer(loop, ARM_PARK, loses ? HOLD_AFTER_VERDICT_NS : SHORTEST_HOLD_NS);
+		hold_longer(loop, ARM_PARK, known ? HOLD_AFTER_VERDICT_NS : SHORTEST_HOLD_NS);
 	} else if (blocks_to_lean(recent)) {
 		begin_hold(loop, ARM_SPIN, blocks_to_lean(recent) * scale * loop->block_ns);
 	} else {

@@ -92,22 +92,20 @@ static ALWAYS_INLINE long futex_wait(struct futex_wait *self)
 	return park(self, &wait, &left);
 }
 
-/* Where syscall() goes for futex, seccomp and prctl. */
+/* Where syscall() goes for a futex wait, seccomp and prctl. */
 INTERNAL long shim_wrapped_syscall(long number, ...);
 
 __attribute__((used)) long shim_wrapped_syscall(long number, ...)
 {
 	long args[SYSCALL_ARGS];
 	va_list list;
-	int command;
 
 	va_start(list, number);
 	read_syscall_args(list, args);
 	va_end(list);
-	command = (int)args[1] & FUTEX_CMD_MASK;
 	if ((int)number != SYS_futex) {
 		shim_seccomp_observe((int)number, args[0], args[1], args[2]);
-	} else if ((command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && shim_is_active()) {
+	} else if (shim_is_active()) {
 		return futex_wait(&(struct futex_wait){
 			.word = (_Atomic uint32_t *)args[0],
 			.operation = (int)args[1],
@@ -122,21 +120,30 @@ __attribute__((used)) long shim_wrapped_syscall(long number, ...)
 
 /*
  * Any other call jumps on with its registers and its stack as they came. C cannot promise that, and
- * vfork, clone and rt_sigreturn depend on it.
+ * vfork, clone and rt_sigreturn depend on it. A futex wake is spared a frame in the same way. The
+ * registers that are used here are ones that a call through the PLT may change anyway.
  */
 #define TEXT(number) #number
+#define NUMBER(macro) TEXT(macro)
 
+/* With any other flag, a wait is not one that we know. */
+#define FUTEX_FLAGS (FUTEX_PRIVATE_FLAG + FUTEX_CLOCK_REALTIME)
+
+/* clang-format off */
 #if defined(__x86_64__)
 #define LANDING_PAD "endbr64\n"
 #define WRAP(number) "cmp $" TEXT(number) ", %edi\n je shim_wrapped_syscall\n"
+#define LOAD_FUTEX_COMMAND "cmp $" NUMBER(SYS_futex) ", %edi\n jne 2f\n mov %edx, %r11d\n and $~" NUMBER(FUTEX_FLAGS) ", %r11d\n"
+#define WRAP_COMMAND(command) "cmp $" TEXT(command) ", %r11d\n je shim_wrapped_syscall\n"
 #define JUMP_ON "jmp *shim_libc_syscall(%rip)\n"
 #elif defined(__aarch64__)
 #define LANDING_PAD "hint 34\n" /* bti c */
 #define WRAP(number) "cmp w0, #" TEXT(number) "\n b.ne 1f\n b shim_wrapped_syscall\n 1:\n"
+#define LOAD_FUTEX_COMMAND "cmp w0, #" NUMBER(SYS_futex) "\n b.ne 2f\n and w16, w2, #~" NUMBER(FUTEX_FLAGS) "\n"
+#define WRAP_COMMAND(command) "cmp w16, #" TEXT(command) "\n b.ne 1f\n b shim_wrapped_syscall\n 1:\n"
 #define JUMP_ON "adrp x16, shim_libc_syscall\n ldr x16, [x16, :lo12:shim_libc_syscall]\n br x16\n"
 #endif
 
-/* clang-format off */
 __asm__(".pushsection .text\n"
 	".p2align 4\n"
 	".globl syscall\n"
@@ -144,7 +151,10 @@ __asm__(".pushsection .text\n"
 	"syscall:\n"
 	".cfi_startproc\n"
 	LANDING_PAD
-	WRAP(SYS_futex)
+	LOAD_FUTEX_COMMAND
+	WRAP_COMMAND(FUTEX_WAIT)
+	WRAP_COMMAND(FUTEX_WAIT_BITSET)
+	"2:\n"
 	WRAP(SYS_seccomp)
 	WRAP(SYS_prctl)
 	JUMP_ON
