@@ -226,13 +226,16 @@ static long settle_cpu(__u32 cpu, __u64 *now_ns)
 /*
  * Attached to nothing: user space runs it when it has detached the probes, to stop the clocks of
  * whatever was running. Each thread's next switch then finds the waits that were missed.
+ *
+ * It runs a grace period after the detach, and a thread is not known to have run during that. A
+ * CPU's clock has been read meanwhile and must not go back; those periods count as untraced.
  */
 SEC("raw_tp")
-int roles_settle(void *unused)
+int BPF_PROG(roles_settle, __u64 detached_ns)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
 
-	bpf_loop((config.thread_mask + 1) / 64, settle_64_threads, &now_ns, 0);
+	bpf_loop((config.thread_mask + 1) / 64, settle_64_threads, &detached_ns, 0);
 	bpf_loop(SELECT_MAX_CPUS, settle_cpu, &now_ns, 0);
 	return 0;
 }

@@ -41,11 +41,12 @@ load govern
 	check '.[0].groups[0].untraced_ns == 0'
 }
 
+# shellcheck disable=SC2016 # for awk
 # bats test_tags=host-only
 @test "a thread that has its CPU as the probes go off is not counted as running until the end" {
 	start_tracer "${GOVERN[@]}" --preload --json --record "$TMP/run" -- taskset -c 0 "$GOVERNED" pair
 	taskset -apc 1 "$TRACER" >/dev/null
-	wait_until awk '{ detached = /untraced=1/ ? detached + 1 : 0 } END { exit detached < 30 }' "$TMP/run"
+	wait_until awk -F ' ns=' '{ ns = /untraced=1/ ? ns + $2 : 0 } END { exit ns < 300e6 }' "$TMP/run"
 	stop_tracer
 	# A period in which the probes went on or off is untraced as a whole: 10 ms at most, on each side.
 	check ".[0] | ([.rows[].run_ns] | add) < .end_ns - .start_ns - .groups[0].untraced_ns +

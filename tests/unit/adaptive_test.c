@@ -182,6 +182,21 @@ TEST(one_cpu_and_long_waits_are_never_tried)
 	finish(&run, ADVICE_LONG_WAITS);
 }
 
+TEST(with_nothing_to_try_periods_grow_until_there_is_something)
+{
+	struct world world = free_cpus;
+	struct run run = start_with_slow_loop();
+
+	world.gap_ns[DISPATCHER] = world.gap_ns[WORKER] = 500000;
+	run_for(&run, &world, 100 * MS);
+	assert_int_equal(run.status->next_period_ns, 10 * MS);
+	run_for(&run, &world, 200 * MS);
+	assert_int_equal(run.status->next_period_ns, 50 * MS);
+	run_for(&run, &free_cpus, 60 * MS);
+	assert_int_equal(run.status->state, STATE_BOTH);
+	machine_free(run.machine);
+}
+
 TEST(one_cpu_is_enough_with_a_partner_outside)
 {
 	struct world world = free_cpus;
@@ -357,6 +372,7 @@ int main(void)
 		cmocka_unit_test(a_trial_that_wins_nothing_ends_at_its_first_verdict),
 		cmocka_unit_test(a_role_that_was_winning_is_soon_tried_again_but_not_for_ever),
 		cmocka_unit_test(one_cpu_and_long_waits_are_never_tried),
+		cmocka_unit_test(with_nothing_to_try_periods_grow_until_there_is_something),
 		cmocka_unit_test(one_cpu_is_enough_with_a_partner_outside),
 		cmocka_unit_test(never_only_advises),
 		cmocka_unit_test(either_role_is_turned_off_from_both),

@@ -19,6 +19,9 @@
 #   one-cpu   one client, on the same CPU as the server and the governor
 #   busy      16 clients, and a busy loop on each CPU
 #   quota     16 clients, and half a CPU for the server and the governor together
+#   shared    as one-cpu, but both runs of a pair at once, each with half of that CPU. The machine's
+#             drift is then the same for both, so a cost of one percent shows. It takes one way.
+# shellcheck disable=SC2030,SC2031 # each side of a shared pair has a WORK of its own
 set -euo pipefail
 : "${ROUNDS:=10}" "${SECONDS_EACH:=3}"
 # shellcheck source=governed.bash
@@ -27,14 +30,17 @@ source "$(dirname "$0")/governed.bash"
 source "$(dirname "$0")/services.bash"
 
 ALL_ROWS=(redis/one redis/both rust/one rust/unpinned {postgres,nginx,memcached}/one
-	{redis,rust,postgres,nginx,memcached,python,java,node,go}/{many,one-cpu,busy,quota})
+	{redis,rust,postgres,nginx,memcached,python,java,node,go}/{many,one-cpu,busy,quota,shared})
 GOVERN=("$BUILD/wakelat" govern --preload --json --pin-dir "$WORK/bpffs" --run-dir "$WORK/run")
 SERVER=''
+RUNS=$WORK/runs
+MEET=() # runs a command once the other side of a shared pair is ready too
 declare -A FIXED_NS=([fixed]=40000 [parked]=0)
 
 # Servers that are not root must reach the shim, the socket and their files.
 chmod 755 "$WORK"
-mkdir "$WORK"/{runs,server,client}
+mkdir "$RUNS" "$WORK"/{server,client,0,1}
+mkfifo "$WORK/meeting"
 cp "$BUILD/wakelat" "$BUILD/libwakelat-preload.so" "$WORK"
 GOVERN[0]=$WORK/wakelat
 
@@ -42,7 +48,10 @@ GOVERN[0]=$WORK/wakelat
 USAGE=$(findmnt -n -o TARGET -t cgroup2 | head -n 1)/wakelat-bench-$$
 LIMIT=$(findmnt -n -o TARGET -t cgroup -O cpu | head -n 1 || true)
 LIMIT=${LIMIT:+$LIMIT/wakelat-bench-$$}
-mkdir "$USAGE" ${LIMIT:+"$LIMIT"}
+CGROUPS=("$USAGE"{,-0,-1})
+[[ -z $LIMIT ]] || CGROUPS+=("$LIMIT"{,-0,-1})
+[[ -n $LIMIT ]] || echo +cpu >"${USAGE%/*}/cgroup.subtree_control"
+mkdir "${CGROUPS[@]}"
 
 stop_server() {
 	[[ -n $SERVER ]] || return 0
@@ -55,14 +64,13 @@ stop_server() {
 	wait "$SERVER" || true
 	SERVER=''
 }
-trap 'stop_server; rmdir "$USAGE" ${LIMIT:+"$LIMIT"}; clean_up' EXIT
+trap 'stop_server; rmdir "${CGROUPS[@]}"; clean_up' EXIT
 
 # set_quota MICROSECONDS|max: in each 100 ms.
 set_quota() {
 	if [[ -n $LIMIT ]]; then
 		echo "${1/max/-1}" >"$LIMIT/cpu.cfs_quota_us"
-	elif [[ $1 != max || -e $USAGE/cpu.max ]]; then
-		echo +cpu >"${USAGE%/*}/cgroup.subtree_control"
+	else
 		echo "$1 100000" >"$USAGE/cpu.max"
 	fi
 }
@@ -83,6 +91,11 @@ clocks() {
 	echo "${EPOCHREALTIME/[.,]/} $used $theirs"
 }
 
+join_cgroups() {
+	echo 0 >"$USAGE/cgroup.procs"
+	[[ -z $LIMIT ]] || echo 0 >"$LIMIT/cgroup.procs"
+}
+
 is_listening() {
 	[[ -n $(ss -Hltn "sport = :$PORT") ]]
 }
@@ -95,8 +108,7 @@ start_server() {
 	while is_listening; do ((PORT++)); done
 	"server_$service"
 	(
-		echo 0 >"$USAGE/cgroup.procs"
-		[[ -z $LIMIT ]] || echo 0 >"$LIMIT/cgroup.procs"
+		join_cgroups
 		exec taskset -c "$ALL_CPUS" "$@" taskset -c "$SERVER_CPUS" "${command[@]}"
 	) >"$WORK/said" 2>"$WORK/log" &
 	SERVER=$!
@@ -128,8 +140,8 @@ wrap() {
 	case $1 in
 	governed) wrapper=("${GOVERN[@]}" --name "${@:2}" --) ;;
 	fixed | parked)
-		wrapper=("$BUILD/tests/fixed_governor" "$WORK/$2" "${FIXED_NS[$1]}"
-			env "LD_PRELOAD=$WORK/libwakelat-preload.so")
+		wrapper=("$BUILD/tests/fixed_governor" "${RUNS%/*}/$2" "${FIXED_NS[$1]}"
+			env "LD_PRELOAD=${RUNS%/*}/libwakelat-preload.so")
 		;;
 	*) wrapper=() ;;
 	esac
@@ -141,21 +153,50 @@ run_once() {
 	[[ $3 != both ]] || wrap "$way" client -o /dev/null
 	AS_CLIENT=("${wrapper[@]}" taskset -c "$CLIENT_CPUS")
 	wrap "$way" server -o "$WORK/report" ${record:+--record "$record.periods"}
+	[[ $2 != rust ]] || wrapper+=("${MEET[@]}")
 	start_server "$2" "${wrapper[@]}"
-	load "$2" >>"$WORK/runs/$way" 2> >(grep -v '^Tracing' >&2)
+	[[ $2 == rust ]] || "${MEET[@]}" true
+	load "$2" >>"$RUNS/$way" 2> >(grep -v '^Tracing' >&2)
+	[[ $3 != shared ]] || keep_cpu_until_both_are_done
 	stop_server
 	if [[ $way == governed ]]; then
 		jq -r '.groups[0].summary | "\(.verdict) \(.gain | "\(.ratio) \(.low) \(.high)")"' "$WORK/report"
 		[[ -z $record ]] || cp "$WORK/report" "$record.json"
 	else
 		echo '- null'
-	fi >>"$WORK/runs/$way.verdicts"
+	fi >>"$RUNS/$way.verdicts"
+}
+
+# Or the slower side would have the whole CPU for its last requests.
+keep_cpu_until_both_are_done() {
+	: >"$WORK/done"
+	until [[ -e $WORK/../0/done && -e $WORK/../1/done ]]; do :; done
+}
+
+# run_side 0|1 WAY SERVICE ROUND: its server, client and governor have one cgroup, and files of their own.
+run_side() (
+	local ends=('<' '>')
+	MEET=(sh -c ": ${ends[$1]}\"\$0\"; exec \"\$@\"" "$WORK/meeting")
+	local WORK=$WORK/$1 USAGE=$USAGE-$1 LIMIT=${LIMIT:+$LIMIT-$1}
+	trap 'stop_server; : >"$WORK/done"' EXIT
+	join_cgroups
+	taskset -cp 0 $BASHPID >/dev/null
+	run_once "$2" "$3" shared "$4"
+)
+
+# run_shared WAY SERVICE ROUND
+run_shared() {
+	local side=$(($3 % 2))
+	rm -f "$WORK"/[01]/done
+	run_side $side base "$2" "$3" &
+	run_side $((!side)) "$@"
+	wait $!
 }
 
 # print_row ROW WAY. A verdict of yes agrees if the client saw a gain in that pair; an interval, if
 # it holds the client's median ratio.
 print_row() {
-	local plain=$WORK/runs/base governed=$WORK/runs/$2 ratios ratio
+	local plain=$RUNS/base governed=$RUNS/$2 ratios ratio
 	ratios=$(paste -d' ' "$governed" "$plain" | awk '{ print $1 / $5 }')
 	ratio=$(quantile 0.5 <<<"$ratios")
 	printf '%-18s %-8s %5d %8.0f %5.2f %4.2f-%4.2f %7.0f %7.0f %5.2f %5.2f' "$1" "$2" "$ROUNDS" "$(median "$plain" 1)" \
@@ -182,7 +223,7 @@ measure() {
 	case $2 in
 	one | both) CLIENTS=1 SERVER_CPUS=0 CLIENT_CPUS=1 ;;
 	unpinned) CLIENTS=1 ;;
-	one-cpu) CLIENTS=1 ALL_CPUS=0 SERVER_CPUS=0 CLIENT_CPUS=0 ;;
+	one-cpu | shared) CLIENTS=1 ALL_CPUS=0 SERVER_CPUS=0 CLIENT_CPUS=0 ;;
 	busy) start_neighbours ;;
 	quota) set_quota 50000 ;;
 	esac
@@ -194,8 +235,18 @@ measure() {
 		calibrate_redis
 		stop_server
 	fi
-	rm -f "$WORK"/runs/*
+	if [[ $2 == shared ]]; then
+		ways=("${ways[@]:0:2}")
+		REQUESTS=$((${REQUESTS:-0} / 2))
+		WORK=$WORK/0 "prepare_$1"
+		WORK=$WORK/1 "prepare_$1"
+	fi
+	rm -f "$RUNS"/*
 	for ((round = 0; round < ROUNDS; round++)); do
+		if [[ $2 == shared ]]; then
+			run_shared "${ways[1]}" "$1" $round
+			continue
+		fi
 		for turn in "${!ways[@]}"; do
 			run_once "${ways[round % 2 ? -1 - turn : turn]}" "$1" "$2" $round
 		done

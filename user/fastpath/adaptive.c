@@ -6,7 +6,8 @@
 
 #define MS UINT64_C(1000000)
 #define LONGEST_PERIOD_NS (10 * MS)
-#define PERIOD_OVER_QUOTA_NS (50 * MS)
+#define PERIOD_WITH_NOTHING_TO_TRY_NS (50 * MS)
+#define NOTHING_TO_TRY_AFTER_NS (200 * MS)
 #define BASELINE_HALF_LIFE_NS (20 * MS)
 #define GAPS_HALF_LIFE_NS (20 * MS)
 #define FORGIVE_EVERY_NS (10 * MS)
@@ -433,9 +434,10 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 	uint64_t base_ns = machine->settings.period_ns;
 	uint64_t next_ns = LONGEST_PERIOD_NS;
 
-	/* The governor may share the quota, and there is nothing to decide. */
-	if (period->untraced && quota_limiter_is_full(&machine->adaptive.quota, period))
-		next_ns = PERIOD_OVER_QUOTA_NS;
+	/* The governor may share the group's CPU or its quota. */
+	if (machine->adaptive.untried_ns >= NOTHING_TO_TRY_AFTER_NS ||
+	    (period->untraced && quota_limiter_is_full(&machine->adaptive.quota, period)))
+		next_ns = PERIOD_WITH_NOTHING_TO_TRY_NS;
 	if (machine->adaptive.paused && !held_back(machine))
 		next_ns = PAUSE_NS;
 	next_ns = MIN(next_ns, slow_loop_due_ns(&machine->adaptive.slow_loop));
@@ -461,6 +463,20 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 			next_ns = due_ns;
 	}
 	return next_ns > base_ns ? next_ns : base_ns;
+}
+
+/* A period with no work starts the time afresh, as a group that wakes up is looked at closely. */
+static void note_nothing_to_try(struct machine *machine, const struct period *period)
+{
+	const struct machine_status *status = &machine->status;
+	bool worked = period_waits(period) || period_wakeups(period) || period->untraced;
+	bool undecided = status->state != STATE_OFF || slow_loop_compares(&status->slow) ||
+			 may_try(machine, period, DISPATCHER) || may_try(machine, period, WORKER);
+
+	if (machine->settings.slow_loop && worked && !undecided)
+		machine->adaptive.untried_ns += MIN(period->length_ns, LONGEST_PERIOD_NS);
+	else
+		machine->adaptive.untried_ns = 0;
 }
 
 static void decide(struct machine *machine, const struct period *period)
@@ -520,5 +536,6 @@ void adaptive_step(struct machine *machine, const struct period *period)
 		step_together(machine, period);
 	}
 	plan_pause(machine, period);
+	note_nothing_to_try(machine, period);
 	decide(machine, period);
 }

@@ -38,6 +38,7 @@ struct adaptive {
 	bool reporting; /* a client has reported a wait */
 	bool paused; /* the state stays, but nobody spins: for a baseline, or as it is held back */
 	uint64_t since_pause_ns;
+	uint64_t untried_ns; /* for how long the group has worked with nothing to try */
 	uint64_t gaps_age_ns;
 	uint64_t queued_percent; /* of the time, lately, some thread waited for a CPU */
 	unsigned int periods_crowded;

@@ -29,6 +29,7 @@ struct run {
 	bool has_publishers;
 	bool started;
 	const char *obstacle; /* to the shim */
+	struct stat program;  /* that was last looked into for one */
 	uint64_t began_ns;
 	uint64_t look_ns; /* for one, next */
 
@@ -212,7 +213,7 @@ static uint64_t look_for_obstacle(struct run *run)
 		run->began_ns = now_ns;
 	if (now_ns < run->look_ns)
 		return run->look_ns;
-	run->obstacle = preload_process_obstacle(child_pid(child));
+	run->obstacle = preload_process_obstacle(child_pid(child), &run->program);
 	run->look_ns = now_ns + MAX(now_ns - run->began_ns, FIRST_LOOK_NS);
 	return run->look_ns;
 }

@@ -24,6 +24,8 @@
 /* Detached probes cannot ring the doorbell, so a client that begins to report is looked for. */
 #define LONGEST_UNTRACED_SLEEP_NS (100 * NS_PER_MS)
 
+#define ATTACH_PERIOD_NS (10 * NS_PER_MS)
+
 struct governor {
 	struct governor_opts opts;
 	struct machine *machine;
@@ -247,6 +249,16 @@ static uint64_t latest_wakeup_ns(const struct governor *governor)
 	return MIN(governor->upkeep_ns, governor->stepped_ns + LONGEST_UNTRACED_SLEEP_NS);
 }
 
+/* A period that began without the probes is no sample, so it should not keep them on for long. */
+static uint64_t next_period_ns(const struct governor *governor)
+{
+	uint64_t ns = machine_status(governor->machine)->next_period_ns;
+
+	if (governor->probes.began_untraced && !governor->probes.wants_untraced)
+		return MIN(ns, MAX(governor->opts.settings.period_ns, ATTACH_PERIOD_NS));
+	return ns;
+}
+
 static void *run(void *arg)
 {
 	struct governor *governor = arg;
@@ -256,8 +268,7 @@ static void *run(void *arg)
 	pthread_setname_np(pthread_self(), "wakelat-govern");
 	period_timer_hurry_thread();
 	while (!result && !governor->stopping) {
-		period_timer_sleep(&governor->timer,
-				   machine_status(governor->machine)->next_period_ns,
+		period_timer_sleep(&governor->timer, next_period_ns(governor),
 				   latest_wakeup_ns(governor));
 		result = run_period(governor, &err);
 	}

@@ -75,7 +75,8 @@ static void sleep_while_idle(struct period_timer *timer, uint64_t timeout_ns)
 void period_timer_sleep(struct period_timer *timer, uint64_t period_ns, uint64_t latest_ns)
 {
 	uint64_t now_ns = monotonic_ns();
-	struct timespec deadline;
+	struct pollfd stop = { .fd = timer->stop_fd, .events = POLLIN };
+	struct timespec timeout;
 
 	if (timer->looked_ns - timer->busy_ns >= IDLE_AFTER_NS + period_ns) {
 		sleep_while_idle(timer, latest_ns > now_ns ? latest_ns - now_ns : 0);
@@ -85,6 +86,7 @@ void period_timer_sleep(struct period_timer *timer, uint64_t period_ns, uint64_t
 	timer->deadline_ns += period_ns;
 	if (timer->deadline_ns < now_ns + period_ns / 2)
 		timer->deadline_ns = now_ns + period_ns;
-	deadline = timespec_from_ns(timer->deadline_ns);
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+	/* A stop ends the period at once, or it would reach past the end of the last report. */
+	timeout = timespec_from_ns(timer->deadline_ns - now_ns);
+	ppoll(&stop, 1, &timeout, NULL);
 }

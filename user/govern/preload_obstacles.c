@@ -138,14 +138,17 @@ unsigned int preload_count_filters(pid_t pid)
 	return read_count(pid, "status", '\n', "Seccomp_filters:");
 }
 
-const char *preload_process_obstacle(pid_t pid)
+const char *preload_process_obstacle(pid_t pid, struct stat *program)
 {
 	unsigned int filters = preload_count_filters(pid);
-	const char *obstacle;
+	const struct stat before = *program;
+	const char *obstacle = NULL;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	obstacle = file_obstacle(path);
+	if (!stat(path, program) &&
+	    (program->st_dev != before.st_dev || program->st_ino != before.st_ino))
+		obstacle = file_obstacle(path);
 	if (!obstacle && filters &&
 	    filters > read_count(pid, "environ", '\0', SECCOMP_VARIABLE "="))
 		return "has a seccomp filter that " SECCOMP_VARIABLE " does not vouch for";

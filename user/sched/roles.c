@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/vector.h"
 #include "probe/grace.h"
 #include "sched/skeleton.h"
@@ -248,7 +249,9 @@ void roles_detach(struct roles *roles)
 int roles_finish_detach(struct roles *roles, struct error *err)
 {
 	int settle = bpf_program__fd(roles->skeleton->progs.roles_settle);
-	LIBBPF_OPTS(bpf_test_run_opts, once);
+	__u64 detached_ns = monotonic_ns();
+	LIBBPF_OPTS(bpf_test_run_opts, once, .ctx_in = &detached_ns,
+		    .ctx_size_in = sizeof(detached_ns));
 	/* A hook that is still under way could count a worker as awake after it was settled. */
 	int result = wait_for_running_programs();
 
