@@ -28,7 +28,7 @@ static int start(void **state)
 	return !interval;
 }
 
-static int stop(void **state)
+static int clean_up(void **state)
 {
 	(void)state;
 	findings_release(&findings);
@@ -391,7 +391,7 @@ TEST(heavy_waiting_is_never_an_all_clear)
 	for (int round = 0; round < 2000; round++) {
 		struct thread_times *times;
 
-		stop(NULL);
+		clean_up(NULL);
 		start(NULL);
 		times = thread(next_random(&seed) % (5000 * MS));
 		for (int part = 0; part < 10; part++) {
@@ -456,7 +456,7 @@ TEST(a_sleeping_thread_holds_up_a_mutex_s_waiters_but_not_a_pool)
 	assert_false(block_holds_work_up(&block));
 }
 
-#define CASE(name) cmocka_unit_test_setup_teardown(name, start, stop)
+#define CASE(name) cmocka_unit_test_setup_teardown(name, start, clean_up)
 
 int main(void)
 {
