@@ -56,7 +56,7 @@ static void scribble(int fd)
 
 static void misbehave(const char *dir, const char *name, enum fault fault)
 {
-	int socket = wakelat_handshake_connect(dir, name, false);
+	int socket = wakelat_handshake_connect(dir, name, false, 0);
 	int fds[2];
 
 	EXPECT(socket >= 0);

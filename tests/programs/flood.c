@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 	limit_lifetime();
 	EXPECT(argc == 3);
 	for (unsigned long tries = 1;; tries++) {
-		int socket = wakelat_handshake_connect(argv[1], argv[2], false);
+		int socket = wakelat_handshake_connect(argv[1], argv[2], false, 0);
 
 		EXPECT(socket >= 0 ? !close(socket) : socket == -EAGAIN);
 		if (tries == 5000)

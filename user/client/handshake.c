@@ -31,7 +31,20 @@ static int connect_soon(int fd, const struct sockaddr_un *address)
 	return result;
 }
 
-int wakelat_handshake_connect(const char *dir, const char *name, bool guessed)
+/*
+ * A blocked connect() is woken by each accept(), and tries again inside the kernel. One that sleeps
+ * between its tries always comes too late if it shares a CPU with the governor.
+ */
+static int connect_within(int fd, const struct sockaddr_un *address, int timeout_ms)
+{
+	const struct timeval timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000L };
+
+	if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)))
+		return -1;
+	return connect(fd, (const struct sockaddr *)address, sizeof(*address));
+}
+
+int wakelat_handshake_connect(const char *dir, const char *name, bool guessed, int timeout_ms)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int length = snprintf(address.sun_path, sizeof(address.sun_path), "%s/%s.sock", dir, name);
@@ -40,13 +53,13 @@ int wakelat_handshake_connect(const char *dir, const char *name, bool guessed)
 
 	if (length < 0 || (size_t)length >= sizeof(address.sun_path))
 		return -ENAMETOOLONG;
-	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (timeout_ms ? 0 : SOCK_NONBLOCK), 0);
 	if (fd < 0)
 		return -errno;
 	/* An address of its own is how a client says so, as a governor reads nothing from it. */
 	if ((guessed && bind(fd, (struct sockaddr *)&address, sizeof(address.sun_family))) ||
-	    connect_soon(fd, &address))
-		error = errno;
+	    (timeout_ms ? connect_within(fd, &address, timeout_ms) : connect_soon(fd, &address)))
+		error = errno == EINTR ? EAGAIN : errno;
 	else if (!peer_is_root(fd))
 		error = EPROTO;
 	if (!error)

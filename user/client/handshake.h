@@ -5,10 +5,11 @@
 #include "client/link.h"
 
 /*
- * Returns a socket that does not block. With a `guessed` name even root joins only as a member.
- * -EAGAIN: the governor's backlog is full.
+ * Returns a socket. With a `guessed` name even root joins only as a member. -EAGAIN: the governor's
+ * backlog stayed full for `timeout_ms`, or until a signal came.
  */
-INTERNAL int wakelat_handshake_connect(const char *dir, const char *name, bool guessed);
+INTERNAL int wakelat_handshake_connect(const char *dir, const char *name, bool guessed,
+				       int timeout_ms);
 
 /* Gives the two pages' descriptors, which the caller closes. -EAGAIN: no answer yet. */
 INTERNAL int wakelat_handshake_receive(int socket_fd, int fds[2]);

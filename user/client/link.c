@@ -22,7 +22,7 @@
 #define RETRY_FULL_NS 20000000U
 #define RETRY_REFUSED_NS 2000000000U
 #define ANSWER_POLL_NS 4000000U
-#define JOIN_TIMEOUT_MS 100
+#define JOIN_TIMEOUT_NS 100000000U
 #define DIR_SIZE sizeof(((struct sockaddr_un *)0)->sun_path)
 
 /* A lazy client connects after so many waits in so short a time: 100 a second. */
@@ -129,7 +129,7 @@ static int move_out_of_the_way(int fd)
 	return moved;
 }
 
-static int dial(void)
+static int dial(int timeout_ms)
 {
 	char name[GROUP_NAME_SIZE];
 	struct stat file;
@@ -138,10 +138,11 @@ static int dial(void)
 	/* A governor that found the program's name taken has added the pid to it. */
 	if (target.name_is_programs) {
 		group_name_from(name, target.name, getpid());
-		fd = wakelat_handshake_connect(target.dir, name, true);
+		fd = wakelat_handshake_connect(target.dir, name, true, timeout_ms);
 	}
 	if (fd < 0 && fd != -EAGAIN)
-		fd = wakelat_handshake_connect(target.dir, target.name, target.name_is_programs);
+		fd = wakelat_handshake_connect(target.dir, target.name, target.name_is_programs,
+					       timeout_ms);
 	if (fd < 0)
 		return fd;
 	target.fd = move_out_of_the_way(fd);
@@ -170,7 +171,15 @@ static int take_answer(int timeout_ms)
 	return result;
 }
 
-static int advance(int timeout_ms)
+static int ms_until(uint64_t deadline_ns)
+{
+	uint64_t now_ns = deadline_ns ? link_clock_ns(CLOCK_MONOTONIC) : 0;
+
+	return now_ns < deadline_ns ? (int)((deadline_ns - now_ns) / 1000000U) : 0;
+}
+
+/* With a `deadline_ns` of 0 it never blocks. */
+static int advance(uint64_t deadline_ns)
 {
 	uint64_t delay_ns = RETRY_NS;
 	int result = 0;
@@ -179,13 +188,12 @@ static int advance(int timeout_ms)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (!socket_is_ours()) {
 		hang_up();
-		while ((result = dial()) == -EAGAIN && timeout_ms > 1) {
-			usleep(1000);
-			timeout_ms--;
-		}
+		do
+			result = dial(ms_until(deadline_ns));
+		while (result == -EAGAIN && ms_until(deadline_ns));
 	}
 	if (!result)
-		result = take_answer(timeout_ms);
+		result = take_answer(ms_until(deadline_ns));
 	pthread_setcancelstate(cancel_state, NULL);
 
 	if (wakelat_link.pending)
@@ -315,7 +323,7 @@ int wakelat_join(const char *group)
 	if (!result)
 		target.provisional = false;
 	if (!result && (!is_governed() || wakelat_link.inherited))
-		result = advance(JOIN_TIMEOUT_MS);
+		result = advance(link_clock_ns(CLOCK_MONOTONIC) + JOIN_TIMEOUT_NS);
 	pthread_mutex_unlock(&lock);
 	errno = saved_errno;
 	return result;
