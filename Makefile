@@ -77,7 +77,7 @@ sanitized:
 	$(Q)$(MAKE) --no-print-directory B=$(B)/sanitized CC=$(CLANG) \
 		CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' unit-tests fuzzers
 
-test: all test-programs unit-tests sanitized man image
+test: all test-programs unit-tests man image
 	$(Q)tools/run-tests
 
 test-long: all test-programs
