@@ -96,6 +96,18 @@ survives() {
 		"${CLEAN[@]}" "$PROGRAMS/hist_storm" 1 7 1 lseek
 }
 
+@test "hist --list is whole, or says that memory ran out" {
+	local at whole refusals=0 LANE=0
+	whole=$("$WAKELAT" hist --list)
+	for ((at = 1; ; at += 197)); do
+		inject libraries $at hist --list || break
+		[[ $ENDED == 0 && $(<"$OUT") == "$whole" ]] && continue
+		[[ $ENDED == 1 && $(<"$ERR") == wakelat:*memory* ]] || fail "call $at: status $ENDED: $(<"$ERR")"
+		((++refusals))
+	done
+	((refusals > 2))
+}
+
 @test "callers" {
 	survives '.[0].calls == 1250' callers --json --size 77 "$PROGRAMS/fileserver:work" \
 		"${CLEAN[@]}" "$PROGRAMS/fileserver" sites "$TMP/marker"

@@ -1,6 +1,6 @@
 #include "serve/usage.h"
 
-#include <glob.h>
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,21 +12,21 @@
 uint64_t usage_of_maps(void)
 {
 	static const char label[] = "\nmemlock:";
+	DIR *files = opendir("/proc/self/fdinfo");
+	char path[PATH_MAX], text[1024];
 	uint64_t bytes = 0;
-	char text[1024];
-	glob_t files;
 
-	if (glob("/proc/self/fdinfo/*", GLOB_NOSORT, NULL, &files))
+	if (!files)
 		return 0;
-	for (size_t i = 0; i < files.gl_pathc; i++) {
+	for (const struct dirent *entry; (entry = readdir(files));) {
 		const char *line = NULL;
 
-		if (!read_small_file(files.gl_pathv[i], text, sizeof(text)) &&
-		    strstr(text, "\nmap_type:"))
+		snprintf(path, sizeof(path), "/proc/self/fdinfo/%s", entry->d_name);
+		if (!read_small_file(path, text, sizeof(text)) && strstr(text, "\nmap_type:"))
 			line = strstr(text, label);
 		bytes += line ? strtoull(line + strlen(label), NULL, 10) : 0;
 	}
-	globfree(&files);
+	closedir(files);
 	return bytes;
 }
 

@@ -1,8 +1,10 @@
 #include "hist/run/catalog.h"
 
-#include <glob.h>
+#include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "probe/diagnose_probes.h"
 #include "probe/select.h"
@@ -17,21 +19,48 @@ static int reach_tracefs(struct error *err)
 	return result ? result : diagnose_tracefs(err);
 }
 
-/* ftrace's own events have no file "enable". */
+#define EVENTS TRACEFS_PATH "/events/"
+
+static int is_listed(const struct dirent *entry)
+{
+	return entry->d_type == DT_DIR && entry->d_name[0] != '.';
+}
+
+/* Visits a subsystem's events, or with NULL those of each. ftrace's own have no file "enable". */
+static int visit_events(const char *subsystem, int (*visit)(void *context, const char *name),
+			void *context, struct error *err)
+{
+	struct dirent **entries = NULL;
+	char path[PATH_MAX];
+	int count, result = 0;
+
+	snprintf(path, sizeof(path), EVENTS "%s", subsystem ? subsystem : "");
+	count = scandir(path, &entries, is_listed, alphasort);
+	if (count < 0 && errno == ENOMEM)
+		return error_no_memory(err);
+	for (int i = 0; !result && i < count; i++) {
+		if (!subsystem) {
+			result = visit_events(entries[i]->d_name, visit, context, err);
+			continue;
+		}
+		snprintf(path, sizeof(path), EVENTS "%s/%s/enable", subsystem, entries[i]->d_name);
+		if (access(path, F_OK))
+			continue;
+		*strrchr(path, '/') = '\0';
+		result = visit(context, path + strlen(EVENTS));
+	}
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free(entries);
+	return result;
+}
+
+/* Not with glob(): glibc's frees its names twice when an allocation fails. */
 int catalog_each(int (*visit)(void *context, const char *name), void *context, struct error *err)
 {
-	static const char events[] = TRACEFS_PATH "/events/";
 	int result = reach_tracefs(err);
-	glob_t found = { 0 };
 
-	if (!result && glob(TRACEFS_PATH "/events/*/*/enable", 0, NULL, &found) == GLOB_NOSPACE)
-		result = error_no_memory(err);
-	for (size_t i = 0; !result && i < found.gl_pathc; i++) {
-		*strrchr(found.gl_pathv[i], '/') = '\0';
-		result = visit(context, found.gl_pathv[i] + strlen(events));
-	}
-	globfree(&found);
-	return result;
+	return result ? result : visit_events(NULL, visit, context, err);
 }
 
 struct search {
