@@ -204,7 +204,8 @@ static void repin(struct governor *governor)
 	governor->pin_is_astray = astray;
 }
 
-static void ask_about_probes(struct governor *governor, const struct period *period)
+static void ask_about_probes(struct governor *governor, const struct period *period,
+			     uint64_t now_ns)
 {
 	const struct machine_status *status = machine_status(governor->machine);
 	const struct probe_wishes wishes = {
@@ -214,6 +215,11 @@ static void ask_about_probes(struct governor *governor, const struct period *per
 		.by_client = governor->progress,
 	};
 
+	/* The probes come back for a new rate of waits, which a second CPU would explain. */
+	if (governor->probes.wants_untraced && !wishes.untraced &&
+	    thread_scan_result(governor->scan)->allowed_cpus == 1 &&
+	    now_ns - governor->scan_ns >= SCAN_SOON_NS)
+		scan_threads(governor, now_ns);
 	if (probe_control_ask(&governor->probes, wishes))
 		eventfd_write(governor->event_fd, 1);
 }
@@ -234,7 +240,7 @@ static int run_period(struct governor *governor, struct error *err)
 		governor->renew_ns = now_ns;
 	}
 	result = publish(governor, now_ns, err);
-	ask_about_probes(governor, &period);
+	ask_about_probes(governor, &period, now_ns);
 	if (!result && recorder)
 		result = recorder_add(recorder, &period, machine_status(governor->machine), err);
 	if (!result && recorder && upkeep)
