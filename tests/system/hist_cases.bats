@@ -52,7 +52,8 @@ mask() {
 run_case() {
 	read_case "$1"
 	[[ -z ${2-} ]] || sed -Ei "$2" "$WANT"
-	"$WAKELAT" hist "${ARGS[@]}" -- "$WORKLOAD" "$MODE" >"$OUT" 2>"$ERR" || fail "$1: $(<"$ERR")"
+	workload_command "$MODE"
+	"$WAKELAT" hist "${ARGS[@]}" -- "${COMMAND[@]}" >"$OUT" 2>"$ERR" || fail "$1: $(<"$ERR")"
 	sed -i '/^==> .* <==$/d' "$OUT"
 	diff <(mask "$WANT") <(mask "$OUT") || fail "$1 differs"
 }

@@ -14,6 +14,15 @@ hist_json() {
 	"$WAKELAT" hist --json "$@" >"$OUT" 2>"$ERR" || fail "wakelat hist $*: $(<"$ERR")"
 }
 
+# workload_command MODE: sets COMMAND. hist cannot know of a switch that the kernel keeps from BPF,
+# but watch does. So the mode whose switches are counted runs under watch, for replant_if_unseen.
+workload_command() {
+	COMMAND=("$WORKLOAD" "$1")
+	[[ $1 == wake ]] || return 0
+	replant_if_unseen
+	COMMAND=("$WAKELAT" watch --json -o "$(mktemp "$TMP/waits.XXXXXX")" -- "${COMMAND[@]}")
+}
+
 # hist_refused PATTERN ARGS...: exits 2 with a message that matches, and attaches nothing.
 # shellcheck disable=SC2154 # `run` sets status and stderr
 hist_refused() {

@@ -47,9 +47,10 @@ end_live() {
 @test "a pasted transcript measures the command before its cat, whatever an editor did to it" {
 	sed "1s/^/\xef\xbb\xbf/; s/\$/\r/; s/'/\xe2\x80\x99/g; s/\"/\xe2\x80\x9d/g" \
 		"$ROOT/tests/data/hist/wakeups.recipe" >"$TMP/edited"
-	"$WAKELAT" hist -f "$ROOT/tests/data/hist/wakeups.recipe" -a -- "$WORKLOAD" wake >"$OUT"
+	workload_command wake
+	"$WAKELAT" hist -f "$ROOT/tests/data/hist/wakeups.recipe" -a -- "${COMMAND[@]}" >"$OUT"
 	diff <(sed -n '/^# event histogram/,/Dropped/p' "$ROOT/tests/data/hist/wakeups.recipe") "$OUT"
-	"$WAKELAT" hist -f - -a -- "$WORKLOAD" wake <"$TMP/edited" | diff "$OUT" -
+	"$WAKELAT" hist -f - -a -- "${COMMAND[@]}" <"$TMP/edited" | diff "$OUT" -
 }
 
 @test "a recipe that sleeps ends by itself, and prints once what it never showed" {
