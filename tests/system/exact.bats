@@ -172,7 +172,7 @@ planted_waits_are_found() {
 		(map(.sum_ns) | add) < 400e6'
 }
 
-# bats test_tags=host-only,any-load
+# bats test_tags=host-only,long
 @test "50,000 short processes drop nothing at the default size" {
 	"$WAKELAT" --json --keys pid -o "$OUT" -- "$PROGRAMS/churn" fork 50000 >"$TMP/switches"
 	check_with "$TMP/switches" '.[0] | .dropped == 0 and .hits >= 50000 and .hits + .discarded >= $other[0]'

@@ -27,6 +27,7 @@ load waits
 	((refusals > 0))
 }
 
+# bats test_tags=long
 @test "stopped for ten seconds, it loses no wait" {
 	start_load -w -s "$STATS" -d 10s pingpong:cpu=0 sleeper
 	start_tracer --json --keys tid -p "$LOADER" -i 100ms

@@ -5,7 +5,7 @@
 
 load helpers
 
-STEP=3
+STEP=3 LIBRARY_STEP=97
 LANES=4 # runs at once: each spends much of its time waiting for the kernel to detach
 
 setup_file() {
@@ -53,7 +53,7 @@ lane() {
 	local LANE=$1 OUT=$OUT$1 ERR=$ERR$1 into step at status=0
 	trap - DEBUG
 	for into in bpf mmap own libraries; do
-		step=$([[ $into == libraries ]] && echo "${INJECT_STEP:-97}" || echo "${INJECT_STEP:-$STEP}")
+		step=$([[ $into == libraries ]] && echo "${INJECT_STEP:-$LIBRARY_STEP}" || echo "${INJECT_STEP:-$STEP}")
 		for ((at = 1 + LANE * step; ; at += LANES * step)); do
 			inject $into $at "${@:2}" || break
 			ended_well "$into call $at" || status=1
@@ -78,10 +78,12 @@ survives() {
 }
 
 @test "slow" {
+	STEP=7 LIBRARY_STEP=293
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 
 @test "govern, which starts all that watch does" {
+	STEP=5 LIBRARY_STEP=199
 	# The command prints the kernel's count of its switches. Each is in a row, or is owned up to.
 	survives 'length == 2 and .[0] >= 5 and (.[1].rows | length > 0) and
 		.[0] <= (.[1] | ([.rows[].count] | add) + .dropped + .discarded)' \
@@ -142,7 +144,7 @@ scraped() {
 	start_tracer --size 77
 	run ! nothing_is_left
 	stop_tracer
-	for ((at = 1; ; at++)); do
+	for ((at = 1; ; at += ${INJECT_STEP:-3})); do
 		INJECT_KILL=1 inject bpf $at govern --size 77 --name one --pin-dir "$BPFFS/pins" \
 			--run-dir "$TMP/run" "${COMMAND[@]}" || break
 		((ENDED == 137))

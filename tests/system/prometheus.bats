@@ -35,6 +35,7 @@ answers() {
 	promtool test rules "$ROOT/tests/data/serve/alerts_test.yml"
 }
 
+# bats test_tags=long
 @test "a quantile over two instances finds the planted delay, and every panel has data" {
 	needs_root
 	private_bpffs

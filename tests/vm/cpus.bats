@@ -61,6 +61,7 @@ switches_of() {
 	cut -d' ' -f3 "/proc/$1/schedstat"
 }
 
+# bats test_tags=long
 @test "busy threads that hotplug moves about agree with schedstat" {
 	local pids=() before=() expected=0 i
 	for i in 0 1 2; do
