@@ -151,6 +151,17 @@ recipe() {
 	check 'map(.hits) == [6, 6]'
 }
 
+@test "a command starts when time passes, not at a table that is printed before it" {
+	local prints ending
+	mapfile -t prints < <(yes 'cat hist' | head -n 500)
+	for ending in ./workload 'sleep 20'; do
+		recipe "echo '${TRIGGER/ if/:pause if}' > trigger" "${prints[@]}" \
+			"echo '${TRIGGER/ if/:cont if}' >> trigger" "$ending" 'cat hist'
+		hist_json -f "$TMP/recipe" -- "$STORM" 1 6 1 lseek
+		check 'length == 501 and .[-1].hits == 6'
+	done
+}
+
 @test "on a terminal, a recipe that would end at once counts until Ctrl-C" {
 	recipe "echo '$TRIGGER' > trigger" 'cat hist' "echo '!$TRIGGER' > trigger"
 	hist_json -f "$TMP/recipe"

@@ -46,6 +46,7 @@ struct session {
 	uint64_t report_ns;
 	uint64_t end_ns;
 	uint64_t reports;
+	bool holds_command;
 	bool stopped;
 	bool signalled;
 	int status;
@@ -243,9 +244,22 @@ int session_start(struct session *session, const char *what, struct error *err)
 	session->live_ns = wants_live_line(opts) ? now_ns + NS_PER_S : NO_DEADLINE;
 	session->report_ns = opts->interval_ns ? now_ns + opts->interval_ns : NO_DEADLINE;
 	session->end_ns = opts->duration_ns ? now_ns + opts->duration_ns : NO_DEADLINE;
-	if (session->child)
+	if (session->child && !session->holds_command)
 		result = child_exec(session->child, err);
 	return result ? result : output_begin(session->output, err);
+}
+
+void session_hold_command(struct session *session)
+{
+	session->holds_command = true;
+}
+
+int session_release_command(struct session *session, struct error *err)
+{
+	bool was_held = session->holds_command;
+
+	session->holds_command = false;
+	return was_held && session->child ? child_exec(session->child, err) : 0;
 }
 
 int session_watch(struct session *session, int fd, struct error *err)

@@ -44,6 +44,13 @@ int session_fork(struct session *session, struct error *err);
 int session_start(struct session *session, const char *what, struct error *err);
 
 /*
+ * Optional, before session_start(): the command then waits for session_release_command(), which
+ * does nothing if it was not held.
+ */
+void session_hold_command(struct session *session);
+int session_release_command(struct session *session, struct error *err);
+
+/*
  * Without an interval, a terminal gets a live line each second until the first output. `write` adds
  * a few figures to it, in ASCII and without any name. It is called inside session_wait().
  */

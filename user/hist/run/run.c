@@ -181,7 +181,7 @@ static int poll_engine(struct run *run, struct error *err)
 /* Traces until the deadline, the run's end or, if `for_input`, more input. */
 static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, struct error *err)
 {
-	int result = 0;
+	int result = session_release_command(run->session, err);
 
 	while (!result && !run->over) {
 		int event = session_wait(run->session, deadline_ns, err);
@@ -231,9 +231,17 @@ static int let_time_pass(struct run *run, const struct recipe_command *next, str
 	return 0;
 }
 
+/* CMD starts when time passes. From an earlier print, it would race with the lines that follow. */
+static int commit_to_print(struct run *run, struct error *err)
+{
+	if (!run->started)
+		session_hold_command(run->session);
+	return commit(run, err);
+}
+
 static int show(struct run *run, const struct event *event, struct error *err)
 {
-	int result = commit(run, err);
+	int result = commit_to_print(run, err);
 
 	run->printed |= set_has_table_on(run->set, event);
 	return result ? result : hist_output_event(&run->output, event, err);
@@ -241,7 +249,7 @@ static int show(struct run *run, const struct event *event, struct error *err)
 
 static int report_before_removal(struct run *run, struct error *err)
 {
-	int result = commit(run, err);
+	int result = commit_to_print(run, err);
 
 	run->printed = true;
 	return result ? result : hist_output_report(&run->output, err);
