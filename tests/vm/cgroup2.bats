@@ -14,6 +14,7 @@ setup() {
 # shellcheck disable=SC2016 # the inner shell expands these
 ENTER=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"')
 
+# bats test_tags=long
 @test "-c takes a cgroup by its name, with a child that is made later, and nobody else" {
 	start_tracer watch --json --keys comm,cgroup --comm 'wl-*' -c "$NAME" -i 100ms
 	mkdir "$CGROUP/later"

@@ -41,6 +41,7 @@ check_cpus() {
 	check_cpus '[range(8)]'
 }
 
+# bats test_tags=long
 @test "a CPU that was offline at the start counts once it is back; one that leaves keeps its counts" {
 	take_offline 7
 	refused 2 'CPU 7' watch --cpu 7
@@ -107,6 +108,7 @@ switches_of() {
 	check 'map(select(.type == "wait" and .cpu == 4)) | length >= 20' "$TMP/slow"
 }
 
+# bats test_tags=long
 @test "callers follows what is mapped on a CPU that has come back" {
 	start_tracer callers --json -i 300ms --comm fileserver "$PROGRAMS/fileserver:work"
 	take_offline 2

@@ -32,6 +32,7 @@ compare() {
 	diff "$TMP/kernel" "$TMP/ours" >"$TMP/diff" || fail "seed $1: $(head -n 20 "$TMP/diff")"
 }
 
+# bats test_tags=long
 @test "generated triggers give the tables that the kernel's own give" {
 	local old=() seed last=${HIST_LAST_SEED:-6} count=64
 	[[ -z ${WAKELAT_VM_SHORT-} ]] || last=1 count=32

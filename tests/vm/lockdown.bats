@@ -11,6 +11,7 @@ setup_file() {
 	mountpoint -q $SECURITYFS || mount -t securityfs none $SECURITYFS
 }
 
+# bats test_tags=long
 @test "integrity mode allows everything" {
 	"$WAKELAT" doctor --json >"$OUT"
 	check '.[0] | all(.checks[]; .verdict == "ok") and all(.commands[]; .works) and
