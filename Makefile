@@ -21,7 +21,8 @@ LDLIBS ?= -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAG
 
 # A newer compiler's new warning must not stop a user's build. CI sets WERROR=1.
 WARNINGS := -Wall -Wextra$(if $(WERROR), -Werror)
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -iquote user -Ibpf -Iuser/client -Itests \
+BPF_FOLDERS := $(patsubst %/,%,$(wildcard bpf/*/))
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE $(WARNINGS) -iquote user -Ibpf $(BPF_FOLDERS:%=-I%) -Iuser/client -Itests \
 	-isystem $(B)/bpf -isystem $(B)/proto $(PACKAGE_CFLAGS) -DWAKELAT_VERSION='"$(VERSION)"' \
 	-DWAKELAT_PRELOAD_PATH='"$(LIBDIR)/wakelat/libwakelat-preload.so"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP
@@ -44,9 +45,9 @@ objects = $(patsubst %.c,$(B)/%.o,$(1))
 
 CLIENT_SOURCES := $(wildcard user/client/*.c)
 PRELOAD_SOURCES := $(wildcard user/client/preload/*.c)
-CORE_SOURCES := $(wildcard user/*/*.c user/hist/*/*.c)
-SKELETONS := $(patsubst bpf/%.bpf.c,$(B)/bpf/%.skel.h,$(wildcard bpf/*.bpf.c))
-PROTO_HEADERS := $(patsubst user/record/%.proto,$(B)/proto/%.pb-c.h,$(wildcard user/record/*.proto))
+CORE_SOURCES := $(wildcard user/*/*.c user/cmd/*/*.c user/cmd/hist/*/*.c)
+SKELETONS := $(patsubst %.bpf.c,$(B)/bpf/%.skel.h,$(notdir $(wildcard bpf/*/*.bpf.c)))
+PROTO_HEADERS := $(patsubst user/trace/%.proto,$(B)/proto/%.pb-c.h,$(wildcard user/trace/*.proto))
 TEST_BPF := $(patsubst tests/programs/%.c,$(B)/tests/%.o,$(wildcard tests/programs/*.bpf.c))
 BENCH_BPF := $(patsubst tools/bench/%.c,$(B)/bench/%.o,$(wildcard tools/bench/*.bpf.c))
 TEST_PROGRAMS := $(patsubst tests/programs/%.c,$(B)/tests/%,$(filter-out %.bpf.c,$(wildcard tests/programs/*.c)))
@@ -128,7 +129,8 @@ define compile_bpf
 	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 endef
 
-$(B)/bpf/%.bpf.o: bpf/%.bpf.c
+vpath %.bpf.c $(BPF_FOLDERS)
+$(B)/bpf/%.bpf.o: %.bpf.c
 	$(compile_bpf)
 $(B)/tests/%.bpf.o: tests/programs/%.bpf.c
 	$(compile_bpf)
@@ -142,7 +144,7 @@ $(B)/bpf/%.skel.h: $(B)/bpf/%.bpf.o
 
 # The tool.
 
-$(B)/proto/%.pb-c.c $(B)/proto/%.pb-c.h: user/record/%.proto
+$(B)/proto/%.pb-c.c $(B)/proto/%.pb-c.h: user/trace/%.proto
 	$(call say,PROTO)
 	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
@@ -154,7 +156,7 @@ $(B)/%.o: %.c | $(SKELETONS) $(PROTO_HEADERS)
 	$(call say,CC)
 	$(Q)$(COMPILE) -Wa,-Iuser $(OBJECT_FLAGS) -c $< -o $@
 
-$(call objects,$(wildcard user/html/*.c)): $(wildcard user/html/*.html user/html/*.css user/html/*.js)
+$(call objects,$(wildcard user/cmd/report/*.c)): $(wildcard user/cmd/report/*.html user/cmd/report/*.css user/cmd/report/*.js)
 
 define archive
 	$(call say,AR)

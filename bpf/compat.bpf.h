@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common.bpf.h"
-#include "sched_abi.h"
+#include "preempt_abi.h"
 
 /* For a member whose width differs between kernels, or that is a bit. */
 /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */

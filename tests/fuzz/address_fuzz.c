@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "serve/address.h"
+#include "cmd/serve/address.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -4,9 +4,9 @@
 
 #include "base/array.h"
 #include "base/glob.h"
-#include "govern/options.h"
+#include "cmd/govern/options.h"
 #include "cli/session_options.h"
-#include "watch/options.h"
+#include "sched/options.h"
 
 static void parse(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 /* Goes on after each error, as a live recipe does. */
 #include "fuzz/trigger_checks.h"
-#include "hist/recipe/recipe.h"
+#include "cmd/hist/recipe/recipe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -6,7 +6,7 @@
 
 #include "fastpath/machine.h"
 #include "fastpath/recording.h"
-#include "govern/reports.h"
+#include "governor/reports.h"
 
 /* Each period takes one write: a byte for the period's length, two for the place, then these. */
 enum {

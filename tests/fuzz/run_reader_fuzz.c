@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "html/page.h"
-#include "html/run_reader.h"
+#include "cmd/report/page.h"
+#include "cmd/report/run_reader.h"
 
 static void check_page(struct page_run *source)
 {

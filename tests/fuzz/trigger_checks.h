@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "hist/language/bytecode.h"
+#include "cmd/hist/language/bytecode.h"
 #include "unit/trigger_fixture.h"
 
 /* Instructions only go forward, so every run ends; and they stay inside the register file. */

@@ -11,8 +11,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "govern/decision_page.h"
-#include "govern/listener.h"
+#include "governor/decision_page.h"
+#include "governor/listener.h"
 
 static void publish(struct decision_writer *decisions, const char *budget, unsigned int tick)
 {

@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "watch/waits.h"
+#include "lines/interval.h"
 
 #define START_NS (UINT64_C(1798192800) * NS_PER_S) /* 2026-12-25T10:00:00Z */
 

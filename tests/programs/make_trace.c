@@ -3,8 +3,8 @@
 
 #include "base/units.h"
 #include "programs/common.h"
-#include "record/marks.h"
-#include "record/trace.h"
+#include "trace/marks.h"
+#include "trace/trace.h"
 #include "types.h"
 
 #define AT(ms) (1000 * NS_PER_S + (ms)*NS_PER_MS)

@@ -4,8 +4,9 @@
 
 load helpers
 
-FOLDERS=(base sys symbols probe cli stats sched client client/preload fastpath watch history why record top
-	govern serve html ping hist/language hist/recipe hist/run hist callers doctor .)
+# A command's folders come after all libraries, and include no other command's.
+FOLDERS=(base sys symbols probe cli stats explain sched lines trace history client client/preload fastpath
+	governor cmd/{watch,why,top,record,serve,report,govern,ping,callers,doctor} cmd/hist{/language,/recipe,/run,} .)
 
 # includes_between_folders DIR: "FILE FOLDER INCLUDED-FOLDER" for each include of a folder's header.
 includes_between_folders() {
@@ -17,14 +18,16 @@ includes_between_folders() {
 misplaced_includes() {
 	includes_between_folders "$1" | awk -v order="${FOLDERS[*]}" '
 		BEGIN { for (i = split(order, names); i; i--) rank[names[i]] = i }
-		!($2 in rank) || !($3 in rank) || rank[$3] > rank[$2]'
+		function command(folder, parts) { return split(folder, parts, "/") > 1 && parts[1] == "cmd" ? parts[2] : "" }
+		!($2 in rank) || !($3 in rank) || rank[$3] > rank[$2] ||
+			(command($3) != "" && $2 != "." && command($3) != command($2))'
 }
 
 # What the objects need from outside, but for each other and the pure parts of base/.
 outside_symbols() {
 	local sources objects
 	cd "$ROOT" || return
-	sources=(user/stats/*.c user/fastpath/*.c user/base/{error,hash_map,nearest,text,units}.c)
+	sources=(user/stats/*.c user/fastpath/*.c user/base/{error,hash_map,nearest,text,timestamp,units}.c)
 	objects=("${sources[@]/%.c/.o}")
 	cd "$BUILD" || return
 	comm -23 <(nm -u "${objects[@]}" | awk '$1 == "U" { print $2 }' | sort -u) \
@@ -37,16 +40,17 @@ outside_symbols() {
 	[[ -z $output ]] || fail "$output"
 }
 
-@test "an include that points down the order, or comes from an unlisted folder, is found" {
-	mkdir -p "$TMP"/user/{sys,cli,new}
+@test "an include that points down the order, joins two commands, or comes from an unlisted folder, is found" {
+	mkdir -p "$TMP"/user/{sys,cli,new,cmd/top}
 	echo '#include "cli/options.h"' >"$TMP/user/sys/down.c"
 	echo '#include "sys/cgroup.h"' >"$TMP/user/cli/up.c"
 	echo '#include "base/text.h"' >"$TMP/user/new/unlisted.c"
-	[[ $(misplaced_includes "$TMP/user" | sort) == $'./new/unlisted.c new base\n./sys/down.c sys cli' ]]
+	echo '#include "cmd/why/run.h"' >"$TMP/user/cmd/top/across.c"
+	[[ $(misplaced_includes "$TMP/user" | sort) == $'./cmd/top/across.c cmd/top cmd/why\n./new/unlisted.c new base\n./sys/down.c sys cli' ]]
 }
 
 @test "stats and fastpath include nothing that does I/O" {
-	local allowed='"(stats|fastpath)/|"base/(array|error|hash_map|nearest|text|units|vector|workload)\.h"'
+	local allowed='"(stats|fastpath)/|"base/(array|error|hash_map|nearest|text|timestamp|units|vector|workload)\.h"'
 	allowed+='|"client/gaps\.h"|"[a-z_]+(_abi)?\.h"'
 	allowed+='|<(ctype|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
 	grep -rh '^#include' "$ROOT/user/stats" "$ROOT/user/fastpath" >"$OUT"
@@ -57,8 +61,8 @@ outside_symbols() {
 @test "stats and fastpath call only memory, string and arithmetic functions" {
 	local allowed='(mem|str|stp)[a-z]+|[cm]alloc|realloc(array)?|free|qsort(_r)?|v?snprintf|abort|errno_location|stack_chk_fail'
 	allowed+='|ctype_(b|tolower)_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
-	# text.c writes to a stream that its caller gives.
-	allowed+='|fputs(_unlocked)?|overflow'
+	# Tables and text go to a stream that the caller gives, with the times that it gives as local ones.
+	allowed+='|fput[cs](_unlocked)?|fprintf|fwrite|overflow|localtime_r|mktime|timegm'
 	# It also asks libc how wide a character is.
 	allowed+='|call_once|(new|use)locale|wcwidth'
 	outside_symbols >"$OUT"
@@ -70,5 +74,5 @@ outside_symbols() {
 	cd "$ROOT/user"
 	# The governor's lock is in a directory that directory_prepare() has checked.
 	[[ $(grep -rlE 'O_CREAT|O_TRUNC|O_TMPFILE|\b(fopen|freopen|gzopen)\([^,]*, "[wa]|\b(creat|mko?stemp)\(' . | sort | xargs) == \
-		'./cli/outfile.c ./govern/claim.c ./sys/directory.c' ]]
+		'./cli/outfile.c ./governor/claim.c ./sys/directory.c' ]]
 }

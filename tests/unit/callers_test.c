@@ -3,7 +3,7 @@
 
 #include "probe/uprobe.h"
 #include "probe/uprobe_entry.h"
-#include "callers/tally.h"
+#include "cmd/callers/tally.h"
 #include "probe/function_name.h"
 #include "unit/unit.h"
 

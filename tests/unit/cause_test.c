@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "stats/cause.h"
+#include "explain/cause.h"
 #include "unit/unit.h"
 
 enum {

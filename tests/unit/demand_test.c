@@ -1,6 +1,6 @@
 /* The quota that is suggested for simulated loads. */
 #include "base/units.h"
-#include "stats/demand.h"
+#include "explain/demand.h"
 #include "unit/unit.h"
 
 #define MS NS_PER_MS

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "stats/findings.h"
+#include "explain/findings.h"
 #include "unit/unit.h"
 
 #define MS NS_PER_MS

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/units.h"
-#include "watch/heatmap.h"
+#include "cmd/watch/heatmap.h"
 #include "unit/unit.h"
 
 static void add_waits(struct table *table, uint32_t pid, uint64_t ns, uint64_t count)

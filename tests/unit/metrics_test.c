@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "fastpath/machine.h"
-#include "serve/metrics.h"
-#include "serve/address.h"
+#include "cmd/serve/metrics.h"
+#include "cmd/serve/address.h"
 #include "unit/unit.h"
 
 static const struct key_list by_comm = { { KEY_COMM }, 1 };

@@ -10,9 +10,9 @@
 #include "client/name.h"
 #include "client/wakelat.h"
 #include "fastpath/recording.h"
-#include "govern/decision_page.h"
-#include "govern/clients.h"
-#include "govern/reports.h"
+#include "governor/decision_page.h"
+#include "governor/clients.h"
+#include "governor/reports.h"
 #include "unit/unit.h"
 
 static const struct machine_status spinning = {

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "govern/quota.h"
+#include "governor/quota.h"
 #include "unit/unit.h"
 
 static char directory[32];

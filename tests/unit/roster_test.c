@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "serve/roster.h"
+#include "cmd/serve/roster.h"
 #include "unit/unit.h"
 
 #define NOT_LISTED UINT64_MAX

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "html/run_reader.h"
+#include "cmd/report/run_reader.h"
 #include "unit/unit.h"
 
 static char sample[4096];

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "hist/language/event_probe.h"
-#include "hist/language/set.h"
+#include "cmd/hist/language/event_probe.h"
+#include "cmd/hist/language/set.h"
 
 #define FIXTURE_FIELD(declaration, offset, size, is_signed)                                        \
 	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "hist/run/print.h"
+#include "cmd/hist/run/print.h"
 #include "sys/syscalls.h"
 #include "unit/trigger_fixture.h"
 #include "unit/unit.h"

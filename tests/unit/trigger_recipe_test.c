@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "hist/recipe/recipe.h"
+#include "cmd/hist/recipe/recipe.h"
 #include "unit/unit.h"
 
 /* One line for each command, or the error. The input arrives in pieces of `step` bytes. */

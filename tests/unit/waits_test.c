@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "watch/waits.h"
-#include "ping/wakeups.h"
+#include "lines/interval.h"
+#include "cmd/ping/wakeups.h"
 #include "unit/unit.h"
 
 static void assert_within(struct bounds bounds, uint64_t ns)

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "serve/workload_metrics.h"
-#include "serve/workload_totals.h"
+#include "cmd/serve/workload_metrics.h"
+#include "cmd/serve/workload_totals.h"
 #include "unit/unit.h"
 
 #define WEB "workload=\"web\",namespace=\"\",pod=\"\",container=\"\""

@@ -177,3 +177,35 @@ void text_print_message(FILE *out, const char *message)
 		fputs(backslash ? "\\" : piece, out);
 	}
 }
+
+static int break_line(FILE *out, int indent)
+{
+	fprintf(out, "\n%*s", indent, "");
+	return indent;
+}
+
+void text_print_wrapped(FILE *out, const char *text, int at, int indent, int columns)
+{
+	for (bool is_first = true; *text; is_first = false) {
+		size_t length = strcspn(text, " ");
+		int width = text_columns(text, length);
+
+		if (!is_first && at + 1 + width > columns && indent + width <= columns)
+			at = break_line(out, indent);
+		else if (!is_first)
+			at = at < columns ? at + fprintf(out, " ") : break_line(out, indent);
+		while (length) {
+			char piece[TEXT_PIECE_SIZE];
+			size_t used = text_next_piece(piece, text, length);
+
+			if (at + text_columns(text, used) > columns)
+				at = break_line(out, indent);
+			at += text_columns(text, used);
+			fputs(piece, out);
+			text += used;
+			length -= used;
+		}
+		text += *text == ' ';
+	}
+	fputc('\n', out);
+}

@@ -39,3 +39,6 @@ enum {
 
 /* One step of the above: the next character's text, and how many bytes it stands for. */
 size_t text_next_piece(char piece[TEXT_PIECE_SIZE], const char *name, size_t left);
+
+/* Escapes the text, and breaks it at spaces. It starts in column `at`, and goes on at `indent`. */
+void text_print_wrapped(FILE *out, const char *text, int at, int indent, int columns);

@@ -1,7 +1,9 @@
 /* Dates and times of day, as ISO 8601 and RFC 3339 write them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -13,3 +15,5 @@ int parse_timestamp(const char *text, uint64_t *realtime_ns, struct error *err);
 
 /* The same for a field that is defined to be in UTC. */
 int parse_utc_timestamp(const char *text, uint64_t *realtime_ns, struct error *err);
+
+void time_of_day_print(FILE *out, uint64_t realtime_ns, bool with_ms); /* local time */

@@ -243,6 +243,8 @@ int session_start(struct session *session, const char *what, struct error *err)
 	now_ns = session->start_ns = monotonic_ns();
 	session->live_ns = wants_live_line(opts) ? now_ns + NS_PER_S : NO_DEADLINE;
 	session->report_ns = opts->interval_ns ? now_ns + opts->interval_ns : NO_DEADLINE;
+	if (opts->first_interval_ns)
+		session->report_ns = now_ns + opts->first_interval_ns;
 	session->end_ns = opts->duration_ns ? now_ns + opts->duration_ns : NO_DEADLINE;
 	if (session->child && !session->holds_command)
 		result = child_exec(session->child, err);

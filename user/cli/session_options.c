@@ -176,3 +176,17 @@ int session_options_finish(struct session_opts *opts, const struct arguments *ar
 			opts->lacks_all ? "" : ", or add -a to measure those while it runs");
 	return take_words(opts, args->words + first_word, args->count - first_word, err);
 }
+
+int take_target(struct session_opts *opts, const struct arguments *args)
+{
+	const char *word = args->count ? args->words[0] : "";
+	struct error ignored;
+	uint64_t ns;
+
+	/* A number that is written wrongly should be called that. */
+	if (!word[strspn(word, "0123456789.,:+- ")] ||
+	    !parse_duration(word, NS_PER_S, &ns, &ignored))
+		return 0;
+	opts->selection.target = word;
+	return 1;
+}

@@ -11,10 +11,11 @@ struct session_opts {
 	bool lacks_all;		/* set by a command that has no -a */
 	bool explains_no_match; /* set by a command whose report says what the selection missed */
 	const char *user;
-	uint64_t interval_ns;	/* 0: one report, at the end */
-	bool prints_no_reports; /* the intervals are the command's own affair */
-	uint64_t duration_ns;	/* 0: no limit */
-	uint64_t count;		/* of reports; 0: no limit */
+	uint64_t interval_ns;	    /* 0: one report, at the end */
+	uint64_t first_interval_ns; /* 0: like the others */
+	bool prints_no_reports;	    /* the intervals are the command's own affair */
+	uint64_t duration_ns;	    /* 0: no limit */
+	uint64_t count;		    /* of reports; 0: no limit */
 	bool json;
 	const char *output;
 };
@@ -38,3 +39,6 @@ extern const struct option_spec run_options[];	    /* -d --json -o */
  */
 int session_options_finish(struct session_opts *opts, const struct arguments *args, int first_word,
 			   struct error *err);
+
+/* Takes the first word as TARGET, if it is a name and no time. Returns how many words that took. */
+int take_target(struct session_opts *opts, const struct arguments *args);

@@ -3,7 +3,7 @@
 
 #include "sched/causes.h"
 #include "sched/usage.h"
-#include "stats/cause.h"
+#include "explain/cause.h"
 
 struct bookkeeper {
 	const struct causes_opts *opts;

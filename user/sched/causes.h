@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "stats/interval.h"
-#include "stats/logs.h"
+#include "explain/interval.h"
+#include "explain/logs.h"
 
 struct bpf_link;
 struct sched_bpf;

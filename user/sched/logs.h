@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/mapped.h"
-#include "stats/logs.h"
+#include "explain/logs.h"
 
 struct sched_bpf;
 struct causes_opts;

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "stats/interval.h"
-#include "stats/logs.h"
+#include "explain/interval.h"
+#include "explain/logs.h"
 
 /* The part of a wait that has been blamed before its end. */
 struct blamed_wait {

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "sched_abi.h"
+#include "preempt_abi.h"
 
 /* The index of a cgroup controller in css_set.subsys, or a negative errno. */
 int kernel_controller_number(const char *controller);

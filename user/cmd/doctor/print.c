@@ -1,0 +1,172 @@
+#include "cmd/doctor/print.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/json.h"
+
+#define DOCTOR_JSON_VERSION 1
+#define TEXT_COLUMN 18
+
+#define NEEDS(feature) (1U << FEATURE_##feature)
+#define TRACING (NEEDS(KERNEL) | NEEDS(BTF) | NEEDS(CAPABILITIES) | NEEDS(BPF))
+#define READING (TRACING | NEEDS(LOCKDOWN)) /* of kernel memory, by a helper */
+#define EVENTS (READING | NEEDS(PERF) | NEEDS(TRACEFS))
+#define NAMING (READING | NEEDS(PERF))
+
+static const struct use {
+	const char *name;
+	unsigned int needs;
+} uses[] = {
+	{ "watch", TRACING },
+	{ "why", TRACING },
+	{ "slow", READING },
+	{ "record", READING },
+	{ "top", TRACING },
+	{ "serve", TRACING },
+	{ "govern", READING | NEEDS(BPFFS) },
+	{ "status", NEEDS(BPFFS) },
+	{ "hist", EVENTS },
+	{ "callers", NAMING | NEEDS(UPROBES) },
+	{ "ping", 0 },
+	{ "replay", 0 },
+	{ "report", 0 },
+	{ "slow --stacks", NAMING | NEEDS(PROCESSES) | NEEDS(KALLSYMS) },
+	{ "hist uprobe:", EVENTS | NEEDS(UPROBES) },
+	{ "hist kprobe:", EVENTS | NEEDS(KPROBES) },
+	{ "callers -p", NAMING | NEEDS(UPROBES) | NEEDS(PROCESSES) },
+	{ "callers time", NAMING | NEEDS(BREAKPOINTS) },
+	{ "callers kernel:", NAMING | NEEDS(KPROBES) | NEEDS(KALLSYMS) },
+};
+
+static unsigned int features_with(const struct checkup *checkup, enum verdict verdict)
+{
+	unsigned int features = 0;
+
+	for (int i = 0; i < FEATURE_COUNT; i++)
+		features |= (unsigned int)(checkup->findings[i].verdict == verdict) << i;
+	return features;
+}
+
+/* What was not tried is left out: it waits on something that is listed. */
+static unsigned int lacks(const struct checkup *checkup, const struct use *use)
+{
+	unsigned int refused = use->needs & features_with(checkup, VERDICT_NO);
+
+	if (checkup->kernel_fails_only_hist && strncmp(use->name, "hist", strlen("hist")))
+		refused &= ~NEEDS(KERNEL);
+	return refused ? refused : use->needs & features_with(checkup, VERDICT_UNTRIED);
+}
+
+/* Prints the words of `text` from TEXT_COLUMN on, and ends the line. */
+static void print_wrapped(FILE *out, const char *text, unsigned int columns)
+{
+	size_t room = columns > 2 * TEXT_COLUMN ? columns - TEXT_COLUMN : SIZE_MAX;
+
+	while (strlen(text) > room) {
+		const char *space = memrchr(text, ' ', room + 1);
+
+		if (!space)
+			break;
+		text_print(out, text, space - text, 0);
+		fprintf(out, "\n%*s", TEXT_COLUMN, "");
+		text = space + 1;
+	}
+	text_print(out, text, WHOLE_STRING, 0);
+	fputc('\n', out);
+}
+
+static void append(char *list, size_t size, const char *separator, const char *item)
+{
+	size_t used = strlen(list);
+
+	snprintf(list + used, size - used, "%s%s", used ? separator : "", item);
+}
+
+/* One line for all the uses that lack the same. */
+static void print_uses(FILE *out, const struct checkup *checkup, unsigned int lacking,
+		       unsigned int columns)
+{
+	char names[512] = "";
+	char missing[256] = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(uses); i++) {
+		if (lacks(checkup, &uses[i]) == lacking)
+			append(names, sizeof(names), ", ", uses[i].name);
+	}
+	for (int i = 0; i < FEATURE_COUNT; i++) {
+		if (lacking & 1U << i)
+			append(missing, sizeof(missing), ", ", checkup->findings[i].name);
+	}
+	if (lacking) {
+		append(names, sizeof(names), " (see ", missing);
+		append(names, sizeof(names), "", ")");
+	}
+	fprintf(out, "%-*s", TEXT_COLUMN, lacking ? "Does not work" : "Works");
+	print_wrapped(out, names, columns);
+}
+
+void doctor_print(FILE *out, const struct checkup *checkup, unsigned int columns)
+{
+	static const char *const marks[] = {
+		[VERDICT_OK] = "ok", [VERDICT_NO] = "NO", [VERDICT_UNTRIED] = "-"
+	};
+
+	for (int i = 0; i < FEATURE_COUNT; i++) {
+		const struct finding *finding = &checkup->findings[i];
+
+		fprintf(out, "%-*s%-4s", TEXT_COLUMN - 4, finding->name, marks[finding->verdict]);
+		print_wrapped(out, finding->text, columns);
+	}
+	fputc('\n', out);
+	print_uses(out, checkup, 0, columns);
+	for (size_t i = 0; i < ARRAY_SIZE(uses); i++) {
+		unsigned int lacking = lacks(checkup, &uses[i]);
+		size_t first = 0;
+
+		while (lacks(checkup, &uses[first]) != lacking)
+			first++;
+		if (lacking && first == i)
+			print_uses(out, checkup, lacking, columns);
+	}
+}
+
+static void json_use(struct json *json, const struct checkup *checkup, const struct use *use)
+{
+	unsigned int lacking = lacks(checkup, use);
+
+	json_begin_object(json, NULL);
+	json_string(json, "name", use->name);
+	json_bool(json, "works", !lacking);
+	json_begin_array(json, "lacks");
+	for (int i = 0; i < FEATURE_COUNT; i++) {
+		if (lacking & 1U << i)
+			json_string(json, NULL, checkup->findings[i].name);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+void doctor_print_json(FILE *out, const struct checkup *checkup)
+{
+	static const char *const verdicts[] = {
+		[VERDICT_OK] = "ok", [VERDICT_NO] = "no", [VERDICT_UNTRIED] = "untried"
+	};
+	struct json json = json_begin_line(out, "doctor", DOCTOR_JSON_VERSION);
+
+	json_begin_array(&json, "checks");
+	for (int i = 0; i < FEATURE_COUNT; i++) {
+		json_begin_object(&json, NULL);
+		json_string(&json, "name", checkup->findings[i].name);
+		json_string(&json, "verdict", verdicts[checkup->findings[i].verdict]);
+		json_string(&json, "text", checkup->findings[i].text);
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	json_begin_array(&json, "commands");
+	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
+		json_use(&json, checkup, &uses[i]);
+	json_end_array(&json);
+	json_end_line(&json);
+}

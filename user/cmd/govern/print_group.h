@@ -1,0 +1,20 @@
+/* The section that `govern` adds to a report. */
+#pragma once
+
+#include <stdio.h>
+
+#include "governor/view.h"
+#include "base/json.h"
+
+struct group_report {
+	const struct group_view *now;
+	const struct group_view *before; /* at the last report; zeros for the first */
+	bool closing;			 /* add whether the program should spin */
+	bool preloaded;
+	const char *obstacle; /* why the shim stayed out, to follow "it"; or NULL */
+};
+
+void group_print_text(FILE *out, const struct group_report *report);
+
+/* Adds the member "groups" to an open object. */
+void group_print_json(struct json *json, const struct group_report *report);

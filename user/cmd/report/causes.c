@@ -1,0 +1,269 @@
+#include "cmd/report/causes.h"
+
+#include <errno.h>
+
+#define MAX_UNNAMED 16
+#define SAME_START_NS 20000000 /* a line's `time` is rounded, and taken a little late */
+
+/* A damaged line may hold any number. A sum that stops at the top stays visibly absurd. */
+static void add_ns(uint64_t *sum, uint64_t ns)
+{
+	*sum += MIN(ns, UINT64_MAX - *sum);
+}
+
+static int add_share(struct hash_map *shares, const struct share_key *key, uint64_t ns)
+{
+	struct share *share = hash_map_find_or_add(shares, key);
+
+	if (!share)
+		return -ENOMEM;
+	add_ns(&share->ns, ns);
+	return 0;
+}
+
+static int merge_column(void *into_item, void *next_item)
+{
+	struct cause_column *into = into_item, *next = next_item;
+	int result = 0;
+
+	for (size_t i = 0; i < next->shares.count && !result; i++) {
+		const struct share *share = next->shares.items[i];
+
+		result = add_share(&into->shares, &share->key, share->ns);
+	}
+	hash_map_release(&next->shares);
+	return result;
+}
+
+struct causes causes_empty(void)
+{
+	return (struct causes){
+		.columns = { .item_size = sizeof(struct cause_column),
+			     .limit = CAUSES_MAX_COLUMNS,
+			     .merge = merge_column },
+		.names = names_empty(CAUSES_NAME_BYTES),
+		.waiters = HASH_MAP_OF(struct waiter, name),
+	};
+}
+
+int causes_begin_report(struct causes *causes, struct time_span span)
+{
+	struct cause_column *column;
+	int result;
+
+	if (causes->columns.current && span.start_ns == causes->report.start_ns &&
+	    span.end_ns == causes->report.end_ns)
+		return 0;
+	result = columns_add(&causes->columns, span);
+	if (result)
+		return result;
+	column = causes->columns.current;
+	if (!column->shares.item_size)
+		column->shares = HASH_MAP_OF(struct share, key);
+	causes->report = span;
+	causes->span = span_union(causes->span, span);
+	return 1;
+}
+
+static int larger_share_first(const void *left, const void *right)
+{
+	const struct share *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : memcmp(&a->key, &b->key, sizeof(a->key));
+}
+
+/* Keeps the cause, unless a damaged line has made up more of them than there is room for. */
+static struct share_key unnamed(const struct hash_map *shares, struct share_key key, size_t room)
+{
+	key = (struct share_key){ .waiter = NAME_OTHERS,
+				  .cause = key.cause,
+				  .culprit = key.culprit ? NAME_OTHERS : NAME_NONE };
+	if (shares->count >= room && !hash_map_find(shares, &key))
+		key.cause = NAME_OTHERS;
+	return key;
+}
+
+/* Past `keep`, shares lose their waiter and culprit. No time is lost. */
+static int trim_shares(struct hash_map *shares, size_t keep)
+{
+	struct hash_map trimmed = HASH_MAP_OF(struct share, key);
+	int result = 0;
+
+	if (shares->count <= keep)
+		return 0;
+	qsort(shares->items, shares->count, sizeof(void *), larger_share_first);
+	for (size_t i = 0; i < shares->count && !result; i++) {
+		const struct share *share = shares->items[i];
+		struct share_key key = share->key;
+
+		if (i >= keep)
+			key = unnamed(&trimmed, key, keep + MAX_UNNAMED);
+		result = add_share(&trimmed, &key, share->ns);
+	}
+	hash_map_release(shares);
+	*shares = trimmed;
+	return result;
+}
+
+static struct hash_map *shares_of(struct column *column)
+{
+	return &((struct cause_column *)column)->shares;
+}
+
+static size_t shares_within(const struct causes *causes, size_t each)
+{
+	size_t count = 0;
+
+	foreach (column, &causes->columns.list)
+		count += MIN(shares_of(*column)->count, each);
+	return count;
+}
+
+/* Only the fullest columns lose any: it is they that take the room. */
+static int trim_columns(struct causes *causes)
+{
+	size_t keep = CAUSES_MAX_SHARES;
+
+	while (shares_within(causes, keep) > CAUSES_MAX_SHARES)
+		keep = keep * 7 / 8;
+	causes->new_shares = 0;
+	foreach (column, &causes->columns.list)
+		if (trim_shares(shares_of(*column), keep))
+			return -ENOMEM;
+	return 0;
+}
+
+int causes_add_share(struct causes *causes, struct share_key key, uint64_t ns)
+{
+	if (!ns)
+		return 0;
+	if (++causes->new_shares > (size_t)4 * CAUSES_MAX_SHARES && trim_columns(causes))
+		return -ENOMEM;
+	return add_share(shares_of(causes->columns.current), &key, ns);
+}
+
+struct waiter *causes_waiter(struct causes *causes, uint32_t name)
+{
+	return hash_map_find_or_add(&causes->waiters, &name);
+}
+
+/* No wakelat writes as many parts or kinds as the limits allow. */
+int waiter_add_part(struct waiter *waiter, uint32_t name, uint64_t ns)
+{
+	foreach (part, &waiter->parts) {
+		if (part->name == name) {
+			add_ns(&part->ns, ns);
+			return 0;
+		}
+	}
+	if (!ns || waiter->parts.count == MAX_WAITER_PARTS)
+		return 0;
+	return vector_push(&waiter->parts, ((struct named_time){ name, ns })) ? 0 : -ENOMEM;
+}
+
+int waiter_add_finding(struct waiter *waiter, uint32_t kind, uint64_t ns, struct time_span span,
+		       const char *text)
+{
+	struct finding_sum *sum;
+	size_t at = 0;
+
+	while (at < waiter->findings.count && waiter->findings.items[at].kind != kind)
+		at++;
+	if (at == MAX_WAITER_FINDINGS)
+		return 0;
+	if (at == waiter->findings.count &&
+	    !vector_push(&waiter->findings, (struct finding_sum){ .kind = kind }))
+		return -ENOMEM;
+	sum = &waiter->findings.items[at];
+	sum->reports++;
+	add_ns(&sum->ns, ns);
+	if (sum->worst_text && ns <= sum->worst_ns)
+		return 0;
+	free(sum->worst_text);
+	sum->worst_text = strdup(text);
+	sum->worst_ns = ns;
+	sum->worst_span = span;
+	return sum->worst_text ? 0 : -ENOMEM;
+}
+
+static int longer_stall_first(const void *left, const void *right)
+{
+	const struct page_stall *a = left, *b = right;
+
+	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->end_ns, b->end_ns);
+}
+
+static void trim_stalls(struct causes *causes)
+{
+	vector_sort(&causes->stalls, longer_stall_first);
+	causes->stalls.count = MIN(causes->stalls.count, CAUSES_MAX_STALLS);
+}
+
+struct time_span stall_span(const struct page_stall *stall)
+{
+	return (struct time_span){ stall->end_ns - MIN(stall->ns, stall->end_ns), stall->end_ns };
+}
+
+/* A wait that had not ended is reported again, later and longer. */
+static struct page_stall *earlier_report_of(struct causes *causes, const struct page_stall *stall)
+{
+	uint64_t start_ns = stall_span(stall).start_ns;
+
+	foreach (known, &causes->stalls)
+		if (known->is_open && known->tid == stall->tid && known->waiter == stall->waiter &&
+		    known->ns <= stall->ns &&
+		    llabs((long long)(stall_span(known).start_ns - start_ns)) < SAME_START_NS)
+			return known;
+	return NULL;
+}
+
+int causes_add_stall(struct causes *causes, const struct page_stall *stall)
+{
+	struct page_stall *earlier;
+
+	if (stall->from_finding && causes->has_waits)
+		return 0;
+	if (!stall->from_finding && !causes->has_waits) {
+		causes->has_waits = true;
+		causes->stalls.count = causes->stalls_seen = 0;
+	}
+	causes->span = span_union(causes->span, stall_span(stall));
+	earlier = causes->has_open_stalls ? earlier_report_of(causes, stall) : NULL;
+	if (earlier) {
+		uint32_t trace = stall->trace ? stall->trace : earlier->trace;
+
+		*earlier = *stall;
+		earlier->trace = trace;
+		return 0;
+	}
+	if (causes->stalls.count == (size_t)2 * CAUSES_MAX_STALLS)
+		trim_stalls(causes);
+	causes->has_open_stalls |= stall->is_open;
+	causes->stalls_seen++;
+	return vector_push(&causes->stalls, *stall) ? 0 : -ENOMEM;
+}
+
+int causes_trim(struct causes *causes)
+{
+	trim_stalls(causes);
+	return trim_columns(causes);
+}
+
+void causes_release(struct causes *causes)
+{
+	for (size_t i = 0; i < causes->waiters.count; i++) {
+		struct waiter *waiter = causes->waiters.items[i];
+
+		foreach (finding, &waiter->findings)
+			free(finding->worst_text);
+		free(waiter->findings.items);
+		free(waiter->parts.items);
+	}
+	foreach (column, &causes->columns.list)
+		hash_map_release(shares_of(*column));
+	hash_map_release(&causes->waiters);
+	columns_release(&causes->columns);
+	names_release(&causes->names);
+	free(causes->stalls.items);
+	*causes = causes_empty();
+}

@@ -1,0 +1,212 @@
+#include "cmd/serve/workload_totals.h"
+
+#include <errno.h>
+
+/* A workload that is a victim or a culprit. Its labels are its four names, each with its NUL. */
+struct name {
+	struct shared_labels shared;
+	uint64_t behind_ns; /* how long it held up the victim that is being added */
+};
+
+/* All threads of a process name in a cgroup belong to one workload. */
+struct process {
+	struct process_key {
+		uint64_t cgroup;
+		char name[COMM_SIZE];
+	} key;
+	struct name *name; /* NULL if its names are too long */
+};
+
+/* One workload's threads in one interval. */
+struct tally {
+	struct name *name;
+	uint64_t run_ns, wait_ns;
+	uint64_t stalls[CAUSES];
+	struct blame sample;
+};
+
+struct workload_totals {
+	struct roster *roster;
+	struct hash_map names;
+	/* These last for one workload_totals_add(). */
+	const struct workload_namer *namer;
+	struct hash_map processes;
+	struct hash_map tallies;
+	VECTOR(struct name *) culprits;
+};
+
+static void move_counts(void *into_counts, void *from_counts, uint64_t now_ns)
+{
+	struct workload_counts *into = into_counts, *from = from_counts;
+
+	into->run_ns += from->run_ns;
+	for (int cause = 0; cause < CAUSES; cause++) {
+		into->wait_ns[cause] += from->wait_ns[cause];
+		into->stalls[cause] += from->stalls[cause];
+	}
+	culprits_move(&into->culprits, &from->culprits, from->wait_ns[CAUSE_CONTENTION], now_ns);
+	*from = (struct workload_counts){ 0 };
+}
+
+static void release_counts(void *counts)
+{
+	culprits_release(&((struct workload_counts *)counts)->culprits);
+}
+
+struct workload_totals *workload_totals_new(size_t limit)
+{
+	const struct roster_counts counts = { sizeof(struct workload_counts), move_counts,
+					      release_counts };
+	struct workload_totals *totals = malloc(sizeof(*totals));
+
+	if (!totals)
+		return NULL;
+	*totals = (struct workload_totals){ .roster = roster_new(limit, &counts),
+					    .names = HASH_MAP_OF(struct name, shared.labels),
+					    .processes = HASH_MAP_OF(struct process, key),
+					    .tallies = HASH_MAP_OF(struct tally, name) };
+	if (totals->roster)
+		return totals;
+	free(totals);
+	return NULL;
+}
+
+void workload_totals_free(struct workload_totals *totals)
+{
+	if (!totals)
+		return;
+	roster_free(totals->roster);
+	hash_map_release(&totals->names);
+	free(totals->culprits.items);
+	free(totals);
+}
+
+struct roster *workload_totals_roster(struct workload_totals *totals)
+{
+	return totals->roster;
+}
+
+static bool pack_labels(char labels[ROSTER_LABELS_SIZE], struct workload workload)
+{
+	const char *names[] = { workload.name, workload.namespace, workload.pod,
+				workload.container };
+	size_t used = 0;
+
+	memset(labels, 0, ROSTER_LABELS_SIZE);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		size_t size = strlen(names[i]) + 1;
+
+		if (used + size > ROSTER_LABELS_SIZE)
+			return false;
+		memcpy(labels + used, names[i], size);
+		used += size;
+	}
+	return true;
+}
+
+struct workload workload_of_labels(const char *labels)
+{
+	struct workload workload = { .name = labels, .unit = "" };
+
+	workload.namespace = strchr(workload.name, '\0') + 1;
+	workload.pod = strchr(workload.namespace, '\0') + 1;
+	workload.container = strchr(workload.pod, '\0') + 1;
+	return workload;
+}
+
+/* NULL stands for `other`, where time also goes when memory is short. */
+static struct name *name_of(struct workload_totals *totals, uint64_t cgroup, const char *comm)
+{
+	struct process_key key = { .cgroup = cgroup };
+	char labels[ROSTER_LABELS_SIZE];
+	struct process *process;
+
+	memcpy(key.name, comm, strnlen(comm, COMM_SIZE));
+	process = hash_map_find_or_add(&totals->processes, &key);
+	if (process && !process->name &&
+	    pack_labels(labels, totals->namer->find(totals->namer->context, cgroup, key.name)))
+		process->name = hash_map_find_or_add(&totals->names, labels);
+	return process ? process->name : NULL;
+}
+
+static int tally_thread(struct workload_totals *totals, const struct thread_times *thread)
+{
+	struct name *name;
+	struct tally *tally;
+
+	if (!thread->ns[ACTIVITY_RUNNING] && !thread->ns[ACTIVITY_WAITING] && !thread->stalls)
+		return 0;
+	name = name_of(totals, thread->who.cgroup, thread->who.process);
+	tally = hash_map_find_or_add(&totals->tallies, &name);
+	if (!tally)
+		return -ENOMEM;
+	if (!tally->sample.holders.item_size)
+		tally->sample = blame_empty();
+	tally->run_ns += thread->ns[ACTIVITY_RUNNING];
+	tally->wait_ns += thread->ns[ACTIVITY_WAITING];
+	for (int cause = 0; thread->stalls && cause < CAUSES; cause++)
+		tally->stalls[cause] += thread->stalls->counts[cause];
+	return blame_total_ns(&thread->blame) ? blame_add(&tally->sample, &thread->blame) : 0;
+}
+
+/* A workload's threads are summed first: each alone may be too small to earn a slot. */
+static void note_culprits(struct workload_totals *totals, const struct hash_map *holders,
+			  struct culprits *culprits)
+{
+	totals->culprits.count = 0;
+	for (size_t i = 0; i < holders->count; i++) {
+		const struct holder *holder = holders->items[i];
+		struct name *name = name_of(totals, holder->key.cgroup, holder->key.process);
+
+		if (name && holder->ns && (name->behind_ns || vector_push(&totals->culprits, name)))
+			name->behind_ns += holder->ns;
+	}
+	foreach (name, &totals->culprits) {
+		culprits_note(culprits, &(*name)->shared, (*name)->behind_ns);
+		(*name)->behind_ns = 0;
+	}
+}
+
+static int add_tally(struct workload_totals *totals, const struct tally *tally)
+{
+	struct workload_counts *counts = roster_count(
+		totals->roster, tally->name ? tally->name->shared.labels : NULL, tally->wait_ns);
+	struct blame blame = blame_empty();
+	int result = blame_add_scaled(&blame, &tally->sample, tally->wait_ns);
+
+	counts->run_ns += tally->run_ns;
+	for (int cause = 0; cause < CAUSES; cause++) {
+		counts->wait_ns[cause] += blame.ns[cause];
+		counts->stalls[cause] += tally->stalls[cause];
+	}
+	note_culprits(totals, &blame.holders, &counts->culprits);
+	blame_clear(&blame);
+	return result;
+}
+
+static bool is_unused(void *name, void *context)
+{
+	(void)context;
+	return !((struct name *)name)->shared.users;
+}
+
+int workload_totals_add(struct workload_totals *totals, const struct hash_map *threads,
+			const struct workload_namer *namer)
+{
+	int result = 0;
+
+	totals->namer = namer;
+	for (size_t i = 0; !result && i < threads->count; i++)
+		result = tally_thread(totals, threads->items[i]);
+	for (size_t i = 0; i < totals->tallies.count; i++) {
+		struct tally *tally = totals->tallies.items[i];
+
+		if (!result)
+			result = add_tally(totals, tally);
+		blame_clear(&tally->sample);
+	}
+	hash_map_release(&totals->tallies);
+	hash_map_release(&totals->processes);
+	hash_map_remove_if(&totals->names, is_unused, NULL);
+	return result;
+}

@@ -1,0 +1,274 @@
+#include "cmd/why/print.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "symbols/frames.h"
+#include "explain/culprits.h"
+#include "explain/sentences.h"
+#include "sched/stacks.h"
+
+enum {
+	CULPRITS_ON_A_SCREEN = 4,
+	WORKLOADS_ON_A_SCREEN = 10,
+	FRAMES_ON_A_SCREEN = 24,
+	DETAIL_COLUMN = 19,
+	FINDING_COLUMN = 5,
+};
+
+static double percent(uint64_t ns, uint64_t whole_ns)
+{
+	return whole_ns ? 100.0 * ns / whole_ns : 0;
+}
+
+static void print_share(FILE *out, const char *label, uint64_t ns, uint64_t whole_ns)
+{
+	double share = percent(ns, whole_ns);
+
+	if (ns && share < 0.5)
+		fprintf(out, "  %-11s <1%%", label);
+	else
+		fprintf(out, "  %-11s%3.0f%%", label, share);
+}
+
+/* The figure that matters comes first. */
+static void print_wait_figures(FILE *out, const struct summary *summary)
+{
+	const struct row *waits = &summary->waits;
+	uint64_t max_ns = waits->max_ns, p99_ns = row_percentile(waits, 990);
+
+	if (summary->stalls)
+		max_ns = MAX(max_ns,
+			     summary->stalls->longest.end_ns - summary->stalls->longest.start_ns);
+	fputs("  for a CPU", out);
+	if (summary->starved.threads)
+		fprintf(out, "; %s and not over", format_duration(summary->starved.most_ns).text);
+	if (waits->count && max_ns >= DEFAULT_STALL_NS)
+		fprintf(out, "; max %s, p99 %s", format_duration(max_ns).text,
+			format_duration(p99_ns).text);
+	else if (waits->count)
+		fprintf(out, "; p99 %s, max %s", format_duration(p99_ns).text,
+			format_duration(max_ns).text);
+	fputc('\n', out);
+}
+
+/* The parts of a hundredth or more, longest first. */
+static void print_parts(FILE *out, const char *const *names, const uint64_t *ns, int count,
+			uint64_t whole_ns)
+{
+	int at = DETAIL_COLUMN - 2;
+
+	for (unsigned int done = 0;;) {
+		int most = -1;
+
+		for (int i = 0; i < count; i++)
+			if (!(done >> i & 1) && (most < 0 || ns[i] > ns[most]))
+				most = i;
+		if (most < 0 || percent(ns[most], whole_ns) < 0.5 ||
+		    at + (int)strlen(names[most]) + 8 > TEXT_COLUMNS)
+			break;
+		at += fprintf(out, "%s%s %.0f%%", done ? "   " : "  ", names[most],
+			      percent(ns[most], whole_ns));
+		done |= 1U << most;
+	}
+	fputc('\n', out);
+}
+
+static void print_times(FILE *out, const struct summary *summary)
+{
+	static const char *const blocks[ACTIVITIES - FIRST_BLOCKED] = {
+		"socket or poll", "lock", "timer", "disk", "memory", "stopped", "other",
+	};
+	const uint64_t *ns = summary->ns;
+	uint64_t blocked_ns = summary_blocked_ns(summary);
+	uint64_t whole_ns = ns[ACTIVITY_RUNNING] + ns[ACTIVITY_WAITING] + blocked_ns;
+
+	print_share(out, "running", ns[ACTIVITY_RUNNING], whole_ns);
+	fputc('\n', out);
+	print_share(out, "waiting", ns[ACTIVITY_WAITING], whole_ns);
+	print_wait_figures(out, summary);
+	print_share(out, "blocked", blocked_ns, whole_ns);
+	print_parts(out, blocks, ns + FIRST_BLOCKED, ARRAY_SIZE(blocks), whole_ns);
+}
+
+static void print_culprit(FILE *out, const struct culprit *culprit, struct workloads *workloads)
+{
+	const char *place = holder_place(&culprit->key, workloads);
+	char who[48], fitted[FITTED_SIZE(TEXT_COLUMNS)];
+	int room = TEXT_COLUMNS - DETAIL_COLUMN - COMM_SIZE - 1;
+
+	room -= snprintf(who, sizeof(who),
+			 culprit->processes > 1 ? "(%u processes%s)" : "(pid %u%s)",
+			 culprit->processes > 1 ? culprit->processes : culprit->key.pid,
+			 culprit->key.is_own ? ", its own" : "");
+	fprintf(out, "  %s ",
+		text_fit(fitted, sizeof(fitted), culprit->key.comm, COMM_SIZE, COMM_SIZE - 1));
+	if (place)
+		fprintf(out, "%s  ",
+			text_fit(fitted, sizeof(fitted), place, WHOLE_STRING,
+				 MIN(text_columns(place, WHOLE_STRING), room - 2)));
+	fprintf(out, "%s\n", who);
+}
+
+/* As shares of the time spent waiting. */
+static int print_causes(FILE *out, const struct report *report)
+{
+	const struct blame *blame = &report->summary.blame;
+	struct culprit culprits[CULPRITS_ON_A_SCREEN];
+	int count = culprits_of(blame, culprits, ARRAY_SIZE(culprits));
+	uint64_t whole_ns = blame_total_ns(blame);
+
+	fprintf(out, "Waiting\n  %-15s", "by cause");
+	print_parts(out, cause_names, blame->ns, CAUSES, whole_ns);
+	for (int i = 0; i < count && percent(culprits[i].ns, whole_ns) >= 5; i++) {
+		print_share(out, i ? "" : "behind", culprits[i].ns, whole_ns);
+		print_culprit(out, &culprits[i], report->reports->opts.workloads);
+	}
+	return MIN(count, 0);
+}
+
+static void print_stack(FILE *out, const struct report *report, const struct finding *finding,
+			bool of_culprit)
+{
+	struct named_stack stack;
+
+	if (!finding_stack(report->reports->opts.stacks, finding, &report->summary, of_culprit,
+			   &stack))
+		return;
+	fprintf(out, "%*s%s\n", FINDING_COLUMN, "",
+		!of_culprit	    ? "Where it was blocked:"
+		: finding->blockage ? "Where the other thread woke it:"
+				    : "Where that thread was running, at one moment:");
+	stack.is_cut |= stack.depth > FRAMES_ON_A_SCREEN;
+	stack.depth = MIN(stack.depth, FRAMES_ON_A_SCREEN);
+	frames_print(out, &stack, FINDING_COLUMN + 2);
+}
+
+static int print_findings(FILE *out, const struct report *report)
+{
+	for (size_t i = 0; i < report->findings.count; i++) {
+		const struct finding *finding = &report->findings.items[i];
+		char *text = finding_text(report, finding);
+
+		if (!text)
+			return -ENOMEM;
+		text_print_wrapped(out, text, fprintf(out, "%3zu. ", i + 1), FINDING_COLUMN,
+				   TEXT_COLUMNS);
+		free(text);
+		print_stack(out, report, finding, false);
+		print_stack(out, report, finding, true);
+	}
+	return 0;
+}
+
+static int print_workloads(FILE *out, const struct reports *workloads)
+{
+	size_t count = 0;
+
+	while (count < workloads->count && workloads->items[count]->findings.count)
+		count++;
+	for (size_t i = 0; i < MIN(count, WORKLOADS_ON_A_SCREEN); i++) {
+		fputc('\n', out);
+		text_print_wrapped(out, workloads->items[i]->subject, 0, 2, TEXT_COLUMNS);
+		if (print_findings(out, workloads->items[i]))
+			return -ENOMEM;
+	}
+	if (count > WORKLOADS_ON_A_SCREEN)
+		fprintf(out,
+			"\n%zu more workloads have findings; --keys workload prints them all.\n",
+			count - WORKLOADS_ON_A_SCREEN);
+	return 0;
+}
+
+void reports_print_caveats(FILE *out, const struct reports *reports)
+{
+	const struct interval *interval = reports->interval;
+	const struct table_totals *totals = table_totals(interval->table);
+	const struct {
+		const char *label;
+		uint64_t count;
+		const char *what;
+	} losses[] = {
+		{ "lost", interval->lost_waits,
+		  "long waits that came faster than they were printed" },
+		{ "lost", interval->lost_records,
+		  "records of threads' births, ends and long blocks" },
+		{ "dropped", totals->dropped, "waits that had no room for a row" },
+		{ "discarded", totals->discarded, "waits whose start or end was not seen" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(losses); i++)
+		if (losses[i].count)
+			fprintf(out, "  %-12s %" PRIu64 " %s\n", losses[i].label, losses[i].count,
+				losses[i].what);
+	if (interval->caveats & CAVEAT_SCHED_EXT)
+		fputs("  not known    whom ordinary threads wait behind, as sched_ext schedules "
+		      "them\n",
+		      out);
+	if (interval->caveats & CAVEAT_CORE_SCHEDULING)
+		fputs("  not known    when core scheduling keeps a CPU idle for its sibling\n",
+		      out);
+}
+
+static bool blames_scheduler(const struct finding *finding)
+{
+	return finding->kind < FINDING_DISK ||
+	       (finding->blockage &&
+		blockage_root(finding->blockage)->activity == ACTIVITY_WAITING);
+}
+
+/* Never of threads that were not measured. */
+static void print_all_clear(FILE *out, const struct report *report)
+{
+	const struct reports *reports = report->reports;
+	bool is_whole =
+		!table_totals(reports->interval->table)->dropped && !reports->opts.omissions;
+
+	for (size_t i = 0; i < report->findings.count; i++)
+		if (blames_scheduler(&report->findings.items[i]))
+			return;
+	fputs(is_whole ? "The scheduler is not the problem"
+		       : "The scheduler is not the problem of what was measured",
+	      out);
+	fputs(report->findings.count ? ".\n" : ", and no other hold-up was seen.\n", out);
+}
+
+static void print_heading(FILE *out, const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+	char heading[PATH_MAX + 64];
+
+	snprintf(heading, sizeof(heading), "%.*s: %u thread%s over %s", PATH_MAX, report->subject,
+		 summary->threads, summary->threads == 1 ? "" : "s",
+		 format_duration(summary->span_ns).text);
+	text_print_wrapped(out, heading, 0, 2, TEXT_COLUMNS);
+	if (summary->threads)
+		print_times(out, summary);
+	if (!report->reports->opts.keys.count)
+		reports_print_caveats(out, report->reports);
+}
+
+int report_print(FILE *out, const struct report *report, const struct reports *workloads)
+{
+	const char *omissions = report->reports->opts.omissions;
+	bool is_no_match = findings_find(&report->findings, FINDING_NO_MATCH);
+
+	print_heading(out, report);
+	if (omissions && !is_no_match && !report->reports->opts.keys.count)
+		text_print_wrapped(out, omissions, fprintf(out, "  left out     "), 15,
+				   TEXT_COLUMNS);
+	if (workloads && workloads->items[0]->findings.count)
+		return print_workloads(out, workloads);
+	if (workloads) {
+		fputs("No workload has a finding.\n", out);
+		return 0;
+	}
+	if (!is_no_match && findings_of_scheduler(&report->findings) && print_causes(out, report))
+		return -ENOMEM;
+	if (report->findings.count)
+		fputs("Findings\n", out);
+	if (print_findings(out, report))
+		return -ENOMEM;
+	print_all_clear(out, report);
+	return 0;
+}

@@ -1,0 +1,245 @@
+#include "cmd/why/since.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "history/digest_print.h"
+
+struct query {
+	const char *directory;
+	struct history_span span;
+	const char *target;
+	uint64_t min_ns;
+	bool lists_waits;
+	bool json;
+	FILE *out;
+	uint64_t listed;
+	struct digest digest;
+	file_paths bad_files;
+	struct error *err;
+};
+
+const struct option_spec since_options[] = {
+	{ "since", 0, "TIME", "answer from the history: an age (10m) or a time (14:05)",
+	  option_once, offsetof(struct since_opts, since) },
+	{ "until", 0, "TIME", "with --since: where to stop (default now)", option_once,
+	  offsetof(struct since_opts, until) },
+	{ "history", 0, "DIR", "with --since: serve's history (default " DEFAULT_HISTORY_DIR ")",
+	  option_once, offsetof(struct since_opts, directory) },
+	{ 0 },
+};
+
+static int take_span(struct query *query, const struct since_opts *opts, struct error *err)
+{
+	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+	struct history_span *span = &query->span;
+
+	if (!opts->since)
+		return error_input(err, "%s goes with --since; add one, such as --since 1h",
+				   opts->until ? "--until" : "--history");
+	if (parse_moment(opts->since, now_ns, &span->from_ns, err)) {
+		error_prefix(err, "--since: ");
+		return -EINVAL;
+	}
+	if (parse_moment(opts->until ? opts->until : "now", now_ns, &span->to_ns, err)) {
+		error_prefix(err, "--until: ");
+		return -EINVAL;
+	}
+	span->to_ns = MIN(span->to_ns, now_ns);
+	if (span->from_ns >= now_ns)
+		return error_input(err,
+				   "--since: '%s' is not in the past; a time without Z or an "
+				   "offset is local",
+				   opts->since);
+	if (span->from_ns >= span->to_ns)
+		return error_input(err, "--until '%s' is not after --since '%s'; swap them",
+				   opts->until, opts->since);
+	return 0;
+}
+
+static bool take_min(struct query *query, const char *word)
+{
+	struct error ignored;
+
+	return query->lists_waits &&
+	       (!strcmp(word, "0") || !parse_duration(word, NS_PER_US, &query->min_ns, &ignored));
+}
+
+static int take_words(struct query *query, const struct arguments *args, struct error *err)
+{
+	for (int i = 0; i < args->count; i++) {
+		const char *word = args->words[i];
+
+		if (take_min(query, word))
+			continue;
+		if (query->target || !*word)
+			return error_input(err,
+					   "'%s' is not expected here; --since takes one unit, "
+					   "pod, container or process name",
+					   word);
+		query->target = word;
+	}
+	return 0;
+}
+
+static int refuse_live_options(const struct session_opts *session, const struct arguments *args,
+			       struct error *err)
+{
+	if (args->command || session->interval_ns || session->duration_ns)
+		return error_input(err,
+				   "--since measures nothing, so it takes no -i, -d or command; "
+				   "end the span with --until");
+	return 0;
+}
+
+/* One selector that names a workload stands for TARGET. */
+static int take_selection(struct query *query, struct selection whom, struct error *err)
+{
+	const char **names[] = { &whom.unit, &whom.pod, &whom.container, &whom.process };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !query->target; i++) {
+		query->target = *names[i];
+		*names[i] = NULL;
+	}
+	if (selection_is_narrow(&whom) || whom.by_cpu)
+		return error_input(err,
+				   "the history is kept by workload; in place of a selector, give "
+				   "one name of a unit, pod, container or process");
+	return 0;
+}
+
+static int list_line(const struct history_line *line, void *context)
+{
+	struct query *query = context;
+	bool is_wait = line->type == HISTORY_WAIT;
+
+	if (!(is_wait || (query->json && line->type == HISTORY_WHY)) ||
+	    !spans_overlap(line->span, query->span) ||
+	    (is_wait && line->span.to_ns - line->span.from_ns < query->min_ns) ||
+	    !digest_wants_line(&query->digest, line))
+		return 0;
+	query->listed++;
+	if (query->json) {
+		fwrite(line->text.at, 1, line->text.length, query->out);
+		fputc('\n', query->out);
+	} else {
+		past_wait_print(query->out, line, query->directory, 0);
+	}
+	return 0;
+}
+
+static bool lists_lines(const struct query *query)
+{
+	return query->json || query->lists_waits;
+}
+
+/* What TARGET names is known only at the end, so its lines take a second pass. */
+static int add_line(const struct history_line *line, void *context)
+{
+	struct query *query = context;
+
+	if (digest_add(&query->digest, line))
+		return error_no_memory(query->err);
+	return lists_lines(query) && !query->target ? list_line(line, query) : 0;
+}
+
+static void name_bad_file(const char *path, const char *problem, void *context)
+{
+	struct query *query = context;
+	char *copy;
+
+	foreach (named, &query->bad_files)
+		if (!strcmp(*named, path))
+			return;
+	note("%s: %s", path, problem);
+	copy = strdup(path);
+	if (copy && !vector_push(&query->bad_files, copy))
+		free(copy);
+}
+
+static int refuse_ambiguous(const struct digest *digest, struct error *err)
+{
+	int result = error_input(
+		err, "'%s' fits different workloads; give one of these names:", digest->target);
+	FILE *list = fmemopen(err->detail, sizeof(err->detail), "w");
+
+	for (size_t i = 0; list && i < digest->workloads.count; i++) {
+		const struct past_workload *workload = digest->workloads.items[i];
+
+		if (!workload->fit ||
+		    ftell(list) + 2L * DIGEST_NAME_SIZE > (long)sizeof(err->detail))
+			continue;
+		fputs("  ", list);
+		text_print_message(list, workload->name);
+		fputc('\n', list);
+	}
+	if (list)
+		fclose(list);
+	return result;
+}
+
+static int answer(struct query *query, struct error *err)
+{
+	struct history_visitor visitor = { add_line, name_bad_file, query };
+	struct history_span wider = query->span;
+	int result;
+
+	if (query->target)
+		wider = (struct history_span){
+			wider.from_ns - MIN(wider.from_ns, WORKLOADS_LISTED_EVERY_NS), wider.to_ns
+		};
+	result = history_read(query->directory, wider, &visitor, err);
+	if (result)
+		return result;
+	digest_finish(&query->digest);
+	if (digest_is_ambiguous(&query->digest))
+		return refuse_ambiguous(&query->digest, err);
+	visitor.on_line = list_line;
+	if (lists_lines(query) && query->target &&
+	    (result = history_read(query->directory, query->span, &visitor, err)))
+		return result;
+	if (query->json) {
+		digest_json(query->out, &query->digest, query->directory, &query->bad_files);
+		return 0;
+	}
+	if (query->listed)
+		fputc('\n', query->out);
+	digest_print(query->out, &query->digest, query->directory);
+	return 0;
+}
+
+static int answer_into(struct output *output, struct query *query, struct error *err)
+{
+	int result = output_begin(output, err);
+
+	query->out = output_stream(output);
+	digest_init(&query->digest, query->span, query->target);
+	if (!result)
+		result = answer(query, err);
+	if (!result)
+		result = output_flush(output, err);
+	digest_release(&query->digest);
+	foreach (path, &query->bad_files)
+		free(*path);
+	free(query->bad_files.items);
+	return result == -EPIPE ? 0 : result;
+}
+
+int since_run(const struct since_opts *opts, const struct session_opts *session,
+	      const struct arguments *args, struct error *err)
+{
+	struct query query = { .directory = opts->directory ? opts->directory : DEFAULT_HISTORY_DIR,
+			       .lists_waits = opts->lists_waits,
+			       .json = session->json,
+			       .err = err };
+	struct output *output;
+	int result;
+
+	if (take_span(&query, opts, err) || refuse_live_options(session, args, err) ||
+	    take_words(&query, args, err) || take_selection(&query, session->selection, err) ||
+	    history_check(query.directory, err) || output_new(session->output, "-o", &output, err))
+		return -EINVAL;
+	result = answer_into(output, &query, err);
+	output_free(output);
+	return result;
+}

@@ -1,0 +1,230 @@
+/*
+ * Cut the throttled stretches out of a cgroup's use of CPU, and what is left is how it would have
+ * run without a quota. The advice is the least quota that would hardly ever have stopped that,
+ * wherever the periods had begun.
+ */
+#include "explain/demand.h"
+
+#include <errno.h>
+
+#include "base/units.h"
+
+enum {
+	FEWEST_PERIODS = 4,
+	PAUSE_BINS = PERIOD_BINS / 10, /* a shorter gap may be a wait for a CPU */
+};
+
+/* Of the throttled time that was seen. */
+#define THROTTLING_LEFT 0.02
+/* Each CPU strands a part of the quota, and no two bursts are alike. */
+#define MARGIN 1.1
+
+struct demand demand_empty(struct cpu_limit limit, uint64_t from_ns)
+{
+	return (struct demand){ limit, from_ns, from_ns, .users = blame_empty() };
+}
+
+void demand_release(struct demand *demand)
+{
+	free(demand->periods.items);
+	blame_clear(&demand->users);
+}
+
+bool limit_equals(const struct cpu_limit *a, const struct cpu_limit *b)
+{
+	return a->cgroup == b->cgroup && a->quota_ns == b->quota_ns && a->period_ns == b->period_ns;
+}
+
+/* Counted from a start of a period. */
+static uint64_t shifted(const struct cpu_limit *limit, uint64_t time_ns)
+{
+	return time_ns + limit->period_ns - limit->boundary_ns % limit->period_ns;
+}
+
+static uint64_t period_at(const struct cpu_limit *limit, uint64_t time_ns)
+{
+	return shifted(limit, time_ns) / limit->period_ns;
+}
+
+/* Makes room up to that period. */
+static bool reach_period(struct demand *demand, uint64_t number)
+{
+	size_t wanted;
+
+	if (!demand->periods.count)
+		demand->first_period = period_at(&demand->limit, demand->from_ns);
+	if (number >= demand->first_period + MAX_PERIODS) {
+		uint64_t first = number + 1 - MAX_PERIODS / 2;
+		size_t gone = MIN(first - demand->first_period, demand->periods.count);
+
+		demand->periods.count -= gone;
+		if (gone)
+			memmove(demand->periods.items, demand->periods.items + gone,
+				demand->periods.count * sizeof(struct period_use));
+		demand->first_period = first;
+	}
+	wanted = number < demand->first_period ? 0 : number - demand->first_period + 1;
+	while (demand->periods.count < wanted)
+		if (!vector_push(&demand->periods, (struct period_use){ 0 }))
+			return false;
+	return true;
+}
+
+static struct period_use *period_use(const struct demand *demand, uint64_t number)
+{
+	return number - demand->first_period < demand->periods.count
+		       ? &demand->periods.items[number - demand->first_period]
+		       : NULL;
+}
+
+int demand_add_run(struct demand *demand, uint64_t start_ns, uint64_t end_ns, bool ended_throttled)
+{
+	uint64_t period_ns = demand->limit.period_ns, at_ns = shifted(&demand->limit, start_ns);
+	struct period_use *use = NULL;
+
+	end_ns = shifted(&demand->limit, end_ns);
+	if (!reach_period(demand, end_ns / period_ns))
+		return -ENOMEM;
+	while (at_ns < end_ns) {
+		uint64_t into_ns = at_ns % period_ns, bin = into_ns * PERIOD_BINS / period_ns;
+		uint64_t ns =
+			MIN(howmany((bin + 1) * period_ns, PERIOD_BINS) - into_ns, end_ns - at_ns);
+
+		use = period_use(demand, at_ns / period_ns);
+		if (use)
+			use->ns[bin] += (float)ns;
+		at_ns += ns;
+	}
+	if (use && ended_throttled)
+		use->was_throttled = true;
+	return 0;
+}
+
+int demand_append(struct demand *into, const struct demand *next)
+{
+	if (next->periods.count &&
+	    !reach_period(into, next->first_period + next->periods.count - 1))
+		return -ENOMEM;
+	for (size_t i = 0; i < next->periods.count; i++) {
+		struct period_use *use = period_use(into, next->first_period + i);
+
+		if (!use)
+			continue;
+		for (size_t bin = 0; bin < PERIOD_BINS; bin++)
+			use->ns[bin] += next->periods.items[i].ns[bin];
+		use->was_throttled |= next->periods.items[i].was_throttled;
+	}
+	into->to_ns = next->to_ns;
+	return blame_add(&into->users, &next->users);
+}
+
+/* The use of CPU without the throttled stretches: sums[N] is that of the first N bins. */
+struct free_run {
+	double *sums;
+	size_t bins;
+	size_t throttled_bins;
+	size_t paused_bins;
+};
+
+/* Threads still enter the kernel for moments while they are throttled, so the tail is not quite 0.
+ */
+static size_t bins_before_throttle(const struct period_use *use, double total_ns)
+{
+	double sum_ns = 0;
+	size_t bins = 0;
+
+	while (bins < PERIOD_BINS && sum_ns < 0.98 * total_ns)
+		sum_ns += use->ns[bins++];
+	return bins;
+}
+
+static void add_period(struct free_run *run, const struct period_use *use)
+{
+	double before_ns = run->sums[run->bins], total_ns = 0;
+	size_t bins = PERIOD_BINS;
+
+	for (size_t bin = 0; bin < PERIOD_BINS; bin++)
+		total_ns += use->ns[bin];
+	if (use->was_throttled)
+		bins = bins_before_throttle(use, total_ns);
+	for (size_t bin = 0; bin < bins; bin++, run->bins++)
+		run->sums[run->bins + 1] = run->sums[run->bins] + use->ns[bin];
+	run->sums[run->bins] = before_ns + total_ns;
+	run->throttled_bins += PERIOD_BINS - bins;
+}
+
+static void count_pauses(struct free_run *run, double bin_ns)
+{
+	for (size_t bin = 0; bin + PAUSE_BINS <= run->bins; bin++)
+		run->paused_bins += run->sums[bin + PAUSE_BINS] - run->sums[bin] < bin_ns / 2;
+}
+
+/* The bins that `quota_ns` would take from the run, on average over all phases of the period. */
+static double throttled_bins(const struct free_run *run, double quota_ns)
+{
+	size_t total = 0, used_up = 0;
+
+	for (size_t start = 0; start < run->bins; start++) {
+		used_up = MAX(used_up, start);
+		while (used_up < run->bins && run->sums[used_up + 1] - run->sums[start] <= quota_ns)
+			used_up++;
+		if (used_up < run->bins && used_up < start + PERIOD_BINS)
+			total += start + PERIOD_BINS - used_up;
+	}
+	return (double)total / PERIOD_BINS;
+}
+
+static uint64_t least_quota(const struct free_run *run, const struct cpu_limit *limit)
+{
+	double low_ns = (double)limit->quota_ns, high_ns = MAX(run->sums[run->bins], low_ns);
+
+	while (high_ns - low_ns > low_ns / 100) {
+		double middle_ns = (low_ns + high_ns) / 2;
+
+		if (throttled_bins(run, middle_ns) > THROTTLING_LEFT * run->throttled_bins)
+			low_ns = middle_ns;
+		else
+			high_ns = middle_ns;
+	}
+	return (uint64_t)(high_ns * MARGIN);
+}
+
+static void advise(struct free_run *run, const struct cpu_limit *limit, struct quota_advice *advice)
+{
+	uint64_t step_ns = MAX(limit->period_ns / 100, 1);
+
+	count_pauses(run, (double)limit->period_ns / PERIOD_BINS);
+	if (10 * advice->throttled_periods >= 9 * advice->periods &&
+	    20 * run->paused_bins < run->bins) {
+		advice->outlook = QUOTA_NO_TOP;
+		advice->quota_ns = (uint64_t)(run->sums[run->bins] * PERIOD_BINS / run->bins);
+	} else {
+		advice->outlook = QUOTA_SUGGESTED;
+		advice->quota_ns = least_quota(run, limit);
+	}
+	advice->quota_ns = roundup(advice->quota_ns, step_ns);
+}
+
+int demand_advise(const struct demand *demand, struct quota_advice *advice)
+{
+	static const struct period_use unused;
+	/* Only whole periods. */
+	uint64_t first = MAX(period_at(&demand->limit, demand->from_ns) + 1, demand->first_period);
+	uint64_t end = MIN(period_at(&demand->limit, demand->to_ns), first + MAX_PERIODS);
+	struct free_run run = { 0 };
+
+	*advice = (struct quota_advice){ .periods = end - MIN(first, end) };
+	run.sums = calloc((size_t)advice->periods * PERIOD_BINS + 1, sizeof(*run.sums));
+	if (!run.sums)
+		return -ENOMEM;
+	for (uint64_t number = first; number < end; number++) {
+		const struct period_use *use = period_use(demand, number);
+
+		add_period(&run, use ? use : &unused);
+		advice->throttled_periods += use && use->was_throttled;
+	}
+	if (advice->periods >= FEWEST_PERIODS && run.throttled_bins && run.bins)
+		advise(&run, &demand->limit, advice);
+	free(run.sums);
+	return 0;
+}

@@ -1,0 +1,187 @@
+#include "explain/reports.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* Leads from the rows, which have a thread's ids, to its report. */
+struct thread_report {
+	uint32_t tid;
+	struct report *report;
+};
+
+struct key thread_key(const struct identity *who, unsigned int mask, struct workloads *workloads)
+{
+	struct wait_key thread = { .pid = who->pid, .tid = who->tid, .cgroup = who->cgroup };
+	struct key key;
+
+	if (!mask)
+		return (struct key){ 0 };
+	memcpy(thread.comm, who->comm, COMM_SIZE);
+	memcpy(thread.process, who->process, COMM_SIZE);
+	key = key_of(&thread, cgroup_name(workloads_cgroups(workloads), who->cgroup),
+		     workloads_find(workloads, who->cgroup, who->process));
+	return key_project(&key, mask);
+}
+
+static char *subject_of(const struct key *key, const struct key_list *keys)
+{
+	char room[KEY_TEXT_SIZE], *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	for (unsigned int i = 0; i < keys->count; i++) {
+		enum key_field field = keys->fields[i];
+		const char *value = key_text(key, field, room);
+
+		fputs(i ? ", " : "", out);
+		if (!*value)
+			fprintf(out, "no %s", key_names[field]);
+		else if (key_descriptors[field].type == KEY_TYPE_NUMBER)
+			fprintf(out, "%s %s", key_names[field], value);
+		else
+			fputs(value, out);
+	}
+	if (!fclose(out))
+		return text;
+	free(text);
+	return NULL;
+}
+
+static struct report *report_for(struct reports *reports, const struct key *key, bool is_keyed)
+{
+	const struct table_totals *totals = table_totals(reports->interval->table);
+	struct report *report = key_map_find_or_add(&reports->map, key);
+
+	if (!report || report->reports)
+		return report;
+	report->reports = reports;
+	report->summary = summary_empty(totals->end_ns - totals->start_ns);
+	report->subject = is_keyed ? subject_of(key, &reports->opts.keys)
+				   : strdup(reports->opts.subject ? reports->opts.subject : "");
+	return report->subject ? report : NULL;
+}
+
+static int add_threads(struct reports *reports, struct hash_map *by_tid)
+{
+	const struct hash_map *threads = &reports->interval->threads;
+	unsigned int mask = key_list_mask(&reports->opts.keys);
+
+	for (size_t i = 0; i < threads->count; i++) {
+		const struct thread_times *times = threads->items[i];
+		struct key key = thread_key(&times->who, mask, reports->opts.workloads);
+		struct report *report = report_for(reports, &key, mask);
+		struct thread_report *link =
+			mask ? hash_map_find_or_add(by_tid, &times->who.tid) : NULL;
+
+		if (!report || (mask && !link) || summary_add(&report->summary, times))
+			return -ENOMEM;
+		if (link)
+			link->report = report;
+	}
+	return reports->map.count || report_for(reports, &(struct key){ 0 }, false) ? 0 : -ENOMEM;
+}
+
+static int add_rows(struct reports *reports, const struct hash_map *by_tid)
+{
+	size_t count;
+	struct row **rows = table_rows(reports->interval->table, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct thread_report *link = hash_map_find(by_tid, &rows[i]->key.tid);
+		struct report *report = link		? link->report
+					: by_tid->count ? NULL
+							: reports->map.items[0];
+
+		if (report && row_merge(&report->summary.waits, rows[i]))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int judge(struct report *report)
+{
+	const struct reports *reports = report->reports;
+
+	if (summary_finish(&report->summary) ||
+	    findings_of(&report->summary, reports->opts.omissions && !reports->opts.keys.count,
+			&report->findings))
+		return -ENOMEM;
+	if (!findings_find(&report->findings, FINDING_THROTTLED))
+		return 0;
+	report->demand = interval_demand(reports->interval, &report->summary.limit);
+	return report->demand ? demand_advise(report->demand, &report->advice) : 0;
+}
+
+/* A program that only runs a lot has not been held up. */
+static uint64_t harm_ns(const struct report *report)
+{
+	for (size_t i = 0; i < report->findings.count; i++)
+		if (report->findings.items[i].kind != FINDING_CPU_BOUND)
+			return report->findings.items[i].ns;
+	return 0;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct report *a = *(struct report *const *)left, *b = *(struct report *const *)right;
+
+	if (harm_ns(a) != harm_ns(b))
+		return COMPARE(harm_ns(b), harm_ns(a));
+	if (a->findings.count != b->findings.count)
+		return COMPARE(b->findings.count, a->findings.count);
+	if (a->summary.ns[ACTIVITY_WAITING] != b->summary.ns[ACTIVITY_WAITING])
+		return COMPARE(b->summary.ns[ACTIVITY_WAITING], a->summary.ns[ACTIVITY_WAITING]);
+	return strcmp(a->subject, b->subject);
+}
+
+static int fill(struct reports *reports)
+{
+	struct hash_map by_tid = HASH_MAP_OF(struct thread_report, tid);
+	int result = add_threads(reports, &by_tid);
+
+	if (!result)
+		result = add_rows(reports, &by_tid);
+	hash_map_release(&by_tid);
+	reports->items = (struct report **)reports->map.items;
+	reports->count = reports->map.count;
+	for (size_t i = 0; !result && i < reports->count; i++)
+		result = judge(reports->items[i]);
+	if (!result)
+		qsort(reports->items, reports->count, sizeof(reports->items[0]), worst_first);
+	return result;
+}
+
+int reports_new(const struct interval *interval, const struct reports_opts *opts,
+		struct reports **out)
+{
+	struct reports *reports = malloc(sizeof(*reports));
+
+	if (!reports)
+		return -ENOMEM;
+	*reports =
+		(struct reports){ *opts, interval, .map = HASH_MAP_OF(struct report, entry.slot) };
+	if (fill(reports)) {
+		reports_free(reports);
+		return -ENOMEM;
+	}
+	*out = reports;
+	return 0;
+}
+
+void reports_free(struct reports *reports)
+{
+	if (!reports)
+		return;
+	for (size_t i = 0; i < reports->map.count; i++) {
+		struct report *report = reports->map.items[i];
+
+		findings_release(&report->findings);
+		summary_release(&report->summary);
+		free(report->subject);
+		free(report->entry.strings);
+	}
+	hash_map_release(&reports->map);
+	free(reports);
+}

@@ -1,0 +1,297 @@
+#include "history/digest_print.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "base/timestamp.h"
+
+enum {
+	COVERAGE_VERSION = 1,
+	GAPS_SHOWN = 5,
+	WORKLOADS_SHOWN = 10,
+	CULPRITS_SHOWN = 3,
+};
+
+static struct short_text format_local(uint64_t realtime_ns, const char *format)
+{
+	time_t seconds = (time_t)(realtime_ns / NS_PER_S);
+	struct short_text text = { "" };
+	struct tm local = { 0 };
+
+	localtime_r(&seconds, &local);
+	strftime(text.text, sizeof(text.text), format, &local);
+	return text;
+}
+
+static void print_moment(FILE *out, uint64_t realtime_ns, bool with_ms)
+{
+	fprintf(out, "%s ", format_local(realtime_ns, "%F").text);
+	time_of_day_print(out, realtime_ns, with_ms);
+}
+
+static void print_span(FILE *out, struct history_span span)
+{
+	print_moment(out, span.from_ns, false);
+	fputs(" to ", out);
+	if (strcmp(format_local(span.from_ns, "%F").text, format_local(span.to_ns, "%F").text))
+		print_moment(out, span.to_ns, false);
+	else
+		time_of_day_print(out, span.to_ns, false);
+}
+
+/* As format_duration(), but with minutes and hours. */
+static struct short_text format_length(uint64_t ns)
+{
+	unsigned int seconds = (ns + NS_PER_S / 2) / NS_PER_S;
+	struct short_text text = format_duration(ns);
+
+	if (seconds >= 3600)
+		snprintf(text.text, sizeof(text.text), "%uh%02um", seconds / 3600,
+			 seconds / 60 % 60);
+	else if (seconds >= 100)
+		snprintf(text.text, sizeof(text.text), "%um%02us", seconds / 60, seconds % 60);
+	return text;
+}
+
+static void print_member(FILE *out, struct field object, const char *name)
+{
+	char text[DIGEST_NAME_SIZE];
+
+	text_print_message(out, field_text(field_member(object, name), text, sizeof(text)));
+}
+
+/* "postgres (2217) of postgresql.service"; the workload is left out where it adds nothing. */
+static void print_thread(FILE *out, struct field object, const char *id)
+{
+	struct field comm = field_member(object, "comm"),
+		     workload = field_member(object, "workload");
+
+	print_member(out, object, "comm");
+	fprintf(out, " (%" PRIu64 ")", field_number(field_member(object, id)));
+	if (workload.length <= strlen("\"\"") ||
+	    (workload.length == comm.length && !memcmp(workload.at, comm.at, comm.length)))
+		return;
+	fputs(" of ", out);
+	print_member(out, object, "workload");
+}
+
+static void print_culprits(FILE *out, struct field list, int indent)
+{
+	struct field culprit = { 0 };
+	size_t count = 0;
+
+	for (; field_next(list, &culprit); count++) {
+		if (count >= CULPRITS_SHOWN)
+			continue;
+		if (count)
+			fputs(", ", out);
+		else
+			fprintf(out, "%*sbehind ", indent, "");
+		print_thread(out, culprit, "pid");
+		fprintf(out, " for %s",
+			format_duration(field_number(field_member(culprit, "ns"))).text);
+	}
+	if (count > CULPRITS_SHOWN)
+		fprintf(out, ", and %zu more", count - CULPRITS_SHOWN);
+	if (count)
+		fputc('\n', out);
+}
+
+static void print_trace(FILE *out, struct field trace, const char *directory, int indent)
+{
+	char name[NAME_MAX + 1], path[PATH_MAX];
+
+	if (!*field_text(trace, name, sizeof(name)))
+		return;
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	fprintf(out, "%*strace  ", indent, "");
+	text_print_message(out, path);
+	fputs(access(path, F_OK) ? " (not kept)\n" : "\n", out);
+}
+
+void past_wait_print(FILE *out, const struct history_line *line, const char *directory, int indent)
+{
+	fprintf(out, "%*s", indent, "");
+	print_moment(out, line->span.to_ns, true);
+	fputs("  ", out);
+	print_thread(out, line->text, "tid");
+	fprintf(out, " %s %s for CPU %" PRIu64 ": ",
+		field_is_true(field_member(line->text, "open")) ? "was still waiting after"
+								: "waited",
+		format_length(line->span.to_ns - line->span.from_ns).text,
+		field_number(field_member(line->text, "cpu")));
+	print_member(out, line->text, "cause");
+	fputc('\n', out);
+	print_culprits(out, field_member(line->text, "behind"), indent + 2);
+	print_trace(out, field_member(line->text, "trace"), directory, indent + 2);
+}
+
+static void print_finding(FILE *out, const struct past_finding *finding, size_t number)
+{
+	fprintf(out, "  %zu. ", number);
+	text_print_message(out, finding->kind);
+	fprintf(out, ", %s", format_length(finding->ns).text);
+	if (finding->periods > 1) {
+		fprintf(out, " in %" PRIu64 " periods from ", finding->periods);
+		print_span(out, finding->span);
+		fputs("\n     The worst was", out);
+	}
+	fputs(" from ", out);
+	print_span(out, finding->worst_span);
+	fputs(":\n     ", out);
+	text_print_message(out, finding->worst_text);
+	fputc('\n', out);
+}
+
+static void print_workload(FILE *out, const struct past_workload *workload, const char *directory)
+{
+	fputc('\n', out);
+	text_print_message(out, workload->name);
+	if (!workload->finding_count && !workload->longest[0].ns) {
+		fputs(": no finding and no stall in the time that was recorded\n", out);
+		return;
+	}
+	fputc('\n', out);
+	for (size_t i = 0; i < workload->finding_count; i++)
+		print_finding(out, &workload->findings[i], i + 1);
+	if (workload->stall_count > 1)
+		fprintf(out, "  %" PRIu64 " stalls, %s in all; the longest:\n",
+			workload->stall_count, format_length(workload->stall_ns).text);
+	for (size_t i = 0; i < DIGEST_STALLS && workload->longest[i].ns; i++)
+		past_wait_print(out, &workload->longest[i].line, directory, 2);
+}
+
+/* What was not recorded before span `index`, or after the last. It may be empty. */
+static struct history_span gap_before(const struct digest *digest, size_t index)
+{
+	const history_spans *recorded = &digest->recorded;
+
+	return (struct history_span){
+		index ? recorded->items[index - 1].to_ns : digest->span.from_ns,
+		index < recorded->count ? recorded->items[index].from_ns : digest->span.to_ns,
+	};
+}
+
+static void print_gaps(FILE *out, const struct digest *digest)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i <= digest->recorded.count; i++) {
+		struct history_span gap = gap_before(digest, i);
+
+		if (gap.from_ns == gap.to_ns || count++ >= GAPS_SHOWN)
+			continue;
+		fputs("  not recorded  ", out);
+		print_span(out, gap);
+		fprintf(out, " (%s)\n", format_length(gap.to_ns - gap.from_ns).text);
+	}
+	if (count > GAPS_SHOWN)
+		fprintf(out, "  not recorded  %zu more stretches, which --json lists\n",
+			count - GAPS_SHOWN);
+}
+
+static void print_coverage(FILE *out, const struct digest *digest)
+{
+	uint64_t span_ns = digest->span.to_ns - digest->span.from_ns;
+
+	fputs("From ", out);
+	print_span(out, digest->span);
+	fprintf(out, " %s, ", format_local(digest->span.to_ns, "%Z").text);
+	if (!digest->recorded_ns) {
+		fputs("no period was recorded. serve writes each when it ends, every 10s.\n", out);
+		return;
+	}
+	fprintf(out, "%s of %s was recorded (%u%%). A stall is a wait of %s or more.\n",
+		format_length(digest->recorded_ns).text, format_length(span_ns).text,
+		(unsigned int)(100.0 * ((double)digest->recorded_ns / (double)span_ns)),
+		format_exact_duration(digest->stall_limit_ns).text);
+	print_gaps(out, digest);
+	if (*digest->selection) {
+		fputs("  not recorded  all but the waits ", out);
+		text_print_message(out, digest->selection);
+		fputc('\n', out);
+	}
+	if (digest->left_out)
+		fprintf(out,
+			"  not recorded  %" PRIu64 " stalls one by one, as they came too fast\n",
+			digest->left_out);
+}
+
+static void print_no_workload(FILE *out, const struct digest *digest)
+{
+	char phrase[NEAREST_PHRASE_SIZE];
+
+	if (!digest->target) {
+		fputs("\nNo workload had a finding or a stall in the time that was recorded.\n",
+		      out);
+		return;
+	}
+	fputs("\nNothing matched: no unit, pod, container or process named '", out);
+	text_print_message(out, digest->target);
+	fprintf(out, "' was seen to run%s\n",
+		*nearest_phrase(&digest->nearest, phrase) ? phrase : ".");
+}
+
+void digest_print(FILE *out, const struct digest *digest, const char *directory)
+{
+	size_t count = 0;
+
+	print_coverage(out, digest);
+	for (size_t i = 0; i < digest->workloads.count; i++) {
+		const struct past_workload *workload = digest->workloads.items[i];
+
+		if (digest_wants(digest, workload) && (digest->recorded_ns || workload->cost_ns) &&
+		    (count++ < WORKLOADS_SHOWN || digest->target))
+			print_workload(out, workload, directory);
+	}
+	if (!count && digest->recorded_ns)
+		print_no_workload(out, digest);
+	if (count > WORKLOADS_SHOWN && !digest->target)
+		fprintf(out,
+			"\n%zu more workloads had findings or stalls; name one, or use --json.\n",
+			count - WORKLOADS_SHOWN);
+}
+
+static void gaps_json(struct json *json, const struct digest *digest)
+{
+	json_begin_array(json, "gaps");
+	for (size_t i = 0; i <= digest->recorded.count; i++) {
+		struct history_span gap = gap_before(digest, i);
+
+		if (gap.from_ns == gap.to_ns)
+			continue;
+		json_begin_object(json, NULL);
+		json_time(json, "since", gap.from_ns);
+		json_time(json, "until", gap.to_ns);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void digest_json(FILE *out, const struct digest *digest, const char *directory,
+		 const file_paths *bad_files)
+{
+	struct json json = json_begin_line(out, "coverage", COVERAGE_VERSION);
+	uint64_t matched = 0;
+
+	for (size_t i = 0; i < digest->workloads.count; i++)
+		matched += digest_wants(digest, digest->workloads.items[i]);
+	json_time(&json, "since", digest->span.from_ns);
+	json_time(&json, "until", digest->span.to_ns);
+	json_uint(&json, "span_ns", digest->span.to_ns - digest->span.from_ns);
+	json_uint(&json, "recorded_ns", digest->recorded_ns);
+	gaps_json(&json, digest);
+	json_uint(&json, "workloads", matched);
+	json_uint(&json, "stall_ns", digest->stall_limit_ns);
+	json_uint(&json, "left_out", digest->left_out);
+	json_bool(&json, "selective", *digest->selection);
+	json_string(&json, "directory", directory);
+	json_begin_array(&json, "damaged");
+	foreach (path, bad_files)
+		json_string(&json, NULL, *path);
+	json_end_array(&json);
+	json_end_line(&json);
+}

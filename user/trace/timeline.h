@@ -1,0 +1,29 @@
+/* Copies the CPUs' logs into one trace while they grow. Its memory does not grow with the trace. */
+#pragma once
+
+#include <stdio.h>
+
+#include "explain/logs.h"
+#include "sys/workloads.h"
+
+struct timeline;
+
+struct timeline_totals {
+	uint64_t written[LOG_KINDS];
+	uint64_t lost;	     /* entries that were overwritten before they were copied */
+	uint64_t gaps;	     /* stretches in which the probes missed a CPU's switches */
+	uint64_t short_logs; /* logs that did not reach back to the start */
+};
+
+/* Starts the trace at `from_ns`, which may have passed. NULL without memory. */
+struct timeline *timeline_new(FILE *out, const struct logs *logs, struct workloads *workloads,
+			      uint64_t from_ns);
+void timeline_free(struct timeline *timeline); /* accepts NULL */
+
+/* Writes what has been logged up to `until_ns`. The stream is then a whole trace. */
+void timeline_copy(struct timeline *timeline, uint64_t until_ns);
+
+const struct timeline_totals *timeline_totals(const struct timeline *timeline);
+
+/* About how many bytes the logs would make from `from_ns` until now. */
+uint64_t timeline_size_since(const struct logs *logs, uint64_t from_ns);
