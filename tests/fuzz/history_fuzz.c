@@ -28,7 +28,7 @@ static void pick_apart(struct field object)
 static int check_line(const struct history_line *line, void *context)
 {
 	(void)context;
-	if (line->span.from_ns > line->span.to_ns || line->type >= HISTORY_TYPES)
+	if (line->span.start_ns > line->span.end_ns || line->type >= HISTORY_TYPES)
 		abort();
 	for (size_t i = 0; i < line->text.length; i++)
 		if ((unsigned char)line->text.at[i] < ' ')
@@ -49,7 +49,7 @@ static void read_file(const uint8_t *bytes, size_t size)
 	const struct history_visitor visitor = { check_line, check_problem, NULL };
 	struct error err;
 
-	if (history_read_bytes("fuzz", bytes, size, WHOLE_HISTORY, &visitor, &err))
+	if (history_read_bytes("fuzz", bytes, size, ALL_TIME, &visitor, &err))
 		abort();
 }
 

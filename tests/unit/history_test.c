@@ -87,7 +87,7 @@ static void count_bad_file(const char *path, const char *problem, void *context)
 	seen->bad_files++;
 }
 
-static struct seen read_span(struct history_span span)
+static struct seen read_span(struct time_span span)
 {
 	struct seen seen = { 0 };
 	struct history_visitor visitor = { count_line, count_bad_file, &seen };
@@ -117,8 +117,8 @@ TEST(a_span_gives_the_lines_that_overlap_it)
 	for (uint64_t number = 1; number <= 100; number++)
 		add_period(store, number);
 	store_free(store);
-	assert_int_equal(read_span(WHOLE_HISTORY).sum, 5050);
-	seen = read_span((struct history_span){ twelve + 21 * half, twelve + 41 * half });
+	assert_int_equal(read_span(ALL_TIME).sum, 5050);
+	seen = read_span((struct time_span){ twelve + 21 * half, twelve + 41 * half });
 	assert_int_equal(seen.first, 11);
 	assert_int_equal(seen.last, 21);
 	assert_int_equal(seen.bad_files, 0);
@@ -144,7 +144,7 @@ TEST(the_size_holds_at_every_step_and_traces_do_not_push_the_lines_out)
 	}
 	assert_int_equal(store_add_trace(store, trace, size / 4 + 1, NOW), -EMSGSIZE);
 	store_free(store);
-	seen = read_span(WHOLE_HISTORY);
+	seen = read_span(ALL_TIME);
 	assert_int_equal(seen.last, 2500);
 	assert_int_equal(seen.lines, seen.last - seen.first + 1);
 	assert_in_range(seen.lines, 200, 2400);
@@ -160,7 +160,7 @@ TEST(a_file_that_is_removed_while_it_grows_is_begun_again)
 			 0);
 	add_period(store, 2);
 	store_free(store);
-	assert_int_equal(read_span(WHOLE_HISTORY).sum, 2);
+	assert_int_equal(read_span(ALL_TIME).sum, 2);
 }
 
 TEST(a_flipped_bit_costs_at_most_its_batch_and_changes_no_value)
@@ -183,7 +183,7 @@ TEST(a_flipped_bit_costs_at_most_its_batch_and_changes_no_value)
 		struct history_visitor visitor = { count_line, count_bad_file, &seen };
 
 		bytes[at] ^= 1 << at % 8;
-		history_read_bytes(LINES_SUFFIX, bytes, size, WHOLE_HISTORY, &visitor, &err);
+		history_read_bytes(LINES_SUFFIX, bytes, size, ALL_TIME, &visitor, &err);
 		bytes[at] ^= 1 << at % 8;
 		assert_int_equal(seen.lines + seen.bad_files, 3);
 		assert_in_range(seen.sum, 3, 7);
@@ -200,10 +200,10 @@ TEST(a_newer_version_is_named_and_an_unknown_type_is_passed_over)
 
 	add_text(store, "{\"type\":\"future\",\"version\":7}\r\n\n", NOW);
 	add_period(store, 1);
-	assert_int_equal(read_span(WHOLE_HISTORY).bad_files, 0);
+	assert_int_equal(read_span(ALL_TIME).bad_files, 0);
 	add_text(store, "{\"type\":\"history\",\"version\":2}\n", NOW);
 	store_free(store);
-	seen = read_span(WHOLE_HISTORY);
+	seen = read_span(ALL_TIME);
 	assert_int_equal(seen.lines, 1);
 	assert_non_null(strstr(seen.problem, "newer"));
 }
@@ -254,16 +254,16 @@ TEST(a_moment_is_an_age_a_time_of_day_or_a_date)
 TEST(recorded_spans_are_cut_joined_and_counted_once)
 {
 	const uint64_t s = NS_PER_S;
-	struct history_span items[] = { { 50 * s, 70 * s },
-					{ 0, 20 * s },
-					{ 20 * s + 999, 30 * s },
-					{ 22 * s, 25 * s },
-					{ 80 * s, 90 * s } };
+	struct time_span items[] = { { 50 * s, 70 * s },
+				     { 0, 20 * s },
+				     { 20 * s + 999, 30 * s },
+				     { 22 * s, 25 * s },
+				     { 80 * s, 90 * s } };
 	history_spans spans = { items, ARRAY_SIZE(items), ARRAY_SIZE(items) };
 
-	assert_int_equal(spans_merge(&spans, (struct history_span){ 10 * s, 60 * s }), 30 * s);
+	assert_int_equal(spans_merge(&spans, (struct time_span){ 10 * s, 60 * s }), 30 * s);
 	assert_int_equal(spans.count, 2);
-	assert_int_equal(items[1].from_ns, 50 * s);
+	assert_int_equal(items[1].start_ns, 50 * s);
 }
 
 #define WITH_DIRECTORY(test) cmocka_unit_test_setup_teardown(test, make_directory, remove_directory)

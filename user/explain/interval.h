@@ -1,6 +1,7 @@
 /* All that was measured between two reports. Whoever takes it from the collector owns it. */
 #pragma once
 
+#include "base/span.h"
 #include "base/vector.h"
 #include "chains_abi.h"
 #include "explain/blame.h"
@@ -14,11 +15,6 @@
 enum {
 	INCIDENTS_KEPT = 8,
 	BLOCKAGES_KEPT = 8,
-};
-
-struct time_span {
-	uint64_t start_ns;
-	uint64_t end_ns;
 };
 
 /* The waits of at least the stall limit that ended in the interval. */

@@ -7,7 +7,7 @@ enum {
 	FITS_BY_UNIT,
 };
 
-void digest_init(struct digest *digest, struct history_span span, const char *target)
+void digest_init(struct digest *digest, struct time_span span, const char *target)
 {
 	*digest = (struct digest){ .span = span,
 				   .target = target,
@@ -123,12 +123,11 @@ static struct past_finding *finding_of_kind(struct past_workload *workload, stru
 		return NULL;
 	workload->finding_count++;
 	field_text(kind, finding->kind, sizeof(finding->kind));
-	finding->span = (struct history_span){ UINT64_MAX, 0 };
+	finding->span = (struct time_span){ UINT64_MAX, 0 };
 	return finding;
 }
 
-static int add_finding(struct past_workload *workload, struct field object,
-		       struct history_span span)
+static int add_finding(struct past_workload *workload, struct field object, struct time_span span)
 {
 	static const char *const names[] = { "kind", "ns", "text" };
 	struct field values[ARRAY_SIZE(names)];
@@ -143,9 +142,9 @@ static int add_finding(struct past_workload *workload, struct field object,
 	ns = field_number(values[1]);
 	workload->cost_ns += ns;
 	finding->ns += ns;
-	finding->periods += !finding->periods || span.to_ns != finding->span.to_ns;
-	finding->span = (struct history_span){ MIN(finding->span.from_ns, span.from_ns),
-					       MAX(finding->span.to_ns, span.to_ns) };
+	finding->periods += !finding->periods || span.end_ns != finding->span.end_ns;
+	finding->span = (struct time_span){ MIN(finding->span.start_ns, span.start_ns),
+					    MAX(finding->span.end_ns, span.end_ns) };
 	if (finding->worst_text && ns <= finding->worst_ns)
 		return 0;
 	text = realloc(finding->worst_text, values[2].length + 1);
@@ -197,7 +196,7 @@ static int keep_if_long(struct past_workload *workload, struct past_stall stall)
 static int add_wait(struct digest *digest, const struct history_line *line)
 {
 	static const char *const names[] = { "workload", "tid", "end_ns", "open" };
-	struct past_stall stall = { .ns = line->span.to_ns - line->span.from_ns, .line = *line };
+	struct past_stall stall = { .ns = line->span.end_ns - line->span.start_ns, .line = *line };
 	struct field values[ARRAY_SIZE(names)];
 	struct past_workload *workload;
 

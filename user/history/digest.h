@@ -17,9 +17,9 @@ struct past_finding {
 	char kind[24];
 	uint64_t ns;
 	uint64_t periods;
-	struct history_span span; /* from the first to the last */
+	struct time_span span; /* from the first to the last */
 	uint64_t worst_ns;
-	struct history_span worst_span;
+	struct time_span worst_span;
 	char *worst_text;
 };
 
@@ -42,7 +42,7 @@ struct past_workload {
 };
 
 struct digest {
-	struct history_span span;
+	struct time_span span;
 	const char *target; /* may be NULL */
 	struct nearest nearest;
 	struct hash_map workloads; /* of struct past_workload */
@@ -53,7 +53,7 @@ struct digest {
 	char selection[DIGEST_NAME_SIZE]; /* if some period was not of the whole machine */
 };
 
-void digest_init(struct digest *digest, struct history_span span, const char *target);
+void digest_init(struct digest *digest, struct time_span span, const char *target);
 void digest_release(struct digest *digest);
 
 /* Takes lines from WORKLOADS_LISTED_EVERY_NS before the span, too. Returns 0 or -ENOMEM. */

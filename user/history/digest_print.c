@@ -32,14 +32,14 @@ static void print_moment(FILE *out, uint64_t realtime_ns, bool with_ms)
 	time_of_day_print(out, realtime_ns, with_ms);
 }
 
-static void print_span(FILE *out, struct history_span span)
+static void print_span(FILE *out, struct time_span span)
 {
-	print_moment(out, span.from_ns, false);
+	print_moment(out, span.start_ns, false);
 	fputs(" to ", out);
-	if (strcmp(format_local(span.from_ns, "%F").text, format_local(span.to_ns, "%F").text))
-		print_moment(out, span.to_ns, false);
+	if (strcmp(format_local(span.start_ns, "%F").text, format_local(span.end_ns, "%F").text))
+		print_moment(out, span.end_ns, false);
 	else
-		time_of_day_print(out, span.to_ns, false);
+		time_of_day_print(out, span.end_ns, false);
 }
 
 /* As format_duration(), but with minutes and hours. */
@@ -115,13 +115,13 @@ static void print_trace(FILE *out, struct field trace, const char *directory, in
 void past_wait_print(FILE *out, const struct history_line *line, const char *directory, int indent)
 {
 	fprintf(out, "%*s", indent, "");
-	print_moment(out, line->span.to_ns, true);
+	print_moment(out, line->span.end_ns, true);
 	fputs("  ", out);
 	print_thread(out, line->text, "tid");
 	fprintf(out, " %s %s for CPU %" PRIu64 ": ",
 		field_is_true(field_member(line->text, "open")) ? "was still waiting after"
 								: "waited",
-		format_length(line->span.to_ns - line->span.from_ns).text,
+		format_length(line->span.end_ns - line->span.start_ns).text,
 		field_number(field_member(line->text, "cpu")));
 	print_member(out, line->text, "cause");
 	fputc('\n', out);
@@ -165,13 +165,13 @@ static void print_workload(FILE *out, const struct past_workload *workload, cons
 }
 
 /* What was not recorded before span `index`, or after the last. It may be empty. */
-static struct history_span gap_before(const struct digest *digest, size_t index)
+static struct time_span gap_before(const struct digest *digest, size_t index)
 {
 	const history_spans *recorded = &digest->recorded;
 
-	return (struct history_span){
-		index ? recorded->items[index - 1].to_ns : digest->span.from_ns,
-		index < recorded->count ? recorded->items[index].from_ns : digest->span.to_ns,
+	return (struct time_span){
+		index ? recorded->items[index - 1].end_ns : digest->span.start_ns,
+		index < recorded->count ? recorded->items[index].start_ns : digest->span.end_ns,
 	};
 }
 
@@ -180,13 +180,13 @@ static void print_gaps(FILE *out, const struct digest *digest)
 	size_t count = 0;
 
 	for (size_t i = 0; i <= digest->recorded.count; i++) {
-		struct history_span gap = gap_before(digest, i);
+		struct time_span gap = gap_before(digest, i);
 
-		if (gap.from_ns == gap.to_ns || count++ >= GAPS_SHOWN)
+		if (gap.start_ns == gap.end_ns || count++ >= GAPS_SHOWN)
 			continue;
 		fputs("  not recorded  ", out);
 		print_span(out, gap);
-		fprintf(out, " (%s)\n", format_length(gap.to_ns - gap.from_ns).text);
+		fprintf(out, " (%s)\n", format_length(gap.end_ns - gap.start_ns).text);
 	}
 	if (count > GAPS_SHOWN)
 		fprintf(out, "  not recorded  %zu more stretches, which --json lists\n",
@@ -195,11 +195,11 @@ static void print_gaps(FILE *out, const struct digest *digest)
 
 static void print_coverage(FILE *out, const struct digest *digest)
 {
-	uint64_t span_ns = digest->span.to_ns - digest->span.from_ns;
+	uint64_t span_ns = digest->span.end_ns - digest->span.start_ns;
 
 	fputs("From ", out);
 	print_span(out, digest->span);
-	fprintf(out, " %s, ", format_local(digest->span.to_ns, "%Z").text);
+	fprintf(out, " %s, ", format_local(digest->span.end_ns, "%Z").text);
 	if (!digest->recorded_ns) {
 		fputs("no period was recorded. serve writes each when it ends, every 10s.\n", out);
 		return;
@@ -259,13 +259,13 @@ static void gaps_json(struct json *json, const struct digest *digest)
 {
 	json_begin_array(json, "gaps");
 	for (size_t i = 0; i <= digest->recorded.count; i++) {
-		struct history_span gap = gap_before(digest, i);
+		struct time_span gap = gap_before(digest, i);
 
-		if (gap.from_ns == gap.to_ns)
+		if (gap.start_ns == gap.end_ns)
 			continue;
 		json_begin_object(json, NULL);
-		json_time(json, "since", gap.from_ns);
-		json_time(json, "until", gap.to_ns);
+		json_time(json, "since", gap.start_ns);
+		json_time(json, "until", gap.end_ns);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -279,9 +279,9 @@ void digest_json(FILE *out, const struct digest *digest, const char *directory,
 
 	for (size_t i = 0; i < digest->workloads.count; i++)
 		matched += digest_wants(digest, digest->workloads.items[i]);
-	json_time(&json, "since", digest->span.from_ns);
-	json_time(&json, "until", digest->span.to_ns);
-	json_uint(&json, "span_ns", digest->span.to_ns - digest->span.from_ns);
+	json_time(&json, "since", digest->span.start_ns);
+	json_time(&json, "until", digest->span.end_ns);
+	json_uint(&json, "span_ns", digest->span.end_ns - digest->span.start_ns);
 	json_uint(&json, "recorded_ns", digest->recorded_ns);
 	gaps_json(&json, digest);
 	json_uint(&json, "workloads", matched);

@@ -19,7 +19,7 @@
 #define CLOCK_SLACK_NS (60 * NS_PER_S)
 
 struct file_reading {
-	struct history_span span;
+	struct time_span span;
 	const struct history_visitor *visitor;
 	int visitor_result;
 	bool has_bad_lines;
@@ -69,9 +69,9 @@ static bool read_span(struct history_line *line, struct field time)
 	struct error ignored;
 	char text[48];
 
-	if (parse_utc_timestamp(field_text(time, text, sizeof(text)), &line->span.to_ns, &ignored))
+	if (parse_utc_timestamp(field_text(time, text, sizeof(text)), &line->span.end_ns, &ignored))
 		return false;
-	line->span.from_ns = line->span.to_ns - MIN(length_ns, line->span.to_ns);
+	line->span.start_ns = line->span.end_ns - MIN(length_ns, line->span.end_ns);
 	return true;
 }
 
@@ -103,9 +103,8 @@ static int take_line(const char *text, size_t length, void *context)
 	return reading->visitor_result;
 }
 
-int history_read_bytes(const char *path, const uint8_t *bytes, size_t size,
-		       struct history_span span, const struct history_visitor *visitor,
-		       struct error *err)
+int history_read_bytes(const char *path, const uint8_t *bytes, size_t size, struct time_span span,
+		       const struct history_visitor *visitor, struct error *err)
 {
 	struct file_reading reading = { .span = span, .visitor = visitor };
 	size_t room = MIN(size * MAX_DEFLATE_RATIO + 1, MAX_LINE_SIZE);
@@ -138,7 +137,7 @@ static ssize_t load(int dir_fd, const struct history_file *file, uint8_t *bytes)
 }
 
 static int read_file(int dir_fd, const char *directory, const struct history_file *file,
-		     struct history_span span, const struct history_visitor *visitor,
+		     struct time_span span, const struct history_visitor *visitor,
 		     struct error *err)
 {
 	uint8_t *bytes = file->size <= MAX_FILE_SIZE ? malloc(file->size + 1) : NULL;
@@ -155,10 +154,10 @@ static int read_file(int dir_fd, const char *directory, const struct history_fil
 	return result;
 }
 
-static bool may_overlap(const struct history_file *file, struct history_span span)
+static bool may_overlap(const struct history_file *file, struct time_span span)
 {
-	return file->begun_ns - MIN(file->begun_ns, MAX_LAG_NS) <= span.to_ns &&
-	       MAX(file->changed_ns, file->begun_ns) + CLOCK_SLACK_NS >= span.from_ns;
+	return file->begun_ns - MIN(file->begun_ns, MAX_LAG_NS) <= span.end_ns &&
+	       MAX(file->changed_ns, file->begun_ns) + CLOCK_SLACK_NS >= span.start_ns;
 }
 
 static int open_directory(const char *directory, struct error *err)
@@ -181,7 +180,7 @@ int history_check(const char *directory, struct error *err)
 	return MIN(fd, 0);
 }
 
-int history_read(const char *directory, struct history_span span,
+int history_read(const char *directory, struct time_span span,
 		 const struct history_visitor *visitor, struct error *err)
 {
 	int dir_fd = open_directory(directory, err), result;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "history/fields.h"
+#include "lines/fields.h"
 #include "history/span.h"
 
 #define DEFAULT_HISTORY_DIR "/var/lib/wakelat"
@@ -25,7 +25,7 @@ enum history_type {
 struct history_line {
 	struct field text; /* has no control character, and ends in no NUL or newline */
 	enum history_type type;
-	struct history_span span; /* of the period or the wait; its end is the field `time` */
+	struct time_span span; /* of the period or the wait; its end is the field `time` */
 };
 
 struct history_visitor {
@@ -40,10 +40,9 @@ struct history_visitor {
 int history_check(const char *directory, struct error *err);
 
 /* Visits the lines that overlap `span`, oldest file first. Other types of line are left out. */
-int history_read(const char *directory, struct history_span span,
+int history_read(const char *directory, struct time_span span,
 		 const struct history_visitor *visitor, struct error *err);
 
 /* The same for the bytes of one file. */
-int history_read_bytes(const char *path, const uint8_t *bytes, size_t size,
-		       struct history_span span, const struct history_visitor *visitor,
-		       struct error *err);
+int history_read_bytes(const char *path, const uint8_t *bytes, size_t size, struct time_span span,
+		       const struct history_visitor *visitor, struct error *err);

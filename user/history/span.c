@@ -79,24 +79,24 @@ int parse_moment(const char *text, uint64_t now_ns, uint64_t *realtime_ns, struc
 
 static int earliest_first(const void *a, const void *b)
 {
-	return COMPARE(((const struct history_span *)a)->from_ns,
-		       ((const struct history_span *)b)->from_ns);
+	return COMPARE(((const struct time_span *)a)->start_ns,
+		       ((const struct time_span *)b)->start_ns);
 }
 
-uint64_t spans_merge(history_spans *spans, struct history_span within)
+uint64_t spans_merge(history_spans *spans, struct time_span within)
 {
-	struct history_span *last = NULL;
+	struct time_span *last = NULL;
 	uint64_t total_ns = 0;
 
 	vector_sort(spans, earliest_first);
 	foreach (span, spans) {
-		struct history_span cut = { MAX(span->from_ns, within.from_ns),
-					    MIN(span->to_ns, within.to_ns) };
+		struct time_span cut = { MAX(span->start_ns, within.start_ns),
+					 MIN(span->end_ns, within.end_ns) };
 
-		if (cut.from_ns >= cut.to_ns)
+		if (cut.start_ns >= cut.end_ns)
 			continue;
-		if (last && cut.from_ns - MIN(cut.from_ns, TOUCHING_NS) <= last->to_ns) {
-			last->to_ns = MAX(last->to_ns, cut.to_ns);
+		if (last && cut.start_ns - MIN(cut.start_ns, TOUCHING_NS) <= last->end_ns) {
+			last->end_ns = MAX(last->end_ns, cut.end_ns);
 		} else {
 			last = last ? last + 1 : spans->items;
 			*last = cut;
@@ -104,6 +104,6 @@ uint64_t spans_merge(history_spans *spans, struct history_span within)
 	}
 	spans->count = last ? last + 1 - spans->items : 0;
 	foreach (span, spans)
-		total_ns += span->to_ns - span->from_ns;
+		total_ns += span->end_ns - span->start_ns;
 	return total_ns;
 }

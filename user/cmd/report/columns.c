@@ -5,13 +5,6 @@
 /* A gap of more than this part of the run stays a gap. There are too few to prevent merging. */
 #define WIDE_GAP_PARTS 64
 
-struct time_span span_union(struct time_span a, struct time_span b)
-{
-	if (!a.end_ns || !b.end_ns)
-		return a.end_ns ? a : b;
-	return (struct time_span){ MIN(a.start_ns, b.start_ns), MAX(a.end_ns, b.end_ns) };
-}
-
 static void extend(struct column *column, const struct column *more)
 {
 	column->span = span_union(column->span, more->span);

@@ -6,13 +6,8 @@
 
 #include <stdint.h>
 
+#include "base/span.h"
 #include "base/vector.h"
-
-/* Nanoseconds since the epoch. */
-struct time_span {
-	uint64_t start_ns;
-	uint64_t end_ns;
-};
 
 /* The first member of the owner's column. */
 struct column {
@@ -40,11 +35,3 @@ int columns_add(struct columns *columns, struct time_span span);
 
 /* The owner has released its part of each. */
 void columns_release(struct columns *columns);
-
-static inline uint64_t span_length(struct time_span span)
-{
-	return span.end_ns - span.start_ns;
-}
-
-/* A span that ends at 0 is none. */
-struct time_span span_union(struct time_span a, struct time_span b);

@@ -13,7 +13,7 @@ extern const struct command report_command;
 
 struct report_opts {
 	const char *output;
-	struct history_span span;
+	struct time_span span;
 	bool comparing;
 };
 
@@ -28,8 +28,8 @@ static const struct option_spec report_specs[] = {
 	{ "output", 'o', "FILE", "write the page to FILE, not to standard output", option_text,
 	  AT(output) },
 	{ "since", 0, "TIME", "of a history, start here: an age or a date", set_moment,
-	  AT(span.from_ns) },
-	{ "until", 0, "TIME", "of a history, end here", set_moment, AT(span.to_ns) },
+	  AT(span.start_ns) },
+	{ "until", 0, "TIME", "of a history, end here", set_moment, AT(span.end_ns) },
 	{ 0 },
 };
 
@@ -113,11 +113,11 @@ static int check_arguments(struct report_opts *opts, const struct arguments *arg
 		return error_input(err, "report takes one file of JSON lines or a history's "
 					"directory, or two to compare; join more with: "
 					"cat FILE... | wakelat report - -o run.html");
-	if ((opts->span.from_ns || opts->span.to_ns != UINT64_MAX) &&
+	if ((opts->span.start_ns || opts->span.end_ns != UINT64_MAX) &&
 	    !is_directory(args->words[0]) && !is_directory(args->words[args->count - 1]))
 		return error_input(err, "--since and --until are for a history's directory; for a "
 					"file, zoom in on the page");
-	if (opts->span.from_ns > opts->span.to_ns)
+	if (opts->span.start_ns > opts->span.end_ns)
 		return error_input(err, "--until is before --since; swap them");
 	if (opts->output && !strcmp(opts->output, "-"))
 		opts->output = NULL;
@@ -129,7 +129,7 @@ static int check_arguments(struct report_opts *opts, const struct arguments *arg
 
 static int run_report(int argc, char **argv, struct error *err)
 {
-	struct report_opts opts = { .span = WHOLE_HISTORY };
+	struct report_opts opts = { .span = ALL_TIME };
 	const struct option_group groups[] = { { report_specs, &opts }, { 0 } };
 	struct page_run runs[PAGE_MAX_RUNS] = { { .run = run_empty() }, { .run = run_empty() } };
 	struct arguments args;

@@ -161,7 +161,7 @@ static void on_bad_file(const char *path, const char *problem, void *context)
 	run_add_notice(history->reading.run, "%s: %s", basename(path), problem);
 }
 
-int run_read_history(const char *directory, struct history_span span, struct run *run,
+int run_read_history(const char *directory, struct time_span span, struct run *run,
 		     struct error *err)
 {
 	struct history_reading history = { .reading.run = run, .err = err };
@@ -177,7 +177,7 @@ int run_read_history(const char *directory, struct history_span span, struct run
 			       history.bad_lines, (int)strcspn(fault, ";"), fault);
 	if (result || run_span(run).end_ns)
 		return result;
-	if (span.from_ns || span.to_ns != UINT64_MAX)
+	if (span.start_ns || span.end_ns != UINT64_MAX)
 		return error_input(err, "%s has nothing from that time; widen --since and --until",
 				   directory);
 	return error_input(err,

@@ -14,5 +14,5 @@
 int run_read(struct line_reader *in, bool without_ids, struct run *run, struct error *err);
 
 /* The same for the part of a history that overlaps `span`. What is damaged becomes a notice. */
-int run_read_history(const char *directory, struct history_span span, struct run *run,
+int run_read_history(const char *directory, struct time_span span, struct run *run,
 		     struct error *err);

@@ -7,7 +7,7 @@
 
 struct query {
 	const char *directory;
-	struct history_span span;
+	struct time_span span;
 	const char *target;
 	uint64_t min_ns;
 	bool lists_waits;
@@ -32,26 +32,26 @@ const struct option_spec since_options[] = {
 static int take_span(struct query *query, const struct since_opts *opts, struct error *err)
 {
 	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
-	struct history_span *span = &query->span;
+	struct time_span *span = &query->span;
 
 	if (!opts->since)
 		return error_input(err, "%s goes with --since; add one, such as --since 1h",
 				   opts->until ? "--until" : "--history");
-	if (parse_moment(opts->since, now_ns, &span->from_ns, err)) {
+	if (parse_moment(opts->since, now_ns, &span->start_ns, err)) {
 		error_prefix(err, "--since: ");
 		return -EINVAL;
 	}
-	if (parse_moment(opts->until ? opts->until : "now", now_ns, &span->to_ns, err)) {
+	if (parse_moment(opts->until ? opts->until : "now", now_ns, &span->end_ns, err)) {
 		error_prefix(err, "--until: ");
 		return -EINVAL;
 	}
-	span->to_ns = MIN(span->to_ns, now_ns);
-	if (span->from_ns >= now_ns)
+	span->end_ns = MIN(span->end_ns, now_ns);
+	if (span->start_ns >= now_ns)
 		return error_input(err,
 				   "--since: '%s' is not in the past; a time without Z or an "
 				   "offset is local",
 				   opts->since);
-	if (span->from_ns >= span->to_ns)
+	if (span->start_ns >= span->end_ns)
 		return error_input(err, "--until '%s' is not after --since '%s'; swap them",
 				   opts->until, opts->since);
 	return 0;
@@ -115,7 +115,7 @@ static int list_line(const struct history_line *line, void *context)
 
 	if (!(is_wait || (query->json && line->type == HISTORY_WHY)) ||
 	    !spans_overlap(line->span, query->span) ||
-	    (is_wait && line->span.to_ns - line->span.from_ns < query->min_ns) ||
+	    (is_wait && line->span.end_ns - line->span.start_ns < query->min_ns) ||
 	    !digest_wants_line(&query->digest, line))
 		return 0;
 	query->listed++;
@@ -181,13 +181,13 @@ static int refuse_ambiguous(const struct digest *digest, struct error *err)
 static int answer(struct query *query, struct error *err)
 {
 	struct history_visitor visitor = { add_line, name_bad_file, query };
-	struct history_span wider = query->span;
+	struct time_span wider = query->span;
 	int result;
 
 	if (query->target)
-		wider = (struct history_span){
-			wider.from_ns - MIN(wider.from_ns, WORKLOADS_LISTED_EVERY_NS), wider.to_ns
-		};
+		wider = (struct time_span){ wider.start_ns -
+						    MIN(wider.start_ns, WORKLOADS_LISTED_EVERY_NS),
+					    wider.end_ns };
 	result = history_read(query->directory, wider, &visitor, err);
 	if (result)
 		return result;
