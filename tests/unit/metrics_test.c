@@ -10,7 +10,7 @@
 
 static const struct key_list by_comm = { { KEY_COMM }, 1 };
 
-static void add_wait(struct roster *roster, const char *comm, uint64_t ns)
+static void add_wait(struct label_sets *sets, const char *comm, uint64_t ns)
 {
 	struct row row = { .count = 1, .sum_ns = ns, .run_ns = 2000000000 };
 	char labels[SERIES_LABELS_SIZE];
@@ -18,7 +18,7 @@ static void add_wait(struct roster *roster, const char *comm, uint64_t ns)
 	memcpy(row.key.comm, comm, strlen(comm));
 	assert_int_equal(histogram_add(&row.fine, fine_bucket(ns), 1), 0);
 	assert_true(metrics_labels(labels, &by_comm, &row));
-	series_add(roster, labels, &row);
+	series_add(sets, labels, &row);
 	row_release(&row);
 }
 
@@ -33,16 +33,16 @@ static void assert_lines(char *text, const char *const *lines)
 TEST(a_wait_on_a_bound_is_in_that_bound_s_bucket)
 {
 	static const uint64_t waits[] = { 0, 1024, 1025, 1 << 30, (1 << 30) + 1, 1ULL << 41 };
-	struct roster *roster = series_roster_new(10);
+	struct label_sets *sets = series_new(10);
 	struct series_snapshot *snapshot;
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
 	for (size_t i = 0; i < ARRAY_SIZE(waits); i++)
-		add_wait(roster, "db", waits[i]);
-	roster_end_interval(roster, 1, 1);
-	snapshot = series_snapshot(roster);
+		add_wait(sets, "db", waits[i]);
+	label_sets_end_interval(sets, 1, 1);
+	snapshot = series_snapshot(sets);
 	metrics_print_waits(out, &by_comm, snapshot);
 	fclose(out);
 	assert_lines(
@@ -59,7 +59,7 @@ TEST(a_wait_on_a_bound_is_in_that_bound_s_bucket)
 				  "wakelat_run_seconds_total{comm=\"other\"} 0\n",
 				  NULL });
 	free(snapshot);
-	roster_free(roster);
+	label_sets_free(sets);
 }
 
 TEST(labels_that_do_not_fit_are_refused_not_cut)

@@ -23,7 +23,7 @@ static char *text;
 
 static struct workload find(void *context, uint64_t cgroup, const char *process)
 {
-	static char name[ROSTER_LABELS_SIZE];
+	static char name[LABELS_SIZE];
 
 	(void)context;
 	if (cgroup == IN_POD)
@@ -79,12 +79,12 @@ static void end_interval(void)
 	assert_int_equal(workload_totals_add(totals, &interval->threads,
 					     &(struct workload_namer){ find, NULL }),
 			 0);
-	roster_end_interval(workload_totals_roster(totals), now_ns += NS_PER_S, 900 * NS_PER_S);
+	label_sets_end_interval(workload_totals_sets(totals), now_ns += NS_PER_S, 900 * NS_PER_S);
 	interval_free(interval);
 	interval = interval_new();
 	free(text);
 	out = open_memstream(&text, &size);
-	workload_metrics_print(out, workload_totals_roster(totals));
+	workload_metrics_print(out, workload_totals_sets(totals));
 	fclose(out);
 }
 
@@ -164,7 +164,7 @@ TEST(what_has_no_series_is_in_other_with_its_culprits)
 {
 	char name[COMM_SIZE];
 
-	for (int i = 0; i <= ROSTER_HOLD_INTERVALS; i++) {
+	for (int i = 0; i <= HOLD_INTERVALS; i++) {
 		for (int n = 0; n < 30; n++) {
 			snprintf(name, sizeof(name), "service%d", n);
 			add_holder(add_thread(n ? BY_PROCESS : LONG_NAMED, name, 10), BY_PROCESS,
@@ -173,10 +173,9 @@ TEST(what_has_no_series_is_in_other_with_its_culprits)
 		end_interval();
 	}
 	assert_int_equal(count_of("run_seconds_total{"), 11);
-	assert_int_equal(sum_of("wait_seconds_total{"), 300 * (ROSTER_HOLD_INTERVALS + 1));
-	assert_int_equal(sum_of("culprit_workload=\"hog"), 300 * (ROSTER_HOLD_INTERVALS + 1));
-	assert_int_equal(sum_of("wait_seconds_total{workload=\"other"),
-			 200 * (ROSTER_HOLD_INTERVALS + 1));
+	assert_int_equal(sum_of("wait_seconds_total{"), 300 * (HOLD_INTERVALS + 1));
+	assert_int_equal(sum_of("culprit_workload=\"hog"), 300 * (HOLD_INTERVALS + 1));
+	assert_int_equal(sum_of("wait_seconds_total{workload=\"other"), 200 * (HOLD_INTERVALS + 1));
 }
 
 TEST(names_stay_text_and_none_passes_for_other)

@@ -5,15 +5,14 @@
 #include "base/array.h"
 
 enum {
-	DECAY = 16, /* a score loses this part in each interval */
-	/* A culprit with less than this part of the contention, or this time, is worth no series.
-	 */
+	/* A culprit needs this part of the contention, and this time, to get a series. */
 	LEAST_PART = 50,
 	LEAST_NS = 1000000,
-	HEAVIER = 2, /* than the one whose series it takes */
 };
 
-static struct culprit *find(struct culprits *culprits, const struct shared_labels *who)
+static const struct rank_margin margin = { .times = 2 };
+
+static struct culprit_slot *find(struct culprits *culprits, const struct shared_labels *who)
 {
 	for (int i = 0; i < CULPRIT_SLOTS; i++)
 		if (culprits->slots[i].who == who)
@@ -21,36 +20,38 @@ static struct culprit *find(struct culprits *culprits, const struct shared_label
 	return NULL;
 }
 
-static struct culprit *lightest(struct culprits *culprits, bool is_listed)
+static struct culprit_slot *lightest(struct culprits *culprits, bool is_listed)
 {
-	struct culprit *found = NULL;
+	struct culprit_slot *found = NULL;
 
-	for (struct culprit *slot = culprits->slots; slot < culprits->slots + CULPRIT_SLOTS; slot++)
-		if (slot->is_listed == is_listed && (!found || slot->score < found->score))
+	for (struct culprit_slot *slot = culprits->slots; slot < culprits->slots + CULPRIT_SLOTS;
+	     slot++)
+		if (slot->rank.is_listed == is_listed &&
+		    (!found || slot->rank.score < found->rank.score))
 			found = slot;
 	return found;
 }
 
-static void vacate(struct culprit *slot)
+static void vacate(struct culprit_slot *slot)
 {
 	if (slot->who)
 		slot->who->users--;
-	*slot = (struct culprit){ 0 };
+	*slot = (struct culprit_slot){ 0 };
 }
 
 void culprits_note(struct culprits *recent, struct shared_labels *who, uint64_t ns)
 {
-	struct culprit *slot = find(recent, who);
+	struct culprit_slot *slot = find(recent, who);
 
 	if (!slot) {
 		slot = lightest(recent, false);
-		if (slot->score >= ns)
+		if (slot->rank.score >= ns)
 			return;
 		vacate(slot);
 		slot->who = who;
 		who->users++;
 	}
-	slot->score += ns;
+	slot->rank.score += ns;
 }
 
 static void decay(struct culprits *culprits, uint64_t now_ns)
@@ -58,38 +59,39 @@ static void decay(struct culprits *culprits, uint64_t now_ns)
 	if (culprits->decayed_ns == now_ns)
 		return;
 	culprits->decayed_ns = now_ns;
-	culprits->score -= culprits->score / DECAY;
+	score_decay(&culprits->score);
 	for (int i = 0; i < CULPRIT_SLOTS; i++)
-		culprits->slots[i].score -= culprits->slots[i].score / DECAY;
+		score_decay(&culprits->slots[i].rank.score);
 }
 
-static void list_if_heavy(struct culprits *culprits, struct culprit *slot)
+static void list_if_heavy(struct culprits *culprits, struct culprit_slot *slot)
 {
 	int listed = 0;
 
-	if (slot->is_listed || slot->score < MAX(culprits->score / LEAST_PART, LEAST_NS))
+	if (slot->rank.is_listed || slot->rank.score < MAX(culprits->score / LEAST_PART, LEAST_NS))
 		return;
 	for (int i = 0; i < CULPRIT_SLOTS; i++)
-		listed += culprits->slots[i].is_listed;
+		listed += culprits->slots[i].rank.is_listed;
 	if (listed == LISTED_CULPRITS) {
-		struct culprit *rival = lightest(culprits, true);
+		struct culprit_slot *rival = lightest(culprits, true);
 
-		if (slot->score <= HEAVIER * rival->score)
+		if (!rank_outweighs(slot->rank, rival->rank, margin))
 			return;
-		rival->is_listed = false;
+		rival->rank.is_listed = false;
 	}
-	slot->is_listed = true;
+	slot->rank.is_listed = true;
 }
 
 static int heaviest_first(const void *a, const void *b)
 {
-	return COMPARE(((const struct culprit *)b)->score, ((const struct culprit *)a)->score);
+	return rank_heaviest_first(((const struct culprit_slot *)a)->rank,
+				   ((const struct culprit_slot *)b)->rank);
 }
 
 void culprits_move(struct culprits *into, struct culprits *recent, uint64_t total_ns,
 		   uint64_t now_ns)
 {
-	struct culprit *slot;
+	struct culprit_slot *slot;
 
 	decay(into, now_ns);
 	into->score += total_ns;
@@ -97,18 +99,18 @@ void culprits_move(struct culprits *into, struct culprits *recent, uint64_t tota
 	/* The known ones first, so that a newcomer is compared with their present scores. */
 	for (int i = 0; i < CULPRIT_SLOTS && recent->slots[i].who; i++)
 		if ((slot = find(into, recent->slots[i].who)))
-			slot->score += recent->slots[i].score;
+			slot->rank.score += recent->slots[i].rank.score;
 	for (int i = 0; i < CULPRIT_SLOTS && recent->slots[i].who; i++) {
-		const struct culprit *noted = &recent->slots[i];
+		const struct culprit_slot *noted = &recent->slots[i];
 
 		if (!find(into, noted->who))
-			culprits_note(into, noted->who, noted->score);
+			culprits_note(into, noted->who, noted->rank.score);
 		slot = find(into, noted->who);
 		if (slot)
 			list_if_heavy(into, slot);
-		if (slot && slot->is_listed) {
-			slot->ns += noted->score;
-			total_ns -= MIN(noted->score, total_ns);
+		if (slot && slot->rank.is_listed) {
+			slot->ns += noted->rank.score;
+			total_ns -= MIN(noted->rank.score, total_ns);
 		}
 	}
 	into->other_ns += total_ns;

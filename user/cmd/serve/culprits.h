@@ -1,7 +1,8 @@
 /* The few workloads that one victim has mostly waited behind, out of any number. */
 #pragma once
 
-#include "cmd/serve/roster.h"
+#include "cmd/serve/label_sets.h"
+#include "cmd/serve/ranking.h"
 
 enum {
 	LISTED_CULPRITS = 8,
@@ -10,20 +11,19 @@ enum {
 
 /* A workload's labels, shared by all of its victims. */
 struct shared_labels {
-	char labels[ROSTER_LABELS_SIZE];
+	char labels[LABELS_SIZE];
 	size_t users;
 };
 
-struct culprit {
+struct culprit_slot {
 	struct shared_labels *who; /* NULL in a free slot */
-	uint64_t score;		   /* its recent time */
-	uint64_t ns;		   /* its time while it was listed */
-	bool is_listed;
+	struct rank rank;
+	uint64_t ns; /* its time while it was listed */
 };
 
 /* All zeros is empty. */
 struct culprits {
-	struct culprit slots[CULPRIT_SLOTS];
+	struct culprit_slot slots[CULPRIT_SLOTS];
 	uint64_t score; /* of all contention */
 	uint64_t other_ns;
 	uint64_t decayed_ns;

@@ -25,7 +25,7 @@ struct exporter {
 	uint64_t map_bytes;
 	_Atomic uint64_t updated_ns;
 	pthread_mutex_t lock; /* of what follows; never held across I/O */
-	struct roster *series;
+	struct label_sets *series;
 	struct workload_totals *workloads; /* NULL without causes */
 	uint64_t dropped;
 	uint64_t discarded;
@@ -37,7 +37,7 @@ static int open_exporter(struct exporter *exporter, struct error *err)
 
 	if (result)
 		return result;
-	exporter->series = series_roster_new(exporter->opts.max_series);
+	exporter->series = series_new(exporter->opts.max_series);
 	if (exporter->opts.with_causes)
 		exporter->workloads = workload_totals_new(exporter->opts.max_series);
 	if (!exporter->series || (exporter->opts.with_causes && !exporter->workloads))
@@ -71,7 +71,7 @@ void exporter_free(struct exporter *exporter)
 	http_stop(exporter->http);
 	close_if_open(exporter->listener);
 	group_reader_free(exporter->groups);
-	roster_free(exporter->series);
+	label_sets_free(exporter->series);
 	workload_totals_free(exporter->workloads);
 	free(exporter);
 }
@@ -114,7 +114,7 @@ static struct series_snapshot *take_snapshot(struct exporter *exporter)
 static void render_workloads(FILE *out, struct exporter *exporter)
 {
 	pthread_mutex_lock(&exporter->lock);
-	workload_metrics_print(out, workload_totals_roster(exporter->workloads));
+	workload_metrics_print(out, workload_totals_sets(exporter->workloads));
 	pthread_mutex_unlock(&exporter->lock);
 }
 
@@ -165,7 +165,7 @@ static void add_rows(struct exporter *exporter, struct table *table)
 		series_add(exporter->series,
 			   keys->count && metrics_labels(labels, keys, rows[i]) ? labels : NULL,
 			   rows[i]);
-	roster_end_interval(exporter->series, totals->end_ns, exporter->opts.expire_ns);
+	label_sets_end_interval(exporter->series, totals->end_ns, exporter->opts.expire_ns);
 	exporter->dropped += totals->dropped;
 	exporter->discarded += totals->discarded;
 }
@@ -181,8 +181,8 @@ static int add_threads(struct exporter *exporter, const struct interval *interva
 	int result = workload_totals_add(exporter->workloads, &interval->threads,
 					 &(struct workload_namer){ find_workload, names });
 
-	roster_end_interval(workload_totals_roster(exporter->workloads),
-			    table_totals(interval->table)->end_ns, exporter->opts.expire_ns);
+	label_sets_end_interval(workload_totals_sets(exporter->workloads),
+				table_totals(interval->table)->end_ns, exporter->opts.expire_ns);
 	return result;
 }
 

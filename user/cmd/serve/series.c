@@ -17,15 +17,15 @@ static void move_counts(void *into_counts, void *from_counts, uint64_t now_ns)
 	*from = (struct series_counts){ 0 };
 }
 
-struct roster *series_roster_new(size_t limit)
+struct label_sets *series_new(size_t limit)
 {
-	return roster_new(limit, &(struct roster_counts){ .size = sizeof(struct series_counts),
-							  .move = move_counts });
+	return label_sets_new(limit, &(struct counts_type){ .size = sizeof(struct series_counts),
+							    .move = move_counts });
 }
 
-void series_add(struct roster *roster, const char *labels, const struct row *row)
+void series_add(struct label_sets *sets, const char *labels, const struct row *row)
 {
-	struct series_counts *counts = roster_count(roster, labels, row->sum_ns);
+	struct series_counts *counts = label_sets_count(sets, labels, row->sum_ns);
 
 	for (uint32_t i = 0; i < row->fine.used; i++) {
 		uint32_t log2 = MAX(log2_of_fine(row->fine.buckets[i].index), SERIES_FIRST_LOG2);
@@ -47,12 +47,12 @@ static void copy_series(const char *labels, const void *counts, void *context)
 	series->counts = *(const struct series_counts *)counts;
 }
 
-struct series_snapshot *series_snapshot(struct roster *roster)
+struct series_snapshot *series_snapshot(struct label_sets *sets)
 {
 	struct series_snapshot *snapshot =
-		calloc(1, sizeof(*snapshot) + roster_listed(roster) * sizeof(struct series));
+		calloc(1, sizeof(*snapshot) + label_sets_listed(sets) * sizeof(struct series));
 
 	if (snapshot)
-		roster_visit(roster, copy_series, snapshot);
+		label_sets_visit(sets, copy_series, snapshot);
 	return snapshot;
 }

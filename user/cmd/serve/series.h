@@ -1,11 +1,11 @@
 /* The histograms of waits, for a bounded number of label sets. */
 #pragma once
 
-#include "cmd/serve/roster.h"
+#include "cmd/serve/label_sets.h"
 #include "stats/table.h"
 
 enum {
-	SERIES_LABELS_SIZE = ROSTER_LABELS_SIZE,
+	SERIES_LABELS_SIZE = LABELS_SIZE,
 	SERIES_FIRST_LOG2 = 10,
 	SERIES_LAST_LOG2 = 30,
 	SERIES_BUCKETS = SERIES_LAST_LOG2 - SERIES_FIRST_LOG2 + 2, /* the last one is open */
@@ -17,11 +17,11 @@ struct series_counts {
 	uint64_t run_ns;
 };
 
-/* A roster of struct series_counts. NULL without memory. */
-struct roster *series_roster_new(size_t limit);
+/* Label sets with struct series_counts. NULL without memory. */
+struct label_sets *series_new(size_t limit);
 
 /* `labels` is zero-padded text. NULL sends the row to `other`. */
-void series_add(struct roster *roster, const char *labels, const struct row *row);
+void series_add(struct label_sets *sets, const char *labels, const struct row *row);
 
 struct series {
 	char labels[SERIES_LABELS_SIZE];
@@ -38,4 +38,4 @@ struct series_snapshot {
 	struct series named[];
 };
 
-struct series_snapshot *series_snapshot(struct roster *roster); /* NULL without memory */
+struct series_snapshot *series_snapshot(struct label_sets *sets); /* NULL without memory */

@@ -17,7 +17,7 @@ static const char *const culprit_labels[] = { "culprit_workload", "culprit_names
 
 /* A byte can become \\xNN. */
 struct label_text {
-	char text[5 * ROSTER_LABELS_SIZE + 128];
+	char text[5 * LABELS_SIZE + 128];
 };
 
 /*
@@ -86,25 +86,26 @@ static void print_culprits(const char *packed, const void *counted, void *out)
 
 	format_labels(&victim, victim_labels, packed);
 	for (int i = 0; i < CULPRIT_SLOTS; i++)
-		if (culprits->slots[i].is_listed)
+		if (culprits->slots[i].rank.is_listed)
 			print_pair(out, victim.text, culprits->slots[i].who->labels,
 				   culprits->slots[i].ns);
 	print_pair(out, victim.text, NULL, culprits->other_ns);
 }
 
-void workload_metrics_print(FILE *out, struct roster *roster)
+void workload_metrics_print(FILE *out, struct label_sets *sets)
 {
 	exposition_describe(out, RUN, "counter", "Time that a workload's threads were on a CPU.");
-	roster_visit(roster, print_run, out);
+	label_sets_visit(sets, print_run, out);
 	exposition_describe(out, WAIT, "counter",
 			    "Time that they waited for a CPU, by cause, with waits that go on.");
-	roster_visit(roster, print_waits, out);
+	label_sets_visit(sets, print_waits, out);
 	exposition_describe(out, BEHIND, "counter",
 			    "Their waiting time from contention, by who held the CPU.");
-	roster_visit(roster, print_culprits, out);
+	label_sets_visit(sets, print_culprits, out);
 	exposition_describe(out, STALLS, "counter",
 			    "Their waits of at least --stall, by each one's leading cause.");
-	roster_visit(roster, print_stalls, out);
+	label_sets_visit(sets, print_stalls, out);
 	exposition_single(out, "wakelat_workloads", "gauge",
-			  "Workloads that have series, besides \"other\".", roster_listed(roster));
+			  "Workloads that have series, besides \"other\".",
+			  label_sets_listed(sets));
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cmd/serve/roster.h"
+#include "cmd/serve/label_sets.h"
 
-/* `roster` is from workload_totals_roster(). */
-void workload_metrics_print(FILE *out, struct roster *roster);
+/* `sets` are from workload_totals_sets(). */
+void workload_metrics_print(FILE *out, struct label_sets *sets);

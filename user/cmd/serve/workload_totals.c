@@ -26,7 +26,7 @@ struct tally {
 };
 
 struct workload_totals {
-	struct roster *roster;
+	struct label_sets *sets;
 	struct hash_map names;
 	/* These last for one workload_totals_add(). */
 	const struct workload_namer *namer;
@@ -55,17 +55,17 @@ static void release_counts(void *counts)
 
 struct workload_totals *workload_totals_new(size_t limit)
 {
-	const struct roster_counts counts = { sizeof(struct workload_counts), move_counts,
-					      release_counts };
+	const struct counts_type counts = { sizeof(struct workload_counts), move_counts,
+					    release_counts };
 	struct workload_totals *totals = malloc(sizeof(*totals));
 
 	if (!totals)
 		return NULL;
-	*totals = (struct workload_totals){ .roster = roster_new(limit, &counts),
+	*totals = (struct workload_totals){ .sets = label_sets_new(limit, &counts),
 					    .names = HASH_MAP_OF(struct name, shared.labels),
 					    .processes = HASH_MAP_OF(struct process, key),
 					    .tallies = HASH_MAP_OF(struct tally, name) };
-	if (totals->roster)
+	if (totals->sets)
 		return totals;
 	free(totals);
 	return NULL;
@@ -75,28 +75,28 @@ void workload_totals_free(struct workload_totals *totals)
 {
 	if (!totals)
 		return;
-	roster_free(totals->roster);
+	label_sets_free(totals->sets);
 	hash_map_release(&totals->names);
 	free(totals->culprits.items);
 	free(totals);
 }
 
-struct roster *workload_totals_roster(struct workload_totals *totals)
+struct label_sets *workload_totals_sets(struct workload_totals *totals)
 {
-	return totals->roster;
+	return totals->sets;
 }
 
-static bool pack_labels(char labels[ROSTER_LABELS_SIZE], struct workload workload)
+static bool pack_labels(char labels[LABELS_SIZE], struct workload workload)
 {
 	const char *names[] = { workload.name, workload.namespace, workload.pod,
 				workload.container };
 	size_t used = 0;
 
-	memset(labels, 0, ROSTER_LABELS_SIZE);
+	memset(labels, 0, LABELS_SIZE);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		size_t size = strlen(names[i]) + 1;
 
-		if (used + size > ROSTER_LABELS_SIZE)
+		if (used + size > LABELS_SIZE)
 			return false;
 		memcpy(labels + used, names[i], size);
 		used += size;
@@ -118,7 +118,7 @@ struct workload workload_of_labels(const char *labels)
 static struct name *name_of(struct workload_totals *totals, uint64_t cgroup, const char *comm)
 {
 	struct process_key key = { .cgroup = cgroup };
-	char labels[ROSTER_LABELS_SIZE];
+	char labels[LABELS_SIZE];
 	struct process *process;
 
 	memcpy(key.name, comm, strnlen(comm, COMM_SIZE));
@@ -169,8 +169,8 @@ static void note_culprits(struct workload_totals *totals, const struct hash_map 
 
 static int add_tally(struct workload_totals *totals, const struct tally *tally)
 {
-	struct workload_counts *counts = roster_count(
-		totals->roster, tally->name ? tally->name->shared.labels : NULL, tally->wait_ns);
+	struct workload_counts *counts = label_sets_count(
+		totals->sets, tally->name ? tally->name->shared.labels : NULL, tally->wait_ns);
 	struct blame blame = blame_empty();
 	int result = blame_add_scaled(&blame, &tally->sample, tally->wait_ns);
 

@@ -28,7 +28,8 @@ int workload_totals_add(struct workload_totals *totals, const struct hash_map *t
 			const struct workload_namer *namer);
 
 /* Of struct workload_counts. End its interval after each workload_totals_add(). */
-struct roster *workload_totals_roster(struct workload_totals *totals);
+struct label_sets *workload_totals_sets(struct workload_totals *totals);
 
-/* Reads the labels of that roster, or of a culprit. It has no unit, and borrows the strings. */
+/* Reads the labels of one of those sets, or of a culprit. It has no unit, and borrows the strings.
+ */
 struct workload workload_of_labels(const char *labels);

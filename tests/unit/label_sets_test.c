@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "cmd/serve/roster.h"
+#include "cmd/serve/label_sets.h"
 #include "unit/unit.h"
 
 #define NOT_LISTED UINT64_MAX
@@ -19,22 +19,22 @@ static void move(void *into, void *from, uint64_t time_ns)
 	*(uint64_t *)from = 0;
 }
 
-static struct roster *new_roster(size_t limit)
+static struct label_sets *new_sets(size_t limit)
 {
-	return roster_new(limit, &(struct roster_counts){ sizeof(uint64_t), move, NULL });
+	return label_sets_new(limit, &(struct counts_type){ sizeof(uint64_t), move, NULL });
 }
 
-static void add(struct roster *roster, const char *name, uint64_t number, uint64_t ns)
+static void add(struct label_sets *sets, const char *name, uint64_t number, uint64_t ns)
 {
-	char labels[ROSTER_LABELS_SIZE] = "";
+	char labels[LABELS_SIZE] = "";
 
 	snprintf(labels, sizeof(labels), "%s%llu", name, (unsigned long long)number);
-	*(uint64_t *)roster_count(roster, labels, ns) += ns;
+	*(uint64_t *)label_sets_count(sets, labels, ns) += ns;
 }
 
-static void tick(struct roster *roster)
+static void tick(struct label_sets *sets)
 {
-	roster_end_interval(roster, now_ns += NS_PER_S, EXPIRE_NS);
+	label_sets_end_interval(sets, now_ns += NS_PER_S, EXPIRE_NS);
 }
 
 struct search {
@@ -53,100 +53,100 @@ static void look(const char *labels, const void *counts, void *context)
 	search->count++;
 }
 
-static struct search search_for(struct roster *roster, const char *labels)
+static struct search search_for(struct label_sets *sets, const char *labels)
 {
 	struct search search = { .labels = labels, .found = NOT_LISTED };
 
-	roster_visit(roster, look, &search);
-	assert_int_equal(search.count, roster_listed(roster) + 1);
+	label_sets_visit(sets, look, &search);
+	assert_int_equal(search.count, label_sets_listed(sets) + 1);
 	return search;
 }
 
-static uint64_t value_of(struct roster *roster, const char *labels)
+static uint64_t value_of(struct label_sets *sets, const char *labels)
 {
-	return search_for(roster, labels).found;
+	return search_for(sets, labels).found;
 }
 
 /* In each interval 200 heavy jobs start, and each lasts for `length` intervals. */
-static void run_jobs(struct roster *roster, uint64_t interval, uint64_t length)
+static void run_jobs(struct label_sets *sets, uint64_t interval, uint64_t length)
 {
 	for (uint64_t job = interval * 200; job < (interval + length) * 200; job++)
-		add(roster, "job", job, NS_PER_S);
+		add(sets, "job", job, NS_PER_S);
 }
 
 TEST(services_among_short_jobs_lose_nothing_whenever_they_start)
 {
 	for (uint64_t length = 1; length <= 3; length++) {
-		struct roster *roster = new_roster(50);
+		struct label_sets *sets = new_sets(50);
 
 		for (uint64_t i = 0; i < 100; i++) {
-			run_jobs(roster, i, length);
-			add(roster, "early", 0, 1);
+			run_jobs(sets, i, length);
+			add(sets, "early", 0, 1);
 			if (i >= 40)
-				add(roster, "late", 0, 1);
-			tick(roster);
-			assert_true(roster_listed(roster) <= 50);
-			if (i > ROSTER_HOLD_INTERVALS)
-				assert_int_equal(value_of(roster, "early0"), i + 1);
+				add(sets, "late", 0, 1);
+			tick(sets);
+			assert_true(label_sets_listed(sets) <= 50);
+			if (i > HOLD_INTERVALS)
+				assert_int_equal(value_of(sets, "early0"), i + 1);
 		}
-		assert_int_equal(value_of(roster, "late0"), 60);
-		roster_free(roster);
+		assert_int_equal(value_of(sets, "late0"), 60);
+		label_sets_free(sets);
 	}
 }
 
 TEST(heavy_jobs_do_not_displace_an_older_service_that_is_seldom_woken)
 {
-	struct roster *roster = new_roster(5);
+	struct label_sets *sets = new_sets(5);
 
 	for (uint64_t i = 0; i < 200; i++) {
 		if (i % 20 == 0)
-			add(roster, "idle", 0, 1);
+			add(sets, "idle", 0, 1);
 		if (i >= 30)
-			run_jobs(roster, i, 8);
-		tick(roster);
-		assert_int_equal(value_of(roster, "idle0"), i / 20 + 1);
+			run_jobs(sets, i, 8);
+		tick(sets);
+		assert_int_equal(value_of(sets, "idle0"), i / 20 + 1);
 	}
-	roster_free(roster);
+	label_sets_free(sets);
 }
 
 TEST(a_victim_gets_a_place_among_more_services_than_fit_and_the_rest_stay_put)
 {
-	struct roster *roster = new_roster(100);
+	struct label_sets *sets = new_sets(100);
 	uint64_t seed = 1, added = 0;
 
 	for (uint64_t i = 0; i < 100; i++) {
 		for (uint64_t service = 0; service < 1000; service++) {
 			uint64_t ns = 1000 + next_random(&seed) % 1000000;
 
-			add(roster, "service", service, ns);
+			add(sets, "service", service, ns);
 			added += ns;
 		}
-		add(roster, "victim", 0, i < 90 ? 0 : NS_PER_S / 2);
-		tick(roster);
+		add(sets, "victim", 0, i < 90 ? 0 : NS_PER_S / 2);
+		tick(sets);
 		/* No set has lost its place, or its counts would be missing. */
-		if (i >= ROSTER_HOLD_INTERVALS && i < 90)
-			assert_int_equal(search_for(roster, "").sum, added);
+		if (i >= HOLD_INTERVALS && i < 90)
+			assert_int_equal(search_for(sets, "").sum, added);
 	}
-	assert_int_equal(value_of(roster, "victim0"), 5 * NS_PER_S);
-	roster_free(roster);
+	assert_int_equal(value_of(sets, "victim0"), 5 * NS_PER_S);
+	label_sets_free(sets);
 }
 
 TEST(a_counter_never_falls_though_its_set_comes_and_goes)
 {
 	uint64_t seen[30] = { 0 }, seed = 2, returns = 0;
 	bool listed[30] = { 0 };
-	struct roster *roster = new_roster(5);
+	struct label_sets *sets = new_sets(5);
 
 	for (uint64_t i = 0; i < 800; i++) {
 		for (uint64_t n = 0; n < ARRAY_SIZE(seen); n++)
-			add(roster, "set", n, n == i / 10 % 30 ? next_random(&seed) % NS_PER_S : 1);
-		tick(roster);
+			add(sets, "set", n, n == i / 10 % 30 ? next_random(&seed) % NS_PER_S : 1);
+		tick(sets);
 		for (uint64_t n = 0; n < ARRAY_SIZE(seen); n++) {
 			char labels[16];
 			uint64_t value;
 
 			snprintf(labels, sizeof(labels), "set%d", (int)n);
-			value = value_of(roster, labels);
+			value = value_of(sets, labels);
 			returns += value != NOT_LISTED && !listed[n] && seen[n];
 			listed[n] = value != NOT_LISTED;
 			assert_true(value >= seen[n]);
@@ -154,32 +154,32 @@ TEST(a_counter_never_falls_though_its_set_comes_and_goes)
 		}
 	}
 	assert_true(returns > 10);
-	roster_free(roster);
+	label_sets_free(sets);
 }
 
 TEST(what_finds_no_place_is_in_other_and_a_silent_set_expires)
 {
-	struct roster *roster = new_roster(3);
-	uint64_t jobs = 2 * ROSTER_CANDIDATES;
+	struct label_sets *sets = new_sets(3);
+	uint64_t jobs = 2 * MAX_CANDIDATES;
 
 	for (uint64_t job = 0; job < jobs; job++)
-		add(roster, "job", job, job < 3 ? 10 : 1);
-	for (int i = 0; i <= ROSTER_HOLD_INTERVALS; i++)
-		tick(roster);
-	assert_int_equal(value_of(roster, "job2"), 10);
-	assert_int_equal(value_of(roster, "other"), jobs - 3);
+		add(sets, "job", job, job < 3 ? 10 : 1);
+	for (int i = 0; i <= HOLD_INTERVALS; i++)
+		tick(sets);
+	assert_int_equal(value_of(sets, "job2"), 10);
+	assert_int_equal(value_of(sets, "other"), jobs - 3);
 
 	/* The flood has left room for candidates. */
 	for (int i = 0; i < 3; i++) {
-		add(roster, "service", 0, 1);
-		tick(roster);
+		add(sets, "service", 0, 1);
+		tick(sets);
 	}
-	assert_int_equal(value_of(roster, "service0"), 3);
+	assert_int_equal(value_of(sets, "service0"), 3);
 	now_ns += EXPIRE_NS;
-	tick(roster);
-	assert_int_equal(roster_listed(roster), 0);
-	assert_int_equal(value_of(roster, "other"), jobs - 3);
-	roster_free(roster);
+	tick(sets);
+	assert_int_equal(label_sets_listed(sets), 0);
+	assert_int_equal(value_of(sets, "other"), jobs - 3);
+	label_sets_free(sets);
 }
 
 int main(void)
