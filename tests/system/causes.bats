@@ -91,36 +91,16 @@ waits_are_contended() {
 		all(.cpu == 1 and ([.behind[] | select(.ns >= 9e6).comm] | sort) == ["hog", "second-hog"])'
 }
 
-enable_cpu_controller() {
-	grep -qw cpu "$CGROUP/../cgroup.controllers" || skip "the cpu controller is not on cgroup v2"
-	if ! grep -qw cpu "$CGROUP/../cgroup.subtree_control"; then
-		echo +cpu >"$CGROUP/../cgroup.subtree_control"
-		on_teardown sh -c 'echo -cpu >"$0"' "${CGROUP%/*}/cgroup.subtree_control"
-	fi
-}
-
-quota_is_found() {
+@test "a cgroup over its quota is throttled, not behind its neighbour" {
+	make_cpu_cgroup
+	set_quota 10000000
+	# Outweighs the neighbour, which would otherwise really be the cause.
+	if [[ -e $CGROUP/cpu.weight ]]; then echo 10000 >"$CGROUP/cpu.weight"; else echo 262144 >"$CGROUP/cpu.shares"; fi
 	start_load busy:cpu=0,name=neighbour,nice=19
 	start_load_in "$CGROUP" busy:cpu=0,name=victim
 	"$WAKELAT" slow 40ms --json -p "$LOADER" -d 1s >"$OUT"
 	check "$WAITS"' | length >= 5 and (map(select(.cause == "throttled")) | length) >= length - 1'
 	check '.[-1] | .verdict == "throttled" and .cause_ns.throttled > 0.7 * .sum_ns'
-}
-
-@test "a cgroup over its quota is throttled, not behind its neighbour (v1)" {
-	make_cgroup cpu
-	echo 10000 >"$CGROUP/cpu.cfs_quota_us"
-	# Outweighs the neighbour, which would otherwise really be the cause.
-	echo 262144 >"$CGROUP/cpu.shares"
-	quota_is_found
-}
-
-@test "a cgroup over its quota is throttled, not behind its neighbour (v2)" {
-	make_cgroup v2
-	enable_cpu_controller
-	echo '10000 100000' >"$CGROUP/cpu.max"
-	echo 10000 >"$CGROUP/cpu.weight"
-	quota_is_found
 }
 
 @test "a timer's wakeup onto an idle CPU is named an interrupt, and its cause idle" {
@@ -224,27 +204,17 @@ why_redis() {
 	check "any(.[0].behind[]; .comm == \"neighbour\" and .cgroup == \"/${CGROUP##*/}/job\")"
 }
 
-# limit_cpu: makes $CGROUP, with a quota of 30 ms in each 100.
-limit_cpu() {
-	if [[ -n $(cgroup_mount cpu) ]]; then
-		make_cgroup cpu
-		echo 30000 >"$CGROUP/cpu.cfs_quota_us"
-	else
-		make_cgroup v2
-		enable_cpu_controller
-		echo '30000 100000' >"$CGROUP/cpu.max"
-	fi
-}
-
 @test "threads that share a CPU under a quota are behind each other or throttled" {
-	limit_cpu
+	make_cpu_cgroup
+	set_quota 30000000
 	start_load_in "$CGROUP" busy:cpu=0,copies=4
 	"$WAKELAT" why --json -p "$LOADER" -d 1500ms >"$OUT"
 	check '.[0].cause_ns | .throttled > .contention and .contention > 0 and .unknown < 0.1 * .contention'
 }
 
 @test "a real-time thread is not throttled by its cgroup's quota" {
-	limit_cpu
+	make_cpu_cgroup
+	set_quota 30000000
 	[[ ! -e $CGROUP/cpu.rt_runtime_us ]] || echo 500000 >"$CGROUP/cpu.rt_runtime_us" || skip "no real time for a cgroup"
 	needs_realtime
 	start_load_in "$CGROUP" busy:cpu=0

@@ -114,8 +114,8 @@ load govern
 	wait_until grep -aq '"cpus":1' "$OUT"
 	stop_tracer
 
-	make_cgroup cpu
-	echo 150000 >"$CGROUP/cpu.cfs_quota_us"
+	make_cpu_cgroup
+	set_quota 150000000
 	start_subject pair
 	echo "$SUBJECT" >"$CGROUP/cgroup.procs"
 	start_tracer "${GOVERN[@]}" --json -i 50ms -p "$SUBJECT"

@@ -66,8 +66,8 @@ throttles() {
 }
 
 @test "under a quota of 1.7 CPUs it spins, gains, and is never throttled" {
-	make_cgroup cpu
-	echo 170000 >"$CGROUP/cpu.cfs_quota_us"
+	make_cpu_cgroup
+	set_quota 170000000
 	# shellcheck disable=SC2016 # for the inner shell
 	govern_until '.gain.low > 1 and .period > 120' -- \
 		sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$CGROUP" "$PROGRAMS/planted_gain" inside 1
@@ -77,8 +77,8 @@ throttles() {
 }
 
 @test "a quota that parking already uses up is named, and no spin is blamed" {
-	make_cgroup cpu
-	echo 10000 >"$CGROUP/cpu.cfs_quota_us"
+	make_cpu_cgroup
+	set_quota 10000000
 	start_subject follow
 	echo "$SUBJECT" >"$CGROUP/cgroup.procs"
 	start_tracer "${GOVERN[@]}" --record "$TMP/run" -p "$SUBJECT"

@@ -176,6 +176,32 @@ make_cgroup() {
 	on_teardown wait_until rmdir "$CGROUP"
 }
 
+# make_cpu_cgroup: as make_cgroup, on whichever hierarchy has the cpu controller.
+make_cpu_cgroup() {
+	local v2
+	if [[ -n $(cgroup_mount cpu) ]]; then
+		make_cgroup cpu "$@"
+		return
+	fi
+	v2=$(cgroup_mount v2)
+	grep -qsw cpu "$v2/cgroup.controllers" || skip "no cgroup hierarchy has the cpu controller"
+	if ! grep -qw cpu "$v2/cgroup.subtree_control"; then
+		echo +cpu >"$v2/cgroup.subtree_control"
+		# shellcheck disable=SC2016 # for the inner shell
+		on_teardown sh -c 'echo -cpu >"$0"' "$v2/cgroup.subtree_control"
+	fi
+	make_cgroup v2 "$@"
+}
+
+# set_quota NANOSECONDS: for $CGROUP, in each 100 ms.
+set_quota() {
+	if [[ -e $CGROUP/cpu.max ]]; then
+		echo "$(($1 / 1000)) 100000" >"$CGROUP/cpu.max"
+	else
+		echo $(($1 / 1000)) >"$CGROUP/cpu.cfs_quota_us"
+	fi
+}
+
 has_lines() {
 	(($(wc -l <"$OUT") >= $1))
 }

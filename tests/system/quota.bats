@@ -7,21 +7,7 @@ load helpers
 setup() {
 	needs_root
 	needs_cpus 2
-	if [[ -n $(cgroup_mount cpu) ]]; then
-		make_cgroup cpu
-		return
-	fi
-	make_cgroup v2
-	grep -qw cpu "$CGROUP/cgroup.controllers" || skip "the cpu controller is not enabled on cgroup v2"
-}
-
-# set_quota NANOSECONDS: in each 100 ms.
-set_quota() {
-	if [[ -e $CGROUP/cpu.max ]]; then
-		echo "$(($1 / 1000)) 100000" >"$CGROUP/cpu.max"
-	else
-		echo $(($1 / 1000)) >"$CGROUP/cpu.cfs_quota_us"
-	fi
+	make_cpu_cgroup
 }
 
 throttled_us() {
