@@ -14,7 +14,7 @@ VECTORS=$ROOT/tests/data/fastpath
 }
 
 @test "a released recording of adaptive gives the decisions that its governor noted, with no slow loop" {
-	local file=$ROOT/tests/data/released/version-2.periods
+	local file=$ROOT/tests/data/released/1a0d933/version-2.periods
 	"$WAKELAT" replay --json "$file" >"$OUT"
 	awk -F' # ' 'NF == 2 { print NR - 1, $2 }' "$file" >"$TMP/noted"
 	(($(wc -l <"$TMP/noted") > 1))

@@ -88,11 +88,11 @@ page_data() {
 @test "the released lines of why and slow make a page, in which no waiting time is lost" {
 	local name
 	for name in why slow; do
-		page_data "$ROOT/tests/data/released/$name.jsonl"
+		page_data "$ROOT/tests/data/released/1a0d933/$name.jsonl"
 		check "[.[0].runs[0].causes.columns[].shares | .[range(4; length; 5)]] | add /
-			$(jq -s 'map(.sum_ns) | add' "$ROOT/tests/data/released/$name.jsonl") - 1 | fabs < 0.001"
+			$(jq -s 'map(.sum_ns) | add' "$ROOT/tests/data/released/1a0d933/$name.jsonl") - 1 | fabs < 0.001"
 	done
-	check ".[0].runs[0].causes.stalls | length == $(grep -c '"type":"wait"' "$ROOT/tests/data/released/slow.jsonl")"
+	check ".[0].runs[0].causes.stalls | length == $(grep -c '"type":"wait"' "$ROOT/tests/data/released/1a0d933/slow.jsonl")"
 }
 
 @test "a stall that why has just measured is on the page, with its length and its culprit" {
