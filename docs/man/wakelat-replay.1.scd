@@ -15,6 +15,9 @@ compressed, and gives the decisions of the live run. _FILE_ may be "-" for stand
 input. Recordings that were joined by *cat* are replayed one after the other, each
 from the start. It needs no root.
 
+adaptive always means today's policy. If another policy made the recording, as is so
+for versions 1 and 2, the decisions differ from the live run's, and a note says so.
+
 Each line has the period and the state after it, then pairs with the dispatcher
 first: whether it may spin, the window's median before the step, the baseline's
 median after it (both in buckets, 0 if unknown), backoff and failures. adaptive adds

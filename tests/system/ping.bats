@@ -16,6 +16,15 @@ setup() {
 	done
 }
 
+# bats test_tags=host-only
+@test "auto spins when the wakes come close together, and parks when they do not" {
+	needs_root
+	"$WAKELAT" ping 0 1 auto 20000 --idle 10us --explain --json >"$OUT"
+	check '.[0] | .explain.wakeups < 0.5 * .samples'
+	"$WAKELAT" ping 0 1 auto 100 --idle 1ms --explain --json >"$OUT"
+	check '.[0] | .explain.wakeups > 0.6 * .samples'
+}
+
 @test "ping needs no privilege, but for --explain" {
 	needs_root
 	setpriv --bounding-set=-all --inh-caps=-all "$WAKELAT" ping 0 1 park 3 >"$OUT"

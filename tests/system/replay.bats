@@ -13,14 +13,21 @@ VECTORS=$ROOT/tests/data/fastpath
 	((count == 12))
 }
 
-@test "a released recording of adaptive gives the decisions that its governor noted, with no slow loop" {
-	local file=$ROOT/tests/data/released/1a0d933/version-2.periods
-	"$WAKELAT" replay --json "$file" >"$OUT"
+@test "a recording from before the slow loop replays under today's policy, and says so" {
+	"$WAKELAT" replay --json "$ROOT/tests/data/released/1a0d933/version-2.periods" >"$OUT" 2>"$ERR"
+	check 'length == 141 and any(.state != "off") and all(has("phase") and .gain == null)'
+	[[ $(<"$ERR") == "wakelat: this recording replays under today's adaptive policy"* ]]
+}
+
+@test "a released recording with the slow loop gives the decisions that its governor noted" {
+	local file=$ROOT/tests/data/released/b697c70/version-3.periods
+	"$WAKELAT" replay --json "$file" >"$OUT" 2>"$ERR"
+	[[ ! -s $ERR ]]
 	awk -F' # ' 'NF == 2 { print NR - 1, $2 }' "$file" >"$TMP/noted"
 	(($(wc -l <"$TMP/noted") > 1))
 	jq -r '"\(.period) \(.state) \(.dispatcher_spin_ns) \(.worker_spin_ns)"' "$OUT" |
 		awk -v last='off 0 0' '$2 " " $3 " " $4 != last { print; last = $2 " " $3 " " $4 }' | diff "$TMP/noted" -
-	check 'all(has("gain") | not)'
+	check 'any(.phase == "block") and (last | .pairs == 4 and (.gain.ratio - 2 | fabs) < 0.005)'
 }
 
 @test "CRLF, CR, a BOM, blank lines, comments, spaces and gzip read the same" {
@@ -103,7 +110,7 @@ VECTORS=$ROOT/tests/data/fastpath
 }
 
 @test "replay ends quietly at a closed pipe, and loudly at a full disk" {
-	"$WAKELAT" replay --json "$VECTORS/busy-cpus.periods" 2>"$ERR" | head -n 1 >"$OUT"
+	"$WAKELAT" replay --json --policy systrap "$VECTORS/busy-cpus.periods" 2>"$ERR" | head -n 1 >"$OUT"
 	[[ ${PIPESTATUS[0]} == 0 && ! -s $ERR ]]
 	run bash -c '"$0" replay "$1" >/dev/full' "$WAKELAT" "$VECTORS/busy-cpus.periods"
 	[[ $status == 1 && $output == *'No space left'* ]]

@@ -90,17 +90,6 @@ static struct run start(bool never)
 	return run;
 }
 
-/* As a governor runs it today. Without the slow loop is how old recordings replay. */
-static struct run start_with_slow_loop(void)
-{
-	struct run run = { .settings = FASTPATH_DEFAULTS };
-
-	run.settings.slow_loop = true;
-	run.machine = machine_new(&run.settings);
-	run.status = machine_status(run.machine);
-	return run;
-}
-
 static void finish(struct run *run, enum advice advice)
 {
 	assert_int_equal(
@@ -116,13 +105,16 @@ TEST(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods)
 
 	run_for(&run, &free_cpus, 2 * MS);
 	assert_int_equal(run.status->state, STATE_BOTH);
+	/* By then the slow loop holds spinning for eight seconds at a time. */
+	run_for(&run, &free_cpus, 8000 * MS);
+	assert_in_range(run.totals.paused.ns, 1, run.totals.ns / 40);
 	periods = run.status->periods;
 	run_for(&run, &free_cpus, 5000 * MS);
 	assert_int_equal(run.totals.state_ns[STATE_BOTH], run.totals.ns);
 	assert_in_range(run.status->periods - periods, 500, 520);
 	assert_in_range(run.status->roles[WORKER].spin_ns, 2 * free_cpus.wakeup_ns, 30000);
 	assert_in_range(run.totals.paused.ns, 1, run.totals.ns / 200);
-	finish(&run, ADVICE_UNPROVEN);
+	finish(&run, ADVICE_SPIN);
 }
 
 TEST(lost_spins_take_under_a_hundredth_of_the_time)
@@ -135,9 +127,9 @@ TEST(lost_spins_take_under_a_hundredth_of_the_time)
 	finish(&run, ADVICE_SPINS_FAIL);
 }
 
-TEST(a_trial_that_wins_nothing_ends_at_its_first_verdict)
+TEST(a_trial_that_wins_nothing_ends_at_its_first_judgement)
 {
-	struct run run = start_with_slow_loop();
+	struct run run = start(false);
 
 	run_for(&run, &crowded, 500 * MS);
 	run_for(&run, &crowded, 5000 * MS);
@@ -152,7 +144,7 @@ TEST(a_role_that_was_winning_is_soon_tried_again_but_not_for_ever)
 
 	stacked.share_a_cpu = true;
 	for (uint64_t ms = 60; ms < 300; ms += 7) {
-		struct run run = start_with_slow_loop();
+		struct run run = start(false);
 
 		run_for(&run, &free_cpus, 3000 * MS);
 		run_for(&run, &stacked, ms * MS);
@@ -185,7 +177,7 @@ TEST(one_cpu_and_long_waits_are_never_tried)
 TEST(with_nothing_to_try_periods_grow_until_there_is_something)
 {
 	struct world world = free_cpus;
-	struct run run = start_with_slow_loop();
+	struct run run = start(false);
 
 	world.gap_ns[DISPATCHER] = world.gap_ns[WORKER] = 500000;
 	run_for(&run, &world, 100 * MS);
@@ -204,6 +196,7 @@ TEST(one_cpu_is_enough_with_a_partner_outside)
 
 	world.cpus = 1;
 	world.partner_outside = true;
+	run_for(&run, &world, 1500 * MS); /* past the slow loop's first pairs */
 	run_for(&run, &world, 1000 * MS);
 	assert_in_range(run.totals.spinning.ns, 990 * MS, run.totals.ns);
 	machine_free(run.machine);
@@ -369,7 +362,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods),
 		cmocka_unit_test(lost_spins_take_under_a_hundredth_of_the_time),
-		cmocka_unit_test(a_trial_that_wins_nothing_ends_at_its_first_verdict),
+		cmocka_unit_test(a_trial_that_wins_nothing_ends_at_its_first_judgement),
 		cmocka_unit_test(a_role_that_was_winning_is_soon_tried_again_but_not_for_ever),
 		cmocka_unit_test(one_cpu_and_long_waits_are_never_tried),
 		cmocka_unit_test(with_nothing_to_try_periods_grow_until_there_is_something),

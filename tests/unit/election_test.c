@@ -5,9 +5,9 @@
 /* Threads 10 to 12 of process 11, so that the main thread is not the oldest. */
 static uint32_t elect(uint64_t first, uint64_t main, uint64_t last, uint32_t incumbent)
 {
-	const struct candidate candidates[] = { { 10, 11, first },
-						{ 11, 11, main },
-						{ 12, 11, last } };
+	const struct dispatcher_candidate candidates[] = { { 10, 11, first },
+							   { 11, 11, main },
+							   { 12, 11, last } };
 
 	return elect_dispatcher(candidates, ARRAY_SIZE(candidates), incumbent);
 }

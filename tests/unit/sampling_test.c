@@ -2,7 +2,7 @@
 #include "unit/unit.h"
 
 static const struct machine_status usual = { 0 };
-static const struct machine_status comparing = { .slow.phase = PHASE_BLOCK };
+static const struct machine_status comparing = { .slow.phase = PHASE_STINT };
 
 /* The number of 10 ms periods, out of `count`, in which the probes are detached. */
 static int detached_periods(struct sampling *sampling, int count, uint64_t wakeups, uint64_t parked,

@@ -21,7 +21,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the futex is the word's first half");
 
-struct waiter {
+struct event_waiter {
 	_Atomic uint64_t *state;
 	uint32_t seen;
 };
@@ -54,7 +54,7 @@ uint32_t wakelat_read(const struct wakelat_event *event)
 /* With nobody parked the flag is of no use, and the spinner leaves the cache line shared. */
 static bool advanced(void *arg)
 {
-	const struct waiter *waiter = arg;
+	const struct event_waiter *waiter = arg;
 	uint64_t state = atomic_load_explicit(waiter->state, memory_order_acquire);
 
 	if ((uint32_t)state != waiter->seen)
@@ -64,7 +64,7 @@ static bool advanced(void *arg)
 	return false;
 }
 
-static bool become_sleeper(const struct waiter *waiter)
+static bool become_sleeper(const struct event_waiter *waiter)
 {
 	uint64_t state = atomic_load(waiter->state);
 
@@ -85,7 +85,7 @@ static struct timespec deadline_after(int64_t timeout_ns)
 int wakelat_wait(struct wakelat_event *event, uint32_t seen, enum wakelat_role role,
 		 int64_t timeout_ns)
 {
-	struct waiter waiter = { .state = state_of(event), .seen = seen };
+	struct event_waiter waiter = { .state = state_of(event), .seen = seen };
 	struct timespec deadline;
 	struct wait wait;
 	int result = 0;

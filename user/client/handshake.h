@@ -1,5 +1,4 @@
-/* The exchange on a governor's socket. Private. Each function returns a negative errno on failure.
- */
+/* The exchange on a governor's socket. Private. Failures are negative errnos. */
 #pragma once
 
 #include "client/link.h"

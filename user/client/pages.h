@@ -81,7 +81,7 @@ struct report_page {
 	struct page_header header;	 /* `sequence` counts the slots taken */
 	_Atomic uint32_t dispatcher_tid; /* the last thread to call itself the dispatcher */
 
-	/* Reserved in release 0.1.0, whose governor and clients leave these 0 and ignore them. */
+	/* Reserved at first, so an older governor or client leaves these 0 and ignores them. */
 	_Atomic uint32_t has_reader; /* 1 until the governor stops reading the page */
 	struct progress_slot progress[PROGRESS_SLOTS];
 

@@ -17,7 +17,7 @@
 /* So the timed part of a spin reads the clock about every 200 ns. */
 #define CLOCK_READS_PER_UNTIMED 4
 
-struct reading {
+struct decision_reading {
 	uint32_t sequence;
 	uint64_t valid_until_ns;
 	uint32_t spin_ns;
@@ -66,7 +66,7 @@ static enum role look_up_role(const struct decision_page *page)
 
 /* Each load acquires, so that the last look at the sequence stays last. */
 static bool read_decision(const struct decision_page *page, enum wakelat_role role,
-			  struct reading *out)
+			  struct decision_reading *out)
 {
 	for (int try = 0; try < READ_TRIES; try++) {
 		uint32_t sequence = ACQUIRE(page->header.sequence);
@@ -132,7 +132,7 @@ void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role)
 	const struct decision_page *page = ACQUIRE(wakelat_link.decision);
 	uint32_t generation = ACQUIRE(wakelat_link.generation);
 	uint64_t now_ns = link_clock_ns(CLOCK_MONOTONIC_COARSE);
-	struct reading reading = { 0 };
+	struct decision_reading reading = { 0 };
 	struct report_page *report;
 	bool steady;
 

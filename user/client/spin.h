@@ -27,8 +27,7 @@ struct wait {
 	clockid_t deadline_clock;
 };
 
-/* A thread's last reading of the decision. While it waits very often, it uses each several times.
- */
+/* A thread's last reading of the decision. A thread that waits very often reuses it. */
 struct recent_decision {
 	unsigned int uses_left;
 	enum wakelat_role role;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "fastpath/verdict.h"
+#include "fastpath/judgement.h"
 
 #define MS UINT64_C(1000000)
 #define LONGEST_PERIOD_NS (10 * MS)
@@ -56,8 +56,9 @@ static uint64_t late_wakeups_ns(const struct machine *machine, const struct peri
 	return MIN(buckets, UINT32_MAX) * machine->settings.bucket_ns;
 }
 
-/* How long threads waited for a CPU, up to the period. While the probes are detached, as they last
- * saw it.
+/*
+ * How long threads waited for a CPU, at most the period's length. While the probes are detached,
+ * their last reading stands in.
  */
 static uint64_t time_queued(struct machine *machine, const struct period *period)
 {
@@ -201,7 +202,7 @@ static bool could_win(const struct machine *machine, const struct period *period
 	    (machine->settings.needs_client && !machine->adaptive.reporting))
 		return false;
 	return (period_parallel_cpus(period) > 1 || machine->status.partner_outside) &&
-	       verdict_promising(machine, role);
+	       judgement_promising(machine, role);
 }
 
 static bool held_back(const struct machine *machine)
@@ -248,12 +249,12 @@ static void step_off(struct machine *machine, const struct period *period)
 	}
 }
 
-static void pass(struct machine *machine, enum role role, struct verdict verdict)
+static void pass(struct machine *machine, enum role role, struct judgement judgement)
 {
 	struct adaptive_role *self = &machine->adaptive.roles[role];
 
-	self->credit_ns = MIN(self->credit_ns + (uint64_t)verdict.net_ns, CREDIT_LIMIT_NS);
-	/* Failures go by time: a few lucky verdicts should not bring back frequent trials. */
+	self->credit_ns = MIN(self->credit_ns + (uint64_t)judgement.net_ns, CREDIT_LIMIT_NS);
+	/* Failures go by time: a few lucky judgements should not bring back frequent trials. */
 	self->good_ns += self->evidence.length_ns;
 	if (self->good_ns >= FORGIVE_EVERY_NS) {
 		self->good_ns = 0;
@@ -261,7 +262,7 @@ static void pass(struct machine *machine, enum role role, struct verdict verdict
 	}
 	machine->strikes[role] = 0;
 	self->proven = true;
-	self->budget_ns = verdict_budget_ns(machine, role);
+	self->budget_ns = judgement_budget_ns(machine, role);
 }
 
 /* Each spin of such a trial is a dead loss to a busy service, so it gets no second chance. */
@@ -269,31 +270,30 @@ static bool trial_won_nothing(const struct machine *machine, enum role role)
 {
 	const struct adaptive_role *self = &machine->adaptive.roles[role];
 
-	return machine->settings.slow_loop && !self->proven && !self->evidence.won &&
-	       self->evidence.lost >= MIN_SPINS / 2;
+	return !self->proven && !self->evidence.won && self->evidence.lost >= MIN_SPINS / 2;
 }
 
-static struct verdict judge(struct machine *machine, const struct period *period, enum role role)
+static struct judgement judge(struct machine *machine, const struct period *period, enum role role)
 {
 	struct adaptive_role *self = &machine->adaptive.roles[role];
-	struct verdict verdict = verdict_on(machine, period, role);
+	struct judgement judgement = judgement_on(machine, period, role);
 
-	if (!verdict.known)
-		return verdict;
-	if (verdict.fault == REASON_UNUSED) {
+	if (!judgement.known)
+		return judgement;
+	if (judgement.fault == REASON_UNUSED) {
 		/* The waits that made it look promising are over, so no second chance is due. */
 		memset(self->gaps, 0, sizeof(self->gaps));
 		machine->strikes[role] = STRIKES_TO_TURN_OFF;
-	} else if (verdict.fault) {
+	} else if (judgement.fault) {
 		machine->strikes[role] +=
 			trial_won_nothing(machine, role) ? STRIKES_TO_TURN_OFF : 1;
 		/* The gaps may have outgrown a fitted budget: the second chance gets it all. */
 		self->budget_ns = machine->settings.max_spin_ns;
 	} else {
-		pass(machine, role, verdict);
+		pass(machine, role, judgement);
 	}
 	self->evidence = (struct evidence){ 0 };
-	return verdict;
+	return judgement;
 }
 
 static bool struck_out(const struct machine *machine, enum role role)
@@ -320,8 +320,7 @@ static void turn_off(struct machine *machine, enum role role, enum reason reason
 {
 	enum role other = other_role(role);
 
-	if (machine->settings.slow_loop)
-		retry_on_credit(machine, role);
+	retry_on_credit(machine, role);
 	machine_back_off(machine, role);
 	enter(machine, spins(machine, other) ? state_alone(other) : STATE_OFF, reason, role);
 }
@@ -329,17 +328,17 @@ static void turn_off(struct machine *machine, enum role role, enum reason reason
 static void step_alone(struct machine *machine, const struct period *period, enum role role)
 {
 	enum role other = other_role(role);
-	struct verdict verdict = judge(machine, period, role);
+	struct judgement judgement = judge(machine, period, role);
 
 	count_down(machine, period, other);
-	if (!verdict.known)
+	if (!judgement.known)
 		return;
 	window_clear(&machine->windows[role]);
-	if (verdict.fault) {
+	if (judgement.fault) {
 		/* The harm of spinning must not enter the baseline. */
 		window_clear(&machine->windows[other]);
 		if (struck_out(machine, role))
-			turn_off(machine, role, verdict.fault);
+			turn_off(machine, role, judgement.fault);
 		return;
 	}
 	learn(machine, period, other);
@@ -349,18 +348,18 @@ static void step_alone(struct machine *machine, const struct period *period, enu
 
 /* Which role to drop when `struck` is out: a newcomer answers for what it did to the other. */
 static enum role to_blame(const struct machine *machine, enum role struck,
-			  const struct verdict verdicts[ROLES])
+			  const struct judgement judgements[ROLES])
 {
 	enum state state = machine->status.state;
 	enum role other = other_role(struck);
 
-	if (verdicts[struck].fault == REASON_UNUSED)
+	if (judgements[struck].fault == REASON_UNUSED)
 		return struck;
 	if (state == state_trial(other) && machine->adaptive.roles[struck].proven)
 		return other;
 	if (state == state_trial(struck) || !struck_out(machine, other))
 		return struck;
-	return verdicts[other].net_ns < verdicts[struck].net_ns ? other : struck;
+	return judgements[other].net_ns < judgements[struck].net_ns ? other : struck;
 }
 
 /* Drops one role at a time: the other may do well without it. */
@@ -369,29 +368,29 @@ static void step_together(struct machine *machine, const struct period *period)
 	const struct adaptive_role *roles = machine->adaptive.roles;
 	enum state state = machine->status.state;
 	enum role newcomer = state == STATE_TRIAL_DISPATCHER ? DISPATCHER : WORKER;
-	struct verdict verdicts[ROLES];
+	struct judgement judgements[ROLES];
 	enum role struck;
 
 	for (enum role role = 0; role < ROLES; role++)
-		verdicts[role] = judge(machine, period, role);
+		judgements[role] = judge(machine, period, role);
 	for (enum role role = 0; role < ROLES; role++)
-		if (verdicts[other_role(role)].known)
+		if (judgements[other_role(role)].known)
 			window_clear(&machine->windows[role]);
 
-	struck = verdicts[newcomer].fault && struck_out(machine, newcomer) ? newcomer
-									   : other_role(newcomer);
-	if (verdicts[struck].fault && struck_out(machine, struck)) {
-		enum role blamed = to_blame(machine, struck, verdicts);
+	struck = judgements[newcomer].fault && struck_out(machine, newcomer) ? newcomer
+									     : other_role(newcomer);
+	if (judgements[struck].fault && struck_out(machine, struck)) {
+		enum role blamed = to_blame(machine, struck, judgements);
 
 		turn_off(machine, blamed,
-			 verdicts[blamed].fault ? verdicts[blamed].fault : REASON_SLOWS_OTHER);
+			 judgements[blamed].fault ? judgements[blamed].fault : REASON_SLOWS_OTHER);
 	} else if (state != STATE_BOTH && roles[DISPATCHER].proven && roles[WORKER].proven &&
 		   !machine->strikes[DISPATCHER] && !machine->strikes[WORKER]) {
 		enter(machine, STATE_BOTH, REASON_TRIAL_PASSED, newcomer);
 	}
 }
 
-/* True while a verdict is awaited that may well change the state. */
+/* True while a judgement is awaited that may well change the state. */
 static bool in_doubt(const struct machine *machine)
 {
 	for (enum role role = 0; role < ROLES; role++)
@@ -420,7 +419,7 @@ static void plan_pause(struct machine *machine, const struct period *period)
 	adaptive->paused |= held_back(machine) && machine->status.state != STATE_OFF;
 }
 
-/* To look before a verdict's worth of waits can have come would only cost CPU time. */
+/* To look before a judgement's worth of waits can have come would only cost CPU time. */
 static uint64_t time_for_evidence_ns(const struct period *period, enum role role)
 {
 	uint64_t waits =
@@ -473,7 +472,7 @@ static void note_nothing_to_try(struct machine *machine, const struct period *pe
 	bool undecided = status->state != STATE_OFF || slow_loop_compares(&status->slow) ||
 			 may_try(machine, period, DISPATCHER) || may_try(machine, period, WORKER);
 
-	if (machine->settings.slow_loop && worked && !undecided)
+	if (worked && !undecided)
 		machine->adaptive.untried_ns += MIN(period->length_ns, LONGEST_PERIOD_NS);
 	else
 		machine->adaptive.untried_ns = 0;
@@ -503,16 +502,16 @@ static void step_slow_loop(struct machine *machine, const struct period *period)
 						     could_win(machine, period, WORKER)),
 	};
 
-	if (!machine->settings.slow_loop || !machine->adaptive.reporting)
+	if (!machine->adaptive.reporting)
 		return;
 	slow_loop_step(&machine->adaptive.slow_loop, period, fast);
 	status->slow = machine->adaptive.slow_loop.status;
 }
 
-/* A parked block is only a pause, so that the next block need not begin with a trial. */
+/* A parked stint is only a pause, so that the next stint need not begin with a trial. */
 static bool parks_for_long(const struct slow_status *slow)
 {
-	return slow->arm == ARM_PARK && slow->phase != PHASE_BLOCK;
+	return slow->arm == ARM_PARK && slow->phase != PHASE_STINT;
 }
 
 void adaptive_step(struct machine *machine, const struct period *period)

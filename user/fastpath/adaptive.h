@@ -4,7 +4,7 @@
 #include "fastpath/quota_limiter.h"
 #include "fastpath/slow_loop.h"
 
-/* A role's spins since its last verdict. */
+/* A role's spins since its last judgement. */
 struct evidence {
 	uint64_t won;
 	uint64_t lost;
@@ -21,7 +21,7 @@ struct adaptive_role {
 	uint64_t good_ns;   /* judged good since a failure was last forgiven */
 	uint64_t credit_ns; /* what its spins have saved, less what its early trials took */
 	uint32_t budget_ns;
-	bool proven; /* passed a verdict since it was turned on */
+	bool proven; /* passed a judgement since it was turned on */
 };
 
 /* The load at the start of the last trial. */

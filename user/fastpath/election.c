@@ -4,7 +4,7 @@
 
 #define ENOUGH_WAKEUPS 32
 
-static bool is_senior(const struct candidate *a, const struct candidate *b)
+static bool is_senior(const struct dispatcher_candidate *a, const struct dispatcher_candidate *b)
 {
 	bool a_is_main = a->tid == a->pid;
 	bool b_is_main = b->tid == b->pid;
@@ -16,9 +16,10 @@ static bool is_senior(const struct candidate *a, const struct candidate *b)
  * Two threads that answer each other give about as many wakeups each, so the tie is wide. It is
  * wider still for the incumbent, so that noise does not swap the roles back and forth.
  */
-uint32_t elect_dispatcher(const struct candidate *candidates, size_t count, uint32_t incumbent)
+uint32_t elect_dispatcher(const struct dispatcher_candidate *candidates, size_t count,
+			  uint32_t incumbent)
 {
-	const struct candidate *winner = NULL;
+	const struct dispatcher_candidate *winner = NULL;
 	uint64_t most = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -26,7 +27,8 @@ uint32_t elect_dispatcher(const struct candidate *candidates, size_t count, uint
 			most = candidates[i].wakeups;
 	if (most < ENOUGH_WAKEUPS)
 		return 0;
-	for (const struct candidate *each = candidates; each < candidates + count; each++) {
+	for (const struct dispatcher_candidate *each = candidates; each < candidates + count;
+	     each++) {
 		uint64_t needed = each->tid == incumbent ? most / 3 : most - most / 3;
 
 		if (each->wakeups >= needed && (!winner || is_senior(each, winner)))

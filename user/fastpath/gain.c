@@ -22,39 +22,39 @@
 #define SMALLER_WRITES 0.01 /* likewise */
 #define LEAST_SAVING_NS 1000
 
-void block_add(struct block *block, const struct period *period)
+void stint_add(struct stint *stint, const struct period *period)
 {
-	block->ns += period->length_ns;
-	block->progress += period->progress;
-	block->writes += period->writes;
-	block->sends += period->sends;
-	block->bytes += period->bytes;
-	block->waits += period_waits(period);
+	stint->ns += period->length_ns;
+	stint->progress += period->progress;
+	stint->writes += period->writes;
+	stint->sends += period->sends;
+	stint->bytes += period->bytes;
+	stint->waits += period_waits(period);
 	for (const struct period_role *role = period->roles; role < period->roles + ROLES; role++) {
-		block->spun_ns += role->spun_ns;
+		stint->spun_ns += role->spun_ns;
 		for (unsigned int i = 0; gap_upper_ns(i) <= SHORT_WAIT_NS; i++)
-			block->short_waits_ns +=
+			stint->short_waits_ns +=
 				(role->won[i] + role->parked[i]) * gap_middle_ns(i);
 	}
 }
 
-static double units(const struct block *block, enum measure measure)
+static double units(const struct stint *stint, enum measure measure)
 {
 	const uint64_t counts[] = {
-		[MEASURE_REPORTED] = block->progress,
-		[MEASURE_WRITES] = block->writes + block->sends,
-		[MEASURE_BYTES] = block->bytes,
-		[MEASURE_HANDOFFS] = block->waits,
+		[MEASURE_REPORTED] = stint->progress,
+		[MEASURE_WRITES] = stint->writes + stint->sends,
+		[MEASURE_BYTES] = stint->bytes,
+		[MEASURE_HANDOFFS] = stint->waits,
 	};
 
 	return (double)counts[measure];
 }
 
-/* Half a unit is added to each rate, so that an empty block has a finite ratio. */
+/* Half a unit is added to each rate, so that an empty stint has a finite ratio. */
 static double log_ratio(const struct pair *pair, enum measure measure)
 {
-	const struct block *spin = &pair->arms[ARM_SPIN];
-	const struct block *park = &pair->arms[ARM_PARK];
+	const struct stint *spin = &pair->arms[ARM_SPIN];
+	const struct stint *park = &pair->arms[ARM_PARK];
 	double half_unit = 1 / (double)(spin->ns + park->ns);
 
 	return log((units(spin, measure) / (double)spin->ns + half_unit) /
@@ -68,8 +68,8 @@ static double log_size_ratio(const struct pair *pair, enum measure measure)
 
 static double saved_ns(const struct pair *pair, enum measure measure)
 {
-	const struct block *spin = &pair->arms[ARM_SPIN];
-	const struct block *park = &pair->arms[ARM_PARK];
+	const struct stint *spin = &pair->arms[ARM_SPIN];
+	const struct stint *park = &pair->arms[ARM_PARK];
 
 	return (double)park->short_waits_ns / MAX(units(park, measure), 1) -
 	       (double)spin->short_waits_ns / MAX(units(spin, measure), 1);
@@ -90,9 +90,9 @@ static struct estimate over_pairs(const struct pair *pairs, unsigned int count,
 	return estimate;
 }
 
-static struct block sum_of(const struct pair *pairs, unsigned int count, enum arm arm)
+static struct stint sum_of(const struct pair *pairs, unsigned int count, enum arm arm)
 {
-	struct block sum = { 0 };
+	struct stint sum = { 0 };
 
 	for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
 		sum.ns += pair->arms[arm].ns;
@@ -106,7 +106,7 @@ static struct block sum_of(const struct pair *pairs, unsigned int count, enum ar
 }
 
 /* It treats both arms alike, so the choice favours neither. */
-static enum measure choose_measure(const struct block *spin, const struct block *park)
+static enum measure choose_measure(const struct stint *spin, const struct stint *park)
 {
 	double seconds = (double)(spin->ns + park->ns) / 1e9;
 
@@ -127,8 +127,8 @@ static bool writes_shrink(const struct pair *pairs, unsigned int count)
 
 struct gain gain_of(const struct pair *pairs, unsigned int count)
 {
-	struct block spin = sum_of(pairs, count, ARM_SPIN);
-	struct block park = sum_of(pairs, count, ARM_PARK);
+	struct stint spin = sum_of(pairs, count, ARM_SPIN);
+	struct stint park = sum_of(pairs, count, ARM_PARK);
 	enum measure measure =
 		pairs[count - 1].reports ? MEASURE_REPORTED : choose_measure(&spin, &park);
 	struct gain gain = {

@@ -1,4 +1,4 @@
-/* What spinning gains over parking, from pairs of blocks that followed each other. */
+/* What spinning gains over parking, from pairs of stints that followed each other. */
 #pragma once
 
 #include "fastpath/estimate.h"
@@ -16,7 +16,7 @@ enum arm {
 	ARMS
 };
 
-struct block {
+struct stint {
 	uint64_t ns;
 	uint64_t progress;
 	uint64_t writes;
@@ -28,11 +28,11 @@ struct block {
 };
 
 struct pair {
-	struct block arms[ARMS];
+	struct stint arms[ARMS];
 	bool reports; /* the group has called wakelat_progress(), in this pair or before */
 };
 
-void block_add(struct block *block, const struct period *period);
+void stint_add(struct stint *stint, const struct period *period);
 
 /* What is compared. The first that the group has is taken. */
 enum measure {

@@ -39,9 +39,9 @@ struct fastpath_settings {
 	uint32_t period_ns;
 	uint32_t bucket_ns;
 	uint32_t max_spin_ns;
-	bool slow_loop;	   /* adaptive must also prove a gain in progress */
-	uint32_t seed;	   /* for the order of that loop's blocks */
-	bool needs_client; /* only clients follow, so nothing is tried until one reports */
+	bool counts_progress; /* whenever the slow loop asks; recordings before version 3 did not */
+	uint32_t seed;	      /* for the order of the slow loop's stints */
+	bool needs_client;    /* only clients follow, so nothing is tried until one reports */
 };
 
 #define FASTPATH_DEFAULTS                                                                          \

@@ -10,7 +10,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A `key=value` of a period's line: a number, or with `buckets` a list of samples. */
-struct field {
+struct period_field {
 	const char *key;
 	size_t offset;
 	uint64_t limit;
@@ -27,7 +27,7 @@ struct field {
 		prefix "preempted_ns", AT(roles[role].preempted_ns), FASTPATH_TIME_LIMIT_NS, 0     \
 	}
 
-static const struct field fields[] = {
+static const struct period_field fields[] = {
 	{ "ns", AT(length_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "cpus", AT(cpus), FASTPATH_CPUS_LIMIT, 0 },
 	{ "untraced", AT(untraced), 1, 0 },
@@ -48,7 +48,7 @@ static const struct field fields[] = {
 	ROLE_FIELDS("w.", WORKER),
 };
 
-static uint64_t *values_of(const struct period *period, const struct field *field)
+static uint64_t *values_of(const struct period *period, const struct period_field *field)
 {
 	return (uint64_t *)((const char *)period + field->offset);
 }
@@ -69,7 +69,8 @@ void period_clamp(struct period *period)
 {
 	for (enum role role = 0; role < ROLES; role++)
 		clamp(period->roles[role].latencies, WINDOW_BUCKETS, FASTPATH_COUNT_LIMIT);
-	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++)
+	for (const struct period_field *field = fields; field < fields + ARRAY_SIZE(fields);
+	     field++)
 		clamp(values_of(period, field), MAX(field->buckets, 1), field->limit);
 	clamp(&period->awake, 1, FASTPATH_COUNT_LIMIT);
 	period->cpus = MAX(period->cpus, 1);
@@ -156,7 +157,7 @@ static int parse_setting(char *word, struct fastpath_settings *settings, struct 
 		bool *value;
 	} flags[] = {
 		{ "never", &settings->never },
-		{ "slow_loop", &settings->slow_loop },
+		{ "slow_loop", &settings->counts_progress },
 		{ "needs_client", &settings->needs_client },
 	};
 	const char *key = strsep(&word, "=");
@@ -301,7 +302,7 @@ size_t recording_format_header(char line[RECORDING_LINE_SIZE],
 	out = put_number(out, " period_ns=", settings->period_ns);
 	out = put_number(out, " bucket_ns=", settings->bucket_ns);
 	out = put_number(out, " max_spin_ns=", settings->max_spin_ns);
-	out = put_number(out, " slow_loop=", settings->slow_loop);
+	out = put_number(out, " slow_loop=", settings->counts_progress);
 	out = put_number(out, " seed=", settings->seed);
 	out = put_number(out, " needs_client=", settings->needs_client);
 	return (size_t)(out - line);
@@ -318,7 +319,8 @@ size_t recording_format_period(char line[RECORDING_LINE_SIZE],
 	out = put_number(out, " ", period->roles[DISPATCHER].used);
 	out = put_number(out, " ", period->roles[WORKER].used);
 	out = put_number(out, " ", period->awake);
-	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+	for (const struct period_field *field = fields; field < fields + ARRAY_SIZE(fields);
+	     field++) {
 		const uint64_t *values = values_of(period, field);
 
 		if (!memcmp(values, values_of(&defaults, field),

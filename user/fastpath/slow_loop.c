@@ -17,19 +17,19 @@
 
 #define LONGEST_START_NS (200 * NS_PER_MS)
 
-#define FIRST_BLOCK_NS (16 * NS_PER_MS)
-#define SHORTEST_BLOCK_NS (8 * NS_PER_MS)
-#define BLOCK_IN_A_ROW_NS (24 * NS_PER_MS)
-#define FULL_BLOCK_NS (80 * NS_PER_MS) /* twenty ticks, for the load balancer */
-#define LONGEST_BLOCK_NS (500 * NS_PER_MS)
-#define LOSS_PER_BLOCK_NS (10 * NS_PER_MS)
-#define EVENTS_PER_BLOCK 60
+#define FIRST_STINT_NS (16 * NS_PER_MS)
+#define SHORTEST_STINT_NS (8 * NS_PER_MS)
+#define STINT_IN_A_ROW_NS (24 * NS_PER_MS)
+#define FULL_STINT_NS (80 * NS_PER_MS) /* twenty ticks, for the load balancer */
+#define LONGEST_STINT_NS (500 * NS_PER_MS)
+#define LOSS_PER_STINT_NS (10 * NS_PER_MS)
+#define EVENTS_PER_STINT 60
 
 #define QUIET_EVENTS_PER_S 200
 #define QUIET_TO_ABORT_NS (40 * NS_PER_MS)
 
 #define SHORTEST_HOLD_NS (250 * NS_PER_MS)
-#define HOLD_AFTER_VERDICT_NS NS_PER_S
+#define HOLD_ONCE_KNOWN_NS NS_PER_S
 #define LONGEST_HOLD_NS (16 * NS_PER_S)
 
 #define STRETCH_NS (100 * NS_PER_MS)
@@ -41,7 +41,7 @@
 
 void slow_loop_init(struct slow_loop *loop, uint32_t seed)
 {
-	*loop = (struct slow_loop){ .random = seed, .block_ns = FIRST_BLOCK_NS };
+	*loop = (struct slow_loop){ .random = seed, .stint_ns = FIRST_STINT_NS };
 }
 
 /* splitmix64, as a number from 0 to below 1. */
@@ -83,8 +83,8 @@ static enum arm choose_first_arm(struct slow_loop *loop)
 static void begin_pair(struct slow_loop *loop)
 {
 	loop->pair = (struct pair){ .reports = loop->pair.reports };
-	loop->block_spun_ns = 0;
-	enter(loop, PHASE_BLOCK, choose_first_arm(loop));
+	loop->stint_spun_ns = 0;
+	enter(loop, PHASE_STINT, choose_first_arm(loop));
 }
 
 /* The rate to watch carries over, or a load that changed during the pair would go unnoticed. */
@@ -114,22 +114,22 @@ static bool is_settled(const struct slow_loop *loop)
 }
 
 /*
- * A loss or a clear gain shows in a short block, and a long one would be dear. Pairs that follow
- * each other are short too, as drift then spoils less. As holds grow, so do blocks, which finds an
+ * A loss or a clear gain shows in a short stint, and a long one would be dear. Pairs that follow
+ * each other are short too, as drift then spoils less. As holds grow, so do stints, which finds an
  * effect that is slow to set in.
  */
-static uint64_t next_block_ns(const struct slow_loop *loop)
+static uint64_t next_stint_ns(const struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
 	const struct estimate *ratio = &recent->log_ratio;
 	double effect = MAX(-ratio->mean, ratio->mean - 2 * ratio->deviation);
-	double ns = (double)LOSS_PER_BLOCK_NS / MAX(effect, 0.01);
-	double for_events_ns = 1e9 * EVENTS_PER_BLOCK / MAX(recent->events_per_s, 1);
+	double ns = (double)LOSS_PER_STINT_NS / MAX(effect, 0.01);
+	double for_events_ns = 1e9 * EVENTS_PER_STINT / MAX(recent->events_per_s, 1);
 
 	ns = MAX(ns, (double)loop->next_hold_ns[loop->status.lead] / 160);
-	ns = MIN(MAX(ns, (double)SHORTEST_BLOCK_NS),
-		 (double)(is_settled(loop) ? FULL_BLOCK_NS : BLOCK_IN_A_ROW_NS));
-	return (uint64_t)MIN(MAX(ns, for_events_ns), (double)LONGEST_BLOCK_NS);
+	ns = MIN(MAX(ns, (double)SHORTEST_STINT_NS),
+		 (double)(is_settled(loop) ? FULL_STINT_NS : STINT_IN_A_ROW_NS));
+	return (uint64_t)MIN(MAX(ns, for_events_ns), (double)LONGEST_STINT_NS);
 }
 
 static bool goes_against(enum arm lead, double log_ratio)
@@ -199,10 +199,10 @@ static bool is_worth_more_pairs(const struct gain *gain)
 }
 
 /*
- * While only noise delays a proof, half the time parked would be dear. Returns for how many blocks
+ * While only noise delays a proof, half the time parked would be dear. Returns for how many stints
  * spinning is held before the next pair.
  */
-static unsigned int blocks_to_lean(const struct gain *gain)
+static unsigned int stints_to_hold_spin(const struct gain *gain)
 {
 	const struct estimate *ratio = &gain->log_ratio;
 
@@ -222,7 +222,7 @@ static void choose_after_pair(struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
 	const struct estimate *ratio = &recent->log_ratio;
-	/* The larger the gain, the dearer a parked block. */
+	/* The larger the gain, the dearer a parked stint. */
 	uint64_t scale = ratio->mean > 3 * LARGE ? 2 : 1;
 
 	loop->proven = is_proven(loop);
@@ -232,29 +232,29 @@ static void choose_after_pair(struct slow_loop *loop)
 	} else if (loop->proven) {
 		if (recent->latest < -NOTABLE)
 			loop->next_hold_ns[ARM_SPIN] /= 4;
-		hold_longer(loop, ARM_SPIN, HOLD_AFTER_VERDICT_NS);
+		hold_longer(loop, ARM_SPIN, HOLD_ONCE_KNOWN_NS);
 	} else if (!is_worth_more_pairs(recent)) {
 		bool known = recent->pairs >= PAIRS_FOR_STUDENT ||
 			     (recent->pairs > 1 && ratio->mean + ratio->error < NOTABLE);
 
-		hold_longer(loop, ARM_PARK, known ? HOLD_AFTER_VERDICT_NS : SHORTEST_HOLD_NS);
-	} else if (blocks_to_lean(recent)) {
-		begin_hold(loop, ARM_SPIN, blocks_to_lean(recent) * scale * loop->block_ns);
+		hold_longer(loop, ARM_PARK, known ? HOLD_ONCE_KNOWN_NS : SHORTEST_HOLD_NS);
+	} else if (stints_to_hold_spin(recent)) {
+		begin_hold(loop, ARM_SPIN, stints_to_hold_spin(recent) * scale * loop->stint_ns);
 	} else {
 		loop->status.lead = ARM_PARK;
 		begin_pair(loop);
 	}
-	/* Blocks of one length could fall into step with a cycle of the load. */
-	loop->block_ns = (uint64_t)((double)next_block_ns(loop) * (0.5 + next_random(loop)));
+	/* Stints of one length could fall into step with a cycle of the load. */
+	loop->stint_ns = (uint64_t)((double)next_stint_ns(loop) * (0.5 + next_random(loop)));
 }
 
 /*
- * If the fast loop hardly spun in its block, both arms were the same, and it may go on trying. One
+ * If the fast loop hardly spun in its stint, both arms were the same, and it may go on trying. One
  * that keeps asking for comparisons in this way is judged by them after all.
  */
 static void end_pair(struct slow_loop *loop)
 {
-	bool is_void = loop->block_spun_ns < loop->block_ns / 4;
+	bool is_void = loop->stint_spun_ns < loop->stint_ns / 4;
 
 	loop->void_pairs = is_void ? loop->void_pairs + 1 : 0;
 	if (!is_void || (loop->void_pairs > VOID_PAIRS_IN_A_ROW && !loop->proven)) {
@@ -268,33 +268,33 @@ static void end_pair(struct slow_loop *loop)
 	}
 }
 
-/* A block's first quarter is not measured: queues and the threads' places are the last arm's. */
+/* A stint's first quarter is not measured: queues and the threads' places are the last arm's. */
 static uint64_t washout_ns(const struct slow_loop *loop)
 {
-	return loop->block_ns / 4;
+	return loop->stint_ns / 4;
 }
 
 /*
- * A pair in which the load stopped says nothing about either arm. So that none is kept, a block
+ * A pair in which the load stopped says nothing about either arm. So that none is kept, a stint
  * ends only with a period that had work in it.
  */
-static void step_block(struct slow_loop *loop, const struct period *period)
+static void step_stint(struct slow_loop *loop, const struct period *period)
 {
 	enum arm arm = loop->status.arm;
-	struct block *block = &loop->pair.arms[arm];
+	struct stint *stint = &loop->pair.arms[arm];
 
 	if (!period->counted || loop->quiet_ns >= QUIET_TO_ABORT_NS) {
 		begin_hold(loop, loop->proven ? ARM_SPIN : ARM_PARK, SHORTEST_HOLD_NS);
 		return;
 	}
 	if (loop->phase_ns - period->length_ns >= washout_ns(loop))
-		block_add(block, period);
-	if (block->ns < loop->block_ns - washout_ns(loop) || loop->quiet_ns)
+		stint_add(stint, period);
+	if (stint->ns < loop->stint_ns - washout_ns(loop) || loop->quiet_ns)
 		return;
 	if (loop->pair.arms[other_arm(arm)].ns)
 		end_pair(loop);
 	else
-		enter(loop, PHASE_BLOCK, other_arm(arm));
+		enter(loop, PHASE_STINT, other_arm(arm));
 }
 
 static bool rate_has_changed(struct rate_watch *watch, const struct period *period)
@@ -363,7 +363,7 @@ static void observe(struct slow_loop *loop, const struct period *period, struct 
 		loop->quiet_ns = 0;
 	loop->load_ns += loop->quiet_ns ? 0 : period->length_ns;
 	loop->unbroken_ns = fast.spun ? loop->unbroken_ns + period->length_ns : 0;
-	loop->block_spun_ns += fast.spun ? period->length_ns : 0;
+	loop->stint_spun_ns += fast.spun ? period->length_ns : 0;
 	if (fast.spun)
 		loop->spinning_ns =
 			MIN(loop->spinning_ns + period->length_ns, SPINNING_TO_COMPARE_NS);
@@ -381,8 +381,8 @@ void slow_loop_step(struct slow_loop *loop, const struct period *period, struct 
 	case PHASE_STARTING:
 		step_starting(loop, period);
 		break;
-	case PHASE_BLOCK:
-		step_block(loop, period);
+	case PHASE_STINT:
+		step_stint(loop, period);
 		break;
 	case PHASE_HOLD:
 		step_hold(loop, period, fast);
@@ -393,10 +393,10 @@ void slow_loop_step(struct slow_loop *loop, const struct period *period, struct 
 
 uint64_t slow_loop_due_ns(const struct slow_loop *loop)
 {
-	uint64_t measure_ns = loop->block_ns - washout_ns(loop);
+	uint64_t measure_ns = loop->stint_ns - washout_ns(loop);
 	uint64_t measured_ns = loop->pair.arms[loop->status.arm].ns;
 
-	if (loop->status.phase != PHASE_BLOCK)
+	if (loop->status.phase != PHASE_STINT)
 		return UINT64_MAX;
 	if (loop->phase_ns < washout_ns(loop))
 		return washout_ns(loop) - loop->phase_ns;

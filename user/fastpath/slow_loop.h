@@ -1,9 +1,11 @@
 /*
  * The slow loop: a randomised experiment on whether the fast loop's spinning raises progress.
  *
- * It runs pairs of blocks, one in each arm, and tosses a coin for their order. So whatever else
+ * It runs pairs of stints, one in each arm, and tosses a coin for their order. So whatever else
  * moves the group's speed, drift included, is as likely to favour one arm as the other. Between
  * pairs it holds the arm that leads, for ever longer. Spinning leads only once its gain is proven.
+ *
+ * Reports, JSON and the manual call a stint a "block".
  */
 #pragma once
 
@@ -12,7 +14,7 @@
 enum phase {
 	PHASE_READY,	/* for a pair, as soon as there is spinning to compare */
 	PHASE_STARTING, /* until progress is being counted */
-	PHASE_BLOCK,
+	PHASE_STINT,
 	PHASE_HOLD,
 };
 
@@ -41,7 +43,7 @@ struct slow_loop {
 	uint64_t spinning_ns; /* lately; it leaks away */
 	uint64_t unbroken_ns;
 	uint64_t quiet_ns;
-	uint64_t block_ns;
+	uint64_t stint_ns;
 	uint64_t hold_ns;
 	uint64_t next_hold_ns[ARMS];
 	struct rate_watch watch;
@@ -49,7 +51,7 @@ struct slow_loop {
 	bool proven;
 
 	struct pair pair; /* under way */
-	uint64_t block_spun_ns;
+	uint64_t stint_spun_ns;
 	unsigned int void_pairs;
 
 	/* The last pairs, as far back as the load was the same. */
@@ -74,7 +76,7 @@ uint64_t slow_loop_due_ns(const struct slow_loop *loop);
 /* Whether the next period needs its progress counted. */
 static inline bool slow_loop_compares(const struct slow_status *status)
 {
-	return status->phase == PHASE_STARTING || status->phase == PHASE_BLOCK;
+	return status->phase == PHASE_STARTING || status->phase == PHASE_STINT;
 }
 
 const char *phase_name(enum phase phase);

@@ -51,7 +51,7 @@ static double share(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : NAN;
 }
 
-static enum advice advise_by_gain(const struct summary *summary, const struct gain *gain)
+static enum advice advise_by_gain(const struct spin_summary *summary, const struct gain *gain)
 {
 	if (gain_is_proven(gain))
 		return summary->spinning_share >= 0.6 ? ADVICE_SPIN : ADVICE_SPIN_AT_TIMES;
@@ -60,7 +60,7 @@ static enum advice advise_by_gain(const struct summary *summary, const struct ga
 	return gain_has_interval(gain) && gain_high(gain) < 1 ? ADVICE_SLOWS : ADVICE_UNPROVEN;
 }
 
-static enum advice advise(const struct summary *summary, const struct totals *totals,
+static enum advice advise(const struct spin_summary *summary, const struct totals *totals,
 			  const struct gain *gain, bool never)
 {
 	bool spins_win = summary->won_share >= 0.5;
@@ -93,11 +93,11 @@ static void add_mode(struct totals_mode *sum, const struct totals_mode *mode)
 	sum->cpu_ns += mode->cpu_ns;
 }
 
-struct summary totals_summary(const struct totals *totals, const struct gain *gain,
-			      const struct fastpath_settings *settings)
+struct spin_summary totals_summary(const struct totals *totals, const struct gain *gain,
+				   const struct fastpath_settings *settings)
 {
 	uint64_t waits = gaps_total(totals->gaps);
-	struct summary summary = {
+	struct spin_summary summary = {
 		.reported = waits,
 		.waits_per_s = 1e9 * share(waits ? waits : totals->handoffs, totals->ns),
 		.short_share = share(gaps_within(totals->gaps, settings->max_spin_ns), waits),

@@ -46,7 +46,7 @@ enum advice {
 	ADVICE_UNSEEN,	 /* the program reported no wait */
 };
 
-struct summary {
+struct spin_summary {
 	enum advice advice;
 	bool reported; /* else the waits are the kernel's wakeups, and the shares unknown */
 	double waits_per_s;
@@ -58,5 +58,5 @@ struct summary {
 };
 
 /* `gain` is the slow loop's, at the end of the run. */
-struct summary totals_summary(const struct totals *totals, const struct gain *gain,
-			      const struct fastpath_settings *settings);
+struct spin_summary totals_summary(const struct totals *totals, const struct gain *gain,
+				   const struct fastpath_settings *settings);

@@ -11,8 +11,7 @@ void window_clear(struct window *window)
 	*window = (struct window){ 0 };
 }
 
-/* Closes in from both ends. It can differ by a bucket from a plain median, and systrap needs that.
- */
+/* Closes in from both ends, as systrap does. It can differ from a plain median by a bucket. */
 unsigned int window_median(const struct window *window)
 {
 	uint64_t low = 0;

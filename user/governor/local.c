@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "client/link.h"
+#include "fastpath/machine.h"
 #include "fastpath/recording.h"
 #include "governor/decision_page.h"
 #include "governor/reports.h"
@@ -16,7 +17,6 @@ struct local_governor {
 	struct machine *machine;
 	struct decision_writer decisions;
 	struct report_reader *reader;
-	struct totals totals;
 	atomic_bool stopping;
 	bool running;
 	pthread_t thread;
@@ -30,7 +30,8 @@ static void *run(void *arg)
 
 	while (!governor->stopping) {
 		struct timespec deadline = timespec_from_ns(last_ns + status->next_period_ns);
-		struct period period = { .cpus = governor->settings.cpus };
+		/* wakelat_progress() is the only count of progress, and is always on. */
+		struct period period = { .cpus = governor->settings.cpus, .counted = 1 };
 
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
 		period.length_ns = monotonic_ns() - last_ns;
@@ -38,7 +39,6 @@ static void *run(void *arg)
 		report_reader_drain(governor->reader, last_ns, governor->settings.bucket_ns,
 				    &period);
 		period_clamp(&period);
-		totals_add(&governor->totals, &period, status);
 		machine_step(governor->machine, &period);
 		decision_page_publish(&governor->decisions, status, last_ns + LEASE_NS);
 	}
@@ -75,23 +75,22 @@ int local_governor_start(unsigned int cpus, struct local_governor **out, struct 
 		return error_no_memory(err);
 	governor->settings = (struct fastpath_settings)FASTPATH_DEFAULTS;
 	governor->settings.cpus = cpus;
+	governor->settings.seed = (uint32_t)monotonic_ns();
 	result = start(governor, err);
 	if (result)
-		local_governor_stop(governor, NULL);
+		local_governor_stop(governor);
 	else
 		*out = governor;
 	return result;
 }
 
-void local_governor_stop(struct local_governor *governor, struct totals *totals)
+void local_governor_stop(struct local_governor *governor)
 {
 	if (!governor)
 		return;
 	governor->stopping = true;
 	if (governor->running)
 		pthread_join(governor->thread, NULL);
-	if (totals)
-		*totals = governor->totals;
 	decision_page_close(&governor->decisions);
 	report_reader_free(governor->reader);
 	machine_free(governor->machine);

@@ -11,8 +11,7 @@ struct pin;
 /* Pins a new map in `dir` if there is none. */
 int pin_open(const char *dir, struct pin **out, struct error *err);
 
-/* Accepts NULL. Removes the entry; after a failed start, also the map and directory that it made.
- */
+/* Accepts NULL. Removes the entry, and after a failed start the map and directory it made. */
 void pin_close(struct pin *pin, bool failed_start);
 
 /* Enters the group as parked. Fails with -EBUSY if a live governor has that name. */

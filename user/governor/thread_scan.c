@@ -166,14 +166,14 @@ static uint32_t hinted(struct thread_scan *scan, const struct member *members, s
 
 static uint32_t elected(struct thread_scan *scan, const struct member *members, size_t count)
 {
-	struct candidate *candidates = calloc(count, sizeof(*candidates));
+	struct dispatcher_candidate *candidates = calloc(count, sizeof(*candidates));
 	uint32_t winner;
 
 	if (!candidates)
 		return 0;
 	for (size_t i = 0; i < count; i++)
-		candidates[i] =
-			(struct candidate){ members[i].tid, members[i].pid, members[i].wakeups };
+		candidates[i] = (struct dispatcher_candidate){ members[i].tid, members[i].pid,
+							       members[i].wakeups };
 	winner = elect_dispatcher(candidates, count, scan->dispatcher_tid);
 	free(candidates);
 	if (winner)

@@ -18,7 +18,7 @@
 extern const struct command govern_command;
 
 /* In the order of their making. */
-struct run {
+struct govern_run {
 	struct govern_opts opts;
 	struct exec_link link; /* with --exec */
 	struct session *session;
@@ -62,7 +62,7 @@ static void name_cgroup(const struct selector *selector, char name[PATH_MAX])
 		*dot = '\0';
 }
 
-static int open_publishers(struct run *run, struct error *err)
+static int open_publishers(struct govern_run *run, struct error *err)
 {
 	const struct session_opts *session = &run->opts.session;
 	pid_t pid = selected_process(&session->selection);
@@ -103,7 +103,7 @@ static int prepare_environment(const struct govern_opts *opts, const struct chil
 }
 
 /* Before any thread starts. */
-static int fork_command(struct run *run, struct error *err)
+static int fork_command(struct govern_run *run, struct error *err)
 {
 	struct child *child = session_child(run->session);
 	int shim_fd = -1;
@@ -117,8 +117,8 @@ static int fork_command(struct run *run, struct error *err)
 		result = prepare_environment(&run->opts, child, run->publishers.name,
 					     run->publishers.run_dir.path, &shim_fd, err);
 	if (!result && run->obstacle)
-		note("%s %s, so --preload cannot reach it; it is only measured, unless it uses "
-		     "libwakelat",
+		note("%s %s, so --preload cannot reach it; "
+		     "it is only measured, unless it uses libwakelat",
 		     child_path(child), run->obstacle);
 	if (!result)
 		result = session_fork(run->session, err);
@@ -126,7 +126,7 @@ static int fork_command(struct run *run, struct error *err)
 	return result;
 }
 
-static int start_governor(struct run *run, struct error *err)
+static int start_governor(struct govern_run *run, struct error *err)
 {
 	const struct child *child = session_child(run->session);
 	const struct governor_opts opts = {
@@ -144,7 +144,7 @@ static int start_governor(struct run *run, struct error *err)
 	return result ? result : session_watch(run->session, governor_event_fd(run->governor), err);
 }
 
-static int announce_and_start(struct run *run, struct error *err)
+static int announce_and_start(struct govern_run *run, struct error *err)
 {
 	char what[128];
 
@@ -154,7 +154,7 @@ static int announce_and_start(struct run *run, struct error *err)
 	return session_start(run->session, what, err);
 }
 
-static int start(struct run *run, struct error *err)
+static int start(struct govern_run *run, struct error *err)
 {
 	struct collector_opts collector =
 		watch_collector_opts(&run->opts.watch, run->opts.session.json);
@@ -189,7 +189,7 @@ static void json_group(struct json *json, void *report)
 
 static int poll_governor(void *context, struct error *err)
 {
-	int result = governor_poll(((struct run *)context)->governor, err);
+	int result = governor_poll(((struct govern_run *)context)->governor, err);
 
 	if (result > 0)
 		note("%s", err->text);
@@ -198,7 +198,7 @@ static int poll_governor(void *context, struct error *err)
 
 static int report(struct interval **interval, bool is_last, void *context, struct error *err)
 {
-	struct run *run = context;
+	struct govern_run *run = context;
 	struct group_report group = { &run->view, &run->last_view, is_last, run->opts.preload,
 				      run->obstacle };
 	const struct report_extra extra = { print_group, json_group, &group };
@@ -221,7 +221,7 @@ static int report(struct interval **interval, bool is_last, void *context, struc
  */
 static uint64_t look_for_obstacle(void *context)
 {
-	struct run *run = context;
+	struct govern_run *run = context;
 	const struct child *child = session_child(run->session);
 	uint64_t now_ns = monotonic_ns();
 
@@ -236,7 +236,7 @@ static uint64_t look_for_obstacle(void *context)
 	return run->look_ns;
 }
 
-static int govern(struct run *run, struct error *err)
+static int govern(struct govern_run *run, struct error *err)
 {
 	const struct watcher_hooks hooks = { look_for_obstacle, poll_governor, report, run };
 
@@ -244,7 +244,7 @@ static int govern(struct run *run, struct error *err)
 }
 
 /* Everything that others can see goes first: ending a command may take seconds. */
-static int finish(struct run *run, int result, struct error *err)
+static int finish(struct govern_run *run, int result, struct error *err)
 {
 	struct error later;
 	int closed;
@@ -261,7 +261,7 @@ static int finish(struct run *run, int result, struct error *err)
 }
 
 /* Returns only if the command cannot start. A governor that cannot is no reason for an outage. */
-static int become_command(struct run *run, struct child *child, struct error *err)
+static int become_command(struct govern_run *run, struct child *child, struct error *err)
 {
 	struct exec_message message;
 	int shim_fd = -1;
@@ -283,7 +283,7 @@ static int become_command(struct run *run, struct child *child, struct error *er
 }
 
 /* Its errors at the start are for the command's process to print. */
-static int govern_from_beside(struct run *run, struct error *err)
+static int govern_from_beside(struct govern_run *run, struct error *err)
 {
 	struct exec_message message = { .result = start(run, err) };
 
@@ -300,7 +300,7 @@ static int govern_from_beside(struct run *run, struct error *err)
 	return finish(run, run->started ? govern(run, err) : EXIT_FAILED, err);
 }
 
-static int run_with_exec(struct run *run, struct error *err)
+static int run_with_exec(struct govern_run *run, struct error *err)
 {
 	struct child *child;
 	int result = child_new(run->opts.session.command, run->opts.session.user, &child, err);
@@ -317,7 +317,7 @@ static int run_with_exec(struct run *run, struct error *err)
 
 static int run_command(int argc, char **argv, struct error *err)
 {
-	struct run run = { 0 };
+	struct govern_run run = { 0 };
 	int result = govern_options_parse(&govern_command, argc, argv, &run.opts, err);
 
 	if (!result && run.opts.exec)
@@ -334,19 +334,15 @@ const struct command govern_command = {
 	.summary = "decide whether a group of threads should spin or park, and publish it",
 	.usage = "[OPTIONS] [INTERVAL [COUNT]] -p PID | -c CGROUP | -- CMD ARGS",
 	.description =
-		"Watches a dispatcher and its workers, and lets each role spin before it parks for "
-		"as\n"
-		"long as that pays. Decisions go to a pinned BPF map and to programs that use\n"
-		"libwakelat or run under --preload. The last report says whether the program "
-		"should spin.\n",
+		"Watches a dispatcher and its workers, and lets each role spin before it parks\n"
+		"for as long as that pays. Decisions go to a pinned BPF map and to programs\n"
+		"that use libwakelat or run under --preload. The last report says whether the\n"
+		"program should spin.\n",
 	.examples =
-		"  wakelat govern --preload -- java -jar app.jar     speed up an unmodified "
-		"program\n"
-		"  wakelat govern --preload --never -- ./server      only ask whether it should "
-		"spin\n"
-		"  wakelat govern --preload --exec -- redis-server   as a service's ExecStart\n"
-		"  wakelat govern -p 1617 -i 1s                      a program that uses "
-		"libwakelat\n"
+		"  wakelat govern --preload -- java -jar app.jar    an unmodified program\n"
+		"  wakelat govern --preload --never -- ./server     ask whether it should spin\n"
+		"  wakelat govern --preload --exec -- redis-server  as a service's ExecStart\n"
+		"  wakelat govern -p 1617 -i 1s                     a program with libwakelat\n"
 		"  wakelat govern -c /app.slice --dispatcher 'comm:io-*' --record run.periods.gz\n",
 	.run = run_command,
 };

@@ -128,8 +128,8 @@ static int check(const struct govern_opts *opts, struct error *err)
 {
 	if (!opts->session.command && !selection_by_membership(&opts->session.selection))
 		return error_input(err,
-				   "govern needs a group; give -p PID, -c CGROUP, --unit, --pod, "
-				   "--container or -- CMD");
+				   "govern needs a group; "
+				   "give -p PID, -c CGROUP, --unit, --pod, --container or -- CMD");
 	if (opts->preload && !opts->session.command)
 		return error_input(err,
 				   "--preload works only as a program starts; give it as -- CMD");
@@ -174,7 +174,7 @@ int govern_options_parse(const struct command *command, int argc, char **argv,
 	/* Each of these is a request for the kernel's figures. */
 	opts->exact |= opts->settings.never || opts->session.interval_ns ||
 		       opts->settings.policy == POLICY_SYSTRAP;
-	opts->settings.slow_loop = opts->settings.policy == POLICY_ADAPTIVE;
+	opts->settings.counts_progress = opts->settings.policy == POLICY_ADAPTIVE;
 	opts->settings.seed = (uint32_t)monotonic_ns();
 	opts->settings.needs_client = opts->preload;
 	opts->rules.bucket_ns = opts->watch.style.bucket_ns;

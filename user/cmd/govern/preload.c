@@ -31,8 +31,8 @@ static int find_shim(char path[PATH_MAX], struct error *err)
 	if (realpath(WAKELAT_PRELOAD_PATH, path))
 		return 0;
 	return error_fail(err, -ENOENT,
-			  "--preload needs " WAKELAT_PRELOAD_PATH ", or that file beside wakelat "
-			  "itself; install it");
+			  "--preload needs " WAKELAT_PRELOAD_PATH ", "
+			  "or that file beside wakelat itself; install it");
 }
 
 static bool open_to_all(const char *path)

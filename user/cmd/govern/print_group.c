@@ -35,10 +35,10 @@ static const struct {
 };
 
 /* A program that the shim stayed out of may wait often, and only the kernel can have seen it. */
-static struct summary summary_of(const struct group_report *report)
+static struct spin_summary summary_of(const struct group_report *report)
 {
 	const struct group_view *group = report->now;
-	struct summary summary =
+	struct spin_summary summary =
 		totals_summary(&group->totals, &group->status.slow.gain, &group->settings);
 
 	if (report->obstacle && !summary.reported)
@@ -125,8 +125,8 @@ static void print_states(FILE *out, const struct group_report *report)
 	uint64_t total_ns = 0;
 
 	if (!report->now->totals.reported) {
-		fputs("    State: nobody follows the decisions, as far as is known: no client has "
-		      "reported a wait\n",
+		fputs("    State: nobody follows the decisions, as far as is known: "
+		      "no client has reported a wait\n",
 		      out);
 		return;
 	}
@@ -206,7 +206,7 @@ static void print_gain(FILE *out, const struct gain *gain)
 static void print_summary(FILE *out, const struct group_report *report)
 {
 	const struct group_view *group = report->now;
-	struct summary summary = summary_of(report);
+	struct spin_summary summary = summary_of(report);
 
 	fprintf(out, "\nShould %s spin?\n    Waits:    %.0f/s", group->name,
 		isnan(summary.waits_per_s) ? 0 : summary.waits_per_s);
@@ -240,8 +240,8 @@ void group_print_text(FILE *out, const struct group_report *report)
 	print_clients(out, &group->clients);
 	if (untraced_ns(report))
 		fprintf(out,
-			"    Untraced: %s, to spare the program; the table lacks that time (see "
-			"--exact)\n",
+			"    Untraced: %s, to spare the program; "
+			"the table lacks that time (see --exact)\n",
 			format_duration(untraced_ns(report)).text);
 	if (report->closing)
 		print_summary(out, report);
@@ -313,7 +313,7 @@ static void json_comparison(struct json *json, const struct gain *gain)
 static void json_summary(struct json *json, const struct group_report *report)
 {
 	const struct gain *gain = &report->now->status.slow.gain;
-	struct summary summary = summary_of(report);
+	struct spin_summary summary = summary_of(report);
 
 	json_begin_object(json, "summary");
 	json_string(json, "verdict", advices[summary.advice].name);

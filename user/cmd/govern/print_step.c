@@ -56,7 +56,7 @@ void steps_print_json(FILE *out, const struct fastpath_settings *settings,
 		json_uint(&json, "turned_off", self->turned_off);
 		json_end_object(&json);
 	}
-	if (settings->slow_loop && settings->policy == POLICY_ADAPTIVE) {
+	if (settings->policy == POLICY_ADAPTIVE) {
 		json_string(&json, "phase", phase_name(status->slow.phase));
 		json_string(&json, "arm", arm_name(status->slow.arm));
 		json_uint(&json, "pairs", status->slow.gain.pairs);

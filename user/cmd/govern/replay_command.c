@@ -32,6 +32,9 @@ static int start_machine(struct replay *replay, const struct playback *playback,
 	replay->settings = *playback_settings(playback);
 	if (replay->options.policy != POLICIES)
 		replay->settings.policy = replay->options.policy;
+	if (replay->settings.policy == POLICY_ADAPTIVE && !replay->settings.counts_progress)
+		note("this recording replays under today's adaptive policy, which did not make it; "
+		     "it has no counts of progress to prove a gain, so spinning soon stops");
 	machine_free(replay->machine);
 	replay->machine = machine_new(&replay->settings);
 	return replay->machine ? 0 : error_no_memory(err);
@@ -76,8 +79,8 @@ static int run(int argc, char **argv, struct error *err)
 	if (result)
 		return result;
 	if (args.count != 1 || args.command)
-		return error_input(err, "replay takes one recording; give its file, or '-' for "
-					"standard input");
+		return error_input(err, "replay takes one recording; "
+					"give its file, or '-' for standard input");
 	result = playback_open(args.words[0], &playback, err);
 	if (result)
 		return result;
@@ -91,17 +94,13 @@ const struct command replay_command = {
 	.summary = "run a policy over recorded periods",
 	.usage = "[OPTIONS] FILE",
 	.description =
-		"Runs the state machine over a recording of 'wakelat govern --record', plain or\n"
-		"compressed, and prints a line for each period. It needs no root. The columns are "
-		"the\n"
-		"period and the state after it, then pairs with the dispatcher first: may it spin, "
-		"the\n"
-		"window's median, the baseline's median (both in buckets), backoff and failures.\n"
-		"adaptive adds both budgets and the next period in ns, and why the state last "
-		"changed.\n",
-	.examples =
-		"  wakelat replay run.periods.gz                  the decisions of the live run\n"
-		"  wakelat replay --policy systrap run.periods    another policy's, on the same "
-		"input\n",
+		"Runs the state machine over a recording of 'wakelat govern --record', plain\n"
+		"or compressed, and prints a line for each period. It needs no root. The\n"
+		"columns are the period and the state after it, then pairs with the dispatcher\n"
+		"first: may it spin, the window's median, the baseline's median (both in\n"
+		"buckets), backoff and failures. adaptive adds both budgets and the next\n"
+		"period in ns, and why the state last changed.\n",
+	.examples = "  wakelat replay run.periods.gz                 the live run's decisions\n"
+		    "  wakelat replay --policy systrap run.periods   another policy's\n",
 	.run = run,
 };

@@ -87,10 +87,9 @@ const struct command status_command = {
 	.name = "status",
 	.summary = "print the decisions in the pinned map",
 	.usage = "[OPTIONS] [NAME]",
-	.description =
-		"Prints each governed group's state, how long each role may spin before it parks, "
-		"and\n"
-		"what is left of the lease. An expired lease means that its governor died: park.\n",
+	.description = "Prints each governed group's state, how long each role may spin before it\n"
+		       "parks, and what is left of the lease. An expired lease means that its\n"
+		       "governor died: park.\n",
 	.examples = "  wakelat status                 every group\n"
 		    "  wakelat status --json redis    one group; fails if it is not there\n",
 	.run = run,

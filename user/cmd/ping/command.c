@@ -10,7 +10,7 @@
 #include "sched/collector.h"
 #include "cmd/ping/print.h"
 
-#define PROGRESS_PERIOD_NS (NS_PER_S / 2)
+#define PROGRESS_EVERY_NS (NS_PER_S / 2)
 
 enum {
 	MAX_SAMPLES = 10000000
@@ -26,7 +26,7 @@ struct opts {
 	bool explain;
 };
 
-struct run {
+struct ping_run {
 	struct ping *ping;
 	struct selector *selector;
 	struct collector *collector; /* with --explain */
@@ -73,7 +73,7 @@ static int parse(int argc, char **argv, struct opts *opts, struct error *err)
 static int take_wait(const struct long_wait *ended, void *context)
 {
 	const struct wait_event *wait = ended->event;
-	struct run *run = context;
+	struct ping_run *run = context;
 	struct wakeup *wakeup = &run->wakeups[run->count];
 
 	if (wait->kind != WAIT_WOKEN || wait->start_ns < run->latest.sent_ns ||
@@ -85,7 +85,7 @@ static int take_wait(const struct long_wait *ended, void *context)
 	return 0;
 }
 
-static int start_collector(struct run *run, struct error *err)
+static int start_collector(struct ping_run *run, struct error *err)
 {
 	const struct selection consumer = { .tids = { { ping_consumer_tid(run->ping) }, 1 } };
 	const struct causes_opts causes = { .on_long_wait = take_wait, .context = run };
@@ -111,10 +111,10 @@ static void catch_stop_signals(void)
 			signal(number, on_signal);
 }
 
-static int take_samples(struct run *run, uint64_t samples, struct error *err)
+static int take_samples(struct ping_run *run, uint64_t samples, struct error *err)
 {
 	bool on_terminal = isatty(STDERR_FILENO);
-	uint64_t progress_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
+	uint64_t progress_ns = monotonic_ns() + PROGRESS_EVERY_NS;
 
 	catch_stop_signals();
 	do {
@@ -128,7 +128,7 @@ static int take_samples(struct run *run, uint64_t samples, struct error *err)
 				on_terminal ? '\r' : '\n');
 			fflush(stderr);
 			progress_ns = run->latest.received_ns +
-				      (on_terminal ? 1 : 10) * PROGRESS_PERIOD_NS;
+				      (on_terminal ? 1 : 10) * PROGRESS_EVERY_NS;
 		}
 	} while (run->count < samples && !interrupted);
 	fprintf(stderr, "%zu of %" PRIu64 " samples, %" PRIu64 " spurious wakes discarded\n",
@@ -136,7 +136,7 @@ static int take_samples(struct run *run, uint64_t samples, struct error *err)
 	return 0;
 }
 
-static int report(const struct run *run, const struct opts *opts, struct error *err)
+static int report(const struct ping_run *run, const struct opts *opts, struct error *err)
 {
 	struct ping_result result = { .opts = &opts->ping,
 				      .spurious = ping_spurious(run->ping),
@@ -154,7 +154,7 @@ static int report(const struct run *run, const struct opts *opts, struct error *
 static int run_ping(int argc, char **argv, struct error *err)
 {
 	struct opts opts = { .ping.idle_ns = 10 * NS_PER_MS };
-	struct run run = { 0 };
+	struct ping_run run = { 0 };
 	int result = parse(argc, argv, &opts, err);
 
 	if (result)
@@ -179,10 +179,9 @@ const struct command ping_command = {
 	.summary = "measure one wakeup between two CPUs, parked or spinning",
 	.usage = "[OPTIONS] PRODUCER_CPU CONSUMER_CPU park|spin|auto SAMPLES",
 	.description =
-		"A producer thread pauses, takes the time and wakes a consumer, which waits on a\n"
-		"condition variable (park), spins on a word (spin), or does as the adaptive "
-		"policy\n"
-		"decides (auto). Prints the delays in nanoseconds. Needs no root.\n",
+		"A producer thread pauses, takes the time and wakes a consumer, which waits on\n"
+		"a condition variable (park), spins on a word (spin), or does as the adaptive\n"
+		"policy decides (auto). Prints the delays in nanoseconds. Needs no root.\n",
 	.examples = "  wakelat ping 0 1 park 500\n"
 		    "  wakelat ping 0 1 spin 500 --hist\n"
 		    "  wakelat ping 0 1 auto 50000 --idle 10us\n"

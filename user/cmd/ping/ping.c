@@ -114,8 +114,8 @@ static int pin_to(unsigned int cpu, struct error *err)
 	CPU_SET_S(cpu, sizeof(set), set);
 	if (sched_setaffinity(0, sizeof(set), set))
 		return error_input(err,
-				   "CPU %u is outside this process's cpuset; choose one that "
-				   "'taskset -cp $$' lists",
+				   "CPU %u is outside this process's cpuset; "
+				   "choose one that 'taskset -cp $$' lists",
 				   cpu);
 	return 0;
 }
@@ -172,7 +172,7 @@ void ping_free(struct ping *ping)
 		wake(ping);
 		pthread_join(ping->consumer, NULL);
 	}
-	local_governor_stop(ping->governor, NULL);
+	local_governor_stop(ping->governor);
 	sem_destroy(&ping->answered);
 	free(ping);
 }
@@ -196,6 +196,8 @@ struct ping_sample ping_once(struct ping *ping)
 	sample.sent_ns = wake(ping);
 	await_answer(ping);
 	sample.received_ns = ping->received_ns;
+	if (ping->governor)
+		wakelat_progress(1);
 	return sample;
 }
 

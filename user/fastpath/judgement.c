@@ -1,4 +1,4 @@
-#include "fastpath/verdict.h"
+#include "fastpath/judgement.h"
 
 /* What parking costs besides the wait for a CPU: two system calls and two context switches. */
 #define PARK_COST_NS 3000
@@ -37,21 +37,22 @@ static bool costs_cpu(const struct evidence *evidence)
 	return light && evidence->spun_ns > evidence->won * 2 * PARK_COST_NS + evidence->cpu_ns / 3;
 }
 
-static struct verdict by_spins(const struct machine *machine, enum role role)
+static struct judgement by_spins(const struct machine *machine, enum role role)
 {
 	const struct evidence *evidence = &machine->adaptive.roles[role].evidence;
 	uint64_t saved_ns = evidence->won * (wakeup_ns(machine, role) + PARK_COST_NS);
 	uint64_t spent_ns = evidence->spun_ns * price(evidence) / PRICE_UNIT;
-	struct verdict verdict = { .known = true, .net_ns = (int64_t)saved_ns - (int64_t)spent_ns };
+	struct judgement judgement = { .known = true,
+				       .net_ns = (int64_t)saved_ns - (int64_t)spent_ns };
 
 	if (evidence->lost > evidence->won ||
 	    evidence->spun_ns * PRICE_FREE / PRICE_UNIT > saved_ns)
-		verdict.fault = REASON_SPINS_LOST;
+		judgement.fault = REASON_SPINS_LOST;
 	else if (spent_ns > saved_ns)
-		verdict.fault = REASON_OTHERS_WAIT;
+		judgement.fault = REASON_OTHERS_WAIT;
 	else if (costs_cpu(evidence))
-		verdict.fault = REASON_COSTS_CPU;
-	return verdict;
+		judgement.fault = REASON_COSTS_CPU;
+	return judgement;
 }
 
 static bool slows_other(const struct machine *machine, const struct period *period, enum role role)
@@ -72,43 +73,43 @@ static bool harm_exceeds_saving(const struct machine *machine, enum role role)
 }
 
 /* For a program that reports nothing. Its won spins are invisible, so silence is success. */
-static struct verdict by_medians(const struct machine *machine, const struct period *period,
-				 enum role role)
+static struct judgement by_medians(const struct machine *machine, const struct period *period,
+				   enum role role)
 {
 	bool overdue = machine->adaptive.roles[role].evidence.length_ns >= UNUSED_AFTER_NS;
-	struct verdict verdict = {
+	struct judgement judgement = {
 		.known = overdue || machine->status.roles[other_role(role)].median,
 	};
 
 	if (period->roles[role].used && slows_other(machine, period, role))
-		verdict.fault = REASON_SLOWS_OTHER;
-	return verdict;
+		judgement.fault = REASON_SLOWS_OTHER;
+	return judgement;
 }
 
-struct verdict verdict_on(const struct machine *machine, const struct period *period,
-			  enum role role)
+struct judgement judgement_on(const struct machine *machine, const struct period *period,
+			      enum role role)
 {
 	const struct adaptive_role *self = &machine->adaptive.roles[role];
 	const struct evidence *evidence = &self->evidence;
-	struct verdict verdict = { 0 };
+	struct judgement judgement = { 0 };
 
 	if (!machine->adaptive.reporting)
 		return by_medians(machine, period, role);
 
 	if (evidence->won + evidence->lost >= MIN_SPINS ||
 	    (!evidence->won && evidence->lost >= MIN_LOSSES)) {
-		verdict = by_spins(machine, role);
-		if (!verdict.fault && slows_other(machine, period, role) &&
+		judgement = by_spins(machine, role);
+		if (!judgement.fault && slows_other(machine, period, role) &&
 		    harm_exceeds_saving(machine, role))
-			verdict.fault = REASON_SLOWS_OTHER;
+			judgement.fault = REASON_SLOWS_OTHER;
 	} else if (!self->proven && evidence->length_ns >= UNUSED_AFTER_NS) {
-		verdict = (struct verdict){ .known = true, .fault = REASON_UNUSED };
+		judgement = (struct judgement){ .known = true, .fault = REASON_UNUSED };
 	}
-	return verdict;
+	return judgement;
 }
 
 /* A parked wait includes both roles' wakeups, and ran on cold caches: spinning shortens it. */
-bool verdict_promising(const struct machine *machine, enum role role)
+bool judgement_promising(const struct machine *machine, enum role role)
 {
 	const uint64_t *gaps = machine->adaptive.roles[role].gaps;
 	uint64_t reach_ns = 2 * (machine->settings.max_spin_ns + wakeup_ns(machine, DISPATCHER) +
@@ -124,7 +125,7 @@ bool verdict_promising(const struct machine *machine, enum role role)
  * The margin covers the other role's wakeup. Without it one lost spin makes the other role lose
  * too, and from then on both park at every turn.
  */
-uint32_t verdict_budget_ns(const struct machine *machine, enum role role)
+uint32_t judgement_budget_ns(const struct machine *machine, enum role role)
 {
 	const uint64_t *gaps = machine->adaptive.roles[role].gaps;
 	uint32_t max_ns = machine->settings.max_spin_ns;

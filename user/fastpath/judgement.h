@@ -3,19 +3,19 @@
 
 #include "fastpath/policy.h"
 
-#define MIN_SPINS 8 /* for a verdict */
+#define MIN_SPINS 8 /* for a judgement */
 
-struct verdict {
+struct judgement {
 	bool known;
 	enum reason fault; /* REASON_NONE: the spinning pays */
 	int64_t net_ns;	   /* saved less spent */
 };
 
-struct verdict verdict_on(const struct machine *machine, const struct period *period,
-			  enum role role);
+struct judgement judgement_on(const struct machine *machine, const struct period *period,
+			      enum role role);
 
 /* Whether enough of the role's recent waits were short for a trial to have a chance. */
-bool verdict_promising(const struct machine *machine, enum role role);
+bool judgement_promising(const struct machine *machine, enum role role);
 
 /* The shortest budget that still wins what the longest would. */
-uint32_t verdict_budget_ns(const struct machine *machine, enum role role);
+uint32_t judgement_budget_ns(const struct machine *machine, enum role role);
