@@ -1,6 +1,6 @@
 # Builds everything under build/. V=1 shows the full commands.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 B ?= build
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -262,7 +262,7 @@ define each_installed
 	$(call $(1),644,$(DATADIR)/wakelat,packaging/prometheus/alerts.yml packaging/grafana/dashboard.json)
 	$(call $(1),644,$(DATADIR)/doc/wakelat/docs,$(wildcard docs/*.md docs/*.png))
 	$(call $(1),644,$(DATADIR)/doc/wakelat/examples,$(wildcard examples/*.c))
-	$(call $(1),644,$(DATADIR)/doc/wakelat,$(wildcard README.md LICENSE))
+	$(call $(1),644,$(DATADIR)/doc/wakelat,$(wildcard README.md CHANGELOG.md LICENSE))
 endef
 copy_files = $(Q)umask 022 && install -D -m $(1) -t '$(DESTDIR)$(2)' $(3)
 remove_files = $(Q)rm -f $(foreach file,$(notdir $(3)),'$(DESTDIR)$(2)/$(file)') \

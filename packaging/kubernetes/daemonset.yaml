@@ -24,7 +24,7 @@ spec:
         - operator: Exists
       containers:
         - name: wakelat
-          image: localhost/wakelat:0.1.0
+          image: localhost/wakelat:0.2.0
           args:
             - serve
             - --listen=:9477

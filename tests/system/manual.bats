@@ -37,12 +37,19 @@ run_examples() {
 
 @test "the manual's links lead somewhere, and the README lists every page" {
 	local page link
-	for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
+	for page in "$ROOT"/{README,CHANGELOG}.md "$ROOT"/docs/*.md; do
 		while read -r link; do
 			[[ -e ${page%/*}/$link ]] || fail "$page links to $link"
 		done < <(grep -oE '\]\([A-Za-z./][^):#]*[)#]' "$page" | tr -d ']()#')
-		[[ $page == */README.md ]] || grep -qF "(docs/${page##*/})" "$ROOT/README.md" || fail "$page is not listed"
+		[[ $page == */README.md ]] || grep -qF "(${page#"$ROOT/"})" "$ROOT/README.md" || fail "$page is not listed"
 	done
+}
+
+@test "the changelog, the manifest and the manual have the build's version" {
+	local version
+	version=$("$WAKELAT" --version | cut -d' ' -f2)
+	[[ $(grep -m 1 '^## ' "$ROOT/CHANGELOG.md") == "## $version" ]]
+	[[ $(grep -rhoE 'wakelat:[0-9][0-9.]*' "$ROOT"/{docs,packaging} | sort -u) == "wakelat:$version" ]]
 }
 
 @test "each command's man page names all of its options" {
