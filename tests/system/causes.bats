@@ -5,6 +5,8 @@
 load waits
 
 WAITS='[.[] | select(.type == "wait")]'
+# The same, with the number of those that were declared in $unseen.
+COUNTED='declared as $unseen | '$WAITS
 
 # share_behind NAME: a jq expression for that holder's share of the summary's contention.
 share_behind() {
@@ -24,7 +26,8 @@ trace_victim() {
 
 # Nearly every long wait is contention, and `behind` covers nine tenths of each such wait.
 waits_are_contended() {
-	check "$WAITS"' | length >= 5 and (map(select(.cause == "contention")) | length) >= 0.9 * length'
+	check "$COUNTED"' | length > 0 and length + $unseen >= 5 and
+		(map(select(.cause == "contention")) | length) >= 0.9 * length'
 	check "$WAITS"' | map(select(.cause == "contention") | ([.behind[].ns] | add) / .wait_ns) |
 		all(. <= 1) and (map(select(. >= 0.9)) | length) >= 0.95 * length'
 	check "$WAITS"' | all(.wait_ns >= 1e6 and (.cause_ns | add) == .wait_ns and (.behind | map(-.ns) | . == sort))'
@@ -77,7 +80,8 @@ waits_are_contended() {
 	needs_realtime
 	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- "$PROGRAMS/plant" stay 20ms 5 >/dev/null
 	waits_are_contended
-	check "$WAITS"' | map(select(.kind == "woken")) | length == 5 and all(.comm == "victim" and .cpu == 0 and
+	check "$COUNTED"' | map(select(.kind == "woken")) | (length | brackets(5; $unseen)) and
+		all(.comm == "victim" and .cpu == 0 and
 		.waker.comm == "hog" and .waker.pid == .pid and .behind[0].comm == "hog" and .behind[0].ns >= 18e6 and
 		.behind[0].ns + .cause_ns.interrupts + .cause_ns.steal >= 20e6)'
 }
@@ -87,7 +91,7 @@ waits_are_contended() {
 	needs_cpus 2
 	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- "$PROGRAMS/plant" move 20ms 5 >/dev/null
 	waits_are_contended
-	check "$WAITS"' | map(select(.kind == "woken")) | length == 5 and
+	check "$COUNTED"' | map(select(.kind == "woken")) | (length | brackets(5; $unseen)) and
 		all(.cpu == 1 and ([.behind[] | select(.ns >= 9e6).comm] | sort) == ["hog", "second-hog"])'
 }
 
@@ -220,7 +224,7 @@ why_redis() {
 	start_load_in "$CGROUP" busy:cpu=0
 	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- \
 		sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$CGROUP" "$PROGRAMS/plant" stay 20ms 10 >/dev/null
-	check "$WAITS"' | length >= 10 and all(.cause_ns.throttled == 0)'
+	check "$COUNTED"' | length > 0 and length + $unseen >= 10 and all(.cause_ns.throttled == 0)'
 }
 
 @test "waits on several CPUs are printed in the order of their ends" {
@@ -231,5 +235,5 @@ why_redis() {
 	run_load
 	kill -CONT "$TRACER"
 	stop_tracer
-	check "$WAITS"' | length >= 200 and (map(.cpu) | unique) == [0, 1] and (map(.time) | . == sort)'
+	check "$COUNTED"' | length + $unseen >= 200 and (map(.cpu) | unique) == [0, 1] and (map(.time) | . == sort)'
 }

@@ -19,13 +19,15 @@ measure_load() {
 	measure_load '--keys comm,tid' -d 1.5s pingpong:cpu=0 busy:cpu=1,copies=2 sleeper:period=2ms
 	agrees_with_schedstat
 	check_with "$STATS" '.[0].rows as $rows | all($other[] | select(.name == "busy"); . as $kernel |
-		$rows[] | select(.tid == $kernel.tid) | (.sum_ns / $kernel.wait_ns - 1 | fabs) < 0.05)'
+		$rows[] | select(.tid == $kernel.tid) | .sum_ns < 1.05 * $kernel.wait_ns and
+		.sum_ns + ($kernel.switches - .count) * .max_ns > 0.95 * $kernel.wait_ns)'
 	check '[.[0].rows[] | select(.comm == "pingpong" and .count > 500)] | length == 2'
 }
 
 @test "two busy loops on one CPU have preempted waits, each for as long as the other runs" {
 	measure_load '--keys comm,tid,kind' -d 1s busy:cpu=0,copies=2
-	check '[.[0].rows[] | select(.comm == "busy" and .kind == "preempted")] | length == 2 and
+	check 'declared as $unseen | [.[0].rows[] | select(.comm == "busy" and .kind == "preempted") |
+		.sum_ns += $unseen * .max_ns] | length == 2 and
 		all(.[]; .sum_ns > 400e6) and .[0].sum_ns > 0.9 * .[1].run_ns and .[1].sum_ns > 0.9 * .[0].run_ns'
 	check 'all(.[0].rows[] | select(.comm == "busy" and .kind == "woken"); .count <= 3)'
 }
@@ -46,11 +48,8 @@ measure_load() {
 	needs_cpus 2
 	measure_load '--keys tid -i 10ms' -d 1s pingpong:cpu=0 pingpong:cpu=0,peer_cpu=1 sleeper
 	check 'length > 20'
-	# Some kernels keep a few switches from BPF. Nothing else may be missing, and nothing counted twice.
-	# shellcheck disable=SC2016 # jq's variables
-	check_with "$STATS" '[.[].rows[]] as $rows | (map(.discarded) | add) as $discarded |
-		[$other[] | . as $kernel | .switches - ([$rows[] | select(.tid == $kernel.tid).count] | add)] as $short |
-		($short | length == 5 and min >= 0 and add <= $discarded) and $discarded < 0.005 * (map(.hits) | add)'
+	agrees_with_schedstat
+	check_with "$STATS" '($other | length) == 5 and declared < 0.005 * (map(.hits) | add)'
 }
 
 @test "reports every 10 ms give the same totals as one report of the same run" {
@@ -61,7 +60,8 @@ measure_load() {
 	run_load
 	stop_tracer
 	TRACER=$whole stop_tracer
-	check_with "$TMP/whole" '(map(.hits) | add) == $other[0].hits and $other[0].hits > 500'
+	check_with "$TMP/whole" '(map(.hits) | add) as $ours | $other[0].hits as $whole |
+		$ours <= $whole + ($other | declared) and $whole <= $ours + declared and $whole > 500'
 }
 
 @test "wakeups that overtake the sleep give one wait or none" {
@@ -93,7 +93,7 @@ measure_load() {
 	# A preemptible kernel leaves those waits out of schedstat, so ours may be more, never fewer.
 	check_with "$STATS" '.[0] as $run | ($run.rows | length) == 2 and $run.discarded <= 20 and
 		all($other[] | select(.name == "racer"); . as $kernel |
-		$run.rows[] | select(.tid == $kernel.tid) | .count + 10 >= $kernel.count)'
+		$run.rows[] | select(.tid == $kernel.tid) | .count + $run.discarded >= $kernel.count)'
 }
 
 @test "a sleeping thread has no wait, even while a delayed dequeue keeps it queued" {
@@ -106,8 +106,8 @@ measure_load() {
 
 @test "many threads of one process on all CPUs lose no count" {
 	measure_load '--keys pid --comm pingpong' -d 1s pingpong:copies=16
-	check_with "$STATS" '($other | map(.count) | add) as $kernel | .[0].rows | length == 1 and
-		(.[0].count / $kernel - 1 | fabs) < 0.005'
+	check_with "$STATS" 'declared as $unseen | .[0].rows | length == 1 and $unseen < 0.005 * .[0].count and
+		(.[0].count | brackets($other | map(.switches) | add; $unseen))'
 }
 
 @test "keys that give a thread several rows lose no count" {
@@ -126,8 +126,7 @@ measure_load() {
 	check '[.[0].rows[].kind] == ["preempted"]'
 	check '[.[0].rows[].kind] == ["woken"]' "$TMP/woken"
 	cat "$TMP/woken" >>"$OUT"
-	check_with "$STATS" '((map(.hits) | add) - ($other | map(.count) | add) | fabs) <=
-		30 + (map(.hits) | add) * 0.005'
+	check_with "$STATS" 'declared as $unseen | map(.hits) | add | brackets($other | map(.switches) | add; $unseen)'
 }
 
 # Every planted wait lies between the bounds that the program took, so the buckets must too.
@@ -136,9 +135,10 @@ planted_waits_are_found() {
 		"$PROGRAMS/plant" "$1" 20500us 5 >"$TMP/planted"
 	adds_up
 	check_with "$TMP/planted" '($other | map(.least_ns) | min) as $least | ($other | map(.most_ns) | max) as $most |
-		.[0].rows[0] | $least >= 20.5e6 and .max_ns >= $least and .max_ns <= $most and
-		.sum_ns >= ($other | map(.least_ns) | add) and
-		all(.log2, .fine, .linear; map(select((.[1] // 1e18) >= $least and .[0] <= $most)[2]) | add == 5)'
+		def planted: map(select((.[1] // 1e18) >= $least and .[0] <= $most)[2]) | add;
+		declared as $unseen | .[0].rows[0] | $least >= 20.5e6 and .max_ns >= $least and .max_ns <= $most and
+		((.fine | planted) as $found | .sum_ns >= ($other | map(.least_ns) | sort | .[:$found] | add)) and
+		all(.log2, .fine, .linear; planted | brackets(5; $unseen))'
 	check '.[0].rows[0] | any(.log2[]; .[:2] == [16777217, 33554432]) and
 		all(.linear[]; .[0] % 1000000 == 0 and (.[1] == .[0] + 999999 or .[0] == 79000000))'
 }
@@ -168,7 +168,7 @@ planted_waits_are_found() {
 @test "a reused pid does not inherit a stamp" {
 	unshare --pid --fork --mount-proc "$WAKELAT" --json --keys pid -i 50ms -o "$OUT" -- "$PROGRAMS/churn" reuse 10
 	adds_up
-	check '[.[].rows[] | select(.pid == 10000)] | (map(.count) | add) >= 10 and
+	check 'declared as $unseen | [.[].rows[] | select(.pid == 10000)] | (map(.count) | add) + $unseen >= 10 and
 		(map(.sum_ns) | add) < 400e6'
 }
 
@@ -181,15 +181,15 @@ planted_waits_are_found() {
 @test "with more live threads than --size, every wait is in a row or in dropped" {
 	measure_load '--keys tid --size 16 --comm sleeper' sleeper:copies=64,turns=30
 	adds_up
-	check_with "$STATS" '.[0] | (.rows | length) == 16 and .dropped > 48 * 30 and
-		(.hits + .discarded - ($other | map(.switches) | add) | fabs) <= 2'
+	check_with "$STATS" '.[0] | (.rows | length) == 16 and .dropped + .discarded > 48 * 30 and .dropped > .discarded and
+		(.discarded as $unseen | .hits | brackets($other | map(.switches) | add; $unseen))'
 	grep -q "dropped $(jq .dropped "$OUT") waits.*live threads.*--size 64" "$ERR"
 }
 
 @test "a thread that keeps renaming itself does not use up the rows" {
 	measure_load '--keys comm,tid --size 256' renamer:name=n,turns=600,period=3ms
 	agrees_with_schedstat
-	check '.[0] | .dropped == 0 and (.rows | length) > 550'
+	check '.[0] | .dropped == 0 and (.rows | length) + .discarded > 550'
 }
 
 @test "an exec from a second thread leaves no row running" {
@@ -222,7 +222,8 @@ planted_waits_are_found() {
 	check_with "$TMP/both" 'def counts: map(select(.comm != "load")) | group_by([.tid, .comm]) |
 		map([.[0].tid, .[0].comm, (map(.count) | add)]);
 		[$other[0].rows[].tid] as $tids | ([.[].rows[] | select(.tid | IN($tids[]))] | counts) as $default |
-		($default | length) > 20 and all($other[].rows; counts == $default)'
+		def differences: counts + ($default | map(.[2] |= -.)) | group_by(.[:2]) | map(map(.[2]) | add | fabs) | add;
+		($default | length) > 20 and all($other[].rows; differences <= ($other | declared))'
 }
 
 @test "the hot path and the slow path give the same sums, run times and kinds" {
@@ -233,7 +234,7 @@ planted_waits_are_found() {
 		OUT=$TMP/hot-$kind start_tracer watch --json --keys $kind
 		echo "$TRACER" >>"$TMP/tracers"
 	done
-	start_tracer watch --json --keys comm,tid,kind --cpu "$all"
+	start_tracer watch --json --keys comm,tid,kind --cpu "$all" -p "$LOADER"
 	echo "$TRACER" >>"$TMP/tracers"
 	run_load
 	for TRACER in $(<"$TMP/tracers"); do stop_tracer; done
@@ -241,9 +242,10 @@ planted_waits_are_found() {
 	local each_ns=1000
 	[[ -z ${WAKELAT_VM-} ]] || each_ns=100000
 	local by='def by(f): [.[0].rows[] | select(.comm | test("^(pingpong|sleeper|busy)$"))] | group_by(f) |
-		map([(map(.count) | add), (map(.sum_ns) | add), (map(.run_ns) | add)]);
+		map([(map(.count) | add), (map(.sum_ns) | add), (map(.run_ns) | add), (map(.max_ns) | max)]);
+		declared as $unseen |
 		def agree($a; $b): ($a | length) >= 4 and ($a | length) == ($b | length) and ([$a, $b] | transpose |
-			all(.[0][0] == .[1][0] and (.[0][0] * '"$each_ns"' + 1e6) as $slack |
+			all((.[0][0] - .[1][0] | fabs) <= $unseen and (.[0][0] * '"$each_ns"' + 1e6 + $unseen * .[0][3]) as $slack |
 			(.[0][1] - .[1][1] | fabs) < $slack and (.[0][2] - .[1][2] | fabs) < $slack));'
 	check_with "$TMP/hot-comm,tid" "$by agree(by(.tid); \$other | by(.tid))"
 	check_with "$TMP/hot-comm,tid,kind" "$by agree(by([.tid, .kind]); \$other | by([.tid, .kind]))"
@@ -260,7 +262,7 @@ planted_waits_are_found() {
 
 @test "threads on all CPUs use every row of a size that fills no whole word of the bitmap" {
 	measure_load '--keys tid --size 150 --comm sleeper' sleeper:copies=160,turns=5,period=20ms
-	check '.[0] | (.rows | length) == 150 and .dropped >= 10 * 5'
+	check '.[0] | (.rows | length) == 150 and .dropped > 0 and .dropped + .discarded >= 10 * 5'
 }
 
 @test "a thread that goes back and forth between names has one row for each" {
@@ -268,5 +270,5 @@ planted_waits_are_found() {
 		exec 5<> <(:)
 		for i in {1..60}; do printf name-$((i % 4)) >/proc/$$/comm; read -rt 0.002 -u 5 || :; done'
 	adds_up
-	check '.[0] | .dropped == 0 and (.rows | length == 4 and all(.count >= 12))'
+	check 'declared as $unseen | .[0] | .dropped == 0 and (.rows | length == 4 and all(.count + $unseen >= 12))'
 }

@@ -60,32 +60,8 @@ on_teardown() {
 	echo >>"$TMP/undo"
 }
 
-# Some kernels keep bursts of switches from BPF, and wakelat reports those waits as discarded. A test that
-# calls this keeps its strict checks: if it fails, and a report in $TMP has discarded waits, it is run again,
-# three times at most. The log says so. waits.bash calls it for each of its tests.
-replant_if_unseen() {
-	REPLANT=1
-}
-
-# Prints the sum of what the reports in $TMP call discarded: in JSON, in text and in metrics.
-discarded_waits() {
-	find "$TMP" -maxdepth 1 -type f -exec grep -ahoE \
-		'"discarded":[0-9]+|^ +[Dd]iscarded:? +[0-9]+|^wakelat_discarded_waits_total [0-9]+' {} + |
-		awk -F'[: ]+' '{ sum += $NF } END { print sum + 0 }'
-}
-
-ask_to_replant() {
-	[[ ${REPLANT-} && -z ${BATS_TEST_COMPLETED-} ]] && ((BATS_TEST_TRY_NUMBER <= 3)) || return 0
-	local discarded
-	discarded=$(discarded_waits)
-	((discarded > 0)) || return 0
-	BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
-	echo "# planted again, as $discarded waits were not seen: $BATS_TEST_DESCRIPTION" >&3
-}
-
 stop_everything() {
 	local pid line
-	ask_to_replant
 	if [[ -f $TMP/spawned ]]; then
 		while read -r pid; do
 			# Its children too: a killed wakelat leaves its command running.
@@ -124,9 +100,16 @@ stop_tracer() {
 	reap "$TRACER" || fail "wakelat exited with $?: $(cat "$ERR")"
 }
 
+# Some kernels keep a few switches from BPF, so a count may be short by what wakelat declares, and no more.
+#   declared                 of an array of lines: the waits that they call discarded, dropped or lost
+#   brackets(TRUTH; UNSEEN)  of our count: it is at most TRUTH, and short of it by at most UNSEEN
+# shellcheck disable=SC2016 # jq's variables
+JQ_DEFINITIONS='def declared: map((.discarded // 0) + (.dropped // 0) + (.lost // 0)) | add;
+	def brackets($truth; $unseen): . <= $truth and $truth <= . + $unseen;'
+
 # check JQ_FILTER [FILE]: the filter, given all of FILE's lines as one array, must yield true.
 check() {
-	jq -es "$1" "${2:-$OUT}" >/dev/null ||
+	jq -es "$JQ_DEFINITIONS $1" "${2:-$OUT}" >/dev/null ||
 		fail "not true: $1"$'\n'"$(jq -c 'del(.rows[]?["fine", "linear"]?)' "${2:-$OUT}" | head -c 4000)"
 }
 

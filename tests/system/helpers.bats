@@ -3,25 +3,47 @@
 # bats file_tags=host-only,any-load
 
 load helpers
+load hist_helpers
 
-# tries_of BODY: runs a test with that body, in which $try counts from 1. The tries are in $TRIES.
-tries_of() {
-	: >"$TMP/tries"
-	printf '%s\n' "load '$ROOT/tests/system/helpers'" '@test scene {' \
-		"echo >>'$TMP/tries'; try=\$(wc -l <'$TMP/tries')" "$1" '}' >"$TMP/scene.bats"
-	run bats --tap "$TMP/scene.bats"
-	TRIES=$(wc -l <"$TMP/tries")
+# counted COUNT DISCARDED: a report on one thread, for which the kernel counted 100.
+counted() {
+	echo '{"tid":1,"switches":100}' >"$TMP/schedstat"
+	echo "{\"dropped\":0,\"discarded\":$2,\"rows\":[{\"tid\":1,\"count\":$1}]}" >"$OUT"
 }
 
-# shellcheck disable=SC2016 # for the inner test
-@test "a scene is planted again only if it asked, failed, and had waits that were not seen" {
-	local unseen='echo "{\"discarded\":2}" >"$OUT"'
-	tries_of "replant_if_unseen; $unseen; ((try == 2))"
-	[[ $status == 0 && $TRIES == 2 && $output == *'# planted again, as 2 waits were not seen'* ]]
-	tries_of "replant_if_unseen; $unseen; false"
-	((status == 1 && TRIES == 4))
-	tries_of "replant_if_unseen; ${unseen/2/0}; false"
-	((status == 1 && TRIES == 1))
-	tries_of "$unseen; false"
-	((status == 1 && TRIES == 1))
+@test "a count may be short by what was declared, and never long" {
+	load waits
+	adds_up() { :; }
+	counted 100 0
+	agrees_with_schedstat
+	counted 97 3
+	agrees_with_schedstat
+	counted 97 2
+	run -1 agrees_with_schedstat
+	counted 101 3
+	run -1 agrees_with_schedstat
+	counted 0 100
+	run -1 agrees_with_schedstat
+	check '(97 | brackets(100; 3)) and (97 | brackets(100; 2) | not) and (101 | brackets(100; 3) | not)'
+}
+
+# table KEY COUNT
+table() {
+	printf '{ pid: %s } hitcount: %10d\n    Hits: %d\n' "$1" "$2" "$2"
+}
+
+@test "a table of hist may be short by what watch discarded, and differs in nothing else" {
+	echo '{"discarded":2}' >"$WITNESS"
+	table 1 10 >"$TMP/want"
+	table 1 8 >"$OUT"
+	same_tables "$TMP/want" "$OUT"
+	table 1 7 >"$OUT"
+	run -1 same_tables "$TMP/want" "$OUT"
+	table 1 11 >"$OUT"
+	run -1 same_tables "$TMP/want" "$OUT"
+	table 2 10 >"$OUT"
+	run -1 same_tables "$TMP/want" "$OUT"
+	echo '{"discarded":0}' >"$WITNESS"
+	table 1 9 >"$OUT"
+	run -1 same_tables "$TMP/want" "$OUT"
 }

@@ -55,7 +55,9 @@ run_case() {
 	workload_command "$MODE"
 	"$WAKELAT" hist "${ARGS[@]}" -- "${COMMAND[@]}" >"$OUT" 2>"$ERR" || fail "$1: $(<"$ERR")"
 	sed -i '/^==> .* <==$/d' "$OUT"
-	diff <(mask "$WANT") <(mask "$OUT") || fail "$1 differs"
+	mask "$WANT" >"$TMP/wanted"
+	mask "$OUT" >"$TMP/ours"
+	same_tables "$TMP/wanted" "$TMP/ours" || fail "$1 differs"
 }
 
 # run_cases FIRST LAST

@@ -14,13 +14,28 @@ hist_json() {
 	"$WAKELAT" hist --json "$@" >"$OUT" 2>"$ERR" || fail "wakelat hist $*: $(<"$ERR")"
 }
 
+WITNESS=$TMP/witness
+
 # workload_command MODE: sets COMMAND. hist cannot know of a switch that the kernel keeps from BPF,
-# but watch does. So the mode whose switches are counted runs under watch, for replant_if_unseen.
+# but watch does. So the mode whose switches are counted runs under watch, which reports to $WITNESS.
 workload_command() {
 	COMMAND=("$WORKLOAD" "$1")
-	[[ $1 == wake ]] || return 0
-	replant_if_unseen
-	COMMAND=("$WAKELAT" watch --json -o "$(mktemp "$TMP/waits.XXXXXX")" -- "${COMMAND[@]}")
+	rm -f "$WITNESS"
+	[[ $1 != wake ]] || COMMAND=("$WAKELAT" watch --json -o "$WITNESS" -- "${COMMAND[@]}")
+}
+
+# same_tables WANTED OURS: the files are equal. If $WITNESS declares switches that were not seen, each
+# count may be short by that many, and rows may change places.
+same_tables() {
+	local unseen=0 counts='(hitcount|Hits): +[0-9]+'
+	[[ ! -e $WITNESS ]] || unseen=$(jq .discarded "$WITNESS")
+	if ((unseen == 0)); then
+		diff "$1" "$2"
+		return
+	fi
+	diff <(sed -E "s/$counts/N/" "$1" | sort) <(sed -E "s/$counts/N/" "$2" | sort) || return
+	paste <(grep -oE "$counts" "$1") <(grep -oE "$counts" "$2") |
+		awk -v unseen="$unseen" '$4 > $2 || $4 + unseen < $2 { print "counts differ:", $0; exit 1 }'
 }
 
 # hist_refused PATTERN ARGS...: exits 2 with a message that matches, and attaches nothing.

@@ -49,8 +49,10 @@ end_live() {
 		"$ROOT/tests/data/hist/wakeups.recipe" >"$TMP/edited"
 	workload_command wake
 	"$WAKELAT" hist -f "$ROOT/tests/data/hist/wakeups.recipe" -a -- "${COMMAND[@]}" >"$OUT"
-	diff <(sed -n '/^# event histogram/,/Dropped/p' "$ROOT/tests/data/hist/wakeups.recipe") "$OUT"
-	"$WAKELAT" hist -f - -a -- "${COMMAND[@]}" <"$TMP/edited" | diff "$OUT" -
+	sed -n '/^# event histogram/,/Dropped/p' "$ROOT/tests/data/hist/wakeups.recipe" >"$TMP/wanted"
+	same_tables "$TMP/wanted" "$OUT"
+	"$WAKELAT" hist -f - -a -- "${COMMAND[@]}" <"$TMP/edited" >"$OUT"
+	same_tables "$TMP/wanted" "$OUT"
 }
 
 @test "a recipe that sleeps ends by itself, and prints once what it never showed" {

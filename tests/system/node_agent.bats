@@ -12,7 +12,6 @@ setup() {
 	needs_root
 	type -P runc umoci gojq >/dev/null || skip "needs runc, umoci and gojq"
 	[[ -f $IMAGE ]] || fail "run: make image"
-	replant_if_unseen
 	mkdir "$TMP/image"
 	tar -xf "$IMAGE" -C "$TMP/image"
 	umoci unpack --image "$TMP/image:$("$WAKELAT" --version | cut -d' ' -f2)" "$TMP/agent"

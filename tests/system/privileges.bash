@@ -37,3 +37,9 @@ least() {
 needs_perf_for_capabilities() {
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "kernel.perf_event_paranoid is above 2"
 }
+
+# Before Linux 6.10 wakelat may have to attach uprobes through perf, which updates keep for CAP_SYS_ADMIN.
+needs_uprobes_for_capabilities() {
+	printf '6.10\n%s\n' "$(uname -r)" | sort --check=quiet --version-sort ||
+		skip "before Linux 6.10, uprobes may need CAP_SYS_ADMIN"
+}

@@ -67,7 +67,7 @@ setup() {
 
 @test "callers needs CAP_SYS_PTRACE to look into another user's process" {
 	needs_perf_for_capabilities
-	with nobody bpf,perfmon callers malloc -- true || skip "this kernel keeps uprobes for CAP_SYS_ADMIN"
+	needs_uprobes_for_capabilities
 	spawn sleep 600
 	wait_until grep -q libc "/proc/$SPAWNED/maps"
 	least nobody bpf,perfmon,sys_ptrace "callers -p" callers memcpy -p "$SPAWNED" -d 10ms
@@ -75,7 +75,7 @@ setup() {
 
 @test "and two more for a program that has been deleted" {
 	needs_perf_for_capabilities
-	with nobody bpf,perfmon callers malloc -- true || skip "this kernel keeps uprobes for CAP_SYS_ADMIN"
+	needs_uprobes_for_capabilities
 	cp "$FILESERVER" "$TMP/fileserver"
 	start_subject "$TMP/fileserver" sites
 	rm "$TMP/fileserver"

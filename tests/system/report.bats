@@ -98,7 +98,6 @@ page_data() {
 @test "a stall that why has just measured is on the page, with its length and its culprit" {
 	needs_root
 	needs_cpus 2
-	replant_if_unseen
 	cp /bin/sh victim
 	cp /bin/sh culprit
 	spawn taskset -c 0 ./victim -c 'while :; do :; done'

@@ -48,7 +48,8 @@ wake_reader() {
 	wake_reader
 	stop_tracer
 	names_are '["reader"]'
-	check '.[0].rows[] | select(.waker.comm == "bash") | .count >= 150 and .waker.pid > 0 and (.waker.interrupt | not)'
+	check 'declared as $unseen | .[0].rows[] | select(.waker.comm == "bash") |
+		.count + $unseen >= 150 and .waker.pid > 0 and (.waker.interrupt | not)'
 }
 
 @test "a wakeup from an interrupt is not put down to the thread that it interrupted" {
@@ -66,7 +67,7 @@ cgroup_selects_the_waiter() {
 	stop_tracer
 	check "[.[0].rows[] | [.comm, .cgroup]] == [[\"reader\", \"/${CGROUP##*/}/later\"]]" ||
 		[[ $1 == cpu && $(grep ^0:: /proc/self/cgroup) != 0::/ ]] # v2's path is shown if it has one
-	check '.[0].hits >= 150'
+	check '.[0].hits + declared >= 150'
 }
 
 @test "-c tests the waiter and not its waker, in a child cgroup made later (v2)" {

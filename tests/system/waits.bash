@@ -13,7 +13,6 @@ set_session_nice() {
 
 setup() {
 	needs_root
-	replant_if_unseen
 	# What a test plants should outweigh whatever else runs on the machine.
 	renice -n -15 -p $BASHPID >/dev/null
 	local nice
@@ -51,17 +50,18 @@ tid_of() {
 
 # check_with FILE JQ_FILTER: as `check`, with FILE's lines in $other.
 check_with() {
-	jq -es --slurpfile other "$1" "$2" "$OUT" >/dev/null ||
+	jq -es --slurpfile other "$1" "$JQ_DEFINITIONS $2" "$OUT" >/dev/null ||
 		fail "not true: $2"$'\n'"$(head -n 20 "$1"; jq -c 'del(.rows[]?["fine", "log2", "linear"])' "$OUT" | head -c 4000)"
 }
 
-# Each thread's count, over all reports, is schedstat's within 0.5% or ten waits.
+# No thread has more waits, over all reports, than the kernel counted switches. Together they lack at most
+# what was declared, which is the smaller part.
 # shellcheck disable=SC2016 # jq's variables
 agrees_with_schedstat() {
-	check_with "$STATS" '[.[].rows[]] as $rows | ($other | length > 0) and all($other[];
-		. as $kernel | ([$rows[] | select(.tid == $kernel.tid).count] | add // 0) as $ours |
-		($ours - $kernel.count | fabs) <= ([10, $kernel.count * 0.005] | max))'
-	adds_up
+	check_with "$STATS" '[.[].rows[]] as $rows | declared as $unseen |
+		[$other[] | . as $kernel | .switches - ([$rows[] | select(.tid == $kernel.tid).count] | add // 0)] |
+		length > 0 and min >= 0 and add <= $unseen and add < ($other | map(.switches) | add) / 2' &&
+		adds_up
 }
 
 # What the format promises of every line.

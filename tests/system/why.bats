@@ -8,8 +8,11 @@ load waits
 keep() {
 	"$WAKELAT" why --json --keys tid -o "$TMP/all" -- taskset -c 0 "$PROGRAMS/timekeeper" "$1" 20ms 20 >"$STATS"
 	jq -c --slurpfile own "$STATS" 'select(.tid == $own[0].tid)' "$TMP/all" >"$OUT"
-	check_with "$STATS" 'length == 1 and (.[0] | .threads == 1 and (.blocked_ns | add) == .time_ns.blocked and
-		(.cause_ns | add) == .time_ns.waiting and ((.time_ns | add) / $other[0].lifetime - 1 | fabs) < 0.01)'
+	check_with "$STATS" 'length == 1 and .[0].threads == 1 and (.[0] as $ours | $other[0] |
+		(0.01 * .lifetime) as $error | ($ours.discarded * $ours.max_ns) as $unseen |
+		(($ours.time_ns | add) - .lifetime | fabs) < $error and
+		(($ours.cause_ns | add) - .waiting | fabs) < $error + $unseen + $ours.cause_ns.idle and
+		($ours.blocked_ns | add) < .lifetime - .running - .waiting + $error + $unseen)'
 }
 
 # A guest's emulated thread takes several milliseconds to start and to end.
@@ -20,6 +23,8 @@ keep() {
 	# The thread's own clock leaves steal time out.
 	check_with "$STATS" '.[0].time_ns as $ours | $other[0] | .waiting > 0.1 * .lifetime and
 		($ours.waiting - .waiting | fabs) < 0.01 * .lifetime and ($ours.running - .running | fabs) < 0.01 * .lifetime'
+	check_with "$STATS" '.[0] | ([.behind[] | select(.comm == "neighbour").ns] | add) + .cause_ns.unknown > 0.9 * $other[0].waiting and
+		.behind[0].comm == "neighbour"'
 }
 
 # bats test_tags=host-only
