@@ -13,7 +13,7 @@ PKG_CONFIG ?= pkg-config
 BPFTOOL ?= $(or $(shell PATH="$$PATH:/usr/sbin" command -v bpftool),bpftool)
 CFLAGS ?= -O2 -g
 
-PACKAGES := libbpf libelf libdw zlib json-c libmicrohttpd ncursesw libprotobuf-c
+PACKAGES := libbpf libelf libdw zlib libmicrohttpd ncursesw libprotobuf-c
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 # Debian keeps libiberty's headers in a folder; Fedora does not.
 PACKAGE_CFLAGS += -idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/libiberty

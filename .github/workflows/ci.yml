@@ -51,7 +51,7 @@ jobs:
         run: >-
           apt-get update && apt-get install -y --no-install-recommends
           git ca-certificates make gcc g++ clang bpftool pkg-config scdoc libbpf-dev libelf-dev
-          libdw-dev zlib1g-dev libjson-c-dev libmicrohttpd-dev
+          libdw-dev zlib1g-dev libmicrohttpd-dev
           libiberty-dev libncurses-dev libprotobuf-c-dev protobuf-c-compiler libcmocka-dev ${{ matrix.packages }}
       - uses: actions/checkout@v4
       - name: Check

@@ -1,40 +1,31 @@
-/* Any bytes, as a file and as the text in one, give only lines that are safe to pick apart. */
+/* Any bytes, as a file and as the text in one, give an answer without a control character. */
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zlib.h>
 
-#include "history/reader.h"
+#include "history/digest_print.h"
 
-static void check_inside(struct field part, struct field whole)
+static int add_line(const struct past_line *line, void *digest)
 {
-	if (part.at && (part.at < whole.at || part.at + part.length > whole.at + whole.length))
+	if (line->span.start_ns > line->span.end_ns || line->json.type >= LINE_OTHER)
 		abort();
+	return digest_add(digest, line);
 }
 
-static void pick_apart(struct field object)
+static void check_answer(struct digest *digest)
 {
-	struct field list = field_member(object, "findings"), element = { 0 };
-	char text[16];
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
 
-	check_inside(list, object);
-	while (field_next(list, &element)) {
-		check_inside(element, list);
-		field_number(field_member(element, "ns"));
-		if (strlen(field_text(field_member(element, "text"), text, sizeof(text))) >=
-		    sizeof(text))
-			abort();
-	}
-}
-
-static int check_line(const struct history_line *line, void *context)
-{
-	(void)context;
-	if (line->span.start_ns > line->span.end_ns || line->type >= HISTORY_TYPES)
+	digest_finish(digest);
+	if (digest_print(out, digest, "/nonexistent") || fclose(out))
 		abort();
-	for (size_t i = 0; i < line->text.length; i++)
-		if ((unsigned char)line->text.at[i] < ' ')
+	for (size_t i = 0; i < size; i++)
+		if ((unsigned char)text[i] < ' ' && text[i] != '\n')
 			abort();
-	pick_apart(line->text);
-	return 0;
+	free(text);
 }
 
 static void check_problem(const char *path, const char *problem, void *context)
@@ -46,11 +37,20 @@ static void check_problem(const char *path, const char *problem, void *context)
 
 static void read_file(const uint8_t *bytes, size_t size)
 {
-	const struct history_visitor visitor = { check_line, check_problem, NULL };
+	static const struct selection whom = { .target = "postgres" };
+	struct digest digest;
+	const struct history_visitor visitor = { add_line, check_problem, &digest };
+	int fd = memfd_create("fuzz", 0);
+	struct matcher matcher;
 	struct error err;
 
-	if (history_read_bytes("fuzz", bytes, size, ALL_TIME, &visitor, &err))
+	matcher_init(&matcher, &whom, &err);
+	digest_init(&digest, (struct time_span){ 1, INT64_MAX }, size % 2 ? &matcher : NULL);
+	if (pwrite(fd, bytes, size, 0) != (ssize_t)size ||
+	    history_read_file("fuzz.gz", fd, ALL_TIME, &visitor, &err))
 		abort();
+	check_answer(&digest);
+	digest_release(&digest);
 }
 
 static void read_as_text(const uint8_t *bytes, size_t size)
@@ -71,14 +71,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	char *text = strndup((const char *)bytes, size);
 	struct error err;
-	uint64_t ns;
+	struct time_span span;
 
 	if (size && bytes[0] == 0x1f)
 		read_file(bytes, size);
 	else
 		read_as_text(bytes, size);
-	pick_apart((struct field){ (const char *)bytes, size });
-	parse_moment(text, UINT64_C(1800000000) * 1000000000, &ns, &err);
+	parse_span(text, text + strlen(text) / 2, UINT64_C(1800000000) * 1000000000, &span, &err);
 	free(text);
 	return 0;
 }

@@ -70,6 +70,34 @@ metrics_move() {
 	has_row runnable victim
 }
 
+# bats test_tags=any-load
+@test "a name finds the same unit live and in the history, despite a client or a zombie of that name" {
+	needs_root
+	local name=wakelat-test-$$-db service slice target
+	make_cgroup v2 all.slice
+	slice=$CGROUP service=$CGROUP/$name.service
+	mkdir "$service"
+	on_teardown wait_until rmdir "$service"
+	cp "$LOAD" "$TMP/dbd$$"
+	cp "$LOAD" "$TMP/$name"
+	LOAD=$TMP/dbd$$ start_load_in "$service" sleeper
+	LOAD=$TMP/$name start_load sleeper
+	# A child that ends as dbd once its parent has become a program that reaps nothing.
+	spawn sh -c '(until grep -qx sleep /proc/$$/comm; do :; done; printf %s "$0" >/proc/self/comm) & exec sleep 600' "dbd$$"
+	wait_until pgrep --parent "$SPAWNED" --runstates Z --exact "dbd$$"
+
+	"$WAKELAT" why "dbd$$" -d 1ms >"$OUT"
+	"$WAKELAT" why "$name" -d 1ms >"$OUT" 2>"$ERR"
+	grep -q "^$name.service: " "$OUT"
+	grep -q "'$name' is taken to mean the unit $name.service" "$ERR"
+
+	"$WAKELAT" serve --listen 127.0.0.1:0 --history "$HISTORY" -d 200ms
+	for target in "dbd$$" "$name" "${slice##*/}"; do
+		ask why "$target"
+		[[ $(grep -o '^wakelat-test[^:]*' "$OUT") == "$name.service" ]] || fail "$target: $(<"$OUT")"
+	done
+}
+
 # bats test_tags=any-load,long
 @test "kill -9 loses no period that had ended, leaves nothing behind, and the directory is free again" {
 	start_server --history "$HISTORY" -i 1s

@@ -33,7 +33,9 @@ page_data() {
 	sed 's/Z"/+00:00"/' "$SAMPLE" >offset
 	sed 's/T10:\([^Z]*\)Z"/ 05:\1-0500"/' "$SAMPLE" >zoned
 	jq -cS . "$SAMPLE" | sed 's/\([,:]\)\([["]\)/ \1 \2/g' >sorted
-	for file in windows packed joined with-messages offset zoned sorted; do
+	sed 's/"count":4,/"count":4.0,/; s/_ns":\([0-9]\)000000000,/_ns":\1e+9,/g; s/"comm"/"c\\u006fmm"/g' "$SAMPLE" >respelled
+	grep -q 'e+9.*"c.u006fmm"' respelled
+	for file in windows packed joined with-messages offset zoned sorted respelled; do
 		TZ=JST-9 "$WAKELAT" report - <$file | cmp - plain.html
 	done
 }
@@ -139,7 +141,8 @@ page_data() {
 	prlimit --data=50000000 "$WAKELAT" report long.jsonl | grep '^{"type":"page"' >"$OUT"
 	check '.[0].runs[0].total.count == 20001 * 40'
 	sed 's/"rows":\[/&{"comm":[/; s/]}$/]}]}/' long.jsonl >nested.jsonl
-	refused 2 'line 1: a part of it takes more than 512 kB' report nested.jsonl
+	run -2 prlimit --data=50000000 "$WAKELAT" report nested.jsonl
+	[[ $output == *'line 1: "count" is missing'* ]]
 }
 
 # bats test_tags=any-load

@@ -75,6 +75,86 @@ says() {
 	run ! grep 'no finding' "$OUT"
 }
 
+# add_names WORKLOAD PROCESS UNIT CONTAINER [CGROUP]: it ran. 0.1.0 stored no cgroup.
+add_names() {
+	jq -nc '{type: "workloads", version: 1, time: "2026-01-05T10:01:10Z", workloads: [$ARGS.positional |
+		{workload: .[0], process: .[1], unit: .[2], container: .[3]} + if .[4] then {cgroup: .[4]} else {} end]}' \
+		--args "$@" | gzip >>"$HISTORY/20260105T100101.000Z.jsonl.gz"
+}
+
+# finds WORKLOADS ARGS...: the answer is about just these.
+finds() {
+	"$WAKELAT" why "${SPAN[@]}" "${@:2}" >"$OUT" 2>"$ERR"
+	[[ $(sed -n '2,$ {/^Nothing matched/d; s/^\([^ :]\+\).*/\1/p}' "$OUT" | sort | xargs) == "$1" ]] || fail "${*:2}: $(<"$OUT")"
+}
+
+@test "TARGET and the flags find what they find live, in a history of 0.1.0 as far as its fields go" {
+	local id=7c0ffee12345 old=01dc0ffee123 rest
+	rest=$(printf '%052d' 0)
+	add_names redis@6379.service redis-server redis@6379.service ''
+	add_names systemd-journal systemd-journal '' ''
+	add_names $old app "docker-$old$rest.scope" $old
+	add_names $id app '' $id "/docker/$id$rest"
+	add_names job.service job job.service '' /batch.slice/batch-night.slice/job.service
+	finds redis@6379.service redis
+	finds systemd-journal systemd-journald
+	finds job.service batch.slice
+	finds job.service --unit batch-night.slice
+	finds $id --container 7c0f
+	finds $id "$id$rest"
+	finds '' "${id}1"
+	finds $old --container 01dc
+	finds $old "$old$rest"
+	finds '' --unit postgres
+	finds 'shop/api-1/app shop/api-2/app' --process 'jav*'
+	finds shop/api-2/app --pod api-2 --container app
+	"$WAKELAT" why "${SPAN[@]}" 'odd\x1b[2J"' >"$OUT"
+	says 'waited 60.0ms'
+}
+
+@test "a unit of exactly that name wins over its client, and the answer says so" {
+	add_names mariadb mariadb '' ''
+	add_names mariadb.service mariadbd mariadb.service ''
+	finds mariadb.service mariadb
+	grep -q "'mariadb' is taken to mean the unit mariadb.service" "$ERR"
+	finds mariadb --process mariadb
+	[[ ! -s $ERR ]]
+}
+
+@test "files that were unpacked, copied or given another date are read, and no line counts twice" {
+	"$WAKELAT" slow "${SPAN[@]}" >"$TMP/wanted"
+	cd "$HISTORY"
+	gunzip 20260105T100010.000Z.jsonl.gz
+	"$WAKELAT" slow "${SPAN[@]}" | diff "$TMP/wanted" -
+	cp 20260105T100101.000Z.jsonl.gz copy.jsonl.gz
+	zcat -f ./*.jsonl* >"$TMP/all" && mv "$TMP/all" all.jsonl
+	"$WAKELAT" slow "${SPAN[@]}" 2>"$ERR" | diff "$TMP/wanted" -
+	[[ ! -s $ERR ]]
+	zstd -q --rm all.jsonl
+	ln -s copy.jsonl.gz link.jsonl.gz
+	"$WAKELAT" slow "${SPAN[@]}" 2>"$ERR" | diff "$TMP/wanted" -
+	grep -q 'all.jsonl.zst: it is compressed with zstd' "$ERR"
+	grep -q 'link.jsonl.gz: it is a symbolic link' "$ERR"
+
+	rm ./*.jsonl*
+	gzip <"$ROOT/tests/data/history/version-1.jsonl" >20260105T093000.000Z.jsonl.gz
+	touch -d @0 20260105T093000.000Z.jsonl.gz
+	"$WAKELAT" slow "${SPAN[@]}" | diff "$TMP/wanted" -
+}
+
+@test "the hour that daylight saving repeats is printed with its zone, and is not guessed" {
+	export TZ=CET-1CEST,M3.5.0,M10.5.0/3
+	jq -nc '(0, 1) | {type: "wait", version: 1, time: "2025-10-26T0\(.):30:05Z", comm: "db", workload: "db", wait_ns: 2e8},
+		{type: "history", version: 1, time: "2025-10-26T0\(.):30:10Z", start_ns: 0, end_ns: 1e10}' >"$HISTORY/autumn.jsonl"
+	"$WAKELAT" why --history "$HISTORY" --since '2025-10-26 01:00' --until 04:00 >"$OUT"
+	says 'From 2025-10-26 01:00:00 CEST to 04:00:00 CET, 20.0s of 4h00m'
+	says 'not recorded  2025-10-26 02:30:10 CEST to 02:30:00 CET (59m50s)'
+	says '2025-10-26 02:30:05.000 CEST  db'
+	says '2025-10-26 02:30:05.000 CET  db'
+	refused 2 '02:25 comes twice .* add .02:00 or .01:00' why --history "$HISTORY" --since '2025-10-26 02:25'
+	refused 2 '--until: 02:35 comes twice' report "$HISTORY" --since 2025-10-26 --until 02:35
+}
+
 @test "slow --since lists the waits from MIN up, and says when a trace is gone" {
 	rm "$HISTORY"/*.pftrace
 	"$WAKELAT" slow "${SPAN[@]}" 100ms >"$OUT"

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -34,7 +35,7 @@ static history_files list(void)
 {
 	history_files files = { 0 };
 
-	assert_int_equal(history_list(dir_fd, true, &files), 0);
+	assert_int_equal(history_list(dir_fd, LIST_KEPT, &files), 0);
 	return files;
 }
 
@@ -68,11 +69,11 @@ static void add_period(struct store *store, uint64_t number)
 	add_text(store, text, NOW + number * NS_PER_S);
 }
 
-static int count_line(const struct history_line *line, void *context)
+static int count_line(const struct past_line *line, void *context)
 {
 	struct seen *seen = context;
 
-	seen->last = field_number(field_member(line->text, "number"));
+	seen->last = field_number(field_member(line->json.text, "number"));
 	seen->first = seen->lines++ ? seen->first : seen->last;
 	seen->sum += seen->last;
 	return 0;
@@ -163,12 +164,47 @@ TEST(a_file_that_is_removed_while_it_grows_is_begun_again)
 	assert_int_equal(read_span(ALL_TIME).sum, 2);
 }
 
+static void read_bytes(const uint8_t *bytes, size_t size, const struct history_visitor *visitor)
+{
+	int fd = memfd_create("history", 0);
+	struct error err;
+
+	assert_int_equal(pwrite(fd, bytes, size, 0), size);
+	assert_int_equal(history_read_file(LINES_SUFFIX, fd, ALL_TIME, visitor, &err), 0);
+}
+
+TEST(a_batch_that_is_cut_short_costs_no_later_one)
+{
+	struct store *store = store_new(dir_fd, HISTORY_MIN_SIZE);
+	static uint8_t bytes[200000];
+	ssize_t size;
+	int fd;
+
+	add_period(store, 1);
+	store_free(store);
+	fd = openat(dir_fd, history_name_at(NOW + NS_PER_S, LINES_SUFFIX).text, O_RDONLY);
+	size = read(fd, bytes, sizeof(bytes));
+	close(fd);
+	for (size_t at = size; at < sizeof(bytes); at++)
+		bytes[at] = bytes[at - size];
+	/* The cut lies past the reader's first buffer, and ends up at each byte of a batch. */
+	for (ssize_t kept = 1; kept < size; kept++) {
+		static uint8_t file[sizeof(bytes)];
+		struct seen seen = { 0 };
+		struct history_visitor visitor = { count_line, count_bad_file, &seen };
+
+		memcpy(mempcpy(file, bytes, 700 * size + kept), bytes, 2 * size);
+		read_bytes(file, 702 * size + kept, &visitor);
+		assert_int_equal(seen.lines, 702);
+		assert_int_equal(seen.bad_files, 1);
+	}
+}
+
 TEST(a_flipped_bit_costs_at_most_its_batch_and_changes_no_value)
 {
 	struct store *store = store_new(dir_fd, HISTORY_MIN_SIZE);
 	uint64_t noticed = 0;
 	uint8_t bytes[1024];
-	struct error err;
 	ssize_t size;
 	int fd;
 
@@ -183,7 +219,7 @@ TEST(a_flipped_bit_costs_at_most_its_batch_and_changes_no_value)
 		struct history_visitor visitor = { count_line, count_bad_file, &seen };
 
 		bytes[at] ^= 1 << at % 8;
-		history_read_bytes(LINES_SUFFIX, bytes, size, ALL_TIME, &visitor, &err);
+		read_bytes(bytes, size, &visitor);
 		bytes[at] ^= 1 << at % 8;
 		assert_int_equal(seen.lines + seen.bad_files, 3);
 		assert_in_range(seen.sum, 3, 7);
@@ -206,20 +242,6 @@ TEST(a_newer_version_is_named_and_an_unknown_type_is_passed_over)
 	seen = read_span(ALL_TIME);
 	assert_int_equal(seen.lines, 1);
 	assert_non_null(strstr(seen.problem, "newer"));
-}
-
-TEST(a_field_is_not_found_inside_another)
-{
-	const char *text =
-		"{\"a\":\"\\\",\\\"ns\\\":1\\\\\", \"b\":{\"ns\":2,\"c\":[\"}\"]}, \"ns\" : 3 }";
-	struct field object = { text, strlen(text) };
-	char copy[32];
-
-	assert_int_equal(field_number(field_member(object, "ns")), 3);
-	assert_string_equal(field_text(field_member(object, "a"), copy, sizeof(copy)),
-			    "\",\"ns\":1\\");
-	assert_null(field_member(object, "c").at);
-	assert_int_equal(field_number((struct field){ "18446744073709551617", 20 }), 0);
 }
 
 TEST(a_moment_is_an_age_a_time_of_day_or_a_date)
@@ -251,6 +273,48 @@ TEST(a_moment_is_an_age_a_time_of_day_or_a_date)
 		assert_int_equal(parse_moment(wrong[i], NOW, &ns, &err), -EINVAL);
 }
 
+TEST(until_with_only_a_time_follows_since_and_an_unclear_time_is_refused)
+{
+	static const struct {
+		const char *since, *until;
+		uint64_t minutes; /* of the span */
+		const char *message;
+	} cases[] = {
+		{ "2020-09-01 01:00", "04:00", 180, NULL },
+		{ "2020-09-01 23:00", "1:00", 120, NULL },
+		{ "2020-09-01", "04:00Z", 360, NULL },
+		{ "14:00", "15:00", 60, NULL },
+		{ "14:00", "13:00", 0, "is not after --since" },
+		{ "2020-09-12T12:26:40Z", "now", 1440, NULL },
+		{ "2019-10-27 01:00", "04:00", 240, NULL },
+		{ "2020-03-29 01:00", "04:00", 120, NULL },
+		{ "2019-10-27 02:30 +02:00", "02:30+01:00", 60, NULL },
+		{ "2019-10-26 02:30", "2019-10-28 02:30", 49 * 60, NULL },
+		{ "2019-10-27 02:30", "now", 0, "comes twice on 2019-10-27" },
+		{ "2019-10-27 01:00", "02:00", 0, "add +02:00 or +01:00" },
+		{ "2020-03-29 02:30", "now", 0, "is left out" },
+	};
+	const uint64_t day_before_change_ns = UINT64_C(1572084000) * NS_PER_S;
+	struct time_span span;
+	struct error err;
+
+	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+	tzset();
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		int result = parse_span(cases[i].since, cases[i].until, NOW, &span, &err);
+
+		assert_int_equal(result, cases[i].message ? -EINVAL : 0);
+		if (result)
+			assert_non_null(strstr(err.text, cases[i].message));
+		else
+			assert_int_equal(span_length(span), cases[i].minutes * 60 * NS_PER_S);
+	}
+	assert_int_equal(parse_span("02:30", NULL, day_before_change_ns, &span, &err), 0);
+	assert_int_equal(
+		parse_span("02:30", NULL, day_before_change_ns + 86400 * NS_PER_S, &span, &err),
+		-EINVAL);
+}
+
 TEST(recorded_spans_are_cut_joined_and_counted_once)
 {
 	const uint64_t s = NS_PER_S;
@@ -274,10 +338,12 @@ int main(void)
 		WITH_DIRECTORY(a_span_gives_the_lines_that_overlap_it),
 		WITH_DIRECTORY(the_size_holds_at_every_step_and_traces_do_not_push_the_lines_out),
 		WITH_DIRECTORY(a_file_that_is_removed_while_it_grows_is_begun_again),
+		WITH_DIRECTORY(a_batch_that_is_cut_short_costs_no_later_one),
 		WITH_DIRECTORY(a_flipped_bit_costs_at_most_its_batch_and_changes_no_value),
 		WITH_DIRECTORY(a_newer_version_is_named_and_an_unknown_type_is_passed_over),
-		cmocka_unit_test(a_field_is_not_found_inside_another),
 		cmocka_unit_test(a_moment_is_an_age_a_time_of_day_or_a_date),
+		cmocka_unit_test(
+			until_with_only_a_time_follows_since_and_an_unclear_time_is_refused),
 		cmocka_unit_test(recorded_spans_are_cut_joined_and_counted_once),
 	};
 

@@ -1,14 +1,12 @@
 /* Hostile names in text and JSON, and the globs that select them. */
 #include <fnmatch.h>
-#define json_bool json_c_bool /* the name is ours too */
-#include <json.h>
-#undef json_bool
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/glob.h"
 #include "base/json.h"
+#include "lines/fields.h"
 #include "unit/unit.h"
 
 TEST(only_printable_utf8_is_left_as_it_is)
@@ -91,7 +89,7 @@ TEST(json_holds_the_escaped_name_and_it_selects_the_same_thread)
 
 	for (int i = 0; i < 5000; i++) {
 		char name[COMM_SIZE] = "", text[ESCAPED_SIZE(COMM_SIZE)], *line;
-		struct json_object *parsed;
+		char stored[sizeof(text)];
 		struct name_glob glob;
 		struct error err;
 		size_t size;
@@ -102,13 +100,13 @@ TEST(json_holds_the_escaped_name_and_it_selects_the_same_thread)
 		json_name(&json, "name", name, sizeof(name));
 		json_end_line(&json);
 		fclose(out);
-		parsed = json_tokener_parse(line);
+		assert_int_equal(field_check((struct field){ line, size }, &err), 0);
+		field_text(field_member((struct field){ line, size }, "name"), stored,
+			   sizeof(stored));
 		text_escape(text, sizeof(text), name, sizeof(name));
-		assert_string_equal(json_object_get_string(json_object_object_get(parsed, "name")),
-				    text);
+		assert_string_equal(stored, text);
 		assert_int_equal(name_glob_compile(text, &glob, &err), 0);
 		assert_true(name_glob_matches(&glob, name));
-		json_object_put(parsed);
 		free(line);
 	}
 }

@@ -19,7 +19,7 @@ static int load_sample(void **state __attribute__((unused)))
 }
 
 struct outcome {
-	struct run run;
+	struct saved_run run;
 	struct error err;
 	int code;
 };
@@ -37,13 +37,13 @@ static struct outcome read_text(const char *text, size_t length, bool without_id
 	return got;
 }
 
-static struct run_column *column_at(const struct run *run, size_t index)
+static struct run_column *column_at(const struct saved_run *run, size_t index)
 {
 	assert_true(index < run->columns.list.count);
 	return (struct run_column *)run->columns.list.items[index];
 }
 
-static struct run_row *row_at(const struct run *run, size_t index)
+static struct run_row *row_at(const struct saved_run *run, size_t index)
 {
 	return run->rows.items[index];
 }
@@ -51,7 +51,7 @@ static struct run_row *row_at(const struct run *run, size_t index)
 TEST(intervals_add_up_by_row_and_by_column)
 {
 	struct outcome got = read_text(sample, strlen(sample), false);
-	const struct run *run = &got.run;
+	const struct saved_run *run = &got.run;
 
 	assert_int_equal(got.code, 0);
 	assert_int_equal(run_span(run).start_ns, 1798192800250 * NS_PER_MS);
@@ -136,7 +136,8 @@ static struct time_span second_of(uint64_t second)
 	return (struct time_span){ (1000 + second) * NS_PER_S, (1001 + second) * NS_PER_S };
 }
 
-static void add_interval(struct run *run, struct time_span span, unsigned int pid, uint64_t wait_ns)
+static void add_interval(struct saved_run *run, struct time_span span, unsigned int pid,
+			 uint64_t wait_ns)
 {
 	struct row figures = { .count = 1, .sum_ns = wait_ns, .max_ns = wait_ns };
 	struct row_key key = { 0 };
@@ -150,7 +151,7 @@ static void add_interval(struct run *run, struct time_span span, unsigned int pi
 	row_release(&figures);
 }
 
-static double amount_at(struct trend *trend, const struct run *run, uint64_t ns)
+static double amount_at(struct trend *trend, const struct saved_run *run, uint64_t ns)
 {
 	trend_fit(trend, run->columns.all.span);
 	return trend->amounts[(ns >> trend->shift) - trend->first];
@@ -159,7 +160,7 @@ static double amount_at(struct trend *trend, const struct run *run, uint64_t ns)
 TEST(a_long_run_merges_columns_and_keeps_every_wait_in_its_place)
 {
 	const uint64_t seconds = 4 * RUN_MAX_COLUMNS + 3, spike = 9001;
-	struct run run = run_empty();
+	struct saved_run run = run_empty();
 	uint64_t count = 0;
 
 	for (uint64_t at = 0; at < seconds; at++)
@@ -190,7 +191,7 @@ TEST(a_long_run_merges_columns_and_keeps_every_wait_in_its_place)
 TEST(joined_runs_may_come_in_any_order_and_a_long_gap_stays_a_gap)
 {
 	static const uint64_t starts[] = { 100001, 0, 300000, 200000 }, length = 3001;
-	struct run run = run_empty();
+	struct saved_run run = run_empty();
 	uint64_t count = 0, end_ns = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
@@ -212,7 +213,7 @@ TEST(joined_runs_may_come_in_any_order_and_a_long_gap_stays_a_gap)
 TEST(rows_past_the_limit_share_one)
 {
 	struct row figures = { .count = 1 };
-	struct run run = run_empty();
+	struct saved_run run = run_empty();
 
 	assert_int_equal(run_begin_interval(&run, second_of(0), 0, 0), 0);
 	for (uint32_t i = 0; i < RUN_MAX_ROWS + 5; i++)
@@ -240,7 +241,7 @@ TEST(names_past_their_room_are_others)
 
 TEST(a_last_report_of_a_moment_joins_the_one_before)
 {
-	struct run run = run_empty();
+	struct saved_run run = run_empty();
 	uint64_t end_ns = second_of(1).end_ns;
 
 	add_interval(&run, second_of(0), 1, NS_PER_MS);
@@ -268,31 +269,16 @@ TEST(a_run_after_a_reboot_is_placed_by_its_time)
 	run_release(&got.run);
 }
 
-TEST(a_stall_that_is_reported_before_and_after_its_end_counts_once)
-{
-	struct page_stall stall = { 10 * NS_PER_S, .ns = NS_PER_S, .tid = 7, .trace = 9,
-				    .is_open = true };
-	struct causes causes = causes_empty();
-
-	assert_int_equal(causes_add_stall(&causes, &stall), 0);
-	stall = (struct page_stall){ 12 * NS_PER_S, .ns = 3 * NS_PER_S, .tid = 8 };
-	assert_int_equal(causes_add_stall(&causes, &stall), 0);
-	stall.tid = 7;
-	assert_int_equal(causes_add_stall(&causes, &stall), 0);
-	assert_int_equal(causes.stalls_seen, 2);
-	assert_false(causes.stalls.items[0].is_open);
-	assert_int_equal(causes.stalls.items[0].ns, 3 * NS_PER_S);
-	assert_int_equal(causes.stalls.items[0].trace, 9);
-	causes_release(&causes);
-}
-
 TEST(past_their_limits_causes_lose_no_time_and_keep_the_largest)
 {
 	const uint32_t reports = 3 * CAUSES_MAX_COLUMNS, waiters = 40, hog = 1000000;
-	struct causes causes = causes_empty();
+	struct cause_sums causes = causes_empty();
 	uint64_t ns = 0, hog_ns = 0, shares = 0;
 
 	for (uint32_t at = 0; at < reports; at++) {
+		struct stall_report stall = { .span = span_ending_at(second_of(at).end_ns,
+								     at * 7 % reports) };
+
 		assert_int_equal(causes_begin_report(&causes, second_of(at)), 1);
 		for (uint32_t i = 0; i < waiters; i++)
 			assert_int_equal(causes_add_share(&causes,
@@ -300,10 +286,8 @@ TEST(past_their_limits_causes_lose_no_time_and_keep_the_largest)
 									      i ? 9 + at : hog, 0 },
 							  i ? 1 : 1000),
 					 0);
-		assert_int_equal(
-			causes_add_stall(&causes, &(struct page_stall){ second_of(at).end_ns,
-									.ns = at * 7 % reports }),
-			0);
+		assert_int_equal(causes_add_stall(&causes, stall, (struct stall_names){ 0 }, false),
+				 0);
 	}
 	assert_int_equal(causes_trim(&causes), 0);
 	foreach (item, &causes.columns.list) {
@@ -320,8 +304,8 @@ TEST(past_their_limits_causes_lose_no_time_and_keep_the_largest)
 	assert_in_range(shares, CAUSES_MAX_SHARES / 2, CAUSES_MAX_SHARES + CAUSES_MAX_COLUMNS);
 	assert_int_equal(ns, reports * (1000 + waiters - 1));
 	assert_int_equal(hog_ns, reports * 1000);
-	assert_int_equal(causes.stalls_seen, reports);
-	assert_int_equal(causes.stalls.items[CAUSES_MAX_STALLS - 1].ns,
+	assert_int_equal(causes.stalls.count, reports);
+	assert_int_equal(span_length(causes.stalls.longest.items[CAUSES_MAX_STALLS - 1].span),
 			 reports - CAUSES_MAX_STALLS);
 	causes_release(&causes);
 }
@@ -339,7 +323,6 @@ int main(void)
 		cmocka_unit_test(names_past_their_room_are_others),
 		cmocka_unit_test(a_last_report_of_a_moment_joins_the_one_before),
 		cmocka_unit_test(a_run_after_a_reboot_is_placed_by_its_time),
-		cmocka_unit_test(a_stall_that_is_reported_before_and_after_its_end_counts_once),
 		cmocka_unit_test(past_their_limits_causes_lose_no_time_and_keep_the_largest),
 	};
 

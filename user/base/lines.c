@@ -13,10 +13,11 @@
 #define GZIP_ONLY (MAX_WBITS + 16)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LONGEST_MAGIC 4
+#define MAX_FAULTS 1000 /* each may cost a pass over the rest of the file */
 
 #define bad_data(err, code, ...) (error_set(err, EXIT_BAD_INPUT, __VA_ARGS__), code)
 
-struct span {
+struct bytes {
 	char *at;
 	size_t size;
 };
@@ -25,35 +26,39 @@ struct span {
 struct line_reader {
 	int fd;
 	bool at_end;
-	bool in_member; /* of a gzip file */
-	bool after_member;
+	bool in_stream; /* a gzip file is one compressed stream, or several */
+	bool after_stream;
 	bool damaged;
 	bool after_cr;
+	bool skips_damage;
+	unsigned int faults;
+	off_t read_offset;
+	off_t stream_offset;
 	size_t max_length;
 	uint64_t number;
 	z_stream zlib;
-	struct span raw;
-	struct span inflated;
+	struct bytes raw;
+	struct bytes inflated;
 	VECTOR(char) line;
+	struct bytes inflated_buffer;
 	char raw_buffer[BUFFER_SIZE];
-	char inflated_buffer[BUFFER_SIZE];
 };
 
-static void skip(struct span *span, size_t size)
+static void skip(struct bytes *bytes, size_t size)
 {
-	span->at += size;
-	span->size -= size;
+	bytes->at += size;
+	bytes->size -= size;
 }
 
-static bool starts_with(const struct span *span, const char *magic)
+static bool starts_with(const struct bytes *bytes, const char *magic)
 {
-	return span->size >= strlen(magic) && !memcmp(span->at, magic, strlen(magic));
+	return bytes->size >= strlen(magic) && !memcmp(bytes->at, magic, strlen(magic));
 }
 
 /* Reads until `wanted` bytes are at hand, or the file ends. */
 static int fill_raw(struct line_reader *reader, size_t wanted, struct error *err)
 {
-	struct span *raw = &reader->raw;
+	struct bytes *raw = &reader->raw;
 
 	while (raw->size < wanted && !reader->at_end) {
 		ssize_t length;
@@ -65,11 +70,13 @@ static int fill_raw(struct line_reader *reader, size_t wanted, struct error *err
 					strerror(errno));
 		reader->at_end = !length;
 		raw->size += MAX(length, 0);
+		reader->read_offset += MAX(length, 0);
 	}
 	return 0;
 }
 
-static int inflate_more(struct line_reader *reader, struct error *err)
+/* Appends to `inflated`. Damage is reported by the next call, so that no line before it is lost. */
+static int inflate_some(struct line_reader *reader, struct error *err)
 {
 	z_stream *zlib = &reader->zlib;
 	int code = fill_raw(reader, 1, err);
@@ -81,24 +88,62 @@ static int inflate_more(struct line_reader *reader, struct error *err)
 				"the compressed data is damaged; copy or record it again");
 	zlib->next_in = (Bytef *)reader->raw.at;
 	zlib->avail_in = reader->raw.size;
-	zlib->next_out = (Bytef *)reader->inflated_buffer;
-	zlib->avail_out = BUFFER_SIZE;
+	zlib->next_out = (Bytef *)reader->inflated.at + reader->inflated.size;
+	zlib->avail_out = reader->inflated_buffer.size - reader->inflated.size;
 	code = inflate(zlib, Z_NO_FLUSH);
 	skip(&reader->raw, reader->raw.size - zlib->avail_in);
-	reader->inflated = (struct span){ reader->inflated_buffer, BUFFER_SIZE - zlib->avail_out };
+	reader->inflated.size = reader->inflated_buffer.size - zlib->avail_out;
 	if (code == Z_MEM_ERROR)
 		return error_no_memory(err);
 	if (code == Z_BUF_ERROR)
 		return bad_data(err, -ENODATA,
 				"the compressed data stops short; its writer is still running or "
 				"was killed, or the copy is incomplete");
-	reader->in_member = code != Z_STREAM_END;
-	reader->after_member = !reader->in_member;
+	reader->in_stream = code != Z_STREAM_END;
+	reader->after_stream = !reader->in_stream;
 	reader->damaged = code != Z_OK && code != Z_STREAM_END;
 	return 0;
 }
 
-static int refuse_other_forms(const struct span *raw, struct error *err)
+/* A stream that was cut has swallowed the start of the next, so the search begins inside it. */
+static void abandon_stream(struct line_reader *reader)
+{
+	off_t offset = reader->stream_offset + 1;
+
+	reader->inflated.size = reader->raw.size = reader->line.count = 0;
+	reader->in_stream = reader->damaged = false;
+	reader->at_end = ++reader->faults >= MAX_FAULTS || lseek(reader->fd, offset, SEEK_SET) < 0;
+	reader->read_offset = offset;
+}
+
+static int inflate_more(struct line_reader *reader, struct error *err)
+{
+	int result;
+
+	reader->inflated = (struct bytes){ reader->inflated_buffer.at, 0 };
+	do
+		result = inflate_some(reader, err);
+	while (!result && reader->skips_damage && reader->in_stream &&
+	       reader->inflated.size < reader->inflated_buffer.size);
+	if (!reader->skips_damage || (result != -EBADMSG && result != -ENODATA))
+		return result;
+	abandon_stream(reader);
+	return 0;
+}
+
+static int skip_to_stream(struct line_reader *reader, struct error *err)
+{
+	int result = 0;
+
+	while (!result && reader->raw.size && !starts_with(&reader->raw, GZIP_MAGIC "\x08")) {
+		reader->faults = MAX(reader->faults, 1);
+		skip(&reader->raw, 1);
+		result = fill_raw(reader, LONGEST_MAGIC, err);
+	}
+	return result;
+}
+
+static int refuse_other_forms(const struct bytes *raw, struct error *err)
 {
 	static const struct {
 		const char *magic, *form, *fix;
@@ -119,30 +164,33 @@ static int refuse_other_forms(const struct span *raw, struct error *err)
 }
 
 /* Another file may start where a line starts, or where a compressed one ends. */
-static int look_for_member(struct line_reader *reader, struct error *err)
+static int look_for_stream(struct line_reader *reader, struct error *err)
 {
 	int result = fill_raw(reader, LONGEST_MAGIC, err);
 
-	reader->after_member = false;
+	reader->after_stream = false;
+	if (!result && reader->skips_damage)
+		result = skip_to_stream(reader, err);
 	if (result)
 		return result;
 	if (!starts_with(&reader->raw, GZIP_MAGIC))
 		return reader->number == 1 ? refuse_other_forms(&reader->raw, err) : 0;
 	inflateReset(&reader->zlib);
-	reader->in_member = true;
+	reader->in_stream = true;
+	reader->stream_offset = reader->read_offset - (off_t)reader->raw.size;
 	return 0;
 }
 
 /* The text that comes next, which is empty only at the end. */
-static int next_text(struct line_reader *reader, struct span **text, struct error *err)
+static int next_text(struct line_reader *reader, struct bytes **text, struct error *err)
 {
 	int result = 0;
 
 	*text = &reader->inflated;
 	while (!result && !reader->inflated.size) {
-		if (!reader->in_member && (reader->after_member || !reader->line.count))
-			result = look_for_member(reader, err);
-		if (!result && !reader->in_member) {
+		if (!reader->in_stream && (reader->after_stream || !reader->line.count))
+			result = look_for_stream(reader, err);
+		if (!result && !reader->in_stream) {
 			*text = &reader->raw;
 			return fill_raw(reader, 1, err);
 		}
@@ -152,7 +200,7 @@ static int next_text(struct line_reader *reader, struct span **text, struct erro
 	return result;
 }
 
-static size_t length_of_line(const struct span *text)
+static size_t length_of_line(const struct bytes *text)
 {
 	const char *end = memchr(text->at, '\n', text->size);
 	size_t length = end ? (size_t)(end - text->at) : text->size;
@@ -162,7 +210,7 @@ static size_t length_of_line(const struct span *text)
 }
 
 /* Moves text to the line. Returns 1 if the line has ended. */
-static int take_text(struct line_reader *reader, struct span *text, struct error *err)
+static int take_text(struct line_reader *reader, struct bytes *text, struct error *err)
 {
 	size_t length = length_of_line(text);
 	bool rest_of_crlf = reader->after_cr && *text->at == '\n';
@@ -187,7 +235,7 @@ static int take_text(struct line_reader *reader, struct span *text, struct error
 
 int line_reader_next(struct line_reader *reader, struct line *line, struct error *err)
 {
-	struct span *text, taken;
+	struct bytes *text, taken;
 	int result;
 
 	reader->line.count = 0;
@@ -198,7 +246,7 @@ int line_reader_next(struct line_reader *reader, struct line *line, struct error
 	if (result < 0 || (!result && !reader->line.count))
 		return result;
 
-	taken = (struct span){ reader->line.items, reader->line.count };
+	taken = (struct bytes){ reader->line.items, reader->line.count };
 	if (starts_with(&taken, BYTE_ORDER_MARK))
 		skip(&taken, strlen(BYTE_ORDER_MARK));
 	taken.at[taken.size] = '\0';
@@ -211,8 +259,10 @@ int line_reader_next(struct line_reader *reader, struct line *line, struct error
 int line_reader_new(int fd, size_t max_length, struct line_reader **out, struct error *err)
 {
 	struct line_reader *reader = calloc(1, sizeof(*reader));
+	char *buffer = malloc(BUFFER_SIZE);
 
-	if (!reader || inflateInit2(&reader->zlib, GZIP_ONLY) != Z_OK) {
+	if (!reader || !buffer || inflateInit2(&reader->zlib, GZIP_ONLY) != Z_OK) {
+		free(buffer);
 		free(reader);
 		close(fd);
 		return error_no_memory(err);
@@ -220,8 +270,26 @@ int line_reader_new(int fd, size_t max_length, struct line_reader **out, struct 
 	reader->fd = fd;
 	reader->max_length = max_length;
 	reader->raw.at = reader->raw_buffer;
+	reader->inflated_buffer = (struct bytes){ buffer, BUFFER_SIZE };
 	*out = reader;
 	return 0;
+}
+
+int line_reader_skip_damage(struct line_reader *reader, struct error *err)
+{
+	char *buffer = malloc(reader->max_length);
+
+	if (!buffer)
+		return error_no_memory(err);
+	free(reader->inflated_buffer.at);
+	reader->inflated_buffer = (struct bytes){ buffer, reader->max_length };
+	reader->skips_damage = true;
+	return 0;
+}
+
+bool line_reader_met_damage(const struct line_reader *reader)
+{
+	return reader->faults;
 }
 
 const char *input_name(const char *path)
@@ -247,6 +315,7 @@ void line_reader_free(struct line_reader *reader)
 		return;
 	inflateEnd(&reader->zlib);
 	close(reader->fd);
+	free(reader->inflated_buffer.at);
 	free(reader->line.items);
 	free(reader);
 }

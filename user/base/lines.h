@@ -28,6 +28,14 @@ int line_reader_new(int fd, size_t max_length, struct line_reader **out, struct 
 void line_reader_free(struct line_reader *reader); /* accepts NULL */
 
 /*
+ * Call it first, and only for a regular file. The file must then be all gzip. The lines of each
+ * stream in it are handed out only once their checksum has held, and reading goes on behind one
+ * that is damaged or cut. A stream of more than `max_length` bytes is handed out unchecked.
+ */
+int line_reader_skip_damage(struct line_reader *reader, struct error *err);
+bool line_reader_met_damage(const struct line_reader *reader);
+
+/*
  * Returns 1 for a line, 0 at the end, or an error that names neither file nor line, after which
  * nothing more can be read. Every whole line before the fault has been returned by then.
  *   -ENODATA  compressed data stops short, as when its writer still runs or was killed

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "probe/describe.h"
+#include "probe/matcher.h"
 #include "probe/no_match.h"
 
 void announce(const char *what, const struct session_opts *opts, const struct selector *selector)
@@ -13,6 +14,8 @@ void announce(const char *what, const struct session_opts *opts, const struct se
 	const struct selection *whom = selector_selection(selector);
 	char parts[1024];
 
+	if (whom->unit_was_preferred)
+		note(UNIT_PREFERRED_FORMAT, whom->target, whom->unit);
 	selection_describe(whom, parts, sizeof(parts));
 	fputs("Tracing ", stderr);
 	text_print_message(stderr, what);
@@ -60,6 +63,5 @@ void announce_losses(const struct session_opts *opts, struct selector *selector)
 		     lost);
 	if (selector_overflowed(selector))
 		note("more cgroups matched than can be followed, and some were not measured; "
-		     "select "
-		     "their common ancestor with -c instead");
+		     "select their common ancestor with -c instead");
 }

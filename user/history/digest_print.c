@@ -26,20 +26,36 @@ static struct short_text format_local(uint64_t realtime_ns, const char *format)
 	return text;
 }
 
+/* The hour before the clocks go back comes twice, and only its zone tells which is meant. */
+static void print_time(FILE *out, uint64_t realtime_ns, bool with_ms)
+{
+	time_of_day_print(out, realtime_ns, with_ms);
+	if (local_time_repeats(realtime_ns))
+		fprintf(out, " %s", format_local(realtime_ns, "%Z").text);
+}
+
 static void print_moment(FILE *out, uint64_t realtime_ns, bool with_ms)
 {
 	fprintf(out, "%s ", format_local(realtime_ns, "%F").text);
-	time_of_day_print(out, realtime_ns, with_ms);
+	print_time(out, realtime_ns, with_ms);
+}
+
+static bool differ_in(struct time_span span, const char *format)
+{
+	return strcmp(format_local(span.start_ns, format).text,
+		      format_local(span.end_ns, format).text);
 }
 
 static void print_span(FILE *out, struct time_span span)
 {
 	print_moment(out, span.start_ns, false);
+	if (differ_in(span, "%z") && !local_time_repeats(span.start_ns))
+		fprintf(out, " %s", format_local(span.start_ns, "%Z").text);
 	fputs(" to ", out);
-	if (strcmp(format_local(span.start_ns, "%F").text, format_local(span.end_ns, "%F").text))
+	if (differ_in(span, "%F"))
 		print_moment(out, span.end_ns, false);
 	else
-		time_of_day_print(out, span.end_ns, false);
+		print_time(out, span.end_ns, false);
 }
 
 /* As format_duration(), but with minutes and hours. */
@@ -56,43 +72,43 @@ static struct short_text format_length(uint64_t ns)
 	return text;
 }
 
-static void print_member(FILE *out, struct field object, const char *name)
+static void print_name(FILE *out, struct field name)
 {
-	char text[DIGEST_NAME_SIZE];
+	char bytes[DIGEST_NAME_SIZE];
 
-	text_print_message(out, field_text(field_member(object, name), text, sizeof(text)));
+	text_print(out, field_bytes(name, bytes, sizeof(bytes)), WHOLE_STRING, 0);
 }
 
 /* "postgres (2217) of postgresql.service"; the workload is left out where it adds nothing. */
-static void print_thread(FILE *out, struct field object, const char *id)
+static void print_thread(FILE *out, struct field comm, uint64_t id, struct field workload)
 {
-	struct field comm = field_member(object, "comm"),
-		     workload = field_member(object, "workload");
-
-	print_member(out, object, "comm");
-	fprintf(out, " (%" PRIu64 ")", field_number(field_member(object, id)));
-	if (workload.length <= strlen("\"\"") ||
+	print_name(out, comm);
+	fprintf(out, " (%" PRIu64 ")", id);
+	if (field_type(workload) != FIELD_STRING || field_is(workload, "") ||
 	    (workload.length == comm.length && !memcmp(workload.at, comm.at, comm.length)))
 		return;
 	fputs(" of ", out);
-	print_member(out, object, "workload");
+	print_name(out, workload);
 }
 
 static void print_culprits(FILE *out, struct field list, int indent)
 {
-	struct field culprit = { 0 };
+	struct field object = { 0 };
 	size_t count = 0;
 
-	for (; field_next(list, &culprit); count++) {
+	for (; field_next(list, &object); count++) {
+		struct holder_item holder;
+		struct error ignored;
+
 		if (count >= CULPRITS_SHOWN)
 			continue;
 		if (count)
 			fputs(", ", out);
 		else
 			fprintf(out, "%*sbehind ", indent, "");
-		print_thread(out, culprit, "pid");
-		fprintf(out, " for %s",
-			format_duration(field_number(field_member(culprit, "ns"))).text);
+		holder_item_read(object, &holder, &ignored);
+		print_thread(out, holder.comm, holder.pid, holder.workload);
+		fprintf(out, " for %s", format_duration(holder.ns).text);
 	}
 	if (count > CULPRITS_SHOWN)
 		fprintf(out, ", and %zu more", count - CULPRITS_SHOWN);
@@ -100,11 +116,11 @@ static void print_culprits(FILE *out, struct field list, int indent)
 		fputc('\n', out);
 }
 
-static void print_trace(FILE *out, struct field trace, const char *directory, int indent)
+static void print_trace(FILE *out, const char *name, const char *directory, int indent)
 {
-	char name[NAME_MAX + 1], path[PATH_MAX];
+	char path[PATH_MAX];
 
-	if (!*field_text(trace, name, sizeof(name)))
+	if (!*name)
 		return;
 	snprintf(path, sizeof(path), "%s/%s", directory, name);
 	fprintf(out, "%*strace  ", indent, "");
@@ -112,27 +128,37 @@ static void print_trace(FILE *out, struct field trace, const char *directory, in
 	fputs(access(path, F_OK) ? " (not kept)\n" : "\n", out);
 }
 
-void past_wait_print(FILE *out, const struct history_line *line, const char *directory, int indent)
+static void print_stall(FILE *out, const struct stall_report *stall, const struct json_line *line,
+			const char *directory, int indent)
 {
 	fprintf(out, "%*s", indent, "");
-	print_moment(out, line->span.end_ns, true);
+	print_moment(out, stall->span.end_ns, true);
 	fputs("  ", out);
-	print_thread(out, line->text, "tid");
+	print_thread(out, line->wait.comm, stall->tid, line->workload);
 	fprintf(out, " %s %s for CPU %" PRIu64 ": ",
-		field_is_true(field_member(line->text, "open")) ? "was still waiting after"
-								: "waited",
-		format_length(line->span.end_ns - line->span.start_ns).text,
-		field_number(field_member(line->text, "cpu")));
-	print_member(out, line->text, "cause");
+		stall->is_open ? "was still waiting after" : "waited",
+		format_length(span_length(stall->span)).text, line->wait.cpu);
+	print_name(out, line->wait.cause);
 	fputc('\n', out);
-	print_culprits(out, field_member(line->text, "behind"), indent + 2);
-	print_trace(out, field_member(line->text, "trace"), directory, indent + 2);
+	print_culprits(out, line->wait.behind, indent + 2);
+	print_trace(out, stall->trace, directory, indent + 2);
 }
 
-static void print_finding(FILE *out, const struct past_finding *finding, size_t number)
+void past_wait_print(FILE *out, const struct past_line *line, const char *directory)
 {
+	const struct stall_report stall = stall_report_of(&line->json, line->span.end_ns);
+
+	print_stall(out, &stall, &line->json, directory, 0);
+}
+
+static int print_finding(FILE *out, const struct finding_sum *finding, size_t number)
+{
+	char *text = finding_sum_text(finding);
+
+	if (!text)
+		return -ENOMEM;
 	fprintf(out, "  %zu. ", number);
-	text_print_message(out, finding->kind);
+	text_print(out, finding->kind, WHOLE_STRING, 0);
 	fprintf(out, ", %s", format_length(finding->ns).text);
 	if (finding->periods > 1) {
 		fprintf(out, " in %" PRIu64 " periods from ", finding->periods);
@@ -142,26 +168,35 @@ static void print_finding(FILE *out, const struct past_finding *finding, size_t 
 	fputs(" from ", out);
 	print_span(out, finding->worst_span);
 	fputs(":\n     ", out);
-	text_print_message(out, finding->worst_text);
+	text_print(out, text, WHOLE_STRING, 0);
 	fputc('\n', out);
+	free(text);
+	return 0;
 }
 
-static void print_workload(FILE *out, const struct past_workload *workload, const char *directory)
+static int print_workload(FILE *out, const struct past_workload *workload, const char *directory)
 {
+	const struct stall_sums *stalls = &workload->stalls;
+
 	fputc('\n', out);
-	text_print_message(out, workload->name);
-	if (!workload->finding_count && !workload->longest[0].ns) {
-		fputs(": no finding and no stall in the time that was recorded\n", out);
-		return;
+	text_print(out, workload->name, WHOLE_STRING, 0);
+	if (!workload->findings.count && !stalls->count)
+		fputs(": no finding and no stall in the time that was recorded", out);
+	fputc('\n', out);
+	for (size_t i = 0; i < workload->findings.count; i++)
+		if (print_finding(out, &workload->findings.items[i], i + 1))
+			return -ENOMEM;
+	if (stalls->count > 1)
+		fprintf(out, "  %" PRIu64 " stalls, %s in all; the longest:\n", stalls->count,
+			format_length(stalls->ns).text);
+	foreach (stall, &stalls->longest) {
+		struct json_line line;
+		struct error ignored;
+
+		line_parse((struct field){ stall->details, stall->details_size }, &line, &ignored);
+		print_stall(out, stall, &line, directory, 2);
 	}
-	fputc('\n', out);
-	for (size_t i = 0; i < workload->finding_count; i++)
-		print_finding(out, &workload->findings[i], i + 1);
-	if (workload->stall_count > 1)
-		fprintf(out, "  %" PRIu64 " stalls, %s in all; the longest:\n",
-			workload->stall_count, format_length(workload->stall_ns).text);
-	for (size_t i = 0; i < DIGEST_STALLS && workload->longest[i].ns; i++)
-		past_wait_print(out, &workload->longest[i].line, directory, 2);
+	return 0;
 }
 
 /* What was not recorded before span `index`, or after the last. It may be empty. */
@@ -186,7 +221,7 @@ static void print_gaps(FILE *out, const struct digest *digest)
 			continue;
 		fputs("  not recorded  ", out);
 		print_span(out, gap);
-		fprintf(out, " (%s)\n", format_length(gap.end_ns - gap.start_ns).text);
+		fprintf(out, " (%s)\n", format_length(span_length(gap)).text);
 	}
 	if (count > GAPS_SHOWN)
 		fprintf(out, "  not recorded  %zu more stretches, which --json lists\n",
@@ -195,11 +230,13 @@ static void print_gaps(FILE *out, const struct digest *digest)
 
 static void print_coverage(FILE *out, const struct digest *digest)
 {
-	uint64_t span_ns = digest->span.end_ns - digest->span.start_ns;
+	uint64_t span_ns = span_length(digest->span);
 
 	fputs("From ", out);
 	print_span(out, digest->span);
-	fprintf(out, " %s, ", format_local(digest->span.end_ns, "%Z").text);
+	if (!local_time_repeats(digest->span.end_ns))
+		fprintf(out, " %s", format_local(digest->span.end_ns, "%Z").text);
+	fputs(", ", out);
 	if (!digest->recorded_ns) {
 		fputs("no period was recorded. serve writes each when it ends, every 10s.\n", out);
 		return;
@@ -211,7 +248,7 @@ static void print_coverage(FILE *out, const struct digest *digest)
 	print_gaps(out, digest);
 	if (*digest->selection) {
 		fputs("  not recorded  all but the waits ", out);
-		text_print_message(out, digest->selection);
+		text_print(out, digest->selection, WHOLE_STRING, 0);
 		fputc('\n', out);
 	}
 	if (digest->left_out)
@@ -224,18 +261,18 @@ static void print_no_workload(FILE *out, const struct digest *digest)
 {
 	char phrase[NEAREST_PHRASE_SIZE];
 
-	if (!digest->target) {
+	if (!digest->matcher) {
 		fputs("\nNo workload had a finding or a stall in the time that was recorded.\n",
 		      out);
 		return;
 	}
 	fputs("\nNothing matched: no unit, pod, container or process named '", out);
-	text_print_message(out, digest->target);
+	text_print_message(out, digest->wanted);
 	fprintf(out, "' was seen to run%s\n",
 		*nearest_phrase(&digest->nearest, phrase) ? phrase : ".");
 }
 
-void digest_print(FILE *out, const struct digest *digest, const char *directory)
+int digest_print(FILE *out, const struct digest *digest, const char *directory)
 {
 	size_t count = 0;
 
@@ -244,15 +281,17 @@ void digest_print(FILE *out, const struct digest *digest, const char *directory)
 		const struct past_workload *workload = digest->workloads.items[i];
 
 		if (digest_wants(digest, workload) && (digest->recorded_ns || workload->cost_ns) &&
-		    (count++ < WORKLOADS_SHOWN || digest->target))
-			print_workload(out, workload, directory);
+		    (count++ < WORKLOADS_SHOWN || digest->matcher) &&
+		    print_workload(out, workload, directory))
+			return -ENOMEM;
 	}
 	if (!count && digest->recorded_ns)
 		print_no_workload(out, digest);
-	if (count > WORKLOADS_SHOWN && !digest->target)
+	if (count > WORKLOADS_SHOWN && !digest->matcher)
 		fprintf(out,
 			"\n%zu more workloads had findings or stalls; name one, or use --json.\n",
 			count - WORKLOADS_SHOWN);
+	return 0;
 }
 
 static void gaps_json(struct json *json, const struct digest *digest)
@@ -281,7 +320,7 @@ void digest_json(FILE *out, const struct digest *digest, const char *directory,
 		matched += digest_wants(digest, digest->workloads.items[i]);
 	json_time(&json, "since", digest->span.start_ns);
 	json_time(&json, "until", digest->span.end_ns);
-	json_uint(&json, "span_ns", digest->span.end_ns - digest->span.start_ns);
+	json_uint(&json, "span_ns", span_length(digest->span));
 	json_uint(&json, "recorded_ns", digest->recorded_ns);
 	gaps_json(&json, digest);
 	json_uint(&json, "workloads", matched);

@@ -8,9 +8,10 @@
 typedef VECTOR(char *) file_paths;
 
 /* One line `wait`, in words. */
-void past_wait_print(FILE *out, const struct history_line *line, const char *directory, int indent);
+void past_wait_print(FILE *out, const struct past_line *line, const char *directory);
 
-void digest_print(FILE *out, const struct digest *digest, const char *directory);
+/* Returns 0 or -ENOMEM. */
+int digest_print(FILE *out, const struct digest *digest, const char *directory);
 
 /* The line `coverage`. */
 void digest_json(FILE *out, const struct digest *digest, const char *directory,

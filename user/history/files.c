@@ -41,29 +41,39 @@ static uint64_t time_of_name(const char *name, const char *suffix)
 	return strcmp(name, history_name_at(ns, suffix).text) ? 0 : ns;
 }
 
-static const char *suffix_of(const char *name)
+bool has_suffix(const char *name, const char *suffix)
 {
-	static const char *const suffixes[] = { LINES_SUFFIX, TRACE_SUFFIX, UNFINISHED_SUFFIX };
 	size_t length = strlen(name);
 
+	return length >= strlen(suffix) && !strcmp(name + length - strlen(suffix), suffix);
+}
+
+/* The suffix that serve would have given the file, or NULL if it is not to be listed. */
+static const char *suffix_of(const char *name, enum history_listing listing)
+{
+	static const char *const suffixes[] = { LINES_SUFFIX, TRACE_SUFFIX, UNFINISHED_SUFFIX };
+
+	if (listing == LIST_ALL_LINES)
+		return *name != '.' && strstr(name, ".jsonl") ? LINES_SUFFIX : NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
-		if (length >= strlen(suffixes[i]) &&
-		    !strcmp(name + length - strlen(suffixes[i]), suffixes[i]))
+		if (has_suffix(name, suffixes[i]))
 			return suffixes[i];
 	return NULL;
 }
 
-static int add_file(int dir_fd, const char *name, bool with_traces, history_files *files)
+static int add_file(int dir_fd, const char *name, enum history_listing listing,
+		    history_files *files)
 {
-	const char *suffix = suffix_of(name);
+	const char *suffix = suffix_of(name, listing);
 	struct history_file file = { .is_trace = suffix && strcmp(suffix, LINES_SUFFIX) };
 	struct stat status;
 
-	if (!suffix || (file.is_trace && !with_traces))
+	if (!suffix)
 		return 0;
 	if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW))
 		return errno == ENOENT ? 0 : -errno;
-	if (!S_ISREG(status.st_mode))
+	/* A reader names the links that it does not follow. */
+	if (!S_ISREG(status.st_mode) && !(S_ISLNK(status.st_mode) && listing == LIST_ALL_LINES))
 		return 0;
 	snprintf(file.name, sizeof(file.name), "%s", name);
 	file.begun_ns = time_of_name(name, suffix);
@@ -78,7 +88,7 @@ static int by_name(const void *a, const void *b)
 		      ((const struct history_file *)b)->name);
 }
 
-int history_list(int dir_fd, bool with_traces, history_files *files)
+int history_list(int dir_fd, enum history_listing listing, history_files *files)
 {
 	int fd = openat(dir_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), result = 0;
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
@@ -90,7 +100,7 @@ int history_list(int dir_fd, bool with_traces, history_files *files)
 		return result;
 	}
 	while (!result && (entry = readdir(directory)))
-		result = add_file(dir_fd, entry->d_name, with_traces, files);
+		result = add_file(dir_fd, entry->d_name, listing, files);
 	closedir(directory);
 	vector_sort(files, by_name);
 	return result;

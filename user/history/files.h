@@ -4,10 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/units.h"
 #include "base/vector.h"
 
 #define LINES_SUFFIX ".jsonl.gz"
 #define TRACE_SUFFIX ".pftrace"
+#define FILE_MAX_AGE_NS (3600 * NS_PER_S) /* then a new file of lines is begun */
 
 /* "20261226T083455.123Z.pftrace" */
 struct history_name {
@@ -26,8 +28,15 @@ struct history_file {
 
 typedef VECTOR(struct history_file) history_files;
 
-/* Adds the regular files of lines, and with `with_traces` those too, by name. 0 or -errno. */
-int history_list(int dir_fd, bool with_traces, history_files *files);
+enum history_listing {
+	LIST_KEPT,	/* the regular files with the suffixes that serve gives */
+	LIST_ALL_LINES, /* all with ".jsonl" in their names, such as unpacked ones and copies */
+};
+
+/* Adds the files, in the order of their names. Returns 0 or -errno. */
+int history_list(int dir_fd, enum history_listing listing, history_files *files);
+
+bool has_suffix(const char *name, const char *suffix);
 
 /* Writes a trace under a name that it gets only once it is whole. Returns 0 or -errno. */
 int history_save_trace(int dir_fd, const char *bytes, size_t size, uint64_t realtime_ns);

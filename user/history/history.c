@@ -6,6 +6,7 @@
 #include "history/store.h"
 #include "history/writer.h"
 #include "probe/describe.h"
+#include "sys/workload_paths.h"
 #include "trace/flight.h"
 #include "history/stalls.h"
 #include "lines/why.h"
@@ -23,7 +24,7 @@
 struct listed_process {
 	struct listed_key {
 		char process[COMM_SIZE];
-		uint64_t workload; /* a hash of its name */
+		uint64_t place; /* from place_hash() */
 	} key;
 	uint64_t listed_ns;
 };
@@ -178,6 +179,18 @@ static bool is_listed_long_ago(void *item, void *now_ns)
 	       WORKLOADS_LISTED_EVERY_NS - 2 * PERIOD_NS;
 }
 
+/* Of all that TARGET can name. The cgroups that a unit or a container makes inside it add nothing.
+ */
+static uint64_t place_hash(struct history *history, const struct identity *who,
+			   const char *workload)
+{
+	struct cgroup_owners owners;
+
+	cgroup_path_owners(cgroup_name(workloads_cgroups(history->workloads), who->cgroup),
+			   &owners);
+	return hash_more(hash_bytes(workload, strlen(workload)), &owners, sizeof(owners));
+}
+
 /* Lets a query tell a workload that had no finding from one that never ran. */
 static int list_workloads(struct history *history)
 {
@@ -191,8 +204,7 @@ static int list_workloads(struct history *history)
 			&((struct thread_times *)history->period->threads.items[i])->who;
 		struct workload workload =
 			workloads_find(history->workloads, who->cgroup, who->process);
-		struct listed_key key = { .workload = hash_bytes(workload.name,
-								 strlen(workload.name)) };
+		struct listed_key key = { .place = place_hash(history, who, workload.name) };
 		struct listed_process *listed;
 
 		memcpy(key.process, who->process, strnlen(who->process, COMM_SIZE));
@@ -207,7 +219,7 @@ static int list_workloads(struct history *history)
 		}
 		json_begin_object(&json, NULL);
 		json_string(&json, "workload", workload.name);
-		process_names_json(&json, who, workload);
+		process_names_json(&json, who, history->workloads);
 		json_end_object(&json);
 	}
 	if (json.out) {

@@ -6,158 +6,138 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/timestamp.h"
-#include "base/units.h"
+#include "base/hash_map.h"
+#include "base/lines.h"
 #include "history/files.h"
-#include "history/members.h"
 
-#define MAX_FILE_SIZE ((size_t)256 << 20)
 #define MAX_LINE_SIZE ((size_t)16 << 20)
-#define MAX_DEFLATE_RATIO 1032
 /* How far a line's span may start before its file, as lines are written afterwards. */
 #define MAX_LAG_NS (3600 * NS_PER_S)
 #define CLOCK_SLACK_NS (60 * NS_PER_S)
 
-struct file_reading {
-	struct time_span span;
-	const struct history_visitor *visitor;
-	int visitor_result;
-	bool has_bad_lines;
-	bool has_newer_lines;
+struct seen_line {
+	uint64_t hash;
+	bool was_visited;
 };
 
-/* Eight bytes at a time: a byte below a space borrows into its own top bit. */
-static bool has_control_byte(struct field text)
+struct history_pass {
+	struct time_span span;
+	const struct history_visitor *visitor;
+	bool may_have_copies;
+	struct hash_map seen; /* only then */
+	const char *problem;  /* of the present file, or NULL */
+};
+
+static const char damaged[] = "it is damaged or cut short; what is whole in it was read";
+static const char too_new[] = "a newer wakelat wrote it; read it with that one";
+
+static int read_span(struct past_line *line, struct error *err)
 {
-	const uint64_t ones = UINT64_MAX / 0xff;
-	uint64_t found = 0, word;
-	size_t i = 0;
+	const struct json_line *json = &line->json;
+	uint64_t start_ns = field_number(json->start_ns), end_ns = field_number(json->end_ns);
+	uint64_t length_ns =
+		json->type == LINE_WAIT ? json->wait.wait_ns : end_ns - MIN(start_ns, end_ns);
 
-	for (; i + sizeof(word) <= text.length; i += sizeof(word)) {
-		memcpy(&word, text.at + i, sizeof(word));
-		found |= (word - ones * ' ') & ~word & ones * 0x80;
-	}
-	for (; i < text.length; i++)
-		found |= (unsigned char)text.at[i] < ' ';
-	return found;
-}
-
-static enum history_type type_of(struct field name)
-{
-	static const char *const names[] = { "history", "why", "wait", "workloads" };
-	enum history_type type = 0;
-
-	while (type < HISTORY_TYPES && !field_is(name, names[type]))
-		type++;
-	return type;
-}
-
-static uint64_t length_of(const struct history_line *line)
-{
-	static const char *const names[] = { "start_ns", "end_ns" };
-	struct field ends[2];
-
-	if (line->type == HISTORY_WAIT)
-		return field_number(field_member(line->text, "wait_ns"));
-	field_members(line->text, names, 2, ends);
-	return field_number(ends[1]) - MIN(field_number(ends[0]), field_number(ends[1]));
-}
-
-static bool read_span(struct history_line *line, struct field time)
-{
-	uint64_t length_ns = length_of(line);
-	struct error ignored;
-	char text[48];
-
-	if (parse_utc_timestamp(field_text(time, text, sizeof(text)), &line->span.end_ns, &ignored))
-		return false;
-	line->span.start_ns = line->span.end_ns - MIN(length_ns, line->span.end_ns);
-	return true;
-}
-
-static int take_line(const char *text, size_t length, void *context)
-{
-	static const char *const names[] = { "type", "version", "time" };
-	struct file_reading *reading = context;
-	struct history_line line = { .text = { text,
-					       length - (length && text[length - 1] == '\r') } };
-	struct field values[ARRAY_SIZE(names)];
-
-	if (!line.text.length)
-		return 0;
-	if (!field_members(line.text, names, ARRAY_SIZE(names), values) || !values[0].at ||
-	    text[line.text.length - 1] != '}' || has_control_byte(line.text)) {
-		reading->has_bad_lines = true;
-		return 0;
-	}
-	line.type = type_of(values[0]);
-	if (line.type == HISTORY_TYPES)
-		return 0;
-	if (field_number(values[1]) > HISTORY_VERSION)
-		reading->has_newer_lines = true;
-	else if (!read_span(&line, values[2]))
-		reading->has_bad_lines = true;
-	else if (spans_overlap(line.span, reading->span))
-		reading->visitor_result =
-			reading->visitor->on_line(&line, reading->visitor->context);
-	return reading->visitor_result;
-}
-
-int history_read_bytes(const char *path, const uint8_t *bytes, size_t size, struct time_span span,
-		       const struct history_visitor *visitor, struct error *err)
-{
-	struct file_reading reading = { .span = span, .visitor = visitor };
-	size_t room = MIN(size * MAX_DEFLATE_RATIO + 1, MAX_LINE_SIZE);
-	struct member_reader members = { malloc(room), room, take_line, &reading, 0 };
-	int result = members.buffer ? members_read(&members, bytes, size) : -ENOMEM;
-
-	free(members.buffer);
-	if (result)
-		return reading.visitor_result ? result : error_no_memory(err);
-	if (reading.has_newer_lines)
-		visitor->on_bad_file(path, "a newer wakelat wrote it; read it with that one",
-				     visitor->context);
-	else if (members.faults || reading.has_bad_lines)
-		visitor->on_bad_file(path,
-				     "it is damaged or cut short; what is whole in it was read",
-				     visitor->context);
+	if (line_read_time(json->time, &end_ns, err))
+		return -EINVAL;
+	line->span = span_ending_at(end_ns, length_ns);
 	return 0;
 }
 
-/* Returns the size, or a negative errno. */
-static ssize_t load(int dir_fd, const struct history_file *file, uint8_t *bytes)
+/* Every line has its time, so one that comes again is from a copy of a file. */
+static int visit_once(struct history_pass *pass, const struct past_line *line, struct error *err)
 {
-	int fd = openat(dir_fd, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	ssize_t size = fd < 0 ? -1 : read(fd, bytes, file->size);
+	if (pass->may_have_copies) {
+		uint64_t hash = hash_bytes(line->json.text.at, line->json.text.length);
+		struct seen_line *seen = hash_map_find_or_add(&pass->seen, &hash);
 
-	if (size < 0)
-		size = -errno;
-	close_if_open(fd);
-	return size;
+		if (!seen)
+			return error_no_memory(err);
+		if (seen->was_visited)
+			return 0;
+		seen->was_visited = true;
+	}
+	return pass->visitor->on_line(line, pass->visitor->context);
 }
 
-static int read_file(int dir_fd, const char *directory, const struct history_file *file,
-		     struct time_span span, const struct history_visitor *visitor,
+static int take_line(struct history_pass *pass, struct field text, struct error *err)
+{
+	struct past_line line;
+	struct error fault;
+	int result = line_parse(text, &line.json, &fault);
+
+	if (!result && (line.json.type == LINE_INTERVAL || line.json.type == LINE_OTHER))
+		return 0;
+	if (result || read_span(&line, &fault)) {
+		if (pass->problem != too_new)
+			pass->problem = result == -EPROTONOSUPPORT ? too_new : damaged;
+		return 0;
+	}
+	return spans_overlap(line.span, pass->span) ? visit_once(pass, &line, err) : 0;
+}
+
+static int read_lines(struct history_pass *pass, const char *path, int fd, struct error *err)
+{
+	struct line_reader *in;
+	struct error fault;
+	struct line line;
+	int result = line_reader_new(fd, MAX_LINE_SIZE, &in, err), more = 0;
+
+	if (result)
+		return result;
+	pass->problem = NULL;
+	if (has_suffix(path, ".gz"))
+		result = line_reader_skip_damage(in, err);
+	while (!result && (more = line_reader_next(in, &line, &fault)) > 0)
+		if (line.length > strspn(line.text, " \t"))
+			result = take_line(pass, (struct field){ line.text, line.length }, err);
+	if (more < 0)
+		pass->problem = fault.text;
+	else if (!pass->problem && line_reader_met_damage(in))
+		pass->problem = damaged;
+	if (!result && pass->problem)
+		pass->visitor->on_bad_file(path, pass->problem, pass->visitor->context);
+	pass->problem = NULL;
+	line_reader_free(in);
+	return more == -ENOMEM ? error_no_memory(err) : result;
+}
+
+int history_read_file(const char *path, int fd, struct time_span span,
+		      const struct history_visitor *visitor, struct error *err)
+{
+	return read_lines(&(struct history_pass){ .span = span, .visitor = visitor }, path, fd,
+			  err);
+}
+
+static int read_file(struct history_pass *pass, int dir_fd, const char *directory, const char *name,
 		     struct error *err)
 {
-	uint8_t *bytes = file->size <= MAX_FILE_SIZE ? malloc(file->size + 1) : NULL;
-	ssize_t size = bytes ? load(dir_fd, file, bytes) : -EFBIG;
+	int fd = openat(dir_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), code = errno;
 	char path[PATH_MAX];
-	int result = 0;
 
-	snprintf(path, sizeof(path), "%s/%s", directory, file->name);
-	if (size >= 0)
-		result = history_read_bytes(path, bytes, size, span, visitor, err);
-	else if (size != -ENOENT) /* the writer has just removed it */
-		visitor->on_bad_file(path, strerror((int)-size), visitor->context);
-	free(bytes);
-	return result;
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	if (fd >= 0)
+		return read_lines(pass, path, fd, err);
+	if (code != ENOENT) /* the writer has just removed it */
+		pass->visitor->on_bad_file(path,
+					   code == ELOOP
+						   ? "it is a symbolic link; copy the file here"
+						   : strerror(code),
+					   pass->visitor->context);
+	return 0;
 }
 
+/* A copy may have any name, and a time of change that says nothing of its lines. */
 static bool may_overlap(const struct history_file *file, struct time_span span)
 {
-	return file->begun_ns - MIN(file->begun_ns, MAX_LAG_NS) <= span.end_ns &&
-	       MAX(file->changed_ns, file->begun_ns) + CLOCK_SLACK_NS >= span.start_ns;
+	uint64_t ended_ns = file->changed_ns + CLOCK_SLACK_NS >= file->begun_ns
+				    ? MAX(file->changed_ns, file->begun_ns)
+				    : file->begun_ns + FILE_MAX_AGE_NS;
+
+	return !file->begun_ns ||
+	       spans_overlap(span,
+			     (struct time_span){ file->begun_ns - MIN(file->begun_ns, MAX_LAG_NS),
+						 ended_ns + CLOCK_SLACK_NS });
 }
 
 static int open_directory(const char *directory, struct error *err)
@@ -183,17 +163,23 @@ int history_check(const char *directory, struct error *err)
 int history_read(const char *directory, struct time_span span,
 		 const struct history_visitor *visitor, struct error *err)
 {
+	struct history_pass pass = { .span = span,
+				     .visitor = visitor,
+				     .seen = HASH_MAP_OF(struct seen_line, hash) };
 	int dir_fd = open_directory(directory, err), result;
 	history_files files = { 0 };
 
 	if (dir_fd < 0)
 		return dir_fd;
-	result = history_list(dir_fd, false, &files);
+	result = history_list(dir_fd, LIST_ALL_LINES, &files);
 	if (result)
 		result = error_system(err, result, "read the history in %s", directory);
 	foreach (file, &files)
+		pass.may_have_copies |= !file->begun_ns;
+	foreach (file, &files)
 		if (!result && may_overlap(file, span))
-			result = read_file(dir_fd, directory, file, span, visitor, err);
+			result = read_file(&pass, dir_fd, directory, file->name, err);
+	hash_map_release(&pass.seen);
 	free(files.items);
 	close(dir_fd);
 	return result;

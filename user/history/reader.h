@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "lines/fields.h"
+#include "lines/reader.h"
 #include "history/span.h"
 
 #define DEFAULT_HISTORY_DIR "/var/lib/wakelat"
@@ -14,23 +14,14 @@ enum {
 	HISTORY_VERSION = 1
 };
 
-enum history_type {
-	HISTORY_PERIOD,	   /* "history": that this stretch was recorded */
-	HISTORY_WHY,	   /* "why" */
-	HISTORY_WAIT,	   /* "wait" */
-	HISTORY_WORKLOADS, /* "workloads": names that were seen */
-	HISTORY_TYPES,
-};
-
-struct history_line {
-	struct field text; /* has no control character, and ends in no NUL or newline */
-	enum history_type type;
+struct past_line {
+	struct json_line json; /* of the type history, why, wait or workloads */
 	struct time_span span; /* of the period or the wait; its end is the field `time` */
 };
 
 struct history_visitor {
 	/* A result other than 0 ends the reading, and is returned; `err` is then the visitor's. */
-	int (*on_line)(const struct history_line *line, void *context);
+	int (*on_line)(const struct past_line *line, void *context);
 	/* Once for each file that was not read whole. `problem` is a clause: "it is damaged". */
 	void (*on_bad_file)(const char *path, const char *problem, void *context);
 	void *context;
@@ -39,10 +30,10 @@ struct history_visitor {
 /* Fails as history_read() would if the directory cannot be opened. */
 int history_check(const char *directory, struct error *err);
 
-/* Visits the lines that overlap `span`, oldest file first. Other types of line are left out. */
+/* Visits each line that overlaps `span` once, oldest file first, also if a file has copies. */
 int history_read(const char *directory, struct time_span span,
 		 const struct history_visitor *visitor, struct error *err);
 
-/* The same for the bytes of one file. */
-int history_read_bytes(const char *path, const uint8_t *bytes, size_t size, struct time_span span,
-		       const struct history_visitor *visitor, struct error *err);
+/* The same for one file. It takes `fd` over. */
+int history_read_file(const char *path, int fd, struct time_span span,
+		      const struct history_visitor *visitor, struct error *err);

@@ -57,13 +57,16 @@ void stall_lines_free(struct stall_lines *lines)
 	free(lines);
 }
 
-void process_names_json(struct json *json, const struct identity *who, struct workload workload)
+void process_names_json(struct json *json, const struct identity *who, struct workloads *workloads)
 {
+	struct workload workload = workloads_find(workloads, who->cgroup, who->process);
+
 	json_name(json, "process", who->process, COMM_SIZE);
 	json_string(json, "unit", workload.unit);
 	json_string(json, "namespace", workload.namespace);
 	json_string(json, "pod", workload.pod);
 	json_string(json, "container", workload.container);
+	json_string(json, "cgroup", cgroup_path(workloads_cgroups(workloads), who->cgroup) ?: "");
 }
 
 static void write_line(FILE *out, struct workloads *workloads, const struct long_wait *wait,
@@ -73,7 +76,7 @@ static void write_line(FILE *out, struct workloads *workloads, const struct long
 	const struct named_wait named = { wait, NULL, realtime_at(wait->event->end_ns) };
 	struct json json = long_wait_begin_json(out, &named, workloads);
 
-	process_names_json(&json, who, workloads_find(workloads, who->cgroup, who->process));
+	process_names_json(&json, who, workloads);
 	if (trace_ns)
 		json_string(&json, "trace", history_name_at(trace_ns, TRACE_SUFFIX).text);
 	else

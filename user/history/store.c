@@ -14,7 +14,6 @@
 #include "history/files.h"
 #include "sys/directory.h"
 
-#define FILE_MAX_AGE_NS (3600 * NS_PER_S)
 #define FILE_MAX_SIZE (UINT64_C(4) << 20)
 #define NOT_COUNTED UINT64_MAX
 
@@ -129,7 +128,7 @@ static int make_room(struct store *store, uint64_t size, bool for_trace)
 		return 0;
 	if (fstat(store->dir_fd, &directory))
 		return -errno;
-	result = history_list(store->dir_fd, true, &files);
+	result = history_list(store->dir_fd, LIST_KEPT, &files);
 	if (!result)
 		store->used = directory.st_size + BLOCK_BYTES + space_of_files(&files, false);
 	if (!result && store->used > limit)

@@ -195,7 +195,7 @@ static bool is_only_history(int fd)
 	}
 	if (count >= 0)
 		free(entries);
-	history_list(fd, true, &files);
+	history_list(fd, LIST_KEPT, &files);
 	free(files.items);
 	return count >= 0 && (size_t)others <= files.count;
 }

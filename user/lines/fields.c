@@ -413,17 +413,22 @@ char *field_bytes(struct field value, char *out, size_t size)
 	return copy_string(value, true, out, size);
 }
 
-static bool store(struct field value, const struct field_spec *spec, void *member)
+int field_require_whole(struct field value, const char *name, uint64_t *number, struct error *err)
 {
-	uint64_t *number = member;
+	if (field_is_whole(value, number) && *number <= INT64_MAX)
+		return 0;
+	return error_field(err, name, "a whole number from 0");
+}
 
-	switch (spec->form) {
+static void store(struct field value, enum field_form form, void *member)
+{
+	switch (form) {
 	case AS_FIELD:
 		*(struct field *)member = value;
 		break;
 	case AS_WHOLE:
-		*number = 0;
-		return field_is_whole(value, number) && *number <= INT64_MAX;
+		*(uint64_t *)member = field_number(value);
+		break;
 	case AS_REAL:
 		*(double *)member = field_real(value);
 		break;
@@ -431,7 +436,6 @@ static bool store(struct field value, const struct field_spec *spec, void *membe
 		*(bool *)member = field_is_true(value);
 		break;
 	}
-	return true;
 }
 
 int field_read(struct field object, const struct field_spec *specs, size_t count, void *into,
@@ -446,9 +450,12 @@ int field_read(struct field object, const struct field_spec *specs, size_t count
 	for (size_t i = 0; i < count; i++)
 		names[i] = specs[i].name;
 	field_members(object, names, count, values);
-	for (size_t i = 0; i < count; i++)
-		if (!store(values[i], &specs[i], (char *)into + specs[i].offset) &&
-		    specs[i].is_required && !result)
-			result = error_field(err, specs[i].name, "a whole number from 0");
+	for (size_t i = 0; i < count; i++) {
+		void *member = (char *)into + specs[i].offset;
+
+		store(values[i], specs[i].form, member);
+		if (specs[i].is_required && !result)
+			result = field_require_whole(values[i], specs[i].name, member, err);
+	}
 	return result;
 }

@@ -95,6 +95,9 @@ enum {
 int field_read(struct field object, const struct field_spec *specs, size_t count, void *into,
 	       struct error *err);
 
+/* The same check for one value, which is the field `name`. */
+int field_require_whole(struct field value, const char *name, uint64_t *number, struct error *err);
+
 /* Says that the field `name` is missing or not `kind`, and evaluates to -EINVAL. */
 #define error_field(err, name, kind)                                                               \
 	error_input(err, "\"%s\" is missing or not %s; give the lines as wakelat wrote them",      \

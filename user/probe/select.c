@@ -18,14 +18,13 @@
 #include "probe/misses.h"
 #include "probe/pids.h"
 #include "probe/select_cgroups.h"
-#include "sys/process_list.h"
 #include "probe/target.h"
 #include "sys/privileges.h"
 #include "sys/process_list.h"
 
 struct selector {
 	struct selection whom;
-	struct target_names target;
+	struct matcher target;
 	struct select_config config;
 	struct workloads *workloads;
 	struct cgroup_selection *cgroups;

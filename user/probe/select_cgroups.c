@@ -6,14 +6,10 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "sys/workload_paths.h"
+#include "probe/matcher.h"
 
 #define POLL_NS (100 * NS_PER_MS)
 #define POLL_AFTER_MKDIR_NS (5 * NS_PER_S)
-
-enum {
-	FEWEST_ID_DIGITS = 4 /* fewer are more likely a name, such as "db" */
-};
 
 struct cgroup_selection {
 	const struct selection *whom;
@@ -166,7 +162,7 @@ static int read_container(struct cgroup_selection *selection, struct error *err)
 	const char *text = selection->whom->container;
 	struct id_search search = { .selection = selection };
 
-	if (!could_start_container_id(text, FEWEST_ID_DIGITS))
+	if (!could_start_container_id(text, FEWEST_FLAG_ID_DIGITS))
 		return 0;
 	cgroup_names_walk(selection->cgroups);
 	cgroup_names_visit(selection->cgroups, search_ids, &search);

@@ -20,11 +20,12 @@ struct selection {
 	const char *process; /* a glob for the main thread's name */
 	const char *cgroup;
 	const char *unit;
-	const char *pod;       /* [NAMESPACE/]NAME */
-	const char *container; /* a name, or the start of an id */
-	const char *target;    /* a unit, pod, container or process name, whichever it fits */
-	const char *host_root; /* where the host's files are mounted, or NULL */
-	bool may_be_absent;    /* the cgroup need not exist yet */
+	const char *pod;	 /* [NAMESPACE/]NAME */
+	const char *container;	 /* a name, or the start of an id */
+	const char *target;	 /* a unit, pod, container or process name, whichever it fits */
+	bool unit_was_preferred; /* the target fits others too */
+	const char *host_root;	 /* where the host's files are mounted, or NULL */
+	bool may_be_absent;	 /* the cgroup need not exist yet */
 	bool by_cpu;
 	uint8_t cpus[SELECT_MAX_CPUS / 8];
 	const char *command; /* its program, for messages */

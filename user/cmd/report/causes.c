@@ -3,13 +3,6 @@
 #include <errno.h>
 
 #define MAX_UNNAMED 16
-#define SAME_START_NS 20000000 /* a line's `time` is rounded, and taken a little late */
-
-/* A damaged line may hold any number. A sum that stops at the top stays visibly absurd. */
-static void add_ns(uint64_t *sum, uint64_t ns)
-{
-	*sum += MIN(ns, UINT64_MAX - *sum);
-}
 
 static int add_share(struct hash_map *shares, const struct share_key *key, uint64_t ns)
 {
@@ -17,7 +10,7 @@ static int add_share(struct hash_map *shares, const struct share_key *key, uint6
 
 	if (!share)
 		return -ENOMEM;
-	add_ns(&share->ns, ns);
+	add_capped(&share->ns, ns);
 	return 0;
 }
 
@@ -35,18 +28,19 @@ static int merge_column(void *into_item, void *next_item)
 	return result;
 }
 
-struct causes causes_empty(void)
+struct cause_sums causes_empty(void)
 {
-	return (struct causes){
+	return (struct cause_sums){
 		.columns = { .item_size = sizeof(struct cause_column),
 			     .limit = CAUSES_MAX_COLUMNS,
 			     .merge = merge_column },
 		.names = names_empty(CAUSES_NAME_BYTES),
 		.waiters = HASH_MAP_OF(struct waiter, name),
+		.stalls = { .limit = CAUSES_MAX_STALLS },
 	};
 }
 
-int causes_begin_report(struct causes *causes, struct time_span span)
+int causes_begin_report(struct cause_sums *causes, struct time_span span)
 {
 	struct cause_column *column;
 	int result;
@@ -110,7 +104,7 @@ static struct hash_map *shares_of(struct column *column)
 	return &((struct cause_column *)column)->shares;
 }
 
-static size_t shares_within(const struct causes *causes, size_t each)
+static size_t shares_within(const struct cause_sums *causes, size_t each)
 {
 	size_t count = 0;
 
@@ -120,7 +114,7 @@ static size_t shares_within(const struct causes *causes, size_t each)
 }
 
 /* Only the fullest columns lose any: it is they that take the room. */
-static int trim_columns(struct causes *causes)
+static int trim_columns(struct cause_sums *causes)
 {
 	size_t keep = CAUSES_MAX_SHARES;
 
@@ -133,7 +127,7 @@ static int trim_columns(struct causes *causes)
 	return 0;
 }
 
-int causes_add_share(struct causes *causes, struct share_key key, uint64_t ns)
+int causes_add_share(struct cause_sums *causes, struct share_key key, uint64_t ns)
 {
 	if (!ns)
 		return 0;
@@ -142,17 +136,17 @@ int causes_add_share(struct causes *causes, struct share_key key, uint64_t ns)
 	return add_share(shares_of(causes->columns.current), &key, ns);
 }
 
-struct waiter *causes_waiter(struct causes *causes, uint32_t name)
+struct waiter *causes_waiter(struct cause_sums *causes, uint32_t name)
 {
 	return hash_map_find_or_add(&causes->waiters, &name);
 }
 
-/* No wakelat writes as many parts or kinds as the limits allow. */
+/* No wakelat writes as many parts as the limit allows. */
 int waiter_add_part(struct waiter *waiter, uint32_t name, uint64_t ns)
 {
 	foreach (part, &waiter->parts) {
 		if (part->name == name) {
-			add_ns(&part->ns, ns);
+			add_capped(&part->ns, ns);
 			return 0;
 		}
 	}
@@ -161,102 +155,33 @@ int waiter_add_part(struct waiter *waiter, uint32_t name, uint64_t ns)
 	return vector_push(&waiter->parts, ((struct named_time){ name, ns })) ? 0 : -ENOMEM;
 }
 
-int waiter_add_finding(struct waiter *waiter, uint32_t kind, uint64_t ns, struct time_span span,
-		       const char *text)
+int causes_add_stall(struct cause_sums *causes, struct stall_report stall, struct stall_names names,
+		     bool is_from_finding)
 {
-	struct finding_sum *sum;
-	size_t at = 0;
-
-	while (at < waiter->findings.count && waiter->findings.items[at].kind != kind)
-		at++;
-	if (at == MAX_WAITER_FINDINGS)
+	if (is_from_finding && causes->has_waits)
 		return 0;
-	if (at == waiter->findings.count &&
-	    !vector_push(&waiter->findings, (struct finding_sum){ .kind = kind }))
-		return -ENOMEM;
-	sum = &waiter->findings.items[at];
-	sum->reports++;
-	add_ns(&sum->ns, ns);
-	if (sum->worst_text && ns <= sum->worst_ns)
-		return 0;
-	free(sum->worst_text);
-	sum->worst_text = strdup(text);
-	sum->worst_ns = ns;
-	sum->worst_span = span;
-	return sum->worst_text ? 0 : -ENOMEM;
-}
-
-static int longer_stall_first(const void *left, const void *right)
-{
-	const struct page_stall *a = left, *b = right;
-
-	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->end_ns, b->end_ns);
-}
-
-static void trim_stalls(struct causes *causes)
-{
-	vector_sort(&causes->stalls, longer_stall_first);
-	causes->stalls.count = MIN(causes->stalls.count, CAUSES_MAX_STALLS);
-}
-
-struct time_span stall_span(const struct page_stall *stall)
-{
-	return (struct time_span){ stall->end_ns - MIN(stall->ns, stall->end_ns), stall->end_ns };
-}
-
-/* A wait that had not ended is reported again, later and longer. */
-static struct page_stall *earlier_report_of(struct causes *causes, const struct page_stall *stall)
-{
-	uint64_t start_ns = stall_span(stall).start_ns;
-
-	foreach (known, &causes->stalls)
-		if (known->is_open && known->tid == stall->tid && known->waiter == stall->waiter &&
-		    known->ns <= stall->ns &&
-		    llabs((long long)(stall_span(known).start_ns - start_ns)) < SAME_START_NS)
-			return known;
-	return NULL;
-}
-
-int causes_add_stall(struct causes *causes, const struct page_stall *stall)
-{
-	struct page_stall *earlier;
-
-	if (stall->from_finding && causes->has_waits)
-		return 0;
-	if (!stall->from_finding && !causes->has_waits) {
+	if (!is_from_finding && !causes->has_waits) {
 		causes->has_waits = true;
-		causes->stalls.count = causes->stalls_seen = 0;
+		stall_sums_release(&causes->stalls);
 	}
-	causes->span = span_union(causes->span, stall_span(stall));
-	earlier = causes->has_open_stalls ? earlier_report_of(causes, stall) : NULL;
-	if (earlier) {
-		uint32_t trace = stall->trace ? stall->trace : earlier->trace;
-
-		*earlier = *stall;
-		earlier->trace = trace;
-		return 0;
-	}
-	if (causes->stalls.count == (size_t)2 * CAUSES_MAX_STALLS)
-		trim_stalls(causes);
-	causes->has_open_stalls |= stall->is_open;
-	causes->stalls_seen++;
-	return vector_push(&causes->stalls, *stall) ? 0 : -ENOMEM;
+	causes->span = span_union(causes->span, stall.span);
+	stall.details = &names;
+	stall.details_size = sizeof(names);
+	return stall_sums_add(&causes->stalls, &stall);
 }
 
-int causes_trim(struct causes *causes)
+int causes_trim(struct cause_sums *causes)
 {
-	trim_stalls(causes);
+	stall_sums_finish(&causes->stalls);
 	return trim_columns(causes);
 }
 
-void causes_release(struct causes *causes)
+void causes_release(struct cause_sums *causes)
 {
 	for (size_t i = 0; i < causes->waiters.count; i++) {
 		struct waiter *waiter = causes->waiters.items[i];
 
-		foreach (finding, &waiter->findings)
-			free(finding->worst_text);
-		free(waiter->findings.items);
+		finding_sums_release(&waiter->findings);
 		free(waiter->parts.items);
 	}
 	foreach (column, &causes->columns.list)
@@ -264,6 +189,6 @@ void causes_release(struct causes *causes)
 	hash_map_release(&causes->waiters);
 	columns_release(&causes->columns);
 	names_release(&causes->names);
-	free(causes->stalls.items);
+	stall_sums_release(&causes->stalls);
 	*causes = causes_empty();
 }

@@ -6,6 +6,7 @@
 
 #include "cmd/report/columns.h"
 #include "cmd/report/names.h"
+#include "lines/sums.h"
 
 enum {
 	CAUSES_MAX_COLUMNS = 2048,
@@ -14,7 +15,6 @@ enum {
 	CAUSES_NAME_BYTES = 2 << 20,
 	STALL_CULPRITS = 3,
 	MAX_WAITER_PARTS = 16,
-	MAX_WAITER_FINDINGS = 16,
 };
 
 struct share {
@@ -37,16 +37,6 @@ struct named_time {
 	uint64_t ns;
 };
 
-/* Those of one kind, for one waiter. */
-struct finding_sum {
-	uint32_t kind;
-	uint64_t reports;
-	uint64_t ns;
-	uint64_t worst_ns;
-	struct time_span worst_span;
-	char *worst_text;
-};
-
 struct waiter {
 	uint32_t name;
 	uint64_t reports;
@@ -54,57 +44,48 @@ struct waiter {
 	uint64_t worst_p99_ns;
 	uint64_t max_ns;
 	VECTOR(struct named_time) parts; /* running, waiting, and each way of being blocked */
-	VECTOR(struct finding_sum) findings;
+	finding_sums findings;
 };
 
-struct page_stall {
-	uint64_t end_ns; /* since the epoch */
-	uint64_t ns;
-	uint32_t waiter;
+/* The details of a stall_report, whose `waiter` is a name too. */
+struct stall_names {
 	uint32_t thread;
-	uint32_t tid;
 	uint32_t cause;
-	uint32_t trace;
-	bool is_open;	   /* it had not ended by then */
-	bool from_finding; /* it only stands in until a line of slow is read */
 	struct named_time culprits[STALL_CULPRITS];
 };
 
-struct causes {
+struct cause_sums {
 	struct columns columns; /* of struct cause_column */
 	struct time_span report;
 	struct time_span span; /* of the reports and the stalls */
 	struct names names;
 	struct hash_map waiters;
-	VECTOR(struct page_stall) stalls;
-	uint64_t stalls_seen;
+	struct stall_sums stalls;
 	uint64_t lost_stalls; /* that wakelat could not write */
 	uint64_t dropped;
 	size_t new_shares; /* since the last trim */
 	bool has_waits;	   /* a line of slow was read */
-	bool has_open_stalls;
 	bool has_findings; /* the lines are from a wakelat that looks for them */
 	bool is_history;   /* only waiters with a finding have a line */
 };
 
-struct causes causes_empty(void);
-void causes_release(struct causes *causes);
+struct cause_sums causes_empty(void);
+void causes_release(struct cause_sums *causes);
 
 /*
  * Several lines in a row may be about the same report. Returns 1 for a new one, 0 for the same,
  * -ENOMEM, or -ERANGE if another report covers part of that time.
  */
-int causes_begin_report(struct causes *causes, struct time_span span);
+int causes_begin_report(struct cause_sums *causes, struct time_span span);
 
 /* These add to the report begun last. Each returns 0 or -ENOMEM, or NULL. */
-int causes_add_share(struct causes *causes, struct share_key key, uint64_t ns);
-struct waiter *causes_waiter(struct causes *causes, uint32_t name);
+int causes_add_share(struct cause_sums *causes, struct share_key key, uint64_t ns);
+struct waiter *causes_waiter(struct cause_sums *causes, uint32_t name);
 int waiter_add_part(struct waiter *waiter, uint32_t name, uint64_t ns);
-int waiter_add_finding(struct waiter *waiter, uint32_t kind, uint64_t ns, struct time_span span,
-		       const char *text);
 
-struct time_span stall_span(const struct page_stall *stall);
-int causes_add_stall(struct causes *causes, const struct page_stall *stall);
+/* One that is from a finding only stands in until a line of slow is read. Returns 0 or -ENOMEM. */
+int causes_add_stall(struct cause_sums *causes, struct stall_report stall, struct stall_names names,
+		     bool is_from_finding);
 
 /* Brings shares and stalls within their limits, the largest first. Returns 0 or -ENOMEM. */
-int causes_trim(struct causes *causes);
+int causes_trim(struct cause_sums *causes);

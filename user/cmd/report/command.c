@@ -13,23 +13,20 @@ extern const struct command report_command;
 
 struct report_opts {
 	const char *output;
+	const char *since;
+	const char *until;
 	struct time_span span;
 	bool comparing;
 };
-
-static int set_moment(void *field, const char *text, struct error *err)
-{
-	return parse_moment(text, clock_ns(CLOCK_REALTIME), field, err);
-}
 
 #define AT(member) offsetof(struct report_opts, member)
 
 static const struct option_spec report_specs[] = {
 	{ "output", 'o', "FILE", "write the page to FILE, not to standard output", option_text,
 	  AT(output) },
-	{ "since", 0, "TIME", "of a history, start here: an age or a date", set_moment,
-	  AT(span.start_ns) },
-	{ "until", 0, "TIME", "of a history, end here", set_moment, AT(span.end_ns) },
+	{ "since", 0, "TIME", "of a history, start here: an age or a date", option_text,
+	  AT(since) },
+	{ "until", 0, "TIME", "of a history, end here", option_text, AT(until) },
 	{ 0 },
 };
 
@@ -50,7 +47,7 @@ static bool is_same_file(const char *input, const char *output)
 	       in.st_ino == out.st_ino;
 }
 
-static int read_file(const char *path, const struct report_opts *opts, struct run *run,
+static int read_file(const char *path, const struct report_opts *opts, struct saved_run *run,
 		     struct error *err)
 {
 	struct line_reader *in;
@@ -80,12 +77,12 @@ static int load_run(const char *path, const struct report_opts *opts, struct pag
 	return result;
 }
 
-static bool kinds_differ(const struct run *a, const struct run *b)
+static bool kinds_differ(const struct saved_run *a, const struct saved_run *b)
 {
 	return !a->columns.all.reports != !b->columns.all.reports;
 }
 
-static bool keys_differ(const struct run *a, const struct run *b)
+static bool keys_differ(const struct saved_run *a, const struct saved_run *b)
 {
 	return a->rows.count && b->rows.count && a->key_mask != b->key_mask;
 }
@@ -113,12 +110,12 @@ static int check_arguments(struct report_opts *opts, const struct arguments *arg
 		return error_input(err, "report takes one file of JSON lines or a history's "
 					"directory, or two to compare; join more with: "
 					"cat FILE... | wakelat report - -o run.html");
-	if ((opts->span.start_ns || opts->span.end_ns != UINT64_MAX) &&
-	    !is_directory(args->words[0]) && !is_directory(args->words[args->count - 1]))
+	if ((opts->since || opts->until) && !is_directory(args->words[0]) &&
+	    !is_directory(args->words[args->count - 1]))
 		return error_input(err, "--since and --until are for a history's directory; for a "
 					"file, zoom in on the page");
-	if (opts->span.start_ns > opts->span.end_ns)
-		return error_input(err, "--until is before --since; swap them");
+	if (parse_span(opts->since, opts->until, clock_ns(CLOCK_REALTIME), &opts->span, err))
+		return -EINVAL;
 	if (opts->output && !strcmp(opts->output, "-"))
 		opts->output = NULL;
 	else if (!opts->output && isatty(STDOUT_FILENO))
@@ -129,7 +126,7 @@ static int check_arguments(struct report_opts *opts, const struct arguments *arg
 
 static int run_report(int argc, char **argv, struct error *err)
 {
-	struct report_opts opts = { .span = ALL_TIME };
+	struct report_opts opts = { 0 };
 	const struct option_group groups[] = { { report_specs, &opts }, { 0 } };
 	struct page_run runs[PAGE_MAX_RUNS] = { { .run = run_empty() }, { .run = run_empty() } };
 	struct arguments args;
@@ -163,10 +160,9 @@ const struct command report_command = {
 		"Writes one page that needs no other file and no network. For watch and govern: a\n"
 		"heat map, percentiles, the governor's states, and a table of rows. For why, slow\n"
 		"and a history: findings, causes over time, who was behind whom, and the stalls.\n"
-		"RUN is a history's directory, or a file of JSON lines, which may be compressed "
-		"with\n"
-		"gzip or joined from several. '-' is standard input. Two are shown as before\n"
-		"against after.\n",
+		"RUN is a history's directory, or a file of JSON lines, which may be compressed\n"
+		"with gzip or joined from several. '-' is standard input. Two are shown as\n"
+		"before against after.\n",
 	.examples = "  sudo wakelat watch --json -i 1 -d 10m -o run.jsonl\n"
 		    "  wakelat report run.jsonl -o run.html\n"
 		    "  wakelat report before.jsonl after.jsonl.gz -o change.html\n"

@@ -1,20 +1,18 @@
-/* The `interval` lines of watch and govern. */
-#include "cmd/report/reading.h"
+#include "cmd/report/interval_reader.h"
 
-static int read_key(struct reading *reading, json_object *row, struct row_key *key,
+static int read_key(struct run_reading *reading, struct field row, struct row_key *key,
 		    struct error *err)
 {
-	struct run *run = reading->run;
-	char text[JSON_MAX_NAME_BYTES], name[JSON_MAX_NAME_BYTES];
+	struct saved_run *run = reading->run;
+	struct field values[KEY_FIELDS];
+	char name[MAX_NAME_BYTES];
 	unsigned int mask = 0;
 
+	field_members(row, key_names, KEY_FIELDS, values);
 	for (size_t i = 0; i < KEY_FIELDS; i++) {
-		json_object *value;
-
-		if (!json_object_object_get_ex(row, key_names[i], &value) ||
-		    (reading->without_ids && (i == KEY_PID || i == KEY_TID)))
+		if (!values[i].at || (reading->without_ids && (i == KEY_PID || i == KEY_TID)))
 			continue;
-		unescape(name, key_value_text(text, value, reading->without_ids));
+		key_value_text(name, values[i], reading->without_ids);
 		/* A row that finds no room needs no name. */
 		key->values[i] = run->rows.count < RUN_MAX_ROWS ? names_add(&run->names, name)
 								: names_find(&run->names, name);
@@ -27,30 +25,31 @@ static int read_key(struct reading *reading, json_object *row, struct row_key *k
 	return 0;
 }
 
-/* Each bucket is [low, high, count]. */
-static int read_fine(json_object *row, struct row *figures, struct error *err)
+/* A bucket is [low, high, count]. */
+static bool read_bucket(struct field bucket, uint64_t *low, uint64_t *count)
 {
-	json_object *fine = member(row, "fine", json_type_array);
-	uint64_t left = figures->count;
-	size_t at = 0;
+	struct field item = { 0 };
 
-	if (!fine)
-		return bad_member("fine", "a list of buckets", err);
-	for (; at < json_object_array_length(fine); at++) {
-		json_object *bucket = json_object_array_get_idx(fine, at);
-		uint64_t low, count;
+	return field_next(bucket, &item) && field_is_whole(item, low) &&
+	       field_next(bucket, &item) && field_next(bucket, &item) &&
+	       field_is_whole(item, count);
+}
 
-		if (!json_object_is_type(bucket, json_type_array) ||
-		    !as_number(json_object_array_get_idx(bucket, 0), &low) ||
-		    !as_number(json_object_array_get_idx(bucket, 2), &count))
-			return bad_member("fine", "a list of buckets", err);
-		if (count > left)
-			break;
-		left -= count;
+static int read_fine(struct field fine, struct row *figures, struct error *err)
+{
+	struct field bucket = { 0 };
+	uint64_t total = 0, low, count;
+
+	if (field_type(fine) != FIELD_ARRAY)
+		return error_field(err, "fine", "a list of buckets");
+	while (field_next(fine, &bucket)) {
+		if (!read_bucket(bucket, &low, &count))
+			return error_field(err, "fine", "a list of buckets");
+		add_capped(&total, count);
 		if (histogram_add(&figures->fine, fine_bucket(low), count))
 			return error_no_memory(err);
 	}
-	if (left || at < json_object_array_length(fine))
+	if (total != figures->count)
 		return error_input(err, "a row's \"fine\" buckets do not add up to its \"count\"; "
 					"give the lines as wakelat wrote them");
 	return 0;
@@ -63,23 +62,19 @@ static bool overflows(const struct row *total, const struct row *more)
 	       more->run_ns > UINT64_MAX - total->run_ns;
 }
 
-static int read_row(json_object *row, void *context, struct error *err)
+static int read_row(struct run_reading *reading, struct field object, struct error *err)
 {
-	struct reading *reading = context;
 	struct row_key key = { 0 };
-	struct row figures = { 0 };
-	int result = read_number(row, "count", &figures.count, err);
+	struct row_item row;
+	int result = row_item_read(object, &row, err);
+	struct row figures = {
+		.count = row.count, .sum_ns = row.sum_ns, .run_ns = row.run_ns, .max_ns = row.max_ns
+	};
 
 	if (!result)
-		result = read_number(row, "sum_ns", &figures.sum_ns, err);
+		result = read_fine(row.fine, &figures, err);
 	if (!result)
-		result = read_number(row, "run_ns", &figures.run_ns, err);
-	if (!result)
-		result = read_number(row, "max_ns", &figures.max_ns, err);
-	if (!result)
-		result = read_fine(row, &figures, err);
-	if (!result)
-		result = read_key(reading, row, &key, err);
+		result = read_key(reading, object, &key, err);
 	if (!result && overflows(&reading->run->total.figures, &figures))
 		result = error_input(err, "the run's totals pass 2^64 here; split the file");
 	if (!result && run_add_row(reading->run, &key, &figures))
@@ -89,79 +84,79 @@ static int read_row(json_object *row, void *context, struct error *err)
 }
 
 /* Without the time in each state, the interval counts for the state in which it ended. */
-static void read_shares(json_object *group, double shares[STATES])
+static void read_shares(const struct group_item *group, double shares[STATES])
 {
-	json_object *times = member(group, "state_ns", json_type_object);
 	double total = 0;
 
-	for (enum state state = 0; state < STATES; state++)
-		total += shares[state] = (double)member_number(times, state_name(state));
+	for (enum state state = 0; state < STATES; state++) {
+		shares[state] =
+			(double)field_number(field_member(group->state_ns, state_name(state)));
+		total += shares[state];
+	}
 	for (enum state state = 0; state < STATES; state++)
 		shares[state] = total > 0 ? shares[state] / total
-					  : !strcmp(member_text(group, "state"), state_name(state));
+					  : field_is(group->state, state_name(state));
 }
 
-static struct group_summary read_summary(struct names *names, json_object *summary)
+static double real_in(struct field summary, const char *part, const char *name)
 {
-	json_object *gain = member(summary, "gain", json_type_object);
+	return field_real(field_member(field_member(summary, part), name));
+}
 
+static struct group_summary read_summary(struct names *names, struct field summary)
+{
 	return (struct group_summary){
-		.verdict = read_name(names, member_text(summary, "verdict")),
-		.gain_of = read_name(names, member_text(gain, "of")),
-		.obstacle = read_name(names, member_text(summary, "shim_obstacle")),
-		.saved_ns =
-			member_real(member(summary, "comparison", json_type_object), "saved_ns"),
-		.gain = member_real(gain, "ratio"),
-		.gain_low = member_real(gain, "low"),
-		.gain_high = member_real(gain, "high"),
-		.spinning_cpus =
-			member_real(member(summary, "spinning", json_type_object), "cpus_used"),
-		.parked_cpus =
-			member_real(member(summary, "parked", json_type_object), "cpus_used"),
+		.verdict = read_name(names, field_member(summary, "verdict")),
+		.gain_of = read_name(names, field_member(field_member(summary, "gain"), "of")),
+		.obstacle = read_name(names, field_member(summary, "shim_obstacle")),
+		.saved_ns = real_in(summary, "comparison", "saved_ns"),
+		.gain = real_in(summary, "gain", "ratio"),
+		.gain_low = real_in(summary, "gain", "low"),
+		.gain_high = real_in(summary, "gain", "high"),
+		.spinning_cpus = real_in(summary, "spinning", "cpus_used"),
+		.parked_cpus = real_in(summary, "parked", "cpus_used"),
 	};
 }
 
-static int read_group(json_object *object, void *context, struct error *err)
+static int read_group(struct saved_run *run, struct field object, struct error *err)
 {
-	struct run *run = context;
-	json_object *summary = member(object, "summary", json_type_object);
-	json_object *followed = member(object, "followed", json_type_boolean);
-	struct group_states states = {
-		.reason = read_name(&run->names, member_text(object, "reason")),
-		.role = read_name(&run->names, member_text(object, "reason_role")),
-	};
+	struct group_states states;
+	struct group_item item;
 	struct run_group *group;
 
-	if (!member(object, "name", json_type_string))
-		return bad_member("name", "a string, in a group", err);
-	read_shares(object, states.ns);
-	group = run_add_group(run, read_name(&run->names, member_text(object, "name")), &states);
+	if (group_item_read(object, &item, err))
+		return -EINVAL;
+	states.reason = read_name(&run->names, item.reason);
+	states.role = read_name(&run->names, item.reason_role);
+	read_shares(&item, states.ns);
+	group = run_add_group(run, read_name(&run->names, item.name), &states);
 	if (!group)
 		return error_input(err, "a page shows at most %d groups; split the file",
 				   RUN_MAX_GROUPS);
-	group->says_followed |= followed != NULL;
-	group->followed |= json_object_get_boolean(followed);
-	if (summary)
-		group->summary = read_summary(&run->names, summary);
+	group->says_followed |= field_type(item.followed) == FIELD_BOOL;
+	group->followed |= field_is_true(item.followed);
+	if (field_type(item.summary) == FIELD_OBJECT)
+		group->summary = read_summary(&run->names, item.summary);
 	return 0;
 }
 
-int interval_read(struct reading *reading, struct error *err)
+int interval_read(struct run_reading *reading, const struct json_line *line, struct error *err)
 {
-	struct json_line *line = &reading->line;
-	uint64_t dropped, discarded;
+	const struct interval_line *interval = &line->interval;
+	struct field row = { 0 }, group = { 0 };
 	struct time_span span;
 	int result;
 
-	if (!member(line->head, "rows", json_type_array))
-		return bad_member("rows", "a list", err);
-	if (read_report_span(reading, &span, err) ||
-	    read_number(line->head, "dropped", &dropped, err) ||
-	    read_number(line->head, "discarded", &discarded, err))
+	if (field_type(interval->rows) != FIELD_ARRAY)
+		return error_field(err, "rows", "a list");
+	if (read_report_span(reading, line, &span, err))
 		return -EINVAL;
-	result = run_begin_interval(reading->run, span, dropped, discarded);
+	result = run_begin_interval(reading->run, span, interval->dropped, interval->discarded);
 	if (result)
 		return refuse_report(result, err);
-	result = json_line_each(line, "rows", read_row, reading, err);
-	return result ? result : json_line_each(line, "groups", read_group, reading->run, err);
+	while (!result && field_next(interval->rows, &row))
+		result = read_row(reading, row, err);
+	while (!result && field_next(interval->groups, &group))
+		result = read_group(reading->run, group, err);
+	return result;
 }

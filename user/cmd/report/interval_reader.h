@@ -1,10 +1,6 @@
-/* Checks one parsed line of watch or govern, and adds it to a run. */
+/* Adds a line `interval`, of watch or govern, to a run. */
 #pragma once
 
-#include "base/error.h"
-#include "cmd/report/run.h"
+#include "cmd/report/reading.h"
 
-struct json_object;
-
-/* A line of another type than "interval" is passed over. For `without_ids`, see run_read(). */
-int interval_read(struct json_object *line, bool without_ids, struct run *run, struct error *err);
+int interval_read(struct run_reading *reading, const struct json_line *line, struct error *err);

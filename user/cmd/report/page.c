@@ -3,8 +3,6 @@
 
 #include <errno.h>
 
-#include "cmd/report/page_data.h"
-
 #define EMBED(name, file)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection");    \
 	extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */

@@ -1,5 +1,10 @@
-/* The page's data on causes. A name is its place in `names`. */
-#include "cmd/report/page_data.h"
+#include "cmd/report/page_causes_data.h"
+
+#include "cmd/report/page_spans.h"
+
+enum {
+	MAX_SENTENCE_BYTES = 1000
+};
 
 /* As waiter, cause, culprit, own, ns, waiter... */
 static void write_column(struct json *json, const struct cause_column *column, uint64_t origin_ns)
@@ -20,10 +25,10 @@ static void write_column(struct json *json, const struct cause_column *column, u
 	json_end_object(json);
 }
 
-static void write_times(struct json *json, const char *member, const struct named_time *times,
+static void write_times(struct json *json, const char *key, const struct named_time *times,
 			size_t count)
 {
-	json_begin_array(json, member);
+	json_begin_array(json, key);
 	for (size_t i = 0; i < count && times[i].name; i++) {
 		json_begin_object(json, NULL);
 		json_uint(json, "name", times[i].name);
@@ -33,34 +38,47 @@ static void write_times(struct json *json, const char *member, const struct name
 	json_end_array(json);
 }
 
-static void write_stall(struct json *json, const struct page_stall *stall, uint64_t origin_ns)
+static void write_stall(struct json *json, struct names *names, const struct stall_report *stall,
+			uint64_t origin_ns)
 {
+	const struct stall_names *details = stall->details;
+
 	json_begin_object(json, NULL);
-	page_write_span(json, stall_span(stall), origin_ns);
-	json_uint(json, "ns", stall->ns);
+	page_write_span(json, stall->span, origin_ns);
+	json_uint(json, "ns", span_length(stall->span));
 	json_uint(json, "waiter", stall->waiter);
-	json_uint(json, "thread", stall->thread);
+	json_uint(json, "thread", details->thread);
 	json_uint(json, "tid", stall->tid);
-	json_uint(json, "cause", stall->cause);
-	json_uint(json, "trace", stall->trace);
+	json_uint(json, "cause", details->cause);
+	json_uint(json, "trace", names_add(names, stall->trace));
 	json_bool(json, "open", stall->is_open);
-	write_times(json, "culprits", stall->culprits, STALL_CULPRITS);
+	write_times(json, "culprits", details->culprits, STALL_CULPRITS);
 	json_end_object(json);
 }
 
-static void write_finding(struct json *json, const struct finding_sum *finding, uint64_t origin_ns)
+static int write_finding(struct json *json, struct names *names, const struct finding_sum *finding,
+			 uint64_t origin_ns)
 {
+	char *text = finding_sum_text(finding);
+
+	if (!text)
+		return -ENOMEM;
 	json_begin_object(json, NULL);
-	json_uint(json, "kind", finding->kind);
-	json_uint(json, "reports", finding->reports);
+	json_uint(json, "kind", names_add(names, finding->kind));
+	json_uint(json, "reports", finding->periods);
 	json_uint(json, "ns", finding->ns);
-	json_string(json, "text", finding->worst_text);
+	json_name(json, "text", text, MAX_SENTENCE_BYTES);
 	page_write_span(json, finding->worst_span, origin_ns);
 	json_end_object(json);
+	free(text);
+	return 0;
 }
 
-static void write_waiter(struct json *json, const struct waiter *waiter, uint64_t origin_ns)
+static int write_waiter(struct json *json, struct names *names, const struct waiter *waiter,
+			uint64_t origin_ns)
 {
+	int result = 0;
+
 	json_begin_object(json, NULL);
 	json_uint(json, "name", waiter->name);
 	json_uint(json, "reports", waiter->reports);
@@ -69,17 +87,19 @@ static void write_waiter(struct json *json, const struct waiter *waiter, uint64_
 	json_uint(json, "max_ns", waiter->max_ns);
 	write_times(json, "parts", waiter->parts.items, waiter->parts.count);
 	json_begin_array(json, "findings");
-	foreach (finding, &waiter->findings)
-		write_finding(json, finding, origin_ns);
+	for (size_t i = 0; i < waiter->findings.count && !result; i++)
+		result = write_finding(json, names, &waiter->findings.items[i], origin_ns);
 	json_end_array(json);
 	json_end_object(json);
+	return result;
 }
 
-static void write_totals(struct json *json, const struct causes *causes)
+/* It comes last, as the others add names. */
+static void write_totals(struct json *json, const struct cause_sums *causes)
 {
 	json_uint(json, "reports", causes->columns.all.reports);
 	json_double(json, "measured_s", (double)causes->columns.all.measured_ns / 1e9);
-	json_uint(json, "stalls_seen", causes->stalls_seen);
+	json_uint(json, "stalls_seen", causes->stalls.count);
 	json_uint(json, "lost_stalls", causes->lost_stalls);
 	json_uint(json, "dropped", causes->dropped);
 	json_bool(json, "every_stall", causes->has_waits);
@@ -92,24 +112,24 @@ static void write_totals(struct json *json, const struct causes *causes)
 	json_end_array(json);
 }
 
-int page_write_causes(struct json *json, struct causes *causes, uint64_t origin_ns)
+int page_write_causes(struct json *json, struct cause_sums *causes, uint64_t origin_ns)
 {
 	int result = causes_trim(causes);
 
 	json_begin_object(json, "causes");
-	write_totals(json, causes);
 	json_begin_array(json, "columns");
 	foreach (column, &causes->columns.list)
 		write_column(json, (const struct cause_column *)*column, origin_ns);
 	json_end_array(json);
 	json_begin_array(json, "stalls");
-	foreach (stall, &causes->stalls)
-		write_stall(json, stall, origin_ns);
+	foreach (stall, &causes->stalls.longest)
+		write_stall(json, &causes->names, stall, origin_ns);
 	json_end_array(json);
 	json_begin_array(json, "waiters");
-	for (size_t i = 0; i < causes->waiters.count; i++)
-		write_waiter(json, causes->waiters.items[i], origin_ns);
+	for (size_t i = 0; i < causes->waiters.count && !result; i++)
+		result = write_waiter(json, &causes->names, causes->waiters.items[i], origin_ns);
 	json_end_array(json);
+	write_totals(json, causes);
 	json_end_object(json);
 	return result;
 }

@@ -3,23 +3,12 @@
 #include <errno.h>
 #include <math.h>
 
-#include "base/units.h"
+#include "cmd/report/page_causes_data.h"
+#include "cmd/report/page_spans.h"
 
 static double seconds(double ns)
 {
 	return ns / NS_PER_S;
-}
-
-void page_write_span(struct json *json, struct time_span span, uint64_t origin_ns)
-{
-	json_int(json, "start_us", (int64_t)(span.start_ns - origin_ns) / (int64_t)NS_PER_US);
-	json_int(json, "end_us", (int64_t)(span.end_ns - origin_ns) / (int64_t)NS_PER_US);
-}
-
-void page_write_column(struct json *json, const struct column *column, uint64_t origin_ns)
-{
-	page_write_span(json, column->span, origin_ns);
-	json_double(json, "measured_s", seconds((double)column->measured_ns));
 }
 
 static void write_percentiles(struct json *json, const struct row *figures)
@@ -33,10 +22,10 @@ static void write_percentiles(struct json *json, const struct row *figures)
 	json_uint(json, "max_ns", figures->max_ns);
 }
 
-static void write_key(struct json *json, const char *member, const struct run *run,
+static void write_key(struct json *json, const char *key, const struct saved_run *run,
 		      const struct run_row *row)
 {
-	json_begin_array(json, member);
+	json_begin_array(json, key);
 	for (size_t i = 0; i < KEY_FIELDS; i++)
 		if (run->key_mask & KEY_BIT(i))
 			json_string(json, NULL, names_text(&run->names, row->key.values[i]));
@@ -44,7 +33,7 @@ static void write_key(struct json *json, const char *member, const struct run *r
 }
 
 /* Wait time a second. The last slot may hold a mere moment, so it counts with the one before. */
-static void write_trend(struct json *json, struct run *run, struct trend *trend)
+static void write_trend(struct json *json, struct saved_run *run, struct trend *trend)
 {
 	size_t slots = trend_fit(trend, run->columns.all.span);
 	const float *measured = run->measured.amounts;
@@ -62,7 +51,7 @@ static void write_trend(struct json *json, struct run *run, struct trend *trend)
 	json_end_array(json);
 }
 
-static void write_figures(struct json *json, struct run *run, struct run_row *row)
+static void write_figures(struct json *json, struct saved_run *run, struct run_row *row)
 {
 	struct bucket storage[LOG2_BUCKETS];
 	struct histogram log2 = histogram_log2(&row->figures.fine, storage);
@@ -77,7 +66,7 @@ static void write_figures(struct json *json, struct run *run, struct run_row *ro
 }
 
 /* The row without a key holds those that found no room. */
-static int write_rows(struct json *json, struct run *run)
+static int write_rows(struct json *json, struct saved_run *run)
 {
 	int result = run_rank_rows(run, PAGE_MAX_ROWS);
 
@@ -111,7 +100,8 @@ static void write_fine(struct json *json, const struct histogram *fine)
 	json_end_array(json);
 }
 
-static void write_states(struct json *json, const struct run *run, const struct run_column *column)
+static void write_states(struct json *json, const struct saved_run *run,
+			 const struct run_column *column)
 {
 	json_begin_array(json, "groups");
 	for (size_t group = 0; group < run->group_count; group++) {
@@ -130,7 +120,7 @@ static void write_states(struct json *json, const struct run *run, const struct 
 	json_end_array(json);
 }
 
-static void write_columns(struct json *json, const struct run *run, uint64_t origin_ns)
+static void write_columns(struct json *json, const struct saved_run *run, uint64_t origin_ns)
 {
 	json_begin_array(json, "columns");
 	foreach (item, &run->columns.list) {
@@ -170,10 +160,12 @@ static void write_group(struct json *json, const struct names *names, const stru
 	json_end_object(json);
 }
 
-static int write_intervals(struct json *json, struct run *run, uint64_t origin_ns)
+static int write_intervals(struct json *json, struct saved_run *run, uint64_t origin_ns)
 {
 	const struct trend *trend = &run->measured;
 	size_t slots = trend_fit(&run->measured, run->columns.all.span);
+	struct time_span trend_span = { trend->first << trend->shift, (trend->first + slots)
+									      << trend->shift };
 
 	json_double(json, "measured_s", seconds((double)run->columns.all.measured_ns));
 	json_uint(json, "intervals", run->columns.all.reports);
@@ -181,10 +173,7 @@ static int write_intervals(struct json *json, struct run *run, uint64_t origin_n
 	json_uint(json, "discarded", run->discarded);
 	json_bool(json, "overflowed", run->rows_overflowed || run->names.overflowed);
 	json_begin_object(json, "trend_span");
-	page_write_span(json,
-			(struct time_span){ trend->first << trend->shift, (trend->first + slots)
-										  << trend->shift },
-			origin_ns);
+	page_write_span(json, trend_span, origin_ns);
 	json_end_object(json);
 	json_begin_object(json, "total");
 	write_figures(json, run, &run->total);
@@ -199,7 +188,7 @@ static int write_intervals(struct json *json, struct run *run, uint64_t origin_n
 
 static int write_run(struct json *json, struct page_run *source)
 {
-	struct run *run = &source->run;
+	struct saved_run *run = &source->run;
 	uint64_t start_ms = run_span(run).start_ns / NS_PER_MS;
 	int result;
 

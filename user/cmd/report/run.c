@@ -30,9 +30,9 @@ static int merge_column(void *into_item, void *next_item)
 	return result;
 }
 
-struct run run_empty(void)
+struct saved_run run_empty(void)
 {
-	return (struct run){
+	return (struct saved_run){
 		.columns = { .item_size = sizeof(struct run_column),
 			     .limit = RUN_MAX_COLUMNS,
 			     .merge = merge_column },
@@ -42,7 +42,8 @@ struct run run_empty(void)
 	};
 }
 
-int run_begin_interval(struct run *run, struct time_span span, uint64_t dropped, uint64_t discarded)
+int run_begin_interval(struct saved_run *run, struct time_span span, uint64_t dropped,
+		       uint64_t discarded)
 {
 	int result = columns_add(&run->columns, span);
 
@@ -56,7 +57,7 @@ int run_begin_interval(struct run *run, struct time_span span, uint64_t dropped,
 	return 0;
 }
 
-static struct run_row *row_for(struct run *run, const struct row_key *key)
+static struct run_row *row_for(struct saved_run *run, const struct row_key *key)
 {
 	struct run_row *row;
 
@@ -67,7 +68,7 @@ static struct run_row *row_for(struct run *run, const struct row_key *key)
 	return row ? row : &run->rest;
 }
 
-int run_add_row(struct run *run, const struct row_key *key, const struct row *figures)
+int run_add_row(struct saved_run *run, const struct row_key *key, const struct row *figures)
 {
 	struct run_column *column = run->columns.current;
 	struct run_row *row = row_for(run, key);
@@ -83,7 +84,8 @@ int run_add_row(struct run *run, const struct row_key *key, const struct row *fi
 	return 0;
 }
 
-struct run_group *run_add_group(struct run *run, uint32_t name, const struct group_states *states)
+struct run_group *run_add_group(struct saved_run *run, uint32_t name,
+				const struct group_states *states)
 {
 	struct run_column *column = run->columns.current;
 	unsigned int group = 0;
@@ -109,7 +111,7 @@ static int compare_waits(const void *left, const void *right, void *names)
 	return order;
 }
 
-int run_rank_rows(struct run *run, size_t keep)
+int run_rank_rows(struct saved_run *run, size_t keep)
 {
 	if (run->rows.count)
 		qsort_r(run->rows.items, run->rows.count, sizeof(void *), compare_waits,
@@ -127,7 +129,7 @@ int run_rank_rows(struct run *run, size_t keep)
 	return 0;
 }
 
-void run_add_notice(struct run *run, const char *format, ...)
+void run_add_notice(struct saved_run *run, const char *format, ...)
 {
 	char text[1024], *copy;
 	va_list args;
@@ -142,12 +144,12 @@ void run_add_notice(struct run *run, const char *format, ...)
 		free(copy);
 }
 
-struct time_span run_span(const struct run *run)
+struct time_span run_span(const struct saved_run *run)
 {
 	return span_union(run->columns.all.span, run->causes.span);
 }
 
-void run_release(struct run *run)
+void run_release(struct saved_run *run)
 {
 	for (size_t i = 0; i < run->rows.count; i++)
 		row_release(&((struct run_row *)run->rows.items[i])->figures);

@@ -57,7 +57,7 @@ struct run_group {
 	struct group_summary summary;
 };
 
-struct run {
+struct saved_run {
 	unsigned int key_mask;
 	struct columns columns;	   /* of struct run_column */
 	struct time_span interval; /* the one begun last */
@@ -71,28 +71,30 @@ struct run {
 	bool rows_overflowed;
 	struct run_group groups[RUN_MAX_GROUPS];
 	unsigned int group_count;
-	struct causes causes;
+	struct cause_sums causes;
 	VECTOR(char *) notices;
 };
 
-struct run run_empty(void);
-void run_release(struct run *run);
+struct saved_run run_empty(void);
+void run_release(struct saved_run *run);
 
 /* Returns 0, -ENOMEM, or -ERANGE if another interval covers part of that time. */
-int run_begin_interval(struct run *run, struct time_span span, uint64_t dropped,
+int run_begin_interval(struct saved_run *run, struct time_span span, uint64_t dropped,
 		       uint64_t discarded);
 
 /* These add to the interval begun last. Returns 0 or -ENOMEM. */
-int run_add_row(struct run *run, const struct row_key *key, const struct row *figures);
+int run_add_row(struct saved_run *run, const struct row_key *key, const struct row *figures);
 
 /* The times in `states` are shares that add up to 1. Returns NULL for one group too many. */
-struct run_group *run_add_group(struct run *run, uint32_t name, const struct group_states *states);
+struct run_group *run_add_group(struct saved_run *run, uint32_t name,
+				const struct group_states *states);
 
 /* Sorts the rows by wait time, longest first, and merges all but the first `keep` into `rest`. */
-int run_rank_rows(struct run *run, size_t keep);
+int run_rank_rows(struct saved_run *run, size_t keep);
 
 /* Something about the input that the page's reader must know. */
-__attribute__((format(printf, 2, 3))) void run_add_notice(struct run *run, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void run_add_notice(struct saved_run *run, const char *format,
+							  ...);
 
 /* From the first report or stall to the last. */
-struct time_span run_span(const struct run *run);
+struct time_span run_span(const struct saved_run *run);

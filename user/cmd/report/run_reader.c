@@ -1,76 +1,35 @@
 #include "cmd/report/run_reader.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 #include "cli/command.h"
+#include "cmd/report/interval_reader.h"
+#include "cmd/report/why_reader.h"
 #include "history/reader.h"
-#include "cmd/report/reading.h"
 
-static const struct line_type {
-	const char *name;
-	int (*read)(struct reading *reading, struct error *err);
-} line_types[] = {
-	{ "interval", interval_read },
-	{ "why", why_read },
-	{ "wait", wait_read },
-	{ "history", history_period_read },
-};
-
-static int read_typed(struct reading *reading, const struct line_type *type, struct error *err)
+static int add_line(struct run_reading *reading, const struct json_line *line, struct error *err)
 {
-	uint64_t version;
-
-	if (read_number(reading->line.head, "version", &version, err))
-		return -EINVAL;
-	if (version != 1)
-		return error_input(err,
-				   "it has version %" PRIu64 ", and this wakelat reads version 1; "
-				   "use the wakelat that wrote it",
-				   version);
-	return type->read(reading, err);
-}
-
-/* Returns 1 for a line that starts an object and does not finish it. */
-static int read_object(struct reading *reading, const char *text, size_t length, struct error *err)
-{
-	int result = json_line_parse(&reading->line, text, length, err);
-	const char *type;
-
-	if (result)
-		return result;
-	type = member_text(reading->line.head, "type");
-	for (size_t i = 0; i < ARRAY_SIZE(line_types); i++)
-		if (!strcasecmp(type, line_types[i].name))
-			return read_typed(reading, &line_types[i], err);
-	/* A later wakelat may write more types, but they will be plain words. */
-	if (!*type || type[strspn(type, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
-		return bad_member("type", "a word such as \"interval\"", err);
-	return 0;
-}
-
-/*
- * Empties each list of numbers that starts with `opening`. Half of a line is buckets that
- * the page does not use, and json-c would spend most of the time on allocating them.
- */
-static void empty_lists(char *at, const char *opening)
-{
-	while ((at = strstr(at, opening))) {
-		char *inside = at + strlen(opening), *end;
-
-		at = inside + strspn(inside, "[],0123456789nul");
-		end = memrchr(inside, ']', at - inside);
-		if (end)
-			memset(inside, ' ', end - inside);
+	switch (line->type) {
+	case LINE_INTERVAL:
+		return interval_read(reading, line, err);
+	case LINE_WHY:
+		return why_read(reading, line, err);
+	case LINE_WAIT:
+		return wait_read(reading, line, err);
+	case LINE_HISTORY:
+		return history_period_read(reading, line, err);
+	default:
+		return 0;
 	}
 }
 
 /* `cut_line` is the number of a line that was cut short, which only the last may be. */
-static int read_line(struct reading *reading, struct line *line, uint64_t *cut_line,
+static int read_line(struct run_reading *reading, struct line *line, uint64_t *cut_line,
 		     struct error *err)
 {
 	char *text = line->text + strspn(line->text, " \t");
 	size_t length = line->length - (text - line->text);
+	struct json_line parsed;
 	int result;
 
 	/* After a crash, a file may end in zeros. */
@@ -90,15 +49,14 @@ static int read_line(struct reading *reading, struct line *line, uint64_t *cut_l
 		return error_input(err,
 				   "it is not a JSON object; record with 'wakelat watch --json "
 				   "-i 1 -o FILE', which keeps other output apart");
-	empty_lists(text, "\"log2\":[");
-	empty_lists(text, "\"linear\":[");
-	result = read_object(reading, text, length, err);
-	if (result > 0)
-		*cut_line = line->number;
-	return MIN(result, 0);
+	result = line_parse((struct field){ text, length }, &parsed, err);
+	if (result != -ENODATA)
+		return result ? -EINVAL : add_line(reading, &parsed, err);
+	*cut_line = line->number;
+	return 0;
 }
 
-static int read_lines(struct reading *reading, struct line_reader *in, struct error *err)
+static int read_lines(struct run_reading *reading, struct line_reader *in, struct error *err)
 {
 	uint64_t cut_line = 0;
 	struct line line;
@@ -120,12 +78,11 @@ static int read_lines(struct reading *reading, struct line_reader *in, struct er
 	return result == -ENODATA ? 0 : result;
 }
 
-int run_read(struct line_reader *in, bool without_ids, struct run *run, struct error *err)
+int run_read(struct line_reader *in, bool without_ids, struct saved_run *run, struct error *err)
 {
-	struct reading reading = { .run = run, .without_ids = without_ids };
+	struct run_reading reading = { .run = run, .without_ids = without_ids };
 	int result = read_lines(&reading, in, err);
 
-	json_line_release(&reading.line);
 	if (!result && !run_span(run).end_ns)
 		return error_input(err, "it holds no whole report of watch, govern, why or slow; "
 					"record one with 'wakelat watch --json -i 1 -o FILE'");
@@ -133,22 +90,20 @@ int run_read(struct line_reader *in, bool without_ids, struct run *run, struct e
 }
 
 struct history_reading {
-	struct reading reading;
+	struct run_reading reading;
 	uint64_t bad_lines;
 	struct error first_fault;
 	struct error *err;
 };
 
 /* Nobody mends a history by hand, so a line that cannot be used is counted and passed over. */
-static int on_history_line(const struct history_line *line, void *context)
+static int on_history_line(const struct past_line *line, void *context)
 {
 	struct history_reading *history = context;
-	int result = read_object(&history->reading, line->text.at, line->text.length, history->err);
+	int result = add_line(&history->reading, &line->json, history->err);
 
 	if (result == -ENOMEM)
 		return result;
-	if (result > 0)
-		error_set(history->err, EXIT_BAD_INPUT, "it is not one whole JSON object");
 	if (result && !history->bad_lines++)
 		history->first_fault = *history->err;
 	return 0;
@@ -161,7 +116,7 @@ static void on_bad_file(const char *path, const char *problem, void *context)
 	run_add_notice(history->reading.run, "%s: %s", basename(path), problem);
 }
 
-int run_read_history(const char *directory, struct time_span span, struct run *run,
+int run_read_history(const char *directory, struct time_span span, struct saved_run *run,
 		     struct error *err)
 {
 	struct history_reading history = { .reading.run = run, .err = err };
@@ -169,7 +124,6 @@ int run_read_history(const char *directory, struct time_span span, struct run *r
 	const char *fault = history.first_fault.text;
 	int result = history_read(directory, span, &visitor, err);
 
-	json_line_release(&history.reading.line);
 	run->causes.is_history = true;
 	if (history.bad_lines)
 		run_add_notice(run,

@@ -8,7 +8,8 @@
 struct query {
 	const char *directory;
 	struct time_span span;
-	const char *target;
+	struct selection whom;
+	struct matcher matcher;
 	uint64_t min_ns;
 	bool lists_waits;
 	bool json;
@@ -37,23 +38,14 @@ static int take_span(struct query *query, const struct since_opts *opts, struct 
 	if (!opts->since)
 		return error_input(err, "%s goes with --since; add one, such as --since 1h",
 				   opts->until ? "--until" : "--history");
-	if (parse_moment(opts->since, now_ns, &span->start_ns, err)) {
-		error_prefix(err, "--since: ");
+	if (parse_span(opts->since, opts->until, now_ns, span, err))
 		return -EINVAL;
-	}
-	if (parse_moment(opts->until ? opts->until : "now", now_ns, &span->end_ns, err)) {
-		error_prefix(err, "--until: ");
-		return -EINVAL;
-	}
 	span->end_ns = MIN(span->end_ns, now_ns);
 	if (span->start_ns >= now_ns)
 		return error_input(err,
 				   "--since: '%s' is not in the past; a time without Z or an "
 				   "offset is local",
 				   opts->since);
-	if (span->start_ns >= span->end_ns)
-		return error_input(err, "--until '%s' is not after --since '%s'; swap them",
-				   opts->until, opts->since);
 	return 0;
 }
 
@@ -72,12 +64,12 @@ static int take_words(struct query *query, const struct arguments *args, struct 
 
 		if (take_min(query, word))
 			continue;
-		if (query->target || !*word)
+		if (query->whom.target || !*word)
 			return error_input(err,
 					   "'%s' is not expected here; --since takes one unit, "
 					   "pod, container or process name",
 					   word);
-		query->target = word;
+		query->whom.target = word;
 	}
 	return 0;
 }
@@ -92,38 +84,39 @@ static int refuse_live_options(const struct session_opts *session, const struct 
 	return 0;
 }
 
-/* One selector that names a workload stands for TARGET. */
-static int take_selection(struct query *query, struct selection whom, struct error *err)
+static int take_selection(struct query *query, struct error *err)
 {
-	const char **names[] = { &whom.unit, &whom.pod, &whom.container, &whom.process };
+	struct selection rest = query->whom;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names) && !query->target; i++) {
-		query->target = *names[i];
-		*names[i] = NULL;
-	}
-	if (selection_is_narrow(&whom) || whom.by_cpu)
+	rest.target = rest.unit = rest.pod = rest.container = rest.process = NULL;
+	if (selection_is_narrow(&rest) || rest.by_cpu)
 		return error_input(err,
 				   "the history is kept by workload; in place of a selector, give "
 				   "one name of a unit, pod, container or process");
-	return 0;
+	return matcher_init(&query->matcher, &query->whom, err);
 }
 
-static int list_line(const struct history_line *line, void *context)
+static bool wants_all(const struct query *query)
+{
+	return !selection_is_narrow(&query->whom);
+}
+
+static int list_line(const struct past_line *line, void *context)
 {
 	struct query *query = context;
-	bool is_wait = line->type == HISTORY_WAIT;
+	bool is_wait = line->json.type == LINE_WAIT;
 
-	if (!(is_wait || (query->json && line->type == HISTORY_WHY)) ||
+	if (!(is_wait || (query->json && line->json.type == LINE_WHY)) ||
 	    !spans_overlap(line->span, query->span) ||
-	    (is_wait && line->span.end_ns - line->span.start_ns < query->min_ns) ||
-	    !digest_wants_line(&query->digest, line))
+	    (is_wait && span_length(line->span) < query->min_ns) ||
+	    !digest_wants_line(&query->digest, &line->json))
 		return 0;
 	query->listed++;
 	if (query->json) {
-		fwrite(line->text.at, 1, line->text.length, query->out);
+		fwrite(line->json.text.at, 1, line->json.text.length, query->out);
 		fputc('\n', query->out);
 	} else {
-		past_wait_print(query->out, line, query->directory, 0);
+		past_wait_print(query->out, line, query->directory);
 	}
 	return 0;
 }
@@ -134,13 +127,13 @@ static bool lists_lines(const struct query *query)
 }
 
 /* What TARGET names is known only at the end, so its lines take a second pass. */
-static int add_line(const struct history_line *line, void *context)
+static int add_line(const struct past_line *line, void *context)
 {
 	struct query *query = context;
 
 	if (digest_add(&query->digest, line))
 		return error_no_memory(query->err);
-	return lists_lines(query) && !query->target ? list_line(line, query) : 0;
+	return lists_lines(query) && wants_all(query) ? list_line(line, query) : 0;
 }
 
 static void name_bad_file(const char *path, const char *problem, void *context)
@@ -160,17 +153,17 @@ static void name_bad_file(const char *path, const char *problem, void *context)
 static int refuse_ambiguous(const struct digest *digest, struct error *err)
 {
 	int result = error_input(
-		err, "'%s' fits different workloads; give one of these names:", digest->target);
+		err, "'%s' fits different workloads; give one of these names:", digest->wanted);
 	FILE *list = fmemopen(err->detail, sizeof(err->detail), "w");
 
 	for (size_t i = 0; list && i < digest->workloads.count; i++) {
 		const struct past_workload *workload = digest->workloads.items[i];
 
-		if (!workload->fit ||
-		    ftell(list) + 2L * DIGEST_NAME_SIZE > (long)sizeof(err->detail))
+		if (!workload->fit || ftell(list) + ESCAPED_SIZE((long)strlen(workload->name)) + 4 >
+					      (long)sizeof(err->detail))
 			continue;
 		fputs("  ", list);
-		text_print_message(list, workload->name);
+		text_print(list, workload->name, WHOLE_STRING, 0);
 		fputc('\n', list);
 	}
 	if (list)
@@ -184,18 +177,19 @@ static int answer(struct query *query, struct error *err)
 	struct time_span wider = query->span;
 	int result;
 
-	if (query->target)
-		wider = (struct time_span){ wider.start_ns -
-						    MIN(wider.start_ns, WORKLOADS_LISTED_EVERY_NS),
-					    wider.end_ns };
+	if (!wants_all(query))
+		wider.start_ns -= MIN(wider.start_ns, WORKLOADS_LISTED_EVERY_NS);
 	result = history_read(query->directory, wider, &visitor, err);
 	if (result)
 		return result;
 	digest_finish(&query->digest);
 	if (digest_is_ambiguous(&query->digest))
 		return refuse_ambiguous(&query->digest, err);
+	if (matcher_prefers_unit(&query->matcher))
+		note(UNIT_PREFERRED_FORMAT, query->whom.target,
+		     query->matcher.meanings[0].names.unit);
 	visitor.on_line = list_line;
-	if (lists_lines(query) && query->target &&
+	if (lists_lines(query) && !wants_all(query) &&
 	    (result = history_read(query->directory, query->span, &visitor, err)))
 		return result;
 	if (query->json) {
@@ -204,8 +198,8 @@ static int answer(struct query *query, struct error *err)
 	}
 	if (query->listed)
 		fputc('\n', query->out);
-	digest_print(query->out, &query->digest, query->directory);
-	return 0;
+	return digest_print(query->out, &query->digest, query->directory) ? error_no_memory(err)
+									  : 0;
 }
 
 static int answer_into(struct output *output, struct query *query, struct error *err)
@@ -213,7 +207,7 @@ static int answer_into(struct output *output, struct query *query, struct error 
 	int result = output_begin(output, err);
 
 	query->out = output_stream(output);
-	digest_init(&query->digest, query->span, query->target);
+	digest_init(&query->digest, query->span, wants_all(query) ? NULL : &query->matcher);
 	if (!result)
 		result = answer(query, err);
 	if (!result)
@@ -230,13 +224,14 @@ int since_run(const struct since_opts *opts, const struct session_opts *session,
 {
 	struct query query = { .directory = opts->directory ? opts->directory : DEFAULT_HISTORY_DIR,
 			       .lists_waits = opts->lists_waits,
+			       .whom = session->selection,
 			       .json = session->json,
 			       .err = err };
 	struct output *output;
 	int result;
 
 	if (take_span(&query, opts, err) || refuse_live_options(session, args, err) ||
-	    take_words(&query, args, err) || take_selection(&query, session->selection, err) ||
+	    take_words(&query, args, err) || take_selection(&query, err) ||
 	    history_check(query.directory, err) || output_new(session->output, "-o", &output, err))
 		return -EINVAL;
 	result = answer_into(output, &query, err);

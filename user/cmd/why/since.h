@@ -1,5 +1,4 @@
-/* `why --since` and `slow --since`: answers from the history that `serve` keeps. No probe is
- * loaded. */
+/* `why --since` and `slow --since`: answers from serve's history, without loading a probe. */
 #pragma once
 
 #include "cli/session_options.h"
