@@ -1,5 +1,6 @@
 #include "lines/fields.h"
 
+#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,9 +66,32 @@ static inline const char *skip_mark(const char *at, const char *end, char mark)
 	return skip_blanks(skip_byte(skip_blanks(at, end), end, mark), end);
 }
 
+/*
+ * Up to a quote, a backslash or a control character, eight bytes at a time. Subtracting from a byte
+ * that is too small sets its top bit, and the lowest such bit is never a false one.
+ */
+static inline const char *skip_plain_bytes(const char *at, const char *end)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t word, found;
+
+	for (; end - at >= (ptrdiff_t)sizeof(word); at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		word = le64toh(word);
+		found = ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) |
+			(word - ones * ' ');
+		found &= ~word & ones * 0x80;
+		if (found)
+			return at + __builtin_ctzll(found) / 8;
+	}
+	while (at < end && *at != '"' && *at != '\\' && (uint8_t)*at >= ' ')
+		at++;
+	return at;
+}
+
 static inline const char *skip_string(const char *at, const char *end)
 {
-	for (at = skip_byte(at, end, '"'); at && at < end; at++) {
+	for (at = skip_byte(at, end, '"'); at && (at = skip_plain_bytes(at, end)) < end; at++) {
 		if (*at == '"')
 			return at + 1;
 		if (*at == '\\' && ++at == end)
@@ -81,12 +105,14 @@ static const char *skip_brackets(const char *at, const char *end)
 	size_t depth = 0;
 
 	while (at && at < end) {
-		char byte = *at;
-
-		at = byte == '"' ? skip_string(at, end) : at + 1;
-		depth += byte == '{' || byte == '[';
-		if ((byte == '}' || byte == ']') && !--depth)
-			return at;
+		if (*at == '"') {
+			at = skip_string(at, end);
+			continue;
+		}
+		depth += *at == '{' || *at == '[';
+		if ((*at == '}' || *at == ']') && !--depth)
+			return at + 1;
+		at++;
 	}
 	return NULL;
 }
@@ -108,12 +134,10 @@ static inline const char *skip_value(const char *at, const char *end)
 
 static inline const char *check_string(const char *at, const char *end)
 {
-	for (at = skip_byte(at, end, '"'); at && at < end && (uint8_t)*at >= ' '; at++) {
+	for (at = skip_byte(at, end, '"'); at && (at = skip_plain_bytes(at, end)) < end; at++) {
 		if (*at == '"')
 			return at + 1;
-		if (*at != '\\')
-			continue;
-		if (++at == end || !*at ||
+		if (*at != '\\' || ++at == end || !*at ||
 		    (*at == 'u' ? hex_at(at + 1, end, 4) < 0 : !strchr(ESCAPE_LETTERS, *at)))
 			break;
 	}
@@ -155,7 +179,37 @@ static const char *check_word(const char *at, const char *end)
 	return NULL;
 }
 
-static const char *check_brackets(const char *at, const char *end, int depth)
+/* The keys that one pass over an object looks for. */
+struct search {
+	const char *const *names;
+	struct field *values;
+	size_t count;
+	size_t found;
+};
+
+static void offer_pair(struct search *search, struct field key, struct field value)
+{
+	const char *name = key.at + 1, *end = end_of(key);
+	size_t length = key.length - 2;
+	char decoded[WORD_SIZE];
+
+	if (skip_plain_bytes(name, end_of(value)) != end - 1) {
+		name = field_text(key, decoded, sizeof(decoded));
+		length = strlen(name);
+	}
+	for (size_t i = 0; i < search->count; i++) {
+		const char *wanted = search->names[i];
+
+		if (*wanted != *name || search->values[i].at || strncmp(wanted, name, length) ||
+		    wanted[length])
+			continue;
+		search->values[i] = value;
+		search->found++;
+	}
+}
+
+/* `search` is NULL, or is offered the pairs of this object. */
+static const char *check_brackets(const char *at, const char *end, int depth, struct search *search)
 {
 	char closing = *at == '{' ? '}' : ']';
 
@@ -163,16 +217,20 @@ static const char *check_brackets(const char *at, const char *end, int depth)
 	if (skip_byte(at, end, closing))
 		return at + 1;
 	while (depth < MAX_DEPTH) {
-		if (closing == '}')
-			at = skip_mark(check_string(at, end), end, ':');
-		if (!at || at == end)
+		const char *key = at, *key_end = closing == '}' ? check_string(at, end) : NULL;
+		const char *value = closing == '}' ? skip_mark(key_end, end, ':') : at;
+
+		if (!value || value == end)
 			break;
-		if (*at == '"')
-			at = check_string(at, end);
-		else if (*at == '{' || *at == '[')
-			at = check_brackets(at, end, depth + 1);
+		if (*value == '"')
+			at = check_string(value, end);
+		else if (*value == '{' || *value == '[')
+			at = check_brackets(value, end, depth + 1, NULL);
 		else
-			at = check_number(at, end) ?: check_word(at, end);
+			at = check_number(value, end) ?: check_word(value, end);
+		if (at && search)
+			offer_pair(search, (struct field){ key, key_end - key },
+				   (struct field){ value, at - value });
 		at = skip_blanks(at, end);
 		if (!skip_byte(at, end, ','))
 			return skip_byte(at, end, closing);
@@ -181,13 +239,13 @@ static const char *check_brackets(const char *at, const char *end, int depth)
 	return NULL;
 }
 
-int field_check(struct field text, struct error *err)
+static int check_object(struct field text, struct search *search, struct error *err)
 {
 	const char *end = end_of(text), *start = skip_blanks(text.at, end), *behind;
 
 	if (!skip_byte(start, end, '{'))
 		return error_input(err, "it is not a JSON object; remove it");
-	behind = skip_blanks(check_brackets(start, end, 0), end);
+	behind = skip_blanks(check_brackets(start, end, 0, search), end);
 	if (behind == end)
 		return 0;
 	if (behind)
@@ -198,6 +256,11 @@ int field_check(struct field text, struct error *err)
 		err, EXIT_BAD_INPUT,
 		"it is not one whole JSON object; remove it, or undo pretty-printing with 'jq -c'");
 	return -ENODATA;
+}
+
+int field_check(struct field text, struct error *err)
+{
+	return check_object(text, NULL, err);
 }
 
 enum field_type field_type(struct field value)
@@ -251,21 +314,12 @@ bool field_members(struct field object, const char *const *names, size_t count,
 {
 	const char *end = end_of(object);
 	struct field key, value = { 0 };
-	size_t found = 0;
+	struct search search = { names, values, count, 0 };
 
 	memset(values, 0, count * sizeof(*values));
-	while (found < count && field_next_pair(object, &key, &value)) {
-		char name[WORD_SIZE];
-
-		field_text(key, name, sizeof(name));
-		for (size_t i = 0; i < count; i++) {
-			if (*names[i] != *name || values[i].at || strcmp(names[i], name))
-				continue;
-			values[i] = value;
-			found++;
-		}
-	}
-	return found == count ||
+	while (search.found < count && field_next_pair(object, &key, &value))
+		offer_pair(&search, key, value);
+	return search.found == count ||
 	       skip_mark(value.at ? end_of(value) : skip_mark(object.at, end, '{'), end, '}');
 }
 
@@ -438,18 +492,23 @@ static void store(struct field value, enum field_form form, void *member)
 	}
 }
 
-int field_read(struct field object, const struct field_spec *specs, size_t count, void *into,
-	       struct error *err)
+static int read_specs(struct field object, bool checks, const struct field_spec *specs,
+		      size_t count, void *into, struct error *err)
 {
-	const char *names[MAX_FIELD_SPECS] = { 0 };
+	const char *names[MAX_FIELD_SPECS];
 	struct field values[MAX_FIELD_SPECS];
 	int result = 0;
 
 	if (count > MAX_FIELD_SPECS)
 		abort();
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		names[i] = specs[i].name;
-	field_members(object, names, count, values);
+		values[i] = (struct field){ 0 };
+	}
+	if (checks)
+		result = check_object(object, &(struct search){ names, values, count, 0 }, err);
+	else
+		field_members(object, names, count, values);
 	for (size_t i = 0; i < count; i++) {
 		void *member = (char *)into + specs[i].offset;
 
@@ -458,4 +517,16 @@ int field_read(struct field object, const struct field_spec *specs, size_t count
 			result = field_require_whole(values[i], specs[i].name, member, err);
 	}
 	return result;
+}
+
+int field_read(struct field object, const struct field_spec *specs, size_t count, void *into,
+	       struct error *err)
+{
+	return read_specs(object, false, specs, count, into, err);
+}
+
+int field_check_and_read(struct field object, const struct field_spec *specs, size_t count,
+			 void *into, struct error *err)
+{
+	return read_specs(object, true, specs, count, into, err);
 }

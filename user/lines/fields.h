@@ -95,7 +95,11 @@ enum {
 int field_read(struct field object, const struct field_spec *specs, size_t count, void *into,
 	       struct error *err);
 
-/* The same check for one value, which is the field `name`. */
+/* The same, with field_check() in the same pass. */
+int field_check_and_read(struct field object, const struct field_spec *specs, size_t count,
+			 void *into, struct error *err);
+
+/* What field_read() asks of a required field, for the value of the field `name`. */
 int field_require_whole(struct field value, const char *name, uint64_t *number, struct error *err);
 
 /* Says that the field `name` is missing or not `kind`, and evaluates to -EINVAL. */

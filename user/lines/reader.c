@@ -112,20 +112,18 @@ int line_parse(struct field text, struct json_line *line, struct error *err)
 {
 	static const char *const names[] = { "type", "version" };
 	struct field values[ARRAY_SIZE(names)];
-	int result = field_check(text, err);
+	int result;
 
-	*line = (struct json_line){ .text = text, .type = LINE_OTHER };
-	if (result)
-		return result;
+	*line = (struct json_line){ .text = text };
 	field_members(text, names, ARRAY_SIZE(names), values);
 	result = read_type(values[0], &line->type, err);
+	if (!result && line->type != LINE_OTHER)
+		result = read_version(values[1], line, err);
+	/* That it is no JSON, or is cut short, says more than that it lacks a type. */
 	if (result || line->type == LINE_OTHER)
-		return result;
-	result = read_version(values[1], line, err);
-	if (result)
-		return result;
-	return field_read(text, layouts[line->type].fields, layouts[line->type].field_count, line,
-			  err);
+		return field_check(text, err) ?: result;
+	return field_check_and_read(text, layouts[line->type].fields,
+				    layouts[line->type].field_count, line, err);
 }
 
 int line_read_time(struct field time, uint64_t *realtime_ns, struct error *err)
