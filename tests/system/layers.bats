@@ -34,6 +34,39 @@ outside_symbols() {
 		<(nm -g --defined-only "${objects[@]}" | awk 'NF == 3 { print $3 }' | sort -u)
 }
 
+# symbol_circles OBJECT...: the objects that need each other's symbols, directly or through others.
+symbol_circles() {
+	nm -A -g "$@" | awk '
+		{ object = $1; sub(/:.*/, "", object) }
+		$2 ~ /^[Uw]$/ { needs[object, $3]; next }
+		{ definer[$3] = object }
+		END {
+			for (pair in needs) {
+				split(pair, part, SUBSEP)
+				if (part[2] in definer) print part[1], definer[part[2]]
+			}
+		}' | tee "$TMP/needs" | { tsort >/dev/null || true; } 2>&1
+}
+
+@test "no object files need each other's symbols in a circle" {
+	local objects
+	mapfile -t objects < <(cd "$ROOT" && find user -name '*.c' | sed 's/c$/o/')
+	cd "$BUILD"
+	run symbol_circles "${objects[@]}"
+	[[ -z $output ]] || fail "$output"
+	(($(wc -l <"$TMP/needs") > 1000))
+}
+
+@test "a circle through calls and a variable is found, and a chain is none" {
+	cd "$TMP"
+	echo 'int shared; void b(void); void a(void) { b(); }' >a.c
+	echo 'void c(void); void b(void) { c(); }' >b.c
+	echo 'extern int shared; void c(void) { shared++; }' >c.c
+	cc -c a.c b.c c.c
+	[[ -z $(symbol_circles a.o b.o) ]]
+	[[ $(symbol_circles a.o b.o c.o | grep -o '[abc]\.o' | sort | xargs) == 'a.o b.o c.o' ]]
+}
+
 @test "every folder includes only the folders before it" {
 	(($(includes_between_folders "$ROOT/user" | wc -l) > 500))
 	run misplaced_includes "$ROOT/user"

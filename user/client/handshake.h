@@ -1,7 +1,8 @@
 /* The exchange on a governor's socket. Private. Failures are negative errnos. */
 #pragma once
 
-#include "client/link.h"
+#include "client/internal.h"
+#include "client/pages.h"
 
 /*
  * Returns a socket. With a `guessed` name even root joins only as a member. -EAGAIN: the governor's

@@ -12,11 +12,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "client/handshake.h"
 #include "client/name.h"
-#include "client/spin.h"
+#include "client/raw_syscall.h"
 
 #define RETRY_NS 200000000U
 #define RETRY_FULL_NS 20000000U
@@ -36,6 +37,7 @@
 #define SOCKET_FD_FLOOR 60
 
 struct wakelat_link wakelat_link = { .next_try_ns = NO_GROUP_YET };
+THREAD_LOCAL struct recent_decision wakelat_recent;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -154,11 +156,13 @@ static int dial(int timeout_ms)
 static int take_answer(int timeout_ms)
 {
 	struct pollfd answer = { .fd = target.fd, .events = POLLIN };
+	struct timespec timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000000L };
 	int fds[2];
 	int result;
 
-	if (timeout_ms)
-		poll(&answer, 1, timeout_ms);
+	/* Not poll(), which the shim replaces with a wait that comes back here. */
+	if (timeout_ms > 0)
+		raw_syscall(SYS_ppoll, (long)&answer, 1, (long)&timeout, 0, 0, 0);
 	result = wakelat_handshake_receive(target.fd, fds);
 	if (result == -EAGAIN)
 		return -ETIMEDOUT;

@@ -3,10 +3,8 @@
 
 #include <time.h>
 
+#include "client/internal.h"
 #include "client/pages.h"
-
-#define INTERNAL __attribute__((visibility("hidden")))
-#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 /* Once mapped, the pages never move: a new governor's are mapped over the old. */
 struct wakelat_link {
@@ -22,6 +20,24 @@ struct wakelat_link {
 #define NEVER_AGAIN (UINT64_MAX - 1)
 
 extern INTERNAL struct wakelat_link wakelat_link;
+
+/* A thread's last reading of the decision. A thread that waits very often reuses it. */
+struct recent_decision {
+	unsigned int uses_left;
+	enum wakelat_role role;
+	uint32_t sequence;
+	uint32_t budget_ns;
+	const struct decision_page *page;
+	struct spin_counts *counts;
+	uint64_t valid_until_ns;
+
+	/* These outlast a reading. */
+	unsigned int gap_bucket; /* of the last park that was timed */
+	unsigned int untimed_polls;
+	uint32_t unreported_quick; /* wins, which the next reading adds to `counts` */
+};
+
+extern INTERNAL THREAD_LOCAL struct recent_decision wakelat_recent;
 
 /* Takes the next step toward a governor. Never blocks. */
 INTERNAL void wakelat_link_poll(void);

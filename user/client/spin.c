@@ -35,8 +35,6 @@ static THREAD_LOCAL struct {
 	unsigned int waits_in_tick;
 } self;
 
-THREAD_LOCAL struct recent_decision wakelat_recent;
-
 #define RELAXED(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
 

@@ -27,24 +27,6 @@ struct wait {
 	clockid_t deadline_clock;
 };
 
-/* A thread's last reading of the decision. A thread that waits very often reuses it. */
-struct recent_decision {
-	unsigned int uses_left;
-	enum wakelat_role role;
-	uint32_t sequence;
-	uint32_t budget_ns;
-	const struct decision_page *page;
-	struct spin_counts *counts;
-	uint64_t valid_until_ns;
-
-	/* These outlast a reading. */
-	unsigned int gap_bucket; /* of the last park that was timed */
-	unsigned int untimed_polls;
-	uint32_t unreported_quick; /* wins, which the next reading adds to `counts` */
-};
-
-extern INTERNAL THREAD_LOCAL struct recent_decision wakelat_recent;
-
 INTERNAL void wakelat_wait_begin_afresh(struct wait *wait, enum wakelat_role role);
 
 static inline void wait_begin(struct wait *wait, enum wakelat_role role)

@@ -8,15 +8,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -26,6 +23,7 @@
 #include "history/files.h"
 #include "history/store.h"
 #include "sys/directory.h"
+#include "sys/helper.h"
 #include "sys/privileges.h"
 
 /* Of each kind of job, so that lines still find room behind traces. */
@@ -60,8 +58,7 @@ struct failures {
 
 struct history_writer {
 	const char *path;
-	pid_t pid;
-	int socket;
+	struct helper child;
 	uint64_t waiting[JOB_KINDS]; /* bytes */
 	struct failures failures;
 };
@@ -133,36 +130,30 @@ static int do_job(struct store *store, const struct job *job, int fd)
 	return result;
 }
 
-static void close_all_but(int a, int b)
-{
-	for (int fd = 0; fd < MAX(a, b); fd++)
-		if (fd != a && fd != b && fd != STDERR_FILENO)
-			close(fd);
-	closefrom(MAX(a, b) + 1);
-}
+struct destination {
+	const char *path;
+	int dir_fd;
+	uint64_t max_size;
+};
 
-/* It takes no signal, so that it outlasts a stop of the whole service and writes the last lines. */
-static _Noreturn void run_child(int socket, int dir_fd, const char *path, uint64_t max_size)
+/* It outlasts a stop of the whole service, and writes the last lines. */
+static int do_jobs(int socket, void *context)
 {
-	struct store *store = store_new(dir_fd, max_size);
+	const struct destination *to = context;
+	struct store *store = store_new(to->dir_fd, to->max_size);
 	struct failures failures = { 0 };
 	struct error err;
 	struct job job;
-	sigset_t all;
 	int fd;
 
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	prctl(PR_SET_NAME, "wakelat-history");
-	close_all_but(socket, dir_fd);
 	if (!store || capabilities_drop(&err))
-		_exit(EXIT_FAILED);
+		return EXIT_FAILED;
 	while ((fd = receive_job(socket, &job)) >= 0) {
-		report(&failures, path, job.kind, do_job(store, &job, fd));
+		report(&failures, to->path, job.kind, do_job(store, &job, fd));
 		close(fd);
 		send(socket, &job, sizeof(job), MSG_NOSIGNAL);
 	}
-	_exit(EXIT_SUCCESS);
+	return EXIT_SUCCESS;
 }
 
 /* The writer of a serve that was just killed may need a moment more. */
@@ -172,11 +163,10 @@ static int lock_directory(int fd, const char *path, struct error *err)
 		if (errno != EWOULDBLOCK)
 			return error_system(err, -errno, "lock the directory %s", path);
 		if (waited_ms >= PATIENCE_MS)
-			return error_fail(
-				err, -EBUSY,
-				"another serve keeps its history in %s; stop that one, or "
-				"give --history another directory",
-				path);
+			return error_fail(err, -EBUSY,
+					  "another serve keeps its history in %s; "
+					  "stop that one, or give --history another directory",
+					  path);
 		poll(NULL, 0, LOCK_RETRY_MS);
 	}
 	return 0;
@@ -223,17 +213,17 @@ static int claim_directory(int fd, const char *path, struct error *err)
 static int start_child(struct history_writer *writer, int dir_fd, uint64_t max_size,
 		       struct error *err)
 {
-	int ends[2], code;
+	const struct helper_opts opts = {
+		.name = "wakelat-history",
+		.keeps_messages_apart = true,
+		.kept_fds = { STDERR_FILENO, dir_fd },
+		.kept_count = 2,
+		.run = do_jobs,
+		.context = &(struct destination){ writer->path, dir_fd, max_size },
+	};
+	int result = helper_start(&writer->child, &opts);
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return error_system(err, -errno, "start the writer of the history");
-	writer->socket = ends[0];
-	writer->pid = fork();
-	if (!writer->pid)
-		run_child(ends[1], dir_fd, writer->path, max_size);
-	code = -errno;
-	close(ends[1]);
-	return writer->pid < 0 ? error_system(err, code, "start the writer of the history") : 0;
+	return result ? error_system(err, result, "start the writer of the history") : 0;
 }
 
 int history_writer_new(const char *path, uint64_t max_size, struct history_writer **out,
@@ -244,7 +234,7 @@ int history_writer_new(const char *path, uint64_t max_size, struct history_write
 
 	if (!writer)
 		return error_no_memory(err);
-	*writer = (struct history_writer){ .path = path, .socket = -1 };
+	*writer = (struct history_writer){ .path = path };
 	dir_fd = directory_open_private(path, "--history", err);
 	result = dir_fd < 0 ? dir_fd : claim_directory(dir_fd, path, err);
 	if (!result)
@@ -262,16 +252,16 @@ static void take_answers(struct history_writer *writer)
 {
 	struct job done;
 
-	while (recv(writer->socket, &done, sizeof(done), MSG_DONTWAIT) == sizeof(done))
+	while (recv(writer->child.socket, &done, sizeof(done), MSG_DONTWAIT) == sizeof(done))
 		writer->waiting[done.kind] -= done.size;
 }
 
 static bool child_ends_in_time(struct history_writer *writer)
 {
-	struct pollfd end = { .fd = writer->socket, .events = POLLRDHUP };
+	struct pollfd end = { .fd = writer->child.socket, .events = POLLRDHUP };
 
 	take_answers(writer);
-	shutdown(writer->socket, SHUT_WR);
+	shutdown(writer->child.socket, SHUT_WR);
 	return poll(&end, 1, PATIENCE_MS) > 0;
 }
 
@@ -279,12 +269,13 @@ void history_writer_free(struct history_writer *writer)
 {
 	if (!writer)
 		return;
-	if (writer->pid > 0 && child_ends_in_time(writer))
-		waitpid(writer->pid, NULL, 0);
-	else if (writer->pid > 0)
+	if (!writer->child.pid || child_ends_in_time(writer)) {
+		helper_stop(&writer->child);
+	} else {
 		note("the disk of %s does not answer; process %d writes the rest when it does",
-		     writer->path, writer->pid);
-	close_if_open(writer->socket);
+		     writer->path, writer->child.pid);
+		close(writer->child.socket);
+	}
 	free(writer);
 }
 
@@ -317,7 +308,7 @@ static bool submit(struct history_writer *writer, struct job job, const char *by
 
 	take_answers(writer);
 	if (writer->waiting[job.kind] <= MAX_WAITING_BYTES)
-		result = copy_and_send(writer->socket, &job, bytes);
+		result = copy_and_send(writer->child.socket, &job, bytes);
 	if (!result)
 		writer->waiting[job.kind] += job.size;
 	report(&writer->failures, writer->path, job.kind, result);

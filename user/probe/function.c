@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "probe/function_files.h"
 #include "probe/diagnose_probes.h"
 #include "symbols/demangle.h"
 #include "symbols/files.h"

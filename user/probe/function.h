@@ -3,11 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
-#include "probe/pids.h"
-#include "probe/function_name.h"
-#include "symbols/user.h"
-#include "base/vector.h"
+#include "probe/function_files.h"
 
 /* Each needs a probe of its own, and each probe takes the kernel a while to remove. */
 #define MOST_DEFINITIONS 64
@@ -32,13 +28,6 @@ struct definitions {
 	VECTOR(struct definition) list;
 	bool is_loaded; /* false if a library was named that none of the processes has yet */
 	char unread[NAME_MAX + 1]; /* a file that could not be searched, or "" */
-};
-
-struct function_scope {
-	struct user_symbols *symbols; /* may be NULL if none is running */
-	const struct pids *running;
-	const char *program;	/* the path of one that is about to start, or NULL */
-	char *const *arguments; /* its arguments, from the first on */
 };
 
 /*

@@ -2,7 +2,17 @@
 #pragma once
 
 #include "base/error.h"
-#include "probe/function.h"
+#include "base/vector.h"
+#include "probe/function_name.h"
+#include "probe/pids.h"
+#include "symbols/user.h"
+
+struct function_scope {
+	struct user_symbols *symbols; /* may be NULL if none is running */
+	const struct pids *running;
+	const char *program;	/* the path of one that is about to start, or NULL */
+	char *const *arguments; /* its arguments, from the first on */
+};
 
 struct function_file {
 	struct image *image;

@@ -5,7 +5,6 @@
 
 #include "base/files.h"
 #include "select_abi.h"
-#include "sys/cgroup_mounts.h"
 #include "sys/kernel_btf.h"
 
 /* What follows `prefix` in `path`, if that is nothing or starts a component; or NULL. */

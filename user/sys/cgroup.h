@@ -7,10 +7,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-
-enum {
-	CGROUP_ROOT_ID = 1 /* a hierarchy's root is its first node */
-};
+#include "sys/cgroup_mounts.h"
 
 struct cgroup_place {
 	char directory[PATH_MAX]; /* absolute, with no symlink and no slash at its end */

@@ -4,8 +4,6 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "sys/cgroup.h"
-
 static bool is_octal(char c)
 {
 	return c >= '0' && c <= '7';

@@ -5,6 +5,10 @@
 
 #include "base/vector.h"
 
+enum {
+	CGROUP_ROOT_ID = 1 /* a hierarchy's root is its first node */
+};
+
 /* The two that task_cgroup_id() takes its ids from. */
 enum hierarchy {
 	HIERARCHY_V2,

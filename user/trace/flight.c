@@ -21,7 +21,7 @@ struct capture {
 	FILE *out;
 	char *bytes;
 	size_t size;
-	struct timeline *timeline;
+	struct log_copy *copy;
 	uint64_t realtime_ns;
 	uint64_t from_ns;
 	uint64_t until_ns;
@@ -60,7 +60,7 @@ int flight_new(const struct logs *logs, struct workloads *workloads, const struc
 
 static void release(struct capture *capture)
 {
-	timeline_free(capture->timeline);
+	log_copy_free(capture->copy);
 	if (capture->out)
 		fclose(capture->out);
 	free(capture->bytes);
@@ -83,7 +83,7 @@ static uint64_t choose_start(const struct flight *flight, const struct wait_mark
 	uint64_t from_ns = MAX(wait->end_ns - MIN(back_ns, wait->end_ns), flight->start_ns);
 
 	while (from_ns + NS_PER_MS < wait->end_ns &&
-	       timeline_size_since(flight->logs, from_ns) > flight->opts.max_size * 3 / 4)
+	       log_copy_size_since(flight->logs, from_ns) > flight->opts.max_size * 3 / 4)
 		from_ns += (wait->end_ns - from_ns) / 4;
 	return MIN(from_ns, now_ns);
 }
@@ -99,9 +99,9 @@ static bool begin(struct flight *flight, const struct wait_mark *wait)
 	capture->from_ns = choose_start(flight, wait, now_ns);
 	capture->out = open_memstream(&capture->bytes, &capture->size);
 	if (capture->out)
-		capture->timeline = timeline_new(capture->out, flight->logs,
-						 flight->waits.workloads, capture->from_ns);
-	if (!capture->timeline) {
+		capture->copy = log_copy_new(capture->out, flight->logs, flight->waits.workloads,
+					     capture->from_ns);
+	if (!capture->copy) {
 		release(capture);
 		return false;
 	}
@@ -189,8 +189,7 @@ static int finish(struct flight *flight, struct error *err)
 	else
 		result = flight->opts.on_trace(
 			&(struct flight_trace){ capture->bytes, capture->size, capture->realtime_ns,
-						&capture->longest,
-						timeline_totals(capture->timeline) },
+						&capture->longest, log_copy_totals(capture->copy) },
 			flight->opts.context, err);
 	release(capture);
 	return result;
@@ -206,7 +205,7 @@ int flight_advance(struct flight *flight, bool is_last, struct error *err)
 	now_ns = monotonic_ns();
 	if (!is_last && now_ns < flight_deadline(flight))
 		return 0;
-	timeline_copy(capture->timeline, end_of(capture));
+	log_copy_until(capture->copy, end_of(capture));
 	capture->copied_ns = now_ns;
 	if (is_last || now_ns >= end_of(capture) ||
 	    (size_t)ftell(capture->out) >= flight->opts.max_size)
@@ -218,13 +217,12 @@ int flight_save(struct flight *flight, FILE *out, uint64_t back_ns)
 {
 	uint64_t now_ns = monotonic_ns(),
 		 from_ns = now_ns - MIN(back_ns, now_ns - flight->start_ns);
-	struct timeline *timeline =
-		timeline_new(out, flight->logs, flight->waits.workloads, from_ns);
+	struct log_copy *copy = log_copy_new(out, flight->logs, flight->waits.workloads, from_ns);
 
-	if (!timeline)
+	if (!copy)
 		return -ENOMEM;
-	timeline_copy(timeline, now_ns);
-	timeline_free(timeline);
+	log_copy_until(copy, now_ns);
+	log_copy_free(copy);
 	recent_waits_mark_ended(&flight->waits, out, from_ns);
 	recent_waits_mark_open(&flight->waits, out, from_ns);
 	return 0;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "trace/recent_waits.h"
-#include "trace/timeline.h"
+#include "trace/log_copy.h"
 
 #define FLIGHT_BEFORE_NS (200 * NS_PER_MS)
 #define FLIGHT_AFTER_NS (50 * NS_PER_MS)
@@ -23,7 +23,7 @@ struct flight_trace {
 	size_t size;
 	uint64_t realtime_ns;	      /* as flight_trip() gave it */
 	const struct wait_mark *wait; /* the longest of those that tripped it */
-	const struct timeline_totals *totals;
+	const struct log_copy_totals *totals;
 };
 
 /* All zeros will do for a caller that uses only flight_note_wait() and flight_save(). */

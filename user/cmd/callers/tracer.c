@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cmd/callers/guard.h"
 #include "probe/mapped.h"
 #include "probe/diagnose_probes.h"
 #include "probe/misses.h"
@@ -13,6 +12,7 @@
 #include "probe/skeleton.h"
 
 #include "callers.skel.h"
+#include "sys/helper.h"
 
 #define CAUGHT_UP (-ETIME)
 
@@ -23,7 +23,7 @@ struct tracer {
 	struct kernel_symbols *kernel;
 	struct hooks *hooks;
 	struct sites *sites;
-	struct guard guard;
+	struct helper guard;
 	bool is_closing; /* events are read only to let their processes go on */
 	struct callers_totals reported;
 	uint64_t start_ns;
@@ -71,9 +71,8 @@ static int on_event(void *context, void *data, size_t size __attribute__((unused
 }
 
 /* Stops no more processes, and lets the stopped ones go on. See ask_for_probes() in the BPF. */
-static void resume_processes(void *context)
+static void resume_processes(struct tracer *tracer)
 {
-	struct tracer *tracer = context;
 	struct pollfd ring = { .fd = bpf_map__fd(tracer->skel->maps.events), .events = POLLIN };
 
 	tracer->is_closing = true;
@@ -85,10 +84,25 @@ static void resume_processes(void *context)
 		ring_buffer__consume(tracer->ring);
 }
 
+/* The guard: a process that we stopped must go on, even if we are killed. */
+static int resume_after_us(int socket, void *tracer)
+{
+	helper_wait_for_close(socket);
+	resume_processes(tracer);
+	return 0;
+}
+
 static int allow_stops(struct tracer *tracer, struct error *err)
 {
-	int result = guard_start(&tracer->guard, bpf_map__fd(tracer->skel->maps.events),
-				 resume_processes, tracer);
+	const struct helper_opts opts = {
+		.name = "callers-guard",
+		.has_own_session = true,
+		.kept_fds = { bpf_map__fd(tracer->skel->maps.events) },
+		.kept_count = 1,
+		.run = resume_after_us,
+		.context = tracer,
+	};
+	int result = helper_start(&tracer->guard, &opts);
 
 	if (result)
 		return error_system(err, result, "start the process that guards the command");
@@ -190,7 +204,7 @@ void tracer_free(struct tracer *tracer)
 		hooks_detach(tracer->hooks);
 		resume_processes(tracer);
 	}
-	guard_stop(&tracer->guard);
+	helper_stop(&tracer->guard);
 	sites_free(tracer->sites);
 	hooks_free(tracer->hooks);
 	kernel_symbols_free(tracer->kernel);

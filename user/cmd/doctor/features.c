@@ -30,7 +30,7 @@
 
 struct trial {
 	struct doctor_bpf *skel; /* NULL unless it could be loaded */
-	struct error err;	 /* its text is the finding, good or bad */
+	struct error err;	 /* its text is the result, good or bad */
 };
 
 __attribute__((format(printf, 2, 3))) static int found(struct trial *trial, const char *format, ...)
@@ -344,14 +344,14 @@ void checkup_run(struct checkup *out)
 	if (!unshare(CLONE_NEWNS))
 		mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL);
 	for (size_t i = 0; i < FEATURE_COUNT; i++) {
-		struct finding *finding = &out->findings[i];
+		struct feature_result *found = &out->results[i];
 		int result = features[i].attempt(&trial);
 
-		finding->name = features[i].name;
-		finding->verdict = result == UNTRIED ? VERDICT_UNTRIED
-				   : result	     ? VERDICT_NO
-						     : VERDICT_OK;
-		memcpy(finding->text, trial.err.text, sizeof(finding->text));
+		found->name = features[i].name;
+		found->verdict = result == UNTRIED ? VERDICT_UNTRIED
+				 : result	   ? VERDICT_NO
+						   : VERDICT_OK;
+		memcpy(found->text, trial.err.text, sizeof(found->text));
 	}
 	out->kernel_fails_only_hist = !diagnose_helpers(&trial.err);
 	doctor_bpf__destroy(trial.skel);

@@ -28,17 +28,17 @@ enum feature {
 enum verdict {
 	VERDICT_OK,
 	VERDICT_NO,
-	VERDICT_UNTRIED, /* for want of something that has a finding of its own */
+	VERDICT_UNTRIED, /* for want of something that has a result of its own */
 };
 
-struct finding {
+struct feature_result {
 	const char *name;
 	enum verdict verdict;
 	char text[sizeof(((struct error *)0)->text)]; /* what was found, or the cause and the fix */
 };
 
 struct checkup {
-	struct finding findings[FEATURE_COUNT];
+	struct feature_result results[FEATURE_COUNT];
 	bool kernel_fails_only_hist; /* if it lacks anything */
 };
 

@@ -45,7 +45,7 @@ static unsigned int features_with(const struct checkup *checkup, enum verdict ve
 	unsigned int features = 0;
 
 	for (int i = 0; i < FEATURE_COUNT; i++)
-		features |= (unsigned int)(checkup->findings[i].verdict == verdict) << i;
+		features |= (unsigned int)(checkup->results[i].verdict == verdict) << i;
 	return features;
 }
 
@@ -97,7 +97,7 @@ static void print_uses(FILE *out, const struct checkup *checkup, unsigned int la
 	}
 	for (int i = 0; i < FEATURE_COUNT; i++) {
 		if (lacking & 1U << i)
-			append(missing, sizeof(missing), ", ", checkup->findings[i].name);
+			append(missing, sizeof(missing), ", ", checkup->results[i].name);
 	}
 	if (lacking) {
 		append(names, sizeof(names), " (see ", missing);
@@ -114,10 +114,10 @@ void doctor_print(FILE *out, const struct checkup *checkup, unsigned int columns
 	};
 
 	for (int i = 0; i < FEATURE_COUNT; i++) {
-		const struct finding *finding = &checkup->findings[i];
+		const struct feature_result *result = &checkup->results[i];
 
-		fprintf(out, "%-*s%-4s", TEXT_COLUMN - 4, finding->name, marks[finding->verdict]);
-		print_wrapped(out, finding->text, columns);
+		fprintf(out, "%-*s%-4s", TEXT_COLUMN - 4, result->name, marks[result->verdict]);
+		print_wrapped(out, result->text, columns);
 	}
 	fputc('\n', out);
 	print_uses(out, checkup, 0, columns);
@@ -142,7 +142,7 @@ static void json_use(struct json *json, const struct checkup *checkup, const str
 	json_begin_array(json, "lacks");
 	for (int i = 0; i < FEATURE_COUNT; i++) {
 		if (lacking & 1U << i)
-			json_string(json, NULL, checkup->findings[i].name);
+			json_string(json, NULL, checkup->results[i].name);
 	}
 	json_end_array(json);
 	json_end_object(json);
@@ -158,9 +158,9 @@ void doctor_print_json(FILE *out, const struct checkup *checkup)
 	json_begin_array(&json, "checks");
 	for (int i = 0; i < FEATURE_COUNT; i++) {
 		json_begin_object(&json, NULL);
-		json_string(&json, "name", checkup->findings[i].name);
-		json_string(&json, "verdict", verdicts[checkup->findings[i].verdict]);
-		json_string(&json, "text", checkup->findings[i].text);
+		json_string(&json, "name", checkup->results[i].name);
+		json_string(&json, "verdict", verdicts[checkup->results[i].verdict]);
+		json_string(&json, "text", checkup->results[i].text);
 		json_end_object(&json);
 	}
 	json_end_array(&json);

@@ -1,6 +1,7 @@
 /* wakelat hist: ftrace's hist triggers, on BPF. */
 #include <ctype.h>
 
+#include "cmd/hist/language/enable_trigger.h"
 #include "cmd/hist/list.h"
 #include "cmd/hist/run/run.h"
 

@@ -10,7 +10,7 @@
 struct recording {
 	struct session *session;
 	struct watcher watcher;
-	struct timeline *timeline;
+	struct log_copy *copy;
 	uint64_t start_ns;
 	uint64_t lost_waits;
 	struct recent_waits waits;
@@ -44,18 +44,17 @@ static int start(struct recording *recording, const struct record_opts *opts, st
 	recording->start_ns = monotonic_ns();
 	if (session_start(session, "all switches, and the long waits", err))
 		return -EIO;
-	recording->timeline =
-		timeline_new(session_output(session),
-			     causes_logs(collector_causes(recording->watcher.collector)), workloads,
-			     recording->start_ns);
-	return recording->timeline ? 0 : error_no_memory(err);
+	recording->copy = log_copy_new(session_output(session),
+				       causes_logs(collector_causes(recording->watcher.collector)),
+				       workloads, recording->start_ns);
+	return recording->copy ? 0 : error_no_memory(err);
 }
 
 static int copy_logs(void *context, struct error *err)
 {
 	struct recording *recording = context;
 
-	timeline_copy(recording->timeline, NO_DEADLINE);
+	log_copy_until(recording->copy, NO_DEADLINE);
 	return session_flush(recording->session, err);
 }
 
@@ -65,7 +64,7 @@ static int end_interval(struct interval **interval, bool is_last, void *context,
 	struct recording *recording = context;
 
 	(void)err;
-	timeline_copy(recording->timeline, NO_DEADLINE);
+	log_copy_until(recording->copy, NO_DEADLINE);
 	recording->lost_waits += (*interval)->lost_waits;
 	if (is_last) {
 		recent_waits_refresh(&recording->waits, *interval);
@@ -77,7 +76,7 @@ static int end_interval(struct interval **interval, bool is_last, void *context,
 
 static int finish(struct recording *recording)
 {
-	const struct timeline_totals *totals = timeline_totals(recording->timeline);
+	const struct log_copy_totals *totals = log_copy_totals(recording->copy);
 
 	record_note_losses(totals, recording->lost_waits);
 	note("wrote %" PRIu64 " switches, %" PRIu64 " wakeups, %" PRIu64 " interrupts and %" PRIu64
@@ -103,7 +102,7 @@ int record_all(const struct record_opts *opts, struct error *err)
 		result = watcher_run(&recording->watcher, &hooks, err);
 	if (!result)
 		result = finish(recording);
-	timeline_free(recording->timeline);
+	log_copy_free(recording->copy);
 	watcher_close(&recording->watcher);
 	session_free(recording->session);
 	free(recording);

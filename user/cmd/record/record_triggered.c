@@ -21,7 +21,7 @@ struct triggering {
 	uint64_t traces;
 	uint64_t untraced_waits;
 	uint64_t lost_waits;
-	struct timeline_totals losses;
+	struct log_copy_totals losses;
 };
 
 static int trip_at_end(const struct long_wait *wait, void *context)

@@ -19,7 +19,7 @@ int record_open_watcher(struct watcher *watcher, struct session *session,
 	return watcher_open(watcher, session, &collector, err);
 }
 
-void record_note_losses(const struct timeline_totals *totals, uint64_t lost_waits)
+void record_note_losses(const struct log_copy_totals *totals, uint64_t lost_waits)
 {
 	if (totals->lost)
 		note("lost %" PRIu64 " events, which came faster than they were written; the track "

@@ -1,7 +1,7 @@
 /* The two ways in which `record` runs. Each returns the exit status, or a negative errno. */
 #pragma once
 
-#include "trace/timeline.h"
+#include "trace/log_copy.h"
 #include "sched/watcher.h"
 
 struct record_opts {
@@ -23,4 +23,4 @@ int record_triggered(const struct record_opts *opts, struct error *err);
 int record_open_watcher(struct watcher *watcher, struct session *session,
 			const struct record_opts *opts, struct causes_opts causes,
 			struct error *err);
-void record_note_losses(const struct timeline_totals *totals, uint64_t lost_waits);
+void record_note_losses(const struct log_copy_totals *totals, uint64_t lost_waits);

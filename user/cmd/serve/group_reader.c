@@ -1,12 +1,10 @@
 #include "cmd/serve/group_reader.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "sys/helper.h"
 #include "sys/privileges.h"
 
 struct answer {
@@ -16,8 +14,8 @@ struct answer {
 };
 
 struct group_reader {
-	pid_t pid;
-	int socket;
+	const char *pin_dir;
+	struct helper child;
 	struct answer answer;
 };
 
@@ -34,46 +32,40 @@ static int read_map(const char *pin_dir, struct answer *answer)
 }
 
 /* One answer for each byte, until the parent closes its end or dies. */
-static _Noreturn void run_child(int socket, const char *pin_dir, struct answer *answer)
+static int answer_requests(int socket, void *context)
 {
+	struct group_reader *reader = context;
+	struct answer *answer = &reader->answer;
 	int dropped = capabilities_drop(&answer->err);
-	sigset_t all;
 	char request;
 
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	prctl(PR_SET_NAME, "wakelat-groups");
 	while (read(socket, &request, 1) == 1) {
-		answer->count = dropped ? dropped : read_map(pin_dir, answer);
+		answer->count = dropped ? dropped : read_map(reader->pin_dir, answer);
 		if (send(socket, answer, sizeof(*answer), MSG_NOSIGNAL) < 0)
 			break;
 	}
-	_exit(EXIT_SUCCESS);
+	return EXIT_SUCCESS;
 }
 
 int group_reader_new(const char *pin_dir, struct group_reader **out, struct error *err)
 {
 	struct group_reader *reader = calloc(1, sizeof(*reader));
-	int ends[2], code;
+	const struct helper_opts opts = {
+		.name = "wakelat-groups",
+		.kept_fds = { STDERR_FILENO },
+		.kept_count = 1,
+		.run = answer_requests,
+		.context = reader,
+	};
+	int result;
 
 	if (!reader)
 		return error_no_memory(err);
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
-		code = -errno;
+	reader->pin_dir = pin_dir;
+	result = helper_start(&reader->child, &opts);
+	if (result) {
 		free(reader);
-		return error_system(err, code, "start the reader of the pinned map");
-	}
-	reader->socket = ends[0];
-	reader->pid = fork();
-	code = reader->pid < 0 ? -errno : 0;
-	if (!reader->pid) {
-		close(ends[0]);
-		run_child(ends[1], pin_dir, &reader->answer);
-	}
-	close(ends[1]);
-	if (code) {
-		group_reader_free(reader);
-		return error_system(err, code, "start the reader of the pinned map");
+		return error_system(err, result, "start the reader of the pinned map");
 	}
 	*out = reader;
 	return 0;
@@ -81,11 +73,8 @@ int group_reader_new(const char *pin_dir, struct group_reader **out, struct erro
 
 void group_reader_free(struct group_reader *reader)
 {
-	if (!reader)
-		return;
-	close(reader->socket);
-	if (reader->pid > 0)
-		waitpid(reader->pid, NULL, 0);
+	if (reader)
+		helper_stop(&reader->child);
 	free(reader);
 }
 
@@ -93,10 +82,10 @@ int group_reader_read(struct group_reader *reader, const struct decision_entry *
 		      struct error *err)
 {
 	struct answer *answer = &reader->answer;
-	ssize_t got = send(reader->socket, "?", 1, MSG_NOSIGNAL);
+	ssize_t got = send(reader->child.socket, "?", 1, MSG_NOSIGNAL);
 
 	for (size_t at = 0; got > 0 && at < sizeof(*answer); at += got)
-		got = recv(reader->socket, (char *)answer + at, sizeof(*answer) - at, 0);
+		got = recv(reader->child.socket, (char *)answer + at, sizeof(*answer) - at, 0);
 	if (got <= 0)
 		return error_fail(err, -EPIPE,
 				  "the process that reads the pinned map has ended; restart serve");

@@ -8,7 +8,7 @@
 
 struct group_reader;
 
-/* Forks, and the child keeps what is open: call it before opening probes and sockets. */
+/* Forks, and the child keeps our mappings: call it before loading probes. */
 int group_reader_new(const char *pin_dir, struct group_reader **out, struct error *err);
 void group_reader_free(struct group_reader *reader); /* accepts NULL */
 

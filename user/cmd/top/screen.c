@@ -27,7 +27,7 @@ enum {
 
 struct screen {
 	SCREEN *curses;
-	struct tty_guard guard;
+	struct helper guard;
 	attr_t styles[STYLES];
 	bool has_blocks;
 	int resizes;
@@ -163,7 +163,7 @@ void screen_close(struct screen *screen)
 		endwin();
 		delscreen(screen->curses);
 	}
-	tty_guard_stop(&screen->guard);
+	helper_kill(&screen->guard);
 	release_messages(screen);
 	close_if_open(screen->resizes);
 	free(screen);

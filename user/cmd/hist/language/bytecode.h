@@ -1,11 +1,7 @@
 /* Turns a set's triggers into the instructions that the BPF program runs. Pure. */
 #pragma once
 
-#include "cmd/hist/language/set.h"
-
-enum {
-	BYTECODE_MAX_WORDS = 8192
-};
+#include "cmd/hist/language/set_events.h"
 
 /*
  * Writes at most BYTECODE_MAX_WORDS code words, which are to stand at index `origin` of the

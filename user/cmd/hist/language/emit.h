@@ -1,7 +1,7 @@
 /* What the files that write bytecode share: instructions, labels and registers. */
 #pragma once
 
-#include "cmd/hist/language/bytecode.h"
+#include "cmd/hist/language/set_events.h"
 
 /* A place to jump to, which may be settled later. */
 typedef uint16_t label_t;

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/hist/language/set.h"
-
 static bool take_verb(struct span *rest, struct enable_trigger *trigger)
 {
 	trigger->removes = span_take(rest, "!");

@@ -98,7 +98,7 @@ static bool take_figure(struct span *rest, const char *label, unsigned int *figu
 	if (!span_take(&item, label))
 		return false;
 	span_skip_space(&item);
-	if (span_empty(item) || span_length(item) > MOST_DIGITS)
+	if (span_empty(item) || span_size(item) > MOST_DIGITS)
 		return false;
 	for (*figure = 0; isdigit(span_peek(item)); item.at++)
 		*figure = 10 * *figure + (*item.at - '0');
@@ -113,16 +113,16 @@ static bool read_field(struct span line, struct field_format *format)
 	type = span_trim(type);
 	length = (struct span){ type.end, type.end };
 	if (!span_empty(type) && type.end[-1] == ']' &&
-	    !(length.at = memchr(type.at, '[', span_length(type))))
+	    !(length.at = memchr(type.at, '[', span_size(type))))
 		return false;
 	name = (struct span){ length.at, length.at };
 	while (name.at > type.at && is_name_byte(name.at[-1]))
 		name.at--;
 	type = span_trim((struct span){ type.at, name.at });
-	snprintf(format->name, NAME_SIZE, "%.*s", span_length(name), name.at);
-	snprintf(format->type, NAME_SIZE, "%.*s%.*s", span_length(type), type.at,
-		 span_length(length), length.at);
-	format->is_array = !span_empty(length) || memchr(type.at, '[', span_length(type));
+	snprintf(format->name, NAME_SIZE, "%.*s", span_size(name), name.at);
+	snprintf(format->type, NAME_SIZE, "%.*s%.*s", span_size(type), type.at, span_size(length),
+		 length.at);
+	format->is_array = !span_empty(length) || memchr(type.at, '[', span_size(type));
 	return !span_empty(name) && take_figure(&line, "offset:", &format->offset) &&
 	       take_figure(&line, "size:", &format->size) &&
 	       take_figure(&line, "signed:", &format->is_signed);
@@ -158,7 +158,7 @@ int event_from_format(const char *system, const char *format, struct event **out
 
 	if (span_split(&lines, '\n', &name_line) && span_take(&name_line, "name: ") &&
 	    span_split(&lines, '\n', &id_line) && take_figure(&id_line, "ID:", &id)) {
-		snprintf(name, sizeof(name), "%.*s", span_length(name_line), name_line.at);
+		snprintf(name, sizeof(name), "%.*s", span_size(name_line), name_line.at);
 		event = event_new(EVENT_TRACEPOINT, system, name);
 		if (!event)
 			return error_no_memory(err);

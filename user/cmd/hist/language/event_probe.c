@@ -193,7 +193,7 @@ static void apply_argument(struct event *event, struct span rest, bool user)
 	if (span_is(fetch, "$comm") || span_is(fetch, "$COMM")) {
 		field->origin = FIELD_COMM;
 		field->type = (struct value_type){ VALUE_STRING, 16, false };
-	} else if (event->on_return && memmem(fetch.at, span_length(fetch), "$arg", 4)) {
+	} else if (event->on_return && memmem(fetch.at, span_size(fetch), "$arg", 4)) {
 		field->origin = FIELD_UNREADABLE;
 		field->why_not = "the kernel saves it for itself alone; keep it in a variable at "
 				 "the function's entry";
@@ -233,8 +233,8 @@ static void refuse_differences(struct event *event, struct span first, struct sp
 	struct field *field;
 
 	while (span_split(&first, ' ', &ours) && span_split(&later, ' ', &theirs)) {
-		if (span_length(ours) == span_length(theirs) &&
-		    !memcmp(ours.at, theirs.at, span_length(ours)))
+		if (span_size(ours) == span_size(theirs) &&
+		    !memcmp(ours.at, theirs.at, span_size(ours)))
 			continue;
 		if (span_split(&ours, '=', &name) && ours.at && (field = own_field(event, name))) {
 			field->origin = FIELD_UNREADABLE;

@@ -51,7 +51,7 @@ static int take_string(struct parser *p, struct filter *test)
 	const char *at = p->rest.at, *end = at;
 
 	if (span_peek(p->rest) == '"' || span_peek(p->rest) == '\'') {
-		end = memchr(at + 1, *at, span_length(p->rest) - 1);
+		end = memchr(at + 1, *at, span_size(p->rest) - 1);
 		if (!end)
 			return source_fail(p->source, at, "this quote is never closed");
 		test->text = (struct span){ at + 1, end };
@@ -77,7 +77,7 @@ static int parse_string(struct parser *p, struct filter *test, const char *op_at
 		return source_fail(p->source, op_at, "a string takes only ==, != and ~");
 	if (take_string(p, test))
 		return -EINVAL;
-	if (span_length(test->text) >= STRING_SIZE)
+	if (span_size(test->text) >= STRING_SIZE)
 		return source_fail(p->source, at, "a string has at most %d bytes", STRING_SIZE - 1);
 	test->mismatch = test->op == FILTER_GLOB ? span_take(&test->text, "!") : test->negated;
 	test->negated = false;
@@ -285,7 +285,7 @@ static bool take_class(struct span *rest, struct hist_byte_set *out)
 		if (span_empty(class))
 			return false;
 		class.at++;
-		if (span_length(class) >= 2 && class.at[0] == '-' && class.at[1] != ']') {
+		if (span_size(class) >= 2 && class.at[0] == '-' && class.at[1] != ']') {
 			last = class.at[1];
 			class.at += 2;
 		}
@@ -325,7 +325,7 @@ unsigned int filter_byte_sets(const struct filter *test, struct hist_byte_set se
 
 unsigned int filter_prefix(const struct filter *test, char prefix[STRING_SIZE])
 {
-	unsigned int length = span_length(test->text), plain;
+	unsigned int length = span_size(test->text), plain;
 
 	memcpy(prefix, test->text.at, length);
 	prefix[length] = 0;

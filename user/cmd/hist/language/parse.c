@@ -58,9 +58,9 @@ static int parse_size(struct parser *p, struct span text)
 
 static int parse_name(struct parser *p, struct span name)
 {
-	if (span_empty(name) || span_length(name) >= NAME_SIZE)
+	if (span_empty(name) || span_size(name) >= NAME_SIZE)
 		return parser_fail(p, name.at, "a name has from 1 to %d bytes", NAME_SIZE - 1);
-	snprintf(p->trigger->name, NAME_SIZE, "%.*s", span_length(name), name.at);
+	snprintf(p->trigger->name, NAME_SIZE, "%.*s", span_size(name), name.at);
 	p->trigger->name_at = name.at;
 	return 0;
 }
@@ -167,7 +167,7 @@ static int sort_part(struct parser *p, struct span part, struct lists *lists)
 		return parse_name(p, part);
 	else if (span_take(&part, "clock="))
 		return parse_clock(p, part);
-	else if (memchr(part.at, '=', span_length(part)))
+	else if (memchr(part.at, '=', span_size(part)))
 		return declare_variables(p, part);
 	else
 		return parse_word(p, part, lists);
@@ -249,7 +249,7 @@ static int find_sort_column(struct parser *p, struct span name, struct sort_key 
 
 	if (span_is_any_case(name, "hitcount"))
 		return 0;
-	snprintf(wrong, sizeof(wrong), "%.*s", span_length(name), name.at);
+	snprintf(wrong, sizeof(wrong), "%.*s", span_size(name), name.at);
 	nearest_init(&nearest, wrong);
 	nearest_offer(&nearest, "hitcount");
 	for (unsigned int i = 0; i < trigger->sum_count + trigger->key_count; i++) {

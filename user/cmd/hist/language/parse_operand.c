@@ -40,7 +40,7 @@ static int find_modifier(struct parser *p, struct span *rest, enum role role, en
 	char name[NAME_SIZE] = "sym-offset";
 	struct nearest nearest;
 
-	if (span_length(*rest) >= (int)strlen(name) && !strncasecmp(at, name, strlen(name)))
+	if (span_size(*rest) >= (int)strlen(name) && !strncasecmp(at, name, strlen(name)))
 		rest->at += strlen(name);
 	else if (source_name(&p->source, rest, "a modifier", name))
 		return -EINVAL;

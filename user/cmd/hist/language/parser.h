@@ -1,7 +1,7 @@
 /* What the files that parse a trigger share. */
 #pragma once
 
-#include "cmd/hist/language/set.h"
+#include "cmd/hist/language/set_events.h"
 
 struct parser {
 	struct source source;

@@ -62,22 +62,6 @@ void set_free(struct trigger_set *set)
 	free(set);
 }
 
-bool set_has_table_on(const struct trigger_set *set, const struct event *event)
-{
-	for (unsigned int i = 0; i < set->trigger_count; i++)
-		if (set->triggers[i]->event == event)
-			return true;
-	return false;
-}
-
-bool set_has_trigger_on(const struct trigger_set *set, const struct event *event)
-{
-	for (unsigned int i = 0; i < set->enable_count; i++)
-		if (set->enables[i]->event == event)
-			return true;
-	return set_has_table_on(set, event);
-}
-
 static bool holds(struct trigger *const *triggers, unsigned int count,
 		  const struct trigger *trigger)
 {
@@ -251,7 +235,7 @@ static int add_field_var(struct trigger_set *set, const struct trigger *model, c
 		end = stpcpy(stpcpy(end, i ? "," : ":keys="), model->keys[i].value.text);
 	end += sprintf(end, ":%s=%s:size=%u", name, field->name, model->shape.size);
 	if (model->filter)
-		sprintf(end, " if %.*s", span_length(model->filter_text), model->filter_text.at);
+		sprintf(end, " if %.*s", span_size(model->filter_text), model->filter_text.at);
 	result = trigger_parse(set, model->event, text, &field_var, err);
 	if (result)
 		return result;

@@ -1,7 +1,7 @@
 /* The set's enable triggers, for set.c. */
 #pragma once
 
-#include "cmd/hist/language/set.h"
+#include "cmd/hist/language/enable_trigger.h"
 
 /* As set_write(), but for `replace` it leaves the event's hist triggers to the caller. */
 int set_write_enable(struct trigger_set *set, const struct event *event, const char *text,

@@ -1,7 +1,7 @@
-/* The set's events: each is opened once, so that a pointer tells them apart. */
-#include <string.h>
+/* Each event is opened once, so that a pointer tells them apart. */
+#include "cmd/hist/language/set_events.h"
 
-#include "cmd/hist/language/set.h"
+#include <string.h>
 
 static struct event **place_of(struct trigger_set *set, const char *label)
 {
@@ -81,6 +81,22 @@ int set_event_in(struct trigger_set *set, const char *system, const char *name,
 	}
 	snprintf(label, sizeof(label), "%s/%s", system, name);
 	return set_event(set, label, out, err);
+}
+
+bool set_has_table_on(const struct trigger_set *set, const struct event *event)
+{
+	for (unsigned int i = 0; i < set->trigger_count; i++)
+		if (set->triggers[i]->event == event)
+			return true;
+	return false;
+}
+
+bool set_has_trigger_on(const struct trigger_set *set, const struct event *event)
+{
+	for (unsigned int i = 0; i < set->enable_count; i++)
+		if (set->enables[i]->event == event)
+			return true;
+	return set_has_table_on(set, event);
 }
 
 static bool in_use(const struct trigger_set *set, const struct event *event)

@@ -80,9 +80,9 @@ int source_name(const struct source *source, struct span *rest, const char *what
 
 	if (span_empty(word))
 		return source_fail(source, word.at, "expected %s", what);
-	if (span_length(word) >= NAME_SIZE)
+	if (span_size(word) >= NAME_SIZE)
 		return source_fail(source, word.at, "a name has at most %d bytes", NAME_SIZE - 1);
-	snprintf(name, NAME_SIZE, "%.*s", span_length(word), word.at);
+	snprintf(name, NAME_SIZE, "%.*s", span_size(word), word.at);
 	return 0;
 }
 
@@ -98,7 +98,7 @@ int source_number(const struct source *source, struct span *rest, uint64_t *valu
 	if (end != word.end)
 		return source_fail(source, word.at,
 				   "%.*s is not a number; write it like 42, 0x2a or 052",
-				   span_length(word), word.at);
+				   span_size(word), word.at);
 	if (errno)
 		return source_fail(source, word.at, "this number does not fit in 64 bits");
 	return 0;
@@ -127,7 +127,7 @@ bool span_take(struct span *rest, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
-	if ((size_t)span_length(*rest) < length || memcmp(rest->at, prefix, length))
+	if ((size_t)span_size(*rest) < length || memcmp(rest->at, prefix, length))
 		return false;
 	rest->at += length;
 	return true;
@@ -140,8 +140,7 @@ bool span_is(struct span span, const char *word)
 
 bool span_is_any_case(struct span span, const char *word)
 {
-	return (size_t)span_length(span) == strlen(word) &&
-	       !strncasecmp(span.at, word, strlen(word));
+	return (size_t)span_size(span) == strlen(word) && !strncasecmp(span.at, word, strlen(word));
 }
 
 bool span_split(struct span *rest, char separator, struct span *item)
@@ -150,7 +149,7 @@ bool span_split(struct span *rest, char separator, struct span *item)
 
 	if (!rest->at)
 		return false;
-	found = memchr(rest->at, separator, span_length(*rest));
+	found = memchr(rest->at, separator, span_size(*rest));
 	*item = (struct span){ rest->at, found ? found : rest->end };
 	*rest = found ? (struct span){ found + 1, rest->end } : (struct span){ 0 };
 	return true;

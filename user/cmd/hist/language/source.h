@@ -51,7 +51,7 @@ void span_skip_space(struct span *rest);
 /* Moves the text before the next `separator` to `item`. False once all items have been taken. */
 bool span_split(struct span *rest, char separator, struct span *item);
 
-static inline int span_length(struct span span)
+static inline int span_size(struct span span)
 {
 	return (int)(span.end - span.at);
 }

@@ -60,11 +60,10 @@ char *trigger_info(const struct trigger *trigger, unsigned int parts)
 	if (trigger->hides_hitcount)
 		fputs(":nohitcount", out);
 	for (unsigned int i = 0; i < trigger->action_count; i++)
-		fprintf(out, ":%.*s", span_length(trigger->actions[i].text),
+		fprintf(out, ":%.*s", span_size(trigger->actions[i].text),
 			trigger->actions[i].text.at);
 	if (parts & INFO_FILTER && trigger->filter)
-		fprintf(out, " if %.*s", span_length(trigger->filter_text),
-			trigger->filter_text.at);
+		fprintf(out, " if %.*s", span_size(trigger->filter_text), trigger->filter_text.at);
 	if (fclose(out)) {
 		free(text);
 		return NULL;

@@ -172,6 +172,20 @@ struct trigger {
 	bool is_field_var;     /* added only to keep a field for another trigger's action */
 };
 
+#define ENABLE_UNLIMITED UINT64_MAX
+
+/* enable_hist or disable_hist. */
+struct enable_trigger {
+	const struct event *event;
+	const struct event *target;
+	char *text;
+	bool enables;
+	bool removes;	/* the text starts with "!" */
+	uint64_t count; /* times that it may fire */
+	struct filter *filter;
+	uint32_t count_word; /* in the arena, for a limited count; 0 until it has its place */
+};
+
 struct trigger_set;
 
 /* Other triggers' variables, and synthetic events, are looked up in `set`. */

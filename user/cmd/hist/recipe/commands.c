@@ -111,13 +111,13 @@ static int take_path(struct command_text *c, char path[RECIPE_PATH_SIZE])
 	used = snprintf(path, RECIPE_PATH_SIZE, "%s",
 			*token->word == '/' ? "" : c->commands->directory);
 	for (rest = span_of(token->word); span_split(&rest, '/', &part);) {
-		if (used + span_length(part) + 2 > RECIPE_PATH_SIZE)
+		if (used + span_size(part) + 2 > RECIPE_PATH_SIZE)
 			return source_fail(c->source, token->at, "a path has at most %d bytes",
 					   RECIPE_PATH_SIZE - 1);
 		if (span_is(part, ".."))
 			used = used ? (size_t)(strrchr(path, '/') - path) : 0;
 		else if (!span_empty(part) && !span_is(part, "."))
-			used += sprintf(path + used, "/%.*s", span_length(part), part.at);
+			used += sprintf(path + used, "/%.*s", span_size(part), part.at);
 		path[used] = 0;
 	}
 	return 0;

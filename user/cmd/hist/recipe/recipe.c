@@ -59,7 +59,7 @@ static struct span take_word(struct span *rest)
 
 static bool contains(struct span span, const char *text)
 {
-	return memmem(span.at, span_length(span), text, strlen(text));
+	return memmem(span.at, span_size(span), text, strlen(text));
 }
 
 /* Takes "#", "$", "root@host:/dir#" or "[root@host dir]#". Returns whether there was one. */
@@ -71,7 +71,7 @@ static bool take_prompt(struct span *line)
 		word.end = take_word(&rest).end;
 	if (span_empty(word) || !strchr("#$", word.end[-1]))
 		return false;
-	if (span_length(word) > 1 && !contains(word, "@") && !contains(word, ":") &&
+	if (span_size(word) > 1 && !contains(word, "@") && !contains(word, ":") &&
 	    !contains(word, "-"))
 		return false;
 	*line = rest;
@@ -161,12 +161,12 @@ static int extend_command(struct recipe *recipe, struct span line, struct error 
 	int result;
 
 	line = span_trim((struct span){ line.at, line.end - continued });
-	if (used + span_length(line) + 2 > sizeof(recipe->command))
+	if (used + span_size(line) + 2 > sizeof(recipe->command))
 		return error_input(err,
 				   "the command is longer than %d bytes; is a quote left open?",
 				   SHELL_LINE_MAX - 2);
 	snprintf(recipe->command + used, sizeof(recipe->command) - used, "%s%.*s",
-		 needs_space(recipe, line) ? " " : "", span_length(line), line.at);
+		 needs_space(recipe, line) ? " " : "", span_size(line), line.at);
 	if (continued)
 		result = shell_split(&(struct source){ recipe->command, err }, &tokens);
 	else

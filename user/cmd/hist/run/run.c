@@ -6,7 +6,7 @@
 #include "cmd/hist/run/catalog.h"
 #include "cmd/hist/run/timing.h"
 
-struct run {
+struct hist_run {
 	const struct session_opts *opts;
 	struct hist_input *input;
 	struct catalog catalog;
@@ -22,7 +22,7 @@ struct run {
 	unsigned int noted_caveats;
 };
 
-static void note_command(const struct run *run, const struct recipe_command *command,
+static void note_command(const struct hist_run *run, const struct recipe_command *command,
 			 const char *message)
 {
 	if (command->line)
@@ -32,7 +32,7 @@ static void note_command(const struct run *run, const struct recipe_command *com
 }
 
 /* Does a command's part in the set. Leaves its event, if it has one, in `event`. */
-static int change_set(struct run *run, const struct recipe_command *command,
+static int change_set(struct hist_run *run, const struct recipe_command *command,
 		      const struct event **event, struct error *err)
 {
 	int result = 0;
@@ -48,7 +48,7 @@ static int change_set(struct run *run, const struct recipe_command *command,
 	return result;
 }
 
-static int check_shown(struct run *run, struct error *err)
+static int check_shown(struct hist_run *run, struct error *err)
 {
 	const struct shown_events *shown = run->output.shown;
 	const struct event *event;
@@ -68,7 +68,7 @@ static int check_shown(struct run *run, struct error *err)
 	return 0;
 }
 
-static int dry_run(struct run *run, struct error *err)
+static int dry_run(struct hist_run *run, struct error *err)
 {
 	const struct recipe_commands *commands = &run->input->commands;
 
@@ -87,7 +87,7 @@ static int dry_run(struct run *run, struct error *err)
 	return check_shown(run, err);
 }
 
-static void note_caveats(struct run *run)
+static void note_caveats(struct hist_run *run)
 {
 	unsigned int fresh = run->set->caveats & ~run->noted_caveats;
 
@@ -102,7 +102,7 @@ static void note_caveats(struct run *run)
 }
 
 /* Before any time passes, so that nobody waits for a workload that is not going to run. */
-static void note_skipped(const struct run *run)
+static void note_skipped(const struct hist_run *run)
 {
 	foreach (command, &run->input->commands.list) {
 		if (command->kind == RECIPE_SKIPPED && !run->is_live)
@@ -110,7 +110,7 @@ static void note_skipped(const struct run *run)
 	}
 }
 
-static int open_engine(struct run *run, struct error *err)
+static int open_engine(struct hist_run *run, struct error *err)
 {
 	const uint64_t words_per_mib = (1 << 20) / sizeof(uint64_t);
 	struct engine_opts opts = {
@@ -133,7 +133,7 @@ static int open_engine(struct run *run, struct error *err)
 	return result;
 }
 
-static int announce(struct run *run, struct error *err)
+static int announce(struct hist_run *run, struct error *err)
 {
 	char what[2 * EVENT_NAME_SIZE];
 	const struct event *last = NULL;
@@ -155,7 +155,7 @@ static int announce(struct run *run, struct error *err)
 }
 
 /* Changes take effect together, when time is about to pass or a table is read. */
-static int commit(struct run *run, struct error *err)
+static int commit(struct hist_run *run, struct error *err)
 {
 	int result = run->changed ? engine_apply(run->engine, run->set, err) : 0;
 
@@ -168,7 +168,7 @@ static int commit(struct run *run, struct error *err)
 	return result || run->started ? result : announce(run, err);
 }
 
-static int poll_engine(struct run *run, struct error *err)
+static int poll_engine(struct hist_run *run, struct error *err)
 {
 	int result = engine_poll(run->engine, err);
 
@@ -179,7 +179,8 @@ static int poll_engine(struct run *run, struct error *err)
 }
 
 /* Traces until the deadline, the run's end or, if `for_input`, more input. */
-static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, struct error *err)
+static int trace_until(struct hist_run *run, uint64_t deadline_ns, bool for_input,
+		       struct error *err)
 {
 	int result = session_release_command(run->session, err);
 
@@ -204,19 +205,19 @@ static int trace_until(struct run *run, uint64_t deadline_ns, bool for_input, st
 	return result;
 }
 
-static bool has_own_end(const struct run *run)
+static bool has_own_end(const struct hist_run *run)
 {
 	return run->opts->command || run->opts->duration_ns || run->opts->count;
 }
 
 /* Then somebody is there to press Ctrl-C. */
-static bool is_on_terminal(const struct run *run)
+static bool is_on_terminal(const struct hist_run *run)
 {
 	return session_on_terminal(run->session) || isatty(STDERR_FILENO);
 }
 
 /* The time that a pasted recipe implies: CMD's, that of -d, or until Ctrl-C. */
-static int let_time_pass(struct run *run, const struct recipe_command *next, struct error *err)
+static int let_time_pass(struct hist_run *run, const struct recipe_command *next, struct error *err)
 {
 	int result = commit(run, err);
 
@@ -232,14 +233,14 @@ static int let_time_pass(struct run *run, const struct recipe_command *next, str
 }
 
 /* CMD starts when time passes. From an earlier print, it would race with the lines that follow. */
-static int commit_to_print(struct run *run, struct error *err)
+static int commit_to_print(struct hist_run *run, struct error *err)
 {
 	if (!run->started)
 		session_hold_command(run->session);
 	return commit(run, err);
 }
 
-static int show(struct run *run, const struct event *event, struct error *err)
+static int show(struct hist_run *run, const struct event *event, struct error *err)
 {
 	int result = commit_to_print(run, err);
 
@@ -247,7 +248,7 @@ static int show(struct run *run, const struct event *event, struct error *err)
 	return result ? result : hist_output_event(&run->output, event, err);
 }
 
-static int report_before_removal(struct run *run, struct error *err)
+static int report_before_removal(struct hist_run *run, struct error *err)
 {
 	int result = commit_to_print(run, err);
 
@@ -256,7 +257,7 @@ static int report_before_removal(struct run *run, struct error *err)
 }
 
 /* `command` is a copy, since the list can grow while we trace. */
-static int execute(struct run *run, struct recipe_command command, struct error *err)
+static int execute(struct hist_run *run, struct recipe_command command, struct error *err)
 {
 	const struct event *event = NULL;
 	int result = change_set(run, &command, &event, err);
@@ -288,7 +289,7 @@ static int execute(struct run *run, struct recipe_command command, struct error 
 	}
 }
 
-static int execute_all(struct run *run, struct error *err)
+static int execute_all(struct hist_run *run, struct error *err)
 {
 	struct recipe_commands *commands = &run->input->commands;
 	int result = 0;
@@ -313,7 +314,7 @@ static int execute_all(struct run *run, struct error *err)
 }
 
 /* A recipe that sleeps or prints has said when it ends, and one that prints has said what. */
-static int finish(struct run *run, struct error *err)
+static int finish(struct hist_run *run, struct error *err)
 {
 	bool slept_enough = run->timing.counts_in_sleep || (run->slept && !is_on_terminal(run));
 	bool is_whole = run->is_live || slept_enough || run->printed || !run->set->trigger_count;
@@ -340,7 +341,7 @@ static int finish(struct run *run, struct error *err)
 int hist_run(const struct session_opts *opts, struct hist_input *input,
 	     const struct shown_events *shown, struct error *err)
 {
-	struct run run = {
+	struct hist_run run = {
 		.opts = opts,
 		.input = input,
 		.catalog.selection = &opts->selection,

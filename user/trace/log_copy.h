@@ -6,9 +6,9 @@
 #include "explain/logs.h"
 #include "sys/workloads.h"
 
-struct timeline;
+struct log_copy;
 
-struct timeline_totals {
+struct log_copy_totals {
 	uint64_t written[LOG_KINDS];
 	uint64_t lost;	     /* entries that were overwritten before they were copied */
 	uint64_t gaps;	     /* stretches in which the probes missed a CPU's switches */
@@ -16,14 +16,14 @@ struct timeline_totals {
 };
 
 /* Starts the trace at `from_ns`, which may have passed. NULL without memory. */
-struct timeline *timeline_new(FILE *out, const struct logs *logs, struct workloads *workloads,
+struct log_copy *log_copy_new(FILE *out, const struct logs *logs, struct workloads *workloads,
 			      uint64_t from_ns);
-void timeline_free(struct timeline *timeline); /* accepts NULL */
+void log_copy_free(struct log_copy *copy); /* accepts NULL */
 
 /* Writes what has been logged up to `until_ns`. The stream is then a whole trace. */
-void timeline_copy(struct timeline *timeline, uint64_t until_ns);
+void log_copy_until(struct log_copy *copy, uint64_t until_ns);
 
-const struct timeline_totals *timeline_totals(const struct timeline *timeline);
+const struct log_copy_totals *log_copy_totals(const struct log_copy *copy);
 
 /* About how many bytes the logs would make from `from_ns` until now. */
-uint64_t timeline_size_since(const struct logs *logs, uint64_t from_ns);
+uint64_t log_copy_size_since(const struct logs *logs, uint64_t from_ns);

@@ -1,4 +1,4 @@
-#include "trace/timeline.h"
+#include "trace/log_copy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,14 +34,14 @@ struct cpu_cursor {
 	bool runner_is_unknown;
 };
 
-struct timeline {
+struct log_copy {
 	FILE *out;
 	struct trace *trace;
 	const struct logs *logs;
 	struct workloads *workloads;
 	uint64_t from_ns;
 	uint32_t unknown_tid_offset;
-	struct timeline_totals totals;
+	struct log_copy_totals totals;
 	struct identity *named; /* as the trace has been told, at the thread table's indexes */
 	struct named_interrupt {
 		uint16_t source;
@@ -50,150 +50,148 @@ struct timeline {
 	struct cpu_cursor cpus[];
 };
 
-struct timeline *timeline_new(FILE *out, const struct logs *logs, struct workloads *workloads,
+struct log_copy *log_copy_new(FILE *out, const struct logs *logs, struct workloads *workloads,
 			      uint64_t from_ns)
 {
-	struct timeline *timeline =
-		calloc(1, sizeof(*timeline) + logs->cpu_count * sizeof(timeline->cpus[0]));
+	struct log_copy *copy = calloc(1, sizeof(*copy) + logs->cpu_count * sizeof(copy->cpus[0]));
 	struct utsname kernel;
 
-	if (!timeline)
+	if (!copy)
 		return NULL;
 	uname(&kernel);
-	timeline->out = out;
-	timeline->logs = logs;
-	timeline->workloads = workloads;
-	timeline->from_ns = from_ns;
-	timeline->unknown_tid_offset = in_initial_namespace(NAMESPACE_PID) ? 0 : FOREIGN_TID;
-	timeline->named = calloc(logs->identity_count, sizeof(*timeline->named));
-	timeline->trace = trace_new(out, &(struct trace_system){ kernel.release, kernel.machine,
-								 from_ns, realtime_at(from_ns) });
-	if (!timeline->named || !timeline->trace) {
-		timeline_free(timeline);
+	copy->out = out;
+	copy->logs = logs;
+	copy->workloads = workloads;
+	copy->from_ns = from_ns;
+	copy->unknown_tid_offset = in_initial_namespace(NAMESPACE_PID) ? 0 : FOREIGN_TID;
+	copy->named = calloc(logs->identity_count, sizeof(*copy->named));
+	copy->trace = trace_new(out, &(struct trace_system){ kernel.release, kernel.machine,
+							     from_ns, realtime_at(from_ns) });
+	if (!copy->named || !copy->trace) {
+		log_copy_free(copy);
 		return NULL;
 	}
-	return timeline;
+	return copy;
 }
 
-void timeline_free(struct timeline *timeline)
+void log_copy_free(struct log_copy *copy)
 {
-	if (!timeline)
+	if (!copy)
 		return;
-	trace_free(timeline->trace);
-	free(timeline->named);
-	free(timeline);
+	trace_free(copy->trace);
+	free(copy->named);
+	free(copy);
 }
 
-const struct timeline_totals *timeline_totals(const struct timeline *timeline)
+const struct log_copy_totals *log_copy_totals(const struct log_copy *copy)
 {
-	return &timeline->totals;
+	return &copy->totals;
 }
 
-static void announce(struct timeline *timeline, const struct identity *who, uint64_t time_ns)
+static void announce(struct log_copy *copy, const struct identity *who, uint64_t time_ns)
 {
 	if (!who->tid)
 		return;
-	trace_name_process(timeline->trace, time_ns, who->pid, who->process,
-			   workloads_find(timeline->workloads, who->cgroup, who->process).name);
-	trace_name_thread(timeline->trace, time_ns, who->pid, who->tid, who->comm);
+	trace_name_process(copy->trace, time_ns, who->pid, who->process,
+			   workloads_find(copy->workloads, who->cgroup, who->process).name);
+	trace_name_thread(copy->trace, time_ns, who->pid, who->tid, who->comm);
 }
 
 /* The trace is told of a thread when it is first met, and when its names change. */
-static struct trace_task task_of(struct timeline *timeline, uint32_t thread, uint32_t kernel_tid,
+static struct trace_task task_of(struct log_copy *copy, uint32_t thread, uint32_t kernel_tid,
 				 uint8_t rank, uint64_t time_ns)
 {
 	static const char idle[COMM_SIZE] = "swapper", unknown[COMM_SIZE] = "<...>";
-	const struct identity *who = logs_identity(timeline->logs, thread, kernel_tid);
-	struct identity *named =
-		thread < timeline->logs->identity_count ? &timeline->named[thread] : NULL;
+	const struct identity *who = logs_identity(copy->logs, thread, kernel_tid);
+	struct identity *named = thread < copy->logs->identity_count ? &copy->named[thread] : NULL;
 
 	if (!kernel_tid)
 		return (struct trace_task){ 0, rank - 1, idle };
 	if (who && named && memcmp(named, who, offsetof(struct identity, policy))) {
 		*named = *who;
-		announce(timeline, named, time_ns);
+		announce(copy, named, time_ns);
 	}
 	if (!named || named->kernel_tid != kernel_tid)
-		return (struct trace_task){ kernel_tid + timeline->unknown_tid_offset, rank - 1,
+		return (struct trace_task){ kernel_tid + copy->unknown_tid_offset, rank - 1,
 					    unknown };
 	return (struct trace_task){ named->tid ? named->tid : kernel_tid + FOREIGN_TID, rank - 1,
 				    named->comm };
 }
 
 /* Marks the time after the last entry that was written. A `count` of 0 is not known. */
-static void mark_gap(struct timeline *timeline, uint32_t cpu, enum log_kind kind, uint64_t count)
+static void mark_gap(struct log_copy *copy, uint32_t cpu, enum log_kind kind, uint64_t count)
 {
-	struct cpu_cursor *cursor = &timeline->cpus[cpu];
+	struct cpu_cursor *cursor = &copy->cpus[cpu];
 
-	mark_loss(timeline->out, cpu, cursor->last_ns[kind], log_names[kind], count);
+	mark_loss(copy->out, cpu, cursor->last_ns[kind], log_names[kind], count);
 	if (kind != LOG_SWITCHES || cursor->runner_is_unknown)
 		return;
-	trace_switches_lost(timeline->trace, cpu, cursor->last_ns[kind]);
+	trace_switches_lost(copy->trace, cpu, cursor->last_ns[kind]);
 	cursor->runner_is_unknown = true;
 }
 
-static void write_switch(struct timeline *timeline, uint32_t cpu, const struct switch_entry *entry)
+static void write_switch(struct log_copy *copy, uint32_t cpu, const struct switch_entry *entry)
 {
-	struct cpu_cursor *cursor = &timeline->cpus[cpu];
+	struct cpu_cursor *cursor = &copy->cpus[cpu];
 	struct trace_task next =
-		task_of(timeline, entry->thread, entry->kernel_tid, entry->rank, entry->time_ns);
+		task_of(copy, entry->thread, entry->kernel_tid, entry->rank, entry->time_ns);
 
 	if (entry->flags & SWITCH_AFTER_GAP && !cursor->runner_is_unknown) {
-		timeline->totals.gaps++;
-		mark_gap(timeline, cpu, LOG_SWITCHES, 0);
+		copy->totals.gaps++;
+		mark_gap(copy, cpu, LOG_SWITCHES, 0);
 	}
-	trace_switch(timeline->trace, cpu, entry->time_ns,
+	trace_switch(copy->trace, cpu, entry->time_ns,
 		     cursor->runner_is_unknown ? TRACE_SLEEPING : entry->prev_state, &next);
 	cursor->runner_is_unknown = false;
 }
 
-static void write_wakeup(struct timeline *timeline, uint32_t cpu, const struct wakeup_entry *entry)
+static void write_wakeup(struct log_copy *copy, uint32_t cpu, const struct wakeup_entry *entry)
 {
 	struct trace_task woken =
-		task_of(timeline, entry->thread, entry->kernel_tid, entry->rank, entry->time_ns);
+		task_of(copy, entry->thread, entry->kernel_tid, entry->rank, entry->time_ns);
 	enum trace_context context = entry->context & WAKEUP_IN_HARD_IRQ  ? TRACE_IN_HARDIRQ
 				     : entry->context & WAKEUP_IN_SOFTIRQ ? TRACE_IN_SOFTIRQ
 									  : TRACE_IN_TASK;
 
-	trace_waking(timeline->trace, cpu, entry->time_ns, context, &woken, entry->cpu);
+	trace_waking(copy->trace, cpu, entry->time_ns, context, &woken, entry->cpu);
 }
 
 /* A device's name is read from sysfs, which is too slow for each interrupt. */
-static const char *name_of_interrupt(struct timeline *timeline, uint16_t source)
+static const char *name_of_interrupt(struct log_copy *copy, uint16_t source)
 {
-	struct named_interrupt *named = &timeline->interrupts[source % INTERRUPT_NAMES];
+	struct named_interrupt *named = &copy->interrupts[source % INTERRUPT_NAMES];
 
 	if (!named->name.text[0] || named->source != source)
 		*named = (struct named_interrupt){ source, interrupt_name(source) };
 	return named->name.text;
 }
 
-static void write_interrupt(struct timeline *timeline, uint32_t cpu,
+static void write_interrupt(struct log_copy *copy, uint32_t cpu,
 			    const struct interrupt_entry *entry)
 {
-	struct trace_interrupt interrupt = { MAX(entry->end_ns - entry->ns, timeline->from_ns),
+	struct trace_interrupt interrupt = { MAX(entry->end_ns - entry->ns, copy->from_ns),
 					     entry->end_ns, TRACE_IN_HARDIRQ, entry->source, NULL };
 
 	if (entry->source >= IRQ_FIRST_SOFT) {
 		interrupt.context = TRACE_IN_SOFTIRQ;
 		interrupt.number -= IRQ_FIRST_SOFT;
 	} else {
-		interrupt.name = name_of_interrupt(timeline, entry->source);
+		interrupt.name = name_of_interrupt(copy, entry->source);
 	}
-	trace_interrupt(timeline->trace, cpu, &interrupt);
+	trace_interrupt(copy->trace, cpu, &interrupt);
 }
 
-static void write_entry(struct timeline *timeline, uint32_t cpu, enum log_kind kind,
+static void write_entry(struct log_copy *copy, uint32_t cpu, enum log_kind kind,
 			const union entry *entry)
 {
 	if (kind == LOG_SWITCHES)
-		write_switch(timeline, cpu, &entry->switched);
+		write_switch(copy, cpu, &entry->switched);
 	else if (kind == LOG_WAKEUPS)
-		write_wakeup(timeline, cpu, &entry->wakeup);
+		write_wakeup(copy, cpu, &entry->wakeup);
 	else
-		write_interrupt(timeline, cpu, &entry->interrupt);
-	timeline->cpus[cpu].last_ns[kind] = entry->time_ns;
-	timeline->totals.written[kind]++;
+		write_interrupt(copy, cpu, &entry->interrupt);
+	copy->cpus[cpu].last_ns[kind] = entry->time_ns;
+	copy->totals.written[kind]++;
 }
 
 static union entry entry_at(const struct logs *logs, enum log_kind kind, uint32_t cpu,
@@ -208,80 +206,80 @@ static union entry entry_at(const struct logs *logs, enum log_kind kind, uint32_
 
 /* Skips ahead if the CPU has overtaken us, and a little further, so that it does not again at once.
  */
-static bool was_overtaken(struct timeline *timeline, uint32_t cpu, enum log_kind kind)
+static bool was_overtaken(struct log_copy *copy, uint32_t cpu, enum log_kind kind)
 {
-	uint64_t *next = &timeline->cpus[cpu].next[kind], lost;
+	uint64_t *next = &copy->cpus[cpu].next[kind], lost;
 	struct log_span span;
 
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	span = log_span(timeline->logs, kind, cpu);
+	span = log_span(copy->logs, kind, cpu);
 	if (span.first <= *next)
 		return false;
 	lost = span.first + MIN(CHUNK, span.end - span.first) - *next;
-	mark_gap(timeline, cpu, kind, lost);
-	trace_flag_loss(timeline->trace, cpu);
-	timeline->totals.lost += lost;
+	mark_gap(copy, cpu, kind, lost);
+	trace_flag_loss(copy->trace, cpu);
+	copy->totals.lost += lost;
 	*next += lost;
 	return true;
 }
 
 /* Entries are copied out first, and used only if they cannot have been overwritten meanwhile. */
-static void copy_log(struct timeline *timeline, uint32_t cpu, enum log_kind kind, uint64_t until_ns)
+static void copy_log(struct log_copy *copy, uint32_t cpu, enum log_kind kind, uint64_t until_ns)
 {
-	uint64_t *next = &timeline->cpus[cpu].next[kind];
-	uint64_t end = log_span(timeline->logs, kind, cpu).end;
+	uint64_t *next = &copy->cpus[cpu].next[kind];
+	uint64_t end = log_span(copy->logs, kind, cpu).end;
 	union entry chunk[CHUNK];
 
 	while (*next < end) {
 		size_t count = MIN(CHUNK, end - *next);
 
 		for (size_t i = 0; i < count; i++)
-			chunk[i] = entry_at(timeline->logs, kind, cpu, *next + i);
-		if (was_overtaken(timeline, cpu, kind))
+			chunk[i] = entry_at(copy->logs, kind, cpu, *next + i);
+		if (was_overtaken(copy, cpu, kind))
 			continue;
 		for (size_t i = 0; i < count; i++, ++*next) {
 			if (chunk[i].time_ns > until_ns)
 				return;
-			write_entry(timeline, cpu, kind, &chunk[i]);
+			write_entry(copy, cpu, kind, &chunk[i]);
 		}
 	}
 }
 
 /* Perfetto drops a CPU's first switch, so one to the idle task goes before the one that counts. */
-static void write_first_runner(struct timeline *timeline, uint32_t cpu, struct log_span span)
+static void write_first_runner(struct log_copy *copy, uint32_t cpu, struct log_span span)
 {
-	const struct logs *logs = timeline->logs;
-	uint64_t next = timeline->cpus[cpu].next[LOG_SWITCHES];
-	struct switch_entry entry = { .time_ns = timeline->from_ns, .rank = RANK_OF_FAIR };
+	const struct logs *logs = copy->logs;
+	uint64_t next = copy->cpus[cpu].next[LOG_SWITCHES];
+	struct switch_entry entry = { .time_ns = copy->from_ns, .rank = RANK_OF_FAIR };
 
-	write_switch(timeline, cpu, &entry);
+	write_switch(copy, cpu, &entry);
 	if (next == span.first && next)
 		return;
 	entry = next ? *switch_at(logs, cpu, next - 1) : logs->cpus[cpu].first;
-	entry.time_ns = timeline->from_ns;
+	entry.time_ns = copy->from_ns;
 	entry.prev_state = REPORTED_RUNNABLE;
 	entry.flags = 0;
-	write_switch(timeline, cpu, &entry);
+	write_switch(copy, cpu, &entry);
 }
 
-static void begin_cpu(struct timeline *timeline, uint32_t cpu)
+static void begin_cpu(struct log_copy *copy, uint32_t cpu)
 {
-	struct cpu_cursor *cursor = &timeline->cpus[cpu];
+	struct cpu_cursor *cursor = &copy->cpus[cpu];
 
 	cursor->is_begun = true;
 	for (enum log_kind kind = 0; kind < LOG_KINDS; kind++) {
-		struct log_span span = log_span(timeline->logs, kind, cpu);
+		struct log_span span = log_span(copy->logs, kind, cpu);
 
 		/* The oldest entries of a full ring are the next to go, so they are left out. */
 		if (span.first)
 			span.first += (span.end - span.first) / 16;
-		cursor->next[kind] = log_search(timeline->logs, kind, cpu, span, timeline->from_ns);
-		cursor->last_ns[kind] = timeline->from_ns;
+		cursor->next[kind] = log_search(copy->logs, kind, cpu, span, copy->from_ns);
+		cursor->last_ns[kind] = copy->from_ns;
 		if (kind == LOG_SWITCHES)
-			write_first_runner(timeline, cpu, span);
+			write_first_runner(copy, cpu, span);
 		if (span.first && cursor->next[kind] == span.first) {
-			timeline->totals.short_logs++;
-			mark_gap(timeline, cpu, kind, 0);
+			copy->totals.short_logs++;
+			mark_gap(copy, cpu, kind, 0);
 		}
 	}
 }
@@ -293,20 +291,20 @@ static bool is_in_use(const struct logs *logs, uint32_t cpu)
 	       log_span(logs, LOG_INTERRUPTS, cpu).end;
 }
 
-void timeline_copy(struct timeline *timeline, uint64_t until_ns)
+void log_copy_until(struct log_copy *copy, uint64_t until_ns)
 {
-	for (uint32_t cpu = 0; cpu < timeline->logs->cpu_count; cpu++) {
-		if (!is_in_use(timeline->logs, cpu))
+	for (uint32_t cpu = 0; cpu < copy->logs->cpu_count; cpu++) {
+		if (!is_in_use(copy->logs, cpu))
 			continue;
-		if (!timeline->cpus[cpu].is_begun)
-			begin_cpu(timeline, cpu);
+		if (!copy->cpus[cpu].is_begun)
+			begin_cpu(copy, cpu);
 		for (enum log_kind kind = 0; kind < LOG_KINDS; kind++)
-			copy_log(timeline, cpu, kind, until_ns);
+			copy_log(copy, cpu, kind, until_ns);
 	}
-	trace_flush(timeline->trace);
+	trace_flush(copy->trace);
 }
 
-uint64_t timeline_size_since(const struct logs *logs, uint64_t from_ns)
+uint64_t log_copy_size_since(const struct logs *logs, uint64_t from_ns)
 {
 	static const unsigned int entry_bytes[LOG_KINDS] = {
 		[LOG_SWITCHES] = 10, [LOG_INTERRUPTS] = 50, [LOG_WAKEUPS] = 10
