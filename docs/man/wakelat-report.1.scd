@@ -33,13 +33,13 @@ paired by every key but *pid* and *tid*, so both need the same *--keys*.
 
 *--since* _TIME_, *--until* _TIME_
 	Show only that part of a history. _TIME_ is an age such as 2h, a time of
-	day, or a date and time in ISO 8601.
+	day, or a date and time in ISO 8601, as in *wakelat-why*(1).
 
 # LIMITS
 
 Past 4096 reports, neighbours are merged. The table holds the 2000 rows of a run
 that waited longest, and one row for all others. The 2000 longest stalls are
-kept. A line may have 256 MB, a row 512 kB, and a run 8 groups.
+kept. A line may have 256 MB, and a run 8 groups.
 
 # EXIT STATUS
 

@@ -17,8 +17,9 @@ steal time, disk, memory, and the chain of threads behind a long block. A health
 program has none.
 
 _TARGET_ is the name of a unit, pod, container or process. If it fits different
-workloads, they are listed and the status is 2. With no selection, the workloads
-that have findings are listed, worst first.
+workloads, a unit of exactly that name wins; without one, they are listed and the
+status is 2. With no selection, the workloads that have findings
+are listed, worst first.
 
 # OPTIONS
 
@@ -43,10 +44,12 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 	Answer from the history that *wakelat-serve*(1) keeps, and load no probe. _TIME_
 	is an age (10m), a time of day (14:05) or ISO 8601; without a zone it is local.
 	A word then names a unit, pod, container or process. The answer says what part
-	of the span was recorded.
+	of the span was recorded. A local time that daylight saving repeats or leaves
+	out needs its offset, such as +02:00.
 
 *--until* _TIME_
-	With *--since*: where the span ends. Default now.
+	With *--since*: where the span ends. Default now. If *--since* names a day or a
+	time of day, a time of day here is on that day, or else on the next.
 
 *--history* _DIR_
 	With *--since*: the history's directory. Default /var/lib/wakelat.

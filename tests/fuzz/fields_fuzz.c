@@ -37,7 +37,7 @@ static void walk(struct field value, bool is_checked, int depth)
 	if (is_checked) {
 		const char *rest = part.at ? part.at + part.length : value.at + 1;
 
-		assert(rest[strspn(rest, " \t\r\n")] == (type == FIELD_ARRAY ? ']' : '}'));
+		assert(rest[strspn(rest, ", \t\r\n")] == (type == FIELD_ARRAY ? ']' : '}'));
 	}
 }
 

@@ -56,15 +56,15 @@ static void read_file(const uint8_t *bytes, size_t size)
 static void read_as_text(const uint8_t *bytes, size_t size)
 {
 	z_stream stream = { .next_in = (Bytef *)bytes, .avail_in = size };
-	uint8_t *member;
+	uint8_t *packed;
 
 	deflateInit2(&stream, Z_NO_COMPRESSION, Z_DEFLATED, 16 + 9, 1, Z_DEFAULT_STRATEGY);
 	stream.avail_out = deflateBound(&stream, size);
-	stream.next_out = member = malloc(stream.avail_out);
+	stream.next_out = packed = malloc(stream.avail_out);
 	deflate(&stream, Z_FINISH);
-	read_file(member, stream.total_out);
+	read_file(packed, stream.total_out);
 	deflateEnd(&stream);
-	free(member);
+	free(packed);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -174,6 +174,13 @@ finds() {
 	check '.[0].tid == 2217 and (.[-1] | .recorded_ns == 20e9 and (.damaged | length) == 1)'
 }
 
+@test "a line that cannot be used is named with its fault, and the others are read" {
+	sed -n '3 s/"wait_ns":\([0-9]*\)/"wait_ns":"\1"/; 2,3p' "$ROOT/tests/data/history/version-1.jsonl" >"$HISTORY/edited.jsonl"
+	"$WAKELAT" why "${SPAN[@]}" >"$OUT" 2>"$ERR"
+	grep -q 'edited.jsonl: line 2 is damaged: "wait_ns" is missing or not a whole number' "$ERR"
+	says '30.0s of 2m00s'
+}
+
 @test "--since needs no privilege but to read the directory" {
 	needs_root
 	setpriv --bounding-set -all --inh-caps -all "$WAKELAT" why "${SPAN[@]}" >"$OUT"

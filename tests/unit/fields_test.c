@@ -82,9 +82,9 @@ TEST(any_name_that_is_written_is_read_back)
 TEST(text_is_whole_cut_or_invalid)
 {
 	static const char whole[] =
-		"{\"a\":[1,-2.5e+3,true,null,NaN,-Infinity,{},[ ]], \"b\":\"\\u00e9}\"}";
+		"{\"a\":[1,-2.5e+3,true,null,NaN,-Infinity,{},[ ],], \"b\":\"\\u00e9}\"}";
 	static const char *const invalid[] = {
-		"{\"a\":1,}",
+		"{\"a\":1,,}",
 		"{\"a\" 1}",
 		"{a:1}",
 		"{\"a\":[1 2]}",

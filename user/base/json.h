@@ -1,6 +1,6 @@
 /*
  * Writes JSON lines straight to a stream: a report has too many numbers to build a tree first.
- * `key` is a member's name, which must need no escaping, or NULL inside an array.
+ * `key` must need no escaping, and is NULL inside an array.
  */
 #pragma once
 

@@ -3,8 +3,7 @@
 
 /* Each is "" where there is none, and may hold any bytes. */
 struct workload {
-	/* NAMESPACE/POD/CONTAINER, a container, a service or the process: the first that applies.
-	 */
+	/* The first of NAMESPACE/POD/CONTAINER, a container, a service and the process. */
 	const char *name;
 	const char *unit; /* the innermost systemd unit, which may be a scope */
 	const char *namespace;

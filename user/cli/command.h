@@ -11,8 +11,7 @@ struct command {
 	const char *usage;	 /* what follows "wakelat NAME" */
 	const char *description; /* whole lines, above the options */
 	const char *examples;	 /* whole lines, below the options */
-	/* argv[0] is the command's name. Returns the exit status, or a negative errno with `err`.
-	 */
+	/* argv[0] is the command's name. Returns the exit status, or a negative errno. */
 	int (*run)(int argc, char **argv, struct error *err);
 };
 

@@ -37,7 +37,8 @@ static int inherit(struct outfile *file, int fd, struct error *err)
 	return file->fd < 0 ? error_system(err, -errno, "write to %s", file->label) : 0;
 }
 
-/* The N of /dev/stdout or /dev/fd/N, or -1. Opening it again would undo >>, and fail on a socket.
+/*
+ * The N of /dev/stdout or /dev/fd/N, or -1. Opening it again would undo >>, and fail on a socket.
  */
 static int own_descriptor(const struct resolved_path *place)
 {

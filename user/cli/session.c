@@ -269,7 +269,8 @@ int session_watch(struct session *session, int fd, struct error *err)
 	return add_source(session, fd, EPOLLIN, SOURCE_CALLER, err);
 }
 
-/* With --children, the run lasts while any descendant does. Returns whether it found one to watch.
+/*
+ * With --children, the run lasts while any descendant does. Returns whether it found one to watch.
  */
 static bool watch_a_descendant(struct session *session)
 {
@@ -316,7 +317,8 @@ static int sleep_until(struct session *session, uint64_t wake_ns)
 	bool ready = false;
 	int count;
 
-	/* An absolute timer neither drifts nor has slack. Setting it also clears its last expiry.
+	/*
+	 * An absolute timer neither drifts nor has slack. Setting it also clears its last expiry.
 	 */
 	if (wake_ns != session->timer_ns) {
 		struct itimerspec when = { .it_value = timespec_from_ns(

@@ -64,8 +64,7 @@ void session_show_figures(struct session *session, struct live_figures figures);
 /* While `fd` is readable, session_wait() returns at once. Closing it stops that. */
 int session_watch(struct session *session, int fd, struct error *err);
 
-/* `deadline_ns` is on the monotonic clock, or NO_DEADLINE. Returns the event or a negative errno.
- */
+/* `deadline_ns` is monotonic, or NO_DEADLINE. Returns the event or a negative errno. */
 int session_wait(struct session *session, uint64_t deadline_ns, struct error *err);
 
 /* Ends a report. A closed pipe is no error: it ends the run. */

@@ -50,9 +50,9 @@ void note_if_pid(const char *word, const struct id_list *given_pids)
 	else
 		probable = number > LONGEST_USUAL_S && number % 60;
 	if (probable && given_pids->count)
-		note("%s is read as an interval of %s seconds; if it is another pid, quote the "
-		     "list "
-		     "or join it with commas, as in -p \"$(pidof NAME)\" or -p %u,%s",
+		note("%s is read as an interval of %s seconds; if it is another pid, "
+		     "quote the list or join it with commas, "
+		     "as in -p \"$(pidof NAME)\" or -p %u,%s",
 		     word, word, given_pids->ids[0], word);
 	else if (probable)
 		note("%s is read as an interval of %s seconds; if it is a pid, write -p %s", word,

@@ -9,8 +9,10 @@
 #define WAITS_PER_TICK 16
 #define REUSES 12
 
-/* Until then, every fifth is timed after the first few. An odd step sees both of two that
- * alternate. */
+/*
+ * Until then, every fifth is timed after the first few. An odd step sees both of two that
+ * alternate.
+ */
 #define ALWAYS_TIMED 4
 #define TIMED_STEP 5
 

@@ -179,8 +179,7 @@ static bool is_listed_long_ago(void *item, void *now_ns)
 	       WORKLOADS_LISTED_EVERY_NS - 2 * PERIOD_NS;
 }
 
-/* Of all that TARGET can name. The cgroups that a unit or a container makes inside it add nothing.
- */
+/* Of all that TARGET can name. Cgroups inside a unit or a container add nothing to that. */
 static uint64_t place_hash(struct history *history, const struct identity *who,
 			   const char *workload)
 {

@@ -1,6 +1,7 @@
 #include "history/reader.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -25,11 +26,8 @@ struct history_pass {
 	const struct history_visitor *visitor;
 	bool may_have_copies;
 	struct hash_map seen; /* only then */
-	const char *problem;  /* of the present file, or NULL */
+	char problem[256];    /* of the present file, or "" */
 };
-
-static const char damaged[] = "it is damaged or cut short; what is whole in it was read";
-static const char too_new[] = "a newer wakelat wrote it; read it with that one";
 
 static int read_span(struct past_line *line, struct error *err)
 {
@@ -60,17 +58,28 @@ static int visit_once(struct history_pass *pass, const struct past_line *line, s
 	return pass->visitor->on_line(line, pass->visitor->context);
 }
 
-static int take_line(struct history_pass *pass, struct field text, struct error *err)
+/* Of a file's bad lines, one of a newer version is told, or else the first. */
+static void note_bad_line(struct history_pass *pass, uint64_t number, int code, const char *fault)
+{
+	if (code == -EPROTONOSUPPORT)
+		snprintf(pass->problem, sizeof(pass->problem),
+			 "a newer wakelat wrote it; read it with that one");
+	else if (!*pass->problem)
+		snprintf(pass->problem, sizeof(pass->problem),
+			 "line %" PRIu64 " is damaged: %.*s; what is whole in the file was read",
+			 number, (int)strcspn(fault, ";"), fault);
+}
+
+static int take_line(struct history_pass *pass, const struct line *text, struct error *err)
 {
 	struct past_line line;
 	struct error fault;
-	int result = line_parse(text, &line.json, &fault);
+	int result = line_parse((struct field){ text->text, text->length }, &line.json, &fault);
 
 	if (!result && (line.json.type == LINE_INTERVAL || line.json.type == LINE_OTHER))
 		return 0;
 	if (result || read_span(&line, &fault)) {
-		if (pass->problem != too_new)
-			pass->problem = result == -EPROTONOSUPPORT ? too_new : damaged;
+		note_bad_line(pass, text->number, result, fault.text);
 		return 0;
 	}
 	return spans_overlap(line.span, pass->span) ? visit_once(pass, &line, err) : 0;
@@ -78,6 +87,7 @@ static int take_line(struct history_pass *pass, struct field text, struct error 
 
 static int read_lines(struct history_pass *pass, const char *path, int fd, struct error *err)
 {
+	const char *problem = pass->problem;
 	struct line_reader *in;
 	struct error fault;
 	struct line line;
@@ -85,21 +95,22 @@ static int read_lines(struct history_pass *pass, const char *path, int fd, struc
 
 	if (result)
 		return result;
-	pass->problem = NULL;
+	*pass->problem = '\0';
 	if (has_suffix(path, ".gz"))
 		result = line_reader_skip_damage(in, err);
 	while (!result && (more = line_reader_next(in, &line, &fault)) > 0)
 		if (line.length > strspn(line.text, " \t"))
-			result = take_line(pass, (struct field){ line.text, line.length }, err);
-	if (more < 0)
-		pass->problem = fault.text;
-	else if (!pass->problem && line_reader_met_damage(in))
-		pass->problem = damaged;
-	if (!result && pass->problem)
-		pass->visitor->on_bad_file(path, pass->problem, pass->visitor->context);
-	pass->problem = NULL;
+			result = take_line(pass, &line, err);
+	if (more == -ENOMEM)
+		result = error_no_memory(err);
+	else if (more < 0)
+		problem = fault.text;
+	else if (!*problem && line_reader_met_damage(in))
+		problem = "it is damaged or cut short; what is whole in it was read";
+	if (!result && *problem)
+		pass->visitor->on_bad_file(path, problem, pass->visitor->context);
 	line_reader_free(in);
-	return more == -ENOMEM ? error_no_memory(err) : result;
+	return result;
 }
 
 int history_read_file(const char *path, int fd, struct time_span span,

@@ -60,7 +60,9 @@ static int parse_time_of_day(const char *text, uint64_t now_ns, uint64_t *ns, st
 	return result;
 }
 
-/* The first such moment after `since_ns`. A later day's must have come: else the two are swapped.
+/*
+ * The first such moment after `since_ns`. On a later day it must have passed, or the user has
+ * swapped the two times; it is then given as `since_ns`.
  */
 static int parse_time_after(const char *text, uint64_t since_ns, uint64_t now_ns, uint64_t *ns,
 			    struct error *err)

@@ -25,5 +25,5 @@ void stall_lines_write_open(struct stall_lines *lines, FILE *out, uint64_t seen_
 /* Returns how many stalls got no line in the period that ends. */
 uint64_t stall_lines_end_period(struct stall_lines *lines);
 
-/* The members by which a query finds a process, but for `workload`. */
+/* The fields by which a query finds a process, but for `workload`. */
 void process_names_json(struct json *json, const struct identity *who, struct workloads *workloads);

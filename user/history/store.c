@@ -1,5 +1,5 @@
 /*
- * Each batch of lines is a whole gzip member, appended with one write. So a file is valid gzip at
+ * Each batch of lines is a whole gzip stream, appended with one write. So a file is valid gzip at
  * every moment between two writes, and damage costs only the batches that it touches.
  */
 #include "history/store.h"
@@ -165,7 +165,7 @@ static int begin_file(struct store *store, uint64_t realtime_ns)
 	return 0;
 }
 
-static int append(struct store *store, const void *member, size_t size, uint64_t realtime_ns)
+static int append(struct store *store, const void *packed, size_t size, uint64_t realtime_ns)
 {
 	int result = make_room(store, size, false);
 
@@ -174,7 +174,7 @@ static int append(struct store *store, const void *member, size_t size, uint64_t
 	if (result)
 		return result;
 	store->used += space_of(store->file_size + size) - space_of(store->file_size);
-	result = write_at(store->fd, member, size, store->file_size);
+	result = write_at(store->fd, packed, size, store->file_size);
 	if (!result)
 		store->file_size += size;
 	else if (ftruncate(store->fd, (off_t)store->file_size))
@@ -186,16 +186,16 @@ int store_add_lines(struct store *store, const char *text, size_t size, uint64_t
 {
 	z_stream stream = { .next_in = (Bytef *)text, .avail_in = size };
 	int result = -ENOMEM;
-	Bytef *member;
+	Bytef *packed;
 
 	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		return -ENOMEM;
 	stream.avail_out = deflateBound(&stream, size);
-	stream.next_out = member = malloc(stream.avail_out);
-	if (member && deflate(&stream, Z_FINISH) == Z_STREAM_END)
-		result = append(store, member, stream.total_out, realtime_ns);
-	free(member);
+	stream.next_out = packed = malloc(stream.avail_out);
+	if (packed && deflate(&stream, Z_FINISH) == Z_STREAM_END)
+		result = append(store, packed, stream.total_out, realtime_ns);
+	free(packed);
 	deflateEnd(&stream);
 	return result;
 }

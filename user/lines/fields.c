@@ -213,10 +213,11 @@ static const char *check_brackets(const char *at, const char *end, int depth, st
 {
 	char closing = *at == '{' ? '}' : ']';
 
-	at = skip_blanks(at + 1, end);
-	if (skip_byte(at, end, closing))
-		return at + 1;
 	while (depth < MAX_DEPTH) {
+		at = skip_blanks(at + 1, end);
+		if (skip_byte(at, end, closing))
+			return at + 1;
+
 		const char *key = at, *key_end = closing == '}' ? check_string(at, end) : NULL;
 		const char *value = closing == '}' ? skip_mark(key_end, end, ':') : at;
 
@@ -234,7 +235,6 @@ static const char *check_brackets(const char *at, const char *end, int depth, st
 		at = skip_blanks(at, end);
 		if (!skip_byte(at, end, ','))
 			return skip_byte(at, end, closing);
-		at = skip_blanks(at + 1, end);
 	}
 	return NULL;
 }
@@ -312,15 +312,15 @@ bool field_next_pair(struct field object, struct field *key, struct field *value
 bool field_members(struct field object, const char *const *names, size_t count,
 		   struct field *values)
 {
-	const char *end = end_of(object);
+	const char *end = end_of(object), *rest;
 	struct field key, value = { 0 };
 	struct search search = { names, values, count, 0 };
 
 	memset(values, 0, count * sizeof(*values));
 	while (search.found < count && field_next_pair(object, &key, &value))
 		offer_pair(&search, key, value);
-	return search.found == count ||
-	       skip_mark(value.at ? end_of(value) : skip_mark(object.at, end, '{'), end, '}');
+	rest = value.at ? end_of(value) : skip_mark(object.at, end, '{');
+	return search.found == count || skip_mark(skip_mark(rest, end, ',') ?: rest, end, '}');
 }
 
 struct field field_member(struct field object, const char *name)

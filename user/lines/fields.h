@@ -22,7 +22,8 @@ struct field {
 
 /*
  * Whether the text is one JSON object, with nothing but blanks around it. NaN and Infinity pass, as
- * Python writes them. Returns 0, -ENODATA if the object has no end, or -EINVAL.
+ * Python writes them, and so does a comma that an edit has left before a closing bracket.
+ * Returns 0, -ENODATA if the object has no end, or -EINVAL.
  */
 int field_check(struct field text, struct error *err);
 
@@ -74,18 +75,14 @@ struct field_spec {
 	bool is_required; /* only for a whole number, which must then fit 63 bits */
 };
 
-#define FIELD_FORM(member)                                                                         \
-	_Generic(member, struct field                                                              \
-		 : AS_FIELD, uint64_t                                                              \
-		 : AS_WHOLE, double                                                                \
-		 : AS_REAL, bool                                                                   \
-		 : AS_BOOL)
-#define FIELD_SPEC(type, name, is_required)                                                        \
-	{                                                                                          \
-#name, offsetof(type, name), FIELD_FORM(((type *)0)->name), is_required            \
-	}
-#define FIELD(type, name) FIELD_SPEC(type, name, false)
-#define REQUIRED_FIELD(type, name) FIELD_SPEC(type, name, true)
+/* clang-format off */
+#define FIELD_FORM(member) \
+	_Generic(member, struct field: AS_FIELD, uint64_t: AS_WHOLE, double: AS_REAL, bool: AS_BOOL)
+#define FIELD_AT(type, member, key, is_required) \
+	{ key, offsetof(type, member), FIELD_FORM(((type *)0)->member), is_required }
+/* clang-format on */
+#define FIELD(type, name) FIELD_AT(type, name, #name, false)
+#define REQUIRED_FIELD(type, name) FIELD_AT(type, name, #name, true)
 
 enum {
 	MAX_FIELD_SPECS = 32

@@ -6,14 +6,9 @@
 
 #include "base/timestamp.h"
 
-/* A field of a line of one type, and those that all types share. */
-#define OF_LINE(type, name, is_required)                                                           \
-	{                                                                                          \
-#name, offsetof(struct json_line, type.name),                                      \
-			FIELD_FORM(((struct json_line *)0)->type.name), is_required                \
-	}
-#define MAY(type, name) OF_LINE(type, name, false)
-#define MUST(type, name) OF_LINE(type, name, true)
+/* A field of a line of one type, and one that all types share. */
+#define MAY(type, name) FIELD_AT(struct json_line, type.name, #name, false)
+#define MUST(type, name) FIELD_AT(struct json_line, type.name, #name, true)
 #define SHARED(name) FIELD(struct json_line, name)
 #define PERIOD SHARED(start_ns), SHARED(end_ns), SHARED(time)
 

@@ -5,7 +5,8 @@
 
 /* Each returns 0, or fails with its sentence. */
 int diagnose_btf(struct error *err);
-/* The BPF helpers that the programs call. Distributions backport them, so a version says nothing.
+/*
+ * The BPF helpers that the programs call. Distributions backport them, so a version says nothing.
  */
 int diagnose_helpers(struct error *err);
 int diagnose_hist_helpers(struct error *err); /* those, and the one that hist alone needs */

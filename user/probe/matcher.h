@@ -1,5 +1,4 @@
-/* Which processes TARGET and the flags that name workloads stand for, live or in a history. Pure.
- */
+/* Which processes TARGET and the flags for workloads stand for, live or in a history. Pure. */
 #pragma once
 
 #include <sys/types.h>

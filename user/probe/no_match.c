@@ -144,9 +144,8 @@ bool selector_omissions(struct selector *selector, char *text, size_t size)
 
 	if (state && state->threads_left_out)
 		snprintf(text, size,
-			 "--comm '%s' leaves out %u thread%s of the same process%s; --process "
-			 "selects "
-			 "them too",
+			 "--comm '%s' leaves out %u thread%s of the same process%s; "
+			 "--process selects them too",
 			 whom->comm, state->threads_left_out,
 			 state->threads_left_out > 1 ? "s" : "",
 			 state->threads_left_out > 1 ? ", which have other names"

@@ -24,8 +24,10 @@ int selection_list_members(const struct selection *selection, struct pids *out, 
 /* The selection with its target resolved. */
 const struct selection *selector_selection(const struct selector *selector);
 
-/* Call before selector_install() if cgroups will be named: one that lives briefly then keeps its
- * name. */
+/*
+ * Call before selector_install() if cgroups will be named: one that lives briefly then keeps its
+ * name.
+ */
 void selector_name_new_cgroups(struct selector *selector);
 
 /* Call between a skeleton's open and load, with skel->obj and &skel->rodata->select_config. */
@@ -69,7 +71,8 @@ const char *selector_cgroup_directory(const struct selector *selector);
 bool selector_by_cgroup(const struct selector *selector);
 bool selector_cgroups_hold(const struct selector *selector, pid_t pid);
 
-/* The command's one cache of the names of cgroups and workloads. It lives as long as the selector.
+/*
+ * The command's one cache of the names of cgroups and workloads. It lives as long as the selector.
  */
 struct workloads *selector_workloads(const struct selector *selector);
 

@@ -51,7 +51,8 @@ static bool matches(const struct cgroup_selection *selection, uint64_t id)
 	       (!whom->container || is_container(selection, path, &workload));
 }
 
-/* A removed cgroup stays until the room is needed: its last threads may still be on their way out.
+/*
+ * A removed cgroup stays until the room is needed: its last threads may still be on their way out.
  */
 static void make_room(struct cgroup_selection *selection)
 {

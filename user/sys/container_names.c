@@ -25,8 +25,8 @@ enum {
 };
 
 struct listing {
-	DIR *directory; /* kept open, since serve may not be able to open it once it has dropped
-			   root */
+	/* Kept open, since serve may not be able to open it once it has dropped root. */
+	DIR *directory;
 	struct hash_map by_id;
 	size_t listed;	     /* how many of those it had last time */
 	uint64_t changed_ns; /* its time then */

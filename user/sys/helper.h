@@ -14,8 +14,7 @@ struct helper_opts {
 	bool keeps_messages_apart; /* SOCK_SEQPACKET, not SOCK_STREAM */
 	bool has_own_session;	   /* so that even SIGKILL to our process group spares it */
 
-	/* All others are closed: a link would keep its probe attached, a pipe its reader waiting.
-	 */
+	/* The rest are closed, or a link would stay attached and a pipe open. */
 	int kept_fds[2];
 	size_t kept_count;
 

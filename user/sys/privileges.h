@@ -25,6 +25,7 @@ enum lockdown kernel_lockdown(void);
 /* Also true where /proc cannot say. */
 bool in_initial_namespace(enum namespace_kind kind);
 
-/* For good: no later exec brings one back. They belong to a thread, so call it before starting one.
+/*
+ * For good: no later exec brings one back. They belong to a thread, so call it before starting one.
  */
 int capabilities_drop(struct error *err);

@@ -11,7 +11,8 @@
 #define LONGEST_SHOWN_NS (5 * NS_PER_S)
 
 enum {
-	/* The rest of a burst is for others, so that a process that always stalls cannot use it up.
+	/*
+	 * The rest of a burst is for others, so that a process that always stalls cannot use it up.
 	 */
 	BURST_OF_ONE_PROCESS = 3
 };

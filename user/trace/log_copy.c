@@ -204,7 +204,8 @@ static union entry entry_at(const struct logs *logs, enum log_kind kind, uint32_
 	return (union entry){ .interrupt = *interrupt_at(logs, cpu, number) };
 }
 
-/* Skips ahead if the CPU has overtaken us, and a little further, so that it does not again at once.
+/*
+ * Skips ahead if the CPU has overtaken us, and a little further, so that it does not again at once.
  */
 static bool was_overtaken(struct log_copy *copy, uint32_t cpu, enum log_kind kind)
 {

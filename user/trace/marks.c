@@ -16,7 +16,7 @@ enum {
 	TEXT_SIZE = 512,
 };
 
-/* Room for an event's arguments. The members of a list are taken one after the other. */
+/* Room for an event's arguments. The items of a list are taken one after the other. */
 struct arguments {
 	size_t count;
 	Perfetto__Argument *list[MAX_ARGUMENTS];

@@ -223,12 +223,11 @@ const struct command callers_command = {
 	.name = "callers",
 	.summary = "who calls this function",
 	.usage = "[OPTIONS] [LIB:]FUNC [INTERVAL [COUNT]] [-p PID | -- CMD]",
-	.description = "Counts every call of FUNC by its call site, module`function+0xoffset. FUNC "
-		       "is looked for\n"
-		       "in the program and its libraries. LIB narrows that: a name such as libc, a "
-		       "path, vdso, or\n"
-		       "kernel. A function that reaches FUNC by a tail call is hidden behind its "
-		       "own caller.\n",
+	.description =
+		"Counts every call of FUNC by its call site, module`function+0xoffset. FUNC is\n"
+		"looked for in the program and its libraries. LIB narrows that: a name such as\n"
+		"libc, a path, vdso, or kernel. A function that reaches FUNC by a tail call is\n"
+		"hidden behind its own caller.\n",
 	.examples =
 		"  wakelat callers time -p 1617 -d 10             the top ten call sites\n"
 		"  wakelat callers --stacks malloc -- ./server    whole stacks, of a new program\n"

@@ -1,5 +1,7 @@
-/* Names call sites and stacks as they arrive, and turns the kernel's counts into an interval's
- * rows. */
+/*
+ * Names call sites and stacks as they arrive, and turns the kernel's counts into an interval's
+ * rows.
+ */
 #pragma once
 
 #include "cmd/callers/tally.h"

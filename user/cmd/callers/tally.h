@@ -33,8 +33,10 @@ struct tally {
 	VECTOR(struct tally_row) rows;
 };
 
-/* All that return int give 0 or -ENOMEM, and copy their backtraces. A zeroed tally or site is
- * empty. */
+/*
+ * All that return int give 0 or -ENOMEM, and copy their backtraces. A zeroed tally or site is
+ * empty.
+ */
 
 /* A stack that was taken at odds of one in `weight`. -ENOSPC past TALLY_MOST_STACKS. */
 int tally_add_stack(struct tally *tally, struct tally_site *site, struct backtrace backtrace,

@@ -80,8 +80,7 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 	struct arguments args;
 
 	*opts = (struct serve_opts){
-		/* Nothing is printed, so a reader of standard output that leaves must not end it.
-		 */
+		/* It prints nothing, so a closed standard output must not end it. */
 		.session = { .interval_ns = NS_PER_S,
 			     .output = "/dev/null",
 			     .selection.may_be_absent = true },

@@ -30,6 +30,5 @@ int workload_totals_add(struct workload_totals *totals, const struct hash_map *t
 /* Of struct workload_counts. End its interval after each workload_totals_add(). */
 struct label_sets *workload_totals_sets(struct workload_totals *totals);
 
-/* Reads the labels of one of those sets, or of a culprit. It has no unit, and borrows the strings.
- */
+/* Reads a set's or a culprit's labels. It has no unit, and borrows the strings. */
 struct workload workload_of_labels(const char *labels);

@@ -47,8 +47,8 @@ enum operand_kind {
 	OPERAND_HITCOUNT,
 	OPERAND_REFERENCE, /* another trigger's variable: references[index] */
 	OPERAND_VARIABLE,  /* in an action, the trigger's own: variables[index] */
-	OPERAND_FOREIGN,   /* a field of the event `field_event`, until the set makes it a reference
-			    */
+	/* A field of the event `field_event`, until the set makes it a reference. */
+	OPERAND_FOREIGN,
 };
 
 struct operand {

@@ -288,8 +288,8 @@ static int read_cat(struct command_text *c)
 			return -EINVAL;
 		if (strcmp(file.name, "hist") != 0)
 			result = skip(c, !strcmp(file.name, "format")
-						 ? "only hist files are printed; --list shows an "
-						   "event's fields"
+						 ? "only hist files are printed; "
+						   "--list shows an event's fields"
 						 : "only hist files are printed");
 		else if (file.event)
 			result = add(c, (struct recipe_command){ .kind = RECIPE_SHOW }, file.event,

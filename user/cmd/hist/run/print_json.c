@@ -25,7 +25,7 @@ static void write_value(const struct hist_report *report, struct json *json, con
 }
 
 /* A field's second column goes by its full text, as count.log2 does after count. */
-static const char *member_name(const struct column *columns, unsigned int index)
+static const char *json_key_of(const struct column *columns, unsigned int index)
 {
 	for (unsigned int i = 0; i < index; i++)
 		if (!strcmp(column_name(&columns[i]), column_name(&columns[index])))
@@ -37,7 +37,7 @@ static const char *member_name(const struct column *columns, unsigned int index)
 static void write_label(const struct hist_report *report, struct json *json,
 			const struct trigger *trigger, unsigned int index, const uint64_t *row)
 {
-	const char *name = member_name(trigger->keys, index);
+	const char *name = json_key_of(trigger->keys, index);
 	enum modifier modifier = column_modifier(&trigger->keys[index]);
 	uint64_t value = row[trigger->keys[index].word];
 	char hex[24];
@@ -82,7 +82,7 @@ static void write_row(const struct hist_report *report, struct json *json,
 	json_begin_object(json, NULL);
 	json_begin_object(json, "keys");
 	for (unsigned int i = 0; i < trigger->key_count; i++)
-		write_value(report, json, member_name(trigger->keys, i),
+		write_value(report, json, json_key_of(trigger->keys, i),
 			    row + trigger->keys[i].word, expr_type(&trigger->keys[i].value));
 	json_end_object(json);
 	json_begin_object(json, "labels");
@@ -93,7 +93,7 @@ static void write_row(const struct hist_report *report, struct json *json,
 	json_begin_object(json, "vals");
 	for (unsigned int i = 0; i < trigger->sum_count; i++)
 		if (trigger->sums[i].word != HIST_ROW_HITS)
-			write_value(report, json, member_name(trigger->sums, i),
+			write_value(report, json, json_key_of(trigger->sums, i),
 				    row + trigger->sums[i].word,
 				    expr_type(&trigger->sums[i].value));
 	json_end_object(json);

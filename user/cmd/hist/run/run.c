@@ -92,9 +92,8 @@ static void note_caveats(struct hist_run *run)
 	unsigned int fresh = run->set->caveats & ~run->noted_caveats;
 
 	if (fresh & CAVEAT_SNAPSHOT)
-		note("no snapshot is taken: snapshot() copies ftrace's buffer, which wakelat does "
-		     "not "
-		     "use; save() keeps fields in the table");
+		note("no snapshot is taken: snapshot() copies ftrace's buffer, "
+		     "which wakelat does not use; save() keeps fields in the table");
 	if (fresh & CAVEAT_IRQS_OFF)
 		note("the lowest bit of common_flags, interrupts off, is set only inside a hard "
 		     "interrupt or an NMI; elsewhere BPF cannot see it");

@@ -13,8 +13,8 @@
 struct timing {
 	/* The run's time passes before this one; nowhere if sleeps say when, or it comes last. */
 	size_t wait_at;
-	size_t report_at; /* the tables are printed before this one, which would remove them unseen
-			   */
+	/* The tables are printed before this one, which would remove them unseen. */
+	size_t report_at;
 	bool counts_in_sleep;
 
 	unsigned int counting; /* triggers that count, or that an enable_hist may make count */
