@@ -73,15 +73,18 @@ man: $(MAN_PAGES)
 static: $(B)/static/wakelat
 image: $(B)/wakelat-image.tar
 
-# The unit tests and the fuzzers, built by clang under ASan and UBSan in $(B)/sanitized.
+# The unit tests and the fuzzers, built by clang under ASan and UBSan in $(B)/sanitized. Optimising
+# would double the time of that build, so it is done only where the tests spend theirs.
 sanitized:
 	$(Q)$(MAKE) --no-print-directory B=$(B)/sanitized CC=$(CLANG) \
-		CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' unit-tests fuzzers
+		CFLAGS='-O0 -gline-tables-only $(SANITIZE) -fsanitize=fuzzer-no-link' HOT_FLAGS=-O1 unit-tests fuzzers
+
+$(B)/user/base/%.o $(B)/user/fastpath/%.o $(B)/tests/unit/slow_loop_test.o: OBJECT_FLAGS += $(HOT_FLAGS)
 
 test: all test-programs unit-tests man image
 	$(Q)tools/run-tests
 
-test-long: all test-programs
+test-long: all test-programs image
 	$(Q)tools/run-tests long
 
 test-vm: all test-programs image

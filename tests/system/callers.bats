@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2209 # backquotes, dollars and "time" are meant literally
-# bats file_tags=any-load
+# bats file_tags=any-load,self-contained
 
 load helpers
 load callers

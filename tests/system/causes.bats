@@ -124,6 +124,7 @@ waits_are_contended() {
 	says '1\. It waited .* behind its own threads: busy'
 }
 
+# bats test_tags=any-load
 @test "why reports each interval, and says when nothing waited" {
 	start_load parked
 	"$WAKELAT" why --json -t "$(tid_of parked)" 0.05 3 >"$OUT"
@@ -153,6 +154,7 @@ waits_are_contended() {
 	run ! grep -q bpf_ "$OUT"
 }
 
+# bats test_tags=any-load
 @test "long waits that could not be printed are counted" {
 	start_load -w -s "$STATS" pingpong:cpu=0,turns=30000
 	start_tracer slow 0 --json -p "$LOADER" --comm pingpong

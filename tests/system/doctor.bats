@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# bats file_tags=any-load
+# bats file_tags=any-load,self-contained
 
 load helpers
 

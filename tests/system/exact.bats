@@ -104,17 +104,20 @@ measure_load() {
 		$ours < 1.1 * ($other[] | select(.name == "sleeper").wait_ns) + 20e6'
 }
 
+# bats test_tags=any-load
 @test "many threads of one process on all CPUs lose no count" {
 	measure_load '--keys pid --comm pingpong' -d 1s pingpong:copies=16
 	check_with "$STATS" 'declared as $unseen | .[0].rows | length == 1 and $unseen < 0.005 * .[0].count and
 		(.[0].count | brackets($other | map(.switches) | add; $unseen))'
 }
 
+# bats test_tags=any-load
 @test "keys that give a thread several rows lose no count" {
 	measure_load '--keys tid,cpu,kind,waker,cgroup' -d 700ms pingpong:copies=2 sleeper
 	agrees_with_schedstat
 }
 
+# bats test_tags=any-load
 @test "--kind splits the waits in two" {
 	start_load -w -s "$STATS" -d 500ms pingpong:cpu=0 busy:cpu=0
 	start_tracer watch --json --keys kind -p "$LOADER" --comm '[pb]*' --kind woken -o "$TMP/woken"
@@ -154,6 +157,7 @@ planted_waits_are_found() {
 	planted_waits_are_found move
 }
 
+# bats test_tags=any-load
 @test "the idle task has no row" {
 	"$WAKELAT" --json --keys comm,pid,tid -d 300ms >"$OUT"
 	check '.[0].rows | length > 0 and all(.[]; .pid > 0 and .tid > 0 and (.comm | startswith("swapper") | not))'
@@ -165,6 +169,7 @@ planted_waits_are_found() {
 	check '.[0] | (.end_ns - .start_ns) as $span | .discarded >= 5 and .discarded < 30 and all(.rows[]; .max_ns < $span)'
 }
 
+# bats test_tags=any-load
 @test "a reused pid does not inherit a stamp" {
 	unshare --pid --fork --mount-proc "$WAKELAT" --json --keys pid -i 50ms -o "$OUT" -- "$PROGRAMS/churn" reuse 10
 	adds_up
@@ -178,6 +183,7 @@ planted_waits_are_found() {
 	check_with "$TMP/switches" '.[0] | .dropped == 0 and .hits >= 50000 and .hits + .discarded >= $other[0]'
 }
 
+# bats test_tags=any-load
 @test "with more live threads than --size, every wait is in a row or in dropped" {
 	measure_load '--keys tid --size 16 --comm sleeper' sleeper:copies=64,turns=30
 	adds_up
@@ -186,6 +192,7 @@ planted_waits_are_found() {
 	grep -q "dropped $(jq .dropped "$OUT") waits.*live threads.*--size 64" "$ERR"
 }
 
+# bats test_tags=any-load
 @test "a thread that keeps renaming itself does not use up the rows" {
 	measure_load '--keys comm,tid --size 256' renamer:name=n,turns=600,period=3ms
 	agrees_with_schedstat
@@ -251,7 +258,7 @@ planted_waits_are_found() {
 	check_with "$TMP/hot-comm,tid,kind" "$by agree(by([.tid, .kind]); \$other | by([.tid, .kind]))"
 }
 
-# bats test_tags=any-load
+# bats test_tags=any-load,long
 @test "a wait of over 2^32 ns keeps its length" {
 	needs_realtime
 	needs_cpus 2
@@ -260,11 +267,13 @@ planted_waits_are_found() {
 	check_with "$TMP/planted" '.[0].rows[0].max_ns | . >= $other[0].least_ns and . <= $other[0].most_ns and . > 4.3e9'
 }
 
+# bats test_tags=any-load
 @test "threads on all CPUs use every row of a size that fills no whole word of the bitmap" {
 	measure_load '--keys tid --size 150 --comm sleeper' sleeper:copies=160,turns=5,period=20ms
 	check '.[0] | (.rows | length) == 150 and .dropped > 0 and .dropped + .discarded >= 10 * 5'
 }
 
+# bats test_tags=any-load
 @test "a thread that goes back and forth between names has one row for each" {
 	"$WAKELAT" --json --keys comm --size 4 --comm 'name-*' -o "$OUT" -- bash -c '
 		exec 5<> <(:)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The files that root writes: other users' links, one file twice, '-', FIFOs, and signals.
-# bats file_tags=any-load
+# bats file_tags=any-load,host-only
 # shellcheck disable=SC2016 # inner shells' variables
 
 load helpers
@@ -89,7 +89,7 @@ their_link() {
 	"$WAKELAT" "${GOVERN[@]}" -o report --record - -- sleep 0.05 | "$WAKELAT" replay --json - >"$OUT"
 	check 'length > 0'
 	[[ ! -e ./- ]]
-	for command in "${WATCH[*]}" "report $SAMPLE" "replay $ROOT/tests/data/fastpath/edge.periods" --version; do
+	for command in "${WATCH[*]}" "report $SAMPLE" "replay --policy systrap $ROOT/tests/data/fastpath/edge.periods" --version; do
 		run -1 sh -c '"$0" $1 >&-' "$WAKELAT" "$command"
 		[[ ${#lines[@]} == 1 && $output == *'standard output'* ]]
 	done

@@ -1,5 +1,5 @@
 # govern --exec, signals, and a governor beside a systemd service or a container.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 # shellcheck disable=SC2016 # for inner shells
 
 load helpers

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The tests' own helpers, where a fault would hide the failures of other tests.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 
 load helpers
 load hist_helpers

@@ -1,6 +1,6 @@
 # `wakelat hist -f`: recipes in files, and on a stream.
 # shellcheck disable=SC2016 # triggers and jq filters have variables of their own
-# bats file_tags=any-load
+# bats file_tags=any-load,host-only
 
 load helpers
 load hist_helpers

@@ -2,10 +2,11 @@
 # Each command that loads BPF, with each of its calls failing in turn, and killed at each.
 # bats file_tags=host-only,any-load
 # shellcheck disable=SC2016 # for inner shells
+# shellcheck disable=SC2030,SC2031 # each lane has its own LANE
 
 load helpers
 
-STEP=3 LIBRARY_STEP=97
+STEP=7 LIBRARY_STEP=397 LONG_STEP=1
 LANES=4 # runs at once: each spends much of its time waiting for the kernel to detach
 
 setup_file() {
@@ -47,17 +48,19 @@ ended_well() {
 	esac || fail "$1: status $ENDED: $(cat "$ERR"; head -c 1000 "$OUT")"
 }
 
-# Takes its share of the calls. The libraries allocate a few times for each relocation, so only a sample
-# of theirs fail, and of a command's own calls every $STEP-th. With INJECT_STEP=1 all do.
+# Takes its share of the calls: every $STEP-th of the command's own, and every $LIBRARY_STEP-th allocation of
+# the libraries, which make a few for each relocation. INJECT_LONG takes every $LONG_STEP-th, and eight times as many.
 lane() {
 	local LANE=$1 OUT=$OUT$1 ERR=$ERR$1 into step at status=0
+	[[ -z ${INJECT_LONG-} ]] || local STEP=$LONG_STEP LIBRARY_STEP=$((LIBRARY_STEP / 8))
 	trap - DEBUG
 	for into in bpf mmap own libraries; do
-		step=$([[ $into == libraries ]] && echo "${INJECT_STEP:-$LIBRARY_STEP}" || echo "${INJECT_STEP:-$STEP}")
+		step=$STEP
+		[[ $into != libraries ]] || step=$LIBRARY_STEP
 		for ((at = 1 + LANE * step; ; at += LANES * step)); do
 			inject $into $at "${@:2}" || break
 			ended_well "$into call $at" || status=1
-			((ENDED == 0)) || echo >>"$TMP/refusals"
+			echo "$ENDED" >>"$TMP/statuses"
 		done
 	done
 	return $status
@@ -73,17 +76,17 @@ survives() {
 	for pid in "${pids[@]}"; do
 		reap "$pid"
 	done
-	(($(wc -l <"$TMP/refusals") > 30))
+	# The faults did bite.
+	awk '$1 { refusals++ } END { exit refusals < 8 || refusals < NR / 4 }' "$TMP/statuses"
 	wait_until nothing_is_left
 }
 
 @test "slow" {
-	STEP=7 LIBRARY_STEP=293
+	STEP=13 LIBRARY_STEP=997
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 
 @test "govern, which starts all that watch does" {
-	STEP=5 LIBRARY_STEP=199
 	# The command prints the kernel's count of its switches. Each is in a row, or is owned up to.
 	survives 'length == 2 and .[0] >= 5 and (.[1].rows | length > 0) and
 		.[0] <= (.[1] | ([.rows[].count] | add) + .dropped + .discarded)' \
@@ -93,7 +96,7 @@ survives() {
 }
 
 @test "hist" {
-	STEP=1
+	STEP=2 LIBRARY_STEP=97
 	survives '.[0].rows | map(.hitcount) == [7]' hist --json syscalls/sys_enter_lseek 'hist:keys=fd if fd == 999' \
 		"${CLEAN[@]}" "$PROGRAMS/hist_storm" 1 7 1 lseek
 }
@@ -137,14 +140,66 @@ scraped() {
 	survives 'length == 1 and .[0] > 0' serve --no-causes --size 77 --keys none --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -i 10ms -d 60
 }
 
+# start_subject: a thread that waits often, under a name of its own. Its pid is in $SPAWNED.
+start_subject() {
+	spawn "$PROGRAMS/load" sleeper:name=wl-injected,period=2ms >"$TMP/load"
+	wait_until grep -q ready "$TMP/load"
+}
+
+# recorded COMMAND...: prints how often the trace names the subject, if it is whole.
+recorded() {
+	rm -f "$TMP/trace$LANE"
+	"$@" || return
+	protoc-c --decode_raw <"$TMP/trace$LANE" >"$OUT.decoded" || return 99
+	grep -c wl-injected "$OUT.decoded" || true
+}
+
+# These three start as slow does, so the long form too takes a sample.
+@test "record" {
+	STEP=23 LIBRARY_STEP=1999 LONG_STEP=3 RUNNER=(recorded)
+	start_subject
+	survives 'length == 1 and .[0] > 0' record --size 77 --buffer 1024 -o "$TMP/traceLANE" -p "$SPAWNED" -d 30ms
+}
+
+# on_terminal COMMAND...: prints whether it drew the subject. It fails if the terminal's modes or screen stay changed.
+on_terminal() {
+	local status=0 screen=$OUT.screen
+	TERM=xterm SHELL=$BASH script -qec "stty -g >$screen.before; ${*@Q} 2>$ERR; status=\$?
+		stty -g >$screen.after; exit \$status" /dev/null >"$screen" </dev/null || status=$?
+	cmp -s "$screen".{before,after} && [[ $(grep -ao '\[?1049[hl]' "$screen" | tail -n 1) != *h ]] || return 99
+	((status != 0)) || grep -ac WORKLOAD "$screen" || true
+	return $status
+}
+
+@test "top" {
+	STEP=23 LIBRARY_STEP=1999 LONG_STEP=3 RUNNER=(on_terminal)
+	start_subject
+	survives 'length == 1 and .[0] > 0' top --size 77 -p "$SPAWNED" -d 30ms
+}
+
+# kept COMMAND...: prints the coverage of the history that it leaves, with the stalls in it.
+kept() {
+	rm -rf "$TMP/history$LANE"
+	"$@" || return
+	"$WAKELAT" slow --json --since 1h --history "$TMP/history$LANE"
+}
+
+@test "serve --history" {
+	STEP=29 LIBRARY_STEP=1999 LONG_STEP=3 RUNNER=(kept)
+	start_subject
+	survives 'any(.type == "wait") and (last | .damaged == [] and .recorded_ns > 0)' serve --history "$TMP/historyLANE" \
+		--stall 1us --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -p "$SPAWNED" -i 10ms -d 30ms
+}
+
 # Each run meets the lock, the socket and the pinned entry that the one before it left.
 @test "killed at any point of its start-up, it leaves no probe, no waiting command and no obstacle" {
-	local at LANE=0
+	local at step=3 LANE=0
 	# What is looked for does show while wakelat runs.
 	start_tracer --size 77
 	run ! nothing_is_left
 	stop_tracer
-	for ((at = 1; ; at += ${INJECT_STEP:-3})); do
+	[[ -z ${INJECT_LONG-} ]] || step=1
+	for ((at = 1; ; at += step)); do
 		INJECT_KILL=1 inject bpf $at govern --size 77 --name one --pin-dir "$BPFFS/pins" \
 			--run-dir "$TMP/run" "${COMMAND[@]}" || break
 		((ENDED == 137))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Installing from a fresh clone, as packages, and as one static file. It tests what is committed.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 
 load helpers
 load serve
@@ -17,6 +17,8 @@ build() {
 setup_file() {
 	[[ -e $ROOT/.git ]] || return 0
 	git clone --quiet "file://$ROOT" "$SOURCE"
+	# Optimising would double the time of the build, and only lintian looks at what it does.
+	export DEB_BUILD_OPTIONS=noopt
 	# One build serves all tests. It is for the packages' prefix first, so install has to notice the change.
 	if command -v dpkg-shlibdeps >/dev/null; then build deb; else build all B=build/hardened; fi
 	export B=build/hardened
@@ -49,6 +51,7 @@ preloaded_by() {
 	cc "$PREFIX/share/doc/wakelat/examples/pool.c" $(pkg-config --cflags --libs wakelat) -pthread \
 		-Wl,-rpath,"$PREFIX/lib" -o pool
 	[[ $(ldd pool) == *"$PREFIX/lib/libwakelat.so.1"* ]]
+	cmp "$SOURCE/CHANGELOG.md" "$PREFIX/share/doc/wakelat/CHANGELOG.md"
 	[[ $(./pool 1 100) == "100 jobs, sum of squares 338350" ]]
 }
 
@@ -132,9 +135,11 @@ in_copy() {
 		exec "$@"' "$TMP/layers" "$@"
 }
 
+# bats test_tags=long
 @test "lintian finds nothing in the packages" {
 	command -v lintian >/dev/null || skip "needs lintian"
-	run -0 --separate-stderr lintian --display-info --pedantic --fail-on error,warning,info,pedantic "$SOURCE"/build/deb/*.deb
+	DEB_BUILD_OPTIONS='' build deb B=build/optimised
+	run -0 --separate-stderr lintian --display-info --pedantic --fail-on error,warning,info,pedantic "$SOURCE"/build/optimised/deb/*.deb
 	[[ -z $output ]]
 }
 

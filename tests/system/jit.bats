@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Frames of JIT code get their names from perf-PID.map.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 # shellcheck disable=SC2016 # backquotes and dollars are meant literally
 
 load helpers
@@ -49,6 +49,7 @@ named_calls() {
 	grep -q "perf-$SUBJECT.map belongs to another user" "$ERR"
 }
 
+# bats test_tags=long
 @test "a JVM's methods as call sites and in folded stacks; hostile names stay text" {
 	command -v jcmd >/dev/null || skip "needs a JDK"
 	start_subject java -XX:+PreserveFramePointer -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:CompileCommand=dontinline,Clock::tick \

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A real kube-apiserver takes the manifests. It has no node: node_agent.bats runs the pod.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,long
 # shellcheck disable=SC2016 # jq's variables
 
 load helpers

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A folder includes only the folders before it: see docs/architecture.md.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 
 load helpers
 

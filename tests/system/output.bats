@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What watch prints, how it ends, and what it refuses.
 # shellcheck disable=SC2016 # jq's and inner shells' variables
-# bats file_tags=any-load
+# bats file_tags=any-load,host-only
 
 load waits
 

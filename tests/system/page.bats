@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The page of wakelat report, as a person uses it in Chromium. browser.js has the scripts' helpers.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 
 load helpers
 load browser

@@ -7,6 +7,7 @@ setup() {
 	needs_cpus 2
 }
 
+# bats test_tags=any-load
 @test "ping prints five rising figures, and progress on standard error" {
 	for mode in park spin auto; do
 		"$WAKELAT" ping 0 1 "$mode" 30 --idle 1ms >"$OUT" 2>"$ERR"
@@ -25,6 +26,7 @@ setup() {
 	check '.[0] | .explain.wakeups > 0.6 * .samples'
 }
 
+# bats test_tags=any-load
 @test "ping needs no privilege, but for --explain" {
 	needs_root
 	setpriv --bounding-set=-all --inh-caps=-all "$WAKELAT" ping 0 1 park 3 >"$OUT"
@@ -32,6 +34,7 @@ setup() {
 	[[ ${#lines[@]} == 1 && $output == *root* ]]
 }
 
+# bats test_tags=any-load
 @test "ping pins its threads, and a signal ends it with the samples so far" {
 	spawn "$WAKELAT" ping 1 0 park 100000 --json >"$OUT" 2>"$ERR"
 	wait_until grep -q samples "$ERR"
@@ -42,6 +45,7 @@ setup() {
 	check '.[0] | .type == "ping" and .idle_ns == 1e7 and .samples < 100000 and .samples == (.log2 | map(.[2]) | add)'
 }
 
+# bats test_tags=any-load
 @test "--hist adds bars that hold every sample" {
 	"$WAKELAT" ping 0 1 park 40 --idle 100us --hist >"$OUT"
 	[[ $(awk '$2 == "->" { sum += $5 } END { print sum }' "$OUT") == 40 ]]
@@ -68,6 +72,7 @@ setup() {
 	check '.[0] | .explain.wakeup_to_running_ns as $queued | $queued > 3e6 and $queued > 0.9 * .p50_ns'
 }
 
+# bats test_tags=any-load
 @test "ping refuses bad input" {
 	refused 2 'CPU 4000 is offline' ping 0 4000 park 1
 	refused 2 'choose park, spin or auto' ping 0 1 nap 1

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The table of docs/privileges.md.
-# bats file_tags=any-load
+# bats file_tags=any-load,self-contained
 
 load helpers
 load callers

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What quickstart asks of dnf. Stand-ins take the place of dnf, rpm and make.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 # shellcheck disable=SC2016 # for the stand-ins
 
 load helpers

@@ -1,4 +1,4 @@
-# bats file_tags=any-load
+# bats file_tags=any-load,self-contained,host-only
 
 load helpers
 

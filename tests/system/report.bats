@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # wakelat report: how it reads and writes files. page.bats looks at the page.
-# bats file_tags=host-only
+# bats file_tags=host-only,self-contained
 
 load helpers
 

@@ -30,6 +30,7 @@ has_counted() {
 	stop_tracer
 }
 
+# bats test_tags=any-load,host-only
 @test "promtool finds nothing wrong, with hostile names, every key and no key" {
 	for keys in none comm,pid,tid,cpu,cgroup,kind,waker comm; do
 		start_server --keys "$keys"
@@ -57,6 +58,7 @@ has_counted() {
 	[[ $(grep -c '^wakelat_wait_seconds_count' "$METRICS") == 4 ]]
 }
 
+# bats test_tags=any-load,host-only
 @test "a silent series is removed, and its place is free again" {
 	start_server --comm 'wl-*' --max-series 1 --expire 500ms
 	mkfifo "$TMP/never"
@@ -70,12 +72,14 @@ has_counted() {
 	[[ $(sample 'wait_seconds_count{comm="other"}') == 0 ]]
 }
 
+# bats test_tags=any-load
 @test "waits without room in the kernel are exported as dropped" {
 	start_server --size 1
 	"$PROGRAMS/late_waker" 0 20 wl-a wl-b
 	wait_until metric_reaches dropped_waits_total 20
 }
 
+# bats test_tags=any-load,host-only
 @test "two hundred scrapers that stall or write garbage hold up neither counting nor the end" {
 	start_server --comm 'wl-*' --max-series 2000
 	"$PROGRAMS/late_waker" 0 0 $(seq -f wl-%g 600) # an answer larger than a socket's buffer
@@ -163,6 +167,7 @@ health_is() {
 	wait_until health_is 200
 }
 
+# bats test_tags=any-load,host-only
 @test "only GET and HEAD of /metrics give metrics" {
 	start_server
 	answer() { fetch --output /dev/null --write-out '%{http_code} %{content_type}' "$@"; }
@@ -181,6 +186,7 @@ has_ended() {
 	[[ $(every_thread "$1" State 2>/dev/null) != [RSD]* ]]
 }
 
+# bats test_tags=any-load
 @test "once attached it is nobody, no process keeps a capability, and none outlives it" {
 	start_server
 	scrape
@@ -198,6 +204,7 @@ has_ended() {
 	wait_until has_ended "$reader"
 }
 
+# bats test_tags=any-load
 @test "the capabilities of the systemd unit are enough" {
 	local capabilities
 	capabilities=$(sed -n 's/^CapabilityBoundingSet=//p' "$ROOT/packaging/systemd/wakelat.service.in" |
@@ -210,6 +217,7 @@ has_ended() {
 	stop_tracer
 }
 
+# bats test_tags=any-load
 @test "a governor that starts later is exported, and its death shows" {
 	private_bpffs
 	start_server
@@ -225,6 +233,7 @@ has_ended() {
 	[[ $(sample 'group_state{group="db",state="off"}') == 1 ]]
 }
 
+# bats test_tags=any-load
 @test "a map of another layout is reported once, and the waits are still served" {
 	private_bpffs
 	mkdir "$BPFFS/pins"
@@ -236,6 +245,7 @@ has_ended() {
 	[[ $(grep -c 'lack the governed groups.*layout' "$ERR") == 1 ]]
 }
 
+# bats test_tags=any-load,host-only
 @test "it listens on loopback by default, and refuses what it cannot do" {
 	run -0 unshare --net sh -c "ip link set lo up && exec '$WAKELAT' serve -d 10ms"
 	[[ $output == *'http://127.0.0.1:9477/metrics'* ]]

@@ -166,7 +166,7 @@ runs_as_built() {
 	runs_as_built musl-gcc
 	((JOINED == 0))
 	# As a distribution builds it.
-	cc -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -D_GNU_SOURCE -iquote "$ROOT/user" -I"$ROOT/bpf" \
+	cc -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -D_GNU_SOURCE -iquote "$ROOT/user" -I"$ROOT/bpf"{,/sched} \
 		-shared -fPIC -Wl,--version-script="$ROOT/user/client/preload/preload.map" \
 		"$ROOT"/user/client/{link,spin,handshake}.c "$ROOT"/user/client/preload/*.c -o "$TMP/fortified.so"
 	SHIM=$TMP/fortified.so runs_as_built musl-gcc

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # why --since and slow --since, on a history whose lines are known.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 
 load helpers
 

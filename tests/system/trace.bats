@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Perfetto reads a made-up trace as it was meant.
-# bats file_tags=host-only,any-load
+# bats file_tags=host-only,any-load,self-contained
 
 load helpers
 load perfetto

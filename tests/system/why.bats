@@ -42,11 +42,13 @@ keep() {
 	check 'length == 4 and all(.threads == 9 and ((.time_ns | add) / 9 / (.end_ns - .start_ns) - 1 | fabs) < 0.01)'
 }
 
+# bats test_tags=any-load
 @test "short-lived processes are accounted for from birth to death" {
 	"$WAKELAT" why --json -o "$OUT" -- sh -c 'for _ in 1 2 3 4 5 6 7 8; do sleep 0.05 & done; wait'
 	check '.[0] | .threads == 9 and .lost_records == 0 and .blocked_ns.timer > 8 * 49e6'
 }
 
+# bats test_tags=any-load
 @test "a stopped process is told so" {
 	start_load sleeper
 	kill -STOP "$LOADER"
@@ -99,6 +101,7 @@ is_starved() {
 	check '.[0].rows[0] | .count >= 9 and .p50_ns < 10e6'
 }
 
+# bats test_tags=any-load
 @test "TARGET names a process, and a bad number is still called one" {
 	cp "$LOAD" "$TMP/t$$"
 	LOAD=$TMP/t$$ start_load parked:copies=2

@@ -21,7 +21,7 @@ total_reaches() {
 	scrape && (($(total "${@:2}") >= $1))
 }
 
-# bats test_tags=host-only,long
+# bats test_tags=host-only
 @test "each planted share is within 5 points, in the metrics and in why" {
 	run -0 "$ROOT/tests/incidents/blame"
 	((${#lines[@]} == 15))
