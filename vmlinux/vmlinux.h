@@ -182,6 +182,7 @@ struct task_struct {
 	struct sched_dl_entity dl;
 	struct sched_dl_entity *dl_server;
 	struct cpumask cpus_mask;
+	unsigned int in_execve : 1;
 	unsigned int in_iowait : 1;
 	unsigned int frozen : 1;
 	unsigned int in_memstall : 1;

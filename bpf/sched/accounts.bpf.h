@@ -3,11 +3,11 @@
 
 #include "blocks.bpf.h"
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* times 2^64, which spreads any sequence evenly */
+
 enum {
 	CHECKPOINT_NS = 8000000,
 	LONGEST_STRETCH_NS = 1000000000,
-	LONG_WAIT_NS = 1000000,
-	CHECKPOINT_SHIFT = 10,
 };
 
 MAPPED_ARRAY(accounts, struct time_account);
@@ -27,7 +27,7 @@ static __always_inline __u32 signature_of(const struct task_struct *task, __u64 
 
 	HIDE_VALUE(cgroups);
 	return (name[0] + 3 * name[1] + cgroups + ((__u64)task->policy << 20) + (now_ns >> 30)) *
-		       0x9e3779b97f4a7c15ULL >>
+		       GOLDEN_RATIO >>
 	       32;
 }
 
@@ -91,8 +91,18 @@ __noinline int checkpoint(struct timeline *timeline, struct time_account *accoun
 	return 0;
 }
 
-/* Whatever the thread's first event shows it to have been doing, it has done since the attach. */
-static __noinline void account_open(const struct thread *thread, const struct task_struct *task)
+/*
+ * Whatever a thread's first event shows it to have been doing, it has done since the attach or its
+ * birth. But an exec makes a thread and its leader trade tids, and their past is in other accounts.
+ */
+static __always_inline __u64 account_start(struct task_struct *task)
+{
+	if (READ_BITS(task, in_execve) || task->exit_state)
+		return bpf_ktime_get_ns();
+	return task->start_time > opened_ns ? task->start_time : opened_ns;
+}
+
+static __noinline void account_open(const struct thread *thread, struct task_struct *task)
 {
 	struct timeline *timeline = array_lookup(&timelines, thread->index);
 	struct time_account *account = account_of(thread);
@@ -106,13 +116,13 @@ static __noinline void account_open(const struct thread *thread, const struct ta
 			 sizeof(*account) - __builtin_offsetof(struct time_account, since_ns));
 	account->activity = ACTIVITY_UNKNOWN;
 	account->wait_flags = account->migration_count = account->is_elsewhere = 0;
-	account->since_ns = task->start_time > opened_ns ? task->start_time : opened_ns;
+	account->since_ns = account_start(task);
 	identity_refresh(thread, task);
 	store_release(account->sequence, sequence + 1);
 	if (!accounts_config.with_blocks || !timeline)
 		return;
-	timeline->checkpoint_count = timeline->wait_us = timeline->waker_tid = 0;
-	timeline->lock_word = timeline->last_block.start_ns = timeline->last_block.end_ns = 0;
+	timeline->checkpoint_count = timeline->wait_us = 0;
+	timeline->last_block = (struct long_block){ 0 };
 	checkpoint(timeline, account);
 }
 
@@ -225,7 +235,7 @@ __noinline int account_announce(__u32 index, __u32 type, __u64 until_ns)
 	barrier_var(account);
 	if (!account)
 		return 0;
-	record = record_reserve(sizeof(*record));
+	record = record_reserve(sizeof(*record), ROOM_FOR_MEMBERS);
 	if (!record)
 		return 0;
 	record->type = type;

@@ -26,6 +26,9 @@ enum activity {
 	/* Parts of the above, counted a second time. */
 	PART_THROTTLED = ACTIVITIES, /* of waiting, in the waits that have ended */
 	PART_SLOW_DISK,		     /* in blocks of LONG_BLOCK_NS or more */
+	/* The waits that found no room in a ring, and so have no cause. */
+	PART_UNSENT,   /* the waiting time that they stood for */
+	UNSENT_STALLS, /* how many were stalls; the one counter that is no time */
 	COUNTERS,
 	ACTIVITY_UNKNOWN = COUNTERS, /* until a thread's first event */
 };
@@ -35,6 +38,7 @@ enum {
 	OPEN_WAIT_NS = 20000000, /* a wait this old is blamed before it ends */
 	MAX_MIGRATIONS = 3,
 	SYSCALL_CLASSES = 512,
+	RECORD_BYTES = 4 << 20, /* of the ring buffer */
 };
 
 /* What a system call does, as far as a block in it or a wakeup from it is concerned. */
@@ -60,13 +64,6 @@ struct accounts_config {
 	__u8 classes[SYSCALL_CLASSES]; /* by the system call's number */
 };
 
-/* The waiting thread left `cpu` at `time_ns`. */
-struct migration {
-	__u64 time_ns;
-	__u32 cpu;
-	__u32 unused;
-};
-
 /* What kept a thread off its CPU as its wait began. */
 enum wait_flag {
 	WAIT_BEGAN_THROTTLED = 1,
@@ -83,8 +80,7 @@ struct time_account {
 	__u8 migration_count; /* in the present wait; it stops one above MAX_MIGRATIONS */
 	__u8 is_elsewhere;    /* on a CPU that is not selected */
 	__u64 since_ns;	      /* in the future while a deadline thread has yielded */
-	__u64 throttled_ns;   /* the count at the wait's start; after a migration, the time up to it
-			       */
+	__u64 throttled_ns;   /* the count at the wait's start, or the time up to a migration */
 	__u32 signature;      /* of the identity */
 	__u8 is_serving;  /* it was woken by input, and has not answered and gone to sleep since */
 	__u8 has_replied; /* since it got the CPU */
@@ -95,8 +91,9 @@ struct time_account {
 	/* The start of its last block that a timer or input ended, in units of 1024 ns. */
 	__u32 paced_at;
 	__u32 paced_count; /* of those, since another thread last ended a long one */
-	__u64 limit;	   /* which of its cgroups' quotas last held it; see quota.bpf.h */
-	struct migration migrations[MAX_MIGRATIONS]; /* the latest first */
+	__u64 migrated_ns[MAX_MIGRATIONS]; /* the latest first */
+	__u16 migrated_from[MAX_MIGRATIONS];
+	__u16 limit; /* which of its cgroups' quotas last held it; see quota.bpf.h */
 } __attribute__((aligned(CACHE_LINE)));
 
 _Static_assert(sizeof(struct time_account) == 3 * CACHE_LINE, "an account is three cache lines");

@@ -4,7 +4,9 @@
 #include "chains.bpf.h"
 #include "quota.bpf.h"
 
-MAPPED_ARRAY(samplers, struct cpu_sampler);
+struct sampler sampler;
+
+MAPPED_ARRAY(cursors, struct ring_cursor);
 /* A ring for each CPU. One BPF ring buffer would have one lock for all. */
 MAPPED_ARRAY(events, struct wait_record);
 
@@ -40,10 +42,12 @@ static __always_inline void causes_on_migration(const struct thread *thread,
 	if (!account)
 		return;
 	account->throttled_ns = throttled_in_wait(account, task);
-	account->migrations[2] = account->migrations[1];
-	account->migrations[1] = account->migrations[0];
-	account->migrations[0] =
-		(struct migration){ .time_ns = bpf_ktime_get_ns(), .cpu = task->thread_info.cpu };
+	for (int i = MAX_MIGRATIONS - 1; i > 0; i--) {
+		account->migrated_ns[i] = account->migrated_ns[i - 1];
+		account->migrated_from[i] = account->migrated_from[i - 1];
+	}
+	account->migrated_ns[0] = bpf_ktime_get_ns();
+	account->migrated_from[0] = task->thread_info.cpu;
 	if (account->migration_count <= MAX_MIGRATIONS)
 		account->migration_count++;
 }
@@ -66,7 +70,9 @@ static __noinline void describe_wait(struct wait_event *event, const struct time
 				       : limit_of(task, true));
 	event->rank = task_rank(task);
 	event->migration_count = account->migration_count;
-	__builtin_memcpy(event->migrations, account->migrations, sizeof(event->migrations));
+	for (int i = 0; i < MAX_MIGRATIONS; i++)
+		event->migrations[i] = (struct migration){ .time_ns = account->migrated_ns[i],
+							   .cpu = account->migrated_from[i] };
 	if (select_config.is_locked_down) {
 		__builtin_memset(event->affinity, 0xff, sizeof(event->affinity));
 		event->affinity[0] = task->cpus_mask.bits[0];
@@ -75,32 +81,43 @@ static __noinline void describe_wait(struct wait_event *event, const struct time
 	}
 }
 
-static __always_inline __u64 sample_weight(struct cpu_sampler *sampler, __u64 wait_ns)
+static __always_inline struct lane *lane_of(const struct task_struct *task)
 {
-	__u64 quantum_ns = READ_ONCE(sampler->quantum_ns);
+	const __u64 *name = (const __u64 *)task->comm;
+	__u64 salt = READ_ONCE(sampler.salt);
+	__u64 by_cgroup = (task_cgroup_id(task) * salt) >> (64 - LANE_BITS);
+	__u64 by_name = ((name[0] + 3 * name[1]) * salt) >> (64 - LANE_BITS);
 
-	if (wait_ns >= quantum_ns)
-		return wait_ns;
-	if (sampler->allowance > 0) {
-		sampler->allowance--;
-		return wait_ns;
-	}
-	sampler->unsampled_ns += wait_ns;
-	if (sampler->unsampled_ns < quantum_ns)
-		return 0;
-	sampler->unsampled_ns -= quantum_ns;
-	return quantum_ns;
+	return &sampler.lanes[by_cgroup << LANE_BITS | by_name];
 }
 
-/* NULL if the CPU's ring is full. */
-static __always_inline struct wait_record *next_event(const struct cpu_sampler *sampler)
+/* The waiting time that the wait stands for, or 0 if it is left out. The clock is the dice. */
+static __always_inline __u64 sample_weight(struct lane *lane, __u64 wait_ns, __u64 now_ns)
+{
+	__u64 steps = READ_ONCE(lane->sampled) >> READ_ONCE(sampler.allowance_shift);
+	__u64 shift = FINEST_QUANTUM_SHIFT - 1 + steps;
+
+	if (wait_ns >= OPEN_WAIT_NS)
+		return wait_ns;
+	if (shift > COARSEST_QUANTUM_SHIFT)
+		shift = COARSEST_QUANTUM_SHIFT;
+	if (steps && (now_ns * GOLDEN_RATIO) >> (64 - shift) >= wait_ns)
+		return 0;
+	lane->sampled++;
+	return steps && !(wait_ns >> shift) ? 1ULL << shift : wait_ns;
+}
+
+/* NULL if the CPU's ring has no room. Its last quarter is kept for lanes that have sent little. */
+static __always_inline struct wait_record *next_event(const struct ring_cursor *cursor,
+						      const struct lane *lane)
 {
 	__u32 mask = causes_config.event_mask;
+	__u64 used = cursor->events - READ_ONCE(cursor->events_read);
 
-	if (sampler->events - READ_ONCE(sampler->events_read) > mask)
+	if (used > mask || (used > mask - mask / 4 && lane->sent > mask / 16))
 		return NULL;
 	return array_lookup(&events,
-			    bpf_get_smp_processor_id() * (mask + 1) + (sampler->events & mask));
+			    bpf_get_smp_processor_id() * (mask + 1) + (cursor->events & mask));
 }
 
 static __always_inline void add_waker_stack(struct wait_record *record, const struct thread *thread,
@@ -117,34 +134,51 @@ static __always_inline void add_waker_stack(struct wait_record *record, const st
 }
 
 /* User space comes by itself many times a second: wake it only when the ring fills. */
-static __always_inline void publish_event(struct cpu_sampler *sampler)
+static __always_inline void publish_event(struct ring_cursor *cursor)
 {
-	store_release(sampler->events, sampler->events + 1);
+	store_release(cursor->events, cursor->events + 1);
 	if (!READ_ONCE(causes_control.reader_waits))
 		WRITE_ONCE(causes_control.reader_waits, true);
-	if (sampler->events - READ_ONCE(sampler->events_read) > causes_config.event_mask / 4)
+	if (cursor->events - READ_ONCE(cursor->events_read) > causes_config.event_mask / 4)
 		wake_user_space();
 }
 
 struct ended_wait {
-	struct cpu_sampler *sampler;
+	struct lane *lane;
 	__u64 start_ns;
 	__u64 end_ns;
 	__u64 weight_ns;
 };
 
-static __noinline void send_wait(const struct ended_wait *wait, const struct thread *thread,
-				 const struct time_account *account, struct task_struct *task)
+static __always_inline void count_unsent(const struct ended_wait *wait, struct ring_cursor *cursor,
+					 struct time_account *account)
 {
+	__u64 wait_ns = wait->end_ns - wait->start_ns;
+
+	account->ns[PART_UNSENT] += wait->weight_ns;
+	if (account->wait_flags & WAIT_IS_PARTIAL)
+		return;
+	account->ns[UNSENT_STALLS] += wait_ns >= causes_config.stall_ns;
+	cursor->lost_waits += wait_ns >= causes_config.min_ns;
+}
+
+static __noinline void send_wait(const struct ended_wait *wait, const struct thread *thread,
+				 struct time_account *account, struct task_struct *task)
+{
+	struct ring_cursor *cursor = array_lookup(&cursors, bpf_get_smp_processor_id());
 	bool is_long = wait->end_ns - wait->start_ns >= causes_config.min_ns;
 	struct task_struct *prev = bpf_get_current_task_btf();
-	struct wait_record *record = next_event(wait->sampler);
+	struct wait_record *record;
 	struct wait_event *event;
 
+	if (!cursor)
+		return;
+	record = next_event(cursor, wait->lane);
 	if (!record) {
-		wait->sampler->lost_waits += is_long && !(account->wait_flags & WAIT_IS_PARTIAL);
+		count_unsent(wait, cursor, account);
 		return;
 	}
+	wait->lane->sent++;
 	event = &record->wait;
 	identity_fill(&event->who, task, true);
 	describe_wait(event, account, task);
@@ -157,22 +191,19 @@ static __noinline void send_wait(const struct ended_wait *wait, const struct thr
 	event->waker = thread->waker;
 	event->kind = thread->kind;
 	add_waker_stack(record, thread, is_long);
-	publish_event(wait->sampler);
+	publish_event(cursor);
 }
 
-static __always_inline void sample_wait(const struct thread *thread,
-					const struct time_account *account,
+static __always_inline void sample_wait(const struct thread *thread, struct time_account *account,
 					struct task_struct *task, bool whole, __u64 now_ns)
 {
-	struct cpu_sampler *sampler = array_lookup(&samplers, bpf_get_smp_processor_id());
-	__u64 wait_ns = elapsed(whole ? wait_start(thread) : account->since_ns, now_ns), weight_ns;
+	__u64 wait_ns = elapsed(whole ? wait_start(thread) : account->since_ns, now_ns);
+	struct lane *lane = lane_of(task);
+	__u64 weight_ns = sample_weight(lane, wait_ns, now_ns);
 
-	if (!sampler)
-		return;
-	weight_ns = sample_weight(sampler, wait_ns);
 	if (unlikely(weight_ns || wait_ns >= causes_config.send_ns))
-		send_wait(&(struct ended_wait){ sampler, now_ns - wait_ns, now_ns, weight_ns },
-			  thread, account, task);
+		send_wait(&(struct ended_wait){ lane, now_ns - wait_ns, now_ns, weight_ns }, thread,
+			  account, task);
 }
 
 /* `whole`: the start of the wait was seen. */

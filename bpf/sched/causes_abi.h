@@ -6,8 +6,9 @@
 #include "wait_key.h"
 
 struct causes_config {
-	__u64 send_ns;	  /* every wait this long is sent */
-	__u64 min_ns;	  /* of a long wait, whose stack is sent and whose loss is counted */
+	__u64 send_ns; /* every wait this long is sent */
+	__u64 min_ns;  /* of a long wait, whose stack is sent and whose loss is counted */
+	__u64 stall_ns;
 	__u32 event_mask; /* the events kept for each CPU, less one */
 	bool with_waker_stacks;
 	bool with_block_stacks;
@@ -21,20 +22,39 @@ struct causes_control {
 } __attribute__((aligned(CACHE_LINE)));
 
 /*
- * One for each CPU, whose ring of events it also counts. The CPU publishes `events` after the
- * event, and user space `events_read` after it is done with one, so neither overwrites what the
- * other uses.
- *
- * Shorter waits are sampled by time: the first `allowance` after each drain are all sent, and then
- * one for each `quantum_ns` of waiting, which it stands for.
+ * One for each CPU's ring of events. The CPU publishes `events` after the event, and user space
+ * `events_read` after it is done with one, so neither overwrites what the other uses.
  */
-struct cpu_sampler {
+struct ring_cursor {
 	__u64 events;
 	__u64 events_read;
-	__u64 unsampled_ns;
-	__u64 quantum_ns; /* set by user space, like allowance */
-	__s64 allowance;
 	__u64 lost_waits; /* of at least min_ns, for which this CPU had no room */
+} __attribute__((aligned(CACHE_LINE)));
+
+enum {
+	LANE_BITS = 4, /* from a thread's cgroup, and as many from its name */
+	LANES = 1 << 2 * LANE_BITS,
+	FINEST_QUANTUM_SHIFT = 18, /* about a quarter of a millisecond */
+	COARSEST_QUANTUM_SHIFT = 40,
+};
+
+/*
+ * Samples the waits that are shorter than OPEN_WAIT_NS, so that no workload's load thins another's
+ * sample. Threads are hashed into lanes. In each round, a lane's first 2^allowance_shift waits are
+ * all sent. Then one is sent for each quantum of waiting, which it stands for, and the quantum
+ * doubles after each further allowance. So a lane's cost grows with the logarithm of its load, also
+ * while user space does not run.
+ *
+ * User space starts a round by clearing the lanes and changing the salt, so two workloads share a
+ * lane for one round at most. The counts are not atomic: a lost step changes a rate and no weight.
+ */
+struct sampler {
+	__u64 salt;
+	__u32 allowance_shift;
+	struct lane {
+		__u32 sampled;
+		__u32 sent; /* long waits too */
+	} lanes[LANES];
 } __attribute__((aligned(CACHE_LINE)));
 
 enum {
@@ -47,6 +67,13 @@ struct cpu_limit {
 	__u64 quota_ns;
 	__u64 period_ns;
 	__u64 boundary_ns; /* a moment at which a period ends */
+};
+
+/* The waiting thread left `cpu` at `time_ns`. */
+struct migration {
+	__u64 time_ns;
+	__u32 cpu;
+	__u32 unused;
 };
 
 struct wait_event {
@@ -112,5 +139,7 @@ struct stack_record {
 	__u32 role;
 	struct identity who;
 	__u64 time_ns;
+	__u32 blocked_tid; /* the kernel's, of the thread whose block it is about; or 0 */
+	__u32 unused;
 	struct stack_copy stack;
 };

@@ -50,7 +50,7 @@ static __always_inline __u16 sample_holder(void *ctx, struct cpu_log *log, __u64
 		return 0;
 	if (causes_config.with_block_stacks && now_ns - log->stack_ns >= HOLDER_STACK_PERIOD_NS) {
 		log->stack_ns = now_ns;
-		send_current_stack(ctx, STACK_OF_HOLDER, now_ns);
+		send_current_stack(ctx, STACK_OF_HOLDER, now_ns, 0);
 	}
 	return task_in_memory_stall(current) ? INTERRUPT_IN_RECLAIM : 0;
 }

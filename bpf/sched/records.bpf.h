@@ -28,11 +28,20 @@ static __always_inline void wake_user_space(void)
 	doorbell_notify(&causes_doorbell, &causes_control.doorbell_armed);
 }
 
-/* `size` is a constant. NULL, and counted, if the ring is full. */
-static __always_inline void *record_reserve(__u64 size)
-{
-	void *record = bpf_ringbuf_reserve(&records, size, 0);
+/* How many quarters of the ring each type may fill. A lost member record costs exact time. */
+enum record_room {
+	ROOM_FOR_STACKS = 2,
+	ROOM_FOR_BLOCKS = 3,
+	ROOM_FOR_MEMBERS = 4,
+};
 
+/* `size` is a constant. NULL, and counted, if there is no room. */
+static __always_inline void *record_reserve(__u64 size, enum record_room room)
+{
+	void *record = NULL;
+
+	if (bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) < (__u64)RECORD_BYTES / 4 * room)
+		record = bpf_ringbuf_reserve(&records, size, 0);
 	if (!record)
 		__sync_fetch_and_add(&causes_control.lost_records, 1);
 	return record;
@@ -79,15 +88,17 @@ static __always_inline void stack_take(void *ctx, struct stack_copy *stack, bool
 		stack_take_user(&stack->head, stack->copy, sizeof(stack->copy));
 }
 
-static __noinline void send_current_stack(void *ctx, enum stack_role role, __u64 now_ns)
+static __noinline void send_current_stack(void *ctx, enum stack_role role, __u64 now_ns,
+					  __u32 blocked_tid)
 {
-	struct stack_record *record = record_reserve(sizeof(*record));
+	struct stack_record *record = record_reserve(sizeof(*record), ROOM_FOR_STACKS);
 
 	if (!record)
 		return;
 	record->type = RECORD_STACK;
 	record->role = role;
 	record->time_ns = now_ns;
+	record->blocked_tid = blocked_tid;
 	identity_fill(&record->who, bpf_get_current_task_btf(), false);
 	stack_take(ctx, &record->stack, !record->who.is_kernel_thread);
 	record_submit(record);

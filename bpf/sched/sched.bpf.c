@@ -147,21 +147,41 @@ int BPF_PROG(on_migration, struct task_struct *task, unsigned int destination)
 	return 0;
 }
 
-/* A thread that calls exec takes over its leader's tid, and leaves its entry behind. */
+/* The entry that the thread had under its own tid. */
+static __always_inline void leave_old_tid(const struct task_struct *task, int old_tid)
+{
+	struct thread *thread = array_lookup(&threads, thread_search(old_tid));
+	struct time_account *account;
+
+	if (!is_entry_of(thread, task))
+		return;
+	/* It has been switched under its new tid, so the end of this entry's last run was not seen.
+	 */
+	if (thread_find(task)) {
+		rows_on_departure(thread, thread->since_ns);
+		account = config.to_causes ? account_of(thread) : NULL;
+		if (account)
+			account->activity = ACTIVITY_UNKNOWN;
+	}
+	remove_thread(old_tid);
+}
+
+/* A thread that calls exec takes over its leader's tid, and goes on in a new entry from here. */
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 {
 	struct thread *thread;
 
-	if (old_tid == task->pid && !config.to_causes)
+	if (old_tid == task->pid) {
+		thread = config.to_causes ? thread_find(task) : NULL;
+		if (thread)
+			identity_refresh(thread, task);
 		return 0;
-	thread = array_lookup(&threads, thread_search(old_tid));
-	if (!is_entry_of(thread, task))
-		return 0;
-	if (old_tid == task->pid)
-		identity_refresh(thread, task);
-	else
-		remove_thread(old_tid);
+	}
+	leave_old_tid(task, old_tid);
+	thread = thread_of(task, false);
+	if (thread && thread->state == THREAD_UNSEEN)
+		start_running(thread, task, bpf_ktime_get_ns());
 	return 0;
 }
 

@@ -108,3 +108,20 @@ static __always_inline void switch_in(struct thread *thread, struct task_struct 
 	thread->state = THREAD_RUNNING;
 	thread->since_ns = now_ns;
 }
+
+/* A new entry, of a running thread whose time so far is in another. */
+static __always_inline void start_running(struct thread *thread, struct task_struct *task,
+					  __u64 now_ns)
+{
+	struct time_account *account = config.to_causes ? account_of(thread) : NULL;
+
+	if (account) {
+		account->activity = ACTIVITY_RUNNING;
+		account->is_elsewhere = task_is_elsewhere(task);
+	}
+	if (select_this_cpu() && is_selected(thread))
+		rows_on_arrival(thread, task, now_ns, false);
+	thread->arrivals = switch_count(task) + 1;
+	thread->state = THREAD_RUNNING;
+	thread->since_ns = now_ns;
+}

@@ -39,8 +39,10 @@ static __always_inline void end_long_block(void *ctx, struct thread *thread,
 	struct task_struct *current = bpf_get_current_task_btf();
 	struct time_account *account;
 	struct thread *waker;
+	bool selected;
 
-	if (!block)
+	/* A kernel thread sleeps until it is given work, and is no link of a chain. */
+	if (!block || task->flags & PF_KTHREAD)
 		return;
 	/* It has no entry yet if it has been running since the attach. */
 	waker = array_lookup(&threads, insert_thread(current));
@@ -51,10 +53,11 @@ static __always_inline void end_long_block(void *ctx, struct thread *thread,
 		account_catch_up(account, waker, ACTIVITY_RUNNING, task_running_ns(current),
 				 now_ns);
 	identity_refresh(waker, current);
-	chain_build(thread->index, waker->index, thread->kernel_tid, waker->kernel_tid);
-	/* A kernel thread sleeps until it is given work, and has no client to keep waiting. */
-	if (!(task->flags & PF_KTHREAD) && block_holds_work_up(block) && task_is_selected(task))
-		send_block(ctx, thread, block);
+	block->waker_tid = waker->kernel_tid;
+	selected = task_is_selected(task);
+	send_block(thread->index, waker->index, selected);
+	if (selected)
+		send_block_stacks(ctx, thread, block);
 }
 
 static __always_inline void note_reply(const struct wake_context *context,

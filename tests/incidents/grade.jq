@@ -56,22 +56,20 @@ def finding_problems($truths):
 	if length == 0 then {wrong: "\($finding.kind) is not true here"}
 	else min_by([(map(select(.wrong)) | length), length])[] | map_values("\($finding.kind): \(.)") end;
 
-def scheduler_kinds: "starved|stall|neighbours|own-threads|pinned|throttled|budget|interrupts";
-
 # The input is the lines of the answer, of which the last is graded.
-def grade($truth; $facts; $notes; figures):
+def grade($truth; $counts; $notes; figures):
 	. as $lines | (.[-1] // {}) as $answer | ($answer.findings // []) as $findings |
 	def role($name): $truth | map(select(.role == $name));
 	def place: .value as $kinds | [$findings | to_entries[] | select(.value.kind | is($kinds)).key][0];
 	(role("expect") + role("also")) as $needed |
 	(role("healthy") | length > 0) as $healthy |
 	($needed + role("allow") +
-		[select($facts.steal >= 20 and ($healthy | not)) | {role: "allow", value: "steal", details: {}}]) as $true |
+		[select($counts.steal >= 20 and ($healthy | not)) | {role: "allow", value: "steal", details: {}}]) as $true |
 	([$findings[].text, $notes] | join("\n")) as $said |
 	[role("says")[].value | select(. as $pattern | $said | test($pattern; "i") | not)] as $unsaid |
 	(if $healthy then false
 	 elif $needed == [] then $findings == [] and $unsaid != []
-	 else $findings == [] or (any($needed[]; .value | is(scheduler_kinds)) and ($answer.verdict | is("fine|no-waits")))
+	 else $findings == [] or ($answer.verdict | is("fine|no-waits"))
 	 end) as $all_clear |
 	[
 		(select($answer.findings == null) | {wrong: "no answer with findings"}),
@@ -91,7 +89,7 @@ def grade($truth; $facts; $notes; figures):
 		problems: [$problems[][]] | unique
 	};
 
-# The input is the facts. They alone say whether a run counts, whatever the answer was.
+# The input is the counts. They alone say whether a run counts, whatever the answer was.
 def void_reason($truth; holds):
 	(.window * .cpus - .idle - .scene_run - .steal) as $outside |
 	if holds | not then "the scene did not take hold"

@@ -13,7 +13,7 @@ truth() {
 graded() {
 	local run=$TMP/timer-loop.1
 	echo "{\"threads\":1,\"verdict\":\"${4:-neighbours}\",\"findings\":[$2]}" >"$run.json"
-	echo "{\"window\":1000,\"cpus\":2,\"idle\":1900,\"scene_run\":100,\"steal\":0,\"wait\":500${3:+,$3}}" >"$run.facts"
+	echo "{\"window\":1000,\"cpus\":2,\"idle\":1900,\"scene_run\":100,\"steal\":0,\"wait\":500${3:+,$3}}" >"$run.counts"
 	: >"$run.notes"
 	run "$ROOT/tests/incidents/run" -g -o "$TMP" timer-loop
 	[[ $output == "$1 "* ]] || fail "not $1: $output"
@@ -61,7 +61,7 @@ chain() {
 	graded wrong "$stall"
 }
 
-@test "a healthy scene has no finding, and the facts alone make a run void" {
+@test "a healthy scene has no finding, and the counts alone make a run void" {
 	truth healthy 'holds .wait>100'
 	graded right ''
 	graded wrong '{"kind":"idle-exit"}'

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "explain/cause.h"
+#include "unit/made_up_names.h"
 #include "unit/unit.h"
 
 enum {
@@ -27,20 +28,13 @@ static const struct logs logs = {
 static struct blame_source source;
 static struct blame blame;
 
-static bool same_process(void *context, const struct identity *waiter,
-			 const struct identity *holder)
-{
-	(void)context;
-	return waiter->pid == holder->pid;
-}
-
 static int reset(void **state)
 {
 	(void)state;
 	memset(cpus, 0, sizeof(cpus));
 	for (uint32_t tid = 0; tid < THREADS; tid++)
 		identities[tid] = (struct identity){ .kernel_tid = tid, .pid = tid };
-	source = (struct blame_source){ &logs, LENGTH, .is_own = same_process };
+	source = (struct blame_source){ &logs, LENGTH, .names = &made_up_names };
 	blame_clear(&blame);
 	return 0;
 }

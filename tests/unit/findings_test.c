@@ -1,129 +1,31 @@
 /* Findings from made-up threads, over ten seconds. */
-#include <stdio.h>
+#include "unit/made_up_facts.h"
 
-#include "base/units.h"
-#include "explain/findings.h"
-#include "unit/unit.h"
-
-#define MS NS_PER_MS
-#define SPAN_NS (10 * NS_PER_S)
-
-enum {
-	NEIGHBOUR = 100,
-	OTHER_NEIGHBOUR,
-	OWN,
-};
-
-static struct interval *interval;
-static struct summary summary;
-static struct findings findings;
-static bool is_part;
-
-static int start(void **state)
-{
-	(void)state;
-	interval = interval_new();
-	summary = summary_empty(SPAN_NS);
-	is_part = false;
-	return !interval;
-}
-
-static int clean_up(void **state)
-{
-	(void)state;
-	findings_release(&findings);
-	summary_release(&summary);
-	interval_free(interval);
-	return 0;
-}
-
-/* It runs for that long, and is idle in a poll for whatever nothing else takes. */
-static struct thread_times *thread(uint64_t running_ns)
-{
-	struct thread_times *times = interval_thread(interval, interval->threads.count);
-
-	times->ns[ACTIVITY_RUNNING] = running_ns;
-	times->ns[ACTIVITY_POLL] = SPAN_NS - running_ns;
-	return times;
-}
-
-static void spend(struct thread_times *times, enum activity activity, uint64_t ns)
-{
-	times->ns[activity] += ns;
-	times->ns[ACTIVITY_POLL] -= ns;
-}
-
-/* `what` is a cause, or the pid of a holder. */
-static void add_cause(struct blame *blame, int what, uint64_t ns)
-{
-	if (what < CAUSES)
-		blame->ns[what] += ns;
-	else
-		blame_add_holder(blame, (struct holder_key){ .pid = what, .is_own = what == OWN },
-				 ns);
-}
-
-static void add_time(struct thread_times *times, int what, uint64_t ns, bool is_slow)
-{
-	spend(times, ACTIVITY_WAITING, ns);
-	add_cause(&times->blame, what, ns);
-	times->slow_ns[what < CAUSES ? what : CAUSE_CONTENTION] += is_slow ? ns : 0;
-	times->slow_own_ns += is_slow && what == OWN ? ns : 0;
-}
-
-static void waits(struct thread_times *times, int what, uint64_t count, uint64_t each_ns)
-{
-	add_time(times, what, count * each_ns, each_ns >= SLOW_WAIT_NS);
-	summary.waits.count += count;
-	summary.waits.max_ns = MAX(summary.waits.max_ns, each_ns);
-	histogram_add(&summary.waits.fine, fine_bucket(each_ns), count);
-	for (uint64_t i = 0; each_ns >= DEFAULT_STALL_NS && i < count; i++) {
-		struct blame blame = blame_empty();
-
-		add_cause(&blame, what, each_ns);
-		stalls_add_wait(&times->stalls,
-				(struct time_span){ i * each_ns, (i + 1) * each_ns }, &blame);
-		blame_clear(&blame);
-	}
-}
-
-static void still_waits(struct thread_times *times, int what, uint64_t ns)
-{
-	add_time(times, what, ns, true);
-	add_cause(&times->open_blame, what, ns);
-	times->open_ns = ns;
-}
-
-static void blocked_by(struct thread_times *times, struct named_link root, uint64_t count,
-		       uint64_t each_ns)
-{
-	const struct blockage blockage = { count,    count * each_ns,	       each_ns, 1, 1,
-					   { root }, .activity = ACTIVITY_LOCK };
-
-	spend(times, ACTIVITY_LOCK, blockage.ns);
-	blockages_add(&times->blockages, &blockage, false);
-}
-
-/* `kinds` has their names in order, each followed by a space. */
-static void assert_findings(const char *kinds, const char *verdict)
+/* `expected` has their kinds in order, each followed by a space. */
+static void assert_findings(const char *expected, const char *verdict)
 {
 	char found[256] = "";
 
-	for (size_t i = 0; i < interval->threads.count; i++)
-		assert_int_equal(summary_add(&summary, interval->threads.items[i]), 0);
-	assert_int_equal(summary_finish(&summary), 0);
-	assert_int_equal(blame_total_ns(&summary.blame), summary.ns[ACTIVITY_WAITING]);
-	assert_int_equal(findings_of(&summary, is_part, &findings), 0);
-	for (size_t i = 0; i < findings.count; i++)
+	judge();
+	foreach (finding, &findings)
 		snprintf(found + strlen(found), sizeof(found) - strlen(found), "%s ",
-			 finding_names[findings.items[i].kind]);
-	assert_string_equal(found, kinds);
-	assert_string_equal(findings_verdict(&findings, &summary), verdict);
+			 kinds[finding->kind].name);
+	assert_string_equal(found, expected);
+	assert_string_equal(findings_verdict(findings.items, &summary), verdict);
 }
 
 static uint32_t first_culprit(size_t finding)
 {
-	return blame_sorted(&findings.items[finding].behind)[0]->key.pid;
+	return findings.items[finding].holders.processes[0].pid;
+}
+
+static void assert_says(size_t finding, const char *words)
+{
+	char *text = finding_text(&findings.items[finding], IN_UTC);
+
+	if (!strstr(text, words))
+		fail_msg("'%s' is not in '%s'", words, text);
+	free(text);
 }
 
 TEST(no_thread_is_no_match)
@@ -134,7 +36,7 @@ TEST(no_thread_is_no_match)
 TEST(an_idle_part_of_a_program_is_no_all_clear)
 {
 	thread(MS);
-	is_part = true;
+	notes.omissions = "its children were left out";
 	assert_findings("no-match ", "no-match");
 }
 
@@ -193,7 +95,7 @@ TEST(own_threads_are_told_from_neighbours)
 	waits(times, OWN, 1000, 5 * MS);
 	waits(times, NEIGHBOUR, 500, 4 * MS);
 	assert_findings("own-threads neighbours ", "own-threads");
-	assert_int_equal(findings.items[0].behind.holders.count, 1);
+	assert_int_equal(findings.items[0].holders.process_count, 1);
 	assert_int_equal(first_culprit(1), NEIGHBOUR);
 }
 
@@ -224,10 +126,10 @@ TEST(waits_that_are_all_long_are_contention)
 	assert_findings("neighbours ", "neighbours");
 }
 
-TEST(a_few_stalls_that_fill_the_time_are_both)
+TEST(so_are_a_few_that_fill_the_time)
 {
 	waits(thread(200 * MS), NEIGHBOUR, 3, 3000 * MS);
-	assert_findings("stall neighbours ", "stall");
+	assert_findings("neighbours ", "neighbours");
 }
 
 TEST(a_thread_that_never_ran_is_starved)
@@ -296,16 +198,103 @@ TEST(a_thread_that_always_runs_is_cpu_bound)
 {
 	thread(0);
 	thread(9900 * MS);
-	assert_findings("cpu-bound ", "no-waits");
+	assert_findings("cpu-bound ", "cpu-bound");
 }
 
 TEST(small_losses_do_not_make_such_a_thread_well)
 {
 	struct thread_times *times = thread(8800 * MS);
 
-	waits(times, NEIGHBOUR, 6000, 200 * NS_PER_US);
+	waits(times, OWN, 6000, 200 * NS_PER_US);
 	times->interrupted_ns = 1400 * MS;
-	assert_findings("cpu-bound ", "fine");
+	assert_findings("cpu-bound ", "cpu-bound");
+}
+
+TEST(two_costs_that_are_each_below_their_gate_add_up)
+{
+	struct thread_times *times = thread(5200 * MS);
+
+	waits(times, OWN, 145000, 20 * NS_PER_US);
+	waits(times, CAUSE_INTERRUPTS, 95000, 20 * NS_PER_US);
+	assert_findings("interrupts ", "interrupts");
+}
+
+TEST(many_holders_of_a_lock_add_up)
+{
+	struct thread_times *times = thread(500 * MS);
+
+	for (uint32_t i = 1; i <= 60; i++)
+		blocked_by(times, (struct link){ .who = identity("holder", i, i) }, 1, 20 * MS);
+	assert_findings("blocked ", "blocked");
+	assert_says(0, "too many different threads");
+	assert_int_equal(findings.items[0].ns, (60 - CHAINS_KEPT) * 20 * MS);
+}
+
+TEST(each_quota_has_its_own_finding)
+{
+	struct thread_times *times = thread(500 * MS);
+
+	throttled_by(times, 1, 900 * MS);
+	throttled_by(times, 12, 180 * MS);
+	assert_findings("throttled throttled ", "throttled");
+	assert_string_equal(findings.items[0].quota.cgroup, "/1.service");
+	assert_int_equal(findings.items[0].ns, 900 * MS);
+	assert_string_equal(findings.items[1].quota.cgroup, "/12.service");
+	assert_int_equal(findings.items[1].ns, 180 * MS);
+}
+
+TEST(another_service_under_the_same_quota_is_not_the_program_s_own)
+{
+	struct thread_times *times = thread(100 * MS);
+	const struct identity hog = identity("hog", 7, 12);
+	const struct cpu_limit slice = quota_of(1);
+	struct demand *demand = interval_follow(interval, &slice, START_NS);
+
+	times->who = identity("app", 8, 11);
+	throttled_by(times, 1, 4000 * MS);
+	blame_add_holder(&demand->users, holder_key_of(&hog, false), 4900 * MS);
+	blame_add_holder(&demand->users, holder_key_of(&times->who, false), 100 * MS);
+	assert_findings("throttled ", "throttled");
+	assert_false(findings.items[0].holders.processes[0].is_own);
+	assert_true(findings.items[0].holders.processes[1].is_own);
+	assert_says(0, "hog (7) in 12.service. So another program uses it up");
+}
+
+TEST(a_stall_costs_only_its_time_in_the_interval)
+{
+	struct thread_times *times = thread(500 * MS);
+
+	add_time(times, NEIGHBOUR, 300 * MS, true);
+	add_stall(times, NEIGHBOUR, span_ending_at(START_NS + 300 * MS, 5000 * MS));
+	waits(times, NEIGHBOUR, 100, 2 * MS);
+	assert_findings("stall ", "stall");
+	assert_int_equal(findings.items[0].ns, 300 * MS);
+	assert_says(0, "waited 5.0s for a CPU, until 09:59:50.300 UTC");
+}
+
+TEST(so_does_a_stop)
+{
+	struct thread_times *times = thread(0);
+	struct chain_total total =
+		blocks_of(times, (struct link){ .who = identity("kill", 1, 0) }, 1, 60000 * MS);
+
+	total.activity = ACTIVITY_STOPPED;
+	total.start_ns = START_NS + 2000 * MS - total.ns;
+	spend(times, ACTIVITY_STOPPED, 2000 * MS);
+	chain_totals_add(&times->chains, &total, false);
+	assert_findings("blocked ", "blocked");
+	assert_int_equal(findings.items[0].ns, 2000 * MS);
+	assert_int_equal(findings.items[0].longest_ns, 60000 * MS);
+}
+
+TEST(stalls_that_found_no_room_are_no_all_clear)
+{
+	struct thread_times *times = thread(5000 * MS);
+
+	add_time(times, CAUSE_UNKNOWN, 60 * MS, false);
+	waits(times, CAUSE_IDLE, 100, NS_PER_US);
+	times->ns[UNSENT_STALLS] = 1;
+	assert_findings("unknown ", "unknown");
 }
 
 TEST(waiting_of_unknown_cause_is_no_all_clear)
@@ -324,13 +313,13 @@ TEST(quick_commits_are_no_disk_finding)
 TEST(a_busy_thread_s_many_short_reads_are_one)
 {
 	spend(thread(2000 * MS), ACTIVITY_DISK, 7000 * MS);
-	assert_findings("disk ", "no-waits");
+	assert_findings("disk ", "disk");
 }
 
 TEST(reclaim_counts_as_memory_also_on_the_cpu)
 {
 	thread(3000 * MS)->reclaim_ns = 2000 * MS;
-	assert_findings("memory ", "no-waits");
+	assert_findings("memory ", "memory");
 }
 
 TEST(a_little_reclaim_and_the_reads_after_it_count_together)
@@ -339,20 +328,22 @@ TEST(a_little_reclaim_and_the_reads_after_it_count_together)
 
 	spend(times, ACTIVITY_DISK, 1500 * MS);
 	spend(times, ACTIVITY_MEMORY, 200 * MS);
-	assert_findings("disk memory ", "no-waits");
+	assert_findings("disk memory ", "disk");
 }
 
 TEST(a_cause_comes_before_the_blocks_that_it_led_to)
 {
 	struct thread_times *writer = thread(100 * MS);
-	const struct named_link root = { .who.is_selected = true, .activity = ACTIVITY_DISK };
+	const struct link root = { .who = writer->who, .activity = ACTIVITY_DISK };
 
 	spend(writer, ACTIVITY_DISK, 3000 * MS);
 	writer->ns[PART_SLOW_DISK] = 3000 * MS;
 	for (int i = 0; i < 4; i++)
 		blocked_by(thread(100 * MS), root, 30, 100 * MS);
-	assert_findings("disk blocked ", "no-waits");
-	assert_int_equal(findings.items[1].blockage->threads, 4);
+	assert_findings("disk blocked ", "disk");
+	assert_int_equal(findings.items[1].threads, 4);
+	assert_int_equal(findings.items[0].ns, 3000 * MS);
+	assert_int_equal(findings.items[0].induced_ns, 12000 * MS);
 }
 
 TEST(two_faults_come_in_the_order_of_their_cost)
@@ -360,13 +351,13 @@ TEST(two_faults_come_in_the_order_of_their_cost)
 	struct thread_times *times = thread(500 * MS);
 
 	waits(times, NEIGHBOUR, 500, 3 * MS);
-	blocked_by(times, (struct named_link){ .activity = ACTIVITY_TIMER }, 10, 450 * MS);
-	assert_findings("blocked neighbours ", "neighbours");
+	blocked_by(times, (struct link){ .activity = ACTIVITY_TIMER }, 10, 450 * MS);
+	assert_findings("blocked neighbours ", "blocked");
 }
 
 TEST(a_few_short_blocks_are_no_finding)
 {
-	blocked_by(thread(500 * MS), (struct named_link){ .activity = ACTIVITY_TIMER }, 5, 15 * MS);
+	blocked_by(thread(500 * MS), (struct link){ .activity = ACTIVITY_TIMER }, 5, 15 * MS);
 	assert_findings("", "no-waits");
 }
 
@@ -377,86 +368,8 @@ TEST(a_lock_that_is_never_let_go_is_a_finding)
 	spend(times, ACTIVITY_LOCK, SPAN_NS);
 	times->open_block_ns = SPAN_NS;
 	times->open_block_activity = ACTIVITY_LOCK;
-	assert_findings("blocked ", "no-waits");
+	assert_findings("blocked ", "blocked");
 }
-
-/* Whatever the mix of causes, a thread that mostly waits in slow waits has a finding. */
-TEST(heavy_waiting_is_never_an_all_clear)
-{
-	static const int causes[] = { NEIGHBOUR,   OWN,		  CAUSE_THROTTLED,
-				      CAUSE_IDLE,  CAUSE_UNKNOWN, CAUSE_INTERRUPTS,
-				      CAUSE_STEAL, CAUSE_BUDGET };
-	uint64_t seed = 7;
-
-	for (int round = 0; round < 2000; round++) {
-		struct thread_times *times;
-
-		clean_up(NULL);
-		start(NULL);
-		times = thread(next_random(&seed) % (5000 * MS));
-		for (int part = 0; part < 10; part++) {
-			uint64_t each_ns = (UINT64_C(1) << next_random(&seed) % 9) * MS;
-
-			waits(times, causes[next_random(&seed) % ARRAY_SIZE(causes)],
-			      512 * MS / each_ns * 9 / 10, each_ns);
-		}
-		assert_int_equal(summary_add(&summary, times) || summary_finish(&summary) ||
-					 findings_of(&summary, false, &findings),
-				 0);
-		assert_non_null(findings_of_scheduler(&findings));
-	}
-}
-
-static struct long_block block_by(enum wake_reason reason, enum wait_object object, int waker)
-{
-	return (struct long_block){ .activity = ACTIVITY_POLL,
-				    .object = object,
-				    .reason = reason,
-				    .chain = { .length = 1, .links[0].activity = waker } };
-}
-
-TEST(a_client_never_holds_its_server_up)
-{
-	for (int waker = 0; waker <= PART_THROTTLED; waker++) {
-		struct long_block block = block_by(WOKEN_BY_REQUEST, OBJECT_LISTENER, waker);
-
-		block.was_mid_request = block.waker_was_asked = true;
-		assert_false(block_holds_work_up(&block));
-	}
-}
-
-TEST(news_from_a_slow_thread_holds_no_idle_event_loop_up)
-{
-	struct long_block block = block_by(WOKEN_BY_HANDOFF, OBJECT_LISTENER, PART_THROTTLED);
-
-	assert_false(block_holds_work_up(&block));
-	block.waker_was_asked = true;
-	assert_true(block_holds_work_up(&block));
-}
-
-TEST(a_backend_does_unless_it_only_had_no_news)
-{
-	struct long_block block = block_by(WOKEN_BY_REPLY, OBJECT_OTHER, ACTIVITY_RUNNING);
-
-	assert_true(block_holds_work_up(&block));
-	block.chain.links[0].activity = ACTIVITY_POLL;
-	assert_false(block_holds_work_up(&block));
-}
-
-TEST(a_sleeping_thread_holds_up_a_mutex_s_waiters_but_not_a_pool)
-{
-	struct long_block block = block_by(WOKEN_BY_HANDOFF, OBJECT_CONDITION, ACTIVITY_TIMER);
-
-	assert_false(block_holds_work_up(&block));
-	block.was_mid_request = true;
-	assert_true(block_holds_work_up(&block));
-	block = block_by(WOKEN_BY_HANDOFF, OBJECT_MUTEX, ACTIVITY_TIMER);
-	assert_true(block_holds_work_up(&block));
-	block.chain.links[0].was_idle = true;
-	assert_false(block_holds_work_up(&block));
-}
-
-#define CASE(name) cmocka_unit_test_setup_teardown(name, start, clean_up)
 
 int main(void)
 {
@@ -474,7 +387,7 @@ int main(void)
 		CASE(one_stall_is_a_stall_and_no_more),
 		CASE(a_stall_and_a_steady_neighbour_each_have_their_culprit),
 		CASE(waits_that_are_all_long_are_contention),
-		CASE(a_few_stalls_that_fill_the_time_are_both),
+		CASE(so_are_a_few_that_fill_the_time),
 		CASE(a_thread_that_never_ran_is_starved),
 		CASE(moments_on_the_cpu_do_not_split_starvation),
 		CASE(a_quota_s_long_waits_are_throttling),
@@ -485,6 +398,13 @@ int main(void)
 		CASE(nor_is_steal_time),
 		CASE(a_thread_that_always_runs_is_cpu_bound),
 		CASE(small_losses_do_not_make_such_a_thread_well),
+		CASE(two_costs_that_are_each_below_their_gate_add_up),
+		CASE(many_holders_of_a_lock_add_up),
+		CASE(each_quota_has_its_own_finding),
+		CASE(another_service_under_the_same_quota_is_not_the_program_s_own),
+		CASE(a_stall_costs_only_its_time_in_the_interval),
+		CASE(so_does_a_stop),
+		CASE(stalls_that_found_no_room_are_no_all_clear),
 		CASE(waiting_of_unknown_cause_is_no_all_clear),
 		CASE(quick_commits_are_no_disk_finding),
 		CASE(a_busy_thread_s_many_short_reads_are_one),
@@ -494,11 +414,6 @@ int main(void)
 		CASE(two_faults_come_in_the_order_of_their_cost),
 		CASE(a_few_short_blocks_are_no_finding),
 		CASE(a_lock_that_is_never_let_go_is_a_finding),
-		CASE(heavy_waiting_is_never_an_all_clear),
-		CASE(a_client_never_holds_its_server_up),
-		CASE(news_from_a_slow_thread_holds_no_idle_event_loop_up),
-		CASE(a_backend_does_unless_it_only_had_no_news),
-		CASE(a_sleeping_thread_holds_up_a_mutex_s_waiters_but_not_a_pool),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,6 +51,12 @@ TEST(bytes_after_a_names_end_do_not_split_its_row)
 	table_free(table);
 }
 
+static void keep_pod(struct key *key, void *context)
+{
+	(void)context;
+	*key = key_project(key, KEY_BIT(KEY_POD));
+}
+
 TEST(a_row_keeps_its_strings_and_merges_by_fewer_keys)
 {
 	struct table *table = table_new(), *merged = table_new();
@@ -64,7 +70,7 @@ TEST(a_row_keeps_its_strings_and_merges_by_fewer_keys)
 		free(pod);
 	}
 	table_totals(table)->dropped = 2;
-	assert_int_equal(table_merge(merged, table, KEY_BIT(KEY_POD)), 0);
+	assert_int_equal(table_merge(merged, table, keep_pod, NULL), 0);
 	table_free(table);
 	rows = table_rows(merged, &count);
 	assert_int_equal(count, 2);

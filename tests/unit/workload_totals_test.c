@@ -77,7 +77,7 @@ static void end_interval(void)
 	FILE *out;
 
 	assert_int_equal(workload_totals_add(totals, &interval->threads,
-					     &(struct workload_namer){ find, NULL }),
+					     &(struct namer){ .workload = find }),
 			 0);
 	label_sets_end_interval(workload_totals_sets(totals), now_ns += NS_PER_S, 900 * NS_PER_S);
 	interval_free(interval);

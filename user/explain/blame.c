@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
-
 /* Past this, new holders are counted by name and cgroup alone, with pid 0. */
 enum {
 	MAX_HOLDERS = 65536
@@ -15,15 +13,19 @@ const char *const cause_names[CAUSES] = {
 	"contention", "throttled", "idle", "unknown", "interrupts", "steal", "budget",
 };
 
+const char *const activity_names[ACTIVITIES] = {
+	"running", "waiting", "poll", "lock", "timer", "disk", "memory", "stopped", "other",
+};
+
+const char *const policy_names[SCHED_POLICIES] = {
+	[POLICY_NORMAL] = "normal", [POLICY_FIFO] = "fifo", [POLICY_RR] = "rr",
+	[POLICY_BATCH] = "batch",   [POLICY_IDLE] = "idle", [POLICY_DEADLINE] = "deadline",
+};
+
 const char *sched_policy_name(unsigned int policy)
 {
-	static const char *const names[] = {
-		[POLICY_FIFO] = "fifo",		[POLICY_RR] = "rr",
-		[POLICY_BATCH] = "batch",	[POLICY_IDLE] = "idle",
-		[POLICY_DEADLINE] = "deadline",
-	};
-
-	return policy < ARRAY_SIZE(names) && names[policy] ? names[policy] : "normal";
+	return policy_names[policy < SCHED_POLICIES && policy_names[policy] ? policy
+									    : POLICY_NORMAL];
 }
 
 void sources_add(struct sources *sources, uint32_t source, uint64_t ns)
@@ -62,13 +64,31 @@ void blame_clear(struct blame *blame)
 struct holder_key holder_key_of(const struct identity *who, bool is_own)
 {
 	struct holder_key key = {
-		.cgroup = who->cgroup, .pid = who->pid, .policy = who->policy, .is_own = is_own
+		.cgroup = who->cgroup,
+		.pid = who->pid,
+		.policy = who->policy,
+		.is_selected = who->is_selected,
+		.is_own = is_own,
 	};
 
 	/* The kernel may leave an older name's bytes after the NUL. */
 	memcpy(key.comm, who->comm, strnlen(who->comm, COMM_SIZE - 1));
 	memcpy(key.process, who->process, strnlen(who->process, COMM_SIZE - 1));
 	return key;
+}
+
+struct identity holder_identity(const struct holder_key *key)
+{
+	struct identity who = {
+		.cgroup = key->cgroup,
+		.pid = key->pid,
+		.policy = key->policy,
+		.is_selected = key->is_selected,
+	};
+
+	memcpy(who.comm, key->comm, COMM_SIZE);
+	memcpy(who.process, key->process, COMM_SIZE);
+	return who;
 }
 
 struct holder *blame_holder(struct blame *blame, struct holder_key key)

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/hash_map.h"
 #include "causes_abi.h"
 
@@ -17,10 +18,39 @@ enum cause {
 	CAUSES
 };
 
-extern const char *const cause_names[CAUSES];
+enum {
+	SCHED_POLICIES = POLICY_DEADLINE + 1
+};
 
-/* "fifo", "normal" and so on, for an enum sched_policy. */
+extern const char *const cause_names[CAUSES];
+extern const char *const activity_names[ACTIVITIES];
+extern const char *const policy_names[SCHED_POLICIES]; /* with gaps */
+
+/* "fifo", "normal" and so on, for any enum sched_policy. */
 const char *sched_policy_name(unsigned int policy);
+
+static inline bool policy_is_real_time(unsigned int policy)
+{
+	return policy == POLICY_FIFO || policy == POLICY_RR || policy == POLICY_DEADLINE;
+}
+
+/* Not something that a thread chooses to do. */
+static inline bool activity_is_imposed(unsigned int activity)
+{
+	return activity == ACTIVITY_WAITING || activity == ACTIVITY_DISK ||
+	       activity == ACTIVITY_MEMORY || activity == ACTIVITY_STOPPED;
+}
+
+static inline bool has_cpu(const uint64_t cpus[AFFINITY_WORDS], unsigned int cpu)
+{
+	return cpu < 64 * AFFINITY_WORDS && cpus[cpu / 64] >> cpu % 64 & 1;
+}
+
+/* What is left after `from_ns` of a sum of stretches, of which only the first can lie before it. */
+static inline uint64_t time_since(uint64_t sum_ns, uint64_t first_start_ns, uint64_t from_ns)
+{
+	return sum_ns - MIN(sum_ns, from_ns - MIN(from_ns, first_start_ns));
+}
 
 /* Compared as bytes. Its workload follows from `cgroup` and `process`. */
 struct holder_key {
@@ -29,7 +59,8 @@ struct holder_key {
 	uint64_t cgroup;
 	uint32_t pid;
 	uint16_t policy;
-	uint16_t is_own; /* part of the program that waited */
+	uint8_t is_selected;
+	uint8_t is_own; /* part of the program that waited */
 };
 
 struct holder {
@@ -71,6 +102,7 @@ struct blame blame_empty(void);
 void blame_clear(struct blame *blame);
 
 struct holder_key holder_key_of(const struct identity *who, bool is_own);
+struct identity holder_identity(const struct holder_key *key); /* it has no tids */
 
 /* Finds or adds the holder, with no time; NULL without memory. */
 struct holder *blame_holder(struct blame *blame, struct holder_key key);

@@ -6,8 +6,7 @@
 #include "base/units.h"
 
 enum {
-	/* The interrupt that wakes a thread is part of the wakeup, unless it goes on for this long.
-	 */
+	/* The interrupt that wakes a thread is part of the wakeup, unless it lasts this long. */
 	WAKING_INTERRUPT_NS = 50000,
 	/* An idle CPU's steal time lies before the wakeup, unless the wakeup took this long. */
 	STOLEN_WAKEUP_NS = 200000,
@@ -61,9 +60,9 @@ static int blame_thread(struct walk *walk, const struct identity *who, uint64_t 
 	if (!ns || !walk->left_ns)
 		return 0;
 	if (walk->recent[at].who != who) {
-		bool is_own = source->is_own(source->context, &walk->wait->who, who);
+		bool own = is_own(source->names, &walk->wait->who, who);
 
-		walk->recent[at].holder = blame_holder(walk->blame, holder_key_of(who, is_own));
+		walk->recent[at].holder = blame_holder(walk->blame, holder_key_of(who, own));
 		walk->recent[at].who = who;
 	}
 	if (!walk->recent[at].holder)

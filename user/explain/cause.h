@@ -3,15 +3,14 @@
 
 #include "explain/blame.h"
 #include "explain/logs.h"
+#include "explain/names.h"
 
 struct blame_source {
 	const struct logs *logs;
 	/* A wait that spans more entries than this is sampled at a quarter as many moments. */
 	uint32_t walk_limit;
 	bool has_sched_ext; /* ordinary threads then wait in no CPU's queue that we can see */
-	/* Whether the holder is part of the waiter's program. */
-	bool (*is_own)(void *context, const struct identity *waiter, const struct identity *holder);
-	void *context;
+	const struct namer *names;
 };
 
 /*

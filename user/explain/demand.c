@@ -7,17 +7,9 @@
 
 #include <errno.h>
 
-#include "base/units.h"
+#include "explain/thresholds.h"
 
-enum {
-	FEWEST_PERIODS = 4,
-	PAUSE_BINS = PERIOD_BINS / 10, /* a shorter gap may be a wait for a CPU */
-};
-
-/* Of the throttled time that was seen. */
-#define THROTTLING_LEFT 0.02
-/* Each CPU strands a part of the quota, and no two bursts are alike. */
-#define MARGIN 1.1
+#define PAUSE_BINS ((size_t)(PAUSE_SHARE * PERIOD_BINS))
 
 struct demand demand_empty(struct cpu_limit limit, uint64_t from_ns)
 {
@@ -126,14 +118,12 @@ struct free_run {
 	size_t paused_bins;
 };
 
-/* Threads still enter the kernel for moments while they are throttled, so the tail is not quite 0.
- */
 static size_t bins_before_throttle(const struct period_use *use, double total_ns)
 {
 	double sum_ns = 0;
 	size_t bins = 0;
 
-	while (bins < PERIOD_BINS && sum_ns < 0.98 * total_ns)
+	while (bins < PERIOD_BINS && sum_ns < USED_UP_SHARE * total_ns)
 		sum_ns += use->ns[bins++];
 	return bins;
 }
@@ -181,12 +171,12 @@ static uint64_t least_quota(const struct free_run *run, const struct cpu_limit *
 	while (high_ns - low_ns > low_ns / 100) {
 		double middle_ns = (low_ns + high_ns) / 2;
 
-		if (throttled_bins(run, middle_ns) > THROTTLING_LEFT * run->throttled_bins)
+		if (throttled_bins(run, middle_ns) > THROTTLING_LEFT_SHARE * run->throttled_bins)
 			low_ns = middle_ns;
 		else
 			high_ns = middle_ns;
 	}
-	return (uint64_t)(high_ns * MARGIN);
+	return (uint64_t)(high_ns * QUOTA_MARGIN);
 }
 
 static void advise(struct free_run *run, const struct cpu_limit *limit, struct quota_advice *advice)
@@ -194,8 +184,8 @@ static void advise(struct free_run *run, const struct cpu_limit *limit, struct q
 	uint64_t step_ns = MAX(limit->period_ns / 100, 1);
 
 	count_pauses(run, (double)limit->period_ns / PERIOD_BINS);
-	if (10 * advice->throttled_periods >= 9 * advice->periods &&
-	    20 * run->paused_bins < run->bins) {
+	if (advice->throttled_periods >= NO_TOP_THROTTLED_SHARE * advice->periods &&
+	    run->paused_bins < NO_TOP_PAUSED_SHARE * run->bins) {
 		advice->outlook = QUOTA_NO_TOP;
 		advice->quota_ns = (uint64_t)(run->sums[run->bins] * PERIOD_BINS / run->bins);
 	} else {
@@ -223,7 +213,7 @@ int demand_advise(const struct demand *demand, struct quota_advice *advice)
 		add_period(&run, use ? use : &unused);
 		advice->throttled_periods += use && use->was_throttled;
 	}
-	if (advice->periods >= FEWEST_PERIODS && run.throttled_bins && run.bins)
+	if (advice->periods >= FEWEST_QUOTA_PERIODS && run.throttled_bins && run.bins)
 		advise(&run, &demand->limit, advice);
 	free(run.sums);
 	return 0;

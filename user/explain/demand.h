@@ -20,7 +20,7 @@ struct demand {
 	uint64_t to_ns;
 	uint64_t first_period;
 	VECTOR(struct period_use) periods;
-	struct blame users; /* its holders are who ran under the quota */
+	struct blame users; /* its holders are who ran under the quota; none is `own` */
 };
 
 struct demand demand_empty(struct cpu_limit limit, uint64_t from_ns);
@@ -41,8 +41,7 @@ enum quota_outlook {
 
 struct quota_advice {
 	enum quota_outlook outlook;
-	uint64_t quota_ns; /* with QUOTA_NO_TOP, what a period would take at the pace that was seen
-			    */
+	uint64_t quota_ns; /* with QUOTA_NO_TOP, a period's use at the pace that was seen */
 	uint32_t periods;
 	uint32_t throttled_periods;
 };

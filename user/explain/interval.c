@@ -2,33 +2,72 @@
 
 #include <errno.h>
 
+#include "explain/thresholds.h"
+
+/* No thread has such a key or tid. */
+#define FOLDED_KEY (UINT64_C(1) << 63)
+#define FOLDED_TID (UINT32_C(1) << 31)
+
+struct throttle *throttles_add(struct throttles *into, const struct throttle *from)
+{
+	foreach (known, into) {
+		if (limit_equals(&known->limit, &from->limit)) {
+			known->ns += from->ns;
+			known->stalls += from->stalls;
+			return known;
+		}
+	}
+	return vector_push(into, *from) ? &into->items[into->count - 1] : NULL;
+}
+
+uint64_t lifetime_ns(const uint64_t ns[COUNTERS])
+{
+	uint64_t total_ns = 0;
+
+	for (int activity = 0; activity < ACTIVITIES; activity++)
+		total_ns += ns[activity];
+	return total_ns;
+}
+
 struct interval *interval_new(void)
 {
 	struct interval *interval = calloc(1, sizeof(*interval));
 
-	if (interval)
-		interval->threads = HASH_MAP_OF(struct thread_times, key);
+	if (!interval)
+		return NULL;
+	interval->threads = HASH_MAP_OF(struct thread_times, key);
+	interval->demands = HASH_MAP_OF(struct demand, limit.cgroup);
 	return interval;
+}
+
+static void release_thread(struct thread_times *times)
+{
+	blame_clear(&times->blame);
+	blame_clear(&times->open_blame);
+	stalls_free(times->stalls);
+	free(times->throttles.items);
+	free(times->chains.items);
 }
 
 void interval_free(struct interval *interval)
 {
 	if (!interval)
 		return;
-	for (size_t i = 0; i < interval->threads.count; i++) {
-		struct thread_times *times = interval->threads.items[i];
-
-		blame_clear(&times->blame);
-		blame_clear(&times->open_blame);
-		stalls_free(times->stalls);
-		free(times->blockages.items);
-	}
+	for (size_t i = 0; i < interval->threads.count; i++)
+		release_thread(interval->threads.items[i]);
 	hash_map_release(&interval->threads);
-	foreach (demand, &interval->demands)
-		demand_release(demand);
-	free(interval->demands.items);
+	for (size_t i = 0; i < interval->demands.count; i++)
+		demand_release(interval->demands.items[i]);
+	hash_map_release(&interval->demands);
 	table_free(interval->table);
 	free(interval);
+}
+
+struct time_span interval_span(const struct interval *interval)
+{
+	const struct table_totals *totals = table_totals(interval->table);
+
+	return (struct time_span){ totals->start_ns, totals->end_ns };
 }
 
 struct thread_times *interval_thread(struct interval *interval, uint64_t key)
@@ -42,162 +81,72 @@ struct thread_times *interval_thread(struct interval *interval, uint64_t key)
 
 struct demand *interval_demand(const struct interval *interval, const struct cpu_limit *limit)
 {
-	foreach (demand, &interval->demands)
-		if (limit_equals(&demand->limit, limit))
-			return demand;
-	return NULL;
+	struct demand *demand = hash_map_find(&interval->demands, &limit->cgroup);
+
+	return demand && limit_equals(&demand->limit, limit) ? demand : NULL;
 }
 
-static uint64_t length_of(struct time_span span)
+struct demand *interval_follow(struct interval *interval, const struct cpu_limit *limit,
+			       uint64_t from_ns)
 {
-	return span.end_ns - span.start_ns;
+	struct demand *demand = hash_map_find_or_add(&interval->demands, &limit->cgroup);
+
+	if (!demand)
+		return NULL;
+	demand_release(demand);
+	*demand = demand_empty(*limit, from_ns);
+	return demand;
 }
 
-static struct stalls *stalls_made(struct stalls **stalls)
+/* All but what is open. `from_ns` is the start of the interval of `into`. */
+static int add_thread(struct thread_times *into, const struct thread_times *from, uint64_t from_ns)
 {
-	if (!*stalls && (*stalls = calloc(1, sizeof(**stalls))))
-		(*stalls)->blame = blame_empty();
-	return *stalls;
-}
-
-/* Threads that stall at the same time have met one incident. */
-static void add_incident(struct stalls *stalls, struct time_span span)
-{
-	if (length_of(span) > length_of(stalls->longest))
-		stalls->longest = span;
-	for (uint32_t i = 0; i < stalls->incident_count; i++) {
-		struct time_span *known = &stalls->incidents[i];
-
-		if (span.start_ns < known->end_ns && known->start_ns < span.end_ns)
-			return;
-	}
-	if (stalls->incident_count < INCIDENTS_KEPT)
-		stalls->incidents[stalls->incident_count++] = span;
-}
-
-int stalls_add_wait(struct stalls **into, struct time_span wait, const struct blame *blame)
-{
-	struct stalls *stalls = stalls_made(into);
-	enum cause cause = blame_cause(blame);
-
-	if (!stalls)
-		return -ENOMEM;
-	stalls->counts[cause]++;
-	if (cause == CAUSE_THROTTLED || cause == CAUSE_BUDGET)
-		return 0;
-	add_incident(stalls, wait);
-	return blame_add(&stalls->blame, blame);
-}
-
-int stalls_add(struct stalls **into, const struct stalls *from)
-{
-	struct stalls *stalls = from ? stalls_made(into) : NULL;
-
-	if (!stalls)
-		return from ? -ENOMEM : 0;
-	for (int cause = 0; cause < CAUSES; cause++)
-		stalls->counts[cause] += from->counts[cause];
-	if (from->incident_count)
-		add_incident(stalls, from->longest);
-	for (uint32_t i = 0; i < from->incident_count; i++)
-		add_incident(stalls, from->incidents[i]);
-	return blame_add(&stalls->blame, &from->blame);
-}
-
-void stalls_free(struct stalls *stalls)
-{
-	if (stalls)
-		blame_clear(&stalls->blame);
-	free(stalls);
-}
-
-uint64_t stalls_count(const struct stalls *stalls)
-{
-	uint64_t count = 0;
-
-	for (int cause = 0; stalls && cause < CAUSES; cause++)
-		count += stalls->counts[cause];
-	return count;
-}
-
-const struct named_link *blockage_root(const struct blockage *blockage)
-{
-	return &blockage->links[blockage->length - 1];
-}
-
-static bool end_alike(const struct blockage *left, const struct blockage *right)
-{
-	const struct named_link *a = blockage_root(left), *b = blockage_root(right);
-
-	return a->activity == b->activity && a->cause == b->cause &&
-	       a->who.cgroup == b->who.cgroup && !strncmp(a->who.comm, b->who.comm, COMM_SIZE);
-}
-
-static void merge_blockage(struct blockage *into, const struct blockage *from, bool is_new_thread)
-{
-	struct blockage sum = *into;
-
-	if (from->length < into->length ||
-	    (from->length == into->length && from->longest_ns > into->longest_ns))
-		sum = *from;
-	sum.count = into->count + from->count;
-	sum.ns = into->ns + from->ns;
-	sum.longest_ns = MAX(into->longest_ns, from->longest_ns);
-	sum.threads = into->threads + (is_new_thread ? from->threads : 0);
-	*into = sum;
-}
-
-int blockages_add(struct blockages *into, const struct blockage *from, bool is_new_thread)
-{
-	struct blockage *least = NULL;
-
-	foreach (known, into) {
-		if (end_alike(known, from)) {
-			merge_blockage(known, from, is_new_thread);
-			return 0;
-		}
-		if (!least || known->ns < least->ns)
-			least = known;
-	}
-	if (!least || into->count < BLOCKAGES_KEPT)
-		return vector_push(into, *from) ? 0 : -ENOMEM;
-	if (from->ns > least->ns)
-		*least = *from;
-	return 0;
-}
-
-static int append_thread(struct thread_times *into, const struct thread_times *next)
-{
-	into->who = next->who;
 	for (int counter = 0; counter < COUNTERS; counter++)
-		into->ns[counter] += next->ns[counter];
+		into->ns[counter] += from->ns[counter];
 	for (int cause = 0; cause < CAUSES; cause++)
-		into->slow_ns[cause] += next->slow_ns[cause];
-	into->slow_own_ns += next->slow_own_ns;
-	if (next->limit.cgroup)
-		into->limit = next->limit;
-	into->interrupted_ns += next->interrupted_ns;
-	into->stolen_ns += next->stolen_ns;
-	into->reclaim_ns += next->reclaim_ns;
-	sources_add_all(&into->interrupters, &next->interrupters, 1);
-	into->open_ns = next->open_ns;
-	into->open_block_ns = next->open_block_ns;
-	into->open_block_activity = next->open_block_activity;
-	foreach (blockage, &next->blockages)
-		if (blockages_add(&into->blockages, blockage, false))
+		into->slow_ns[cause] += from->slow_ns[cause];
+	into->slow_own_ns += from->slow_own_ns;
+	into->interrupted_ns += from->interrupted_ns;
+	into->stolen_ns += from->stolen_ns;
+	into->reclaim_ns += from->reclaim_ns;
+	sources_add_all(&into->interrupters, &from->interrupters, 1);
+	foreach (throttle, &from->throttles)
+		if (!throttles_add(&into->throttles, throttle))
 			return -ENOMEM;
-	return blame_add(&into->blame, &next->blame) || stalls_add(&into->stalls, next->stalls) ||
-			       blame_add(&into->open_blame, &next->open_blame)
-		       ? -ENOMEM
-		       : 0;
+	foreach (total, &from->chains) {
+		struct chain_total part = chain_total_since(total, from_ns);
+
+		if (chain_totals_add(&into->chains, &part, into->folded))
+			return -ENOMEM;
+	}
+	if (blame_add(&into->blame, &from->blame))
+		return -ENOMEM;
+	return stalls_add(&into->stalls, from->stalls, from_ns);
+}
+
+static int append_thread(struct interval *into, const struct thread_times *next)
+{
+	struct thread_times *times = interval_thread(into, next->key);
+
+	if (!times)
+		return -ENOMEM;
+	times->who = next->who;
+	times->folded += next->folded;
+	times->open_ns = next->open_ns;
+	times->open_block_ns = next->open_block_ns;
+	times->open_block_activity = next->open_block_activity;
+	if (blame_add(&times->open_blame, &next->open_blame))
+		return -ENOMEM;
+	return add_thread(times, next, interval_span(into).start_ns);
 }
 
 static int append_demand(struct interval *into, const struct demand *next)
 {
-	if (!interval_demand(into, &next->limit) &&
-	    !vector_push(&into->demands, demand_empty(next->limit, next->from_ns)))
-		return -ENOMEM;
-	return demand_append(interval_demand(into, &next->limit), next);
+	struct demand *demand = interval_demand(into, &next->limit);
+
+	if (!demand)
+		demand = interval_follow(into, &next->limit, next->from_ns);
+	return demand ? demand_append(demand, next) : -ENOMEM;
 }
 
 static int append_table(struct interval *into, const struct interval *next)
@@ -206,32 +155,130 @@ static int append_table(struct interval *into, const struct interval *next)
 		into->table = table_new();
 		if (!into->table)
 			return -ENOMEM;
-		table_totals(into->table)->start_ns = table_totals(next->table)->start_ns;
+		table_totals(into->table)->start_ns = interval_span(next).start_ns;
 	}
-	table_totals(into->table)->end_ns = table_totals(next->table)->end_ns;
-	return table_merge(into->table, next->table, ~0U);
+	table_totals(into->table)->end_ns = interval_span(next).end_ns;
+	return table_merge(into->table, next->table, NULL, NULL);
 }
 
 int interval_append(struct interval *into, const struct interval *next)
 {
+	int result = append_table(into, next);
+
 	for (size_t i = 0; i < into->threads.count; i++) {
 		struct thread_times *times = into->threads.items[i];
 
 		times->open_ns = times->open_block_ns = 0;
 		blame_clear(&times->open_blame);
 	}
-	for (size_t i = 0; i < next->threads.count; i++) {
-		const struct thread_times *from = next->threads.items[i];
-		struct thread_times *times = interval_thread(into, from->key);
-
-		if (!times || append_thread(times, from))
-			return -ENOMEM;
-	}
-	foreach (demand, &next->demands)
-		if (append_demand(into, demand))
-			return -ENOMEM;
+	for (size_t i = 0; !result && i < next->threads.count; i++)
+		result = append_thread(into, next->threads.items[i]);
+	for (size_t i = 0; !result && i < next->demands.count; i++)
+		result = append_demand(into, next->demands.items[i]);
+	into->realtime_ns = next->realtime_ns;
 	into->lost_waits += next->lost_waits;
 	into->lost_records += next->lost_records;
 	into->caveats |= next->caveats;
-	return append_table(into, next);
+	return result;
+}
+
+/* Leads from the rows of a thread that was folded to its sum. */
+struct fold {
+	uint32_t tid;
+	const struct thread_times *sum;
+};
+
+static struct thread_times *sum_for(struct interval *interval, const struct identity *who,
+				    unsigned int keys)
+{
+	struct identity common = { .cgroup = who->cgroup,
+				   .pid = keys & KEY_BIT(KEY_PID) ? who->pid : 0,
+				   .is_selected = true };
+	const char *comm = keys & KEY_BIT(KEY_COMM) ? who->comm : who->process;
+	struct thread_times *sum;
+
+	memcpy(common.comm, comm, strnlen(comm, COMM_SIZE));
+	memcpy(common.process, who->process, strnlen(who->process, COMM_SIZE));
+	/* From a hash, so that the same sum has the same key in the next interval. */
+	common.tid = hash_bytes((const char *)&common, sizeof(common));
+	do {
+		common.tid = FOLDED_TID | (common.tid + 1);
+		sum = interval_thread(interval, FOLDED_KEY | common.tid);
+	} while (sum && sum->folded && memcmp(&sum->who, &common, sizeof(common)));
+	if (sum)
+		sum->who = common;
+	return sum;
+}
+
+/* No thread that lives this briefly can clear a gate for one thread, now or later. */
+static bool is_foldable(void *item, void *so_far)
+{
+	static const struct bar lowest = BAR_ONE_THREAD;
+	const struct thread_times *times = item;
+
+	return times->has_ended &&
+	       lifetime_ns(times->ns) <
+		       lowest.of_interval * span_length(*(struct time_span *)so_far);
+}
+
+static bool release_if_foldable(void *times, void *so_far)
+{
+	if (!is_foldable(times, so_far))
+		return false;
+	release_thread(times);
+	return true;
+}
+
+static int fold_threads(struct interval *interval, struct time_span so_far, unsigned int keys,
+			struct hash_map *folds)
+{
+	for (size_t i = 0; i < interval->threads.count; i++) {
+		const struct thread_times *times = interval->threads.items[i];
+		struct thread_times *sum;
+		struct fold *fold;
+
+		if (!is_foldable(interval->threads.items[i], &so_far))
+			continue;
+		sum = sum_for(interval, &times->who, keys);
+		fold = hash_map_find_or_add(folds, &times->who.tid);
+		if (!sum || !fold)
+			return -ENOMEM;
+		fold->sum = sum;
+		sum->folded++;
+		if (add_thread(sum, times, so_far.start_ns))
+			return -ENOMEM;
+	}
+	hash_map_remove_if(&interval->threads, release_if_foldable, &so_far);
+	return 0;
+}
+
+static void fold_row(struct key *key, void *folds)
+{
+	const struct fold *fold = hash_map_find(folds, &key->tid);
+
+	if (fold) {
+		key->tid = fold->sum->who.tid;
+		key->pid = fold->sum->who.pid;
+	}
+}
+
+int interval_fold(struct interval *interval, struct table **table, unsigned int keys)
+{
+	const struct table_totals *totals = table_totals(*table);
+	struct time_span so_far = { totals->start_ns, totals->end_ns };
+	struct hash_map folds = HASH_MAP_OF(struct fold, tid);
+	struct table *folded = table_new();
+	int result = folded ? fold_threads(interval, so_far, keys, &folds) : -ENOMEM;
+
+	if (!result)
+		result = table_merge(folded, *table, fold_row, &folds);
+	hash_map_release(&folds);
+	if (result) {
+		table_free(folded);
+		return result;
+	}
+	*table_totals(folded) = *totals;
+	table_free(*table);
+	*table = folded;
+	return 0;
 }

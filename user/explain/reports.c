@@ -9,7 +9,9 @@ struct thread_report {
 	struct report *report;
 };
 
-struct key thread_key(const struct identity *who, unsigned int mask, struct workloads *workloads)
+/* It borrows from `who` and from the names. */
+static struct key thread_key(const struct identity *who, unsigned int mask,
+			     const struct namer *names)
 {
 	struct wait_key thread = { .pid = who->pid, .tid = who->tid, .cgroup = who->cgroup };
 	struct key key;
@@ -18,8 +20,7 @@ struct key thread_key(const struct identity *who, unsigned int mask, struct work
 		return (struct key){ 0 };
 	memcpy(thread.comm, who->comm, COMM_SIZE);
 	memcpy(thread.process, who->process, COMM_SIZE);
-	key = key_of(&thread, cgroup_name(workloads_cgroups(workloads), who->cgroup),
-		     workloads_find(workloads, who->cgroup, who->process));
+	key = key_of(&thread, cgroup_of(names, who->cgroup), workload_of(names, who));
 	return key_project(&key, mask);
 }
 
@@ -51,13 +52,12 @@ static char *subject_of(const struct key *key, const struct key_list *keys)
 
 static struct report *report_for(struct reports *reports, const struct key *key, bool is_keyed)
 {
-	const struct table_totals *totals = table_totals(reports->interval->table);
 	struct report *report = key_map_find_or_add(&reports->map, key);
 
 	if (!report || report->reports)
 		return report;
 	report->reports = reports;
-	report->summary = summary_empty(totals->end_ns - totals->start_ns);
+	report->summary = summary_empty(interval_span(reports->interval));
 	report->subject = is_keyed ? subject_of(key, &reports->opts.keys)
 				   : strdup(reports->opts.subject ? reports->opts.subject : "");
 	return report->subject ? report : NULL;
@@ -70,7 +70,7 @@ static int add_threads(struct reports *reports, struct hash_map *by_tid)
 
 	for (size_t i = 0; i < threads->count; i++) {
 		const struct thread_times *times = threads->items[i];
-		struct key key = thread_key(&times->who, mask, reports->opts.workloads);
+		struct key key = thread_key(&times->who, mask, reports->opts.names);
 		struct report *report = report_for(reports, &key, mask);
 		struct thread_report *link =
 			mask ? hash_map_find_or_add(by_tid, &times->who.tid) : NULL;
@@ -102,24 +102,24 @@ static int add_rows(struct reports *reports, const struct hash_map *by_tid)
 
 static int judge(struct report *report)
 {
-	const struct reports *reports = report->reports;
+	const struct reports_opts *opts = &report->reports->opts;
+	struct selection_notes notes = opts->notes;
 
-	if (summary_finish(&report->summary) ||
-	    findings_of(&report->summary, reports->opts.omissions && !reports->opts.keys.count,
-			&report->findings))
+	/* With keys, each report is of a part on purpose. */
+	if (opts->keys.count)
+		notes.omissions = NULL;
+	if (summary_finish(&report->summary))
 		return -ENOMEM;
-	if (!findings_find(&report->findings, FINDING_THROTTLED))
-		return 0;
-	report->demand = interval_demand(reports->interval, &report->summary.limit);
-	return report->demand ? demand_advise(report->demand, &report->advice) : 0;
+	return findings_of(&report->summary, report->reports->interval, opts->names, notes,
+			   &report->findings);
 }
 
 /* A program that only runs a lot has not been held up. */
 static uint64_t harm_ns(const struct report *report)
 {
-	for (size_t i = 0; i < report->findings.count; i++)
-		if (report->findings.items[i].kind != FINDING_CPU_BOUND)
-			return report->findings.items[i].ns;
+	foreach (finding, &report->findings)
+		if (kinds[finding->kind].role != OF_OWN_WORK)
+			return finding_weight_ns(finding);
 	return 0;
 }
 

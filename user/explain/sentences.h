@@ -1,17 +1,32 @@
 /* A finding in words: what happened, who did it, and what to change. */
 #pragma once
 
-#include "explain/reports.h"
+#include <stdio.h>
 
-/* Raw bytes, still to be escaped. The caller frees them. NULL without memory. */
-char *finding_text(const struct report *report, const struct finding *finding);
+#include "explain/finding.h"
 
-/* A key of blocked_ns or cause_ns, or "running". */
-const char *link_state_name(const struct named_link *link);
-extern const char *const activity_names[ACTIVITIES];
+void say_time_of_day(FILE *out, uint64_t realtime_ns, enum time_zone zone);
 
-/* When the finding's longest stall ended, since the epoch. */
-uint64_t stall_realtime_ns(const struct report *report);
+/* The rest is for the table of kinds. */
+struct sentence {
+	FILE *out;
+	const struct finding *finding;
+	enum time_zone zone;
+};
 
-/* Of its waits and of its running time. */
-struct sources report_sources(const struct report *report);
+void say_no_match(struct sentence *sentence);
+void say_starved(struct sentence *sentence);
+void say_stall(struct sentence *sentence);
+void say_throttled(struct sentence *sentence);
+void say_budget(struct sentence *sentence);
+void say_neighbours(struct sentence *sentence);
+void say_own_threads(struct sentence *sentence);
+void say_pinned(struct sentence *sentence);
+void say_interrupts(struct sentence *sentence);
+void say_steal(struct sentence *sentence);
+void say_idle_exit(struct sentence *sentence);
+void say_unknown(struct sentence *sentence);
+void say_disk(struct sentence *sentence);
+void say_memory(struct sentence *sentence);
+void say_blocked(struct sentence *sentence);
+void say_cpu_bound(struct sentence *sentence);

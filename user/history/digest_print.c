@@ -153,7 +153,7 @@ void past_wait_print(FILE *out, const struct past_line *line, const char *direct
 
 static int print_finding(FILE *out, const struct finding_sum *finding, size_t number)
 {
-	char *text = finding_sum_text(finding);
+	char *text = finding_sum_text(finding, IN_LOCAL_TIME);
 
 	if (!text)
 		return -ENOMEM;

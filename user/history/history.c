@@ -36,6 +36,7 @@ struct history {
 	const struct selection *selection;
 	struct history_writer *writer;
 	struct workloads *workloads;
+	const struct namer *names;
 	struct flight *flight;
 	struct stall_lines *stalls;
 	struct interval *period; /* NULL until an interval of it has ended */
@@ -125,7 +126,7 @@ void history_configure(struct history *history, struct causes_opts *causes)
 		return;
 	history->stall_ns = causes->stall_ns ? causes->stall_ns : DEFAULT_STALL_NS;
 	causes->min_ns = history->stall_ns;
-	causes->with_blocks = true;
+	causes->for_findings = true;
 	causes->with_wakers = true;
 	causes->with_wakeup_log = true;
 	causes->on_long_wait = add_ended_stall;
@@ -155,7 +156,8 @@ int history_start(struct history *history, struct watcher *watcher, struct error
 	flight.min_ns = history->stall_ns;
 	flight.max_size = MIN(history->max_size / 8, LARGEST_TRACE);
 	history->workloads = selector_workloads(session_selector(watcher->session));
-	history->stalls = stall_lines_new(history->workloads);
+	history->names = &watcher->names;
+	history->stalls = stall_lines_new(history->names);
 	if (history->stalls && !flight_new(causes_logs(collector_causes(watcher->collector)),
 					   history->workloads, &flight, &history->flight))
 		history->batch = open_memstream(&history->batch_text, &history->batch_size);
@@ -218,7 +220,7 @@ static int list_workloads(struct history *history)
 		}
 		json_begin_object(&json, NULL);
 		json_string(&json, "workload", workload.name);
-		process_names_json(&json, who, history->workloads);
+		process_names_json(&json, who, history->names);
 		json_end_object(&json);
 	}
 	if (json.out) {
@@ -230,19 +232,16 @@ static int list_workloads(struct history *history)
 
 static int write_findings(struct history *history)
 {
-	const struct reports_opts opts = { .workloads = history->workloads,
+	const struct reports_opts opts = { .names = history->names,
 					   .keys = { { KEY_WORKLOAD }, 1 } };
 	struct reports *reports = NULL;
 	int result = reports_new(history->period, &opts, &reports);
 
 	for (size_t i = 0; !result && i < reports->count; i++) {
 		const struct report *report = reports->items[i];
-		struct json json;
 
-		if (!report->findings.count || !history->period->threads.count)
-			continue;
-		result = report_begin_json(history->batch, report, NULL, &json);
-		json_end_line(&json);
+		if (report->findings.count && history->period->threads.count)
+			result = why_line_write(history->batch, report, NULL, NULL);
 	}
 	reports_free(reports);
 	return result;

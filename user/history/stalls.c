@@ -20,7 +20,7 @@ struct allowance {
 };
 
 struct stall_lines {
-	struct workloads *workloads;
+	const struct namer *names;
 	struct hash_map allowances;
 	uint64_t left_out;
 	struct held_line {
@@ -30,12 +30,12 @@ struct stall_lines {
 	} held[MAX_HELD_LINES];
 };
 
-struct stall_lines *stall_lines_new(struct workloads *workloads)
+struct stall_lines *stall_lines_new(const struct namer *names)
 {
 	struct stall_lines *lines = malloc(sizeof(*lines));
 
 	if (lines)
-		*lines = (struct stall_lines){ .workloads = workloads,
+		*lines = (struct stall_lines){ .names = names,
 					       .allowances =
 						       HASH_MAP_OF(struct allowance, workload) };
 	return lines;
@@ -57,26 +57,27 @@ void stall_lines_free(struct stall_lines *lines)
 	free(lines);
 }
 
-void process_names_json(struct json *json, const struct identity *who, struct workloads *workloads)
+void process_names_json(struct json *json, const struct identity *who, const struct namer *names)
 {
-	struct workload workload = workloads_find(workloads, who->cgroup, who->process);
+	struct workload workload = workload_of(names, who);
+	const char *path = cgroup_of(names, who->cgroup);
 
 	json_name(json, "process", who->process, COMM_SIZE);
 	json_string(json, "unit", workload.unit);
 	json_string(json, "namespace", workload.namespace);
 	json_string(json, "pod", workload.pod);
 	json_string(json, "container", workload.container);
-	json_string(json, "cgroup", cgroup_path(workloads_cgroups(workloads), who->cgroup) ?: "");
+	json_string(json, "cgroup", *path == '/' ? path : "");
 }
 
-static void write_line(FILE *out, struct workloads *workloads, const struct long_wait *wait,
+static void write_line(FILE *out, const struct namer *names, const struct long_wait *wait,
 		       bool is_open, uint64_t trace_ns)
 {
 	const struct identity *who = &wait->event->who;
 	const struct named_wait named = { wait, NULL, realtime_at(wait->event->end_ns) };
-	struct json json = long_wait_begin_json(out, &named, workloads);
+	struct json json = long_wait_begin_json(out, &named, names);
 
-	process_names_json(&json, who, workloads);
+	process_names_json(&json, who, names);
 	if (trace_ns)
 		json_string(&json, "trace", history_name_at(trace_ns, TRACE_SUFFIX).text);
 	else
@@ -102,13 +103,13 @@ static int hold(struct stall_lines *lines, const struct long_wait *wait, uint64_
 		return -ENOMEM;
 	held->kernel_tid = wait->event->who.kernel_tid;
 	held->seen_ns = wait->event->end_ns;
-	write_line(out, lines->workloads, wait, true, trace_ns);
+	write_line(out, lines->names, wait, true, trace_ns);
 	return fclose(out) ? -ENOMEM : 0;
 }
 
 static struct allowance *allowance_of(struct stall_lines *lines, const struct identity *who)
 {
-	const char *name = workloads_find(lines->workloads, who->cgroup, who->process).name;
+	const char *name = workload_of(lines->names, who).name;
 
 	return hash_map_find_or_add(&lines->allowances,
 				    &(uint64_t){ hash_bytes(name, strlen(name)) });
@@ -135,7 +136,7 @@ int stall_lines_add(struct stall_lines *lines, FILE *out, const struct long_wait
 		return 0;
 	}
 	allowance->longest_ns = MAX(allowance->longest_ns, ns);
-	write_line(out, lines->workloads, wait, false, trace_ns);
+	write_line(out, lines->names, wait, false, trace_ns);
 	return 0;
 }
 

@@ -5,12 +5,11 @@
 
 #include "base/json.h"
 #include "sched/causes.h"
-#include "sys/workloads.h"
 
 struct stall_lines;
 
-struct stall_lines *stall_lines_new(struct workloads *workloads); /* NULL without memory */
-void stall_lines_free(struct stall_lines *lines);		  /* accepts NULL */
+struct stall_lines *stall_lines_new(const struct namer *names); /* NULL without memory */
+void stall_lines_free(struct stall_lines *lines);		/* accepts NULL */
 
 /*
  * `trace_ns` names the wait's trace, or is 0. The line of an open wait is held back, and dropped
@@ -26,4 +25,4 @@ void stall_lines_write_open(struct stall_lines *lines, FILE *out, uint64_t seen_
 uint64_t stall_lines_end_period(struct stall_lines *lines);
 
 /* The fields by which a query finds a process, but for `workload`. */
-void process_names_json(struct json *json, const struct identity *who, struct workloads *workloads);
+void process_names_json(struct json *json, const struct identity *who, const struct namer *names);

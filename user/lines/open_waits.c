@@ -1,6 +1,6 @@
 #include "lines/open_waits.h"
 
-#include "base/units.h"
+#include "explain/thresholds.h"
 
 enum {
 	OPEN_WAITS_LISTED = 10

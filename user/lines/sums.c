@@ -58,9 +58,9 @@ void finding_sums_release(finding_sums *sums)
 	*sums = (finding_sums){ 0 };
 }
 
-char *finding_sum_text(const struct finding_sum *sum)
+char *finding_sum_text(const struct finding_sum *sum, enum time_zone zone)
 {
-	return finding_line_text(sum->worst, sum->worst_version);
+	return finding_line_text(sum->worst, sum->worst_version, zone);
 }
 
 struct stall_report stall_report_of(const struct json_line *wait, uint64_t end_ns)

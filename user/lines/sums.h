@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/vector.h"
+#include "explain/kinds.h"
 #include "lines/reader.h"
 
 /* A damaged line may hold any number. A sum that stops at the top stays visibly absurd. */
@@ -34,7 +35,7 @@ int finding_sums_add(finding_sums *sums, const struct finding_item *finding, uns
 void finding_sums_release(finding_sums *sums);
 
 /* The sentence of the worst, as raw bytes that the caller frees. NULL without memory. */
-char *finding_sum_text(const struct finding_sum *sum);
+char *finding_sum_text(const struct finding_sum *sum, enum time_zone zone);
 
 /* One line's account of a wait. A wait that had not ended is reported again, later and longer. */
 struct stall_report {

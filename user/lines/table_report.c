@@ -11,7 +11,7 @@ void table_report(const struct watcher *watcher, struct interval *interval,
 		  const struct waits_style *style, const struct report_extra *extra)
 {
 	FILE *out = session_output(watcher->session);
-	uint64_t realtime_ns = realtime_at(table_totals(interval->table)->end_ns);
+	uint64_t realtime_ns = interval->realtime_ns;
 	struct waits_style fitted = *style;
 
 	if (session_options(watcher->session)->json) {

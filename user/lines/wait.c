@@ -7,7 +7,7 @@
 #include "base/timestamp.h"
 #include "lines/keys.h"
 #include "stats/print.h"
-#include "explain/culprits.h"
+#include "lines/blame.h"
 
 enum {
 	WAIT_VERSION = 1,
@@ -67,15 +67,26 @@ void long_wait_print(FILE *out, const struct named_wait *named, bool previous)
 		frames_print(out, named->stack, 8);
 }
 
+static void sources_json(struct json *json, const struct sources *sources)
+{
+	json_begin_array(json, "sources");
+	for (size_t i = 0; i < MAX_SOURCES && sources->items[i].ns; i++)
+		json_string(json, NULL, interrupt_name(sources->items[i].source).text);
+	json_end_array(json);
+}
+
 struct json long_wait_begin_json(FILE *out, const struct named_wait *named,
-				 struct workloads *workloads)
+				 const struct namer *names)
 {
 	struct json json = json_begin_line(out, "wait", WAIT_VERSION);
 	const struct wait_event *event = named->wait->event;
 	const struct blame *blame = named->wait->blame;
 
 	json_time(&json, "time", named->realtime_ns);
-	thread_json(&json, &event->who, workloads);
+	json_name(&json, "comm", event->who.comm, COMM_SIZE);
+	json_uint(&json, "pid", event->who.pid);
+	json_uint(&json, "tid", event->who.tid);
+	json_string(&json, "workload", workload_of(names, &event->who).name);
 	json_uint(&json, "cpu", event->cpu);
 	json_string(&json, "kind", kind_names[event->kind]);
 	json_uint(&json, "wait_ns", event->end_ns - event->start_ns);
@@ -83,7 +94,7 @@ struct json long_wait_begin_json(FILE *out, const struct named_wait *named,
 	waker_json(&json, &event->waker);
 	json_string(&json, "cause", cause_names[blame_cause(blame)]);
 	causes_json(&json, blame);
-	holders_json(&json, "behind", blame, SIZE_MAX, workloads);
+	holders_json(&json, blame, names);
 	if (blame->ns[CAUSE_INTERRUPTS])
 		sources_json(&json, &blame->sources);
 	json_begin_object(&json, "previous");

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/json.h"
+#include "explain/names.h"
 #include "sched/causes.h"
 #include "symbols/stacks.h"
-#include "sys/workloads.h"
 
 struct named_wait {
 	const struct long_wait *wait;
@@ -18,4 +18,4 @@ void long_wait_print(FILE *out, const struct named_wait *named, bool previous);
 
 /* Leaves the line open for more members: end it with json_end_line(). */
 struct json long_wait_begin_json(FILE *out, const struct named_wait *named,
-				 struct workloads *workloads);
+				 const struct namer *names);

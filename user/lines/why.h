@@ -3,7 +3,11 @@
 
 #include "base/json.h"
 #include "explain/reports.h"
+#include "sched/stacks.h"
 
-/* Leaves the line open for more members, also after a failure: end it with json_end_line(). */
-int report_begin_json(FILE *out, const struct report *report, const struct reports *workloads,
-		      struct json *json);
+/*
+ * `workloads` may be NULL. For the whole machine it is the same interval by workload, whose
+ * findings then stand in for the report's own. `stacks` may be NULL. Returns 0 or -ENOMEM.
+ */
+int why_line_write(FILE *out, const struct report *report, const struct reports *workloads,
+		   struct stack_store *stacks);

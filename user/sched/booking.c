@@ -1,21 +1,36 @@
 #include "sched/booking.h"
 
-#include "base/units.h"
+#include "explain/thresholds.h"
 #include "sched/events.h"
 #include "sched/scan.h"
 
 enum {
 	WORK_OF_A_WAIT = 16,
-	/* Of a blame_source: while there is time, and when a period's budget has been spent. */
+	/* Of a blame_source: while there is time, and when a drain's budget has been spent. */
 	GENEROUS_WALK = 4096,
 	FRUGAL_WALK = 16,
 };
 
+/* A thin sample is better spent on a few moments of many waits than on all of a few. */
+static uint32_t walk_limit(const struct booking *booking, const struct wait_event *wait,
+			   uint64_t work)
+{
+	uint64_t ns = wait->end_ns - wait->start_ns;
+
+	if (work >= 2 * WORK_BUDGET)
+		return FRUGAL_WALK;
+	if (ns >= MIN(MIN(booking->opts->min_ns, booking->opts->stall_ns), OPEN_WAIT_NS))
+		return GENEROUS_WALK;
+	return MAX(GENEROUS_WALK >> 2 * booking->thinning, FRUGAL_WALK);
+}
+
 /* The part of `wait` that has not been blamed yet. */
-static int blame_rest(struct bookkeeper *keeper, const struct wait_event *wait,
+static int blame_rest(struct booking *booking, const struct wait_event *wait,
 		      const struct blamed_wait *before, struct blame *blame)
 {
-	uint64_t from_ns = MIN(MAX(wait->start_ns, keeper->members->opened_ns), wait->end_ns);
+	uint64_t from_ns = MIN(MAX(wait->start_ns, booking->members->opened_ns), wait->end_ns);
+	bool is_sampled = wait->weight_ns && wait->end_ns - wait->start_ns < OPEN_WAIT_NS;
+	uint64_t *work = is_sampled ? &booking->sampled_work : &booking->other_work;
 	struct wait_event rest = *wait;
 	long visited;
 
@@ -25,13 +40,13 @@ static int blame_rest(struct bookkeeper *keeper, const struct wait_event *wait,
 		rest.flags &= ~WAIT_BEGAN_THROTTLED;
 		rest.flags |= before->is_throttled ? WAIT_BEGAN_THROTTLED : 0;
 	}
-	keeper->source.walk_limit = keeper->work < 2 * WORK_BUDGET ? GENEROUS_WALK : FRUGAL_WALK;
-	visited = blame_wait(blame, &rest, from_ns, &keeper->source);
-	keeper->work += MAX(visited, 0) + WORK_OF_A_WAIT;
+	booking->source.walk_limit = walk_limit(booking, wait, *work);
+	visited = blame_wait(blame, &rest, from_ns, &booking->source);
+	*work += MAX(visited, 0) + WORK_OF_A_WAIT;
 	return visited < 0 ? -ENOMEM : 0;
 }
 
-static int book_blame(struct bookkeeper *keeper, struct thread_times *times,
+static int book_blame(struct booking *booking, struct thread_times *times,
 		      const struct wait_event *wait, const struct blame *blame, uint64_t weight_ns)
 {
 	uint64_t total_ns = blame_total_ns(blame);
@@ -43,8 +58,12 @@ static int book_blame(struct bookkeeper *keeper, struct thread_times *times,
 		times->slow_own_ns += (uint64_t)(blame_own_ns(blame) * scale);
 	}
 	if (blame->ns[CAUSE_THROTTLED] && wait->limit.cgroup) {
-		times->limit = wait->limit;
-		if (keeper->opts->with_blocks && usage_follow(keeper->usage, &wait->limit))
+		const struct throttle throttle = { wait->limit,
+						   (uint64_t)(blame->ns[CAUSE_THROTTLED] * scale),
+						   0 };
+
+		if (!throttles_add(&times->throttles, &throttle) ||
+		    (booking->opts->for_findings && usage_follow(booking->usage, &wait->limit)))
 			return -ENOMEM;
 	}
 	return total_ns ? blame_add_scaled(&times->blame, blame, weight_ns) : 0;
@@ -59,30 +78,40 @@ static struct blamed_wait *blamed_part(const struct member *member, const struct
 											 : NULL;
 }
 
+static int book_stall(struct thread_times *times, const struct long_wait *stall)
+{
+	const struct wait_event *wait = stall->event;
+
+	if (blame_cause(stall->blame) == CAUSE_THROTTLED && wait->limit.cgroup &&
+	    !throttles_add(&times->throttles, &(struct throttle){ wait->limit, .stalls = 1 }))
+		return -ENOMEM;
+	return stalls_add_wait(&times->stalls, (struct time_span){ wait->start_ns, wait->end_ns },
+			       stall->blame);
+}
+
 /* `blame` is of the whole wait. */
-static int book_long_wait(struct bookkeeper *keeper, struct thread_times *times,
+static int book_long_wait(struct booking *booking, struct thread_times *times,
 			  const struct long_wait *ended)
 {
-	const struct causes_opts *opts = keeper->opts;
+	const struct causes_opts *opts = booking->opts;
 	const struct wait_event *wait = ended->event;
 	uint64_t ns = wait->end_ns - wait->start_ns;
 	bool is_partial = wait->flags & WAIT_IS_PARTIAL;
 
 	/* With neither its start nor its cause seen, it may not have been one wait at all. */
 	if (ns >= opts->stall_ns && (!is_partial || blame_cause(ended->blame) != CAUSE_UNKNOWN) &&
-	    stalls_add_wait(&times->stalls, (struct time_span){ wait->start_ns, wait->end_ns },
-			    ended->blame))
+	    book_stall(times, ended))
 		return -ENOMEM;
 	return ns >= opts->min_ns && !is_partial && opts->on_long_wait
 		       ? opts->on_long_wait(ended, opts->context)
 		       : 0;
 }
 
-int book_wait(struct bookkeeper *keeper, const struct wait_event *wait,
+int book_wait(struct booking *booking, const struct wait_event *wait,
 	      const struct stack_copy *stack)
 {
-	struct member *member = members_find_or_add(keeper->members, &wait->who);
-	struct thread_times *times = member ? member_times(keeper->members, member) : NULL;
+	struct member *member = members_find_or_add(booking->members, &wait->who);
+	struct thread_times *times = member ? member_times(booking->members, member) : NULL;
 	struct blame blame = blame_empty();
 	struct blamed_wait *before;
 	int result;
@@ -90,17 +119,17 @@ int book_wait(struct bookkeeper *keeper, const struct wait_event *wait,
 	if (!times)
 		return -ENOMEM;
 	before = blamed_part(member, wait);
-	result = blame_rest(keeper, wait, before, &blame);
+	result = blame_rest(booking, wait, before, &blame);
 	/* A wait that could have been blamed in parts is never left to the sampler. */
 	if (!result)
-		result = book_blame(keeper, times, wait, &blame,
+		result = book_blame(booking, times, wait, &blame,
 				    wait->end_ns - wait->start_ns >= OPEN_WAIT_NS
 					    ? blame_total_ns(&blame)
 					    : wait->weight_ns);
 	if (!result && before)
 		result = blame_add(&blame, &before->blame);
 	if (!result)
-		result = book_long_wait(keeper, times, &(struct long_wait){ wait, &blame, stack });
+		result = book_long_wait(booking, times, &(struct long_wait){ wait, &blame, stack });
 	blame_clear(&blame);
 	member->last_wait_end_ns = wait->end_ns;
 	member_close_wait(member);
@@ -118,10 +147,10 @@ static struct blamed_wait *open_wait(struct member *member, const struct wait_ev
 	return member->open;
 }
 
-static int extend_wait(struct bookkeeper *keeper, struct member *member,
+static int extend_wait(struct booking *booking, struct member *member,
 		       const struct wait_event *wait, const struct blame *blame)
 {
-	const struct causes_opts *opts = keeper->opts;
+	const struct causes_opts *opts = booking->opts;
 	struct blamed_wait *open =
 		blamed_part(member, wait) ? member->open : open_wait(member, wait);
 
@@ -153,9 +182,9 @@ static struct wait_event with_throttle_to_date(const struct logs *logs, struct w
 	return wait;
 }
 
-int book_sample(struct bookkeeper *keeper, const struct thread_sample *sample)
+int book_sample(struct booking *booking, const struct thread_sample *sample)
 {
-	struct member *member = members_find(keeper->members, sample->who.kernel_tid);
+	struct member *member = members_find(booking->members, sample->who.kernel_tid);
 	const struct wait_event *wait = sample_wait(sample);
 	struct blame blame = blame_empty();
 	struct thread_times *times;
@@ -166,104 +195,65 @@ int book_sample(struct bookkeeper *keeper, const struct thread_sample *sample)
 	    wait->end_ns < wait->start_ns + OPEN_WAIT_NS ||
 	    member->last_wait_end_ns > wait->start_ns)
 		return 0;
-	to_date = with_throttle_to_date(keeper->source.logs, *wait);
+	to_date = with_throttle_to_date(booking->source.logs, *wait);
 	wait = &to_date;
-	times = member_times(keeper->members, member);
-	result = times ? blame_rest(keeper, wait, blamed_part(member, wait), &blame) : -ENOMEM;
+	times = member_times(booking->members, member);
+	result = times ? blame_rest(booking, wait, blamed_part(member, wait), &blame) : -ENOMEM;
 	if (!result)
-		result = book_blame(keeper, times, wait, &blame, blame_total_ns(&blame));
+		result = book_blame(booking, times, wait, &blame, blame_total_ns(&blame));
 	if (!result)
-		result = extend_wait(keeper, member, wait, &blame);
+		result = extend_wait(booking, member, wait, &blame);
 	blame_clear(&blame);
 	return result;
 }
 
-/* The kernel knows only that it waited. Its last long wait, blamed like any other, says why. */
-static int explain_waiting(struct bookkeeper *keeper, const struct link *link,
-			   struct named_link *named)
+/* The kernel knows only that the waker waited. Its last long wait, blamed as any other, says why.
+ */
+static int explain_wakers_wait(struct booking *booking, struct block_fact *fact)
 {
-	bool is_fair = named->who.policy != POLICY_FIFO && named->who.policy != POLICY_RR &&
-		       named->who.policy != POLICY_DEADLINE;
+	const struct block_record *record = &fact->record;
 	struct wait_event wait = {
-		.who = named->who,
-		.start_ns = link->wait_from_ns,
-		.queued_ns = link->wait_from_ns,
-		.end_ns = link->wait_from_ns + link->wait_us * NS_PER_US,
-		.cpu = link->wait_cpu,
+		.who = record->waker,
+		.start_ns = record->wait_from_ns,
+		.queued_ns = record->wait_from_ns,
+		.end_ns = record->wait_from_ns + record->wait_us * NS_PER_US,
+		.cpu = record->wait_cpu,
 		.kind = WAIT_WOKEN,
-		.rank = is_fair ? RANK_OF_FAIR : RANK_OF_FAIR - 1,
+		.rank = policy_is_real_time(record->waker.policy) ? RANK_OF_FAIR - 1 : RANK_OF_FAIR,
 	};
 	struct blame blame = blame_empty();
 	int result;
 
+	if (!record->wait_us || wait.end_ns <= record->block.start_ns)
+		return 0;
 	memset(wait.affinity, 0xff, sizeof(wait.affinity));
-	result = blame_rest(keeper, &wait, NULL, &blame);
-	named->cause = link->wait_us ? blame_cause(&blame) : CAUSE_UNKNOWN;
-	if (named->cause == CAUSE_CONTENTION)
-		named->behind = blame_sorted(&blame)[0]->key;
+	result = blame_rest(booking, &wait, NULL, &blame);
+	fact->wait_cause = blame_cause(&blame);
+	if (fact->wait_cause == CAUSE_CONTENTION)
+		fact->wait_behind = blame_sorted(&blame)[0]->key;
 	blame_clear(&blame);
 	return result;
 }
 
-static int name_chain(struct bookkeeper *keeper, const struct chain *chain,
-		      struct blockage *blockage)
+int book_block(struct booking *booking, const struct block_record *record)
 {
-	for (; blockage->length < MIN(chain->length, MAX_LINKS); blockage->length++) {
-		const struct link *link = &chain->links[blockage->length];
-		const struct identity *who =
-			logs_identity(keeper->source.logs, link->thread, link->kernel_tid);
-		struct named_link *named = &blockage->links[blockage->length];
+	const struct causes_opts *opts = booking->opts;
+	struct block_fact fact = { *record, .wait_cause = CAUSE_UNKNOWN };
+	struct thread_times *times;
+	struct chain_total total;
+	struct member *member;
+	int result = explain_wakers_wait(booking, &fact);
 
-		if (!who)
-			break;
-		*named = (struct named_link){ .who = *who,
-					      .ns = link->ns,
-					      .activity = link->activity };
-		cgroup_name(keeper->usage->cgroups, who->cgroup); /* while it still exists */
-		if (link->activity == ACTIVITY_WAITING && explain_waiting(keeper, link, named))
-			return -ENOMEM;
-		if (link->activity == PART_THROTTLED) {
-			named->activity = ACTIVITY_WAITING;
-			named->cause = CAUSE_THROTTLED;
-		}
-	}
-	return 0;
-}
-
-/*
- * A helper thread that nobody had work for is not held up because the rest of its program is, and
- * the program's own findings say what that suffers from.
- */
-static bool only_lacked_work(const struct bookkeeper *keeper, const struct long_block *block,
-			     const struct blockage *blockage)
-{
-	const struct blame_source *source = &keeper->source;
-	const struct identity *root = &blockage_root(blockage)->who;
-
-	return block->reason == WOKEN_BY_HANDOFF && block->object != OBJECT_MUTEX &&
-	       block->activity != ACTIVITY_STOPPED && !block->was_mid_request &&
-	       !block->broke_stride && !block->waker_was_asked && root->is_selected &&
-	       source->is_own(source->context, &blockage->blocked, root);
-}
-
-int book_block(struct bookkeeper *keeper, const struct block_record *record)
-{
-	const struct long_block *block = &record->block;
-	struct member *member = members_find_or_add(keeper->members, &record->who);
-	struct thread_times *times = member ? member_times(keeper->members, member) : NULL;
-	struct blockage blockage = {
-		.count = 1, .threads = 1, .blocked = record->who, .activity = block->activity
-	};
-
-	if (!times || name_chain(keeper, &block->chain, &blockage))
-		return -ENOMEM;
-	if (!blockage.length || only_lacked_work(keeper, block, &blockage))
-		return 0;
-	blockage.ns = block->end_ns - block->start_ns;
-	/* A thread may wait for a handoff for want of work: count only what the waker explains. */
-	if (block->reason == WOKEN_BY_HANDOFF && block->object != OBJECT_MUTEX &&
-	    block->activity != ACTIVITY_STOPPED)
-		blockage.ns = MIN(blockage.ns, 4 * blockage.links[0].ns);
-	blockage.longest_ns = blockage.ns;
-	return blockages_add(&times->blockages, &blockage, false);
+	if (!result && opts->on_block)
+		result = opts->on_block(&fact, opts->context);
+	if (!result)
+		result = block_judge_take(&booking->blocks, &fact, &total);
+	if (result <= 0)
+		return result;
+	for (uint32_t i = 0; i < total.chain.length; i++)
+		cgroup_of(booking->source.names,
+			  total.chain.links[i].who.cgroup); /* while it exists */
+	member = members_find_or_add(booking->members, &record->who);
+	times = member ? member_times(booking->members, member) : NULL;
+	return times ? chain_totals_add(&times->chains, &total, false) : -ENOMEM;
 }

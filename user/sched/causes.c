@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "probe/select.h"
 #include "sched/booking.h"
 #include "sched/events.h"
 #include "sched/logs.h"
+#include "sched/namer.h"
 #include "sched/scan.h"
 #include "sched/skeleton.h"
 #include "sched/syscall_classes.h"
@@ -15,14 +15,13 @@
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
 
 enum {
-	RECORD_BYTES = 4 << 20
+	FEWEST_TO_FOLD = 1024
 };
 
 struct causes {
 	struct causes_opts opts;
 	struct causes_control *control;
-	struct workloads *workloads;
-	bool is_narrow;
+	struct namer names;
 	struct mapped_logs logs;
 	struct mapped_array accounts;
 	struct event_rings events;
@@ -31,7 +30,7 @@ struct causes {
 	struct scan scan;
 	struct members members;
 	struct usage usage;
-	struct bookkeeper keeper;
+	struct booking booking;
 	uint64_t lost_waits; /* the kernel's counts at the end of the last interval */
 	uint64_t lost_records;
 	uint64_t deadline_ns;
@@ -40,7 +39,7 @@ struct causes {
 static void configure_accounts(struct sched_bpf *skeleton, const struct causes_opts *opts)
 {
 	uint32_t threads = bpf_map__max_entries(skeleton->maps.threads);
-	bool with_blocks = opts && opts->with_blocks;
+	bool with_blocks = opts && opts->for_findings;
 
 	bpf_map__set_max_entries(skeleton->maps.accounts, opts ? threads : 1);
 	bpf_map__set_max_entries(skeleton->maps.timelines, with_blocks ? threads : 1);
@@ -53,7 +52,7 @@ void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts
 	struct causes_config *config = &skeleton->rodata->causes_config;
 
 	config->with_waker_stacks = opts && opts->with_waker_stacks;
-	config->with_block_stacks = opts && opts->with_blocks && opts->on_stack;
+	config->with_block_stacks = opts && opts->for_findings && opts->on_stack;
 	logs_configure(skeleton, opts, cpus);
 	events_configure(skeleton, config->with_waker_stacks, opts ? cpus : 0);
 	configure_accounts(skeleton, opts);
@@ -66,34 +65,20 @@ void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts
 	bpf_program__set_autoload(skeleton->progs.on_migration, opts);
 	if (!opts)
 		return;
-	config->min_ns = opts->min_ns;
-	config->send_ns = MIN(opts->min_ns, OPEN_WAIT_NS);
-	if (opts->stall_ns)
-		config->send_ns = MIN(config->send_ns, opts->stall_ns);
+	config->stall_ns = opts->stall_ns ? opts->stall_ns : DEFAULT_STALL_NS;
+	config->min_ns = opts->min_ns == NO_LONG_WAITS ? config->stall_ns : opts->min_ns;
+	config->send_ns = MIN(MIN(config->min_ns, config->stall_ns), OPEN_WAIT_NS);
 	skeleton->rodata->config.to_causes = true;
 	skeleton->rodata->config.name_waker |= opts->with_wakers || opts->with_waker_stacks;
 }
 
-/*
- * A selection is one program, unless it spans several units or containers. On the whole machine, a
- * workload is. Looking the holder up also names its cgroup while that still exists.
- */
-static bool is_own(void *context, const struct identity *waiter, const struct identity *holder)
+/* Stacks come for each long block, as the kernel does not know which held work up. */
+static int take_stack(const struct causes *causes, const struct stack_record *record)
 {
-	const struct causes *causes = context;
-	struct workload ours, theirs;
-
-	if (holder->pid == waiter->pid && holder->cgroup == waiter->cgroup && waiter->pid)
-		return true;
-	theirs = workloads_find(causes->workloads, holder->cgroup, holder->process);
-	if (!holder->is_selected || !waiter->is_selected)
-		return false;
-	ours = workloads_find(causes->workloads, waiter->cgroup, waiter->process);
-	if (!causes->is_narrow)
-		return !strncmp(ours.name, theirs.name,
-				ours.name == waiter->process ? COMM_SIZE : PATH_MAX);
-	return !strcmp(ours.unit, theirs.unit) && !strcmp(ours.namespace, theirs.namespace) &&
-	       !strcmp(ours.pod, theirs.pod) && !strcmp(ours.container, theirs.container);
+	if (record->blocked_tid &&
+	    !block_judge_counted(&causes->booking.blocks, record->blocked_tid))
+		return 0;
+	return causes->opts.on_stack(record, causes->opts.context);
 }
 
 static int take_record(void *context, void *record, size_t size)
@@ -103,10 +88,10 @@ static int take_record(void *context, void *record, size_t size)
 
 	(void)size;
 	if (member->type == RECORD_BLOCK)
-		return book_block(&causes->keeper, record);
+		return book_block(&causes->booking, record);
 	if (member->type == RECORD_STACK)
-		return causes->opts.on_stack(record, causes->opts.context);
-	workloads_find(causes->workloads, member->who.cgroup, member->who.process);
+		return take_stack(causes, record);
+	workload_of(&causes->names, &member->who); /* while its cgroup still exists */
 	return members_take_record(&causes->members, member);
 }
 
@@ -123,7 +108,7 @@ static int take_event(void *context, const struct wait_record *record)
 	/* The thread may have joined since the records were read. */
 	if (!members_find(&causes->members, record->wait.who.kernel_tid) && take_records(causes))
 		return -ENOMEM;
-	return book_wait(&causes->keeper, &record->wait, has_stack ? &record->stack : NULL);
+	return book_wait(&causes->booking, &record->wait, has_stack ? &record->stack : NULL);
 }
 
 static int open_maps(struct causes *causes, struct sched_bpf *skeleton, struct error *err)
@@ -150,15 +135,16 @@ static void connect_parts(struct causes *causes)
 		.map = HASH_MAP_OF(struct member, kernel_tid),
 		.accounts = causes->accounts.items,
 		.logs = &causes->logs.view,
-		.with_blocks = causes->opts.with_blocks,
+		.keeps_idle = causes->opts.for_findings,
 		.interval = interval_new(),
 	};
-	causes->usage = usage_empty(&causes->members, workloads_cgroups(causes->workloads));
-	causes->keeper = (struct bookkeeper){
+	causes->usage = usage_empty(&causes->members, &causes->names);
+	causes->booking = (struct booking){
 		.opts = &causes->opts,
 		.members = &causes->members,
 		.usage = &causes->usage,
-		.source = { .logs = &causes->logs.view, .is_own = is_own, .context = causes },
+		.source = { .logs = &causes->logs.view, .names = &causes->names },
+		.blocks = block_judge_empty(&causes->names),
 	};
 }
 
@@ -171,13 +157,11 @@ int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
 	if (!causes)
 		return error_no_memory(err);
 	causes->opts = *opts;
-	causes->opts.stall_ns = opts->stall_ns ? opts->stall_ns : DEFAULT_STALL_NS;
+	causes->opts.stall_ns = skeleton->rodata->causes_config.stall_ns;
 	causes->control = &skeleton->bss->causes_control;
-	causes->workloads = selector_workloads(selector);
-	causes->is_narrow = selector_is_narrow(selector);
-	/* Without findings or single waits, the sample only feeds counters that are read as rates.
-	 */
-	causes->events.is_sparse = !opts->with_blocks && opts->min_ns == NO_LONG_WAITS;
+	causes->names = namer_of(selector);
+	/* Without findings or single waits, the sample only feeds counters, read as rates. */
+	causes->events.is_sparse = !opts->for_findings && opts->min_ns == NO_LONG_WAITS;
 	result = open_maps(causes, skeleton, err);
 	connect_parts(causes);
 	if (!result && !causes->members.interval)
@@ -194,6 +178,7 @@ void causes_free(struct causes *causes)
 {
 	if (!causes)
 		return;
+	block_judge_release(&causes->booking.blocks);
 	usage_release(&causes->usage);
 	members_release(&causes->members);
 	scan_release(&causes->scan);
@@ -225,7 +210,7 @@ static int take_rings(struct causes *causes)
 	const struct causes_opts *opts = &causes->opts;
 
 	doorbell_consume(&causes->doorbell);
-	store_seq_cst(causes->control->reader_waits, opts->reads_logs || opts->with_blocks);
+	store_seq_cst(causes->control->reader_waits, opts->reads_logs || opts->for_findings);
 	doorbell_arm(&causes->doorbell);
 	return take_records(causes) || events_drain(&causes->events, take_event, causes) ? -ENOMEM
 											 : 0;
@@ -235,10 +220,10 @@ static void look_for_sched_ext(struct causes *causes)
 {
 	char state[16];
 
-	causes->keeper.source.has_sched_ext =
+	causes->booking.source.has_sched_ext =
 		!read_small_file("/sys/kernel/sched_ext/state", state, sizeof(state)) &&
 		!strcmp(state, "enabled");
-	if (causes->keeper.source.has_sched_ext)
+	if (causes->booking.source.has_sched_ext)
 		causes->members.interval->caveats |= CAVEAT_SCHED_EXT;
 }
 
@@ -258,7 +243,7 @@ static int scan_threads(struct causes *causes, bool is_first, struct error *err)
 		if (sample->core_scheduling)
 			causes->members.interval->caveats |= CAVEAT_CORE_SCHEDULING;
 		result = members_take_sample(&causes->members, sample, false) ||
-			 book_sample(&causes->keeper, sample);
+			 book_sample(&causes->booking, sample);
 	}
 	if (result || members_end_scan(&causes->members, causes->scan.start_ns))
 		return error_no_memory(err);
@@ -285,7 +270,7 @@ static int drain(struct causes *causes, bool scans, struct error *err)
 
 static int read_usage(struct causes *causes, uint64_t now_ns)
 {
-	return causes->opts.with_blocks ? usage_read(&causes->usage, now_ns) : 0;
+	return causes->opts.for_findings ? usage_read(&causes->usage, now_ns) : 0;
 }
 
 int causes_drain(struct causes *causes, struct error *err)
@@ -298,11 +283,27 @@ int causes_drain(struct causes *causes, struct error *err)
 	if (result)
 		return result;
 	if (is_due) {
-		events_start_period(&causes->events, causes->keeper.work);
-		causes->keeper.work = 0;
+		causes->booking.thinning =
+			events_end_drain(&causes->events, causes->booking.sampled_work);
+		causes->booking.sampled_work = causes->booking.other_work = 0;
 		causes->deadline_ns = monotonic_ns() + DRAIN_PERIOD_NS;
 	}
 	return read_usage(causes, now_ns) ? error_no_memory(err) : 0;
+}
+
+/* Folding passes over all threads, so it waits until most of them have ended. */
+bool causes_want_folding(const struct causes *causes, unsigned int row_keys)
+{
+	size_t ended = causes->members.ended;
+
+	return !((causes->opts.thread_keys | row_keys) & KEY_BIT(KEY_TID)) &&
+	       ended >= MAX(FEWEST_TO_FOLD, causes->members.interval->threads.count / 2);
+}
+
+int causes_fold(struct causes *causes, struct table **table, unsigned int row_keys)
+{
+	causes->members.ended = 0;
+	return interval_fold(causes->members.interval, table, causes->opts.thread_keys | row_keys);
 }
 
 int causes_prepare_end(struct causes *causes, bool is_last, struct error *err)
@@ -330,6 +331,7 @@ int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval
 	causes->lost_waits = lost_waits;
 	causes->lost_records = lost_records;
 	causes->members.interval = next;
+	causes->members.ended = 0;
 	causes->members.start_ns = end_ns;
 	usage_restart(&causes->usage, end_ns);
 	*out = ended;

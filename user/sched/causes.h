@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "explain/blocks.h"
 #include "explain/interval.h"
 #include "explain/logs.h"
+#include "explain/thresholds.h"
 
 struct bpf_link;
 struct sched_bpf;
@@ -23,8 +25,10 @@ struct long_wait {
 struct causes_opts {
 	uint64_t min_ns;   /* or NO_LONG_WAITS */
 	uint64_t stall_ns; /* 0 is DEFAULT_STALL_NS */
-	bool with_blocks;  /* all that findings need: kinds of block, chains, quotas' demand */
-	bool with_wakers;  /* in long waits */
+	bool for_findings; /* all that findings need: kinds of block, chains, quotas' demand */
+	/* The keys by which threads will be told apart. Ended ones are summed by those. */
+	unsigned int thread_keys;
+	bool with_wakers; /* in long waits */
 	bool with_waker_stacks;
 	bool with_wakeup_log;
 	bool reads_logs; /* wake the caller before a log is overwritten, whether or not it waited */
@@ -34,6 +38,7 @@ struct causes_opts {
 	int (*on_open_wait)(const struct long_wait *wait, void *context);
 	/* Asks for the stacks of blocked threads, their wakers, and those who keep a CPU. */
 	int (*on_stack)(const struct stack_record *record, void *context);
+	int (*on_block)(const struct block_fact *fact, void *context); /* before it is judged */
 	void *context;
 };
 
@@ -52,6 +57,10 @@ int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t st
 int causes_fd(const struct causes *causes);
 uint64_t causes_deadline(const struct causes *causes);
 int causes_drain(struct causes *causes, struct error *err);
+
+/* Whether so many threads have ended that they should be summed, as interval_fold() does. */
+bool causes_want_folding(const struct causes *causes, unsigned int row_keys);
+int causes_fold(struct causes *causes, struct table **table, unsigned int row_keys);
 
 /* Looks for open waits. Before the last interval ends it does so whatever that costs. */
 int causes_prepare_end(struct causes *causes, bool is_last, struct error *err);

@@ -19,6 +19,7 @@ struct collector {
 	struct scan scan; /* for open waits, if there are no causes to find them */
 	struct mapped_array losses;
 	struct losses reported;
+	unsigned int keys; /* that were asked for; findings add the ids to those of the rows */
 	int cpus;
 };
 
@@ -49,7 +50,7 @@ static bool may_take_hot_path(const struct sched_config *config)
 static void choose_programs(struct sched_bpf *skeleton, const struct collector_opts *opts)
 {
 	struct sched_config *config = &skeleton->rodata->config;
-	bool with_blocks = opts->causes && opts->causes->with_blocks, is_default;
+	bool with_blocks = opts->causes && opts->causes->for_findings, is_default;
 
 	config->takes_hot_path = may_take_hot_path(config);
 	is_default = config->takes_hot_path && !config->is_narrow &&
@@ -70,7 +71,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 {
 	struct sched_bpf *skeleton = collector->skeleton;
 	struct sched_config *config = &skeleton->rodata->config;
-	bool with_blocks = opts->causes && opts->causes->with_blocks;
+	bool with_blocks = opts->causes && opts->causes->for_findings;
 
 	*config = (struct sched_config){
 		.keys = opts->keys | (with_blocks ? ID_KEYS : 0),
@@ -150,7 +151,7 @@ int collector_new(const struct collector_opts *opts, struct selector *selector,
 	collector = aligned_alloc(CACHE_LINE, sizeof(*collector));
 	if (!collector)
 		return error_no_memory(err);
-	*collector = (struct collector){ 0 };
+	*collector = (struct collector){ .keys = opts->keys };
 	result = start(collector, opts, selector, err);
 	if (result) {
 		collector_free(collector);
@@ -243,6 +244,7 @@ int collector_take_interval(struct collector *collector, bool is_last, struct in
 		interval_free(interval);
 		return result ? result : error_no_memory(err);
 	}
+	interval->realtime_ns = realtime_at(table_totals(collector->table)->end_ns);
 	interval->table = collector->table;
 	collector->table = next;
 	*out = interval;
@@ -269,7 +271,16 @@ int collector_poll(struct collector *collector, struct error *err)
 {
 	int result = rows_tend(collector->rows, collector->table, monotonic_ns(), err);
 
-	return result || !collector->causes ? result : causes_drain(collector->causes, err);
+	if (result || !collector->causes)
+		return result;
+	result = causes_drain(collector->causes, err);
+	if (result || !causes_want_folding(collector->causes, collector->keys))
+		return result;
+	/* A thread's last rows must be in the table before the thread is gone from the interval. */
+	result = drain_rows(collector, err);
+	if (!result && causes_fold(collector->causes, &collector->table, collector->keys))
+		return error_no_memory(err);
+	return result;
 }
 
 struct causes *collector_causes(const struct collector *collector)

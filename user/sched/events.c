@@ -3,15 +3,20 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "base/units.h"
 #include "sched/logs.h"
 #include "sched/skeleton.h"
 
-#define FINEST_QUANTUM_NS (250 * NS_PER_US)
-
+/*
+ * Each level of thinning halves a lane's allowance. Once that is at its least, each makes a round
+ * last twice as many drains. So every workload keeps a sample, whatever the others do.
+ */
 enum {
-	ALLOWANCE = 512, /* short waits that are sent whole in each period, over all CPUs */
-	SPARSE = 4,	 /* how much smaller a sparse sample is */
+	LARGEST_ALLOWANCE_SHIFT = 9,
+	LEAST_ALLOWANCE_SHIFT = 2,
+	LAST_SHORT_LEVEL = LARGEST_ALLOWANCE_SHIFT - LEAST_ALLOWANCE_SHIFT,
+	LAST_LEVEL = LAST_SHORT_LEVEL + 3,
+	SPARSE_LEVELS =
+		2, /* a sparse sample is thinner by this many, and gets that much less work */
 };
 
 static const struct ring_budget for_events = { 16 << 20, 1024, 8192 };
@@ -28,55 +33,70 @@ void events_configure(struct sched_bpf *skeleton, bool with_stacks, int cpus)
 	size_t size = with_stacks ? sizeof(struct wait_record) : sizeof(struct wait_event);
 	uint32_t length = ring_length(with_stacks ? &for_stacks : &for_events, size, cpus);
 
-	bpf_map__set_max_entries(skeleton->maps.samplers, MAX(cpus, 1));
+	bpf_map__set_max_entries(skeleton->maps.cursors, MAX(cpus, 1));
 	bpf_map__set_max_entries(skeleton->maps.events, MAX(length * cpus, 1));
 	bpf_map__set_value_size(skeleton->maps.events, size);
 	skeleton->rodata->causes_config.event_mask = length - 1;
+}
+
+static void start_round(struct event_rings *rings)
+{
+	struct sampler *sampler = rings->sampler;
+
+	rings->drains = 0;
+	rings->work = 0;
+	store_seq_cst(sampler->allowance_shift,
+		      LARGEST_ALLOWANCE_SHIFT - MIN(rings->level, LAST_SHORT_LEVEL));
+	/* The salt multiplies a key, so it stays odd. */
+	store_seq_cst(sampler->salt, (sampler->salt * UINT64_C(6364136223846793005) +
+				      UINT64_C(1442695040888963406)) |
+					     1);
+	memset(sampler->lanes, 0, sizeof(sampler->lanes));
 }
 
 int events_open(struct event_rings *rings, struct sched_bpf *skeleton, struct error *err)
 {
 	int result;
 
-	rings->cpu_count = bpf_map__max_entries(skeleton->maps.samplers);
+	rings->cpu_count = bpf_map__max_entries(skeleton->maps.cursors);
 	rings->mask = skeleton->rodata->causes_config.event_mask;
-	rings->quantum_ns = FINEST_QUANTUM_NS;
+	rings->sampler = &skeleton->bss->sampler;
+	rings->level = rings->is_sparse ? SPARSE_LEVELS : 0;
+	start_round(rings);
 	rings->backlogs = calloc(rings->cpu_count, sizeof(*rings->backlogs));
 	if (!rings->backlogs)
 		return error_no_memory(err);
-	result = mapped_array_open(&rings->samplers, skeleton->maps.samplers, err);
+	result = mapped_array_open(&rings->cursors, skeleton->maps.cursors, err);
 	if (!result)
 		result = mapped_array_open(&rings->events, skeleton->maps.events, err);
-	if (!result)
-		events_start_period(rings, 0);
 	return result;
 }
 
 void events_close(struct event_rings *rings)
 {
 	mapped_array_release(&rings->events);
-	mapped_array_release(&rings->samplers);
+	mapped_array_release(&rings->cursors);
 	free(rings->backlogs);
 }
 
 static const struct wait_record *oldest(const struct event_rings *rings, uint32_t cpu)
 {
-	const struct cpu_sampler *samplers = rings->samplers.items;
+	const struct ring_cursor *cursors = rings->cursors.items;
 
 	return mapped_item(&rings->events, (uint64_t)cpu * (rings->mask + 1) +
-						   (samplers[cpu].events_read & rings->mask));
+						   (cursors[cpu].events_read & rings->mask));
 }
 
 int events_drain(struct event_rings *rings, int (*take)(void *, const struct wait_record *),
 		 void *context)
 {
-	struct cpu_sampler *samplers = rings->samplers.items;
+	struct ring_cursor *cursors = rings->cursors.items;
 	struct backlog *backlogs = rings->backlogs, *end = backlogs;
 	int result = 0;
 
 	for (uint32_t cpu = 0; cpu < rings->cpu_count; cpu++) {
-		*end = (struct backlog){ cpu, load_acquire(samplers[cpu].events) };
-		end += end->end != samplers[cpu].events_read;
+		*end = (struct backlog){ cpu, load_acquire(cursors[cpu].events) };
+		end += end->end != cursors[cpu].events_read;
 	}
 	while (!result && end > backlogs) {
 		struct backlog *first = backlogs;
@@ -87,39 +107,36 @@ int events_drain(struct event_rings *rings, int (*take)(void *, const struct wai
 			    oldest(rings, first->cpu)->wait.end_ns)
 				first = each;
 		result = take(context, oldest(rings, first->cpu));
-		read = samplers[first->cpu].events_read + 1;
-		store_seq_cst(samplers[first->cpu].events_read, read);
+		read = cursors[first->cpu].events_read + 1;
+		store_seq_cst(cursors[first->cpu].events_read, read);
 		if (read == first->end)
 			*first = *--end;
 	}
 	return result;
 }
 
-void events_start_period(struct event_rings *rings, uint64_t work)
+unsigned int events_end_drain(struct event_rings *rings, uint64_t work)
 {
-	struct cpu_sampler *samplers = rings->samplers.items;
-	unsigned int thinning = rings->is_sparse ? SPARSE : 1;
-	int64_t allowance = rings->quantum_ns == FINEST_QUANTUM_NS
-				    ? MAX(ALLOWANCE / thinning / rings->cpu_count, 4)
-				    : 0;
+	unsigned int least = rings->is_sparse ? SPARSE_LEVELS : 0;
 
-	work *= thinning;
-	if (work < WORK_BUDGET / 4)
-		rings->quantum_ns = MAX(rings->quantum_ns / 2, FINEST_QUANTUM_NS);
-	for (; work > WORK_BUDGET && rings->quantum_ns < 100 * NS_PER_S; work /= 2)
-		rings->quantum_ns *= 2;
-	for (uint32_t cpu = 0; cpu < rings->cpu_count; cpu++) {
-		store_seq_cst(samplers[cpu].quantum_ns, rings->quantum_ns);
-		store_seq_cst(samplers[cpu].allowance, allowance);
-	}
+	rings->work += work << least;
+	if (++rings->drains < 1U << (MAX(rings->level, LAST_SHORT_LEVEL) - LAST_SHORT_LEVEL))
+		return rings->level - least;
+	work = rings->work / rings->drains;
+	if (work < WORK_BUDGET / 4 && rings->level > least)
+		rings->level--;
+	for (; work > WORK_BUDGET && rings->level < LAST_LEVEL; work /= 2)
+		rings->level++;
+	start_round(rings);
+	return rings->level - least;
 }
 
 uint64_t events_lost(const struct event_rings *rings)
 {
-	const struct cpu_sampler *samplers = rings->samplers.items;
+	const struct ring_cursor *cursors = rings->cursors.items;
 	uint64_t lost = 0;
 
 	for (uint32_t cpu = 0; cpu < rings->cpu_count; cpu++)
-		lost += load_acquire(samplers[cpu].lost_waits);
+		lost += load_acquire(cursors[cpu].lost_waits);
 	return lost;
 }

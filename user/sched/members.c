@@ -15,6 +15,7 @@ enum {
 /* A thread's counters at one moment, and what it was doing. */
 struct account_reading {
 	uint64_t ns[COUNTERS];
+	uint64_t until_ns; /* later than was asked for if the thread has switched since */
 	uint64_t since_ns;
 	uint8_t activity;
 };
@@ -76,8 +77,15 @@ static struct account_reading read_member(const struct members *members, struct 
 		logs_identity(members->logs, member->thread, member->kernel_tid);
 	struct time_account account = { .activity = ACTIVITY_UNKNOWN,
 					.since_ns = members->opened_ns };
-	struct account_reading reading;
+	struct account_reading reading = { .until_ns = now_ns,
+					   .since_ns = now_ns,
+					   .activity = ACTIVITY_OTHER };
 
+	/* It has died, and another thread has its account. Its last record has the rest. */
+	if (!who && member->thread != NO_THREAD) {
+		memcpy(reading.ns, member->base, sizeof(reading.ns));
+		return reading;
+	}
 	if (who) {
 		copy_account(&members->accounts[member->thread], &account);
 		if (account.since_ns > member->sample.time_ns)
@@ -95,46 +103,86 @@ static struct account_reading read_member(const struct members *members, struct 
 	if (account.activity == ACTIVITY_DISK && now_ns - reading.since_ns >= LONG_BLOCK_NS)
 		reading.ns[PART_SLOW_DISK] += now_ns - reading.since_ns;
 	/* A deadline thread that yields is credited with the rest of its period at once. */
-	if (account.activity == ACTIVITY_WAITING && account.since_ns > now_ns + SETTLING_NS)
+	if (account.activity == ACTIVITY_WAITING && member->sample.who.policy == POLICY_DEADLINE &&
+	    account.since_ns > now_ns)
 		reading.ns[ACTIVITY_TIMER] -=
 			MIN(reading.ns[ACTIVITY_TIMER], account.since_ns - now_ns);
+	else
+		reading.until_ns = MAX(account.since_ns, now_ns);
 	return reading;
 }
 
 /*
- * A counter can fall, as when a poll turns out to have been a sleep. What earlier intervals have
- * said stays said, and the others' growth is cut to the time that has passed.
+ * A counter can gain time that earlier intervals have given to another, as when a long poll turns
+ * out to have been a sleep. What those have said stays said. Running and waiting give way last.
  */
-static void take_growth(struct member *member, const uint64_t ns[COUNTERS], uint64_t now_ns,
-			uint64_t growth[COUNTERS])
+static void drop_excess(uint64_t growth[COUNTERS], uint64_t room_ns)
 {
-	uint64_t passed_ns = now_ns - MIN(now_ns, member->settled_ns), total_ns = 0;
+	static const enum activity order[ACTIVITIES] = {
+		ACTIVITY_TIMER,	  ACTIVITY_OTHER,   ACTIVITY_POLL,
+		ACTIVITY_LOCK,	  ACTIVITY_DISK,    ACTIVITY_MEMORY,
+		ACTIVITY_STOPPED, ACTIVITY_WAITING, ACTIVITY_RUNNING,
+	};
+	uint64_t total_ns = lifetime_ns(growth), excess_ns = total_ns - MIN(total_ns, room_ns);
 
-	for (int counter = 0; counter < COUNTERS; counter++) {
-		growth[counter] = ns[counter] - MIN(ns[counter], member->base[counter]);
-		total_ns += counter < ACTIVITIES ? growth[counter] : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		uint64_t ns = MIN(growth[order[i]], excess_ns);
+
+		growth[order[i]] -= ns;
+		excess_ns -= ns;
 	}
-	for (int counter = 0; total_ns > passed_ns && counter < COUNTERS; counter++)
-		growth[counter] = (uint64_t)((double)growth[counter] * passed_ns / total_ns);
-	memcpy(member->base, ns, sizeof(member->base));
+}
+
+/*
+ * `ns` are the counters at `until_ns`. A reader that was held up finds them past `now_ns`, and then
+ * leaves a like share of each for the next interval.
+ */
+static void take_growth(struct member *member, const uint64_t ns[COUNTERS], uint64_t until_ns,
+			uint64_t now_ns, uint64_t growth[COUNTERS])
+{
+	uint64_t room_ns = until_ns - MIN(until_ns, member->settled_ns);
+	double late_share = room_ns ? (double)MIN(until_ns - now_ns, room_ns) / room_ns : 0;
+
+	for (int counter = 0; counter < COUNTERS; counter++)
+		growth[counter] = ns[counter] - MIN(ns[counter], member->base[counter]);
+	drop_excess(growth, room_ns);
+	for (int counter = 0; counter < COUNTERS; counter++) {
+		uint64_t late = (uint64_t)(growth[counter] * late_share);
+
+		growth[counter] -= late;
+		member->base[counter] = ns[counter] - late;
+	}
 	member->settled_ns = MAX(member->settled_ns, now_ns);
 }
 
 static int settle(struct members *members, struct member *member, const uint64_t ns[COUNTERS],
-		  uint64_t now_ns)
+		  uint64_t until_ns, uint64_t now_ns)
 {
 	uint64_t growth[COUNTERS];
 	struct thread_times *times;
 
-	take_growth(member, ns, now_ns, growth);
-	if (!members->with_blocks && !growth[ACTIVITY_RUNNING] && !growth[ACTIVITY_WAITING])
+	take_growth(member, ns, until_ns, now_ns, growth);
+	if (!members->keeps_idle && !growth[ACTIVITY_RUNNING] && !growth[ACTIVITY_WAITING])
 		return 0;
 	times = member_times(members, member);
 	if (!times)
 		return -ENOMEM;
 	for (int counter = 0; counter < COUNTERS; counter++)
 		times->ns[counter] += growth[counter];
+	times->blame.ns[CAUSE_UNKNOWN] += growth[PART_UNSENT];
 	return 0;
+}
+
+/* Nothing more will be booked under its key. */
+static void mark_ended(struct members *members, struct member *member)
+{
+	struct thread_times *times = hash_map_find(&members->interval->threads, &member->key);
+
+	member_close_wait(member);
+	if (times) {
+		times->has_ended = true;
+		members->ended++;
+	}
 }
 
 /* Its counters are left at zero, which stands for its birth or the attach. */
@@ -145,7 +193,7 @@ static struct member *add_member(struct members *members, const struct identity 
 
 	if (!member)
 		return NULL;
-	member_close_wait(member);
+	mark_ended(members, member);
 	*member = (struct member){
 		.kernel_tid = who->kernel_tid,
 		.thread = NO_THREAD,
@@ -169,7 +217,7 @@ static int leave(struct members *members, struct member *member, const uint64_t 
 {
 	member->is_gone = true;
 	member->seen_ns = now_ns;
-	return settle(members, member, ns, now_ns);
+	return settle(members, member, ns, now_ns, now_ns);
 }
 
 int members_take_record(struct members *members, const struct member_record *record)
@@ -188,6 +236,9 @@ int members_take_record(struct members *members, const struct member_record *rec
 		member = add_member(members, &record->who, record->time_ns);
 		if (!member)
 			return -ENOMEM;
+		memcpy(member->base, ns, sizeof(ns));
+	} else if (member->thread == NO_THREAD && record->time_ns > members->opened_ns) {
+		/* A scan found it first, and took its account to start at the attach. */
 		memcpy(member->base, ns, sizeof(ns));
 	}
 	member->thread = record->thread;
@@ -216,15 +267,28 @@ int members_take_sample(struct members *members, const struct thread_sample *sam
 	return 0;
 }
 
+struct scan_end {
+	struct members *members;
+	uint64_t start_ns;
+};
+
 /* A thread stays for a scan's time after it has gone. */
-static bool release_if_long_gone(void *item, void *scan_start_ns)
+static bool release_if_long_gone(void *item, void *context)
 {
+	const struct scan_end *scan = context;
 	struct member *member = item;
 
-	if (!member->is_gone || member->seen_ns >= *(const uint64_t *)scan_start_ns)
+	if (!member->is_gone || member->seen_ns >= scan->start_ns)
 		return false;
-	member_close_wait(member);
+	mark_ended(scan->members, member);
 	return true;
+}
+
+static int leave_unannounced(struct members *members, struct member *member, uint64_t now_ns)
+{
+	struct account_reading reading = read_member(members, member, now_ns);
+
+	return leave(members, member, reading.ns, reading.until_ns);
 }
 
 int members_end_scan(struct members *members, uint64_t start_ns)
@@ -236,12 +300,13 @@ int members_end_scan(struct members *members, uint64_t start_ns)
 
 		gone += member->is_gone;
 		if (!member->is_gone && member->seen_ns < start_ns &&
-		    leave(members, member, read_member(members, member, start_ns).ns, start_ns))
+		    leave_unannounced(members, member, start_ns))
 			return -ENOMEM;
 	}
 	/* Removing any rebuilds the map, so it waits until that is worth it. */
 	if (gone > members->map.count / 8)
-		hash_map_remove_if(&members->map, release_if_long_gone, &start_ns);
+		hash_map_remove_if(&members->map, release_if_long_gone,
+				   &(struct scan_end){ members, start_ns });
 	return 0;
 }
 
@@ -275,7 +340,7 @@ int members_settle(struct members *members, uint64_t end_ns)
 		if (member->is_gone)
 			continue;
 		reading = read_member(members, member, end_ns);
-		if (settle(members, member, reading.ns, end_ns) ||
+		if (settle(members, member, reading.ns, reading.until_ns, end_ns) ||
 		    note_what_is_open(members, member, &reading, end_ns))
 			return -ENOMEM;
 	}

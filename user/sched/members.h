@@ -23,8 +23,8 @@ struct member {
 	uint64_t key;	 /* of its thread_times */
 	bool is_gone;	 /* but some of its waits may still be in the rings */
 	uint64_t seen_ns;
-	uint64_t settled_ns; /* its time up to here is in an interval */
-	uint64_t base[COUNTERS];
+	uint64_t settled_ns;	 /* its time up to here is in an interval */
+	uint64_t base[COUNTERS]; /* the part of its counters that is dealt with */
 	uint64_t last_wait_end_ns;
 	struct thread_sample sample; /* the last; at first, only `who` is known */
 	struct blamed_wait *open;    /* may be NULL */
@@ -34,11 +34,12 @@ struct members {
 	struct hash_map map; /* of struct member */
 	const struct time_account *accounts;
 	const struct logs *logs;
-	bool with_blocks;
+	bool keeps_idle;	   /* threads that neither ran nor waited are in the interval too */
 	uint64_t opened_ns;	   /* when the probes went live */
 	struct interval *interval; /* that is being gathered */
 	uint64_t start_ns;	   /* of it */
 	uint64_t last_key;
+	size_t ended; /* threads of the interval that were marked so; the caller resets it */
 };
 
 void members_release(struct members *members);

@@ -162,31 +162,27 @@ void stack_name(struct stack_store *store, const struct stack_copy *stack, uint3
 }
 
 /* False if the finding has no such thread. */
-static bool key_for(const struct finding *finding, const struct summary *summary, bool of_culprit,
-		    struct stack_key *key)
+static bool key_for(const struct finding *finding, bool of_culprit, struct stack_key *key)
 {
-	const struct identity *who = NULL;
+	const struct party *who = NULL;
+	enum stack_role role = STACK_OF_HOLDER;
 
-	if (finding->blockage)
-		who = of_culprit ? &finding->blockage->links[0].who : &finding->blockage->blocked;
-	if (who) {
-		*key = key_of_stack(who->comm, who->pid,
-				    of_culprit ? STACK_OF_WAKER : STACK_OF_BLOCKED);
+	if (finding->chain_length) {
+		who = of_culprit ? &finding->chain[0].who : &finding->thread;
+		role = of_culprit ? STACK_OF_WAKER : STACK_OF_BLOCKED;
 	} else if (of_culprit && finding->kind == FINDING_CPU_BOUND) {
-		*key = key_of_stack(summary->cpu_bound.most.comm, summary->cpu_bound.most.pid,
-				    STACK_OF_HOLDER);
-	} else if (of_culprit && finding->behind.holders.count) {
-		const struct holder_key *first = &blame_sorted(&finding->behind)[0]->key;
-
-		*key = key_of_stack(first->comm, first->pid, STACK_OF_HOLDER);
-	} else {
-		return false;
+		who = &finding->thread;
+	} else if (of_culprit && kinds[finding->kind].fields & HAS_HOLDERS &&
+		   finding->holders.process_count) {
+		who = &finding->holders.processes[0];
 	}
-	return true;
+	if (who)
+		*key = key_of_stack(who->comm, who->pid, role);
+	return who;
 }
 
-bool finding_stack(struct stack_store *store, const struct finding *finding,
-		   const struct summary *summary, bool of_culprit, struct named_stack *out)
+bool finding_stack(struct stack_store *store, const struct finding *finding, bool of_culprit,
+		   struct named_stack *out)
 {
 	/* A holder's stack is taken in a timer interrupt, which is not where it was. */
 	static const char *const interrupt[] = { "asm_sysvec_", "el0t_64_irq", "el1h_64_irq",
@@ -194,7 +190,7 @@ bool finding_stack(struct stack_store *store, const struct finding *finding,
 	const struct kept_stack *kept;
 	struct stack_key key;
 
-	if (!store || !key_for(finding, summary, of_culprit, &key))
+	if (!store || !key_for(finding, of_culprit, &key))
 		return false;
 	kept = hash_map_find(&store->kept, &key);
 	if (!kept)

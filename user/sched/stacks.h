@@ -1,9 +1,8 @@
-/* The stacks of `why --stacks` and `slow --stacks`: keeps the latest of each thread, and names
- * them. */
+/* The stacks of `why --stacks` and `slow --stacks`: keeps each thread's latest, and names them. */
 #pragma once
 
 #include "base/error.h"
-#include "explain/findings.h"
+#include "explain/finding.h"
 #include "symbols/stacks.h"
 
 struct stack_store;
@@ -25,5 +24,5 @@ void stack_name(struct stack_store *store, const struct stack_copy *stack, uint3
 		uint64_t time_ns, struct named_stack *out);
 
 /* Where the finding's blocked thread, or its culprit, was. False if that was not seen. */
-bool finding_stack(struct stack_store *store, const struct finding *finding,
-		   const struct summary *summary, bool of_culprit, struct named_stack *out);
+bool finding_stack(struct stack_store *store, const struct finding *finding, bool of_culprit,
+		   struct named_stack *out);

@@ -7,14 +7,10 @@
 /* What one timer interrupt stands for, at most. */
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 
-enum {
-	MAX_DEMANDS = 64 /* a bit each */
-};
-
 struct coverage {
 	uint64_t cgroup;
-	uint64_t demands; /* a bit for each that the cgroup is under */
-	size_t tested;	  /* how many of the interval's demands that is known of */
+	bool is_known;
+	VECTOR(struct demand *) demands;
 };
 
 /* A stretch of one CPU's logs. */
@@ -22,23 +18,24 @@ struct pass {
 	uint32_t cpu;
 	uint64_t from_ns;
 	uint64_t to_ns;
-	uint64_t demands; /* those to add to */
-	bool counts_steal;
+	uint64_t runs_from_ns; /* earlier than from_ns for a quota that is new */
 };
 
-struct usage usage_empty(struct members *members, struct cgroup_names *cgroups)
+struct usage usage_empty(struct members *members, const struct namer *names)
 {
-	return (struct usage){ members, cgroups, .coverage = HASH_MAP_OF(struct coverage, cgroup) };
+	return (struct usage){ members, names, .coverage = HASH_MAP_OF(struct coverage, cgroup) };
 }
 
 void usage_release(struct usage *usage)
 {
+	for (size_t i = 0; i < usage->coverage.count; i++)
+		free(((struct coverage *)usage->coverage.items[i])->demands.items);
 	hash_map_release(&usage->coverage);
 }
 
 void usage_restart(struct usage *usage, uint64_t start_ns)
 {
-	hash_map_release(&usage->coverage);
+	usage_release(usage);
 	usage->read_ns = start_ns;
 }
 
@@ -88,18 +85,22 @@ static int read_interrupts(struct usage *usage, const struct pass *pass)
 
 static const struct coverage *coverage_of(struct usage *usage, uint64_t cgroup)
 {
-	const struct interval *interval = usage->members->interval;
+	const struct namer *names = usage->names;
 	struct coverage *coverage = hash_map_find_or_add(&usage->coverage, &cgroup);
 
-	for (; coverage && coverage->tested < interval->demands.count; coverage->tested++)
-		if (cgroup_is_within(usage->cgroups, cgroup,
-				     interval->demands.items[coverage->tested].limit.cgroup))
-			coverage->demands |= UINT64_C(1) << coverage->tested;
+	if (!coverage || coverage->is_known)
+		return coverage;
+	coverage->is_known = true;
+	for (; cgroup; cgroup = names->parent(names->context, cgroup)) {
+		struct demand *demand = hash_map_find(&usage->members->interval->demands, &cgroup);
+
+		if (demand && !vector_push(&coverage->demands, demand))
+			return NULL;
+	}
 	return coverage;
 }
 
-static int charge_quotas(struct usage *usage, const struct pass *pass,
-			 const struct run_interval *run, uint64_t from_ns, uint64_t to_ns)
+static int charge_quotas(struct usage *usage, const struct run_interval *run, uint64_t to_ns)
 {
 	const struct identity *who =
 		logs_identity(usage->members->logs, run->start.thread, run->start.kernel_tid);
@@ -110,14 +111,14 @@ static int charge_quotas(struct usage *usage, const struct pass *pass,
 	coverage = coverage_of(usage, who->cpu_cgroup);
 	if (!coverage)
 		return -ENOMEM;
-	for (uint64_t left = coverage->demands & pass->demands; left; left &= left - 1) {
-		struct demand *demand =
-			&usage->members->interval->demands.items[__builtin_ctzll(left)];
+	foreach (demand, &coverage->demands) {
+		uint64_t from_ns = MAX(run->start.time_ns, (*demand)->to_ns);
 
-		if (demand_add_run(demand, from_ns, to_ns,
-				   run->ended_throttled && to_ns == run->end_ns) ||
-		    blame_add_holder(&demand->users, holder_key_of(who, who->is_selected),
-				     to_ns - from_ns))
+		if (from_ns < to_ns &&
+		    (demand_add_run(*demand, from_ns, to_ns,
+				    run->ended_throttled && to_ns == run->end_ns) ||
+		     blame_add_holder(&(*demand)->users, holder_key_of(who, false),
+				      to_ns - from_ns)))
 			return -ENOMEM;
 	}
 	return 0;
@@ -125,19 +126,19 @@ static int charge_quotas(struct usage *usage, const struct pass *pass,
 
 static int read_run(struct usage *usage, const struct pass *pass, const struct run_interval *run)
 {
-	uint64_t from_ns = MAX(run->start.time_ns, pass->from_ns),
-		 to_ns = MIN(run->end_ns, pass->to_ns);
+	uint64_t from_ns = MAX(run->start.time_ns, pass->from_ns);
+	uint64_t to_ns = MIN(run->end_ns, pass->to_ns);
 	struct thread_times *times;
 
-	if (!run->start.kernel_tid || run->is_doubtful || to_ns <= from_ns)
+	if (!run->start.kernel_tid || run->is_doubtful)
 		return 0;
-	if (pass->counts_steal && run->steal_ns) {
+	if (run->steal_ns && from_ns < to_ns) {
 		if (times_of(usage, run->start.kernel_tid, &times))
 			return -ENOMEM;
 		if (times)
 			times->stolen_ns += run_steal_in(run, to_ns - from_ns);
 	}
-	return pass->demands ? charge_quotas(usage, pass, run, from_ns, to_ns) : 0;
+	return usage->members->interval->demands.count ? charge_quotas(usage, run, to_ns) : 0;
 }
 
 static int read_runs(struct usage *usage, const struct pass *pass)
@@ -145,7 +146,7 @@ static int read_runs(struct usage *usage, const struct pass *pass)
 	const struct logs *logs = usage->members->logs;
 	struct log_span span = log_span(logs, LOG_SWITCHES, pass->cpu);
 	uint64_t end = runs_before(logs, pass->cpu, span, pass->to_ns);
-	uint64_t number = runs_before(logs, pass->cpu, span, pass->from_ns);
+	uint64_t number = runs_before(logs, pass->cpu, span, pass->runs_from_ns);
 
 	for (number -= number > span.first; number < end; number++) {
 		struct run_interval run = logs_run(logs, pass->cpu, span, number, pass->to_ns);
@@ -158,15 +159,17 @@ static int read_runs(struct usage *usage, const struct pass *pass)
 
 int usage_read(struct usage *usage, uint64_t now_ns)
 {
-	struct interval *interval = usage->members->interval;
-	struct pass pass = { 0, usage->read_ns, now_ns, interval->demands.count ? UINT64_MAX : 0,
-			     true };
+	const struct hash_map *demands = &usage->members->interval->demands;
+	struct pass pass = { 0, usage->read_ns, now_ns, usage->read_ns };
 
+	for (size_t i = 0; i < demands->count; i++)
+		pass.runs_from_ns =
+			MIN(pass.runs_from_ns, ((struct demand *)demands->items[i])->to_ns);
 	for (; pass.cpu < usage->members->logs->cpu_count; pass.cpu++)
 		if (read_interrupts(usage, &pass) || read_runs(usage, &pass))
 			return -ENOMEM;
-	foreach (demand, &interval->demands)
-		demand->to_ns = now_ns;
+	for (size_t i = 0; i < demands->count; i++)
+		((struct demand *)demands->items[i])->to_ns = now_ns;
 	usage->read_ns = now_ns;
 	return 0;
 }
@@ -188,18 +191,14 @@ static uint64_t logs_start_ns(const struct logs *logs)
 int usage_follow(struct usage *usage, const struct cpu_limit *limit)
 {
 	struct interval *interval = usage->members->interval;
-	struct pass pass = { .to_ns = usage->read_ns };
+	uint64_t from_ns = usage->read_ns;
 
-	if (!limit->period_ns || interval->demands.count == MAX_DEMANDS ||
-	    interval_demand(interval, limit))
+	if (!limit->period_ns || interval_demand(interval, limit))
 		return 0;
-	pass.from_ns =
-		MIN(MAX(usage->members->start_ns, logs_start_ns(usage->members->logs)), pass.to_ns);
-	pass.demands = UINT64_C(1) << interval->demands.count;
-	if (!vector_push(&interval->demands, demand_empty(*limit, pass.from_ns)))
-		return -ENOMEM;
-	for (; pass.cpu < usage->members->logs->cpu_count; pass.cpu++)
-		if (read_runs(usage, &pass))
-			return -ENOMEM;
-	return 0;
+	/* What was used under an earlier quota of this cgroup says nothing about this one. */
+	if (!hash_map_find(&interval->demands, &limit->cgroup))
+		from_ns = MIN(MAX(usage->members->start_ns, logs_start_ns(usage->members->logs)),
+			      from_ns);
+	usage_release(usage);
+	return interval_follow(interval, limit, from_ns) ? 0 : -ENOMEM;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/array.h"
+#include "sched/namer.h"
 
 static int write_live_figures(char *text, size_t size, void *collector, struct error *err)
 {
@@ -32,7 +33,11 @@ int watcher_open(struct watcher *watcher, struct session *session,
 {
 	int result;
 
-	*watcher = (struct watcher){ .session = session, .row_count = opts->row_count };
+	*watcher = (struct watcher){
+		.session = session,
+		.names = namer_of(session_selector(session)),
+		.row_count = opts->row_count,
+	};
 	result = collector_new(opts, session_selector(session), &watcher->collector, err);
 	if (!result)
 		session_show_figures(

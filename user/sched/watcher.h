@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/session.h"
+#include "explain/names.h"
 #include "sched/options.h"
 
 /* On the stack of the command; all zeros may be closed. */
 struct watcher {
 	struct session *session;
 	struct collector *collector;
+	struct namer names;
 	uint32_t row_count;
 	uint64_t reports;   /* the intervals before the present one */
 	uint64_t dropped;   /* in all of those */

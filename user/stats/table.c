@@ -95,13 +95,17 @@ struct row *table_row(struct table *table, const struct key *key)
 	return key_map_find_or_add(&table->rows, key);
 }
 
-int table_merge(struct table *into, const struct table *from, unsigned int mask)
+int table_merge(struct table *into, const struct table *from,
+		void (*rekey)(struct key *key, void *context), void *context)
 {
 	for (size_t i = 0; i < from->rows.count; i++) {
 		const struct row *row = from->rows.items[i];
-		struct key key = key_project(&row->key, mask);
-		struct row *merged = table_row(into, &key);
+		struct key key = row->key;
+		struct row *merged;
 
+		if (rekey)
+			rekey(&key, context);
+		merged = table_row(into, &key);
 		if (!merged || row_merge(merged, row))
 			return -ENOMEM;
 	}

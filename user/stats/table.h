@@ -54,9 +54,9 @@ struct table_totals *table_totals(struct table *table);
 /* Finds or adds the row, with copies of the key's strings; NULL without memory. Rows never move. */
 struct row *table_row(struct table *table, const struct key *key);
 
-/* Adds each row of `from`, also those that only ran, with only the keys in `mask`; and its losses.
- */
-int table_merge(struct table *into, const struct table *from, unsigned int mask);
+/* Adds the losses and each row of `from`, also those that only ran. `rekey` may be NULL. */
+int table_merge(struct table *into, const struct table *from,
+		void (*rekey)(struct key *key, void *context), void *context);
 
 /* The rows in which a wait ended. The array is the table's, and holds until a row is added. */
 struct row **table_rows(struct table *table, size_t *count);

@@ -59,7 +59,7 @@ static void write_stall(struct json *json, struct names *names, const struct sta
 static int write_finding(struct json *json, struct names *names, const struct finding_sum *finding,
 			 uint64_t origin_ns)
 {
-	char *text = finding_sum_text(finding);
+	char *text = finding_sum_text(finding, IN_UTC);
 
 	if (!text)
 		return -ENOMEM;

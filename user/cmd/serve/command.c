@@ -123,7 +123,7 @@ static int give_up_privileges(const struct serve_opts *opts, struct error *err)
 struct serving {
 	struct exporter *exporter;
 	struct history *history; /* may be NULL */
-	struct workloads *workloads;
+	const struct namer *names;
 };
 
 static uint64_t next_write_ns(void *context)
@@ -141,17 +141,15 @@ static int add_interval(struct interval **interval, bool is_last, void *context,
 	struct serving *serving = context;
 	int result = history_advance(serving->history, *interval, is_last, err);
 
-	return result || is_last
-		       ? result
-		       : exporter_add(serving->exporter, *interval, serving->workloads, err);
+	return result || is_last ? result
+				 : exporter_add(serving->exporter, *interval, serving->names, err);
 }
 
 static int serve(const struct serve_opts *opts, struct watcher *watcher, struct exporter *exporter,
 		 struct history *history, struct error *err)
 {
 	uint64_t map_bytes = usage_of_maps();
-	struct serving serving = { exporter, history,
-				   selector_workloads(session_selector(watcher->session)) };
+	struct serving serving = { exporter, history, &watcher->names };
 	const struct watcher_hooks hooks = { next_write_ns, advance_history, add_interval,
 					     &serving };
 	int result = give_up_privileges(opts, err);

@@ -29,6 +29,7 @@ struct exporter {
 	struct workload_totals *workloads; /* NULL without causes */
 	uint64_t dropped;
 	uint64_t discarded;
+	struct workload_losses losses;
 };
 
 static int open_exporter(struct exporter *exporter, struct error *err)
@@ -115,6 +116,7 @@ static void render_workloads(FILE *out, struct exporter *exporter)
 {
 	pthread_mutex_lock(&exporter->lock);
 	workload_metrics_print(out, workload_totals_sets(exporter->workloads));
+	workload_losses_print(out, &exporter->losses);
 	pthread_mutex_unlock(&exporter->lock);
 }
 
@@ -170,24 +172,20 @@ static void add_rows(struct exporter *exporter, struct table *table)
 	exporter->discarded += totals->discarded;
 }
 
-static struct workload find_workload(void *names, uint64_t cgroup, const char *process)
-{
-	return workloads_find(names, cgroup, process);
-}
-
 static int add_threads(struct exporter *exporter, const struct interval *interval,
-		       struct workloads *names)
+		       const struct namer *names)
 {
-	int result = workload_totals_add(exporter->workloads, &interval->threads,
-					 &(struct workload_namer){ find_workload, names });
+	int result = workload_totals_add(exporter->workloads, &interval->threads, names);
 
+	exporter->losses.long_waits += interval->lost_waits;
+	exporter->losses.records += interval->lost_records;
 	label_sets_end_interval(workload_totals_sets(exporter->workloads),
 				table_totals(interval->table)->end_ns, exporter->opts.expire_ns);
 	return result;
 }
 
 int exporter_add(struct exporter *exporter, const struct interval *interval,
-		 struct workloads *names, struct error *err)
+		 const struct namer *names, struct error *err)
 {
 	int result;
 

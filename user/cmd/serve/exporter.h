@@ -3,7 +3,7 @@
 
 #include "cmd/serve/address.h"
 #include "explain/interval.h"
-#include "sys/workloads.h"
+#include "explain/names.h"
 
 struct exporter_opts {
 	union address address;
@@ -30,4 +30,4 @@ int exporter_start(struct exporter *exporter, uint64_t map_bytes, struct error *
 
 /* Adds one interval. At most it waits for the server's thread to copy the series. */
 int exporter_add(struct exporter *exporter, const struct interval *interval,
-		 struct workloads *names, struct error *err);
+		 const struct namer *names, struct error *err);

@@ -10,6 +10,7 @@
 #define WAIT "wakelat_workload_wait_seconds_total"
 #define BEHIND "wakelat_workload_behind_seconds_total"
 #define STALLS "wakelat_workload_stalls_total"
+#define LOST "wakelat_lost_total"
 
 static const char *const victim_labels[] = { "workload", "namespace", "pod", "container" };
 static const char *const culprit_labels[] = { "culprit_workload", "culprit_namespace",
@@ -108,4 +109,11 @@ void workload_metrics_print(FILE *out, struct label_sets *sets)
 	exposition_single(out, "wakelat_workloads", "gauge",
 			  "Workloads that have series, besides \"other\".",
 			  label_sets_listed(sets));
+}
+
+void workload_losses_print(FILE *out, const struct workload_losses *losses)
+{
+	exposition_describe(out, LOST, "counter", "What came faster than it could be read.");
+	fprintf(out, LOST "{what=\"long_waits\"} %" PRIu64 "\n", losses->long_waits);
+	fprintf(out, LOST "{what=\"records\"} %" PRIu64 "\n", losses->records);
 }

@@ -29,7 +29,7 @@ struct workload_totals {
 	struct label_sets *sets;
 	struct hash_map names;
 	/* These last for one workload_totals_add(). */
-	const struct workload_namer *namer;
+	const struct namer *namer;
 	struct hash_map processes;
 	struct hash_map tallies;
 	VECTOR(struct name *) culprits;
@@ -124,7 +124,7 @@ static struct name *name_of(struct workload_totals *totals, uint64_t cgroup, con
 	memcpy(key.name, comm, strnlen(comm, COMM_SIZE));
 	process = hash_map_find_or_add(&totals->processes, &key);
 	if (process && !process->name &&
-	    pack_labels(labels, totals->namer->find(totals->namer->context, cgroup, key.name)))
+	    pack_labels(labels, totals->namer->workload(totals->namer->context, cgroup, key.name)))
 		process->name = hash_map_find_or_add(&totals->names, labels);
 	return process ? process->name : NULL;
 }
@@ -144,6 +144,7 @@ static int tally_thread(struct workload_totals *totals, const struct thread_time
 		tally->sample = blame_empty();
 	tally->run_ns += thread->ns[ACTIVITY_RUNNING];
 	tally->wait_ns += thread->ns[ACTIVITY_WAITING];
+	tally->stalls[CAUSE_UNKNOWN] += thread->ns[UNSENT_STALLS];
 	for (int cause = 0; thread->stalls && cause < CAUSES; cause++)
 		tally->stalls[cause] += thread->stalls->counts[cause];
 	return blame_total_ns(&thread->blame) ? blame_add(&tally->sample, &thread->blame) : 0;
@@ -191,7 +192,7 @@ static bool is_unused(void *name, void *context)
 }
 
 int workload_totals_add(struct workload_totals *totals, const struct hash_map *threads,
-			const struct workload_namer *namer)
+			const struct namer *namer)
 {
 	int result = 0;
 

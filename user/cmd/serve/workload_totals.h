@@ -1,21 +1,15 @@
 /* Each workload's time by cause and by culprit, summed over intervals. */
 #pragma once
 
-#include "base/workload.h"
 #include "cmd/serve/culprits.h"
 #include "explain/interval.h"
+#include "explain/names.h"
 
 struct workload_counts {
 	uint64_t run_ns;
 	uint64_t wait_ns[CAUSES]; /* they add up to its threads' exact waiting time */
 	uint64_t stalls[CAUSES];
 	struct culprits culprits; /* of wait_ns[CAUSE_CONTENTION] */
-};
-
-/* As workloads_find(). The strings need hold only until the next call. */
-struct workload_namer {
-	struct workload (*find)(void *context, uint64_t cgroup, const char *process);
-	void *context;
 };
 
 struct workload_totals;
@@ -25,7 +19,7 @@ void workload_totals_free(struct workload_totals *totals); /* accepts NULL */
 
 /* `threads` are an interval's. Returns 0, or -ENOMEM after it has added a part of them. */
 int workload_totals_add(struct workload_totals *totals, const struct hash_map *threads,
-			const struct workload_namer *namer);
+			const struct namer *namer);
 
 /* Of struct workload_counts. End its interval after each workload_totals_add(). */
 struct label_sets *workload_totals_sets(struct workload_totals *totals);

@@ -120,7 +120,7 @@ static void save_trace(struct top *top)
 static int renew_view(struct top *top)
 {
 	struct selector *selector = session_selector(top->session);
-	const struct reports_opts opts = { .workloads = selector_workloads(selector) };
+	const struct reports_opts opts = { .names = &top->watcher.names };
 	struct view *view;
 
 	view_free(top->view);
@@ -179,7 +179,7 @@ static int take_interval(struct interval **interval, bool is_last, void *context
 		return 0;
 	flight_note_interval(top->flight, kept);
 	*interval = NULL;
-	if (recent_add(&top->recent, kept, selector_workloads(session_selector(top->session))))
+	if (recent_add(&top->recent, kept, &top->watcher.names))
 		return error_no_memory(err);
 	top->is_stale = true;
 	return draw(top, err);
@@ -207,7 +207,8 @@ static int start(struct top *top, const struct top_opts *opts, struct error *err
 	struct selector *selector = session_selector(top->session);
 	const struct causes_opts causes = {
 		.min_ns = MARKED_WAIT_NS,
-		.with_blocks = true,
+		.for_findings = true,
+		.thread_keys = KEY_BIT(KEY_TID),
 		.with_wakeup_log = true,
 		.on_long_wait = note_wait,
 		.context = top,

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "explain/sentences.h"
 
 enum {
 	BAR_COLUMNS = 40,
@@ -25,8 +24,8 @@ static void add_times(struct page *page, const struct view_line *line)
 
 	page_add_wrapped(page, STYLE_TITLE, "", line->name);
 	page_add(page, STYLE_PLAIN,
-		 "  %u thread%s ran for %s, and waited for a CPU for %s (%.1f%%)", summary->threads,
-		 summary->threads == 1 ? "" : "s",
+		 "  %" PRIu64 " thread%s ran for %s, and waited for a CPU for %s (%.1f%%)",
+		 summary->threads, summary->threads == 1 ? "" : "s",
 		 format_duration(summary->ns[ACTIVITY_RUNNING]).text,
 		 format_duration(summary->ns[ACTIVITY_WAITING]).text, line->wait_percent);
 	minute_plot(&line->minute, MINUTE_SECONDS, page->has_blocks, plot);
@@ -39,7 +38,7 @@ static void add_findings(struct page *page, const struct report *report)
 	if (!report->findings.count)
 		page_add(page, STYLE_PLAIN, "  None in these seconds.");
 	for (size_t i = 0; i < report->findings.count; i++) {
-		char *text = finding_text(report, &report->findings.items[i]), lead[32];
+		char *text = finding_text(&report->findings.items[i], IN_LOCAL_TIME), lead[32];
 
 		snprintf(lead, sizeof(lead), "%3zu. ", i + 1);
 		if (text)
@@ -102,8 +101,7 @@ static void gather_threads(struct hash_map *threads, const struct view *view, co
 
 	for (size_t i = 0; i < view->interval->threads.count; i++) {
 		const struct thread_times *times = view->interval->threads.items[i];
-		struct workload its = workloads_find(view->reports->opts.workloads,
-						     times->who.cgroup, times->who.process);
+		struct workload its = workload_of(view->reports->opts.names, &times->who);
 
 		if (!strcmp(its.name, workload) &&
 		    (line = hash_map_find_or_add(threads, &times->who.tid)))

@@ -2,14 +2,10 @@
 
 #include <errno.h>
 
-#include "base/clock.h"
 #include "sys/interrupts.h"
-#include "explain/sentences.h"
-
-#define HELD_UP_NS (100 * NS_PER_MS)
 
 static int add_to_minutes(struct minutes *minutes, const struct interval *interval,
-			  struct workloads *workloads)
+			  const struct namer *names)
 {
 	const struct table_totals *totals = table_totals(interval->table);
 
@@ -21,10 +17,8 @@ static int add_to_minutes(struct minutes *minutes, const struct interval *interv
 		const struct thread_times *times = interval->threads.items[i];
 
 		if (times->ns[ACTIVITY_WAITING] &&
-		    minutes_add(
-			    minutes,
-			    workloads_find(workloads, times->who.cgroup, times->who.process).name,
-			    times->ns[ACTIVITY_WAITING]))
+		    minutes_add(minutes, workload_of(names, &times->who).name,
+				times->ns[ACTIVITY_WAITING]))
 			return -ENOMEM;
 	}
 	return 0;
@@ -54,7 +48,7 @@ static int move_holders(struct blame *into, struct blame *from)
 
 /*
  * Each interval is summed five times, and most of that work would be in every thread's holders.
- * Only their sum for the workload is used, except for a thread that is held up badly by itself.
+ * Only their sum for the workload is used.
  */
 static int pool_holders(struct interval *interval)
 {
@@ -65,7 +59,7 @@ static int pool_holders(struct interval *interval)
 		struct thread_times *times = interval->threads.items[i];
 		struct pooling wanted = { .key.cgroup = times->who.cgroup }, *pool;
 
-		if (!times->blame.holders.count || times->slow_ns[CAUSE_CONTENTION] > HELD_UP_NS)
+		if (!times->blame.holders.count)
 			continue;
 		memcpy(wanted.key.process, times->who.process, COMM_SIZE);
 		pool = hash_map_find_or_add(&pools, &wanted.key);
@@ -78,7 +72,7 @@ static int pool_holders(struct interval *interval)
 	return result;
 }
 
-int recent_add(struct recent *recent, struct interval *interval, struct workloads *workloads)
+int recent_add(struct recent *recent, struct interval *interval, const struct namer *names)
 {
 	interval_free(recent->intervals[0]);
 	for (size_t i = 1; i < RECENT_INTERVALS; i++)
@@ -86,7 +80,7 @@ int recent_add(struct recent *recent, struct interval *interval, struct workload
 	recent->intervals[RECENT_INTERVALS - 1] = interval;
 	if (pool_holders(interval))
 		return -ENOMEM;
-	return add_to_minutes(&recent->minutes, interval, workloads);
+	return add_to_minutes(&recent->minutes, interval, names);
 }
 
 void recent_release(struct recent *recent)
@@ -111,8 +105,8 @@ static char *leading_holder(const struct report *report)
 
 	for (size_t i = 0; i < holders->count; i++) {
 		const struct holder *holder = holders->items[i];
-		struct workload workload = workloads_find(report->reports->opts.workloads,
-							  holder->key.cgroup, holder->key.process);
+		struct identity who = holder_identity(&holder->key);
+		struct workload workload = workload_of(report->reports->opts.names, &who);
 		struct share *share =
 			key_map_find_or_add(&shares, &(struct key){ .workload = workload.name });
 
@@ -140,23 +134,23 @@ static char *culprit_of(const struct report *report, enum cause cause)
 	return strdup(cause == CAUSE_THROTTLED ? "(a quota)" : "-");
 }
 
-/* What costs most is the cause of its waits, unless a finding says that it is not waiting at all.
- */
+static const char *blocker_of(const struct finding *finding)
+{
+	if (finding->chain_length)
+		return finding->chain[finding->chain_length - 1].who.comm;
+	return finding->state == ACTIVITY_STOPPED ? "(stopped)" : "-";
+}
+
+/* The leading cause of its waits, unless its first finding is not about waiting at all. */
 static void find_cause(struct view_line *line)
 {
 	const struct report *report = line->report;
 	const struct finding *first = report->findings.count ? report->findings.items : NULL;
 	enum cause cause = blame_cause(&report->summary.blame);
 
-	if (first && first->kind >= FINDING_DISK) {
-		const struct identity *who =
-			first->blockage ? &blockage_root(first->blockage)->who : NULL;
-
-		line->cause = finding_names[first->kind];
-		line->culprit =
-			who ? strndup(who->comm, COMM_SIZE)
-			    : strdup(first->unended == &report->summary.stopped ? "(stopped)"
-										: "-");
+	if (first && kinds[first->kind].role != OF_SCHEDULER) {
+		line->cause = kinds[first->kind].name;
+		line->culprit = strdup(blocker_of(first));
 	} else if (report->summary.ns[ACTIVITY_WAITING]) {
 		line->cause = cause_names[cause];
 		line->culprit = culprit_of(report, cause);
@@ -196,7 +190,7 @@ static int fill(struct view *view, const struct recent *recent, const struct rep
 	for (size_t i = 0; i < RECENT_INTERVALS; i++)
 		if (recent->intervals[i] && interval_append(view->interval, recent->intervals[i]))
 			return -ENOMEM;
-	view->realtime_ns = realtime_at(table_totals(view->interval->table)->end_ns);
+	view->realtime_ns = view->interval->realtime_ns;
 	if (reports_new(view->interval, opts, &view->reports))
 		return -ENOMEM;
 	for (size_t i = 0; i < view->reports->count; i++)

@@ -16,7 +16,7 @@ struct recent {
 };
 
 /* Takes the interval over, also if it fails. Returns 0 or -ENOMEM. */
-int recent_add(struct recent *recent, struct interval *interval, struct workloads *workloads);
+int recent_add(struct recent *recent, struct interval *interval, const struct namer *names);
 void recent_release(struct recent *recent);
 
 struct view_line {

@@ -10,7 +10,7 @@ static const struct option_spec stack_options[] = {
 	{ 0 },
 };
 
-static int run(int argc, char **argv, struct error *err)
+int why_tapped(int argc, char **argv, const struct why_tap *tap, struct error *err)
 {
 	struct why_opts opts = why_defaults();
 	struct since_opts since = { 0 };
@@ -27,7 +27,13 @@ static int run(int argc, char **argv, struct error *err)
 		return since_run(&since, &opts.session, &args, err);
 	if (session_options_finish(&opts.session, &args, take_target(&opts.session, &args), err))
 		return -EINVAL;
+	opts.tap = tap;
 	return why_run(&opts, err);
+}
+
+static int run(int argc, char **argv, struct error *err)
+{
+	return why_tapped(argc, argv, NULL, err);
 }
 
 const struct command why_command = {

@@ -4,14 +4,14 @@
 
 #include "base/units.h"
 #include "symbols/frames.h"
-#include "explain/culprits.h"
-#include "explain/sentences.h"
+#include "explain/describe.h"
 #include "sched/stacks.h"
 
 enum {
 	CULPRITS_ON_A_SCREEN = 4,
 	WORKLOADS_ON_A_SCREEN = 10,
 	FRAMES_ON_A_SCREEN = 24,
+	LEAST_CULPRIT_PERCENT = 5,
 	DETAIL_COLUMN = 19,
 	FINDING_COLUMN = 5,
 };
@@ -32,17 +32,18 @@ static void print_share(FILE *out, const char *label, uint64_t ns, uint64_t whol
 }
 
 /* The figure that matters comes first. */
-static void print_wait_figures(FILE *out, const struct summary *summary)
+static void print_wait_figures(FILE *out, const struct report *report)
 {
+	const struct finding *starved = findings_find(&report->findings, FINDING_STARVED);
+	const struct summary *summary = &report->summary;
 	const struct row *waits = &summary->waits;
 	uint64_t max_ns = waits->max_ns, p99_ns = row_percentile(waits, 990);
 
 	if (summary->stalls)
-		max_ns = MAX(max_ns,
-			     summary->stalls->longest.end_ns - summary->stalls->longest.start_ns);
+		max_ns = MAX(max_ns, span_length(summary->stalls->longest));
 	fputs("  for a CPU", out);
-	if (summary->starved.threads)
-		fprintf(out, "; %s and not over", format_duration(summary->starved.most_ns).text);
+	if (starved)
+		fprintf(out, "; %s and not over", format_duration(starved->longest_ns).text);
 	if (waits->count && max_ns >= DEFAULT_STALL_NS)
 		fprintf(out, "; max %s, p99 %s", format_duration(max_ns).text,
 			format_duration(p99_ns).text);
@@ -74,39 +75,38 @@ static void print_parts(FILE *out, const char *const *names, const uint64_t *ns,
 	fputc('\n', out);
 }
 
-static void print_times(FILE *out, const struct summary *summary)
+static void print_times(FILE *out, const struct report *report)
 {
 	static const char *const blocks[ACTIVITIES - FIRST_BLOCKED] = {
 		"socket or poll", "lock", "timer", "disk", "memory", "stopped", "other",
 	};
-	const uint64_t *ns = summary->ns;
-	uint64_t blocked_ns = summary_blocked_ns(summary);
-	uint64_t whole_ns = ns[ACTIVITY_RUNNING] + ns[ACTIVITY_WAITING] + blocked_ns;
+	const uint64_t *ns = report->summary.ns;
+	uint64_t blocked_ns = summary_blocked_ns(&report->summary), whole_ns = lifetime_ns(ns);
 
 	print_share(out, "running", ns[ACTIVITY_RUNNING], whole_ns);
 	fputc('\n', out);
 	print_share(out, "waiting", ns[ACTIVITY_WAITING], whole_ns);
-	print_wait_figures(out, summary);
+	print_wait_figures(out, report);
 	print_share(out, "blocked", blocked_ns, whole_ns);
 	print_parts(out, blocks, ns + FIRST_BLOCKED, ARRAY_SIZE(blocks), whole_ns);
 }
 
-static void print_culprit(FILE *out, const struct culprit *culprit, struct workloads *workloads)
+static void print_culprit(FILE *out, const struct party *culprit)
 {
-	const char *place = holder_place(&culprit->key, workloads);
-	char who[48], fitted[FITTED_SIZE(TEXT_COLUMNS)];
+	char who[64], fitted[FITTED_SIZE(TEXT_COLUMNS)];
 	int room = TEXT_COLUMNS - DETAIL_COLUMN - COMM_SIZE - 1;
 
 	room -= snprintf(who, sizeof(who),
-			 culprit->processes > 1 ? "(%u processes%s)" : "(pid %u%s)",
-			 culprit->processes > 1 ? culprit->processes : culprit->key.pid,
-			 culprit->key.is_own ? ", its own" : "");
+			 culprit->processes > 1 ? "(%" PRIu64 " processes%s)"
+						: "(pid %" PRIu64 "%s)",
+			 culprit->processes > 1 ? culprit->processes : culprit->pid,
+			 culprit->is_own ? ", its own" : "");
 	fprintf(out, "  %s ",
-		text_fit(fitted, sizeof(fitted), culprit->key.comm, COMM_SIZE, COMM_SIZE - 1));
-	if (place)
+		text_fit(fitted, sizeof(fitted), culprit->comm, COMM_SIZE, COMM_SIZE - 1));
+	if (*culprit->place)
 		fprintf(out, "%s  ",
-			text_fit(fitted, sizeof(fitted), place, WHOLE_STRING,
-				 MIN(text_columns(place, WHOLE_STRING), room - 2)));
+			text_fit(fitted, sizeof(fitted), culprit->place, WHOLE_STRING,
+				 MIN(text_columns(culprit->place, WHOLE_STRING), room - 2)));
 	fprintf(out, "%s\n", who);
 }
 
@@ -114,54 +114,59 @@ static void print_culprit(FILE *out, const struct culprit *culprit, struct workl
 static int print_causes(FILE *out, const struct report *report)
 {
 	const struct blame *blame = &report->summary.blame;
-	struct culprit culprits[CULPRITS_ON_A_SCREEN];
-	int count = culprits_of(blame, culprits, ARRAY_SIZE(culprits));
+	struct party culprits[CULPRITS_ON_A_SCREEN];
+	size_t count = ARRAY_SIZE(culprits);
+	struct string_pool strings = { 0 };
+	int result =
+		describe_culprits(culprits, &count, blame, report->reports->opts.names, &strings);
 	uint64_t whole_ns = blame_total_ns(blame);
 
 	fprintf(out, "Waiting\n  %-15s", "by cause");
 	print_parts(out, cause_names, blame->ns, CAUSES, whole_ns);
-	for (int i = 0; i < count && percent(culprits[i].ns, whole_ns) >= 5; i++) {
+	for (size_t i = 0; i < count && percent(culprits[i].ns, whole_ns) >= LEAST_CULPRIT_PERCENT;
+	     i++) {
 		print_share(out, i ? "" : "behind", culprits[i].ns, whole_ns);
-		print_culprit(out, &culprits[i], report->reports->opts.workloads);
+		print_culprit(out, &culprits[i]);
 	}
-	return MIN(count, 0);
+	result = strings.has_failed ? -ENOMEM : result;
+	string_pool_release(&strings);
+	return result;
 }
 
-static void print_stack(FILE *out, const struct report *report, const struct finding *finding,
+static void print_stack(FILE *out, struct stack_store *stacks, const struct finding *finding,
 			bool of_culprit)
 {
 	struct named_stack stack;
 
-	if (!finding_stack(report->reports->opts.stacks, finding, &report->summary, of_culprit,
-			   &stack))
+	if (!finding_stack(stacks, finding, of_culprit, &stack))
 		return;
 	fprintf(out, "%*s%s\n", FINDING_COLUMN, "",
-		!of_culprit	    ? "Where it was blocked:"
-		: finding->blockage ? "Where the other thread woke it:"
-				    : "Where that thread was running, at one moment:");
+		!of_culprit		? "Where it was blocked:"
+		: finding->chain_length ? "Where the other thread woke it:"
+					: "Where that thread was running, at one moment:");
 	stack.is_cut |= stack.depth > FRAMES_ON_A_SCREEN;
 	stack.depth = MIN(stack.depth, FRAMES_ON_A_SCREEN);
 	frames_print(out, &stack, FINDING_COLUMN + 2);
 }
 
-static int print_findings(FILE *out, const struct report *report)
+static int print_findings(FILE *out, const struct report *report, struct stack_store *stacks)
 {
 	for (size_t i = 0; i < report->findings.count; i++) {
 		const struct finding *finding = &report->findings.items[i];
-		char *text = finding_text(report, finding);
+		char *text = finding_text(finding, IN_LOCAL_TIME);
 
 		if (!text)
 			return -ENOMEM;
 		text_print_wrapped(out, text, fprintf(out, "%3zu. ", i + 1), FINDING_COLUMN,
 				   TEXT_COLUMNS);
 		free(text);
-		print_stack(out, report, finding, false);
-		print_stack(out, report, finding, true);
+		print_stack(out, stacks, finding, false);
+		print_stack(out, stacks, finding, true);
 	}
 	return 0;
 }
 
-static int print_workloads(FILE *out, const struct reports *workloads)
+static int print_workloads(FILE *out, const struct reports *workloads, struct stack_store *stacks)
 {
 	size_t count = 0;
 
@@ -170,7 +175,7 @@ static int print_workloads(FILE *out, const struct reports *workloads)
 	for (size_t i = 0; i < MIN(count, WORKLOADS_ON_A_SCREEN); i++) {
 		fputc('\n', out);
 		text_print_wrapped(out, workloads->items[i]->subject, 0, 2, TEXT_COLUMNS);
-		if (print_findings(out, workloads->items[i]))
+		if (print_findings(out, workloads->items[i], stacks))
 			return -ENOMEM;
 	}
 	if (count > WORKLOADS_ON_A_SCREEN)
@@ -189,8 +194,7 @@ void reports_print_caveats(FILE *out, const struct reports *reports)
 		uint64_t count;
 		const char *what;
 	} losses[] = {
-		{ "lost", interval->lost_waits,
-		  "long waits that came faster than they were printed" },
+		{ "lost", interval->lost_waits, "long waits that came faster than they were read" },
 		{ "lost", interval->lost_records,
 		  "records of threads' births, ends and long blocks" },
 		{ "dropped", totals->dropped, "waits that had no room for a row" },
@@ -210,23 +214,32 @@ void reports_print_caveats(FILE *out, const struct reports *reports)
 		      out);
 }
 
-static bool blames_scheduler(const struct finding *finding)
+static bool has_scheduler_finding(const struct report *report)
 {
-	return finding->kind < FINDING_DISK ||
-	       (finding->blockage &&
-		blockage_root(finding->blockage)->activity == ACTIVITY_WAITING);
+	foreach (finding, &report->findings)
+		if (kinds[finding->kind].role == OF_SCHEDULER)
+			return true;
+	return false;
+}
+
+static bool has_chain_to_scheduler(const struct report *report)
+{
+	foreach (finding, &report->findings)
+		if (finding->chain_length &&
+		    finding->chain[finding->chain_length - 1].activity == ACTIVITY_WAITING)
+			return true;
+	return false;
 }
 
 /* Never of threads that were not measured. */
 static void print_all_clear(FILE *out, const struct report *report)
 {
-	const struct reports *reports = report->reports;
-	bool is_whole =
-		!table_totals(reports->interval->table)->dropped && !reports->opts.omissions;
+	const struct interval *interval = report->reports->interval;
+	bool is_whole = !table_totals(interval->table)->dropped && !interval->lost_records &&
+			!report->reports->opts.notes.omissions;
 
-	for (size_t i = 0; i < report->findings.count; i++)
-		if (blames_scheduler(&report->findings.items[i]))
-			return;
+	if (has_scheduler_finding(report) || has_chain_to_scheduler(report))
+		return;
 	fputs(is_whole ? "The scheduler is not the problem"
 		       : "The scheduler is not the problem of what was measured",
 	      out);
@@ -238,19 +251,20 @@ static void print_heading(FILE *out, const struct report *report)
 	const struct summary *summary = &report->summary;
 	char heading[PATH_MAX + 64];
 
-	snprintf(heading, sizeof(heading), "%.*s: %u thread%s over %s", PATH_MAX, report->subject,
-		 summary->threads, summary->threads == 1 ? "" : "s",
-		 format_duration(summary->span_ns).text);
+	snprintf(heading, sizeof(heading), "%.*s: %" PRIu64 " thread%s over %s", PATH_MAX,
+		 report->subject, summary->threads, summary->threads == 1 ? "" : "s",
+		 format_duration(span_length(summary->span)).text);
 	text_print_wrapped(out, heading, 0, 2, TEXT_COLUMNS);
 	if (summary->threads)
-		print_times(out, summary);
+		print_times(out, report);
 	if (!report->reports->opts.keys.count)
 		reports_print_caveats(out, report->reports);
 }
 
-int report_print(FILE *out, const struct report *report, const struct reports *workloads)
+int report_print(FILE *out, const struct report *report, const struct reports *workloads,
+		 struct stack_store *stacks)
 {
-	const char *omissions = report->reports->opts.omissions;
+	const char *omissions = report->reports->opts.notes.omissions;
 	bool is_no_match = findings_find(&report->findings, FINDING_NO_MATCH);
 
 	print_heading(out, report);
@@ -258,17 +272,18 @@ int report_print(FILE *out, const struct report *report, const struct reports *w
 		text_print_wrapped(out, omissions, fprintf(out, "  left out     "), 15,
 				   TEXT_COLUMNS);
 	if (workloads && workloads->items[0]->findings.count)
-		return print_workloads(out, workloads);
+		return print_workloads(out, workloads, stacks);
 	if (workloads) {
 		fputs("No workload has a finding.\n", out);
 		return 0;
 	}
-	if (!is_no_match && findings_of_scheduler(&report->findings) && print_causes(out, report))
+	if (has_scheduler_finding(report) && print_causes(out, report))
 		return -ENOMEM;
 	if (report->findings.count)
 		fputs("Findings\n", out);
-	if (print_findings(out, report))
+	if (print_findings(out, report, stacks))
 		return -ENOMEM;
-	print_all_clear(out, report);
+	if (!is_no_match)
+		print_all_clear(out, report);
 	return 0;
 }

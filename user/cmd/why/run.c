@@ -2,20 +2,16 @@
 
 #include <inttypes.h>
 
+#include "base/timestamp.h"
+#include "lines/wait.h"
 #include "probe/describe.h"
 #include "probe/no_match.h"
 #include "sched/watcher.h"
-#include "base/timestamp.h"
-#include "cmd/why/print.h"
-#include "lines/why.h"
-#include "sched/stacks.h"
-#include "lines/wait.h"
 
-struct run {
+struct why_run {
 	const struct why_opts *opts;
 	struct session *session;
 	struct watcher watcher;
-	struct workloads *workloads;
 	struct stack_store *stacks; /* may be NULL */
 	uint64_t lost_waits;
 	bool is_whole_machine;
@@ -53,7 +49,7 @@ const struct option_spec why_options[] = {
 
 static int print_long_wait(const struct long_wait *wait, void *context)
 {
-	struct run *run = context;
+	struct why_run *run = context;
 	struct named_wait named = { wait, NULL, realtime_at(wait->event->end_ns) };
 	FILE *out = session_output(run->session);
 	struct named_stack stack;
@@ -69,87 +65,75 @@ static int print_long_wait(const struct long_wait *wait, void *context)
 		long_wait_print(out, &named, run->opts->previous);
 		return 0;
 	}
-	json = long_wait_begin_json(out, &named, run->workloads);
+	json = long_wait_begin_json(out, &named, &run->watcher.names);
 	json_end_line(&json);
 	return 0;
 }
 
 static int keep_stack(const struct stack_record *record, void *context)
 {
-	return stack_store_add(((struct run *)context)->stacks, record);
+	return stack_store_add(((struct why_run *)context)->stacks, record);
 }
 
-static int print_reports(struct run *run, const struct reports *reports,
-			 const struct reports *workloads)
+static int tap_block(const struct block_fact *fact, void *context)
 {
-	const struct session_opts *opts = &run->opts->session;
+	const struct why_tap *tap = ((struct why_run *)context)->opts->tap;
+
+	return tap->on_block(fact, tap->context);
+}
+
+static void print_heading(const struct why_run *run, const struct interval *interval)
+{
 	FILE *out = session_output(run->session);
-	int result = 0;
 
-	if (!opts->json && (run->watcher.reports || run->opts->min_ns != NO_LONG_WAITS))
+	if (run->watcher.reports || run->opts->min_ns != NO_LONG_WAITS)
 		fputc('\n', out);
-	if (!opts->json && opts->interval_ns) {
-		time_of_day_print(out, realtime_at(table_totals(reports->interval->table)->end_ns),
-				  false);
+	if (run->opts->session.interval_ns) {
+		time_of_day_print(out, interval->realtime_ns, false);
 		fputc('\n', out);
 	}
-	for (size_t i = 0; !result && i < reports->count; i++) {
-		struct json json;
-
-		if (opts->json) {
-			result = report_begin_json(out, reports->items[i], workloads, &json);
-			json_end_line(&json);
-		} else {
-			fputs(i ? "\n" : "", out);
-			result = report_print(out, reports->items[i], workloads);
-		}
-	}
-	if (!opts->json && reports->opts.keys.count)
-		reports_print_caveats(out, reports);
-	return result;
 }
 
 static int answer(struct interval **ended, bool is_last, void *context, struct error *err)
 {
-	struct run *run = context;
+	struct why_run *run = context;
+	const struct why_tap *tap = run->opts->tap;
 	const struct interval *interval = *ended;
 	struct selector *selector = session_selector(run->session);
-	struct reports_opts opts = { run->workloads, run->opts->keys, run->subject,
-				     .stacks = run->stacks };
-	struct reports *reports = NULL, *workloads = NULL;
+	struct question question = {
+		.about = { &run->watcher.names, run->opts->keys, run->subject },
+		.is_whole_machine = run->is_whole_machine,
+		.json = run->opts->session.json,
+		.stacks = run->stacks,
+	};
 	char missed[NO_MATCH_SIZE];
-	int result;
 
 	(void)is_last;
 	if (run->stacks)
 		stack_store_update(run->stacks);
 	if (!interval->threads.count && selector_no_match(selector, missed, sizeof(missed)))
-		opts.no_match = missed;
+		question.about.notes.no_match = missed;
 	else if (selector_omissions(selector, missed, sizeof(missed)))
-		opts.omissions = missed;
-	result = reports_new(interval, &opts, &reports);
-	if (!result && run->is_whole_machine && !opts.keys.count) {
-		opts.keys = (struct key_list){ { KEY_WORKLOAD }, 1 };
-		result = reports_new(interval, &opts, &workloads);
-	}
-	if (!result)
-		result = print_reports(run, reports, workloads);
-	reports_free(workloads);
-	reports_free(reports);
+		question.about.notes.omissions = missed;
+	if (!question.json)
+		print_heading(run, interval);
 	run->lost_waits += interval->lost_waits;
-	return result ? error_no_memory(err) : 0;
+	if (answer_write(session_output(run->session), interval, &question) ||
+	    (tap && tap->on_interval(interval, &question, tap->context)))
+		return error_no_memory(err);
+	return 0;
 }
 
 static int flush_waits(void *context, struct error *err)
 {
-	struct run *run = context;
+	struct why_run *run = context;
 
 	if (run->stacks)
 		stack_store_update(run->stacks);
 	return session_flush(run->session, err);
 }
 
-static int follow(struct run *run, struct error *err)
+static int follow(struct why_run *run, struct error *err)
 {
 	const struct watcher_hooks hooks = { NULL, flush_waits, answer, run };
 	int result = watcher_run(&run->watcher, &hooks, err);
@@ -158,24 +142,26 @@ static int follow(struct run *run, struct error *err)
 		return result;
 	if (run->stacks)
 		stack_store_note_refusals(run->stacks);
-	if (run->lost_waits)
+	if (run->lost_waits && run->opts->min_ns != NO_LONG_WAITS)
 		note("lost %" PRIu64 " long waits, which came faster than they were printed; raise "
 		     "MIN, select fewer threads, or write to a file with -o",
 		     run->lost_waits);
 	return watcher_finish(&run->watcher);
 }
 
-static int open_watcher(struct run *run, struct error *err)
+static int open_watcher(struct why_run *run, struct error *err)
 {
 	const struct why_opts *opts = run->opts;
 	bool is_slow = opts->min_ns != NO_LONG_WAITS;
 	const struct causes_opts causes = {
 		.min_ns = opts->min_ns,
-		.with_blocks = true,
+		.for_findings = true,
+		.thread_keys = key_list_mask(&opts->keys),
 		.with_wakers = is_slow,
 		.with_waker_stacks = opts->with_stacks && is_slow,
 		.on_long_wait = print_long_wait,
 		.on_stack = opts->with_stacks && !is_slow ? keep_stack : NULL,
+		.on_block = opts->tap ? tap_block : NULL,
 		.context = run,
 	};
 	const struct collector_opts collector = {
@@ -188,13 +174,12 @@ static int open_watcher(struct run *run, struct error *err)
 	return watcher_open(&run->watcher, run->session, &collector, err);
 }
 
-static int start(struct run *run, struct error *err)
+static int start(struct why_run *run, struct error *err)
 {
 	const struct why_opts *opts = run->opts;
 	struct selector *selector = session_selector(run->session);
 	char what[64] = "CPU waits";
 
-	run->workloads = selector_workloads(selector);
 	run->is_whole_machine = !selector_subject(selector, run->subject, sizeof(run->subject));
 	if (run->is_whole_machine)
 		snprintf(run->subject, sizeof(run->subject), "This machine's work");
@@ -213,7 +198,7 @@ static int start(struct run *run, struct error *err)
 
 int why_run(const struct why_opts *opts, struct error *err)
 {
-	struct run run = { .opts = opts };
+	struct why_run run = { .opts = opts };
 	int result = session_new(&opts->session, &run.session, err);
 
 	if (!result)

@@ -2,7 +2,16 @@
 #pragma once
 
 #include "cli/session_options.h"
-#include "stats/key.h"
+#include "cmd/why/answer.h"
+#include "explain/blocks.h"
+
+/* Lets a test keep the facts that an answer is made from. Each returns 0 or -ENOMEM. */
+struct why_tap {
+	int (*on_block)(const struct block_fact *fact, void *context);
+	int (*on_interval)(const struct interval *interval, const struct question *question,
+			   void *context);
+	void *context;
+};
 
 struct why_opts {
 	struct session_opts session;
@@ -12,6 +21,7 @@ struct why_opts {
 	bool from_waking;
 	bool with_stacks;
 	bool previous;
+	const struct why_tap *tap; /* may be NULL */
 };
 
 struct why_opts why_defaults(void);
@@ -20,3 +30,6 @@ extern const struct option_spec why_options[]; /* --keys --from --size */
 
 /* Returns the exit status, or a negative errno. */
 int why_run(const struct why_opts *opts, struct error *err);
+
+/* The command `why`, with a tap. */
+int why_tapped(int argc, char **argv, const struct why_tap *tap, struct error *err);

@@ -1,0 +1,37 @@
+/* The names behind the numbers in the facts, and which threads make one program. */
+#pragma once
+
+#include "base/units.h"
+#include "base/workload.h"
+#include "identity.h"
+
+/* Answers come from the machine, or from a test. Strings hold until the next wait of the run loop.
+ */
+struct namer {
+	struct workload (*workload)(void *context, uint64_t cgroup, const char *process);
+	/* Its path, or "(cgroup ID)" if that is not known. */
+	const char *(*cgroup)(void *context, uint64_t id);
+	uint64_t (*parent)(void *context, uint64_t cgroup); /* 0 for none */
+	struct short_text (*interrupt)(unsigned int source);
+	void *context;
+	bool is_narrow; /* the selection is less than the whole machine */
+};
+
+static inline struct workload workload_of(const struct namer *names, const struct identity *who)
+{
+	return names->workload(names->context, who->cgroup, who->process);
+}
+
+static inline const char *cgroup_of(const struct namer *names, uint64_t id)
+{
+	return names->cgroup(names->context, id);
+}
+
+/*
+ * Whether `other` is part of the program of `who`. A selection is one program, unless it spans
+ * several units or containers. On the whole machine, a workload is.
+ */
+bool is_own(const struct namer *names, const struct identity *who, const struct identity *other);
+
+/* Where a thread runs: its workload, cgroup or process, if one says more than its name. Else "". */
+const char *place_of(const struct namer *names, const struct identity *who);

@@ -1,0 +1,169 @@
+/* Every threshold by which facts are judged. A share is a fraction of 1. */
+#pragma once
+
+#include "base/units.h"
+
+/* Waits for a CPU. */
+
+/* A wait this long shows in the tail of a service that answers in milliseconds. */
+#define SLOW_WAIT_NS NS_PER_MS
+/* A single wait this long is worth a report of its own. `serve --stall` changes it. */
+#define DEFAULT_STALL_NS (50 * NS_PER_MS)
+/* A wait that goes on for longer than a quota's usual period is not just waiting its turn. */
+#define STARVED_NS (100 * NS_PER_MS)
+/* Waking an idle CPU takes tens of microseconds. If the mean wait has this much, all are slow. */
+#define SLOW_IDLE_EXIT_NS (200 * NS_PER_US)
+/* The same for handlers, which are usually over in a few microseconds. */
+#define SLOW_INTERRUPTS_NS (50 * NS_PER_US)
+/* More stalls than this are reported as contention, and not one by one. */
+#define FEW_STALLS 4
+/* So are several that fill this share of the interval. */
+#define FREQUENT_STALLS_SHARE 0.5
+/* But stalls that are this many times the p99 of all waits would hide in a finding of contention.
+ */
+#define OUTLIER_FACTOR 10
+/*
+ * All real-time threads share one budget. A thread whose time without budget is under this share of
+ * its time behind others was kept out by those, and did not use the budget up itself.
+ */
+#define OWN_BUDGET_SHARE 0.25
+/* Widening an affinity is advised if another CPU was idle for this share of the contention. */
+#define PINNED_SHARE 0.5
+
+/* Running. The shares are of a thread's life. */
+
+/* A thread that lives for less of the interval than this is not the program's limit. */
+#define NOTABLE_LIFE_SHARE 0.5
+/* A thread that wants a CPU for this share never rests. */
+#define RESTLESS_SHARE 0.9
+/* If it also gets one for this share, its own work may be the limit. */
+#define MOSTLY_RUNNING_SHARE 0.8
+/* It surely is if the thread runs for RESTLESS_SHARE, and this much is left after interrupts. */
+#define OWN_WORK_SHARE 0.75
+
+/* Disk and memory. */
+
+/* A thread that has work for this share of its life is serving, and not flushing in the background.
+ */
+#define BUSY_SHARE 0.5
+/* A program that spends this share of the interval on memory also reads back what it has lost. */
+#define SHORT_OF_MEMORY_SHARE 0.01
+
+/* Blocks that another thread ends. */
+
+/* One block this long is felt, however rare. */
+#define LONG_HOLDUP_NS (100 * NS_PER_MS)
+/* A backend that is not held up, and answers within this time, is doing its usual work. */
+#define USUAL_CALL_NS (50 * NS_PER_MS)
+/* Two events of two threads this near to each other are taken as cause and effect. */
+#define NEAR_NS NS_PER_MS
+/* A sleep that began this little before a call may still have been for that call. */
+#define SLEEP_SLACK_NS (100 * NS_PER_US)
+/* What is imposed on a waker counts this many times: without it, the rest is done sooner too. */
+#define IMPOSED_WEIGHT 2
+/* A handoff may have been awaited for want of work. It costs at most this times the waker's time.
+ */
+#define HANDOFF_FACTOR 4
+/* A thread is in a loop after this many turns, and has stopped if it misses twice as many. */
+#define LOOP_TURNS 3
+/*
+ * A lock that is let go now and then shows in chains, which say more. So a block that has not ended
+ * counts after OPEN_LOCK_NS, or after this share of a short interval if that is LEAST_OPEN_LOCK_NS.
+ */
+#define OPEN_LOCK_NS NS_PER_S
+#define OPEN_LOCK_SHARE 0.8
+#define LEAST_OPEN_LOCK_NS (300 * NS_PER_MS)
+
+/* Gates. */
+
+/* What a bar is applied to. */
+enum cost_measure {
+	MEASURE_ALL,	/* thread time */
+	MEASURE_SLOW,	/* the part in waits or blocks that a client feels one by one */
+	MEASURE_BUSY,	/* the part in threads that have work for BUSY_SHARE */
+	MEASURE_REREAD, /* all of it, if the program is short of memory */
+	MEASURE_WORST,	/* the slow part of the thread that has most */
+	MEASURE_EVENTS, /* a count of waits or blocks of which one is enough */
+	MEASURES
+};
+
+/*
+ * A cost clears a bar if it is both a share of the interval and a share of the time in which the
+ * program wanted a CPU. The first keeps a nearly idle program's microseconds out, and the second a
+ * large program's ordinary friction.
+ */
+struct bar {
+	enum cost_measure measure;
+	double of_interval;
+	double of_wanted;
+	uint64_t least_ns;
+};
+
+/* Less than this is noise, unless the interval is so short that it is this share of it. */
+#define LEAST_COST_NS (20 * NS_PER_MS)
+#define LEAST_COST_SHARE 0.25
+
+/* clang-format off */
+/* A light service's p99 suffers long before its throughput does. */
+#define BAR_TAIL		{ MEASURE_SLOW, 0.03, 0.20, 0 }
+/* A busy one's suffers from a smaller share. */
+#define BAR_BUSY_TAIL		{ MEASURE_SLOW, 0.07, 0.07, 0 }
+/* A great many short waits cost throughput. */
+#define BAR_THROUGHPUT		{ MEASURE_ALL, 0.20, 0.20, 0 }
+/* Threads of one program always meet now and then. These two mean that it lacks CPUs. */
+#define BAR_CROWDED_TAIL	{ MEASURE_SLOW, 0.20, 0.20, 0 }
+#define BAR_CROWDED		{ MEASURE_ALL, 0.50, 0.30, 0 }
+/* An event loop can be held up while the many workers beside it hide that in the sum. */
+#define BAR_ONE_THREAD		{ MEASURE_WORST, 0.25, 0, 0 }
+/* A network server's own traffic brings interrupts of up to about this share. */
+#define BAR_INTERRUPTS		{ MEASURE_ALL, 0.15, 0.25, 0 }
+/* Shared hosts take a few percent from every guest. */
+#define BAR_STEAL		{ MEASURE_ALL, 0.10, 0.15, 0 }
+/* Each wait for a quota or a budget is long, so a little of it is felt. */
+#define BAR_LIMIT		{ MEASURE_SLOW, 0.01, 0, 0 }
+/* Long blocks, and time for which it was stopped. */
+#define BAR_LONG_BLOCKS		{ MEASURE_SLOW, 0.10, 0, 0 }
+/* Rare long waits for a disk, which a long interval would dilute. */
+#define BAR_SLOW_DISK		{ MEASURE_SLOW, 0.01, 0, 250 * NS_PER_MS }
+/* A database that commits waits for its disk a little all the time, and is well. */
+#define BAR_BUSY_DISK		{ MEASURE_BUSY, 0.25, 0.15, 0 }
+#define BAR_ALL_DISK		{ MEASURE_ALL, 1.00, 0.50, 0 }
+/* Reads that more memory would have saved. */
+#define BAR_REREAD		{ MEASURE_REREAD, 0.09, 0.09, 0 }
+/* A program that has enough memory spends no time on it. */
+#define BAR_MEMORY		{ MEASURE_ALL, 0.05, 0.05, 0 }
+/* Usual calls count when one is always under way. */
+#define BAR_ALWAYS_BLOCKED	{ MEASURE_ALL, 1.00, 0, 0 }
+#define BAR_ONE_EVENT		{ MEASURE_EVENTS, 0, 0, 0 }
+/* clang-format on */
+
+/* Findings are added until they explain more than this share of the loss. */
+#define EXPLAINED_SHARE 0.5
+/* Unless that needs them, a kind has no more findings than this, and none this far below its first.
+ */
+#define MOST_OF_A_KIND 3
+#define MINOR_SHARE 0.1
+/* A part of a program that wanted a CPU for less than this share says nothing about the whole. */
+#define HARDLY_RAN_SHARE 0.01
+
+/* Sentences name the culprits that have MINOR_SHARE, with their shares unless the first has this.
+ */
+#define SOLE_CULPRIT_SHARE 0.9
+
+/* Advice on a quota. */
+
+/* The advice would have left this share of the throttled time. */
+#define THROTTLING_LEFT_SHARE 0.02
+/* Each CPU strands a part of the quota, and no two bursts are alike. */
+#define QUOTA_MARGIN 1.1
+/* Fewer whole periods than this show no pattern. */
+#define FEWEST_QUOTA_PERIODS 4
+/* Throttled threads still enter the kernel for moments, so a throttle begins at this share of use.
+ */
+#define USED_UP_SHARE 0.98
+/* A gap shorter than this share of a period may be a wait for a CPU, and is no pause. */
+#define PAUSE_SHARE 0.1
+/* Demand has no visible top if this share of the periods was throttled, and it paused for less than
+ * that. */
+#define NO_TOP_THROTTLED_SHARE 0.9
+#define NO_TOP_PAUSED_SHARE 0.05
