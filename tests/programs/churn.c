@@ -2,7 +2,9 @@
  * churn fork COUNT:  that many short processes, four at a time. Prints their context switches,
  *                    as the kernel counted them up to their exit.
  * churn reuse COUNT: children that all get the same pid, 50 ms apart. Needs a pid namespace.
+ * churn threads COUNT: that many short threads, one at a time.
  * churn exec PROGRAM ARGS: calls exec from a second thread.
+ * churn exec-after FIFO PROGRAM ARGS: the same once FIFO has been opened. Until then both sleep.
  */
 #include <pthread.h>
 #include <string.h>
@@ -58,15 +60,34 @@ static void *exec_program(void *argv)
 	return NULL;
 }
 
+static void *exec_when_opened(void *argv)
+{
+	must(fopen(*(char **)argv, "re"), "open the FIFO");
+	return exec_program((char **)argv + 1);
+}
+
+static void *do_nothing(void *result)
+{
+	return result;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
 
-	must(argc >= 3, "usage: churn fork|reuse COUNT, or churn exec PROGRAM ARGS");
+	must(argc >= 3, "usage: churn fork|reuse|threads COUNT, or churn exec PROGRAM ARGS");
 	if (!strcmp(argv[1], "fork")) {
 		fork_storm(strtol(argv[2], NULL, 10));
 	} else if (!strcmp(argv[1], "reuse")) {
 		reuse_pid(strtol(argv[2], NULL, 10));
+	} else if (!strcmp(argv[1], "threads")) {
+		for (long left = strtol(argv[2], NULL, 10); left > 0; left--)
+			must(!pthread_create(&thread, NULL, do_nothing, NULL) &&
+				     !pthread_join(thread, NULL),
+			     "pthread_create");
+	} else if (!strcmp(argv[1], "exec-after")) {
+		must(!pthread_create(&thread, NULL, exec_when_opened, argv + 2), "pthread_create");
+		pause();
 	} else {
 		must(!pthread_create(&thread, NULL, exec_program, argv + 2), "pthread_create");
 		for (;;)

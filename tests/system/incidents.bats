@@ -1,38 +1,46 @@
 #!/usr/bin/env bats
-# `why` is right about each planted scene of tests/incidents. A guest runs those tagged "guest".
+# `why` is right about the scenes of tests/incidents: all from their saved facts, and a few live.
 
 load helpers
 
-setup() {
+# all_are_right COUNT ARGUMENT...: at least that many. The runner prints what was wrong with an answer.
+all_are_right() {
+	run -0 "$ROOT/tests/incidents/run" -o "$TMP/answers" "${@:2}"
+	(($(grep -c '^right ' <<<"$output") >= $1))
+}
+
+live() {
 	needs_root
 	needs_cpus 2
+	all_are_right "$@"
 }
 
-# One run for each server, which starts once. The runner prints what was wrong with an answer.
-all_are_right() {
-	run -0 "$ROOT/tests/incidents/run" -o "$TMP/answers" -x long "$1"
-	(($(grep -c '^right ' <<<"$output") >= $2))
+# bats test_tags=host-only,any-load
+@test "every scene is judged rightly from its saved facts" {
+	local scenes
+	scenes=$("$ROOT/tests/incidents/run" -l | wc -l)
+	((scenes >= 54))
+	all_are_right "$scenes" -j "$ROOT/tests/data/incidents"
 }
 
-@test "scenes on Redis" {
-	all_are_right redis "$([[ ${WAKELAT_VM-} ]] && echo 5 || echo 13)"
-}
-
+# One for each kind of fact that only the kernel gives: a chain, an interrupt, a disk, a sleep.
 # bats test_tags=host-only
-@test "scenes on PostgreSQL" {
-	all_are_right postgres 7
+@test "a few scenes are right live" {
+	live 6 postgres-lock-sleeps postgres-slow-disk redis-flooded redis-slow-client three-links python-lock-sleeps
 }
 
-# bats test_tags=host-only
-@test "scenes on nginx" {
-	all_are_right nginx 3
+# A guest runs those that are tagged "guest".
+# bats test_tags=long
+@test "the scenes on Redis are right live" {
+	live "$([[ ${WAKELAT_VM-} ]] && echo 5 || echo 14)" redis
 }
 
-@test "scenes of scripted threads" {
-	all_are_right synthetic "$([[ ${WAKELAT_VM-} ]] && echo 9 || echo 12)"
+# bats test_tags=long
+@test "the scenes of scripted threads are right live" {
+	live "$([[ ${WAKELAT_VM-} ]] && echo 9 || echo 12)" synthetic
 }
 
-# bats test_tags=host-only
-@test "scenes on Python" {
-	all_are_right python 3
+# bats test_tags=host-only,long
+@test "the scenes on PostgreSQL, nginx and Python are right live" {
+	live 13 postgres nginx python
 }
