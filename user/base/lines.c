@@ -40,7 +40,7 @@ struct line_reader {
 	struct bytes raw;
 	struct bytes inflated;
 	VECTOR(char) line;
-	struct bytes inflated_buffer;
+	VECTOR(char) inflated_buffer;
 	char raw_buffer[BUFFER_SIZE];
 };
 
@@ -75,7 +75,7 @@ static int fill_raw(struct line_reader *reader, size_t wanted, struct error *err
 	return 0;
 }
 
-/* Appends to `inflated`. Damage is reported by the next call, so that no line before it is lost. */
+/* Appends to the buffer. The next call reports damage, so that no line before it is lost. */
 static int inflate_some(struct line_reader *reader, struct error *err)
 {
 	z_stream *zlib = &reader->zlib;
@@ -86,13 +86,15 @@ static int inflate_some(struct line_reader *reader, struct error *err)
 	if (reader->damaged)
 		return bad_data(err, -EBADMSG,
 				"the compressed data is damaged; copy or record it again");
+	if (!vector_reserve(&reader->inflated_buffer, BUFFER_SIZE))
+		return error_no_memory(err);
 	zlib->next_in = (Bytef *)reader->raw.at;
 	zlib->avail_in = reader->raw.size;
-	zlib->next_out = (Bytef *)reader->inflated.at + reader->inflated.size;
-	zlib->avail_out = reader->inflated_buffer.size - reader->inflated.size;
+	zlib->next_out = (Bytef *)reader->inflated_buffer.items + reader->inflated_buffer.count;
+	zlib->avail_out = BUFFER_SIZE;
 	code = inflate(zlib, Z_NO_FLUSH);
 	skip(&reader->raw, reader->raw.size - zlib->avail_in);
-	reader->inflated.size = reader->inflated_buffer.size - zlib->avail_out;
+	reader->inflated_buffer.count += BUFFER_SIZE - zlib->avail_out;
 	if (code == Z_MEM_ERROR)
 		return error_no_memory(err);
 	if (code == Z_BUF_ERROR)
@@ -110,7 +112,7 @@ static void abandon_stream(struct line_reader *reader)
 {
 	off_t offset = reader->stream_offset + 1;
 
-	reader->inflated.size = reader->raw.size = reader->line.count = 0;
+	reader->raw.size = reader->line.count = 0;
 	reader->in_stream = reader->damaged = false;
 	reader->at_end = ++reader->faults >= MAX_FAULTS || lseek(reader->fd, offset, SEEK_SET) < 0;
 	reader->read_offset = offset;
@@ -120,11 +122,14 @@ static int inflate_more(struct line_reader *reader, struct error *err)
 {
 	int result;
 
-	reader->inflated = (struct bytes){ reader->inflated_buffer.at, 0 };
+	reader->inflated_buffer.count = 0;
 	do
 		result = inflate_some(reader, err);
 	while (!result && reader->skips_damage && reader->in_stream &&
-	       reader->inflated.size < reader->inflated_buffer.size);
+	       reader->inflated_buffer.count < reader->max_length);
+	if (!result)
+		reader->inflated = (struct bytes){ reader->inflated_buffer.items,
+						   reader->inflated_buffer.count };
 	if (!reader->skips_damage || (result != -EBADMSG && result != -ENODATA))
 		return result;
 	abandon_stream(reader);
@@ -259,10 +264,8 @@ int line_reader_next(struct line_reader *reader, struct line *line, struct error
 int line_reader_new(int fd, size_t max_length, struct line_reader **out, struct error *err)
 {
 	struct line_reader *reader = calloc(1, sizeof(*reader));
-	char *buffer = malloc(BUFFER_SIZE);
 
-	if (!reader || !buffer || inflateInit2(&reader->zlib, GZIP_ONLY) != Z_OK) {
-		free(buffer);
+	if (!reader || inflateInit2(&reader->zlib, GZIP_ONLY) != Z_OK) {
 		free(reader);
 		close(fd);
 		return error_no_memory(err);
@@ -270,21 +273,13 @@ int line_reader_new(int fd, size_t max_length, struct line_reader **out, struct 
 	reader->fd = fd;
 	reader->max_length = max_length;
 	reader->raw.at = reader->raw_buffer;
-	reader->inflated_buffer = (struct bytes){ buffer, BUFFER_SIZE };
 	*out = reader;
 	return 0;
 }
 
-int line_reader_skip_damage(struct line_reader *reader, struct error *err)
+void line_reader_skip_damage(struct line_reader *reader)
 {
-	char *buffer = malloc(reader->max_length);
-
-	if (!buffer)
-		return error_no_memory(err);
-	free(reader->inflated_buffer.at);
-	reader->inflated_buffer = (struct bytes){ buffer, reader->max_length };
 	reader->skips_damage = true;
-	return 0;
 }
 
 bool line_reader_met_damage(const struct line_reader *reader)
@@ -315,7 +310,7 @@ void line_reader_free(struct line_reader *reader)
 		return;
 	inflateEnd(&reader->zlib);
 	close(reader->fd);
-	free(reader->inflated_buffer.at);
+	free(reader->inflated_buffer.items);
 	free(reader->line.items);
 	free(reader);
 }

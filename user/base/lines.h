@@ -32,7 +32,7 @@ void line_reader_free(struct line_reader *reader); /* accepts NULL */
  * stream in it are handed out only once their checksum has held, and reading goes on behind one
  * that is damaged or cut. A stream of more than `max_length` bytes is handed out unchecked.
  */
-int line_reader_skip_damage(struct line_reader *reader, struct error *err);
+void line_reader_skip_damage(struct line_reader *reader);
 bool line_reader_met_damage(const struct line_reader *reader);
 
 /*

@@ -97,7 +97,7 @@ static int read_lines(struct history_pass *pass, const char *path, int fd, struc
 		return result;
 	*pass->problem = '\0';
 	if (has_suffix(path, ".gz"))
-		result = line_reader_skip_damage(in, err);
+		line_reader_skip_damage(in);
 	while (!result && (more = line_reader_next(in, &line, &fault)) > 0)
 		if (line.length > strspn(line.text, " \t"))
 			result = take_line(pass, &line, err);
