@@ -96,8 +96,7 @@ static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 	}
 	if (!queue->throttle_count)
 		return queue->throttled_clock_pelt_time;
-	/* The kernel stamps with rq_clock_pelt(), which leaves out lost idle time (23127296889f).
-	 */
+	/* The stamp is from rq_clock_pelt(), which leaves out lost idle time (23127296889f). */
 	return queue->throttled_clock_pelt_time + queue->rq->clock_pelt -
 	       queue->rq->lost_idle_time - queue->throttled_clock_pelt;
 }

@@ -156,8 +156,7 @@ static __always_inline struct thread *thread_find(const struct task_struct *task
 	return is_entry_of(thread, task) ? thread : NULL;
 }
 
-/* The thread may be in a switch on another CPU just now, so it gets an entry only if fast asleep.
- */
+/* The thread may be in a switch on another CPU, so it gets an entry only if fast asleep. */
 static __always_inline struct thread *thread_being_woken(struct task_struct *task)
 {
 	struct thread *thread;

@@ -1,5 +1,4 @@
-/* The two roles of a governed group. BPF, the policies and the client pages all use these numbers.
- */
+/* The two roles of a governed group. BPF, the policies and the client pages share the numbers. */
 #pragma once
 
 enum role {

@@ -155,8 +155,7 @@ static __always_inline void leave_old_tid(const struct task_struct *task, int ol
 
 	if (!is_entry_of(thread, task))
 		return;
-	/* It has been switched under its new tid, so the end of this entry's last run was not seen.
-	 */
+	/* It has been switched under its new tid, so this entry's last run has no seen end. */
 	if (thread_find(task)) {
 		rows_on_departure(thread, thread->since_ns);
 		account = config.to_causes ? account_of(thread) : NULL;

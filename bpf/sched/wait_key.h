@@ -3,8 +3,7 @@
 
 #include "types.h"
 
-/* What a row in the kernel must hold for a key, beyond the member of struct wait_key of its name.
- */
+/* What a kernel row must hold for a key, beyond the member of struct wait_key of its name. */
 enum key_source {
 	FROM_CGROUP = 1,
 	FROM_PROCESS = 2,

@@ -97,6 +97,10 @@ The first four are labelled by workload, namespace, pod and container.
 	Waits with no room in the kernel's table; waits whose start or end was not
 	seen.
 
+*wakelat_lost_total*
+	What came faster than it was read: long waits, whose cause is then unknown,
+	and records of threads' births and ends.
+
 *wakelat_series*, *wakelat_workloads*, *wakelat_series_limit*
 	Label sets and workloads in use, and *--max-series*.
 

@@ -27,7 +27,7 @@ misplaced_includes() {
 outside_symbols() {
 	local sources objects
 	cd "$ROOT" || return
-	sources=(user/stats/*.c user/fastpath/*.c user/base/{error,hash_map,nearest,text,timestamp,units}.c)
+	sources=(user/{stats,explain,fastpath}/*.c user/base/{error,hash_map,nearest,string_pool,text,timestamp,units}.c)
 	objects=("${sources[@]/%.c/.o}")
 	cd "$BUILD" || return
 	comm -23 <(nm -u "${objects[@]}" | awk '$1 == "U" { print $2 }' | sort -u) \
@@ -82,20 +82,22 @@ symbol_circles() {
 	[[ $(misplaced_includes "$TMP/user" | sort) == $'./cmd/top/across.c cmd/top cmd/why\n./new/unlisted.c new base\n./sys/down.c sys cli' ]]
 }
 
-@test "stats and fastpath include nothing that does I/O" {
-	local allowed='"(stats|fastpath)/|"base/(array|error|hash_map|nearest|text|timestamp|units|vector|workload)\.h"'
+@test "stats, explain and fastpath include nothing that does I/O" {
+	local allowed='"(stats|explain|fastpath)/|"base/(array|error|hash_map|nearest|span|string_pool|text|timestamp|units|vector|workload)\.h"'
 	allowed+='|"client/gaps\.h"|"[a-z_]+(_abi)?\.h"'
 	allowed+='|<(ctype|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
-	grep -rh '^#include' "$ROOT/user/stats" "$ROOT/user/fastpath" >"$OUT"
+	grep -rh '^#include' "$ROOT"/user/{stats,explain,fastpath} >"$OUT"
 	run ! grep -vE "$allowed" "$OUT"
 	run ! grep 'skel\.h' "$OUT"
 }
 
-@test "stats and fastpath call only memory, string and arithmetic functions" {
+@test "stats, explain and fastpath call only memory, string and arithmetic functions" {
 	local allowed='(mem|str|stp)[a-z]+|[cm]alloc|realloc(array)?|free|qsort(_r)?|v?snprintf|abort|errno_location|stack_chk_fail'
 	allowed+='|ctype_(b|tolower)_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
 	# Tables and text go to a stream that the caller gives, with the times that it gives as local ones.
 	allowed+='|fput[cs](_unlocked)?|fprintf|fwrite|overflow|localtime_r|mktime|timegm'
+	# Sentences are made in memory.
+	allowed+='|open_memstream|fclose|asprintf'
 	# It also asks libc how wide a character is.
 	allowed+='|call_once|(new|use)locale|wcwidth'
 	outside_symbols >"$OUT"

@@ -39,8 +39,7 @@ static int add_chosen(struct findings *findings, const struct ledger *ledger,
 	return result;
 }
 
-/* The finding that says what the last thread of a chain suffered from, if that is the program's
- * own. */
+/* If the last thread of a chain is the program's own, the finding on what it suffered from. */
 static struct finding *cause_of(struct findings *findings, const struct finding *blocked)
 {
 	const struct named_link *root;

@@ -135,8 +135,7 @@ static void place_stalls(struct books *books)
 		books->stalls_go_to = kind_of_cause(
 			blame_cause(blame), 2 * blame_own_ns(blame) > blame->ns[CAUSE_CONTENTION]);
 	} else {
-		/* A starved thread gets a moment now and then, which ends one wait and begins the
-		 * next. */
+		/* A starved thread gets a moment now and then, which splits its wait. */
 		bool is_starving = cost_at(books, FINDING_STARVED)->threads.count &&
 				   same_culprit(blame, &books->starved);
 

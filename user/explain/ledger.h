@@ -36,8 +36,7 @@ struct cost {
 struct ledger {
 	const struct summary *summary;
 	VECTOR(struct cell) cells;
-	/* First one for each kind, at that index; then one for each quota and each way of blocking.
-	 */
+	/* One for each kind, at that index; then one for each quota and each way of blocking. */
 	VECTOR(struct cost) costs;
 	struct chain_totals chains;
 };

@@ -5,8 +5,7 @@
 #include "base/workload.h"
 #include "identity.h"
 
-/* Answers come from the machine, or from a test. Strings hold until the next wait of the run loop.
- */
+/* Answers come from the machine, or from a test. Strings hold until the run loop next waits. */
 struct namer {
 	struct workload (*workload)(void *context, uint64_t cgroup, const char *process);
 	/* Its path, or "(cgroup ID)" if that is not known. */

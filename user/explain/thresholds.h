@@ -19,8 +19,7 @@
 #define FEW_STALLS 4
 /* So are several that fill this share of the interval. */
 #define FREQUENT_STALLS_SHARE 0.5
-/* But stalls that are this many times the p99 of all waits would hide in a finding of contention.
- */
+/* But stalls that are this many times the p99 of all waits would be hidden by that. */
 #define OUTLIER_FACTOR 10
 /*
  * All real-time threads share one budget. A thread whose time without budget is under this share of
@@ -43,8 +42,7 @@
 
 /* Disk and memory. */
 
-/* A thread that has work for this share of its life is serving, and not flushing in the background.
- */
+/* A thread that has work for this share of its life is serving, not flushing in the background. */
 #define BUSY_SHARE 0.5
 /* A program that spends this share of the interval on memory also reads back what it has lost. */
 #define SHORT_OF_MEMORY_SHARE 0.01
@@ -61,8 +59,7 @@
 #define SLEEP_SLACK_NS (100 * NS_PER_US)
 /* What is imposed on a waker counts this many times: without it, the rest is done sooner too. */
 #define IMPOSED_WEIGHT 2
-/* A handoff may have been awaited for want of work. It costs at most this times the waker's time.
- */
+/* A thread may await a handoff for want of work. It costs at most this times the waker's time. */
 #define HANDOFF_FACTOR 4
 /* A thread is in a loop after this many turns, and has stopped if it misses twice as many. */
 #define LOOP_TURNS 3
@@ -139,15 +136,13 @@ struct bar {
 
 /* Findings are added until they explain more than this share of the loss. */
 #define EXPLAINED_SHARE 0.5
-/* Unless that needs them, a kind has no more findings than this, and none this far below its first.
- */
+/* Unless that needs them, a kind has at most this many, and none this far below its first. */
 #define MOST_OF_A_KIND 3
 #define MINOR_SHARE 0.1
 /* A part of a program that wanted a CPU for less than this share says nothing about the whole. */
 #define HARDLY_RAN_SHARE 0.01
 
-/* Sentences name the culprits that have MINOR_SHARE, with their shares unless the first has this.
- */
+/* Sentences name the culprits that have MINOR_SHARE. They omit the shares if the first has this. */
 #define SOLE_CULPRIT_SHARE 0.9
 
 /* Advice on a quota. */
@@ -158,12 +153,10 @@ struct bar {
 #define QUOTA_MARGIN 1.1
 /* Fewer whole periods than this show no pattern. */
 #define FEWEST_QUOTA_PERIODS 4
-/* Throttled threads still enter the kernel for moments, so a throttle begins at this share of use.
- */
+/* Throttled threads still run for moments, so a throttle begins at this share of the use. */
 #define USED_UP_SHARE 0.98
 /* A gap shorter than this share of a period may be a wait for a CPU, and is no pause. */
 #define PAUSE_SHARE 0.1
-/* Demand has no visible top if this share of the periods was throttled, and it paused for less than
- * that. */
+/* Demand has no visible top if this share of the periods was throttled, and it hardly paused. */
 #define NO_TOP_THROTTLED_SHARE 0.9
 #define NO_TOP_PAUSED_SHARE 0.05

@@ -207,8 +207,7 @@ int book_sample(struct booking *booking, const struct thread_sample *sample)
 	return result;
 }
 
-/* The kernel knows only that the waker waited. Its last long wait, blamed as any other, says why.
- */
+/* The kernel knows only that the waker waited. The blame of its last long wait says why. */
 static int explain_wakers_wait(struct booking *booking, struct block_fact *fact)
 {
 	const struct block_record *record = &fact->record;

@@ -34,8 +34,7 @@ void collector_free(struct collector *collector); /* accepts NULL */
 int collector_take_interval(struct collector *collector, bool is_last, struct interval **out,
 			    struct error *err);
 
-/* The waits that have been drained in the present interval, for a display of progress. It holds
- * until the next poll. */
+/* For a display of progress: this interval's waits so far. It holds until the next poll. */
 struct table *collector_table_so_far(const struct collector *collector);
 
 /*

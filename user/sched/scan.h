@@ -1,4 +1,4 @@
-/* Runs the pass over all threads of bpf/scan.bpf.h, as often as its cost allows. */
+/* Runs the pass over all threads of bpf/sched/scan.bpf.h, as often as its cost allows. */
 #pragma once
 
 #include "base/error.h"

@@ -24,11 +24,9 @@ enum {
 struct watcher_hooks {
 	/* When on_wake is next due, on the monotonic clock; or NO_DEADLINE. */
 	uint64_t (*deadline)(void *context);
-	/* At that deadline, when a watched descriptor is readable, and after each drain of causes.
-	 */
+	/* At that deadline, when a watched descriptor is readable, and after each drain. */
 	int (*on_wake)(void *context, struct error *err);
-	/* Afterwards the output is flushed and the interval freed, unless it has been set to NULL.
-	 */
+	/* Then the output is flushed, and the interval freed unless it was set to NULL. */
 	int (*on_interval)(struct interval **interval, bool is_last, void *context,
 			   struct error *err);
 	void *context;

@@ -15,8 +15,7 @@ struct elf_file {
 	bool dwarf_tried;
 };
 
-/* Takes `fd`. The file is read, not mapped: its owner could truncate it, and we would get SIGBUS.
- */
+/* Takes `fd`. The file is read, as a mapping would raise SIGBUS if its owner truncated it. */
 bool elf_file_open(struct elf_file *file, int fd);
 void elf_file_close(struct elf_file *file);
 

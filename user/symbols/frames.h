@@ -21,6 +21,5 @@ void frames_print(FILE *out, const struct named_stack *stack, int indent);
 /* The same lines as an array of strings. */
 void frames_json(struct json *json, const char *key, const struct named_stack *stack);
 
-/* As flame graphs name a frame: the function, then "_[k]" for the kernel's or "_[j]" for JIT code.
- */
+/* As in flame graphs: the function, then "_[k]" for the kernel's or "_[j]" for JIT code. */
 const char *frame_function_text(const struct named_frame *frame, char text[FRAME_TEXT_SIZE]);

@@ -47,8 +47,7 @@ struct record {
 	char path[PATH_MAX + 16];
 };
 
-/* Differs each time that the CPU comes online, as this directory is made anew; 0 while it is off.
- */
+/* 0 while the CPU is off. It differs each time it comes online, as the directory is made anew. */
 static ino_t hotplug_id(size_t cpu)
 {
 	struct stat directory;

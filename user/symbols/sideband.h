@@ -28,8 +28,7 @@ void sideband_close(struct sideband *sideband); /* accepts NULL */
 /* Readable when the buffers are a quarter full. */
 int sideband_fd(const struct sideband *sideband);
 
-/* Follows the CPUs that have come online since the last call. True if events may have been missed.
- */
+/* Follows CPUs that came online since the last call. True if events may have been missed. */
 bool sideband_follow_cpus(struct sideband *sideband);
 
 /* Hands over every event up to `until_ns`, oldest first. Returns 0 or what `apply` failed with. */
