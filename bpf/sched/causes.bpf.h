@@ -87,8 +87,11 @@ static __always_inline struct lane *lane_of(const struct task_struct *task)
 	__u64 salt = READ_ONCE(sampler.salt);
 	__u64 by_cgroup = (task_cgroup_id(task) * salt) >> (64 - LANE_BITS);
 	__u64 by_name = ((name[0] + 3 * name[1]) * salt) >> (64 - LANE_BITS);
+	__u64 lane = by_cgroup << LANE_BITS | by_name;
 
-	return &sampler.lanes[by_cgroup << LANE_BITS | by_name];
+	/* The verifier of Linux 6.1 loses the bounds of a shifted product. */
+	barrier_var(lane);
+	return &sampler.lanes[lane % LANES];
 }
 
 /* The waiting time that the wait stands for, or 0 if it is left out. The clock is the dice. */

@@ -54,7 +54,7 @@ load fixed_governor
 
 # bats test_tags=host-only
 @test "ThreadSanitizer finds no race in the wait and wake" {
-	cc -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -I"$ROOT/bpf" -I"$ROOT/user" -I"$ROOT/user/client" \
+	cc -std=c11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -I"$ROOT/bpf"{,/sched} -I"$ROOT/user" -I"$ROOT/user/client" \
 		"$ROOT/tests/programs/events.c" "$ROOT"/user/client/{event,spin,link,handshake}.c \
 		-o "$TMP/events"
 	# Its runtime cannot place its shadow memory under the widest address randomisation.

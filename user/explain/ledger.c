@@ -111,7 +111,8 @@ static bool stalls_are_frequent(const struct books *books, const struct stalls *
 
 	for (uint32_t i = 0; i < stalls->incident_count; i++)
 		ns += span_length(span_clip(stalls->incidents[i], books->summary->span));
-	if (stalls->incident_count > 1 && ns >= FREQUENT_STALLS_SHARE * books->interval_ns &&
+	if (stalls->incident_count >= SEVERAL_STALLS &&
+	    ns >= FREQUENT_STALLS_SHARE * books->interval_ns &&
 	    !cost_at(books, FINDING_STARVED)->threads.count)
 		return true;
 	return stalls->incident_count > FEW_STALLS &&
@@ -176,12 +177,11 @@ static uint64_t sum_throttles(struct books *books, struct throttles *sum)
 		sampled_ns += (*part)->blame.ns[CAUSE_THROTTLED];
 		foreach (throttle, &(*part)->throttles) {
 			const struct throttle *same = throttles_add(sum, throttle);
-			size_t first = FINDING_KINDS,
-			       index = same ? first + (same - sum->items) : 0;
+			size_t index = same ? FINDING_KINDS + (size_t)(same - sum->items) : 0;
 
 			if (index == books->ledger->costs.count)
-				add_cost(books,
-					 (struct cost){ FINDING_THROTTLED, .limit = same->limit });
+				add_cost(books, (struct cost){ FINDING_THROTTLED,
+							       .limit = throttle->limit });
 			books->has_failed |= !same;
 			if (books->has_failed)
 				return 0;

@@ -17,7 +17,8 @@
 #define SLOW_INTERRUPTS_NS (50 * NS_PER_US)
 /* More stalls than this are reported as contention, and not one by one. */
 #define FEW_STALLS 4
-/* So are several that fill this share of the interval. */
+/* So are this many, if they fill this share of the interval. */
+#define SEVERAL_STALLS 3
 #define FREQUENT_STALLS_SHARE 0.5
 /* But stalls that are this many times the p99 of all waits would be hidden by that. */
 #define OUTLIER_FACTOR 10

@@ -7,8 +7,10 @@
 #include "base/timestamp.h"
 
 /* A field of a line of one type, and one that all types share. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is the name of a member */
 #define MAY(type, name) FIELD_AT(struct json_line, type.name, #name, false)
 #define MUST(type, name) FIELD_AT(struct json_line, type.name, #name, true)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define SHARED(name) FIELD(struct json_line, name)
 #define PERIOD SHARED(start_ns), SHARED(end_ns), SHARED(time)
 

@@ -239,7 +239,7 @@ int book_block(struct booking *booking, const struct block_record *record)
 	const struct causes_opts *opts = booking->opts;
 	struct block_fact fact = { *record, .wait_cause = CAUSE_UNKNOWN };
 	struct thread_times *times;
-	struct chain_total total;
+	struct chain_total total = { 0 };
 	struct member *member;
 	int result = explain_wakers_wait(booking, &fact);
 

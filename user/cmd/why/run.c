@@ -101,7 +101,7 @@ static int answer(struct interval **ended, bool is_last, void *context, struct e
 	const struct interval *interval = *ended;
 	struct selector *selector = session_selector(run->session);
 	struct question question = {
-		.about = { &run->watcher.names, run->opts->keys, run->subject },
+		.about = { &run->watcher.names, run->opts->keys, .subject = run->subject },
 		.is_whole_machine = run->is_whole_machine,
 		.json = run->opts->session.json,
 		.stacks = run->stacks,
