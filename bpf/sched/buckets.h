@@ -27,11 +27,16 @@ ALWAYS_INLINE __u32 fine_bucket(__u64 ns)
 		shift = rest >> 36 ? 32 : 16;
 		rest >>= shift;
 	}
-	/* Among short waits a branch would predict badly: use the sign of a subtraction. */
+	/*
+	 * Among short waits a branch would predict badly: use the sign of a subtraction. If clang
+	 * knew the range, it would branch after all.
+	 */
+	HIDE_VALUE(rest);
 	step = (0xfff - rest) >> 63;
 	HIDE_VALUE(step);
 	rest >>= step * 8;
 	shift += step * 8;
+	HIDE_VALUE(rest);
 	step = (0xff - rest) >> 63;
 	HIDE_VALUE(step);
 	rest >>= step * 4;

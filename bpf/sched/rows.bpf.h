@@ -30,6 +30,22 @@ static __always_inline bool has_key(enum key_field field)
 	return config.keys & KEY_BIT(field);
 }
 
+/* Global, as Linux 6.12 gives up on a loop that has the bounds of both kinds of bucket. */
+__noinline int row_add_linear(struct row_buckets *buckets, __u64 wait_ns)
+{
+	if (config.bucket_ns && buckets)
+		buckets->linear[linear_bucket(wait_ns, config.bucket_ns)]++;
+	return 0;
+}
+
+static __always_inline void flush_wait(struct row_totals *totals, struct row_buckets *buckets,
+				       __u64 wait_ns)
+{
+	row_add_wait(totals, buckets, wait_ns, 0);
+	if (config.bucket_ns)
+		row_add_linear(buckets, wait_ns);
+}
+
 /* Moves the thread's recent waits into its row, and then `last_ns`, unless that is NO_WAIT. */
 __noinline int row_flush(struct thread *thread, __u64 last_ns)
 {
@@ -52,9 +68,9 @@ __noinline int row_flush(struct thread *thread, __u64 last_ns)
 	totals = head->totals;
 	count = thread->recent_count;
 	for (__u32 i = 0; i < RECENT_WAITS && i < count; i++)
-		row_add_wait(&totals, buckets, thread->recent_ns[i], config.bucket_ns);
+		flush_wait(&totals, buckets, thread->recent_ns[i]);
 	if (last_ns != NO_WAIT)
-		row_add_wait(&totals, buckets, last_ns, config.bucket_ns);
+		flush_wait(&totals, buckets, last_ns);
 	thread->recent_count = 0;
 	head->totals.count = totals.count;
 	head->totals.sum_ns = totals.sum_ns;
