@@ -228,7 +228,7 @@ static void look_for_sched_ext(struct causes *causes)
 }
 
 /* The rings are read after the scan, so that every wait which ended before a sample is known. */
-static int scan_threads(struct causes *causes, bool is_first, struct error *err)
+static int scan_threads(struct causes *causes, struct error *err)
 {
 	const struct thread_sample *sample = NULL;
 	int result = scan_run(&causes->scan, err);
@@ -236,9 +236,7 @@ static int scan_threads(struct causes *causes, bool is_first, struct error *err)
 	if (result)
 		return result;
 	look_for_sched_ext(causes);
-	while (is_first && !result && (sample = scan_next(&causes->scan, sample)))
-		result = members_take_sample(&causes->members, sample, true);
-	result = result ? result : take_rings(causes);
+	result = take_rings(causes);
 	while (!result && (sample = scan_next(&causes->scan, sample))) {
 		if (sample->core_scheduling)
 			causes->members.interval->caveats |= CAVEAT_CORE_SCHEDULING;
@@ -250,6 +248,18 @@ static int scan_threads(struct causes *causes, bool is_first, struct error *err)
 	return 0;
 }
 
+/* It books no wait, as the caller is not ready for its callbacks before the first drain. */
+static int find_members(struct causes *causes, struct error *err)
+{
+	const struct thread_sample *sample = NULL;
+	int result = scan_run(&causes->scan, err);
+
+	while (!result && (sample = scan_next(&causes->scan, sample)))
+		if (members_take_sample(&causes->members, sample, true))
+			return error_no_memory(err);
+	return result;
+}
+
 int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t start_ns,
 		 struct error *err)
 {
@@ -257,14 +267,14 @@ int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t st
 
 	causes->members.opened_ns = causes->members.start_ns = start_ns;
 	usage_restart(&causes->usage, start_ns);
-	causes->deadline_ns = start_ns + DRAIN_PERIOD_NS;
-	return result ? result : scan_threads(causes, true, err);
+	causes->deadline_ns = start_ns;
+	return result ? result : find_members(causes, err);
 }
 
 static int drain(struct causes *causes, bool scans, struct error *err)
 {
 	if (scans)
-		return scan_threads(causes, false, err);
+		return scan_threads(causes, err);
 	return take_rings(causes) ? error_no_memory(err) : 0;
 }
 
