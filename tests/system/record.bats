@@ -45,8 +45,9 @@ some_row() {
 	some_row '$1 == "process" && $2 ~ /^load/'
 	some_row '$1 == "wait" && $2 == "x\\x1b[2J\\xff" && $3 == "wait: contention" && $4 >= 1e6'
 	jq -R 'split("\t")' "$OUT" >"$TMP/theirs"
-	OUT=$TMP/ours check_with "$TMP/theirs" '.[0].rows as $rows | [$other[] | select(.[0] == "runnable") | .[1:] | map(tonumber)] |
-		length == 5 and all(.[0] as $tid | .[1] / ([$rows[] | select(.tid == $tid).sum_ns] | add) | . > 0.99 and . < 1.01)'
+	OUT=$TMP/ours check_with "$TMP/theirs" '.[0].rows as $rows | (.[0].discarded * ([$rows[].max_ns] | max)) as $declared |
+		[$other[] | select(.[0] == "runnable") | .[1:] | map(tonumber)] | length == 5 and
+		all(.[0] as $tid | ([$rows[] | select(.tid == $tid).sum_ns] | add) as $ours | .[1] > 0.99 * $ours and .[1] < 1.01 * $ours + $declared)'
 	OUT=$TMP/ours check_with "$TMP/theirs" '[.[0].rows[] | select(.count > 100 and .waker.interrupt == false)] |
 		length == 2 and all(. as $row | any($other[]; .[:3] == ["waker", "\($row.tid)", $row.waker.comm] and
 		((.[3] | tonumber) / $row.count | . > 0.99 and . < 1.01)))'
