@@ -209,6 +209,9 @@ static __noinline void account_catch_up(struct time_account *account, const stru
 	account->wait_flags = WAIT_IS_PARTIAL;
 	account->migration_count = 0;
 	account->throttled_ns = ~0ULL;
+	/* A run that began after the attach had a switch, which did not reach us. */
+	if (account->activity == ACTIVITY_UNKNOWN && activity == ACTIVITY_RUNNING && for_ns)
+		account->activity = ACTIVITY_OTHER;
 	if (account->activity == ACTIVITY_UNKNOWN || since_ns <= account->since_ns) {
 		account->activity = activity;
 		return;
