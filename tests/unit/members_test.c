@@ -102,6 +102,19 @@ TEST(a_dead_thread_gains_nothing_from_the_next_owner_of_its_account)
 	assert_int_equal(lifetime_ns(times_of(1)->ns), 0);
 }
 
+TEST(a_thread_that_no_scan_finds_ran_on_only_if_a_cpu_has_it)
+{
+	for (uint32_t tid = 1; tid <= 2; tid++) {
+		join(tid, 0);
+		enter(tid, ACTIVITY_RUNNING, 100);
+		members_find(&members, tid)->seen_ns = 0;
+	}
+	cpu_log.running_tid = 2;
+	assert_int_equal(members_end_scan(&members, 300 * MS), 0);
+	assert_ms(1, ACTIVITY_RUNNING, 0);
+	assert_ms(2, ACTIVITY_RUNNING, 200);
+}
+
 TEST(a_deadline_thread_s_yield_is_not_credited_early)
 {
 	identities[1].policy = POLICY_DEADLINE;
@@ -152,6 +165,7 @@ int main(void)
 		CASE(a_thread_without_an_event_has_done_one_thing_since_the_attach),
 		CASE(an_account_that_opens_after_a_scan_counts_from_then),
 		CASE(a_dead_thread_gains_nothing_from_the_next_owner_of_its_account),
+		CASE(a_thread_that_no_scan_finds_ran_on_only_if_a_cpu_has_it),
 		CASE(a_deadline_thread_s_yield_is_not_credited_early),
 		CASE(waits_that_found_no_room_have_an_unknown_cause),
 		CASE(a_thread_that_has_gone_is_marked_after_a_scan_and_its_tid_is_free),

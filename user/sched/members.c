@@ -284,10 +284,25 @@ static bool release_if_long_gone(void *item, void *context)
 	return true;
 }
 
+static bool is_on_a_cpu(const struct logs *logs, uint32_t kernel_tid)
+{
+	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++)
+		if (load_acquire(logs->cpus[cpu].running_tid) == kernel_tid)
+			return true;
+	return false;
+}
+
 static int leave_unannounced(struct members *members, struct member *member, uint64_t now_ns)
 {
 	struct account_reading reading = read_member(members, member, now_ns);
 
+	/* The end of its last run was not seen, and no scan will say when that was. */
+	if (reading.activity == ACTIVITY_RUNNING && !is_on_a_cpu(members->logs, member->kernel_tid)) {
+		uint64_t ns = MIN(now_ns - reading.since_ns, reading.ns[ACTIVITY_RUNNING]);
+
+		reading.ns[ACTIVITY_RUNNING] -= ns;
+		reading.ns[ACTIVITY_OTHER] += ns;
+	}
 	return leave(members, member, reading.ns, reading.until_ns);
 }
 
