@@ -4,8 +4,9 @@
  *	actor [-d TIME] [-m FILE] NAME[*COPIES]:STEP,STEP,... ...
  *
  * Each argument is a thread that repeats its steps. "ready" is printed once all exist. At SIGTERM,
- * or after -d, the longest wait for a lock is printed as "longest MILLISECONDS". Processes that
- * give the same -m FILE share their locks and semaphores, which are numbered from 0 to 7.
+ * or after -d, the longest wait for a lock, or in a step of the second list, is printed as
+ * "longest MILLISECONDS". Processes that give the same -m FILE share their locks and semaphores,
+ * which are numbered from 0 to 7.
  *
  *	sleep=TIME	sleeps
  *	every=TIME	sleeps until the next multiple of TIME
@@ -16,10 +17,21 @@
  *	flood=PORT	sends 64 datagrams to a socket of its own on loopback, which nobody reads
  *	accept=PORT	takes an HTTP request on loopback
  *	reply		answers it
+ *	rdlock=N, wrlock=N	takes one of the process's own rwlocks, for good
+ *	drain=FILE	reads all that there is of a FIFO, or of a file from its start
+ *	dump=FILE	writes 64 MiB to FILE, past the page cache
+ *	populate=MIB	maps that much memory, fills it in one system call, and unmaps it
+ *	listen_idly	waits in io_uring for a socket to which nobody writes
+ *
+ *	log=FILE	writes 2 kB to a FIFO
+ *	unmap=MIB	unmaps one more page of a filled mapping of that size; for one thread only
+ *	spawn=TIME	waits, as in vfork, for a child that sleeps for that long
+ *	pread=FILE, aio=FILE, uring=FILE	reads a page past the page cache, and waits for it
  */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/aio_abi.h>
 #include <netinet/udp.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -28,16 +40,22 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "base/array.h"
 #include "programs/common.h"
+#include "programs/ring.h"
 
 enum {
 	OBJECTS = 8,
 	MAX_STEPS = 16,
 	MAX_SCRIPTS = 16,
 	SEGMENTS = 64,
-	SEGMENT_SIZE = 16
+	SEGMENT_SIZE = 16,
+	MIB = 1024 * 1024,
+	BLOCK = 4096,
+	DUMP_SIZE = 64 * MIB
 };
 
 struct shared {
@@ -48,9 +66,10 @@ struct shared {
 
 struct step {
 	void (*run)(const struct step *step);
-	uint64_t value; /* a time, an object's number, or the size of `pages` */
+	uint64_t value; /* a time, an object's number, or a size */
 	int fd;
 	const volatile char *pages;
+	char *memory;
 };
 
 struct script {
@@ -59,6 +78,7 @@ struct script {
 };
 
 static struct shared *shared;
+static pthread_rwlock_t rwlocks[OBJECTS];
 static atomic_ullong longest_ns;
 static pthread_barrier_t all_named;
 static _Thread_local int connection = -1;
@@ -83,14 +103,20 @@ static void step_work(const struct step *step)
 		spin_for(10 * NS_PER_US);
 }
 
-static void step_lock(const struct step *step)
+static void note_wait_since(uint64_t start_ns)
 {
-	unsigned long long start_ns = monotonic_ns(), took_ns, seen_ns = longest_ns;
+	unsigned long long took_ns = monotonic_ns() - start_ns, seen_ns = longest_ns;
 
-	pthread_mutex_lock(&shared->locks[step->value]);
-	took_ns = monotonic_ns() - start_ns;
 	while (took_ns > seen_ns && !atomic_compare_exchange_weak(&longest_ns, &seen_ns, took_ns))
 		;
+}
+
+static void step_lock(const struct step *step)
+{
+	uint64_t start_ns = monotonic_ns();
+
+	pthread_mutex_lock(&shared->locks[step->value]);
+	note_wait_since(start_ns);
 }
 
 static void step_unlock(const struct step *step)
@@ -150,6 +176,140 @@ static void step_reply(const struct step *step)
 	close(connection);
 }
 
+static void step_rdlock(const struct step *step)
+{
+	pthread_rwlock_rdlock(&rwlocks[step->value]);
+}
+
+static void step_wrlock(const struct step *step)
+{
+	pthread_rwlock_wrlock(&rwlocks[step->value]);
+}
+
+static void step_drain(const struct step *step)
+{
+	char bytes[16 * BLOCK];
+
+	lseek(step->fd, 0, SEEK_SET); /* fails for a FIFO */
+	while (read(step->fd, bytes, sizeof(bytes)) > 0)
+		;
+}
+
+static void step_dump(const struct step *step)
+{
+	must(pwrite(step->fd, step->memory, DUMP_SIZE, 0) == DUMP_SIZE, "dump");
+}
+
+/* With huge pages there would be too few for the kernel to take long over them. */
+static char *map_filled(size_t size)
+{
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	must(memory != MAP_FAILED, "mmap");
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	must(!madvise(memory, size, MADV_POPULATE_WRITE), "MADV_POPULATE_WRITE");
+	return memory;
+}
+
+static void step_populate(const struct step *step)
+{
+	munmap(map_filled(step->value), step->value);
+}
+
+static void step_log(const struct step *step)
+{
+	static const char line[2048];
+	uint64_t start_ns = monotonic_ns();
+
+	must(write(step->fd, line, sizeof(line)) > 0, "log");
+	note_wait_since(start_ns);
+}
+
+static void step_unmap(const struct step *step)
+{
+	static size_t unmapped;
+	uint64_t start_ns = monotonic_ns();
+
+	unmapped += getpagesize();
+	must(unmapped <= step->value &&
+		     !munmap(step->memory + step->value - unmapped, getpagesize()),
+	     "unmap");
+	note_wait_since(start_ns);
+}
+
+static int be_child(void *ns)
+{
+	prctl(PR_SET_NAME, "child");
+	sleep_for(*(uint64_t *)ns);
+	return 0;
+}
+
+/* This is vfork with a stack for the child, which may then call functions. */
+static void step_spawn(const struct step *step)
+{
+	_Alignas(16) char stack[16 * BLOCK];
+	uint64_t start_ns = monotonic_ns(), ns = step->value;
+	pid_t child = clone(be_child, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, &ns);
+
+	must(child > 0 && waitpid(child, NULL, 0) == child, "spawn");
+	note_wait_since(start_ns);
+}
+
+static void step_pread(const struct step *step)
+{
+	uint64_t start_ns = monotonic_ns();
+
+	must(pread(step->fd, step->memory, BLOCK, 0) == BLOCK, "pread");
+	note_wait_since(start_ns);
+}
+
+static void step_aio(const struct step *step)
+{
+	static _Thread_local aio_context_t context;
+	struct iocb request = { .aio_lio_opcode = IOCB_CMD_PREAD,
+				.aio_fildes = step->fd,
+				.aio_buf = (uintptr_t)step->memory,
+				.aio_nbytes = BLOCK };
+	struct io_event done = { 0 };
+	uint64_t start_ns;
+
+	must(context || !syscall(SYS_io_setup, 1, &context), "io_setup");
+	start_ns = monotonic_ns();
+	must(syscall(SYS_io_submit, context, 1, &(struct iocb *){ &request }) == 1 &&
+		     syscall(SYS_io_getevents, context, 1, 1, &done, NULL) == 1 &&
+		     done.res == BLOCK,
+	     "aio");
+	note_wait_since(start_ns);
+}
+
+static int read_through_ring(int fd, char *block)
+{
+	static _Thread_local struct ring ring;
+
+	if (!ring.queues)
+		ring_open(&ring);
+	ring_add(&ring, IORING_OP_READ, fd, block, BLOCK);
+	return ring_wait(&ring).result;
+}
+
+static void step_uring(const struct step *step)
+{
+	uint64_t start_ns = monotonic_ns();
+
+	must(read_through_ring(step->fd, step->memory) == BLOCK, "uring");
+	note_wait_since(start_ns);
+}
+
+static void step_listen_idly(const struct step *step)
+{
+	char block[BLOCK];
+	int pair[2];
+
+	(void)step;
+	must(!socketpair(AF_UNIX, SOCK_STREAM, 0, pair), "socketpair");
+	must(read_through_ring(pair[0], block) > 0, "uring");
+}
+
 static void parse_time(struct step *step, const char *text)
 {
 	step->value = duration(text);
@@ -159,6 +319,45 @@ static void parse_object(struct step *step, const char *text)
 {
 	step->value = strtoull(text, NULL, 10);
 	must(step->value < OBJECTS, text);
+}
+
+static void parse_mib(struct step *step, const char *mib)
+{
+	step->value = strtoull(mib, NULL, 10) * MIB;
+}
+
+static void map_heap(struct step *step, const char *mib)
+{
+	parse_mib(step, mib);
+	step->memory = map_filled(step->value);
+}
+
+static void open_file(struct step *step, const char *path, int flags)
+{
+	step->fd = open(path, flags, 0600);
+	must(step->fd >= 0, path);
+}
+
+static void open_to_drain(struct step *step, const char *path)
+{
+	open_file(step, path, O_RDONLY | O_NONBLOCK);
+}
+
+static void open_to_log(struct step *step, const char *path)
+{
+	open_file(step, path, O_WRONLY);
+}
+
+static void open_to_dump(struct step *step, const char *path)
+{
+	open_file(step, path, O_WRONLY | O_CREAT | O_DIRECT);
+	step->memory = map_filled(DUMP_SIZE);
+}
+
+static void open_to_read(struct step *step, const char *path)
+{
+	open_file(step, path, O_RDONLY | O_DIRECT);
+	step->memory = map_filled(BLOCK);
 }
 
 static void map_pages(struct step *step, const char *path)
@@ -224,6 +423,18 @@ static struct step parse_step(char *text)
 		{ "flood", step_flood, open_flood },
 		{ "accept", step_accept, open_listener },
 		{ "reply", step_reply, NULL },
+		{ "rdlock", step_rdlock, parse_object },
+		{ "wrlock", step_wrlock, parse_object },
+		{ "drain", step_drain, open_to_drain },
+		{ "dump", step_dump, open_to_dump },
+		{ "populate", step_populate, parse_mib },
+		{ "listen_idly", step_listen_idly, NULL },
+		{ "log", step_log, open_to_log },
+		{ "unmap", step_unmap, map_heap },
+		{ "spawn", step_spawn, parse_time },
+		{ "pread", step_pread, open_to_read },
+		{ "aio", step_aio, open_to_read },
+		{ "uring", step_uring, open_to_read },
 	};
 	const char *name = strsep(&text, "=");
 	struct step step = { 0 };
@@ -307,6 +518,8 @@ int main(int argc, char **argv)
 	}
 	must(argc - optind <= MAX_SCRIPTS, "too many scripts");
 	map_shared(path);
+	for (size_t i = 0; i < OBJECTS; i++)
+		pthread_rwlock_init(&rwlocks[i], NULL);
 	sigemptyset(&term);
 	sigaddset(&term, SIGTERM);
 	sigprocmask(SIG_BLOCK, &term, NULL);
