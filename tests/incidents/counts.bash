@@ -52,3 +52,25 @@ print_growth() {
 		printf '"%s":%de-3,' "$name" $((10#${COUNTERS[$name]} - 10#${BEFORE[$name]}))
 	done
 }
+
+# Prints the first and the last microsecond that the answer covers, on the wall clock.
+answer_window() {
+	# shellcheck disable=SC2016 # jq's variables
+	"$JQ" -ers -L "$HERE" 'include "grade"; (.[-1].time | epoch_ms * 1000) as $last |
+		"\($last - (.[-1].end_ns - .[0].start_ns) / 1000 | floor) \($last | floor)"' "$RUN.json" 2>/dev/null ||
+		echo "$ASKED_US ${EPOCHREALTIME/./}"
+}
+
+# count_latencies CONNECTIONS: reads a client's lines of END LATENCY, in microseconds, and counts
+# the requests that ended while `why` looked.
+# shellcheck disable=SC2034 # the runner reads these variables
+count_latencies() {
+	local first last count p50 p99
+	read -r first last < <(answer_window)
+	read -r count p50 p99 CLIENT_WORST_MS < <(
+		awk -v first="$first" -v last="$last" '$1 >= first + 0 && $1 <= last + 0 { print $2 }' | sort -n |
+			awk 'function at(percent) { return NR ? us[int((NR * percent + 99) / 100)] "e-3" : "null" }
+				{ us[NR] = $1 } END { print NR, at(50), at(99), at(100) }'
+	)
+	printf -v CLIENT_COUNTS '"client_%s":%s,' pool "$1" count "$count" p50 "$p50" p99 "$p99"
+}

@@ -37,6 +37,7 @@ def epoch_ms: capture("^(?<whole>[^.Z]+)(?<part>\\.[0-9]+)?Z$") |
 def detail_problems($details):
 	. as $finding | $details | to_entries[] | .key as $key | .value as $value | $finding |
 	if $key == "behind" or $key == "used_by" then .[$key][0].comm | compare($key; $value)
+	elif $key == "thread" then .thread.comm | compare($key; $value)
 	elif $key == "policy" then .behind[0].policy | compare($key; $value)
 	elif $key == "source" then .sources[0] | (objects |= (.name // .source)) | compare($key; $value)
 	elif $key == "cgroup" then .cgroup | compare($key; ".*/" + $value)
@@ -55,6 +56,27 @@ def finding_problems($truths):
 		[$finding | detail_problems($truth.details) | select(.wrong or $truth.role != "allow")]] |
 	if length == 0 then {wrong: "\($finding.kind) is not true here"}
 	else min_by([(map(select(.wrong)) | length), length])[] | map_values("\($finding.kind): \(.)") end;
+
+# The input is the answer's `requests`. At each edge of the window, a request on every connection
+# may fall on either side. Below 1 ms, the client's own wakeup is too much of what it measures.
+def client_problems($counts):
+	if . == null then {wrong: "no requests were seen"}
+	elif $counts.client_count == null then {wrong: "the scene has no client to agree with"}
+	else
+		(select((.count // 0) - $counts.client_count | fabs > 0.02 * $counts.client_count + $counts.client_pool) |
+			{wrong: "\(.count) requests, and the client had \($counts.client_count)"}),
+		(("p50", "p99") as $name | $counts["client_" + $name] as $theirs | ((.[$name + "_ns"] // 0) / 1e6) as $ours |
+			select($theirs >= 1 and ($ours - $theirs | fabs) > 0.1 * $theirs) |
+			{wrong: "\($name) is \($ours) ms, and the client's \($theirs)"})
+	end;
+
+def share_problems($truth):
+	$truth.details as {$part, $percent} | (.[$truth.value] // []) as $parts | ([$parts[].ns] | add // 0) as $all |
+	if $all == 0 then {wrong: "no parts of the \($truth.value) requests"}
+	else (100 * ([$parts[] | select(.part | is($part)).ns] | add // 0) / $all) as $share |
+		select($share - ($percent | tonumber) | fabs > 10) |
+		{wrong: "\($part) is \($share | round)% of the \($truth.value) requests, not \($percent)%"}
+	end;
 
 # The input is the lines of the answer, of which the last is graded.
 def grade($truth; $counts; $notes; figures):
@@ -79,6 +101,8 @@ def grade($truth; $counts; $notes; figures):
 		($needed[] | select(place == null) | {missing: "no \(.value)"}),
 		(role("expect") | map(place | values) | select(. != sort) | {wrong: "not in the order of their cost"}),
 		($unsaid[] | {missing: "it does not say /\(.)/"}),
+		(role("agrees_with_client")[] | $answer.requests | client_problems($counts)),
+		(role("share")[] as $share | $answer.requests | share_problems($share)),
 		(select($lines | try figures catch false | not) | {wrong: "its figures are not the scene's"})
 	] as $problems |
 	{

@@ -85,12 +85,12 @@ use_postgres() {
 	undo end_sessions
 }
 
-# pgbench_worst PID PREFIX: the slowest transaction that ended while `why` looked.
-pgbench_worst() {
+# pgbench_report PID PREFIX CONNECTIONS
+pgbench_report() {
 	# SIGALRM is how its own time limit ends it, with the log written out.
 	stop "$1" ALRM
-	CLIENT_WORST_MS=$(awk -v from="$ASKED_US" '$5 * 1e6 + $6 > from + 0 && $3 > worst { worst = $3 }
-		END { print NR ? worst / 1000 : "null" }' "$2".*)
+	# With -R, a latency includes the time by which the transaction began late, the seventh field.
+	count_latencies "$3" < <(awk '{ printf "%s%06d %d\n", $5, $6, $3 - $7 }' "$2".*)
 }
 
 # pgbench_in GROUP OPTIONS...
@@ -102,7 +102,12 @@ pgbench_in() {
 pgbench_load() {
 	local prefix=$WORK/latency.$STARTED
 	pgbench_in $CLIENTS -l --log-prefix "$prefix" "$@"
-	CLIENT_REPORT=(pgbench_worst "$PID" "$prefix")
+	CLIENT_REPORT=(pgbench_report "$PID" "$prefix" "$(connections_in "$@")")
+}
+
+# connections_in OPTION...: the value of -c.
+connections_in() {
+	if [[ " $* " =~ \ -c\ ([0-9]+)\  ]]; then echo "${BASH_REMATCH[1]}"; else echo 1; fi
 }
 
 # session GROUP LINE...: a client that repeats these lines. Its backend's pid is in $SESSION.

@@ -153,16 +153,19 @@ work_disk() {
 	cat "$device/dev" 2>/dev/null
 }
 
-# limit_writes GROUP COUNT: in each second.
-limit_writes() {
+# limit_disk read|write GROUP COUNT: in each second.
+limit_disk() {
 	local disk
 	disk=$(work_disk)
 	if [[ ${TOP[blkio]-} ]]; then
-		set_until_end "${TOP[blkio]}/$1/blkio.throttle.write_iops_device" "$disk $2" "$disk 0"
+		set_until_end "${TOP[blkio]}/$2/blkio.throttle.$1_iops_device" "$disk $3" "$disk 0"
 	else
-		set_until_end "${TOP[v2]}/$1/io.max" "$disk wiops=$2" "$disk wiops=max"
+		set_until_end "${TOP[v2]}/$2/io.max" "$disk ${1:0:1}iops=$3" "$disk ${1:0:1}iops=max"
 	fi
 }
+
+limit_reads() { limit_disk read "$@"; }
+limit_writes() { limit_disk write "$@"; }
 
 # stop PID [SIGNAL]: ends a process that `start` started, unless it has been ended.
 stop() {

@@ -9,10 +9,10 @@ truth() {
 	printf '%s\n' "$@" | tr ' ' '\t' >"$TMP/timer-loop.1.truth"
 }
 
-# graded WORD FINDINGS [FACTS [VERDICT]]: leaves the summary in $output.
+# graded WORD FINDINGS [FACTS [VERDICT [MEMBERS]]]: leaves the summary in $output.
 graded() {
 	local run=$TMP/timer-loop.1
-	echo "{\"threads\":1,\"verdict\":\"${4:-neighbours}\",\"findings\":[$2]}" >"$run.json"
+	echo "{\"threads\":1,\"verdict\":\"${4:-neighbours}\",\"findings\":[$2]${5:+,$5}}" >"$run.json"
 	echo "{\"window\":1000,\"cpus\":2,\"idle\":1900,\"scene_run\":100,\"steal\":0,\"wait\":500${3:+,$3}}" >"$run.counts"
 	: >"$run.notes"
 	run "$ROOT/tests/incidents/run" -g -o "$TMP" timer-loop
@@ -69,4 +69,36 @@ chain() {
 	graded void '' '"wait":0'
 	graded void '' '"steal":50'
 	graded void '{"kind":"neighbours"}' '"idle":1000'
+}
+
+# graded_requests WORD MEMBERS: of an answer's `requests`, beside a client that had 1,000.
+graded_requests() {
+	graded "$1" '' '"client_pool":4,"client_count":1000,"client_p50":0.5,"client_p99":100' fine "\"requests\":$2"
+}
+
+@test "requests must agree with the client, but for figures below a millisecond" {
+	truth healthy agrees_with_client
+	graded_requests right '{"count":1024,"p50_ns":1e5,"p99_ns":91e6}'
+	graded_requests wrong '{"count":1025,"p50_ns":5e5,"p99_ns":100e6}'
+	graded_requests wrong '{"count":975,"p50_ns":5e5,"p99_ns":100e6}'
+	graded_requests wrong '{"count":1000,"p50_ns":5e5,"p99_ns":111e6}'
+	graded_requests wrong null
+}
+
+@test "the share of a part is graded within ten points" {
+	local parts='[{"part":"lock","ns":50},{"part":"work","ns":30},{"part":"lock","ns":20}]'
+	truth healthy 'share slowest part=lock percent=79'
+	graded_requests right "{\"slowest\":$parts}"
+	graded_requests wrong "{\"typical\":$parts}"
+	graded_requests wrong null
+	truth healthy 'share slowest part=lock|work percent=89'
+	graded_requests wrong "{\"slowest\":$parts}"
+}
+
+@test "a finding's thread and peer are graded" {
+	truth 'expect long-run thread=node' 'allow backend peer=.*:80'
+	graded right '{"kind":"long-run","thread":{"comm":"node"}},{"kind":"backend","peer":"[::1]:80"}'
+	graded wrong '{"kind":"long-run","thread":{"comm":"node"}},{"kind":"backend","peer":"[::1]:81"}'
+	graded wrong '{"kind":"long-run","thread":{"comm":"java"}}'
+	graded incomplete '{"kind":"long-run"}'
 }
