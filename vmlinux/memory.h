@@ -26,7 +26,20 @@ struct vm_area_struct___memory {
 	struct file___memory *vm_file;
 };
 
+struct mutex {
+	struct {
+		long counter;
+	} owner;
+};
+
+struct rw_semaphore {
+	struct {
+		long counter;
+	} owner;
+};
+
 struct mm_struct___memory {
+	struct rw_semaphore mmap_lock;
 	unsigned long start_code;
 	unsigned long end_code;
 	unsigned long start_stack;

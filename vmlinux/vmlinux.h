@@ -110,6 +110,7 @@ struct hrtimer {
 struct cfs_bandwidth {
 	__s64 period;
 	__u64 quota;
+	__u64 burst;
 	struct hrtimer period_timer;
 	__u64 throttled_time;
 };
@@ -117,6 +118,7 @@ struct cfs_bandwidth {
 struct task_group {
 	struct cgroup_subsys_state css;
 	struct cfs_bandwidth cfs_bandwidth;
+	int idle;
 };
 
 struct cfs_rq {
@@ -181,6 +183,7 @@ struct task_struct {
 	struct sched_rt_entity rt;
 	struct sched_dl_entity dl;
 	struct sched_dl_entity *dl_server;
+	int nr_cpus_allowed;
 	struct cpumask cpus_mask;
 	unsigned int in_execve : 1;
 	unsigned int in_iowait : 1;

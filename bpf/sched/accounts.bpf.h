@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blocks.bpf.h"
+#include "disks.h"
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* times 2^64, which spreads any sequence evenly */
 
@@ -18,8 +19,61 @@ static __always_inline struct time_account *account_of(const struct thread *thre
 	return array_lookup(&accounts, thread->index);
 }
 
+struct {
+	__uint(type, BPF_MAP_TYPE_STACK_TRACE);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, LOCK_STACK_DEPTH * sizeof(__u64));
+} lock_stacks SEC(".maps");
+
+static __always_inline __u32 kernel_lock_name(const struct thread *thread)
+{
+	const struct timeline *timeline = array_lookup(&timelines, thread->index);
+
+	return timeline ? timeline->lock_name : LOCK_IS_UNNAMED;
+}
+
+static __always_inline __u32 name_lock_by_stack(void *ctx, const struct thread *thread)
+{
+	long stack = is_selected(thread) ? bpf_get_stackid(ctx, &lock_stacks, 0) : -1;
+
+	return stack < 0 ? LOCK_IS_UNNAMED : FIRST_LOCK_STACK + stack;
+}
+
+/* What the current thread falls asleep in. It also keeps what only this moment shows. */
+static __always_inline enum activity begin_block(void *ctx, const struct thread *thread,
+						 const struct time_account *account,
+						 struct task_struct *task, __u64 now_ns)
+{
+	const struct task_struct___disks *doer = (const void *)task;
+	enum activity activity = block_kind(task);
+	struct timeline *timeline;
+
+	if (likely(!account->awaits_kernel_lock && activity != ACTIVITY_OTHER &&
+		   (activity != ACTIVITY_POLL || task_call(task) != CLASS_AWAIT)))
+		return activity;
+	timeline = array_lookup(&timelines, thread->index);
+	if (!timeline)
+		return activity;
+	if (account->awaits_kernel_lock) {
+		if (timeline->lock_name == LOCK_IS_UNNAMED)
+			timeline->lock_name = name_lock_by_stack(ctx, thread);
+		return activity == ACTIVITY_MEMORY ? activity : ACTIVITY_LOCK;
+	}
+	if (activity == ACTIVITY_OTHER) {
+		if (may_be_kernel_lock(task))
+			timeline->lock_name = name_lock_by_stack(ctx, thread);
+		return activity;
+	}
+	if (bpf_core_field_exists(doer->ioac.read_bytes) &&
+	    timeline->io_bytes != doer->ioac.read_bytes + doer->ioac.write_bytes) {
+		timeline->io_bytes = doer->ioac.read_bytes + doer->ioac.write_bytes;
+		timeline->io_ns = now_ns;
+	}
+	return activity;
+}
+
 /* It changes with the name, the cgroups and the policy, and once a second for all else. */
-static __always_inline __u32 signature_of(const struct task_struct *task, __u64 now_ns)
+static __always_inline __u16 signature_of(const struct task_struct *task, __u64 now_ns)
 {
 	const __u64 *name = (const __u64 *)task->comm;
 	/* The verifier allows arithmetic on the difference of two pointers, but not on one. */
@@ -28,7 +82,7 @@ static __always_inline __u32 signature_of(const struct task_struct *task, __u64 
 	HIDE_VALUE(cgroups);
 	return (name[0] + 3 * name[1] + cgroups + ((__u64)task->policy << 20) + (now_ns >> 30)) *
 		       GOLDEN_RATIO >>
-	       32;
+	       48;
 }
 
 static __always_inline void identity_refresh(const struct thread *thread,
@@ -122,6 +176,7 @@ static __noinline void account_open(const struct thread *thread, struct task_str
 	if (!accounts_config.with_blocks || !timeline)
 		return;
 	timeline->checkpoint_count = timeline->wait_us = 0;
+	timeline->io_ns = timeline->lock_name = 0;
 	timeline->last_block = (struct long_block){ 0 };
 	checkpoint(timeline, account);
 }

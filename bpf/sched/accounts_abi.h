@@ -56,7 +56,9 @@ enum syscall_class {
 	CLASS_SEMAPHORE,
 	CLASS_SLEEP,
 	CLASS_SIGNAL,
-	CLASS_NONE, /* a page fault, or a kernel thread */
+	CLASS_AWAIT, /* the completion of asynchronous I/O */
+	CLASS_CHILD, /* fork() and its kin */
+	CLASS_NONE,  /* a page fault, or a kernel thread */
 };
 
 struct accounts_config {
@@ -81,16 +83,14 @@ struct time_account {
 	__u8 is_elsewhere;    /* on a CPU that is not selected */
 	__u64 since_ns;	      /* in the future while a deadline thread has yielded */
 	__u64 throttled_ns;   /* the count at the wait's start, or the time up to a migration */
-	__u32 signature;      /* of the identity */
+	__u16 signature;      /* of the identity */
+	__u16 awaits_kernel_lock;
 	__u8 is_serving;  /* it was woken by input, and has not answered and gone to sleep since */
 	__u8 has_replied; /* since it got the CPU */
 	__u16 blocked_tick; /* the low bits of jiffies when its block began */
 	__u64 checkpoint_ns;
 	__u64 ns[COUNTERS]; /* up to since_ns */
 
-	/* The start of its last block that a timer or input ended, in units of 1024 ns. */
-	__u32 paced_at;
-	__u32 paced_count; /* of those, since another thread last ended a long one */
 	__u64 migrated_ns[MAX_MIGRATIONS]; /* the latest first */
 	__u16 migrated_from[MAX_MIGRATIONS];
 	__u16 limit; /* which of its cgroups' quotas last held it; see quota.bpf.h */

@@ -36,7 +36,8 @@ static __always_inline enum syscall_class task_call(struct task_struct *task)
 	 BLOCKS_AS(CLASS_READ, ACTIVITY_POLL) | BLOCKS_AS(CLASS_WRITE, ACTIVITY_POLL) |            \
 	 BLOCKS_AS(CLASS_SEND, ACTIVITY_POLL) | BLOCKS_AS(CLASS_CONNECT, ACTIVITY_POLL) |          \
 	 BLOCKS_AS(CLASS_FUTEX, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_FILE_LOCK, ACTIVITY_LOCK) |       \
-	 BLOCKS_AS(CLASS_SEMAPHORE, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_SLEEP, ACTIVITY_TIMER))
+	 BLOCKS_AS(CLASS_SEMAPHORE, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_SLEEP, ACTIVITY_TIMER) |      \
+	 BLOCKS_AS(CLASS_AWAIT, ACTIVITY_POLL))
 
 /* Of a task that is asleep, or on its way there. */
 static __noinline enum activity block_kind(struct task_struct *task)
@@ -45,17 +46,40 @@ static __noinline enum activity block_kind(struct task_struct *task)
 
 	if (!accounts_config.with_blocks)
 		return ACTIVITY_OTHER;
-	if (unlikely(state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN) || READ_BITS(task, frozen)))
+	/* The freezer also marks a parent in vfork(), whose sleep cannot be interrupted. */
+	if (unlikely(state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN) ||
+		     (READ_BITS(task, frozen) && !(state & TASK_UNINTERRUPTIBLE))))
 		return ACTIVITY_STOPPED;
 	if (unlikely(task_in_memory_stall(task)))
 		return ACTIVITY_MEMORY;
 	call = task_call(task);
 	/* io_uring marks its waits as I/O also while only sockets are pending. */
-	if (unlikely(READ_BITS(task, in_iowait)) && call != CLASS_POLL)
+	if (unlikely(READ_BITS(task, in_iowait)) && call != CLASS_AWAIT)
 		return call == CLASS_NONE && !(task->flags & PF_KTHREAD) ? ACTIVITY_MEMORY
 									 : ACTIVITY_DISK;
 	return ((state & TASK_UNINTERRUPTIBLE ? ON_FILES : INTERRUPTIBLE) >> 4 * (call % 16) & 15) ^
 	       ACTIVITY_OTHER;
+}
+
+static __always_inline enum activity activity_of(struct task_struct *task)
+{
+	if (task_is_on_cpu(task))
+		return ACTIVITY_RUNNING;
+	/* A thread that a quota holds back may be in no queue, and is still runnable. */
+	if (task->__state != TASK_RUNNING && task_is_asleep(task))
+		return block_kind(task);
+	return task_yielded_ns(task) ? ACTIVITY_TIMER : ACTIVITY_WAITING;
+}
+
+/*
+ * Of a block of ACTIVITY_OTHER. Some locks have no tracepoint, such as that of one mapping from
+ * Linux 6.4, and a wait may have begun before the attach. It was for a lock if a user thread ends
+ * it.
+ */
+static __always_inline bool may_be_kernel_lock(struct task_struct *task)
+{
+	return (task->__state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE &&
+	       !(task->flags & (PF_KTHREAD | PF_EXITING)) && task_call(task) != CLASS_CHILD;
 }
 
 /* Equal for two blocks on the same lock in the same state. */
@@ -66,15 +90,19 @@ static __always_inline __u64 lock_word_of(struct task_struct *task)
 	return call.arguments[0] ^ call.arguments[2] << 48;
 }
 
-/*
- * A futex wait says what it is for only by its operation and the value that it expects. A counter
- * passes each value once, so one that `repeats` with a lock's value is a lock.
- */
-static __noinline enum wait_object block_object(struct task_struct *task, bool repeats)
+/* A futex wait says what it is for only by its operation and the value that it expects. */
+static __noinline enum wait_object block_object(struct task_struct *task,
+						const struct time_account *account)
 {
 	struct syscall call = task_syscall(task);
 	__u32 class = task_call(task), value = call.arguments[2];
 
+	if (unlikely(account->awaits_kernel_lock))
+		return OBJECT_KERNEL_LOCK;
+	if (class == CLASS_WRITE || class == CLASS_SEND)
+		return OBJECT_OUTPUT;
+	if (class == CLASS_CHILD)
+		return READ_BITS(task, frozen) ? OBJECT_VFORK : OBJECT_OTHER;
 	if (class == CLASS_LISTEN)
 		return OBJECT_LISTENER;
 	if (class != CLASS_FUTEX)
@@ -96,28 +124,51 @@ static __noinline enum wait_object block_object(struct task_struct *task, bool r
 			       ? OBJECT_MUTEX
 			       : OBJECT_OTHER;
 	case FUTEX_WAIT_BITSET:
-		return repeats && (value | 1) == (LOCKED_WITH_WAITERS | 1) ? OBJECT_MUTEX
-									   : OBJECT_CONDITION;
+		return (value | 1) == (LOCKED_WITH_WAITERS | 1) ? OBJECT_LIKE_MUTEX
+								: OBJECT_CONDITION;
 	default:
 		return OBJECT_OTHER;
 	}
 }
 
-/* NULL if the descriptor is no socket. */
-static __always_inline struct sock___sockets *socket_of(struct task_struct *task, __u32 fd)
+/* What the descriptor's file keeps for itself, if it is of that type. Else NULL. */
+static __always_inline void *file_of(struct task_struct *task, __u32 fd, __u32 type)
 {
 	struct fdtable___sockets *table =
 		BPF_CORE_READ((struct task_struct___sockets *)task, files, fdt);
 	struct file___sockets *file = NULL;
-	struct socket___sockets *socket;
 
 	if (fd >= BPF_CORE_READ(table, max_fds))
 		return NULL;
 	bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
-	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
+	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != type)
 		return NULL;
-	socket = BPF_CORE_READ(file, private_data);
+	return BPF_CORE_READ(file, private_data);
+}
+
+/* NULL if the descriptor is no socket. */
+static __always_inline struct sock *socket_of(struct task_struct *task, __u32 fd)
+{
+	struct socket___sockets *socket = file_of(task, fd, S_IFSOCK);
+
 	return BPF_CORE_READ(socket, sk);
+}
+
+/* The pipe, or the other end of the Unix socket, that the thread is writing to. Else 0. */
+static __noinline __u64 output_of(struct task_struct *task)
+{
+	__u32 fd = task_syscall(task).arguments[0];
+	struct sock *socket;
+
+	if (select_config.is_locked_down)
+		return 0;
+	socket = socket_of(task, fd);
+	if (!socket)
+		return (__u64)file_of(task, fd, S_IFIFO);
+	if (BPF_CORE_READ(socket, __sk_common.skc_family) != AF_UNIX ||
+	    !bpf_core_type_exists(struct unix_sock))
+		return 0;
+	return (__u64)BPF_CORE_READ((struct unix_sock *)socket, peer);
 }
 
 /*
@@ -126,8 +177,8 @@ static __always_inline struct sock___sockets *socket_of(struct task_struct *task
  */
 static __noinline enum wake_reason direction_of_write(struct task_struct *writer)
 {
-	struct sock___sockets *socket = socket_of(writer, task_syscall(writer).arguments[0]);
-	struct unix_sock___sockets *ours = (void *)socket, *theirs;
+	struct sock *socket = socket_of(writer, task_syscall(writer).arguments[0]);
+	struct unix_sock *ours = (void *)socket, *theirs;
 
 	if (!socket)
 		return WOKEN_BY_HANDOFF;

@@ -221,6 +221,8 @@ static __always_inline void causes_on_switch_in(const struct thread *thread,
 		account_catch_up(account, thread, ACTIVITY_WAITING, task_queued_ns(task), now_ns);
 	if (is_selected(thread) && select_this_cpu())
 		sample_wait(thread, account, task, whole, now_ns);
+	if (requests_config.is_on)
+		absence_end(thread, account, task, throttled_in_wait(account, task), now_ns);
 	if (select_config.by_cpu)
 		account->is_elsewhere = !select_this_cpu();
 	if (needs_timeline(account, now_ns))
@@ -237,12 +239,17 @@ static __always_inline void causes_on_switch_out(void *ctx, const struct thread 
 						 __u64 now_ns)
 {
 	struct time_account *account = account_of(thread);
-	__u32 signature = signature_of(task, now_ns);
+	__u16 signature = signature_of(task, now_ns);
 
 	if (!account)
 		return;
-	if (unlikely(missed))
-		account_catch_up(account, thread, ACTIVITY_RUNNING, task_running_ns(task), now_ns);
+	if (unlikely(missed)) {
+		__u64 ran_ns = task_running_ns(task);
+
+		if (requests_config.is_on && account->activity != ACTIVITY_UNKNOWN)
+			absence_end(thread, account, task, 0, now_ns - ran_ns);
+		account_catch_up(account, thread, ACTIVITY_RUNNING, ran_ns, now_ns);
+	}
 	if (unlikely(account->signature != signature)) {
 		account->signature = signature;
 		identity_refresh(thread, task);
@@ -254,7 +261,9 @@ static __always_inline void causes_on_switch_out(void *ctx, const struct thread 
 		note_wait_start(account, task);
 	} else {
 		account_enter(account, thread, task,
-			      accounts_config.with_blocks ? block_kind(task) : ACTIVITY_OTHER,
+			      accounts_config.with_blocks
+				      ? begin_block(ctx, thread, account, task, now_ns)
+				      : ACTIVITY_OTHER,
 			      now_ns);
 		if (accounts_config.with_blocks) {
 			account->is_serving &= !account->has_replied;
@@ -264,6 +273,7 @@ static __always_inline void causes_on_switch_out(void *ctx, const struct thread 
 	}
 	if (accounts_config.with_blocks)
 		account->has_replied = false;
+	absence_begin(thread, account, task, now_ns);
 }
 
 static __always_inline void causes_on_wakeup(const struct thread *thread, struct task_struct *task,

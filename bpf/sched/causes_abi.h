@@ -12,6 +12,7 @@ struct causes_config {
 	__u32 event_mask; /* the events kept for each CPU, less one */
 	bool with_waker_stacks;
 	bool with_block_stacks;
+	bool has_steal_time; /* only for user space */
 };
 
 /* Each is written once between two drains. */
@@ -66,7 +67,12 @@ struct cpu_limit {
 	__u64 cgroup; /* as an identity's cpu_cgroup; 0 for none */
 	__u64 quota_ns;
 	__u64 period_ns;
+	__u64 burst_ns;
 	__u64 boundary_ns; /* a moment at which a period ends */
+	/* The lowest other quota that the thread is under, for a period of this length; or zeros.
+	 */
+	__u64 other_cgroup;
+	__u64 other_quota_ns;
 };
 
 /* The waiting thread left `cpu` at `time_ns`. */
@@ -104,10 +110,18 @@ struct thread_sample {
 	__u32 thread; /* or NO_THREAD */
 	__u8 activity;
 	__u8 account_is_stale; /* the switch or wakeup that led to this activity was not seen */
-	__u8 is_on_mutex;
-	__u8 is_elsewhere; /* as in an account */
+	__u8 is_elsewhere;     /* as in an account */
 	__u8 core_scheduling;
-	__u8 unused[7];
+	/* The rest only for findings. */
+	__u16 cpus; /* on how many it may run */
+	__u16 syscall;
+	__u8 object; /* enum wait_object */
+	__u8 is_in_idle_group;
+	__u8 unused[6];
+	__u32 lock_name;
+	__u32 owner_tid; /* the kernel's, of the owner of a kernel lock; or 0 */
+	__u32 owner_thread;
+	__u64 argument; /* the futex; or with OBJECT_OUTPUT, as a file_sample's `socket` */
 };
 
 enum {
@@ -130,7 +144,8 @@ struct wait_record {
 enum stack_role {
 	STACK_OF_BLOCKED,
 	STACK_OF_WAKER,
-	STACK_OF_HOLDER, /* of a CPU, which it has had for long */
+	STACK_OF_HOLDER,   /* of a CPU, at a tick */
+	STACK_OF_LONG_RUN, /* the same, when it has had the CPU for long */
 	STACK_ROLES,
 };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "accounts.bpf.h"
+#include "absences.bpf.h"
 
 /* A counter's growth from `from_ns`, or from the oldest checkpoint, to the newest. */
 __noinline __u32 timeline_spent(__u32 index, __u64 counter, __u32 steps, __u64 from_ns)
@@ -59,7 +59,6 @@ __noinline int send_block(__u32 blocked, __u32 waker, __u32 is_selected)
 {
 	const struct timeline *ours = array_lookup(&timelines, blocked), *theirs;
 	const struct identity *who, *waker_identity;
-	const struct time_account *account;
 	struct block_record *record;
 	__u32 steps;
 
@@ -67,9 +66,6 @@ __noinline int send_block(__u32 blocked, __u32 waker, __u32 is_selected)
 		return 0;
 	theirs = array_lookup(&timelines, waker);
 	if (!theirs)
-		return 0;
-	account = array_lookup(&accounts, blocked);
-	if (!account)
 		return 0;
 	who = array_lookup(&identities, blocked);
 	if (!who)
@@ -85,8 +81,6 @@ __noinline int send_block(__u32 blocked, __u32 waker, __u32 is_selected)
 	record->who = *who;
 	record->who.is_selected = is_selected;
 	record->block = ours->last_block;
-	record->paced_at = account->paced_at;
-	record->paced_count = account->paced_count;
 	record->waker = *waker_identity;
 	record->wakers_block = theirs->last_block;
 	for (int counter = 0; counter <= PART_THROTTLED; counter++)
@@ -145,6 +139,9 @@ static __noinline struct long_block *note_long_block(const struct thread *thread
 		return NULL;
 	block = &timeline->last_block;
 	reason = wake_reason_of(context, bpf_get_current_task_btf(), task);
+	/* A kernel thread can hold a lock like any other. */
+	if (account->awaits_kernel_lock && context->by_thread)
+		reason = WOKEN_BY_HANDOFF;
 	/* A wait for a lock may be broken by a timer, as when PostgreSQL looks for a deadlock. */
 	if (reason != WOKEN_BY_SIBLING || !block->timed_out || !block->was_mid_request ||
 	    block->end_ns + LONG_BLOCK_NS < account->since_ns)
@@ -152,7 +149,11 @@ static __noinline struct long_block *note_long_block(const struct thread *thread
 	block->end_ns = now_ns;
 	block->timed_out = context->by_timer && account->activity == ACTIVITY_POLL;
 	block->activity = context->by_timer ? ACTIVITY_TIMER : account->activity;
-	block->object = block_object(task, lock_word == block->lock_word);
+	block->object = block_object(task, account);
+	/* A counter passes each value once, so a futex that repeats a lock's value is a lock. */
+	if (block->object == OBJECT_LIKE_MUTEX)
+		block->object = lock_word == block->lock_word ? OBJECT_MUTEX : OBJECT_CONDITION;
+	block->lock_name = timeline->lock_name;
 	block->reason = reason;
 	block->was_mid_request = account->is_serving;
 	block->lock_word = lock_word;

@@ -31,9 +31,23 @@ enum wait_object {
 	OBJECT_MUTEX,	  /* or any lock that somebody holds: nobody waits there for want of work */
 	OBJECT_CONDITION, /* a condition variable or a semaphore of glibc */
 	OBJECT_LISTENER,  /* accept() or epoll, where a server waits for work */
+	/* Rust's Mutex or glibc's rwlock. A condition variable's counter passes that value once. */
+	OBJECT_LIKE_MUTEX,
+	OBJECT_KERNEL_LOCK,
+	OBJECT_OUTPUT, /* room in a pipe or a socket */
+	OBJECT_VFORK,
 };
 
-/* A block of LONG_BLOCK_NS or more. All zeros is none. */
+/* The name of a kernel lock. Higher numbers stand for the stack of a thread that waited for it. */
+enum {
+	LOCK_IS_UNNAMED,
+	LOCK_IS_MMAP_LOCK,
+	FIRST_LOCK_STACK,
+	LOCK_STACKS = 1024,
+	LOCK_STACK_DEPTH = 24,
+};
+
+/* A block of LONG_BLOCK_NS or more; on a kernel lock, of LONG_WAIT_NS. All zeros is none. */
 struct long_block {
 	__u64 start_ns;
 	__u64 end_ns;
@@ -44,13 +58,14 @@ struct long_block {
 	__u8 reason;
 	__u8 was_mid_request;
 	__u8 timed_out; /* it was a poll that found nothing */
-	__u8 unused[7];
+	__u8 unused[3];
+	__u32 lock_name;
 };
 
 /* Sent for each long block of a user thread that another thread ends, selected or not. */
 struct block_record {
 	__u32 type;
-	__u32 paced_count; /* as in the blocked thread's account, like paced_at */
+	__u32 unused;
 	struct identity who;
 	struct long_block block;
 	struct identity waker;
@@ -59,8 +74,6 @@ struct block_record {
 	__u64 wait_from_ns;		       /* the waker's last wait of LONG_WAIT_NS or more */
 	__u32 wait_us;
 	__u32 wait_cpu;
-	__u32 paced_at;
-	__u32 unused;
 };
 
 /* A thread's counters at one moment, in units of 2^CHECKPOINT_SHIFT ns. They wrap. */
@@ -84,6 +97,10 @@ struct timeline {
 	__u64 wait_from_ns;
 	__u16 wait_cpu;
 	__u8 last_activity; /* the main one between the last two checkpoints */
-	__u8 unused[5];
+	__u8 lock_flags;    /* these three are valid while its account awaits_kernel_lock */
+	__u32 lock_name;
+	__u64 kernel_lock;
+	__u64 io_bytes; /* that it had read and written when it last awaited asynchronous I/O */
+	__u64 io_ns;	/* when that last grew */
 	struct long_block last_block;
 };

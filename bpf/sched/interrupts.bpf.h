@@ -9,6 +9,7 @@ enum {
 	/* One that a system call starts and that runs this long is working off a backlog. */
 	LONGEST_OWN_SOFTIRQ_NS = 100000,
 	HOLDER_STACK_PERIOD_NS = 50000000,
+	LONG_RUN_STACK_NS = 6000000,
 };
 
 static __always_inline void log_interrupt(struct cpu_log *log, struct interrupt_entry done)
@@ -36,6 +37,19 @@ static __always_inline int hard_begin(__u32 source)
 	return 0;
 }
 
+/* Each long run gets a sample, however soon after the last. */
+static __always_inline void sample_stack(void *ctx, struct cpu_log *log, __u64 running_ns,
+					 __u64 now_ns)
+{
+	bool is_long = running_ns >= LONG_RUN_STACK_NS;
+
+	if (now_ns - log->stack_ns < HOLDER_STACK_PERIOD_NS &&
+	    (!is_long || now_ns - log->stack_ns <= running_ns - LONG_RUN_STACK_NS))
+		return;
+	log->stack_ns = now_ns;
+	send_current_stack(ctx, is_long ? STACK_OF_LONG_RUN : STACK_OF_HOLDER, now_ns, 0);
+}
+
 /* The timer also finds what a thread that never leaves its CPU would not show. */
 static __always_inline __u16 sample_holder(void *ctx, struct cpu_log *log, __u64 now_ns)
 {
@@ -48,10 +62,8 @@ static __always_inline __u16 sample_holder(void *ctx, struct cpu_log *log, __u64
 	}
 	if (!accounts_config.with_blocks || !current->pid)
 		return 0;
-	if (causes_config.with_block_stacks && now_ns - log->stack_ns >= HOLDER_STACK_PERIOD_NS) {
-		log->stack_ns = now_ns;
-		send_current_stack(ctx, STACK_OF_HOLDER, now_ns, 0);
-	}
+	if (causes_config.with_block_stacks)
+		sample_stack(ctx, log, task_running_ns(current), now_ns);
 	return task_in_memory_stall(current) ? INTERRUPT_IN_RECLAIM : 0;
 }
 

@@ -26,13 +26,18 @@ static __always_inline void *log_entry(void *ring, enum log_kind kind, __u64 num
 	return array_lookup(ring, bpf_get_smp_processor_id() * (mask + 1) + (number & mask));
 }
 
-static __always_inline void log_publish(struct cpu_log *log, enum log_kind kind, __u64 number)
+/* User space has to read the entries before they are overwritten. */
+static __always_inline void log_ring_doorbell(enum log_kind kind, __u64 number)
 {
-	store_release(log->counts[kind], number + 1);
-	/* User space has to read the entries before they are overwritten. */
 	if (unlikely(!(number & logs_config.masks[kind] / 4)) &&
 	    READ_ONCE(causes_control.reader_waits))
 		wake_user_space();
+}
+
+static __always_inline void log_publish(struct cpu_log *log, enum log_kind kind, __u64 number)
+{
+	store_release(log->counts[kind], number + 1);
+	log_ring_doorbell(kind, number);
 }
 
 static __always_inline __u8 task_rank(const struct task_struct *task)

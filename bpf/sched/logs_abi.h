@@ -1,5 +1,5 @@
 /*
- * Each CPU's logs of switches, interrupts and wakeups, in mapped memory.
+ * Each CPU's logs, such as those of switches and interrupts, in mapped memory.
  *
  * A log is a ring that only its CPU writes, and that never waits for a reader. The CPU fills an
  * entry, and then raises the log's count with a release store. A reader loads the count with
@@ -15,7 +15,10 @@ enum log_kind {
 	LOG_SWITCHES,
 	LOG_INTERRUPTS,
 	LOG_WAKEUPS,
+	LOG_ABSENCES, /* these two are in requests_abi.h */
+	LOG_SOCKETS,
 	LOG_KINDS,
+	TRACED_LOGS = LOG_ABSENCES, /* so many go into a trace */
 };
 
 struct logs_config {

@@ -36,6 +36,24 @@ static __noinline __u32 limit_of(const struct task_struct *task, bool or_likelie
 	return likeliest;
 }
 
+static __always_inline void find_other_limit(struct cpu_limit *out, const struct task_struct *task)
+{
+	const struct sched_entity *entity = &task->se;
+
+	for (int depth = 0; depth < MAX_GROUP_DEPTH && entity; depth++, entity = entity->parent) {
+		const struct task_group *group = entity->cfs_rq->tg;
+		__u64 quota_ns = (group->cfs_bandwidth.quota >> 10) * out->period_ns /
+					 (__u64)group->cfs_bandwidth.period
+				 << 10;
+
+		if (entity->cfs_rq->runtime_enabled && group_cgroup_id(group) != out->cgroup &&
+		    quota_ns <= out->other_quota_ns - 1) {
+			out->other_cgroup = group_cgroup_id(group);
+			out->other_quota_ns = quota_ns;
+		}
+	}
+}
+
 static __noinline void limit_describe(struct cpu_limit *out, const struct task_struct *task,
 				      __u32 limit)
 {
@@ -54,5 +72,20 @@ static __noinline void limit_describe(struct cpu_limit *out, const struct task_s
 	out->cgroup = group_cgroup_id(group);
 	out->quota_ns = group->cfs_bandwidth.quota;
 	out->period_ns = group->cfs_bandwidth.period;
+	out->burst_ns = group->cfs_bandwidth.burst;
 	out->boundary_ns = group->cfs_bandwidth.period_timer._softexpires;
+	find_other_limit(out, task);
+}
+
+/* Whether one of its cgroups has cpu.idle, which makes weights count for nothing. */
+static __noinline bool is_in_idle_group(const struct task_struct *task)
+{
+	const struct sched_entity *entity = &task->se;
+
+	if (!has_group_scheduling() || !bpf_core_field_exists(struct task_group, idle))
+		return false;
+	for (int depth = 0; depth < MAX_GROUP_DEPTH && entity; depth++, entity = entity->parent)
+		if (entity->cfs_rq->tg->idle > 0)
+			return true;
+	return false;
 }

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "entries.bpf.h"
-#include "memory.h"
+#include "locks.bpf.h"
 
 /* Too large for the stack. One scan runs at a time. */
 static struct {
@@ -14,16 +13,6 @@ static struct {
 	struct wait_event wait;
 	struct time_account no_account;
 } scanned;
-
-static __always_inline enum activity activity_of(struct task_struct *task)
-{
-	if (task_is_on_cpu(task))
-		return ACTIVITY_RUNNING;
-	/* A thread that a quota holds back may be in no queue, and is still runnable. */
-	if (task->__state != TASK_RUNNING && task_is_asleep(task))
-		return block_kind(task);
-	return task_yielded_ns(task) ? ACTIVITY_TIMER : ACTIVITY_WAITING;
-}
 
 /* A holder that never leaves its CPU gets no new name from a switch, or no name at all. */
 static __always_inline void name_holder(struct task_struct *task, const struct thread *thread,
@@ -92,6 +81,26 @@ static __always_inline void describe_open_wait(struct task_struct *task,
 		describe_wait(wait, account ?: &scanned.no_account, task);
 }
 
+static __noinline void describe_block(struct thread_sample *sample, struct task_struct *task,
+				      const struct thread *thread)
+{
+	const struct time_account *account = thread ? account_of(thread) : NULL;
+	struct syscall call = task_syscall(task);
+
+	sample->syscall = call.number;
+	sample->argument = call.arguments[0];
+	sample->object = block_object(task, account ?: &scanned.no_account);
+	sample->owner_tid = 0;
+	if (sample->object == OBJECT_OUTPUT) {
+		sample->argument = output_of(task);
+	} else if (sample->object == OBJECT_KERNEL_LOCK && thread) {
+		sample->activity = ACTIVITY_LOCK;
+		sample->lock_name = kernel_lock_name(thread);
+		sample->owner_tid = kernel_lock_owner(thread);
+		sample->owner_thread = thread_search(sample->owner_tid);
+	}
+}
+
 SEC("iter/task")
 int scan_threads(struct bpf_iter__task *ctx)
 {
@@ -119,8 +128,11 @@ int scan_threads(struct bpf_iter__task *ctx)
 	sample->thread = index_of(thread);
 	sample->activity = activity;
 	sample->account_is_stale = !agrees;
-	sample->is_on_mutex =
-		activity == ACTIVITY_LOCK && block_object(task, false) == OBJECT_MUTEX;
+	sample->cpus = task->nr_cpus_allowed;
+	sample->is_in_idle_group = accounts_config.with_blocks && is_in_idle_group(task);
+	sample->object = OBJECT_OTHER;
+	if (accounts_config.with_blocks && activity >= FIRST_BLOCKED)
+		describe_block(sample, task, thread);
 	sample->is_elsewhere = task_is_elsewhere(task);
 	sample->core_scheduling = task_cpu_schedules_cores(task);
 	if (activity != ACTIVITY_WAITING) {

@@ -1,4 +1,6 @@
 /* The scheduler's hooks, which find the waits. */
+#include "disks.bpf.h"
+#include "files.bpf.h"
 #include "hot_path.bpf.h"
 #include "interrupts.bpf.h"
 #include "scan.bpf.h"
@@ -131,6 +133,7 @@ int BPF_PROG(on_wakeup_new, struct task_struct *task)
 	logs_on_wakeup(task, thread, true);
 	if (thread) {
 		note_waker(ctx, thread, task);
+		note_birth(thread);
 		wake(thread, task, bpf_ktime_get_ns());
 	}
 	return 0;

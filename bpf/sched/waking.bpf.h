@@ -74,6 +74,58 @@ static __always_inline void note_reply(const struct wake_context *context,
 		account->has_replied = true;
 }
 
+static __always_inline void note_absence_end(const struct thread *thread,
+					     const struct wake_context *context,
+					     struct task_struct *current, bool ends_lock_wait)
+{
+	struct absence *absence = absence_of(thread);
+	bool by_thread = context->by_thread && (ends_lock_wait || !(current->flags & PF_KTHREAD));
+
+	if (absence)
+		absence_note_waker(absence, wake_source_of(context, current),
+				   by_thread ? current : NULL,
+				   by_thread ? index_of(thread_find(current)) : NO_THREAD);
+}
+
+/* Asynchronous I/O is awaited in the same calls as sockets are. It shows by how the wait ends. */
+static __noinline bool ends_wait_for_disk(const struct thread *thread,
+					  const struct time_account *account,
+					  struct task_struct *task)
+{
+	const struct timeline *timeline = array_lookup(&timelines, thread->index);
+
+	return timeline && task_call(task) == CLASS_AWAIT &&
+	       timeline->io_ns + LONGEST_STRETCH_NS > account->since_ns;
+}
+
+static __always_inline void recast_as_disk(const struct thread *thread,
+					   struct time_account *account)
+{
+	struct absence *absence = absence_of(thread);
+
+	account->activity = ACTIVITY_DISK;
+	if (absence)
+		absence->activity = ACTIVITY_DISK;
+}
+
+static __noinline bool recast_as_kernel_lock(const struct thread *thread,
+					     struct time_account *account, struct task_struct *task)
+{
+	struct absence *absence = absence_of(thread);
+
+	if (account->awaits_kernel_lock ||
+	    bpf_get_current_task_btf()->flags & (PF_KTHREAD | PF_EXITING) ||
+	    !may_be_kernel_lock(task))
+		return false;
+	account->activity = ACTIVITY_LOCK;
+	account->awaits_kernel_lock = true;
+	if (absence) {
+		absence->activity = ACTIVITY_LOCK;
+		absence_describe(absence, thread, account, task);
+	}
+	return true;
+}
+
 /*
  * The account is written without the run queue's lock here, but only while it shows the thread as
  * blocked. Its next writer is then this same wakeup, in sched_wakeup.
@@ -84,32 +136,40 @@ static __always_inline void note_block_end(void *ctx, struct thread *thread,
 	struct time_account *account = accounts_config.with_blocks ? account_of(thread) : NULL;
 	struct task_struct *current = bpf_get_current_task_btf();
 	struct wake_context context;
-	bool is_long = false;
+	bool is_long = false, was_recast = false;
 
 	if (!account)
 		return;
 	if (unlikely(account->activity == ACTIVITY_UNKNOWN) && task_is_asleep(task)) {
 		account->activity = block_kind(task);
 		account->is_serving = false;
+		absence_begin(thread, account, task, account->since_ns);
 	}
+	context = wake_context_of(current);
+	note_absence_end(thread, &context, current, account->awaits_kernel_lock);
 	if (account->activity < FIRST_BLOCKED || account->activity >= ACTIVITIES)
 		return;
-	context = wake_context_of(current);
+	if (account->activity == ACTIVITY_POLL &&
+	    wake_source_of(&context, current) == WAKE_BY_DISK &&
+	    ends_wait_for_disk(thread, account, task))
+		recast_as_disk(thread, account);
+	if (unlikely(account->activity == ACTIVITY_OTHER) && context.by_thread &&
+	    !context.by_packet)
+		was_recast = recast_as_kernel_lock(thread, account, task);
 	note_reply(&context, current);
 	/* A tick is at most 10 ms. Counting them spares most wakeups a read of the clock. */
-	if (unlikely((__u16)bpf_jiffies64() != account->blocked_tick)) {
+	if (unlikely((__u16)bpf_jiffies64() != account->blocked_tick ||
+		     account->awaits_kernel_lock)) {
 		__u64 now_ns = bpf_ktime_get_ns();
 
-		is_long = now_ns >= account->since_ns + LONG_BLOCK_NS;
+		is_long = now_ns >=
+			  account->since_ns +
+				  (account->awaits_kernel_lock ? LONG_WAIT_NS : LONG_BLOCK_NS);
 		if (is_long)
 			end_long_block(ctx, thread, task, &context, now_ns);
 	}
-	if (context.by_timer || account->activity == ACTIVITY_POLL) {
-		account->paced_at = account->since_ns >> CHECKPOINT_SHIFT;
-		account->paced_count++;
-	} else if (is_long) {
-		account->paced_count = 0;
-	}
+	if (was_recast)
+		account->awaits_kernel_lock = false;
 	if (context.by_packet || context.call == CLASS_SEND || context.call == CLASS_WRITE)
 		account->is_serving |= account->activity == ACTIVITY_POLL;
 	else if (is_long && context.by_thread)
@@ -117,4 +177,17 @@ static __always_inline void note_block_end(void *ctx, struct thread *thread,
 	/* A poll or a wait for a lock that only timed out was a sleep. */
 	if (context.by_timer && account->activity <= ACTIVITY_LOCK)
 		account->activity = ACTIVITY_TIMER;
+}
+
+static __always_inline void note_birth(const struct thread *thread)
+{
+	struct task_struct *parent = bpf_get_current_task_btf();
+	struct absence *absence = absence_of(thread);
+
+	if (!absence)
+		return;
+	*absence = (struct absence){ .left_ns = bpf_ktime_get_ns(),
+				     .kernel_tid = thread->kernel_tid,
+				     .activity = ACTIVITY_OTHER };
+	absence_note_waker(absence, WAKE_BY_SPAWN, parent, index_of(thread_find(parent)));
 }
