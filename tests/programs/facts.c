@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "cmd/why/run.h"
-#include "programs/facts_codec.h"
+#include "programs/facts_of_requests.h"
 
 struct saving {
 	FILE *out;
@@ -48,6 +48,10 @@ static int save_interval(const struct interval *interval, const struct question 
 		write_line(saving->out, "row", code_row, rows[i]);
 	for (size_t i = 0; i < interval->demands.count; i++)
 		write_line(saving->out, "demand", code_demand, interval->demands.items[i]);
+	for (size_t i = 0; i < interval->services.count; i++)
+		write_line(saving->out, "service", code_service, interval->services.items[i]);
+	foreach (traffic, &interval->disks)
+		write_line(saving->out, "disk", code_disk, traffic);
 	fputs("{\"type\":\"end\"}\n", saving->out);
 	return fflush(saving->out) ? -ENOMEM : 0;
 }
@@ -95,6 +99,18 @@ static void read_part(struct codec *codec, struct field type, struct interval *i
 
 		must(times);
 		code_thread(codec, times);
+	} else if (field_is(type, "service")) {
+		struct service service = { 0 }, *kept;
+
+		code_service(codec, &service);
+		kept = hash_map_find_or_add(&interval->services, &service.who);
+		must(kept);
+		*kept = service;
+	} else if (field_is(type, "disk")) {
+		struct disk_traffic traffic = { 0 };
+
+		code_disk(codec, &traffic);
+		must(vector_push(&interval->disks, traffic));
 	} else if (field_is(type, "row")) {
 		struct row row = { 0 }, *kept;
 

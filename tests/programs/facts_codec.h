@@ -36,6 +36,11 @@ static const struct namer *live_names;
 static const char *named_cgroup; /* NULL names every thread */
 static struct string_pool saved_strings;
 static VECTOR(struct saved_name) saved_workloads;
+static VECTOR(struct saved_label {
+	enum label_kind kind;
+	uint64_t id;
+	const char *text;
+}) saved_labels;
 static const char *saved_interrupts[UINT16_MAX + 1];
 
 static struct workload saved_workload(void *context, uint64_t cgroup, const char *process)
@@ -65,7 +70,33 @@ static struct short_text saved_interrupt(unsigned int source)
 	return name;
 }
 
-static struct namer saved_names = { saved_workload, saved_cgroup, .interrupt = saved_interrupt };
+static const char *saved_label(void *context, enum label_kind kind, uint64_t id)
+{
+	(void)context;
+	foreach (label, &saved_labels)
+		if (label->kind == kind && label->id == id)
+			return label->text;
+	return "";
+}
+
+static struct namer saved_names = { saved_workload, saved_cgroup, .interrupt = saved_interrupt,
+				    .label = saved_label };
+
+/* Keeps the name behind a number. */
+static void code_label_of(struct codec *codec, const char *key, enum label_kind kind, uint64_t id)
+{
+	struct saved_label label = { kind, id, codec->out ? label_of(live_names, kind, id) : "" };
+
+	code_string(codec, key, &label.text);
+	must(codec->out || *saved_label(NULL, kind, id) || !*label.text ||
+	     vector_push(&saved_labels, label));
+}
+
+static void code_label(struct codec *codec, const char *key, enum label_kind kind, uint32_t *id)
+{
+	code_number(codec, key, id);
+	code_label_of(codec, "label", kind, *id);
+}
 
 static bool is_named(const struct identity *who)
 {
@@ -126,6 +157,13 @@ static void code_identity(struct codec *codec, void *value)
 	NUMBER(&who, is_selected);
 	if (!codec->out)
 		*(struct identity *)value = who;
+}
+
+/* It may be all zeros, and is then left out. */
+static void code_someone(struct codec *codec, const char *key, struct identity *who)
+{
+	if (codec->out ? *who->comm : field_member(codec->in, key).at != NULL)
+		code_object(codec, key, code_identity, who);
 }
 
 /* Blame. */
@@ -230,6 +268,9 @@ static void code_limit(struct codec *codec, struct cpu_limit *limit)
 	limit->cgroup = where.cgroup;
 	NUMBER(limit, quota_ns);
 	NUMBER(limit, period_ns);
+	NUMBER(limit, burst_ns);
+	NUMBER(limit, other_cgroup);
+	NUMBER(limit, other_quota_ns);
 	NUMBER(limit, boundary_ns);
 }
 
@@ -245,6 +286,19 @@ static void code_throttle(struct codec *codec, void *value)
 #define VECTOR_OF(vector, code)                                                                    \
 	((struct coded_array){ (vector)->items, sizeof(*(vector)->items), (vector)->capacity,      \
 			       &(vector)->count, code, true })
+
+static void code_open_block(struct codec *codec, void *value)
+{
+	struct open_block *block = value;
+
+	NUMBER(block, ns);
+	NUMBER(block, activity);
+	NUMBER(block, object);
+	code_label(codec, "lock_name", LABEL_LOCK, &block->lock_name);
+	NUMBER(block, argument);
+	code_someone(codec, "holder", &block->holder);
+	NUMBER(block, holder_activity);
+}
 
 /* Without its chains, which are judged from the blocks. */
 static void code_thread(struct codec *codec, void *value)
@@ -272,8 +326,12 @@ static void code_thread(struct codec *codec, void *value)
 	NUMBER(times, stolen_ns);
 	NUMBER(times, reclaim_ns);
 	code_sources(codec, "interrupters", &times->interrupters);
-	NUMBER(times, open_block_ns);
-	NUMBER(times, open_block_activity);
+	code_object(codec, "open_block", code_open_block, &times->open_block);
+	NUMBER(times, cpus);
+	NUMBER(times, is_in_idle_group);
+	NUMBER(times, disk_call);
+	if (times->disk_call)
+		code_label_of(codec, "call", LABEL_SYSCALL, times->disk_call - 1);
 }
 
 static void code_long_block(struct codec *codec, void *value)
@@ -289,6 +347,7 @@ static void code_long_block(struct codec *codec, void *value)
 	NUMBER(block, reason);
 	NUMBER(block, was_mid_request);
 	NUMBER(block, timed_out);
+	code_label(codec, "lock_name", LABEL_LOCK, &block->lock_name);
 }
 
 static void code_block(struct codec *codec, void *value)
@@ -307,8 +366,6 @@ static void code_block(struct codec *codec, void *value)
 	code_wholes(codec, "wakers_time", spent, ARRAY_SIZE(spent));
 	for (size_t i = 0; i < ARRAY_SIZE(spent); i++)
 		record->wakers_time[i] = spent[i];
-	NUMBER(record, paced_at);
-	NUMBER(record, paced_count);
 	code_word(codec, "wait_cause", (unsigned int *)&fact->wait_cause, cause_names, CAUSES);
 	if (fact->wait_cause == CAUSE_CONTENTION)
 		code_object(codec, "wait_behind", code_holder, &behind);
@@ -348,11 +405,18 @@ static void code_period(struct codec *codec, void *value)
 	struct period_use *use = value;
 	uint64_t ns[PERIOD_BINS];
 
+	if (!codec->out)
+		*use = (struct period_use){ 0 };
 	for (size_t i = 0; i < PERIOD_BINS; i++)
 		ns[i] = codec->out ? (uint64_t)use->ns[i] : 0;
 	code_wholes(codec, "ns", ns, PERIOD_BINS);
 	for (size_t i = 0; i < PERIOD_BINS; i++)
 		use->ns[i] = (float)ns[i];
+	for (size_t i = 0; i < PERIOD_BINS; i++)
+		ns[i] = use->arrivals[i];
+	code_wholes(codec, "arrivals", ns, PERIOD_BINS);
+	for (size_t i = 0; i < PERIOD_BINS; i++)
+		use->arrivals[i] = ns[i];
 	code_bool(codec, "was_throttled", &use->was_throttled);
 }
 
@@ -365,6 +429,9 @@ static void code_demand(struct codec *codec, void *value)
 	NUMBER(demand, from_ns);
 	NUMBER(demand, to_ns);
 	NUMBER(demand, first_period);
+	NUMBER(demand, arrivals_from_ns);
+	NUMBER(demand, work_ns);
+	NUMBER(demand, worked);
 	code_array(codec, "periods", VECTOR_OF(&demand->periods, code_period));
 	code_object(codec, "users", code_blame, &demand->users);
 }
@@ -404,4 +471,6 @@ static void code_asked(struct codec *codec, void *value)
 	NUMBER(asked->interval, lost_waits);
 	NUMBER(asked->interval, lost_records);
 	NUMBER(asked->interval, caveats);
+	NUMBER(asked->interval, blind_spots);
+	NUMBER(asked->interval, unseen_ns);
 }

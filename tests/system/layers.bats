@@ -85,7 +85,7 @@ symbol_circles() {
 @test "stats, explain and fastpath include nothing that does I/O" {
 	local allowed='"(stats|explain|fastpath)/|"base/(array|error|hash_map|nearest|span|string_pool|text|timestamp|units|vector|workload)\.h"'
 	allowed+='|"client/gaps\.h"|"[a-z_]+(_abi)?\.h"'
-	allowed+='|<(ctype|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
+	allowed+='|<(arpa/inet|ctype|errno|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|strings)\.h>'
 	grep -rh '^#include' "$ROOT"/user/{stats,explain,fastpath} >"$OUT"
 	run ! grep -vE "$allowed" "$OUT"
 	run ! grep 'skel\.h' "$OUT"
@@ -97,7 +97,7 @@ symbol_circles() {
 	# Tables and text go to a stream that the caller gives, with the times that it gives as local ones.
 	allowed+='|fput[cs](_unlocked)?|fprintf|fwrite|overflow|localtime_r|mktime|timegm'
 	# Sentences are made in memory.
-	allowed+='|open_memstream|fclose|asprintf'
+	allowed+='|open_memstream|fclose|asprintf|inet_ntop'
 	# It also asks libc how wide a character is.
 	allowed+='|call_once|(new|use)locale|wcwidth'
 	outside_symbols >"$OUT"

@@ -115,18 +115,21 @@ TEST(a_helper_of_a_program_that_is_held_up_only_lacks_work)
 	assert_int_equal(counts(fact), 0);
 }
 
-TEST(a_loop_that_stops_as_another_thread_falls_asleep_is_held_up)
+TEST(nobody_waits_for_work_on_a_full_pipe_or_a_kernel_lock)
 {
 	struct block_fact fact =
 		block_of(APP, OBJECT_CONDITION, WOKEN_BY_HANDOFF, CACHE, ACTIVITY_TIMER);
 
-	fact.record.wakers_block =
-		(struct long_block){ 999 * MS, 1399 * MS, .activity = ACTIVITY_TIMER };
-	fact.record.paced_at = 997 * MS >> CHECKPOINT_SHIFT;
-	fact.record.paced_count = LOOP_TURNS - 1;
 	assert_int_equal(counts(fact), 0);
-	fact.record.paced_count++;
+	fact.record.block.object = OBJECT_KERNEL_LOCK;
+	fact.record.block.activity = ACTIVITY_LOCK;
 	assert_int_equal(counts(fact), 1);
+	assert_int_equal(total.activity, LINK_KERNEL_LOCK);
+	fact.record.block.object = OBJECT_OUTPUT;
+	fact.record.block.activity = ACTIVITY_POLL;
+	assert_int_equal(counts(fact), 1);
+	assert_int_equal(total.activity, LINK_PIPE);
+	assert_int_equal(total.ns, 400 * MS);
 }
 
 TEST(a_block_s_length_is_as_measured_and_its_cost_what_the_waker_explains)
@@ -185,7 +188,7 @@ int main(void)
 		CASE(a_sleeping_thread_holds_up_a_mutex_s_waiters_but_not_a_pool),
 		CASE(workers_that_queue_for_their_turn_to_accept_are_idle),
 		CASE(a_helper_of_a_program_that_is_held_up_only_lacks_work),
-		CASE(a_loop_that_stops_as_another_thread_falls_asleep_is_held_up),
+		CASE(nobody_waits_for_work_on_a_full_pipe_or_a_kernel_lock),
 		CASE(a_block_s_length_is_as_measured_and_its_cost_what_the_waker_explains),
 		CASE(a_chain_goes_on_through_threads_that_are_not_selected),
 		CASE(its_memory_is_bounded_and_keeps_the_latest),

@@ -23,7 +23,7 @@ static struct switch_entry switches[2 * LENGTH];
 static struct interrupt_entry interrupts[2 * LENGTH];
 static struct identity identities[THREADS];
 static const struct logs logs = {
-	cpus, 2, switches, interrupts, NULL, { LENGTH, LENGTH, 1 }, identities, THREADS,
+	cpus, 2, switches, interrupts, .lengths = { LENGTH, LENGTH, 1 }, identities, THREADS,
 };
 static struct blame_source source;
 static struct blame blame;
@@ -148,7 +148,8 @@ TEST(a_wait_from_before_the_attach_that_a_new_period_ends_was_throttled)
 	struct wait_event wait = throttled_for(0, WAIT_IS_PARTIAL);
 
 	runs(0, 10, HOG);
-	wait.limit = (struct cpu_limit){ 7, 100, 1000 * NS_PER_US, 5050 * NS_PER_US };
+	wait.limit =
+		(struct cpu_limit){ 7, 100, 1000 * NS_PER_US, .boundary_ns = 5050 * NS_PER_US };
 	assert_causes(wait, [CAUSE_CONTENTION] = 50, [CAUSE_THROTTLED] = 950);
 	wait.limit.boundary_ns = 5500 * NS_PER_US;
 	assert_causes(wait, [CAUSE_CONTENTION] = 1000);

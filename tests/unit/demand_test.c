@@ -42,8 +42,9 @@ static unsigned int simulate(struct load load, unsigned int quota_ms, struct dem
 
 static struct demand demand_of(struct load load, unsigned int quota_ms)
 {
-	struct demand demand = demand_empty(
-		(struct cpu_limit){ 1, quota_ms * MS, PERIOD_MS * MS, PHASE_MS * MS }, 0);
+	struct demand demand = demand_empty((struct cpu_limit){ 1, quota_ms * MS, PERIOD_MS * MS,
+								.boundary_ns = PHASE_MS * MS },
+					    0);
 
 	simulate(load, quota_ms, &demand);
 	demand.to_ns = LENGTH_MS * MS;
@@ -98,7 +99,8 @@ TEST(a_few_periods_give_no_advice)
 
 TEST(a_long_run_keeps_its_latest_periods)
 {
-	struct demand demand = demand_empty((struct cpu_limit){ 1, 10 * MS, PERIOD_MS * MS, 0 }, 0);
+	struct demand demand =
+		demand_empty((struct cpu_limit){ 1, 10 * MS, PERIOD_MS * MS, .boundary_ns = 0 }, 0);
 	struct demand sum = demand_empty(demand.limit, 0);
 	struct quota_advice advice;
 

@@ -366,8 +366,9 @@ TEST(a_lock_that_is_never_let_go_is_a_finding)
 	struct thread_times *times = thread(0);
 
 	spend(times, ACTIVITY_LOCK, SPAN_NS);
-	times->open_block_ns = SPAN_NS;
-	times->open_block_activity = ACTIVITY_LOCK;
+	times->open_block.ns = SPAN_NS;
+	times->open_block.activity = ACTIVITY_LOCK;
+	times->open_block.object = OBJECT_MUTEX;
 	assert_findings("blocked ", "blocked");
 }
 

@@ -88,8 +88,9 @@ static void exaggerate(struct thread_times *times, uint64_t *seed)
 	add_stall(times, OTHER_NEIGHBOUR, span_ending_at(START_NS + MS, 6 * SPAN_NS));
 	foreach (total, &times->chains)
 		total->ns *= 3;
-	times->open_block_activity = next_random(seed) % 2 ? ACTIVITY_LOCK : ACTIVITY_STOPPED;
-	times->open_block_ns = 6 * SPAN_NS;
+	times->open_block.activity = next_random(seed) % 2 ? ACTIVITY_LOCK : ACTIVITY_STOPPED;
+	times->open_block.object = OBJECT_MUTEX;
+	times->open_block.ns = 6 * SPAN_NS;
 	times->open_ns *= 5;
 }
 

@@ -129,7 +129,7 @@ static inline void still_waits(struct thread_times *times, int what, uint64_t ns
 
 static inline struct cpu_limit quota_of(uint64_t cgroup)
 {
-	return (struct cpu_limit){ cgroup, 50 * MS, 100 * MS, 0 };
+	return (struct cpu_limit){ cgroup, 50 * MS, 100 * MS, .boundary_ns = 0 };
 }
 
 static inline void throttled_by(struct thread_times *times, uint64_t cgroup, uint64_t ns)

@@ -16,7 +16,8 @@ static struct interrupt_entry interrupts[LOG_LENGTH];
 static struct identity identities[THREADS];
 static struct time_account accounts[THREADS];
 static const struct logs logs = {
-	&cpu_log, 1, switches, interrupts, NULL, { LOG_LENGTH, LOG_LENGTH, 1 }, identities, THREADS,
+	&cpu_log,   1,	     switches, interrupts, .lengths = { LOG_LENGTH, LOG_LENGTH, 1 },
+	identities, THREADS,
 };
 static struct members members;
 static struct usage usage;

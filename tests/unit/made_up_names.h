@@ -41,5 +41,8 @@ static inline struct short_text made_up_interrupt(unsigned int source)
 }
 
 static const struct namer made_up_names = {
-	made_up_workload, made_up_cgroup, made_up_parent, made_up_interrupt, NULL, false,
+	made_up_workload,
+	made_up_cgroup,
+	made_up_parent,
+	.interrupt = made_up_interrupt,
 };

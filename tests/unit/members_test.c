@@ -78,7 +78,7 @@ TEST(a_thread_without_an_event_has_done_one_thing_since_the_attach)
 	sample(1, NO_THREAD, ACTIVITY_STOPPED, 1, true);
 	settle(1000);
 	assert_ms(1, ACTIVITY_STOPPED, 1000);
-	assert_int_equal(times_of(1)->open_block_ns, 1000 * MS);
+	assert_int_equal(times_of(1)->open_block.ns, 1000 * MS);
 }
 
 TEST(an_account_that_opens_after_a_scan_counts_from_then)

@@ -242,3 +242,15 @@ struct short_text format_exact_duration(uint64_t ns)
 	snprintf(out.text + used, sizeof(out.text) - used, "%s", unit->name);
 	return out;
 }
+
+int parse_range(const char *text, uint64_t max, uint64_t *first, uint64_t *last, struct error *err)
+{
+	const char *dash = strchr(text + !!*text, '-');
+	char first_text[32];
+
+	snprintf(first_text, sizeof(first_text), "%.*s", dash ? (int)(dash - text) : 31, text);
+	return parse_number(first_text, 0, max, first, err) ||
+			       parse_number(dash ? dash + 1 : text, *first, max, last, err)
+		       ? -EINVAL
+		       : 0;
+}

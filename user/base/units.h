@@ -30,6 +30,9 @@ int parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *value, s
 /* Reads a whole decimal number from `min` to `max`. */
 int parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct error *err);
 
+/* "3" or "2-5". */
+int parse_range(const char *text, uint64_t max, uint64_t *first, uint64_t *last, struct error *err);
+
 /* A string by value, for use inside one printf: format_duration(ns).text. */
 struct short_text {
 	char text[32];

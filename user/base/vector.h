@@ -26,6 +26,11 @@
 				sizeof(__typeof__(*(array)->items)), compare)                      \
 			: (void)0)
 
+/* It gives memory back when most of it is unused. */
+#define vector_drop_first(array, number)                                                           \
+	vector_shift(&(array)->items, &(array)->count, &(array)->capacity, number,                 \
+		     sizeof(__typeof__(*(array)->items)))
+
 #define foreach(item, array)                                                                       \
 	for (__typeof__(*(array)->items) *(item) = (array)->items;                                 \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
@@ -44,4 +49,23 @@ static inline bool vector_grow(void *items_field, size_t *capacity, size_t wante
 	memcpy(items_field, &items, sizeof(items));
 	*capacity = wanted;
 	return true;
+}
+
+static inline void vector_shift(void *items_field, size_t *count, size_t *capacity, size_t number,
+				size_t item_size)
+{
+	char *items, *fewer = NULL;
+
+	memcpy(&items, items_field, sizeof(items));
+	*count -= number;
+	if (number && *count)
+		memmove(items, items + number * item_size, *count * item_size);
+	if (*count >= *capacity / 4 && *count)
+		return;
+	if (!*count)
+		free(items);
+	else if (!(fewer = reallocarray(items, 2 * *count, item_size)))
+		return;
+	memcpy(items_field, &fewer, sizeof(fewer));
+	*capacity = 2 * *count;
 }

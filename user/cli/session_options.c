@@ -55,13 +55,9 @@ static int set_children(void *field, const char *text, struct error *err)
 static int add_cpu_range(void *field, const char *text, struct error *err)
 {
 	struct selection *selection = field;
-	const char *dash = strchr(text + 1, '-');
 	uint64_t first, last;
-	char first_text[32];
 
-	snprintf(first_text, sizeof(first_text), "%.*s", dash ? (int)(dash - text) : 31, text);
-	if (parse_number(first_text, 0, SELECT_MAX_CPUS - 1, &first, err) ||
-	    parse_number(dash ? dash + 1 : text, first, SELECT_MAX_CPUS - 1, &last, err))
+	if (parse_range(text, SELECT_MAX_CPUS - 1, &first, &last, err))
 		return -EINVAL;
 	selection->by_cpu = true;
 	for (; first <= last; first++)

@@ -13,10 +13,6 @@ const char *const cause_names[CAUSES] = {
 	"contention", "throttled", "idle", "unknown", "interrupts", "steal", "budget",
 };
 
-const char *const activity_names[ACTIVITIES] = {
-	"running", "waiting", "poll", "lock", "timer", "disk", "memory", "stopped", "other",
-};
-
 const char *const policy_names[SCHED_POLICIES] = {
 	[POLICY_NORMAL] = "normal", [POLICY_FIFO] = "fifo", [POLICY_RR] = "rr",
 	[POLICY_BATCH] = "batch",   [POLICY_IDLE] = "idle", [POLICY_DEADLINE] = "deadline",

@@ -23,7 +23,6 @@ enum {
 };
 
 extern const char *const cause_names[CAUSES];
-extern const char *const activity_names[ACTIVITIES];
 extern const char *const policy_names[SCHED_POLICIES]; /* with gaps */
 
 /* "fifo", "normal" and so on, for any enum sched_policy. */

@@ -1,7 +1,7 @@
 /*
  * The kernel cannot say what a futex or a poll is for, so these rules are approximations. They err
- * towards idleness: a lock of Python's, Java's or Go's is found only if a request was in hand or a
- * loop stopped.
+ * towards idleness: a lock of Python's, Java's or Go's is found only if a request was in hand.
+ * Where requests are seen, explain/turns.c needs none of this.
  */
 #include "explain/blocks.h"
 
@@ -17,7 +17,6 @@ enum {
 struct judged_block {
 	uint32_t kernel_tid;
 	bool waker_was_asked; /* the blocked thread had ended its last long block */
-	bool stopped_a_loop;
 	bool holds_work_up;
 	bool was_counted;
 	uint64_t end_ns;
@@ -38,6 +37,21 @@ void block_judge_release(struct block_judge *judge)
 static bool is_imposed(unsigned int counter)
 {
 	return counter == PART_THROTTLED || (counter < ACTIVITIES && activity_is_imposed(counter));
+}
+
+static unsigned int state_of(const struct long_block *block)
+{
+	if (block->object == OBJECT_KERNEL_LOCK && block->activity == ACTIVITY_LOCK)
+		return LINK_KERNEL_LOCK;
+	return block->object == OBJECT_OUTPUT && block->activity == ACTIVITY_POLL &&
+			       block->reason == WOKEN_BY_HANDOFF
+		       ? LINK_PIPE
+		       : block->activity;
+}
+
+static bool is_never_for_work(const struct long_block *block)
+{
+	return state_of(block) >= ACTIVITIES || block->object == OBJECT_VFORK;
 }
 
 /* What the waker mostly did during the block. */
@@ -73,29 +87,6 @@ static struct link first_link(const struct block_fact *fact)
 	return link;
 }
 
-/*
- * Python's and Java's locks sleep as their idle workers do. But a worker's turns follow a handoff.
- * This thread was in a loop of its own until the very turn in which the waker fell asleep, and then
- * stood still for many turns: the waker took something that it needs to sleep with it.
- */
-static bool stops_a_loop(const struct block_record *record, const struct judged_block *earlier)
-{
-	const struct long_block *block = &record->block, *sleep = &record->wakers_block;
-	uint32_t turn = (block->start_ns >> CHECKPOINT_SHIFT) - record->paced_at;
-	uint64_t turn_ns = (uint64_t)turn << CHECKPOINT_SHIFT;
-
-	if (block->object != OBJECT_CONDITION)
-		return false;
-	/* The waker was stopped in that way itself, and passes the lock on. */
-	if (earlier->stopped_a_loop && sleep->end_ns > block->start_ns &&
-	    sleep->lock_word == block->lock_word)
-		return true;
-	return record->paced_count >= LOOP_TURNS && sleep->activity == ACTIVITY_TIMER &&
-	       !sleep->timed_out && sleep->start_ns + 2 * turn_ns >= block->start_ns &&
-	       sleep->start_ns <= block->start_ns + NEAR_NS &&
-	       block->end_ns - block->start_ns >= 2 * turn_ns * LOOP_TURNS;
-}
-
 /* Whether the waker's own last block is what held it up during this one. */
 static bool continues_chain(const struct block_record *record, const struct link *waker,
 			    const struct judged_block *earlier)
@@ -109,9 +100,9 @@ static bool continues_chain(const struct block_record *record, const struct link
 	/* It kept a lock while it waited for its client. */
 	if (before->reason == WOKEN_BY_REQUEST)
 		return block->object == OBJECT_MUTEX || block->reason == WOKEN_BY_SIBLING;
-	return before->object == OBJECT_MUTEX || before->reason == WOKEN_BY_REPLY ||
-	       before->reason == WOKEN_BY_EXIT || earlier->waker_was_asked ||
-	       earlier->holds_work_up;
+	return before->object == OBJECT_MUTEX || is_never_for_work(before) ||
+	       before->reason == WOKEN_BY_REPLY || before->reason == WOKEN_BY_EXIT ||
+	       earlier->waker_was_asked || earlier->holds_work_up;
 }
 
 /* Appends the chain of the waker's own last block, up to where it would lead back to us. */
@@ -140,7 +131,7 @@ static bool handoff_holds_work_up(const struct block_record *record,
 	/* An event loop that had asked for nothing, and owed nothing, has only got news. */
 	if (block->object == OBJECT_LISTENER && !judged->waker_was_asked && !block->was_mid_request)
 		return false;
-	if (activity_is_imposed(root) || judged->stopped_a_loop)
+	if (activity_is_imposed(root))
 		return true;
 	if (block->object == OBJECT_CONDITION && block->was_mid_request)
 		return root == ACTIVITY_RUNNING ||
@@ -156,7 +147,7 @@ static bool holds_work_up(const struct block_record *record, const struct judged
 	const struct long_block *block = &record->block;
 	const struct link *root = chain_root(&judged->chain);
 
-	if (block->activity == ACTIVITY_STOPPED)
+	if (block->activity == ACTIVITY_STOPPED || is_never_for_work(block))
 		return true;
 	/* Some servers' idle workers queue on a lock for their turn to accept a connection. */
 	if (block->object == OBJECT_MUTEX)
@@ -180,7 +171,7 @@ static bool holds_work_up(const struct block_record *record, const struct judged
 static bool may_be_for_work(const struct long_block *block)
 {
 	return block->reason == WOKEN_BY_HANDOFF && block->object != OBJECT_MUTEX &&
-	       block->activity != ACTIVITY_STOPPED;
+	       block->activity != ACTIVITY_STOPPED && !is_never_for_work(block);
 }
 
 /*
@@ -191,7 +182,7 @@ static bool only_lacked_work(const struct namer *names, const struct block_recor
 			     const struct judged_block *judged)
 {
 	return may_be_for_work(&record->block) && !record->block.was_mid_request &&
-	       !judged->stopped_a_loop && !judged->waker_was_asked &&
+	       !judged->waker_was_asked &&
 	       is_own(names, &record->who, &chain_root(&judged->chain)->who);
 }
 
@@ -208,12 +199,11 @@ static struct judged_block judge_block(const struct block_judge *judge,
 		.waker_was_asked = before->waker_tid == record->who.kernel_tid &&
 				   before->end_ns + NEAR_NS > record->block.start_ns,
 		.end_ns = record->block.end_ns,
-		.chain = { 1, { first_link(fact) } },
+		.chain = { 1, { first_link(fact) }, record->block.end_ns - record->block.start_ns },
 	};
 
 	if (!earlier || earlier->end_ns != before->end_ns)
 		earlier = &none;
-	judged.stopped_a_loop = stops_a_loop(record, earlier);
 	if (continues_chain(record, &judged.chain.links[0], earlier))
 		extend_chain(&judged.chain, record, &earlier->chain);
 	judged.holds_work_up = holds_work_up(record, &judged);
@@ -248,7 +238,8 @@ static struct chain_total total_of(const struct block_record *record, const stru
 	return (struct chain_total){
 		.chain = *chain,
 		.blocked = record->who,
-		.activity = block->activity,
+		.activity = state_of(block),
+		.lock_name = block->lock_name,
 		.threads = 1,
 		.count = 1,
 		.longest_ns = length_ns,

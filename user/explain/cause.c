@@ -312,7 +312,7 @@ static bool find_idle_cpus(struct walk *walk, uint64_t time_ns)
 		uint32_t cpu = (time_ns + i) % count;
 		uint64_t bit = UINT64_C(1) << cpu % 64;
 
-		if (walk->wait->affinity[cpu / 64] & bit)
+		if ((walk->wait->affinity[cpu / 64] | walk->source->isolated_cpus[cpu / 64]) & bit)
 			continue;
 		tried++;
 		if (was_idle(walk->logs, cpu, time_ns)) {

@@ -11,6 +11,7 @@ struct blame_source {
 	uint32_t walk_limit;
 	bool has_sched_ext; /* ordinary threads then wait in no CPU's queue that we can see */
 	const struct namer *names;
+	uint64_t isolated_cpus[AFFINITY_WORDS]; /* the scheduler moves no thread there */
 };
 
 /*

@@ -2,7 +2,12 @@
 
 #include <errno.h>
 
-enum activity block_account(enum activity activity)
+const char *const state_names[LINK_STATES] = {
+	"running", "waiting", "poll", "lock",	     "timer", "disk",  "memory",  "stopped",
+	"other",   "backend", "pipe", "kernel-lock", "pause", "queue", "network", "internal",
+};
+
+enum activity block_account(unsigned int activity)
 {
 	bool is_exact = activity == ACTIVITY_DISK || activity == ACTIVITY_MEMORY ||
 			activity == ACTIVITY_STOPPED;
@@ -23,7 +28,9 @@ static bool end_alike(const struct chain_total *left, const struct chain_total *
 {
 	const struct link *a, *b;
 
-	if (block_account(left->activity) != block_account(right->activity))
+	if (block_account(left->activity) != block_account(right->activity) ||
+	    (left->activity != right->activity &&
+	     MAX(left->activity, right->activity) >= ACTIVITIES))
 		return false;
 	if (!left->chain.length || !right->chain.length)
 		return left->chain.length == right->chain.length;
@@ -41,6 +48,7 @@ static void merge(struct chain_total *into, const struct chain_total *from, bool
 	    (from->chain.length == into->chain.length && from->most_ns > into->most_ns))
 		sum = *from;
 	sum.threads = into->threads + (is_new_thread ? from->threads : 0);
+	sum.lock_name = sum.lock_name ? sum.lock_name : MAX(into->lock_name, from->lock_name);
 	sum.count = into->count + from->count;
 	sum.longest_ns = MAX(into->longest_ns, from->longest_ns);
 	sum.ns = into->ns + from->ns;

@@ -2,6 +2,10 @@
  * Cut the throttled stretches out of a cgroup's use of CPU, and what is left is how it would have
  * run without a quota. The advice is the least quota that would hardly ever have stopped that,
  * wherever the periods had begun.
+ *
+ * That is wrong for a service whose requests keep coming while it is throttled: it then catches up
+ * at a pace that it would never have needed. There the demand is each request's work, as it
+ * arrived.
  */
 #include "explain/demand.h"
 
@@ -92,6 +96,25 @@ int demand_add_run(struct demand *demand, uint64_t start_ns, uint64_t end_ns, bo
 	return 0;
 }
 
+int demand_add_request(struct demand *demand, uint64_t arrival_ns, uint64_t work_ns)
+{
+	uint64_t period_ns = demand->limit.period_ns, at_ns = shifted(&demand->limit, arrival_ns);
+	struct period_use *use;
+	uint16_t *count;
+
+	if (!demand->arrivals_from_ns)
+		demand->arrivals_from_ns = MAX(demand->to_ns, 1);
+	if (!reach_period(demand, at_ns / period_ns))
+		return -ENOMEM;
+	demand->work_ns += work_ns;
+	demand->worked += work_ns > 0;
+	use = period_use(demand, at_ns / period_ns);
+	count = use ? &use->arrivals[at_ns % period_ns * PERIOD_BINS / period_ns] : NULL;
+	if (count && *count < UINT16_MAX)
+		++*count;
+	return 0;
+}
+
 int demand_append(struct demand *into, const struct demand *next)
 {
 	if (next->periods.count &&
@@ -116,27 +139,33 @@ struct free_run {
 	size_t bins;
 	size_t throttled_bins;
 	size_t paused_bins;
+	bool is_from_arrivals;
 };
 
-static size_t bins_before_throttle(const struct period_use *use, double total_ns)
+static double period_total_ns(const struct period_use *use)
 {
-	double sum_ns = 0;
+	double total_ns = 0;
+
+	for (size_t bin = 0; bin < PERIOD_BINS; bin++)
+		total_ns += use->ns[bin];
+	return total_ns;
+}
+
+static size_t bins_before_throttle(const struct period_use *use)
+{
+	double sum_ns = 0, total_ns = period_total_ns(use);
 	size_t bins = 0;
 
-	while (bins < PERIOD_BINS && sum_ns < USED_UP_SHARE * total_ns)
+	while (bins < PERIOD_BINS && (!use->was_throttled || sum_ns < USED_UP_SHARE * total_ns))
 		sum_ns += use->ns[bins++];
 	return bins;
 }
 
 static void add_period(struct free_run *run, const struct period_use *use)
 {
-	double before_ns = run->sums[run->bins], total_ns = 0;
-	size_t bins = PERIOD_BINS;
+	double before_ns = run->sums[run->bins], total_ns = period_total_ns(use);
+	size_t bins = bins_before_throttle(use);
 
-	for (size_t bin = 0; bin < PERIOD_BINS; bin++)
-		total_ns += use->ns[bin];
-	if (use->was_throttled)
-		bins = bins_before_throttle(use, total_ns);
 	for (size_t bin = 0; bin < bins; bin++, run->bins++)
 		run->sums[run->bins + 1] = run->sums[run->bins] + use->ns[bin];
 	run->sums[run->bins] = before_ns + total_ns;
@@ -150,15 +179,20 @@ static void count_pauses(struct free_run *run, double bin_ns)
 }
 
 /* The bins that `quota_ns` would take from the run, on average over all phases of the period. */
-static double throttled_bins(const struct free_run *run, double quota_ns)
+static double throttled_bins(const struct free_run *run, double quota_ns, double burst_ns)
 {
-	size_t total = 0, used_up = 0;
+	size_t total = 0;
 
 	for (size_t start = 0; start < run->bins; start++) {
-		used_up = MAX(used_up, start);
-		while (used_up < run->bins && run->sums[used_up + 1] - run->sums[start] <= quota_ns)
+		/* A burst is what the period before has left over. */
+		double before_ns = run->sums[start] - run->sums[start - MIN(start, PERIOD_BINS)];
+		double most_ns =
+			run->sums[start] + quota_ns + MIN(burst_ns, MAX(quota_ns - before_ns, 0));
+		size_t used_up = start, end = MIN(run->bins, start + PERIOD_BINS);
+
+		while (run->sums[end] > most_ns && run->sums[used_up + 1] <= most_ns)
 			used_up++;
-		if (used_up < run->bins && used_up < start + PERIOD_BINS)
+		if (run->sums[end] > most_ns)
 			total += start + PERIOD_BINS - used_up;
 	}
 	return (double)total / PERIOD_BINS;
@@ -171,7 +205,8 @@ static uint64_t least_quota(const struct free_run *run, const struct cpu_limit *
 	while (high_ns - low_ns > low_ns / 100) {
 		double middle_ns = (low_ns + high_ns) / 2;
 
-		if (throttled_bins(run, middle_ns) > THROTTLING_LEFT_SHARE * run->throttled_bins)
+		if (throttled_bins(run, middle_ns, (double)limit->burst_ns) >
+		    THROTTLING_LEFT_SHARE * run->throttled_bins)
 			low_ns = middle_ns;
 		else
 			high_ns = middle_ns;
@@ -184,7 +219,8 @@ static void advise(struct free_run *run, const struct cpu_limit *limit, struct q
 	uint64_t step_ns = MAX(limit->period_ns / 100, 1);
 
 	count_pauses(run, (double)limit->period_ns / PERIOD_BINS);
-	if (advice->throttled_periods >= NO_TOP_THROTTLED_SHARE * advice->periods &&
+	if (!run->is_from_arrivals &&
+	    advice->throttled_periods >= NO_TOP_THROTTLED_SHARE * advice->periods &&
 	    run->paused_bins < NO_TOP_PAUSED_SHARE * run->bins) {
 		advice->outlook = QUOTA_NO_TOP;
 		advice->quota_ns = (uint64_t)(run->sums[run->bins] * PERIOD_BINS / run->bins);
@@ -193,6 +229,48 @@ static void advise(struct free_run *run, const struct cpu_limit *limit, struct q
 		advice->quota_ns = least_quota(run, limit);
 	}
 	advice->quota_ns = roundup(advice->quota_ns, step_ns);
+}
+
+/* The CPU time for each request, or 0 if requests are not what sets the pace. */
+static double cost_of_a_request(const struct demand *demand, uint64_t first, uint64_t end)
+{
+	double used_ns = 0, arrivals = 0, throttled_arrivals = 0, throttled = 0, bins = 0;
+
+	for (const struct period_use *use; first < end && (use = period_use(demand, first));
+	     first++) {
+		size_t before = bins_before_throttle(use);
+
+		used_ns += period_total_ns(use);
+		bins += PERIOD_BINS;
+		throttled += PERIOD_BINS - before;
+		for (size_t bin = 0; bin < PERIOD_BINS; bin++) {
+			arrivals += use->arrivals[bin];
+			throttled_arrivals += bin < before ? 0 : use->arrivals[bin];
+		}
+	}
+	if (bins < FEWEST_QUOTA_PERIODS * PERIOD_BINS || !demand->worked || !arrivals ||
+	    arrivals * demand->work_ns / demand->worked < REQUESTS_WORK_SHARE * used_ns ||
+	    throttled_arrivals * bins < STEADY_ARRIVALS_SHARE * arrivals * throttled)
+		return 0;
+	return used_ns / arrivals;
+}
+
+static void follow_arrivals(struct free_run *run, const struct demand *demand, uint64_t first,
+			    uint64_t end)
+{
+	double cost_ns;
+
+	first = MAX(first, period_at(&demand->limit, demand->arrivals_from_ns) + 1);
+	cost_ns = cost_of_a_request(demand, first, end);
+	if (cost_ns == 0)
+		return;
+	run->is_from_arrivals = true;
+	run->bins = 0;
+	for (const struct period_use *use; first < end && (use = period_use(demand, first));
+	     first++)
+		for (size_t bin = 0; bin < PERIOD_BINS; bin++, run->bins++)
+			run->sums[run->bins + 1] =
+				run->sums[run->bins] + cost_ns * use->arrivals[bin];
 }
 
 int demand_advise(const struct demand *demand, struct quota_advice *advice)
@@ -213,6 +291,7 @@ int demand_advise(const struct demand *demand, struct quota_advice *advice)
 		add_period(&run, use ? use : &unused);
 		advice->throttled_periods += use && use->was_throttled;
 	}
+	follow_arrivals(&run, demand, first, end);
 	if (advice->periods >= FEWEST_QUOTA_PERIODS && run.throttled_bins && run.bins)
 		advise(&run, &demand->limit, advice);
 	free(run.sums);

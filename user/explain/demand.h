@@ -11,6 +11,7 @@ enum {
 
 struct period_use {
 	float ns[PERIOD_BINS];
+	uint16_t arrivals[PERIOD_BINS]; /* of requests */
 	bool was_throttled;
 };
 
@@ -20,7 +21,10 @@ struct demand {
 	uint64_t to_ns;
 	uint64_t first_period;
 	VECTOR(struct period_use) periods;
-	struct blame users; /* its holders are who ran under the quota; none is `own` */
+	struct blame users;	   /* its holders are who ran under the quota; none is `own` */
+	uint64_t arrivals_from_ns; /* they are complete from here on; 0 if there are none */
+	uint64_t work_ns;	   /* of `worked` requests */
+	uint64_t worked;
 };
 
 struct demand demand_empty(struct cpu_limit limit, uint64_t from_ns);
@@ -32,6 +36,9 @@ bool limit_equals(const struct cpu_limit *a, const struct cpu_limit *b);
 /* Both return 0 or -ENOMEM. */
 int demand_add_run(struct demand *demand, uint64_t start_ns, uint64_t end_ns, bool ended_throttled);
 int demand_append(struct demand *into, const struct demand *next);
+
+/* A request that a thread under the quota has answered. `work_ns` is 0 if it is not known. */
+int demand_add_request(struct demand *demand, uint64_t arrival_ns, uint64_t work_ns);
 
 enum quota_outlook {
 	QUOTA_TOO_FEW_PERIODS,

@@ -3,8 +3,9 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "explain/describe_disk.h"
 
-static struct party party_of(const struct identity *who, bool own, const struct namer *names,
+struct party describe_thread(const struct identity *who, bool own, const struct namer *names,
 			     struct string_pool *strings)
 {
 	return (struct party){
@@ -20,11 +21,23 @@ static struct party party_of(const struct identity *who, bool own, const struct 
 	};
 }
 
+const char *describe_peer(const struct peer *peer, const struct namer *names,
+			  struct string_pool *strings)
+{
+	return string_pool_add(strings, peer_name(peer, names).text, WHOLE_STRING);
+}
+
+const char *describe_label(enum label_kind kind, uint64_t id, const struct namer *names,
+			   struct string_pool *strings)
+{
+	return string_pool_add(strings, label_of(names, kind, id), WHOLE_STRING);
+}
+
 struct party describe_holder(const struct holder *holder, const struct namer *names,
 			     struct string_pool *strings)
 {
 	struct identity who = holder_identity(&holder->key);
-	struct party party = party_of(&who, holder->key.is_own, names, strings);
+	struct party party = describe_thread(&who, holder->key.is_own, names, strings);
 
 	party.ns = holder->ns;
 	return party;
@@ -126,11 +139,16 @@ static int describe_quota(struct finding *finding, const struct cost *cost,
 					  WHOLE_STRING),
 		.quota_ns = limit->quota_ns,
 		.period_ns = limit->period_ns,
+		.burst_ns = limit->burst_ns,
 		.suggested_ns = advice.outlook == QUOTA_SUGGESTED ? advice.quota_ns : 0,
 		.pace_ns = advice.outlook == QUOTA_NO_TOP ? advice.quota_ns : 0,
 		.periods = advice.periods,
 		.throttled_periods = advice.throttled_periods,
 	};
+	if (limit->other_cgroup &&
+	    limit->other_quota_ns < MAX(advice.quota_ns, QUOTA_MARGIN * limit->quota_ns))
+		finding->quota.other_cgroup = string_pool_add(
+			&finding->strings, cgroup_of(names, limit->other_cgroup), WHOLE_STRING);
 	return demand ? describe_users(finding, &demand->users, &cost->threads.most, names) : 0;
 }
 
@@ -145,24 +163,64 @@ static void describe_sources(struct finding *finding, const struct sources *sour
 	}
 }
 
-static void describe_chain(struct finding *finding, const struct chain_total *total,
-			   const struct namer *names)
+/* A link was measured in its own block, which may reach beyond that of the link before it. */
+void describe_chain(struct finding *finding, const struct chain *chain,
+		    const struct identity *waiter, const struct namer *names)
 {
-	finding->count = total->count;
-	finding->chain_length = total->chain.length;
-	for (uint32_t i = 0; i < total->chain.length; i++) {
-		const struct link *link = &total->chain.links[i];
+	uint64_t ns = finding->chain_ns = chain->ns;
+
+	finding->chain_length = chain->length;
+	for (uint32_t i = 0; i < chain->length; i++) {
+		const struct link *link = &chain->links[i];
 		struct named_link *named = &finding->chain[i];
 
-		named->who = party_of(&link->who, is_own(names, &total->blocked, &link->who), names,
-				      &finding->strings);
-		named->who.ns = link->ns;
+		named->who = describe_thread(&link->who, is_own(names, waiter, &link->who), names,
+					     &finding->strings);
+		named->who.ns = ns = MIN(link->ns, ns);
 		named->activity = link->activity;
 		named->cause = link->cause;
+		named->is_shared = link->is_shared;
+		if (link->activity == LINK_BACKEND)
+			named->peer = describe_peer(&link->peer, names, &finding->strings);
 		if (link->activity == ACTIVITY_WAITING && link->cause == CAUSE_CONTENTION)
 			named->behind = describe_holder(&(struct holder){ link->behind, 0 }, names,
 							&finding->strings);
 	}
+}
+
+void describe_open_block(struct finding *finding, const struct thread_times *times,
+			 const struct namer *names)
+{
+	const struct open_block *block = &times->open_block;
+	const struct chain chain = { .length = 1,
+				     .links = { { block->holder, .activity = block->holder_activity,
+						  .cause = CAUSE_UNKNOWN } } };
+
+	if (open_block_state(block) == LINK_KERNEL_LOCK)
+		finding->lock =
+			describe_label(LABEL_LOCK, block->lock_name, names, &finding->strings);
+	if (block->holder.kernel_tid)
+		describe_chain(finding, &chain, &times->who, names);
+}
+
+static void describe_blocks(struct finding *finding, const struct chain_total *total,
+			    const struct namer *names)
+{
+	finding->count = total->count;
+	if (total->activity == LINK_KERNEL_LOCK)
+		finding->lock =
+			describe_label(LABEL_LOCK, total->lock_name, names, &finding->strings);
+	describe_chain(finding, &total->chain, &total->blocked, names);
+}
+
+static bool is_idle_class(const struct summary *summary)
+{
+	uint64_t ns = 0;
+
+	foreach (part, &summary->parts)
+		if ((*part)->is_in_idle_group || (*part)->who.policy == POLICY_IDLE)
+			ns += (*part)->ns[ACTIVITY_WAITING];
+	return 2 * ns > summary->ns[ACTIVITY_WAITING];
 }
 
 static void describe_stalls(struct finding *finding, const struct stalls *stalls,
@@ -187,9 +245,12 @@ int describe_cost(struct finding *finding, const struct cost *cost, const struct
 	finding->slow_ns = cost->measures[MEASURE_SLOW];
 	finding->is_short_of_memory = cost->measures[MEASURE_REREAD];
 	finding->state = cost->state;
+	finding->is_summed = finding->ns > span_length(ledger->summary->span);
+	finding->is_idle_class = fields & HAS_HOLDERS && is_idle_class(ledger->summary);
 	if (fields & HAS_THREADS && cost->threads.count) {
 		finding->threads = cost->threads.count;
-		finding->thread = party_of(&cost->threads.most, true, names, &finding->strings);
+		finding->thread =
+			describe_thread(&cost->threads.most, true, names, &finding->strings);
 		finding->longest_ns = cost->threads.most_ns;
 	}
 	if (fields & HAS_TIME)
@@ -197,7 +258,11 @@ int describe_cost(struct finding *finding, const struct cost *cost, const struct
 	if (fields & HAS_SOURCES)
 		describe_sources(finding, &cost->sources, names);
 	if (fields & HAS_CHAIN && cost->total)
-		describe_chain(finding, cost->total, names);
+		describe_blocks(finding, cost->total, names);
+	if (cost->open)
+		describe_open_block(finding, cost->open, names);
+	if (fields & HAS_DISK)
+		describe_disk(finding, ledger->summary, interval, names);
 	if (fields & HAS_HOLDERS)
 		result = describe_waits(finding, cost, ledger, names);
 	if (fields & HAS_QUOTA)

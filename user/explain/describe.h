@@ -17,3 +17,18 @@ struct party describe_holder(const struct holder *holder, const struct namer *na
 /* The holders merged by name, cgroup and policy. Fills in up to `*count`, and sets that. */
 int describe_culprits(struct party *culprits, size_t *count, const struct blame *blame,
 		      const struct namer *names, struct string_pool *strings);
+
+/* These leave a lack of memory in the strings. */
+struct party describe_thread(const struct identity *who, bool own, const struct namer *names,
+			     struct string_pool *strings);
+const char *describe_peer(const struct peer *peer, const struct namer *names,
+			  struct string_pool *strings);
+const char *describe_label(enum label_kind kind, uint64_t id, const struct namer *names,
+			   struct string_pool *strings);
+
+void describe_chain(struct finding *finding, const struct chain *chain,
+		    const struct identity *waiter, const struct namer *names);
+
+/* Its lock and its holder, as far as those are known. */
+void describe_open_block(struct finding *finding, const struct thread_times *times,
+			 const struct namer *names);

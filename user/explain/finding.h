@@ -32,6 +32,8 @@ struct named_link {
 	unsigned int activity;
 	unsigned int cause;  /* with ACTIVITY_WAITING */
 	struct party behind; /* with CAUSE_CONTENTION */
+	const char *peer;    /* with LINK_BACKEND; may be NULL */
+	bool is_shared;	     /* the time is of several threads of its pool */
 };
 
 /* Who held the CPUs, or used the quota. Longest first. */
@@ -48,10 +50,27 @@ struct quota {
 	const char *cgroup; /* NULL if it was not seen */
 	uint64_t quota_ns;
 	uint64_t period_ns;
+	uint64_t burst_ns;
 	uint64_t suggested_ns;
+	const char *other_cgroup; /* whose quota is in the way of that too; may be NULL */
 	uint64_t pace_ns; /* a period's use at the pace that was seen, if the demand has no top */
 	uint64_t periods;
 	uint64_t throttled_periods;
+};
+
+struct queue {
+	uint64_t workers;
+	uint64_t cpus;	/* 0 unless it is those that are all busy */
+	uint64_t depth; /* on average */
+};
+
+/* Strings are "" if they were not seen. */
+struct disk_detail {
+	const char *syscall;
+	const char *device;
+	struct party users[CULPRITS_IN_A_SENTENCE]; /* others; the `ns` of each is its bytes */
+	size_t user_count;
+	uint64_t bytes; /* of all users */
 };
 
 /* The comments name the enum finding_field under which a member is set. */
@@ -59,15 +78,25 @@ struct finding {
 	enum finding_kind kind;
 	uint64_t ns;	     /* thread time: two threads that wait for a second cost two */
 	uint64_t induced_ns; /* for which other threads were blocked because of it */
+	bool is_summed;	     /* over several threads */
+
+	/* What it adds to the mean request of each group. Both are 0 if requests did not feel it.
+	 */
+	uint64_t request_ns;
+	uint64_t typical_ns;
+	bool is_of_streams;    /* those "requests" are bytes of streams, until they were read */
+	bool is_from_requests; /* and not from threads, so its other figures are of requests too */
 
 	uint64_t wanted_ns;	/* HAS_SHARE */
 	uint64_t threads;	/* HAS_THREADS; 0 if none can be named */
 	struct party thread;	/* the worst of those */
 	uint64_t longest_ns;	/* HAS_LONGEST */
-	uint64_t count;		/* HAS_TIME: of incidents; HAS_CHAIN: of blocks that ended */
+	uint64_t count;		/* HAS_COUNT: of incidents, requests, or blocks that ended */
 	uint64_t realtime_ns;	/* HAS_TIME: the end of the longest */
 	unsigned int cause;	/* HAS_CAUSE */
 	struct holders holders; /* HAS_HOLDERS, HAS_QUOTA */
+	bool is_idle_class;	/* the program has asked to come after all others */
+	bool holds_up_culprit;	/* which gets less CPU time than it does */
 	const char *sources[MAX_SOURCES]; /* HAS_SOURCES */
 	size_t source_count;
 	size_t main_sources;	       /* the first of those, which are worth naming */
@@ -77,10 +106,17 @@ struct finding {
 	struct quota quota; /* HAS_QUOTA */
 	uint64_t slow_ns;   /* HAS_DISK */
 	bool is_short_of_memory;
-	unsigned int state; /* HAS_CHAIN: the enum activity of the blocked threads */
-	struct named_link chain[MAX_LINKS];
+	struct disk_detail disk;
+	unsigned int state;		    /* HAS_STATE: what the threads were in, as in a link */
+	struct named_link chain[MAX_LINKS]; /* HAS_CHAIN */
 	size_t chain_length;
-	const char *reason; /* HAS_REASON: a sentence */
+	uint64_t chain_ns;	  /* of the block or call that it is of; 0 if that has not ended */
+	const char *peer;	  /* HAS_PEER; may be NULL, like the next */
+	const char *lock;	  /* HAS_LOCK */
+	unsigned int hold_reason; /* HAS_HOLD */
+	struct queue queue;	  /* HAS_QUEUE */
+	bool is_older;		  /* HAS_AGE: than longest_ns */
+	const char *reason;	  /* HAS_REASON: a sentence */
 
 	struct string_pool strings;
 };

@@ -5,7 +5,9 @@
 
 #include "base/text.h"
 #include "explain/describe.h"
+#include "explain/describe_requests.h"
 #include "explain/gates.h"
+#include "explain/request_costs.h"
 
 /* Inserts a finding of no time at `index`. NULL without memory. */
 static struct finding *insert(struct findings *findings, size_t index, enum finding_kind kind)
@@ -34,6 +36,10 @@ static int add_chosen(struct findings *findings, const struct ledger *ledger,
 			continue;
 		finding = insert(findings, findings->count, cost->kind);
 		result = finding ? describe_cost(finding, cost, ledger, interval, names) : -ENOMEM;
+		if (result)
+			break;
+		describe_requests(finding, cost, ledger->summary, names);
+		result = finding->strings.has_failed ? -ENOMEM : 0;
 	}
 	free(chosen);
 	return result;
@@ -57,15 +63,16 @@ static struct finding *cause_of(struct findings *findings, const struct finding 
 	return root->who.is_own ? (struct finding *)findings_find(findings, kind) : NULL;
 }
 
-uint64_t finding_weight_ns(const struct finding *finding)
+uint64_t finding_weight(const struct finding *finding)
 {
-	return finding->ns + finding->induced_ns;
+	return finding->request_ns ? (UINT64_C(1) << 62) + finding->request_ns
+				   : finding->ns + finding->induced_ns;
 }
 
 static int weightiest_first(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
-	int order = COMPARE(finding_weight_ns(b), finding_weight_ns(a));
+	int order = COMPARE(finding_weight(b), finding_weight(a));
 
 	return order ? order : COMPARE(a->kind, b->kind);
 }
@@ -76,7 +83,7 @@ static void put_in_order(struct findings *findings)
 	foreach (finding, findings) {
 		struct finding *cause = cause_of(findings, finding);
 
-		if (cause)
+		if (cause && !finding->is_from_requests)
 			cause->induced_ns += finding->ns;
 	}
 	vector_sort(findings, weightiest_first);
@@ -143,6 +150,8 @@ int findings_of(const struct summary *summary, const struct interval *interval,
 	int result = ledger_build(&ledger, summary);
 
 	*findings = (struct findings){ 0 };
+	if (!result)
+		result = ledger_add_requests(&ledger);
 	if (!result)
 		result = add_chosen(findings, &ledger, interval, names);
 	ledger_release(&ledger);

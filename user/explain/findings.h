@@ -22,8 +22,11 @@ int findings_of(const struct summary *summary, const struct interval *interval,
 		const struct namer *names, struct selection_notes notes, struct findings *findings);
 void findings_release(struct findings *findings);
 
-/* What findings are ranked by: its own time, and that of the threads that it blocked. */
-uint64_t finding_weight_ns(const struct finding *finding);
+/*
+ * What findings are ranked by. First is what it adds to the slowest requests. Without that, it is
+ * its own time, and that of the threads that it blocked.
+ */
+uint64_t finding_weight(const struct finding *finding);
 
 /* One word: the kind of `first`, or without one "fine" or "no-waits". */
 const char *findings_verdict(const struct finding *first, const struct summary *summary);

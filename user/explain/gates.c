@@ -28,9 +28,45 @@ double cost_load(const struct cost *cost, const struct summary *summary)
 	const struct gate *gate = &kinds[cost->kind].gate;
 	double load = bar_load(&gate->worst_thread, cost, summary);
 
+	if (cost->is_superseded)
+		return 0;
 	for (size_t i = 0; i < MAX_BARS; i++)
 		load = MAX(load, bar_load(&gate->total[i], cost, summary));
 	return load;
+}
+
+static double typical_load(const struct cost *cost)
+{
+	const struct request_bars *bars = &kinds[cost->kind].gate.requests;
+
+	return bars->typical_ns && cost->requests.count >= bars->fewest
+		       ? (double)cost->requests.ns[TYPICAL] / bars->typical_ns
+		       : 0;
+}
+
+static double tail_load(const struct cost *cost)
+{
+	const uint64_t *ns = cost->requests.ns;
+
+	return cost->requests.count >= kinds[cost->kind].gate.requests.fewest
+		       ? (double)(ns[SLOWEST] - MIN(ns[SLOWEST], ns[TYPICAL])) / TAIL_NS
+		       : 0;
+}
+
+static double unsteady_load(const struct cost *cost)
+{
+	return kinds[cost->kind].gate.requests.is_steady ? 0 : typical_load(cost);
+}
+
+double cost_request_load(const struct cost *cost)
+{
+	const struct request_bars *bars = &kinds[cost->kind].gate.requests;
+	double load = MAX(MAX(typical_load(cost), tail_load(cost)), cost->requests.is_felt);
+
+	if (!bars->single_ns || cost->requests.count < bars->fewest ||
+	    cost->requests.worst_share < FELT_SHARE)
+		return load;
+	return MAX(load, (double)cost->requests.worst_ns / bars->single_ns);
 }
 
 struct candidate {
@@ -101,6 +137,19 @@ static void choose_mixture(struct candidates *candidates)
 	}
 }
 
+static void choose_by_requests(struct candidates *candidates)
+{
+	static double (*const mixtures[])(const struct cost *) = { unsteady_load, tail_load };
+
+	foreach (candidate, candidates)
+		*candidate->is_chosen |= cost_request_load(candidate->cost) >= 1;
+	for (size_t i = 0; i < ARRAY_SIZE(mixtures); i++) {
+		foreach (candidate, candidates)
+			candidate->load = mixtures[i](candidate->cost);
+		choose_mixture(candidates);
+	}
+}
+
 int choose_costs(const struct ledger *ledger, bool *chosen)
 {
 	const struct cost *costs = ledger->costs.items;
@@ -117,6 +166,7 @@ int choose_costs(const struct ledger *ledger, bool *chosen)
 	}
 	choose_passing(&candidates);
 	choose_mixture(&candidates);
+	choose_by_requests(&candidates);
 	free(candidates.items);
 	/* Memory is what to change when its lack is why the program reads. */
 	chosen[FINDING_MEMORY] |=
@@ -126,5 +176,8 @@ int choose_costs(const struct ledger *ledger, bool *chosen)
 	/* If no loss is large enough, a thread that never rests is still the limit. */
 	chosen[FINDING_CPU_BOUND] |= !has_any && costs[FINDING_CPU_BOUND].measures[MEASURE_ALL] >=
 							 least_cost_ns(ledger->summary);
+	/* These say the same of it, and more. */
+	chosen[FINDING_CPU_BOUND] &=
+		!chosen[FINDING_WORK] && !chosen[FINDING_LONG_RUN] && !chosen[FINDING_SATURATED];
 	return 0;
 }

@@ -29,6 +29,15 @@ uint64_t lifetime_ns(const uint64_t ns[COUNTERS])
 	return total_ns;
 }
 
+unsigned int open_block_state(const struct open_block *block)
+{
+	if (block->object == OBJECT_KERNEL_LOCK && block->activity == ACTIVITY_LOCK)
+		return LINK_KERNEL_LOCK;
+	return block->object == OBJECT_OUTPUT && block->activity == ACTIVITY_POLL && block->argument
+		       ? LINK_PIPE
+		       : block->activity;
+}
+
 struct interval *interval_new(void)
 {
 	struct interval *interval = calloc(1, sizeof(*interval));
@@ -37,6 +46,7 @@ struct interval *interval_new(void)
 		return NULL;
 	interval->threads = HASH_MAP_OF(struct thread_times, key);
 	interval->demands = HASH_MAP_OF(struct demand, limit.cgroup);
+	interval->services = HASH_MAP_OF(struct service, who);
 	return interval;
 }
 
@@ -59,6 +69,10 @@ void interval_free(struct interval *interval)
 	for (size_t i = 0; i < interval->demands.count; i++)
 		demand_release(interval->demands.items[i]);
 	hash_map_release(&interval->demands);
+	for (size_t i = 0; i < interval->services.count; i++)
+		service_release(interval->services.items[i]);
+	hash_map_release(&interval->services);
+	free(interval->disks.items);
 	table_free(interval->table);
 	free(interval);
 }
@@ -77,6 +91,35 @@ struct thread_times *interval_thread(struct interval *interval, uint64_t key)
 	if (times && !times->blame.holders.item_size)
 		times->blame = times->open_blame = blame_empty();
 	return times;
+}
+
+/* As much of it as `keys` tell apart. */
+static struct identity keyed_identity(const struct identity *who, unsigned int keys)
+{
+	struct identity common = { .cgroup = who->cgroup,
+				   .pid = keys & KEY_BIT(KEY_PID) ? who->pid : 0,
+				   .tid = keys & KEY_BIT(KEY_TID) ? who->tid : 0,
+				   .is_selected = true };
+	const char *comm = keys & KEY_BIT(KEY_COMM) ? who->comm : who->process;
+
+	memcpy(common.comm, comm, strnlen(comm, COMM_SIZE));
+	memcpy(common.process, who->process, strnlen(who->process, COMM_SIZE));
+	return common;
+}
+
+struct service *interval_service(struct interval *interval, const struct identity *who,
+				 unsigned int keys)
+{
+	const struct identity key = keyed_identity(who, keys);
+
+	return hash_map_find_or_add(&interval->services, &key);
+}
+
+double interval_seen_share(const struct interval *interval)
+{
+	uint64_t ns = MAX(span_length(interval_span(interval)), 1);
+
+	return 1 - (double)MIN(interval->unseen_ns, ns) / ns;
 }
 
 struct demand *interval_demand(const struct interval *interval, const struct cpu_limit *limit)
@@ -106,6 +149,9 @@ static int add_thread(struct thread_times *into, const struct thread_times *from
 	for (int cause = 0; cause < CAUSES; cause++)
 		into->slow_ns[cause] += from->slow_ns[cause];
 	into->slow_own_ns += from->slow_own_ns;
+	into->cpus = MAX(into->cpus, from->cpus);
+	into->is_in_idle_group |= from->is_in_idle_group;
+	into->disk_call = from->disk_call ? from->disk_call : into->disk_call;
 	into->interrupted_ns += from->interrupted_ns;
 	into->stolen_ns += from->stolen_ns;
 	into->reclaim_ns += from->reclaim_ns;
@@ -133,8 +179,7 @@ static int append_thread(struct interval *into, const struct thread_times *next)
 	times->who = next->who;
 	times->folded += next->folded;
 	times->open_ns = next->open_ns;
-	times->open_block_ns = next->open_block_ns;
-	times->open_block_activity = next->open_block_activity;
+	times->open_block = next->open_block;
 	if (blame_add(&times->open_blame, &next->open_blame))
 		return -ENOMEM;
 	return add_thread(times, next, interval_span(into).start_ns);
@@ -168,7 +213,8 @@ int interval_append(struct interval *into, const struct interval *next)
 	for (size_t i = 0; i < into->threads.count; i++) {
 		struct thread_times *times = into->threads.items[i];
 
-		times->open_ns = times->open_block_ns = 0;
+		times->open_ns = 0;
+		times->open_block = (struct open_block){ 0 };
 		blame_clear(&times->open_blame);
 	}
 	for (size_t i = 0; !result && i < next->threads.count; i++)
@@ -179,6 +225,7 @@ int interval_append(struct interval *into, const struct interval *next)
 	into->lost_waits += next->lost_waits;
 	into->lost_records += next->lost_records;
 	into->caveats |= next->caveats;
+	into->blind_spots |= next->blind_spots;
 	return result;
 }
 
@@ -191,14 +238,9 @@ struct fold {
 static struct thread_times *sum_for(struct interval *interval, const struct identity *who,
 				    unsigned int keys)
 {
-	struct identity common = { .cgroup = who->cgroup,
-				   .pid = keys & KEY_BIT(KEY_PID) ? who->pid : 0,
-				   .is_selected = true };
-	const char *comm = keys & KEY_BIT(KEY_COMM) ? who->comm : who->process;
+	struct identity common = keyed_identity(who, keys);
 	struct thread_times *sum;
 
-	memcpy(common.comm, comm, strnlen(comm, COMM_SIZE));
-	memcpy(common.process, who->process, strnlen(who->process, COMM_SIZE));
 	/* From a hash, so that the same sum has the same key in the next interval. */
 	common.tid = hash_bytes((const char *)&common, sizeof(common));
 	do {

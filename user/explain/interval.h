@@ -3,6 +3,7 @@
 
 #include "explain/chains.h"
 #include "explain/demand.h"
+#include "explain/service.h"
 #include "explain/stalls.h"
 #include "stats/table.h"
 
@@ -21,6 +22,22 @@ struct throttles {
 
 /* Merges it with one of the same limit. Returns that, or NULL without memory. */
 struct throttle *throttles_add(struct throttles *into, const struct throttle *from);
+
+/* What a thread was blocked in when the interval ended. */
+struct open_block {
+	uint64_t ns; /* from its start, which may lie before the interval; 0 for none */
+	uint8_t activity;
+	/* The rest is as in a thread_sample, and all zeros if no scan has seen the block. */
+	uint8_t object;
+	uint32_t lock_name;
+	uint64_t argument;
+	/* A kernel lock's owner, or a full pipe's reader, if that is known. */
+	struct identity holder;
+	uint8_t holder_activity;
+};
+
+/* As a link's `activity`. */
+unsigned int open_block_state(const struct open_block *block);
 
 /* One selected thread's part of an interval. */
 struct thread_times {
@@ -49,8 +66,11 @@ struct thread_times {
 	uint64_t stolen_ns;
 	uint64_t reclaim_ns;
 	struct sources interrupters;
-	uint64_t open_block_ns; /* on a mutex, or stopped, when the interval ended; like open_ns */
-	uint8_t open_block_activity;
+	struct open_block open_block;
+	uint16_t cpus; /* on how many it may run; 0 if no scan has seen it */
+	bool is_in_idle_group;
+	uint16_t disk_call; /* one more than the system call in which scans mostly found it on a
+			       disk */
 	struct chain_totals chains;
 };
 
@@ -60,6 +80,26 @@ uint64_t lifetime_ns(const uint64_t ns[COUNTERS]);
 enum caveat {
 	CAVEAT_SCHED_EXT = 1,
 	CAVEAT_CORE_SCHEDULING = 2,
+};
+
+/* What was not examined. */
+enum blind_spot {
+	BLIND_TO_REQUESTS = 1 << 0,
+	BLIND_IN_LOCKDOWN = 1 << 1,
+	BLIND_TO_UNIX_AND_UDP = 1 << 2,
+	BLIND_TO_OPEN_REQUESTS = 1 << 3,
+	BLIND_TO_CONNECTIONS = 1 << 4,
+	BLIND_TO_KERNEL_LOCKS = 1 << 5,
+	BLIND_TO_STEAL = 1 << 6,
+	BLIND_TO_RECLAIM = 1 << 7,
+};
+
+/* What the processes of one name and cgroup, selected or not, sent to one disk. */
+struct disk_traffic {
+	char disk[DISK_NAME_SIZE];
+	struct identity who;
+	uint64_t bytes;
+	uint64_t count;
 };
 
 struct interval {
@@ -74,6 +114,13 @@ struct interval {
 	uint64_t lost_waits;	 /* long ones that their CPU's ring had no room for */
 	uint64_t lost_records;	 /* threads' ends and long blocks, likewise */
 	unsigned int caveats;
+	unsigned int blind_spots;
+
+	/* The rest only with causes_opts.with_requests. */
+	struct hash_map services;
+	VECTOR(struct disk_traffic) disks;
+	uint64_t unseen_ns;	/* for which sockets were not watched */
+	uint64_t lost_requests; /* slow ones that there was no time to split for on_request */
 };
 
 struct interval *interval_new(void);	       /* NULL without memory; it has no table yet */
@@ -84,6 +131,13 @@ struct time_span interval_span(const struct interval *interval);
 /* Finds or adds the thread; NULL without memory. */
 struct thread_times *interval_thread(struct interval *interval, uint64_t key);
 
+/* Finds or adds the service of the thread, as `keys` tell them apart; NULL without memory. */
+struct service *interval_service(struct interval *interval, const struct identity *who,
+				 unsigned int keys);
+
+/* The share of the time for which sockets were watched. */
+double interval_seen_share(const struct interval *interval);
+
 /* NULL if that quota was not followed. */
 struct demand *interval_demand(const struct interval *interval, const struct cpu_limit *limit);
 
@@ -91,7 +145,7 @@ struct demand *interval_demand(const struct interval *interval, const struct cpu
 struct demand *interval_follow(struct interval *interval, const struct cpu_limit *limit,
 			       uint64_t from_ns);
 
-/* Lengthens `into`, which may be new, by the interval that follows it. Returns 0 or -ENOMEM. */
+/* Lengthens `into`, which may be new, by the next, which has no requests. Returns 0 or -ENOMEM. */
 int interval_append(struct interval *into, const struct interval *next);
 
 /*

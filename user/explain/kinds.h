@@ -6,6 +6,7 @@
 /* At equal cost, the earlier kind comes first. */
 enum finding_kind {
 	FINDING_NO_MATCH,
+	FINDING_UNANSWERED,
 	FINDING_STARVED,
 	FINDING_STALL,
 	FINDING_THROTTLED,
@@ -20,6 +21,14 @@ enum finding_kind {
 	FINDING_DISK,
 	FINDING_MEMORY,
 	FINDING_BLOCKED,
+	FINDING_KERNEL_LOCK,
+	FINDING_PAUSE,
+	FINDING_LONG_RUN,
+	FINDING_BACKEND,
+	FINDING_NETWORK,
+	FINDING_SATURATED,
+	FINDING_WORK,
+	FINDING_INTERNAL,
 	FINDING_CPU_BOUND,
 	FINDING_KINDS,
 };
@@ -39,6 +48,13 @@ enum finding_field {
 	HAS_DISK = 1 << 10,
 	HAS_CHAIN = 1 << 11,
 	HAS_REASON = 1 << 12,
+	HAS_PEER = 1 << 13,
+	HAS_LOCK = 1 << 14,
+	HAS_HOLD = 1 << 15,
+	HAS_QUEUE = 1 << 16,
+	HAS_COUNT = 1 << 17,
+	HAS_STATE = 1 << 18,
+	HAS_AGE = 1 << 19,
 };
 
 enum {
@@ -49,6 +65,7 @@ enum {
 struct gate {
 	struct bar total[MAX_BARS];
 	struct bar worst_thread;
+	struct request_bars requests;
 };
 
 struct finding;
@@ -56,12 +73,13 @@ struct sentence;
 
 struct kind {
 	const char *name;
-	void (*say)(struct sentence *sentence);
+	void (*sentence)(struct sentence *sentence);
 	unsigned int fields;
 	struct gate gate;
 	enum kind_role {
 		OF_SCHEDULER, /* lost time, for which the scheduler is to blame */
 		OF_BLOCKS,    /* lost time, for which it is not */
+		OF_REQUESTS,  /* nor here, and only requests show it */
 		OF_OWN_WORK,  /* no loss, and so no part of a mixture of losses */
 		REMARK,	      /* has no cells of its own */
 	} role;

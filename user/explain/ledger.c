@@ -22,6 +22,8 @@ struct books {
 	bool has_failed;
 	/* The costs of blocks that have no waker, and what is summed of all threads' chains. */
 	size_t open_locks;
+	size_t open_kernel_locks;
+	size_t open_pipes;
 	size_t stopped;
 	/* The time that long waits take out of the other cells. */
 	struct blame starved;
@@ -334,17 +336,47 @@ static void sum_chains(struct books *books, const struct thread_times *times,
 	}
 }
 
-static void book_open_lock(struct books *books, const struct thread_times *times, uint64_t left_ns)
+/* One such futex may be an idle pool's condition variable. A deadlock takes two. */
+static bool is_deadlocked(const struct books *books, const struct thread_times *times)
+{
+	foreach (part, &books->summary->parts)
+		if ((*part)->who.pid == times->who.pid &&
+		    ((*part)->open_block.object == OBJECT_LIKE_MUTEX ||
+		     (*part)->open_block.object == OBJECT_MUTEX) &&
+		    (*part)->open_block.argument != times->open_block.argument)
+			return true;
+	return false;
+}
+
+/* The index of its cost, or 0 if the thread may just be waiting for work. */
+static size_t cost_of_open_block(const struct books *books, const struct thread_times *times)
+{
+	const struct open_block *block = &times->open_block;
+	unsigned int state = open_block_state(block);
+
+	if (state == LINK_KERNEL_LOCK || state == LINK_PIPE)
+		return state == LINK_PIPE ? books->open_pipes : books->open_kernel_locks;
+	return state == ACTIVITY_LOCK &&
+			       (block->object == OBJECT_MUTEX ||
+				(block->object == OBJECT_LIKE_MUTEX && is_deadlocked(books, times)))
+		       ? books->open_locks
+		       : 0;
+}
+
+static void book_open_block(struct books *books, const struct thread_times *times, uint64_t left_ns)
 {
 	uint64_t least_ns = MIN(OPEN_LOCK_NS, (uint64_t)(OPEN_LOCK_SHARE * books->interval_ns));
-	struct cost *cost = cost_at(books, books->open_locks);
+	uint64_t ns = times->open_block.ns;
+	size_t index =
+		ns >= MAX(least_ns, LEAST_OPEN_LOCK_NS) ? cost_of_open_block(books, times) : 0;
+	struct cost *cost = cost_at(books, index);
 
-	if (times->open_block_activity != ACTIVITY_LOCK ||
-	    times->open_block_ns < MAX(least_ns, LEAST_OPEN_LOCK_NS))
+	if (!index)
 		return;
-	book(books, books->open_locks, (struct cell){ .account = ACTIVITY_OTHER },
-	     MIN(times->open_block_ns, left_ns));
-	tally_add(&cost->threads, &times->who, times->open_block_ns);
+	book(books, index, (struct cell){ .account = ACTIVITY_OTHER }, MIN(ns, left_ns));
+	if (ns > cost->threads.most_ns)
+		cost->open = times;
+	tally_add(&cost->threads, &times->who, ns);
 	cost->measures[MEASURE_EVENTS]++;
 }
 
@@ -353,7 +385,7 @@ static void book_stopped(struct books *books, const struct thread_times *times, 
 {
 	struct cost *cost = cost_at(books, books->stopped);
 	uint64_t open_ns =
-		times->open_block_activity == ACTIVITY_STOPPED ? times->open_block_ns : 0;
+		times->open_block.activity == ACTIVITY_STOPPED ? times->open_block.ns : 0;
 
 	book(books, books->stopped, (struct cell){ .account = ACTIVITY_STOPPED }, left_ns);
 	cost->measures[MEASURE_SLOW] += left_ns;
@@ -383,7 +415,7 @@ static void book_blocks(struct books *books, const struct thread_times *times)
 	for (int activity = FIRST_BLOCKED; activity < ACTIVITIES; activity++)
 		left_ns[block_account(activity)] += times->ns[activity];
 	sum_chains(books, times, left_ns);
-	book_open_lock(books, times, left_ns[ACTIVITY_OTHER]);
+	book_open_block(books, times, left_ns[ACTIVITY_OTHER]);
 	book_stopped(books, times, left_ns[ACTIVITY_STOPPED]);
 	book_disk(books, times, left_ns[ACTIVITY_DISK]);
 	book(books, FINDING_MEMORY, (struct cell){ .account = ACTIVITY_MEMORY },
@@ -396,7 +428,7 @@ static void book_chain(struct books *books, const struct chain_total *total)
 	bool is_usual = total->activity == ACTIVITY_POLL && total->most_ns < USUAL_CALL_NS &&
 			!(chain->length && activity_is_imposed(chain_root(chain)->activity));
 	const struct cost cost = {
-		.kind = FINDING_BLOCKED,
+		.kind = total->activity == LINK_KERNEL_LOCK ? FINDING_KERNEL_LOCK : FINDING_BLOCKED,
 		.measures = { [MEASURE_SLOW] = is_usual ? 0 : total->ns,
 			      [MEASURE_EVENTS] = total->most_ns >= LONG_HOLDUP_NS },
 		.threads = { total->threads, total->longest_ns, total->blocked },
@@ -430,6 +462,9 @@ int ledger_build(struct ledger *ledger, const struct summary *summary)
 	book_waiting(&books);
 	books.open_locks =
 		add_cost(&books, (struct cost){ FINDING_BLOCKED, .state = ACTIVITY_LOCK });
+	books.open_kernel_locks =
+		add_cost(&books, (struct cost){ FINDING_KERNEL_LOCK, .state = LINK_KERNEL_LOCK });
+	books.open_pipes = add_cost(&books, (struct cost){ FINDING_BLOCKED, .state = LINK_PIPE });
 	books.stopped =
 		add_cost(&books, (struct cost){ FINDING_BLOCKED, .state = ACTIVITY_STOPPED });
 	foreach (part, &summary->parts) {

@@ -23,6 +23,23 @@ struct thread_tally {
 	struct identity most;
 };
 
+/* What a cost adds to requests. */
+struct request_cost {
+	const struct holdup *main; /* the largest of those that it sums; NULL for none */
+	uint64_t main_ns;
+	uint64_t ns[GROUPS]; /* for each request of the group */
+	double share;	     /* of a group's time; the larger */
+	uint64_t worst_ns;   /* of one request */
+	double worst_share;  /* of the slowest request's latency */
+	uint64_t longest_ns; /* of one incident */
+	uint64_t count;	     /* of the requests that felt it */
+	uint64_t incidents;
+	uint64_t total_ns; /* of all requests */
+	uint64_t thread_ns;
+	bool is_felt; /* it passes its gate, however short */
+	bool is_of_streams;
+};
+
 struct cost {
 	enum finding_kind kind;
 	uint64_t measures[MEASURES]; /* MEASURE_ALL is the sum of its cells */
@@ -30,7 +47,10 @@ struct cost {
 	struct sources sources;		 /* of its interrupts */
 	struct cpu_limit limit;		 /* throttled: all zeros if it was not seen */
 	const struct chain_total *total; /* blocked: NULL for blocks that have no waker yet */
-	enum activity state;		 /* blocked: what its threads were in */
+	const struct thread_times *open; /* blocked: with the longest of those; may be NULL */
+	unsigned int state;		 /* blocked: what its threads were in, as in a link */
+	struct request_cost requests;
+	bool is_superseded; /* requests have shown that its thread time says nothing */
 };
 
 struct ledger {

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "logs_abi.h"
+#include "requests_abi.h"
 
 struct logs {
 	const struct cpu_log *cpus;
@@ -12,7 +13,9 @@ struct logs {
 	const struct switch_entry *switches;
 	const struct interrupt_entry *interrupts;
 	const struct wakeup_entry *wakeups; /* only if they were asked for */
-	uint32_t lengths[LOG_KINDS];	    /* entries for each CPU; powers of two */
+	const struct absence *absences;	    /* these two only with requests */
+	const struct socket_event *socket_events;
+	uint32_t lengths[LOG_KINDS]; /* entries for each CPU; powers of two */
 	const struct identity *identities;
 	uint32_t identity_count;
 };
@@ -51,6 +54,18 @@ static inline const struct wakeup_entry *wakeup_at(const struct logs *logs, uint
 						   uint64_t number)
 {
 	return &logs->wakeups[log_place(logs, LOG_WAKEUPS, cpu, number)];
+}
+
+static inline const struct absence *absence_at(const struct logs *logs, uint32_t cpu,
+					       uint64_t number)
+{
+	return &logs->absences[log_place(logs, LOG_ABSENCES, cpu, number)];
+}
+
+static inline const struct socket_event *socket_event_at(const struct logs *logs, uint32_t cpu,
+							 uint64_t number)
+{
+	return &logs->socket_events[log_place(logs, LOG_SOCKETS, cpu, number)];
 }
 
 /* NULL for the idle task, and for a thread whose index was never given or has been reused. */

@@ -1,6 +1,35 @@
 #include "explain/names.h"
 
+#include <arpa/inet.h>
+#include <stdio.h>
 #include <string.h>
+
+struct peer_text peer_name(const struct peer *peer, const struct namer *names)
+{
+	struct peer_text name = { "other" };
+	char host[INET6_ADDRSTRLEN];
+	struct in6_addr address;
+	bool is_ipv4;
+
+	if (peer->protocol == PROTOCOL_UNIX) {
+		const char *path = label_of(names, LABEL_PATH, peer->address[0]);
+
+		snprintf(name.text, sizeof(name.text), "%s", *path ? path : "(Unix socket)");
+		return name;
+	}
+	memcpy(&address, peer, sizeof(address));
+	if (IN6_IS_ADDR_UNSPECIFIED(&address))
+		return name;
+	is_ipv4 = IN6_IS_ADDR_V4MAPPED(&address);
+	inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address.s6_addr + (is_ipv4 ? 12 : 0), host,
+		  sizeof(host));
+	snprintf(name.text, sizeof(name.text),
+		 !peer->port ? "%s"
+		 : is_ipv4   ? "%s:%u"
+			     : "[%s]:%u",
+		 host, peer->port);
+	return name;
+}
 
 /* Looking `other` up also names its cgroup while that still exists. */
 bool is_own(const struct namer *names, const struct identity *who, const struct identity *other)

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "explain/ranking.h"
+
 /* Leads from the rows, which have a thread's ids, to its report. */
 struct thread_report {
 	uint32_t tid;
@@ -100,6 +102,22 @@ static int add_rows(struct reports *reports, const struct hash_map *by_tid)
 	return 0;
 }
 
+static int add_services(struct reports *reports)
+{
+	const struct hash_map *services = &reports->interval->services;
+	unsigned int mask = key_list_mask(&reports->opts.keys);
+
+	for (size_t i = 0; i < services->count; i++) {
+		const struct service *service = services->items[i];
+		struct key key = thread_key(&service->who, mask, reports->opts.names);
+		struct report *report = report_for(reports, &key, mask);
+
+		if (!report || service_merge(&report->summary.service, service))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int judge(struct report *report)
 {
 	const struct reports_opts *opts = &report->reports->opts;
@@ -114,28 +132,6 @@ static int judge(struct report *report)
 			   &report->findings);
 }
 
-/* A program that only runs a lot has not been held up. */
-static uint64_t harm_ns(const struct report *report)
-{
-	foreach (finding, &report->findings)
-		if (kinds[finding->kind].role != OF_OWN_WORK)
-			return finding_weight_ns(finding);
-	return 0;
-}
-
-static int worst_first(const void *left, const void *right)
-{
-	const struct report *a = *(struct report *const *)left, *b = *(struct report *const *)right;
-
-	if (harm_ns(a) != harm_ns(b))
-		return COMPARE(harm_ns(b), harm_ns(a));
-	if (a->findings.count != b->findings.count)
-		return COMPARE(b->findings.count, a->findings.count);
-	if (a->summary.ns[ACTIVITY_WAITING] != b->summary.ns[ACTIVITY_WAITING])
-		return COMPARE(b->summary.ns[ACTIVITY_WAITING], a->summary.ns[ACTIVITY_WAITING]);
-	return strcmp(a->subject, b->subject);
-}
-
 static int fill(struct reports *reports)
 {
 	struct hash_map by_tid = HASH_MAP_OF(struct thread_report, tid);
@@ -144,12 +140,14 @@ static int fill(struct reports *reports)
 	if (!result)
 		result = add_rows(reports, &by_tid);
 	hash_map_release(&by_tid);
+	if (!result)
+		result = add_services(reports);
 	reports->items = (struct report **)reports->map.items;
 	reports->count = reports->map.count;
 	for (size_t i = 0; !result && i < reports->count; i++)
 		result = judge(reports->items[i]);
 	if (!result)
-		qsort(reports->items, reports->count, sizeof(reports->items[0]), worst_first);
+		rank_reports(reports->items, reports->count);
 	return result;
 }
 

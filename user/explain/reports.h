@@ -20,6 +20,7 @@ struct report {
 	char *subject; /* raw bytes */
 	struct summary summary;
 	struct findings findings;
+	uint64_t harm; /* a finding_weight(), by which the reports are ranked */
 };
 
 struct reports {

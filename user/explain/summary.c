@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "explain/thresholds.h"
+
 struct summary summary_empty(struct time_span span)
 {
 	return (struct summary){ .span = span, .blame = blame_empty() };
@@ -14,6 +16,7 @@ void summary_release(struct summary *summary)
 	blame_clear(&summary->blame);
 	stalls_free(summary->stalls);
 	free(summary->open_waits.items);
+	service_release(&summary->service);
 }
 
 int summary_add(struct summary *summary, const struct thread_times *times)
@@ -35,6 +38,15 @@ static int longest_first(const void *a, const void *b)
 	return COMPARE(((const struct open_wait *)b)->ns, ((const struct open_wait *)a)->ns);
 }
 
+static int costliest_first(const void *left, const void *right)
+{
+	const struct peer_calls *a = left, *b = right;
+
+	if (a->sum_ns != b->sum_ns)
+		return COMPARE(b->sum_ns, a->sum_ns);
+	return memcmp(&a->peer, &b->peer, sizeof(a->peer));
+}
+
 int summary_finish(struct summary *summary)
 {
 	struct blame sample = summary->blame;
@@ -45,6 +57,7 @@ int summary_finish(struct summary *summary)
 	blame_clear(&sample);
 	summary->waits.run_ns = summary->ns[ACTIVITY_RUNNING];
 	vector_sort(&summary->open_waits, longest_first);
+	vector_sort(&summary->service.calls, costliest_first);
 	return result;
 }
 
@@ -63,4 +76,21 @@ double summary_wait_percent(const struct summary *summary)
 	uint64_t waiting_ns = summary->ns[ACTIVITY_WAITING];
 
 	return waiting_ns ? 100.0 * waiting_ns / summary_wanted_ns(summary) : 0;
+}
+
+double summary_cpus_used(const struct summary *summary)
+{
+	return (double)summary->ns[ACTIVITY_RUNNING] / MAX(span_length(summary->span), 1);
+}
+
+uint64_t summary_busy_cpus(const struct summary *summary)
+{
+	uint64_t cpus = 0;
+
+	foreach (part, &summary->parts)
+		cpus = MAX(cpus, (*part)->cpus);
+	return summary_wanted_ns(summary) >=
+			       BUSY_CPUS_SHARE * (double)(cpus * span_length(summary->span))
+		       ? cpus
+		       : 0;
 }

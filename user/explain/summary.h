@@ -17,6 +17,7 @@ struct summary {
 	struct blame blame;    /* after summary_finish(), it adds up to ns[ACTIVITY_WAITING] */
 	struct stalls *stalls; /* may be NULL */
 	VECTOR(struct open_wait) open_waits; /* longest first */
+	struct service service; /* the caller merges them in; its calls end up costliest first */
 };
 
 struct summary summary_empty(struct time_span span);
@@ -31,3 +32,7 @@ uint64_t summary_blocked_ns(const struct summary *summary);
 /* The time in which a CPU was wanted, and waiting's share of it, from 0 to 100. */
 uint64_t summary_wanted_ns(const struct summary *summary);
 double summary_wait_percent(const struct summary *summary);
+double summary_cpus_used(const struct summary *summary);
+
+/* How many CPUs it may use, if it wants all of them nearly all the time. Else 0. */
+uint64_t summary_busy_cpus(const struct summary *summary);

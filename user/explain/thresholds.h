@@ -62,8 +62,6 @@
 #define IMPOSED_WEIGHT 2
 /* A thread may await a handoff for want of work. It costs at most this times the waker's time. */
 #define HANDOFF_FACTOR 4
-/* A thread is in a loop after this many turns, and has stopped if it misses twice as many. */
-#define LOOP_TURNS 3
 /*
  * A lock that is let go now and then shows in chains, which say more. So a block that has not ended
  * counts after OPEN_LOCK_NS, or after this share of a short interval if that is LEAST_OPEN_LOCK_NS.
@@ -71,6 +69,57 @@
 #define OPEN_LOCK_NS NS_PER_S
 #define OPEN_LOCK_SHARE 0.8
 #define LEAST_OPEN_LOCK_NS (300 * NS_PER_MS)
+
+/* Requests and calls. */
+
+/* A thread does nothing of note between two events that are this near. */
+#define SAME_MOMENT_NS (200 * NS_PER_US)
+/* A call is taken to be for a request if no more than this lies between the two on one thread. */
+#define CALL_SLACK_NS (2 * NS_PER_MS)
+/* After this long without a write, a reply is complete. */
+#define SILENCE_NS NS_PER_S
+/* A request this slow is always split, and is what `slow --requests` prints unless told otherwise.
+ */
+#define SLOW_REQUEST_NS (10 * NS_PER_MS)
+/* A thread that runs this long without coming back for input keeps others waiting noticeably. */
+#define LONG_RUN_NS (10 * NS_PER_MS)
+/* What others took is unusual, and no ordinary queueing, at this many times the request's own. */
+#define UNUSUAL_FACTOR 4
+/* Bytes that come to a sleeping reader wake it within this time, unless it wants none. */
+#define LONGEST_WAKEUP_NS (5 * NS_PER_MS)
+/* The typical requests are this share around the median. The slowest are at least this many. */
+#define TYPICAL_SHARE 0.2
+#define FEWEST_SLOWEST 10
+
+/* A connection is a stream after this many turns that no request takes, if they are this share. */
+#define STREAM_DOUBTS 2
+#define STREAM_SHARE 0.25
+/* With more odd turns than this share, a late write may be a push, and no reply. */
+#define DOUBTFUL_SHARE 0.125
+/* Handshakes and logins take turns on any connection. More exchanges than this show requests. */
+#define PROVING_EXCHANGES 3
+/* Two ends that send at their own pace may take turns by chance, but not this often. */
+#define TRUSTED_EXCHANGES 12
+/* A reply may come in this many parts with other work between them. More are pushes. */
+#define FEW_TURNS 3
+/* A resolver gives up on one question within this time. */
+#define LONGEST_RETRY_NS (15 * NS_PER_S)
+/* An acknowledgement follows what it acknowledges within this time, from anywhere on earth. */
+#define LONGEST_ROUND_TRIP_NS (300 * NS_PER_MS)
+/* A request is unanswered after this long, and after this many times the slowest that ended. */
+#define UNANSWERED_NS NS_PER_S
+#define UNANSWERED_FACTOR 2
+/* One silent connection may be idle. This many, of a service that answers nobody, are waiting. */
+#define SEVERAL_WAITING 3
+
+/* From this rate on, a block that mattered would have met a request. */
+#define BUSY_REQUESTS_PER_S 10
+/* A part with this share of the requests' time is felt, however short they are. */
+#define FELT_SHARE 0.25
+/* Its CPUs are the limit, and not its workers, if it wants them for this share of the time. */
+#define BUSY_CPUS_SHARE 0.85
+/* Others are named as users of a disk if they moved this share of its bytes. */
+#define DISK_USER_SHARE 0.1
 
 /* Gates. */
 
@@ -135,6 +184,28 @@ struct bar {
 #define BAR_ONE_EVENT		{ MEASURE_EVENTS, 0, 0, 0 }
 /* clang-format on */
 
+/* A part passes if it is that long in the typical request, or in a single one. */
+struct request_bars {
+	uint64_t typical_ns;
+	uint64_t single_ns;
+	uint64_t fewest; /* requests that met it */
+	bool is_steady;	 /* it is how a service is built, so small ones do not add up */
+};
+
+/* Any part passes if the slowest requests have this much more of it than typical ones. */
+#define TAIL_NS (25 * NS_PER_MS)
+
+/* clang-format off */
+/* What is done to a service. One request that loses 75 ms to it is an incident. */
+#define BARS_IMPOSED		{ 10 * NS_PER_MS, 75 * NS_PER_MS }
+/* Healthy runtimes collect, and healthy databases sync, for that long now and then. */
+#define BARS_OCCASIONAL		{ 10 * NS_PER_MS, 250 * NS_PER_MS }
+/* Work and calls are what a service is for. */
+#define BARS_STEADY		{ 50 * NS_PER_MS, 250 * NS_PER_MS, .is_steady = true }
+/* One long poll looks like a wait, so it takes several. */
+#define BARS_UNEXPLAINED	{ 50 * NS_PER_MS, 250 * NS_PER_MS, 3, .is_steady = true }
+/* clang-format on */
+
 /* Findings are added until they explain more than this share of the loss. */
 #define EXPLAINED_SHARE 0.5
 /* Unless that needs them, a kind has at most this many, and none this far below its first. */
@@ -158,6 +229,10 @@ struct bar {
 #define USED_UP_SHARE 0.98
 /* A gap shorter than this share of a period may be a wait for a CPU, and is no pause. */
 #define PAUSE_SHARE 0.1
+/* Requests set the pace if their work is this share of the use, and they come at this share of
+ * their mean rate while it is throttled. Clients that wait for their answers do not. */
+#define REQUESTS_WORK_SHARE 0.6
+#define STEADY_ARRIVALS_SHARE 0.7
 /* Demand has no visible top if this share of the periods was throttled, and it hardly paused. */
 #define NO_TOP_THROTTLED_SHARE 0.9
 #define NO_TOP_PAUSED_SHARE 0.05

@@ -9,6 +9,19 @@ enum {
 	FIRST_VERSION_WITH_ALL_FIELDS = 2
 };
 
+/* These two leave out what is false or 0. */
+static void code_if_true(struct codec *codec, const char *key, bool *value)
+{
+	if (*value || !codec->out)
+		code_bool(codec, key, value);
+}
+
+static void code_if_any(struct codec *codec, const char *key, uint64_t *value)
+{
+	if (*value || !codec->out)
+		code_uint(codec, key, value);
+}
+
 static void code_policy(struct codec *codec, unsigned int *policy)
 {
 	code_word(codec, "policy", policy, policy_names, SCHED_POLICIES);
@@ -63,16 +76,16 @@ static void code_holders(struct codec *codec, const char *key, struct holders *h
 /* One word for an activity, or for the cause of waiting. */
 static void code_state(struct codec *codec, struct named_link *link)
 {
-	const char *states[ACTIVITIES + CAUSES];
+	const char *states[LINK_STATES + CAUSES];
 	unsigned int state =
-		link->activity == ACTIVITY_WAITING ? ACTIVITIES + link->cause : link->activity;
+		link->activity == ACTIVITY_WAITING ? LINK_STATES + link->cause : link->activity;
 
-	memcpy(states, activity_names, sizeof(activity_names));
-	memcpy(states + ACTIVITIES, cause_names, sizeof(cause_names));
+	memcpy(states, state_names, sizeof(state_names));
+	memcpy(states + LINK_STATES, cause_names, sizeof(cause_names));
 	states[ACTIVITY_WAITING] = NULL;
 	code_word(codec, "state", &state, states, ARRAY_SIZE(states));
-	link->activity = state < ACTIVITIES ? state : ACTIVITY_WAITING;
-	link->cause = state < ACTIVITIES ? CAUSE_UNKNOWN : state - ACTIVITIES;
+	link->activity = state < LINK_STATES ? state : ACTIVITY_WAITING;
+	link->cause = state < LINK_STATES ? CAUSE_UNKNOWN : state - LINK_STATES;
 }
 
 static void code_link(struct codec *codec, void *value)
@@ -84,6 +97,9 @@ static void code_link(struct codec *codec, void *value)
 	code_uint(codec, "ns", &link->who.ns);
 	if (link->cause == CAUSE_CONTENTION)
 		code_object(codec, "behind", code_culprit, &link->behind);
+	if (link->activity == LINK_BACKEND)
+		code_string_or_null(codec, "peer", &link->peer);
+	code_if_true(codec, "pool", &link->is_shared);
 }
 
 static void code_source(struct codec *codec, void *name)
@@ -143,19 +159,81 @@ static void code_quota(struct codec *codec, struct finding *finding)
 	code_string_or_null(codec, "cgroup", &quota->cgroup);
 	code_uint_or_null(codec, "quota_ns", &quota->quota_ns);
 	code_uint_or_null(codec, "period_ns", &quota->period_ns);
+	code_if_any(codec, "burst_ns", &quota->burst_ns);
 	code_holders(codec, "used_by", &finding->holders);
 	code_uint_or_null(codec, "suggested_quota_ns", &quota->suggested_ns);
+	code_string_or_null(codec, "other_cgroup", &quota->other_cgroup);
 	code_uint_or_null(codec, "pace_ns", &quota->pace_ns);
 	code_uint(codec, "periods", &quota->periods);
 	code_uint(codec, "throttled_periods", &quota->throttled_periods);
+}
+
+static void code_disk_user(struct codec *codec, void *value)
+{
+	struct party *user = value;
+
+	code_thread(codec, user);
+	code_uint(codec, "bytes", &user->ns);
+}
+
+static void code_disk(struct codec *codec, struct finding *finding)
+{
+	struct disk_detail *disk = &finding->disk;
+
+	code_uint(codec, "slow_ns", &finding->slow_ns);
+	code_bool(codec, "short_of_memory", &finding->is_short_of_memory);
+	code_string(codec, "syscall", &disk->syscall);
+	code_string(codec, "device", &disk->device);
+	code_uint(codec, "device_bytes", &disk->bytes);
+	code_array(codec, "other_users",
+		   ARRAY_OF(disk->users, &disk->user_count, code_disk_user, true));
+}
+
+static void code_queue(struct codec *codec, struct queue *queue)
+{
+	if (codec->out)
+		json_string(codec->out, "busy", queue->cpus ? "cpus" : "workers");
+	code_uint(codec, "workers", &queue->workers);
+	code_if_any(codec, "cpu_count", &queue->cpus);
+	code_uint(codec, "depth", &queue->depth);
+}
+
+static void code_holdup(struct codec *codec, struct finding *finding, unsigned int fields)
+{
+	if (fields & HAS_STATE)
+		code_word(codec, "state", &finding->state, state_names, LINK_STATES);
+	if (fields & HAS_CHAIN) {
+		code_array(codec, "chain",
+			   ARRAY_OF(finding->chain, &finding->chain_length, code_link, true));
+		code_if_any(codec, "chain_ns", &finding->chain_ns);
+	}
+	if (fields & HAS_PEER)
+		code_string_or_null(codec, "peer", &finding->peer);
+	if (fields & HAS_LOCK)
+		code_string_or_null(codec, "lock", &finding->lock);
+	if (fields & HAS_HOLD)
+		code_word(codec, "reason", &finding->hold_reason, hold_reason_names, HOLD_REASONS);
+	if (fields & HAS_QUEUE)
+		code_queue(codec, &finding->queue);
+	if (fields & HAS_AGE)
+		code_bool(codec, "older", &finding->is_older);
+}
+
+static void code_effects(struct codec *codec, struct finding *finding)
+{
+	code_if_any(codec, "request_ns", &finding->request_ns);
+	code_if_any(codec, "typical_ns", &finding->typical_ns);
+	code_if_true(codec, "of_streams", &finding->is_of_streams);
+	code_if_true(codec, "of_requests", &finding->is_from_requests);
+	code_if_any(codec, "induced_ns", &finding->induced_ns);
+	code_if_true(codec, "summed", &finding->is_summed);
 }
 
 static void code_fields(struct codec *codec, struct finding *finding)
 {
 	unsigned int fields = kinds[finding->kind].fields;
 
-	if (finding->induced_ns || !codec->out)
-		code_uint(codec, "induced_ns", &finding->induced_ns);
+	code_effects(codec, finding);
 	if (fields & HAS_SHARE)
 		code_uint(codec, "wanted_ns", &finding->wanted_ns);
 	if (fields & HAS_THREADS) {
@@ -165,14 +243,17 @@ static void code_fields(struct codec *codec, struct finding *finding)
 	}
 	if (fields & HAS_LONGEST)
 		code_uint(codec, "longest_ns", &finding->longest_ns);
-	if (fields & (HAS_TIME | HAS_CHAIN))
+	if (fields & HAS_COUNT)
 		code_uint(codec, "count", &finding->count);
 	if (fields & HAS_TIME)
 		code_time(codec, "time", &finding->realtime_ns);
 	if (fields & HAS_CAUSE)
 		code_word(codec, "cause", &finding->cause, cause_names, CAUSES);
-	if (fields & HAS_HOLDERS)
+	if (fields & HAS_HOLDERS) {
 		code_holders(codec, "behind", &finding->holders);
+		code_if_true(codec, "idle_class", &finding->is_idle_class);
+		code_if_true(codec, "holds_up_culprit", &finding->holds_up_culprit);
+	}
 	if (fields & HAS_SOURCES) {
 		code_array(codec, "sources",
 			   ARRAY_OF(finding->sources, &finding->source_count, code_source, false));
@@ -186,15 +267,9 @@ static void code_fields(struct codec *codec, struct finding *finding)
 	}
 	if (fields & HAS_QUOTA)
 		code_quota(codec, finding);
-	if (fields & HAS_DISK) {
-		code_uint(codec, "slow_ns", &finding->slow_ns);
-		code_bool(codec, "short_of_memory", &finding->is_short_of_memory);
-	}
-	if (fields & HAS_CHAIN) {
-		code_word(codec, "state", &finding->state, activity_names, ACTIVITIES);
-		code_array(codec, "chain",
-			   ARRAY_OF(finding->chain, &finding->chain_length, code_link, true));
-	}
+	if (fields & HAS_DISK)
+		code_disk(codec, finding);
+	code_holdup(codec, finding, fields);
 	if (fields & HAS_REASON)
 		code_string(codec, "text", &finding->reason);
 }

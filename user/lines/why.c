@@ -4,6 +4,7 @@
 #include "lines/finding.h"
 #include "lines/interval.h"
 #include "lines/open_waits.h"
+#include "lines/requests.h"
 #include "symbols/frames.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
 struct listed {
 	const struct report *report;
 	const struct finding *finding;
-	uint64_t weight_ns; /* a remark has that of the finding before it */
+	uint64_t weight; /* a remark has that of the finding before it */
 	size_t place;
 };
 
@@ -24,24 +25,24 @@ static int weightiest_first(const void *left, const void *right)
 {
 	const struct listed *a = left, *b = right;
 
-	return a->weight_ns != b->weight_ns ? COMPARE(b->weight_ns, a->weight_ns)
-					    : COMPARE(a->place, b->place);
+	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->place, b->place);
 }
 
 /* Among workloads, one that only runs a lot comes after those that were held up. */
 static int list_findings(listed_findings *list, const struct report *report, bool is_one_of_many)
 {
-	uint64_t weight_ns = 0;
+	uint64_t weight = 0;
 
 	foreach (finding, &report->findings) {
 		if (kinds[finding->kind].role == OF_OWN_WORK && is_one_of_many)
-			weight_ns = 0;
+			weight = 0;
+		else if (finding == report->findings.items && is_one_of_many)
+			weight = report->harm;
 		else if (kinds[finding->kind].role != REMARK)
-			weight_ns = finding_weight_ns(finding);
+			weight = finding_weight(finding);
 		if (!vector_reserve(list, 1))
 			return -ENOMEM;
-		list->items[list->count] =
-			(struct listed){ report, finding, weight_ns, list->count };
+		list->items[list->count] = (struct listed){ report, finding, weight, list->count };
 		list->count++;
 	}
 	return 0;
@@ -97,7 +98,7 @@ static void times_json(struct json *json, const struct summary *summary)
 	json_end_object(json);
 	json_begin_object(json, "blocked_ns");
 	for (int activity = FIRST_BLOCKED; activity < ACTIVITIES; activity++)
-		json_uint(json, activity_names[activity], summary->ns[activity]);
+		json_uint(json, state_names[activity], summary->ns[activity]);
 	json_end_object(json);
 	json_begin_array(json, "open_waits");
 	foreach (wait, &summary->open_waits)
@@ -133,6 +134,8 @@ static int members_json(struct json *json, const struct report *report, const st
 	losses_json(json, interval);
 	if (opts->notes.omissions)
 		json_string(json, "left_out", opts->notes.omissions);
+	if (requests_json(json, summary, interval, opts->names))
+		return -ENOMEM;
 	causes_json(json, &summary->blame);
 	holders_json(json, &summary->blame, opts->names);
 	return cgroups_json(json, &summary->blame, opts->names);

@@ -8,14 +8,17 @@
 #include "sched/events.h"
 #include "sched/logs.h"
 #include "sched/namer.h"
+#include "sched/requests.h"
 #include "sched/scan.h"
 #include "sched/skeleton.h"
 #include "sched/syscall_classes.h"
+#include "sys/kernel_btf.h"
 
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
 
 enum {
-	FEWEST_TO_FOLD = 1024
+	FEWEST_TO_FOLD = 1024,
+	WALK_FOR_A_REQUEST = 256, /* of a blame_source */
 };
 
 struct causes {
@@ -31,7 +34,10 @@ struct causes {
 	struct members members;
 	struct usage usage;
 	struct booking booking;
-	uint64_t lost_waits; /* the kernel's counts at the end of the last interval */
+	struct labels labels;
+	struct requests *requests; /* may be NULL */
+	unsigned int blind_spots;  /* that last for the whole run */
+	uint64_t lost_waits;	   /* the kernel's counts at the end of the last interval */
 	uint64_t lost_records;
 	uint64_t deadline_ns;
 };
@@ -47,10 +53,29 @@ static void configure_accounts(struct sched_bpf *skeleton, const struct causes_o
 	memcpy(skeleton->rodata->accounts_config.classes, syscall_classes, SYSCALL_CLASSES);
 }
 
+/* Under lockdown, BPF may not read what the sockets' hooks need. */
+static void configure_hooks(struct sched_bpf *skeleton, const struct causes_opts *opts)
+{
+	struct kernel_hooks hooks =
+		opts && opts->for_findings ? kernel_hooks() : (struct kernel_hooks){ 0 };
+
+	bpf_program__set_autoload(skeleton->progs.on_lock_awaited, hooks.has_locks);
+	bpf_program__set_autoload(skeleton->progs.on_lock_taken, hooks.has_locks);
+	bpf_map__set_max_entries(skeleton->maps.lock_stacks,
+				 opts && opts->for_findings ? LOCK_STACKS : 1);
+	requests_configure(skeleton,
+			   opts && opts->with_requests &&
+				   !skeleton->rodata->select_config.is_locked_down,
+			   hooks.has_sockets);
+	skeleton->rodata->requests_config.has_cast = hooks.has_cast;
+	skeleton->rodata->causes_config.has_steal_time = hooks.has_steal_time;
+}
+
 void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, int cpus)
 {
 	struct causes_config *config = &skeleton->rodata->causes_config;
 
+	configure_hooks(skeleton, opts);
 	config->with_waker_stacks = opts && opts->with_waker_stacks;
 	config->with_block_stacks = opts && opts->for_findings && opts->on_stack;
 	logs_configure(skeleton, opts, cpus);
@@ -76,7 +101,9 @@ void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts
 static int take_stack(const struct causes *causes, const struct stack_record *record)
 {
 	if (record->blocked_tid &&
-	    !block_judge_counted(&causes->booking.blocks, record->blocked_tid))
+	    !block_judge_counted(&causes->booking.blocks, record->blocked_tid) &&
+	    !(causes->requests &&
+	      requests_were_held_up(causes->requests, record->blocked_tid, record->time_ns)))
 		return 0;
 	return causes->opts.on_stack(record, causes->opts.context);
 }
@@ -129,6 +156,20 @@ static int open_maps(struct causes *causes, struct sched_bpf *skeleton, struct e
 	return causes->records ? 0 : error_system(err, -errno, "map the kernel's ring buffer");
 }
 
+static void find_isolated_cpus(uint64_t cpus[AFFINITY_WORDS])
+{
+	char list[4096], *rest = list, *range;
+	uint64_t cpu, last;
+	struct error unused;
+
+	if (read_small_file("/sys/devices/system/cpu/isolated", list, sizeof(list)))
+		return;
+	while ((range = strsep(&rest, ",")) &&
+	       !parse_range(range, UINT32_MAX, &cpu, &last, &unused))
+		for (; cpu <= MIN(last, 64 * AFFINITY_WORDS - 1); cpu++)
+			cpus[cpu / 64] |= UINT64_C(1) << cpu % 64;
+}
+
 static void connect_parts(struct causes *causes)
 {
 	causes->members = (struct members){
@@ -146,6 +187,25 @@ static void connect_parts(struct causes *causes)
 		.source = { .logs = &causes->logs.view, .names = &causes->names },
 		.blocks = block_judge_empty(&causes->names),
 	};
+	find_isolated_cpus(causes->booking.source.isolated_cpus);
+}
+
+static unsigned int blind_spots_of(const struct sched_bpf *skeleton, const struct causes_opts *opts)
+{
+	char pressure[256];
+	unsigned int spots = !opts->with_requests			? BLIND_TO_REQUESTS
+			     : !skeleton->rodata->requests_config.is_on ? BLIND_IN_LOCKDOWN
+									: 0;
+
+	if (!opts->for_findings)
+		return spots;
+	if (!bpf_program__autoload(skeleton->progs.on_lock_awaited))
+		spots |= BLIND_TO_KERNEL_LOCKS;
+	if (!skeleton->rodata->causes_config.has_steal_time)
+		spots |= BLIND_TO_STEAL;
+	return read_small_file("/proc/pressure/memory", pressure, sizeof(pressure))
+		       ? spots | BLIND_TO_RECLAIM
+		       : spots;
 }
 
 int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
@@ -159,7 +219,11 @@ int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
 	causes->opts = *opts;
 	causes->opts.stall_ns = skeleton->rodata->causes_config.stall_ns;
 	causes->control = &skeleton->bss->causes_control;
+	causes->labels = labels_empty(bpf_map__fd(skeleton->maps.lock_stacks));
 	causes->names = namer_of(selector);
+	causes->names.label = labels_find;
+	causes->names.labels = &causes->labels;
+	causes->blind_spots = blind_spots_of(skeleton, opts);
 	/* Without findings or single waits, the sample only feeds counters, read as rates. */
 	causes->events.is_sparse = !opts->for_findings && opts->min_ns == NO_LONG_WAITS;
 	result = open_maps(causes, skeleton, err);
@@ -178,6 +242,8 @@ void causes_free(struct causes *causes)
 {
 	if (!causes)
 		return;
+	requests_free(causes->requests);
+	labels_release(&causes->labels);
 	block_judge_release(&causes->booking.blocks);
 	usage_release(&causes->usage);
 	members_release(&causes->members);
@@ -203,6 +269,11 @@ uint64_t causes_deadline(const struct causes *causes)
 const struct logs *causes_logs(const struct causes *causes)
 {
 	return &causes->logs.view;
+}
+
+const struct namer *causes_names(const struct causes *causes)
+{
+	return &causes->names;
 }
 
 static int take_rings(struct causes *causes)
@@ -260,14 +331,30 @@ static int find_members(struct causes *causes, struct error *err)
 	return result;
 }
 
-int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t start_ns,
-		 struct error *err)
+static int start_requests(struct causes *causes, struct sched_bpf *skeleton, struct error *err)
 {
-	int result = scan_open(&causes->scan, scan, err);
+	const struct causes_opts *opts = &causes->opts;
+	const struct traffic_opts traffic = { opts->thread_keys, .min_ns = opts->min_request_ns,
+					      .on_request = opts->on_request,
+					      .context = opts->context };
+	struct blame_source source = causes->booking.source;
+
+	source.walk_limit = WALK_FOR_A_REQUEST;
+	return requests_new(skeleton, &traffic, causes->members.interval, &source, &causes->labels,
+			    &causes->requests, err);
+}
+
+int causes_start(struct causes *causes, struct sched_bpf *skeleton, struct error *err)
+{
+	uint64_t start_ns = skeleton->bss->opened_ns;
+	int result = scan_open(&causes->scan, skeleton->links.scan_threads, err);
 
 	causes->members.opened_ns = causes->members.start_ns = start_ns;
 	usage_restart(&causes->usage, start_ns);
 	causes->deadline_ns = start_ns;
+	look_for_sched_ext(causes);
+	if (!result && skeleton->rodata->requests_config.is_on)
+		result = start_requests(causes, skeleton, err);
 	return result ? result : find_members(causes, err);
 }
 
@@ -287,9 +374,12 @@ int causes_drain(struct causes *causes, struct error *err)
 {
 	uint64_t now_ns = monotonic_ns();
 	bool is_due = now_ns >= causes->deadline_ns;
-	int result =
-		drain(causes, is_due && scan_is_affordable(&causes->scan, now_ns, SCAN_SHARE), err);
+	int result = causes->requests ? requests_drain(causes->requests, is_due, err) : 0;
 
+	if (!result)
+		result =
+			drain(causes,
+			      is_due && scan_is_affordable(&causes->scan, now_ns, SCAN_SHARE), err);
 	if (result)
 		return result;
 	if (is_due) {
@@ -318,10 +408,13 @@ int causes_fold(struct causes *causes, struct table **table, unsigned int row_ke
 
 int causes_prepare_end(struct causes *causes, bool is_last, struct error *err)
 {
-	return drain(
-		causes,
-		is_last || scan_is_affordable(&causes->scan, monotonic_ns(), SCAN_SHARE_AT_REPORT),
-		err);
+	int result = causes->requests ? requests_prepare_end(causes->requests, is_last, err) : 0;
+
+	return result ? result
+		      : drain(causes,
+			      is_last || scan_is_affordable(&causes->scan, monotonic_ns(),
+							    SCAN_SHARE_AT_REPORT),
+			      err);
 }
 
 int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval **out,
@@ -331,13 +424,15 @@ int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval
 	uint64_t lost_waits, lost_records = load_acquire(causes->control->lost_records);
 
 	if (!next || take_rings(causes) || read_usage(causes, end_ns) ||
-	    members_settle(&causes->members, end_ns)) {
+	    members_settle(&causes->members, end_ns) ||
+	    (causes->requests && requests_end_interval(causes->requests, end_ns, next))) {
 		interval_free(next);
 		return error_no_memory(err);
 	}
 	lost_waits = events_lost(&causes->events);
 	ended->lost_waits = lost_waits - causes->lost_waits;
 	ended->lost_records = lost_records - causes->lost_records;
+	ended->blind_spots |= causes->blind_spots;
 	causes->lost_waits = lost_waits;
 	causes->lost_records = lost_records;
 	causes->members.interval = next;

@@ -6,8 +6,8 @@
 #include "explain/interval.h"
 #include "explain/logs.h"
 #include "explain/thresholds.h"
+#include "explain/traffic.h"
 
-struct bpf_link;
 struct sched_bpf;
 struct selector;
 struct causes;
@@ -23,9 +23,11 @@ struct long_wait {
 
 /* The callbacks may be NULL. Each returns 0 or -ENOMEM. */
 struct causes_opts {
-	uint64_t min_ns;   /* or NO_LONG_WAITS */
-	uint64_t stall_ns; /* 0 is DEFAULT_STALL_NS */
-	bool for_findings; /* all that findings need: kinds of block, chains, quotas' demand */
+	uint64_t min_ns;    /* or NO_LONG_WAITS */
+	uint64_t stall_ns;  /* 0 is DEFAULT_STALL_NS */
+	bool for_findings;  /* all that findings need: kinds of block, chains, quotas' demand */
+	bool with_requests; /* needs for_findings */
+	uint64_t min_request_ns;
 	/* The keys by which threads will be told apart. Ended ones are summed by those. */
 	unsigned int thread_keys;
 	bool with_wakers; /* in long waits */
@@ -39,6 +41,8 @@ struct causes_opts {
 	/* Asks for the stacks of blocked threads, their wakers, and those who keep a CPU. */
 	int (*on_stack)(const struct stack_record *record, void *context);
 	int (*on_block)(const struct block_fact *fact, void *context); /* before it is judged */
+	/* For each request of min_request_ns or more, once it is sure to have ended. */
+	int (*on_request)(const struct ended_request *request, void *context);
 	void *context;
 };
 
@@ -49,9 +53,8 @@ int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
 	       struct selector *selector, struct causes **out, struct error *err);
 void causes_free(struct causes *causes); /* accepts NULL */
 
-/* Once the probes are live. `scan` is the link of the thread scan. */
-int causes_start(struct causes *causes, const struct bpf_link *scan, uint64_t start_ns,
-		 struct error *err);
+/* Once the probes are live. */
+int causes_start(struct causes *causes, struct sched_bpf *skeleton, struct error *err);
 
 /* Drain when the descriptor is readable, and at the deadline. A watcher does so by itself. */
 int causes_fd(const struct causes *causes);
@@ -70,3 +73,4 @@ int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval
 			 struct error *err);
 
 const struct logs *causes_logs(const struct causes *causes);
+const struct namer *causes_names(const struct causes *causes);

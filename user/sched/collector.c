@@ -133,8 +133,7 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	if (!result)
 		result = selector_start(selector, err);
 	if (!result && opts->causes)
-		result = causes_start(collector->causes, skeleton->links.scan_threads,
-				      totals->start_ns, err);
+		result = causes_start(collector->causes, skeleton, err);
 	else if (!result && opts->with_open_waits)
 		result = scan_open(&collector->scan, skeleton->links.scan_threads, err);
 	return result;

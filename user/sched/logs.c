@@ -5,9 +5,9 @@
 #include "sched/skeleton.h"
 
 static const struct ring_budget budgets[LOG_KINDS] = {
-	[LOG_SWITCHES] = { 32 << 20, 4096, 65536 },
-	[LOG_INTERRUPTS] = { 16 << 20, 2048, 65536 },
-	[LOG_WAKEUPS] = { 32 << 20, 4096, 65536 },
+	[LOG_SWITCHES] = { 32 << 20, 4096, 65536 }, [LOG_INTERRUPTS] = { 16 << 20, 2048, 65536 },
+	[LOG_WAKEUPS] = { 32 << 20, 4096, 65536 },  [LOG_ABSENCES] = { 32 << 20, 2048, 32768 },
+	[LOG_SOCKETS] = { 32 << 20, 2048, 32768 },
 };
 
 uint32_t ring_length(const struct ring_budget *budget, size_t item_size, int cpus)
@@ -21,9 +21,19 @@ uint32_t ring_length(const struct ring_budget *budget, size_t item_size, int cpu
 
 static struct bpf_map *ring_map(const struct sched_bpf *skeleton, enum log_kind kind)
 {
-	return kind == LOG_SWITCHES	? skeleton->maps.switch_log
-	       : kind == LOG_INTERRUPTS ? skeleton->maps.interrupt_log
-					: skeleton->maps.wakeup_log;
+	struct bpf_map *const maps[LOG_KINDS] = {
+		skeleton->maps.switch_log,  skeleton->maps.interrupt_log, skeleton->maps.wakeup_log,
+		skeleton->maps.absence_log, skeleton->maps.socket_log,
+	};
+
+	return maps[kind];
+}
+
+static bool is_wanted(enum log_kind kind, const struct causes_opts *opts)
+{
+	if (kind == LOG_ABSENCES || kind == LOG_SOCKETS)
+		return opts->with_requests;
+	return kind != LOG_WAKEUPS || opts->with_wakeup_log;
 }
 
 static void choose_interrupt_hooks(struct sched_bpf *skeleton, bool wanted)
@@ -58,10 +68,11 @@ void logs_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, 
 		struct bpf_map *map = ring_map(skeleton, kind);
 		uint32_t length = 1;
 
-		if (opts && (kind != LOG_WAKEUPS || config->with_wakeups))
-			length = opts->log_entries ? power_of_two_from(opts->log_entries)
-						   : ring_length(&budgets[kind],
-								 bpf_map__value_size(map), cpus);
+		if (opts && is_wanted(kind, opts))
+			length = opts->log_entries && kind < TRACED_LOGS
+					 ? power_of_two_from(opts->log_entries)
+					 : ring_length(&budgets[kind], bpf_map__value_size(map),
+						       cpus);
 		config->masks[kind] = length - 1;
 		bpf_map__set_max_entries(map, opts ? length * cpus : 1);
 	}
@@ -86,6 +97,8 @@ int logs_open(struct mapped_logs *logs, struct sched_bpf *skeleton, struct error
 		.switches = logs->rings[LOG_SWITCHES].items,
 		.interrupts = logs->rings[LOG_INTERRUPTS].items,
 		.wakeups = logs->rings[LOG_WAKEUPS].items,
+		.absences = logs->rings[LOG_ABSENCES].items,
+		.socket_events = logs->rings[LOG_SOCKETS].items,
 		.identities = logs->identities.items,
 		.identity_count = bpf_map__max_entries(skeleton->maps.identities),
 	};

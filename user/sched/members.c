@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "probe/mapped.h"
+#include "sched/syscall_classes.h"
 
 /* A sample that is this near to a change of activity may have caught it half done. */
 #define SETTLING_NS NS_PER_MS
@@ -55,7 +56,7 @@ static void copy_account(const struct time_account *from, struct time_account *t
 	for (int tries = 0; tries < READ_TRIES; tries++) {
 		uint32_t sequence = load_acquire(from->sequence);
 
-		memcpy(to, from, offsetof(struct time_account, paced_at));
+		memcpy(to, from, offsetof(struct time_account, migrated_ns));
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		if (sequence % 2 == 0 && load_acquire(from->sequence) == sequence)
 			return;
@@ -145,6 +146,9 @@ static void take_growth(struct member *member, const uint64_t ns[COUNTERS], uint
 
 	for (int counter = 0; counter < COUNTERS; counter++)
 		growth[counter] = ns[counter] - MIN(ns[counter], member->base[counter]);
+	/* The freezer of cgroup v1 takes and frees a sleeping thread without any event. */
+	growth[ACTIVITY_STOPPED] = MAX(growth[ACTIVITY_STOPPED], member->frozen_ns);
+	member->frozen_ns = 0;
 	drop_excess(growth, room_ns);
 	for (int counter = 0; counter < COUNTERS; counter++) {
 		uint64_t late = (uint64_t)(growth[counter] * late_share);
@@ -170,6 +174,9 @@ static int settle(struct members *members, struct member *member, const uint64_t
 	for (int counter = 0; counter < COUNTERS; counter++)
 		times->ns[counter] += growth[counter];
 	times->blame.ns[CAUSE_UNKNOWN] += growth[PART_UNSENT];
+	times->cpus = member->sample.cpus;
+	times->is_in_idle_group = member->sample.is_in_idle_group;
+	times->disk_call = member->disk_call;
 	return 0;
 }
 
@@ -245,6 +252,26 @@ int members_take_record(struct members *members, const struct member_record *rec
 	return 0;
 }
 
+/* Keeps what only the scans show. */
+static void note_sample(const struct members *members, struct member *member,
+			const struct thread_sample *sample)
+{
+	const struct thread_sample *last = &member->sample;
+
+	if (sample->activity == ACTIVITY_STOPPED && last->activity == ACTIVITY_STOPPED &&
+	    (sample->thread == NO_THREAD ||
+	     members->accounts[sample->thread].since_ns <= last->time_ns))
+		member->frozen_ns += sample->time_ns -
+				     MIN(sample->time_ns, MAX(last->time_ns, member->settled_ns));
+	if (sample->activity != ACTIVITY_DISK &&
+	    (sample->activity != ACTIVITY_POLL || sample->syscall >= SYSCALL_CLASSES ||
+	     syscall_classes[sample->syscall] != CLASS_AWAIT))
+		return;
+	if (!member->disk_votes)
+		member->disk_call = sample->syscall + 1;
+	member->disk_votes += member->disk_call == (uint16_t)(sample->syscall + 1) ? 1 : -1;
+}
+
 int members_take_sample(struct members *members, const struct thread_sample *sample, bool is_first)
 {
 	struct member *member = members_find(members, sample->who.kernel_tid);
@@ -257,6 +284,7 @@ int members_take_sample(struct members *members, const struct thread_sample *sam
 		member = add_member(members, &sample->who, is_first ? 0 : sample->time_ns);
 	if (!member)
 		return -ENOMEM;
+	note_sample(members, member, sample);
 	member->sample = *sample;
 	member->seen_ns = MAX(member->seen_ns, sample->time_ns);
 	if (sample->thread != NO_THREAD)
@@ -297,7 +325,8 @@ static int leave_unannounced(struct members *members, struct member *member, uin
 	struct account_reading reading = read_member(members, member, now_ns);
 
 	/* The end of its last run was not seen, and no scan will say when that was. */
-	if (reading.activity == ACTIVITY_RUNNING && !is_on_a_cpu(members->logs, member->kernel_tid)) {
+	if (reading.activity == ACTIVITY_RUNNING &&
+	    !is_on_a_cpu(members->logs, member->kernel_tid)) {
 		uint64_t ns = MIN(now_ns - reading.since_ns, reading.ns[ACTIVITY_RUNNING]);
 
 		reading.ns[ACTIVITY_RUNNING] -= ns;
@@ -325,25 +354,44 @@ int members_end_scan(struct members *members, uint64_t start_ns)
 	return 0;
 }
 
+static struct open_block open_block_of(const struct members *members, const struct member *member,
+				       const struct account_reading *reading, uint64_t end_ns)
+{
+	const struct thread_sample *sample = &member->sample;
+	struct open_block block = { end_ns - reading->since_ns, .activity = reading->activity };
+	const struct identity *owner =
+		logs_identity(members->logs, sample->owner_thread, sample->owner_tid);
+
+	if (sample->time_ns < reading->since_ns)
+		return block;
+	block.object = sample->object;
+	block.lock_name = sample->lock_name;
+	block.argument = sample->argument;
+	if (sample->object == OBJECT_KERNEL_LOCK && owner) {
+		block.holder = *owner;
+		block.holder_activity =
+			MIN(members->accounts[sample->owner_thread].activity, ACTIVITY_OTHER);
+	}
+	return block;
+}
+
 static int note_what_is_open(struct members *members, const struct member *member,
 			     const struct account_reading *reading, uint64_t end_ns)
 {
 	bool is_waiting = member->open && reading->activity == ACTIVITY_WAITING &&
 			  reading->since_ns <= member->open->until_ns;
-	bool is_held = reading->activity == ACTIVITY_STOPPED ||
-		       (reading->activity == ACTIVITY_LOCK && member->sample.is_on_mutex &&
-			member->sample.time_ns >= reading->since_ns);
-	struct thread_times *times = is_waiting || is_held ? member_times(members, member) : NULL;
+	bool is_blocked = members->keeps_idle && reading->activity >= FIRST_BLOCKED;
+	struct thread_times *times =
+		is_waiting || is_blocked ? member_times(members, member) : NULL;
 
 	if (!times)
-		return is_waiting || is_held ? -ENOMEM : 0;
-	if (is_waiting) {
-		times->open_ns = end_ns - MIN(end_ns, member->open->start_ns);
-		return blame_add(&times->open_blame, &member->open->blame);
+		return is_waiting || is_blocked ? -ENOMEM : 0;
+	if (is_blocked) {
+		times->open_block = open_block_of(members, member, reading, end_ns);
+		return 0;
 	}
-	times->open_block_ns = end_ns - reading->since_ns;
-	times->open_block_activity = reading->activity;
-	return 0;
+	times->open_ns = end_ns - MIN(end_ns, member->open->start_ns);
+	return blame_add(&times->open_blame, &member->open->blame);
 }
 
 int members_settle(struct members *members, uint64_t end_ns)

@@ -26,6 +26,9 @@ struct member {
 	uint64_t settled_ns;	 /* its time up to here is in an interval */
 	uint64_t base[COUNTERS]; /* the part of its counters that is dealt with */
 	uint64_t last_wait_end_ns;
+	uint64_t frozen_ns; /* between scans that found it so, since it was last settled */
+	uint16_t disk_call; /* as in its thread_times; it leads by `disk_votes` */
+	uint32_t disk_votes;
 	struct thread_sample sample; /* the last; at first, only `who` is known */
 	struct blamed_wait *open;    /* may be NULL */
 };

@@ -4,6 +4,7 @@
 #include "causes_abi.h"
 #include "logs_abi.h"
 #include "pool_abi.h"
+#include "requests_abi.h"
 #include "roles_abi.h"
 #include "rows_abi.h"
 #include "sched_abi.h"

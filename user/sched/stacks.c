@@ -167,10 +167,14 @@ static bool key_for(const struct finding *finding, bool of_culprit, struct stack
 	const struct party *who = NULL;
 	enum stack_role role = STACK_OF_HOLDER;
 
-	if (finding->chain_length) {
+	if (finding->kind == FINDING_PAUSE || finding->kind == FINDING_LONG_RUN) {
+		who = of_culprit && finding->threads ? &finding->thread : NULL;
+	} else if (finding->chain_length && finding->threads) {
 		who = of_culprit ? &finding->chain[0].who : &finding->thread;
 		role = of_culprit ? STACK_OF_WAKER : STACK_OF_BLOCKED;
-	} else if (of_culprit && finding->kind == FINDING_CPU_BOUND) {
+	} else if (of_culprit && finding->threads &&
+		   (finding->kind == FINDING_CPU_BOUND || finding->kind == FINDING_WORK ||
+		    finding->kind == FINDING_UNANSWERED)) {
 		who = &finding->thread;
 	} else if (of_culprit && kinds[finding->kind].fields & HAS_HOLDERS &&
 		   finding->holders.process_count) {
@@ -189,14 +193,20 @@ bool finding_stack(struct stack_store *store, const struct finding *finding, boo
 						 NULL };
 	const struct kept_stack *kept;
 	struct stack_key key;
+	bool is_running;
 
 	if (!store || !key_for(finding, of_culprit, &key))
 		return false;
+	/* A long run is the better sample, but a thread that is often preempted has none. */
+	is_running = key.role == STACK_OF_HOLDER;
+	key.role = is_running ? STACK_OF_LONG_RUN : key.role;
 	kept = hash_map_find(&store->kept, &key);
+	key.role = is_running ? STACK_OF_HOLDER : key.role;
+	kept = kept ? kept : hash_map_find(&store->kept, &key);
 	if (!kept)
 		return false;
 	stack_name(store, &kept->stack, key.pid, kept->time_ns, out);
-	if (key.role == STACK_OF_HOLDER)
+	if (is_running)
 		drop_frames(out, interrupt, STACK_KERNEL_DEPTH);
 	return true;
 }

@@ -7,7 +7,7 @@ const __u8 syscall_classes[SYSCALL_CLASSES] = {
 	[SYS_epoll_pwait] = CLASS_LISTEN, [SYS_epoll_pwait2] = CLASS_LISTEN, [SYS_ppoll] = CLASS_POLL,
 	[SYS_pselect6] = CLASS_POLL, [SYS_accept] = CLASS_LISTEN, [SYS_accept4] = CLASS_LISTEN,
 	[SYS_recvfrom] = CLASS_POLL, [SYS_recvmsg] = CLASS_POLL, [SYS_recvmmsg] = CLASS_POLL,
-	[SYS_io_uring_enter] = CLASS_POLL, [SYS_msgrcv] = CLASS_POLL, [SYS_mq_timedreceive] = CLASS_POLL,
+	[SYS_msgrcv] = CLASS_POLL, [SYS_mq_timedreceive] = CLASS_POLL,
 
 	[SYS_read] = CLASS_READ, [SYS_readv] = CLASS_READ, [SYS_splice] = CLASS_READ,
 	[SYS_write] = CLASS_WRITE, [SYS_writev] = CLASS_WRITE, [SYS_sendfile] = CLASS_WRITE,
@@ -27,6 +27,9 @@ const __u8 syscall_classes[SYSCALL_CLASSES] = {
 	[SYS_semop] = CLASS_SEMAPHORE, [SYS_semtimedop] = CLASS_SEMAPHORE,
 	[SYS_futex_waitv] = CLASS_SEMAPHORE,
 
+	[SYS_io_uring_enter] = CLASS_AWAIT, [SYS_io_getevents] = CLASS_AWAIT, [SYS_io_pgetevents] = CLASS_AWAIT,
+	[SYS_clone] = CLASS_CHILD, [SYS_clone3] = CLASS_CHILD,
+
 	[SYS_nanosleep] = CLASS_SLEEP, [SYS_clock_nanosleep] = CLASS_SLEEP,
 	[SYS_kill] = CLASS_SIGNAL, [SYS_tkill] = CLASS_SIGNAL, [SYS_tgkill] = CLASS_SIGNAL,
 	[SYS_rt_sigqueueinfo] = CLASS_SIGNAL, [SYS_rt_tgsigqueueinfo] = CLASS_SIGNAL,
@@ -36,7 +39,7 @@ const __u8 syscall_classes[SYSCALL_CLASSES] = {
 #ifdef SYS_poll
 	[SYS_poll] = CLASS_POLL, [SYS_select] = CLASS_POLL, [SYS_epoll_wait] = CLASS_LISTEN,
 	[SYS_open] = CLASS_FILE, [SYS_unlink] = CLASS_FILE, [SYS_rename] = CLASS_FILE,
-	[SYS_mkdir] = CLASS_FILE, [SYS_stat] = CLASS_FILE, [SYS_lstat] = CLASS_FILE,
+	[SYS_mkdir] = CLASS_FILE, [SYS_stat] = CLASS_FILE, [SYS_lstat] = CLASS_FILE, [SYS_vfork] = CLASS_CHILD,
 #endif
 };
 /* clang-format on */

@@ -42,9 +42,12 @@ int watcher_open(struct watcher *watcher, struct session *session,
 	if (!result)
 		session_show_figures(
 			session, (struct live_figures){ write_live_figures, watcher->collector });
-	if (!result && opts->causes)
-		result = session_watch(session, causes_fd(collector_causes(watcher->collector)),
-				       err);
+	if (!result && opts->causes) {
+		struct causes *causes = collector_causes(watcher->collector);
+
+		watcher->names = *causes_names(causes);
+		result = session_watch(session, causes_fd(causes), err);
+	}
 	return result ? result : session_watch(session, collector_fd(watcher->collector), err);
 }
 

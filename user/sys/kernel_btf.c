@@ -99,3 +99,18 @@ struct preempt_count_layout kernel_preempt_count_layout(void)
 		.interrupt_bits = bits_moved ? 0x7f000100 : 0x00ff0100,
 	};
 }
+
+struct kernel_hooks kernel_hooks(void)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	struct kernel_hooks hooks = {
+		.has_sockets = type_named(btf, "btf_trace_sk_data_ready", BTF_KIND_TYPEDEF) &&
+			       type_named(btf, "btf_trace_sock_send_length", BTF_KIND_TYPEDEF),
+		.has_locks = type_named(btf, "btf_trace_contention_begin", BTF_KIND_TYPEDEF),
+		.has_cast = type_named(btf, "bpf_rdonly_cast", BTF_KIND_FUNC),
+		.has_steal_time = has_member(btf, "rq", "prev_steal_time_rq"),
+	};
+
+	btf__free(btf);
+	return hooks;
+}

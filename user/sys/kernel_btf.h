@@ -1,6 +1,7 @@
 /* Facts about the running kernel that only its BTF has, and that CO-RE cannot ask for. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "preempt_abi.h"
@@ -16,3 +17,12 @@ int kernel_has_helpers(const char *const names[], size_t count, bool known[]);
  * CONFIG_KALLSYMS_ALL. BTF has the distance between them.
  */
 struct preempt_count_layout kernel_preempt_count_layout(void);
+
+struct kernel_hooks {
+	bool has_sockets; /* sk_data_ready and sock_send_length, from Linux 6.3 */
+	bool has_locks;	  /* contention_begin and contention_end, from 5.19 */
+	bool has_steal_time;
+	bool has_cast;
+};
+
+struct kernel_hooks kernel_hooks(void);

@@ -131,22 +131,36 @@ void flight_note_wait(struct flight *flight, const struct long_wait *wait, bool 
 	note(flight, wait, is_open);
 }
 
-uint64_t flight_trip(struct flight *flight, const struct long_wait *wait, bool is_open)
+static uint64_t trip(struct flight *flight, const struct wait_mark *mark)
 {
-	const struct wait_mark *mark = note(flight, wait, is_open);
 	struct capture *capture = &flight->capture;
 
 	if (!capture->out && !begin(flight, mark))
 		return 0;
-	if (!is_open && mark->tid == capture->awaited_tid)
+	if (!mark->is_open && !mark->is_request && mark->tid == capture->awaited_tid)
 		capture->awaited_tid = 0;
-	else if (is_open && !capture->awaited_tid)
+	else if (mark->is_open && !capture->awaited_tid)
 		capture->awaited_tid = mark->tid;
 	capture->until_ns = MAX(MAX(capture->until_ns, mark->end_ns),
 				MIN(mark->end_ns + flight->opts.after_ns, capture->latest_ns));
 	if (mark->end_ns - mark->start_ns >= capture->longest.end_ns - capture->longest.start_ns)
 		capture->longest = *mark;
 	return capture->realtime_ns;
+}
+
+uint64_t flight_trip(struct flight *flight, const struct long_wait *wait, bool is_open)
+{
+	return trip(flight, note(flight, wait, is_open));
+}
+
+uint64_t flight_trip_request(struct flight *flight, const struct ended_request *request,
+			     const struct namer *names)
+{
+	const struct wait_mark *mark = recent_waits_add_request(&flight->waits, request, names);
+
+	if (mark && flight->capture.out)
+		mark_wait(flight->capture.out, mark, flight->capture.from_ns);
+	return mark ? trip(flight, mark) : 0;
 }
 
 void flight_note_interval(struct flight *flight, struct interval *interval)

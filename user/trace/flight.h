@@ -51,6 +51,10 @@ void flight_note_wait(struct flight *flight, const struct long_wait *wait, bool 
  */
 uint64_t flight_trip(struct flight *flight, const struct long_wait *wait, bool is_open);
 
+/* The same for a slow request. */
+uint64_t flight_trip_request(struct flight *flight, const struct ended_request *request,
+			     const struct namer *names);
+
 /* Brings the open waits up to date. Optional. */
 void flight_note_interval(struct flight *flight, struct interval *interval);
 

@@ -18,7 +18,7 @@ enum {
 	FOREIGN_TID = 8 << 20,
 };
 
-static const char *const log_names[LOG_KINDS] = { "switches", "interrupts", "wakeups" };
+static const char *const log_names[TRACED_LOGS] = { "switches", "interrupts", "wakeups" };
 
 union entry {
 	uint64_t time_ns; /* each kind starts with the time by which its log is ordered */
@@ -28,8 +28,8 @@ union entry {
 };
 
 struct cpu_cursor {
-	uint64_t next[LOG_KINDS];
-	uint64_t last_ns[LOG_KINDS];
+	uint64_t next[TRACED_LOGS];
+	uint64_t last_ns[TRACED_LOGS];
 	bool is_begun;
 	bool runner_is_unknown;
 };
@@ -268,7 +268,7 @@ static void begin_cpu(struct log_copy *copy, uint32_t cpu)
 	struct cpu_cursor *cursor = &copy->cpus[cpu];
 
 	cursor->is_begun = true;
-	for (enum log_kind kind = 0; kind < LOG_KINDS; kind++) {
+	for (enum log_kind kind = 0; kind < TRACED_LOGS; kind++) {
 		struct log_span span = log_span(copy->logs, kind, cpu);
 
 		/* The oldest entries of a full ring are the next to go, so they are left out. */
@@ -299,7 +299,7 @@ void log_copy_until(struct log_copy *copy, uint64_t until_ns)
 			continue;
 		if (!copy->cpus[cpu].is_begun)
 			begin_cpu(copy, cpu);
-		for (enum log_kind kind = 0; kind < LOG_KINDS; kind++)
+		for (enum log_kind kind = 0; kind < TRACED_LOGS; kind++)
 			copy_log(copy, cpu, kind, until_ns);
 	}
 	trace_flush(copy->trace);
@@ -307,13 +307,13 @@ void log_copy_until(struct log_copy *copy, uint64_t until_ns)
 
 uint64_t log_copy_size_since(const struct logs *logs, uint64_t from_ns)
 {
-	static const unsigned int entry_bytes[LOG_KINDS] = {
+	static const unsigned int entry_bytes[TRACED_LOGS] = {
 		[LOG_SWITCHES] = 10, [LOG_INTERRUPTS] = 50, [LOG_WAKEUPS] = 10
 	};
 	uint64_t size = 0;
 
 	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++) {
-		for (enum log_kind kind = 0; kind < LOG_KINDS; kind++) {
+		for (enum log_kind kind = 0; kind < TRACED_LOGS; kind++) {
 			struct log_span span = log_span(logs, kind, cpu);
 
 			size += (span.end - log_search(logs, kind, cpu, span, from_ns)) *

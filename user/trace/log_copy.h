@@ -9,7 +9,7 @@
 struct log_copy;
 
 struct log_copy_totals {
-	uint64_t written[LOG_KINDS];
+	uint64_t written[TRACED_LOGS];
 	uint64_t lost;	     /* entries that were overwritten before they were copied */
 	uint64_t gaps;	     /* stretches in which the probes missed a CPU's switches */
 	uint64_t short_logs; /* logs that did not reach back to the start */

@@ -84,10 +84,17 @@ static size_t describe_wait(struct arguments *args, const struct wait_mark *wait
 	size_t count;
 
 	args->count = 0;
-	add_number(args, "wait_ns", wait->end_ns - wait->start_ns);
+	add_number(args, wait->is_request ? "latency_ns" : "wait_ns",
+		   wait->end_ns - wait->start_ns);
+	if (wait->is_request) {
+		add_text(args, "comm", wait->comm, COMM_SIZE);
+		add_number(args, "tid", wait->tid);
+	}
+	if (*wait->detail)
+		add_text(args, "detail", wait->detail, sizeof(wait->detail));
 	if (wait->is_open)
 		add_number(args, "open", 1);
-	causes = wait->cause_count ? add(args, "cause_ns") : NULL;
+	causes = wait->cause_count ? add(args, wait->is_request ? "part_ns" : "cause_ns") : NULL;
 	culprits = wait->culprit_count ? add(args, "behind") : NULL;
 	count = args->count;
 	if (causes)
@@ -133,10 +140,12 @@ struct wait_words mark_words(const struct wait_mark *wait)
 	struct wait_words words;
 	size_t length = snprintf(words.text, sizeof(words.text), "%s (%u) %s %s: %s",
 				 text_escape(comm, sizeof(comm), wait->comm, COMM_SIZE), wait->tid,
-				 wait->is_open ? "still waits after" : "waited",
+				 wait->is_request ? "answered a request after"
+				 : wait->is_open  ? "still waits after"
+						  : "waited",
 				 format_duration(wait->end_ns - wait->start_ns).text, wait->cause);
 
-	if (wait->culprit_count && !strcmp(wait->cause, "contention"))
+	if (wait->culprit_count && (wait->is_request || !strcmp(wait->cause, "contention")))
 		snprintf(words.text + length, sizeof(words.text) - length, ", behind %s (%u)",
 			 text_escape(comm, sizeof(comm), wait->culprits[0].comm, COMM_SIZE),
 			 wait->culprits[0].pid);
@@ -156,8 +165,12 @@ void mark_wait(FILE *out, const struct wait_mark *wait, uint64_t trace_start_ns)
 		return;
 	thread.pid = (int32_t)wait->pid;
 	thread.tid = (int32_t)wait->tid;
-	write_track(out, from_ns, track, NULL, &thread);
-	snprintf(name, sizeof(name), "wait: %s", wait->cause);
+	/* Requests overlap, so each has a track. Perfetto shows those of one name together. */
+	if (wait->is_request)
+		track = UINT64_C(1) << 63 | (wait->start_ns * 31 + wait->end_ns);
+	write_track(out, from_ns, track, wait->is_request ? "Slow requests" : NULL,
+		    wait->is_request ? NULL : &thread);
+	snprintf(name, sizeof(name), "%s: %s", wait->is_request ? "request" : "wait", wait->cause);
 	write_event(out, from_ns, track, PERFETTO__TRACK_EVENT__TYPE__BEGIN, name, args.list,
 		    count);
 	write_event(out, wait->end_ns, track, PERFETTO__TRACK_EVENT__TYPE__END, NULL, NULL, 0);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "explain/shares.h"
 
 _Static_assert((int)CAUSES <= MARK_MAX_CAUSES, "a mark has room for every cause");
 
@@ -67,6 +68,45 @@ const struct wait_mark *recent_waits_add(struct recent_waits *waits, const struc
 	fill(mark, waits, &event->who, (struct time_span){ event->start_ns, event->end_ns },
 	     wait->blame);
 	mark->is_open = is_open;
+	return mark;
+}
+
+static void add_parts(struct wait_mark *mark, const struct shares *shares)
+{
+	const struct share *leader = shares->items;
+	const char *detail = leader->peer ? leader->peer : leader->detail;
+
+	mark->cause = part_name(leader->part);
+	mark->cause_count = MIN(shares->count, MARK_MAX_CAUSES);
+	for (size_t i = 0; i < mark->cause_count; i++)
+		mark->causes[i] = (struct mark_cause){ part_name(leader[i].part), leader[i].ns };
+	snprintf(mark->detail, sizeof(mark->detail), "%s", detail ? detail : "");
+	if (!leader->who.comm)
+		return;
+	mark->culprit_count = 1;
+	mark->culprits[0] = (struct mark_culprit){ .pid = leader->who.pid, .ns = leader->ns };
+	snprintf(mark->culprits[0].comm, COMM_SIZE, "%s", leader->who.comm);
+	snprintf(mark->culprits[0].workload, MARK_WORKLOAD_SIZE, "%s", leader->who.workload);
+}
+
+const struct wait_mark *recent_waits_add_request(struct recent_waits *waits,
+						 const struct ended_request *request,
+						 const struct namer *names)
+{
+	struct time_span span = exchange_span(request->exchange);
+	struct wait_mark *mark = NULL;
+	struct shares shares;
+
+	shares_of_request(&shares, request->slices, names);
+	if (!shares.strings.has_failed) {
+		mark = &waits->ended[waits->ended_count++ % RECENT_ENDED_WAITS];
+		*mark = (struct wait_mark){ request->who->pid, request->who->tid,
+					    .start_ns = span.start_ns, .end_ns = span.end_ns,
+					    .is_request = true };
+		memcpy(mark->comm, request->who->comm, COMM_SIZE);
+		add_parts(mark, &shares);
+	}
+	string_pool_release(&shares.strings);
 	return mark;
 }
 

@@ -1,4 +1,4 @@
-/* The long waits that a trace may still need: the last that ended, and those that are open. */
+/* What a trace may still need: the last long waits and slow requests, and the open waits. */
 #pragma once
 
 #include "trace/marks.h"
@@ -24,6 +24,11 @@ struct recent_waits {
 /* Returns the wait as a mark, which holds until the next call. */
 const struct wait_mark *recent_waits_add(struct recent_waits *waits, const struct long_wait *wait,
 					 bool is_open);
+
+/* The same for a request. NULL without memory. */
+const struct wait_mark *recent_waits_add_request(struct recent_waits *waits,
+						 const struct ended_request *request,
+						 const struct namer *names);
 
 /* Replaces the open waits by those of an interval that has just ended. */
 void recent_waits_refresh(struct recent_waits *waits, struct interval *interval);

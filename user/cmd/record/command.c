@@ -42,16 +42,17 @@ static const struct option_spec record_options[] = {
 	  option_text, AT(session.output) },
 	{ "duration", 'd', "TIME", "stop after this long", option_seconds,
 	  AT(session.duration_ns) },
-	{ "min", 0, "TIME", "mark each wait this long with its cause (default 1ms)",
+	{ "min", 0, "TIME", "mark waits (default 1ms) and requests (10ms) this long",
 	  option_duration, AT(min_ns) },
-	{ "trigger", 0, "MIN", "write only a trace around each wait this long", option_duration,
-	  AT(trigger_ns) },
+	{ "trigger", 0, "MIN", "write only a trace around each wait or request this long",
+	  option_duration, AT(trigger_ns) },
 	{ "before", 0, "TIME", "with --trigger: how much before the wait (default 200ms)",
 	  set_margin, AT(before_ns) },
 	{ "after", 0, "TIME", "with --trigger: how much after it (default 50ms)", set_margin,
 	  AT(after_ns) },
 	{ "traces", 0, "N", "with --trigger: stop after this many traces", option_count,
 	  AT(max_traces) },
+	{ "no-requests", 0, NULL, "do not time requests", option_flag, AT(no_requests) },
 	{ "buffer", 0, "N", "switches that each CPU's log holds (default up to 64k)", set_buffer,
 	  AT(log_entries) },
 	{ "size", 0, "N", "threads that the kernel holds at once (default 16384)", option_size,
@@ -101,9 +102,11 @@ static int run(int argc, char **argv, struct error *err)
 	opts.session.interval_ns = NS_PER_S;
 	opts.session.prints_no_reports = true;
 	if (!opts.trigger_ns) {
+		opts.min_request_ns = opts.min_ns ? opts.min_ns : SLOW_REQUEST_NS;
 		opts.min_ns = opts.min_ns ? opts.min_ns : DEFAULT_MIN_NS;
 		return record_all(&opts, err);
 	}
+	opts.min_request_ns = opts.trigger_ns;
 	opts.before_ns = opts.before_ns == NOT_GIVEN ? FLIGHT_BEFORE_NS : opts.before_ns;
 	opts.after_ns = opts.after_ns == NOT_GIVEN ? FLIGHT_AFTER_NS : opts.after_ns;
 	opts.directory = opts.session.output;
@@ -115,12 +118,13 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "write a trace for Perfetto, of a run or around each long wait",
 	.usage = "-o FILE|DIR [OPTIONS] [-- CMD ARGS]",
-	.description =
-		"Writes every CPU's switches, wakeups and interrupts as a trace for "
-		"ui.perfetto.dev.\n"
-		"Each long wait of the selected threads is a slice with its cause and culprits.\n"
-		"With --trigger, the recent past stays in memory until such a wait happens; after\n"
-		"a burst of five, at most one trace starts each second.\n",
+	.description = "Writes every CPU's switches, wakeups and interrupts as a trace for "
+		       "ui.perfetto.dev.\n"
+		       "Each long wait and slow request of the selected threads is a slice with "
+		       "its cause.\n"
+		       "With --trigger, the recent past stays in memory until one of those "
+		       "happens; after\n"
+		       "a burst of five, at most one trace starts each second.\n",
 	.examples = "  wakelat record -o run.pftrace -d 5\n"
 		    "  wakelat record -o build.pftrace -- make -j8\n"
 		    "  wakelat record -o stalls --trigger 20ms --comm 'redis*'\n",

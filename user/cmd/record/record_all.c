@@ -13,6 +13,7 @@ struct recording {
 	struct log_copy *copy;
 	uint64_t start_ns;
 	uint64_t lost_waits;
+	uint64_t requests;
 	struct recent_waits waits;
 };
 
@@ -25,11 +26,25 @@ static int mark_long_wait(const struct long_wait *wait, void *context)
 	return 0;
 }
 
+static int mark_request(const struct ended_request *request, void *context)
+{
+	struct recording *recording = context;
+	const struct wait_mark *mark =
+		recent_waits_add_request(&recording->waits, request, &recording->watcher.names);
+
+	if (!mark)
+		return -ENOMEM;
+	recording->requests++;
+	mark_wait(session_output(recording->session), mark, recording->start_ns);
+	return 0;
+}
+
 static int start(struct recording *recording, const struct record_opts *opts, struct error *err)
 {
 	const struct causes_opts causes = { .min_ns = opts->min_ns,
 					    .reads_logs = true,
 					    .on_long_wait = mark_long_wait,
+					    .on_request = mark_request,
 					    .context = recording };
 	struct session *session = recording->session;
 	struct workloads *workloads = selector_workloads(session_selector(session));
@@ -65,7 +80,7 @@ static int end_interval(struct interval **interval, bool is_last, void *context,
 
 	(void)err;
 	log_copy_until(recording->copy, NO_DEADLINE);
-	recording->lost_waits += (*interval)->lost_waits;
+	recording->lost_waits += (*interval)->lost_waits + (*interval)->lost_requests;
 	if (is_last) {
 		recent_waits_refresh(&recording->waits, *interval);
 		recent_waits_mark_open(&recording->waits, session_output(recording->session),
@@ -79,11 +94,11 @@ static int finish(struct recording *recording)
 	const struct log_copy_totals *totals = log_copy_totals(recording->copy);
 
 	record_note_losses(totals, recording->lost_waits);
-	note("wrote %" PRIu64 " switches, %" PRIu64 " wakeups, %" PRIu64 " interrupts and %" PRIu64
-	     " long waits; open the trace at ui.perfetto.dev",
+	note("wrote %" PRIu64 " switches, %" PRIu64 " wakeups, %" PRIu64 " interrupts, %" PRIu64
+	     " slow requests and %" PRIu64 " long waits; open the trace at ui.perfetto.dev",
 	     totals->written[LOG_SWITCHES], totals->written[LOG_WAKEUPS],
-	     totals->written[LOG_INTERRUPTS],
-	     recording->waits.ended_count + recording->waits.open_count);
+	     totals->written[LOG_INTERRUPTS], recording->requests,
+	     recording->waits.ended_count - recording->requests + recording->waits.open_count);
 	return watcher_finish(&recording->watcher);
 }
 

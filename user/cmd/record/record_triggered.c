@@ -40,6 +40,14 @@ static int trip_while_open(const struct long_wait *wait, void *context)
 	return 0;
 }
 
+static int trip_at_reply(const struct ended_request *request, void *context)
+{
+	struct triggering *run = context;
+
+	run->untraced_waits += !flight_trip_request(run->flight, request, &run->watcher.names);
+	return 0;
+}
+
 static int save_trace(const struct flight_trace *trace, void *context, struct error *err)
 {
 	struct triggering *run = context;
@@ -64,6 +72,7 @@ static int start(struct triggering *run, struct error *err)
 	const struct causes_opts causes = { .min_ns = opts->trigger_ns,
 					    .on_long_wait = trip_at_end,
 					    .on_open_wait = trip_while_open,
+					    .on_request = trip_at_reply,
 					    .context = run };
 	const struct flight_opts flight = { .min_ns = opts->trigger_ns,
 					    .before_ns = opts->before_ns,
@@ -82,7 +91,8 @@ static int start(struct triggering *run, struct error *err)
 	run->dir_fd = directory_open_private(opts->directory, "-o", err);
 	if (run->dir_fd < 0)
 		return run->dir_fd;
-	snprintf(what, sizeof(what), "the moments around CPU waits from %s up",
+	snprintf(what, sizeof(what), "the moments around %sCPU waits from %s up",
+		 opts->no_requests ? "" : "requests and ",
 		 format_exact_duration(opts->trigger_ns).text);
 	return session_start(run->session, what, err);
 }
@@ -106,7 +116,7 @@ static int end_interval(struct interval **interval, bool is_last, void *context,
 {
 	struct triggering *run = context;
 
-	run->lost_waits += (*interval)->lost_waits;
+	run->lost_waits += (*interval)->lost_waits + (*interval)->lost_requests;
 	flight_note_interval(run->flight, *interval);
 	return is_last ? flight_advance(run->flight, true, err) : advance(run, err);
 }
@@ -115,11 +125,12 @@ static int finish(struct triggering *run)
 {
 	record_note_losses(&run->losses, run->lost_waits);
 	if (run->untraced_waits)
-		note("%" PRIu64 " waits started no trace, as at most one starts each second; raise "
+		note("%" PRIu64 " requests or waits started no trace, as at most one starts each "
+		     "second; raise "
 		     "--trigger, or record without it",
 		     run->untraced_waits);
 	if (!run->traces)
-		note("no wait of %s or more was seen, so no trace was written",
+		note("no request or wait of %s or more was seen, so no trace was written",
 		     format_exact_duration(run->opts->trigger_ns).text);
 	return watcher_finish(&run->watcher);
 }

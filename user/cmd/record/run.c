@@ -15,6 +15,8 @@ int record_open_watcher(struct watcher *watcher, struct session *session,
 						  .causes = &causes };
 
 	causes.with_wakeup_log = true;
+	causes.for_findings = causes.with_requests = !opts->no_requests;
+	causes.min_request_ns = opts->min_request_ns;
 	causes.log_entries = opts->log_entries ? power_of_two_from(opts->log_entries) : 0;
 	return watcher_open(watcher, session, &collector, err);
 }
@@ -33,8 +35,8 @@ void record_note_losses(const struct log_copy_totals *totals, uint64_t lost_wait
 		note("a CPU was too busy for its log to reach back to a trace's start; the track "
 		     "'Lost events' marks it. Raise --buffer, or lower --before");
 	if (lost_waits)
-		note("lost %" PRIu64
-		     " long waits, which have no slice; ask for longer ones only, or "
+		note("lost %" PRIu64 " long waits or slow requests, which have no slice; ask for "
+		     "longer ones only, or "
 		     "select fewer threads",
 		     lost_waits);
 }

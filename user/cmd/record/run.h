@@ -8,6 +8,8 @@ struct record_opts {
 	struct session_opts session;
 	const char *directory; /* of -o, with --trigger */
 	uint64_t min_ns;
+	uint64_t min_request_ns;
+	bool no_requests;
 	uint64_t trigger_ns; /* 0 without --trigger */
 	uint64_t before_ns;
 	uint64_t after_ns;

@@ -41,9 +41,10 @@ const struct command why_command = {
 	.summary = "what holds this program up, and who is to blame",
 	.usage = "[OPTIONS] [TARGET] [INTERVAL [COUNT]] [-- CMD ARGS]",
 	.description =
-		"Accounts for a program's time: running, waiting for a CPU, and blocked. It ends\n"
-		"with findings, costliest first. TARGET names a unit, pod, container or process.\n"
-		"Without an interval it answers when it ends.\n",
+		"Times a service's requests, and says what held the slow ones up. A program\n"
+		"without requests is judged by its threads. It ends with findings, costliest\n"
+		"first. TARGET names a unit, pod, container or process. Without an interval it\n"
+		"answers when it ends.\n",
 	.examples = "  wakelat why redis-server -d 10\n"
 		    "  wakelat why -d 10                      each workload that has findings\n"
 		    "  wakelat why --unit nginx -i 1m --json\n"

@@ -4,7 +4,9 @@
 
 #include "base/units.h"
 #include "symbols/frames.h"
+#include "cmd/why/print_requests.h"
 #include "explain/describe.h"
+#include "explain/unseen.h"
 #include "sched/stacks.h"
 
 enum {
@@ -75,19 +77,47 @@ static void print_parts(FILE *out, const char *const *names, const uint64_t *ns,
 	fputc('\n', out);
 }
 
+static uint64_t held_up_ns(const uint64_t ns[COUNTERS])
+{
+	return ns[ACTIVITY_DISK] + ns[ACTIVITY_MEMORY] + ns[ACTIVITY_STOPPED];
+}
+
+/* Such threads would dilute the shares of those that work. */
+static bool is_idle(const struct thread_times *times, const struct summary *summary)
+{
+	uint64_t least_ns = HARDLY_RAN_SHARE * span_length(summary->span);
+
+	return summary_wanted_ns(summary) >= MAX(least_ns, least_ns / 10 * summary->parts.count) &&
+	       !times->folded && !times->chains.count && times->open_block.object != OBJECT_MUTEX &&
+	       times->ns[ACTIVITY_RUNNING] + times->ns[ACTIVITY_WAITING] + held_up_ns(times->ns) <
+		       least_ns / 10;
+}
+
 static void print_times(FILE *out, const struct report *report)
 {
 	static const char *const blocks[ACTIVITIES - FIRST_BLOCKED] = {
 		"socket or poll", "lock", "timer", "disk", "memory", "stopped", "other",
 	};
-	const uint64_t *ns = report->summary.ns;
-	uint64_t blocked_ns = summary_blocked_ns(&report->summary), whole_ns = lifetime_ns(ns);
+	uint64_t ns[COUNTERS] = { 0 }, idle = 0, whole_ns;
 
+	foreach (part, &report->summary.parts) {
+		bool is_left_out = is_idle(*part, &report->summary);
+
+		idle += is_left_out;
+		for (int activity = 0; !is_left_out && activity < ACTIVITIES; activity++)
+			ns[activity] += (*part)->ns[activity];
+	}
+	whole_ns = lifetime_ns(ns);
 	print_share(out, "running", ns[ACTIVITY_RUNNING], whole_ns);
+	if (idle)
+		fprintf(out, "  of the time of %" PRIu64 " thread%s, as %" PRIu64 " stayed idle",
+			report->summary.threads - idle,
+			report->summary.threads - idle == 1 ? "" : "s", idle);
 	fputc('\n', out);
 	print_share(out, "waiting", ns[ACTIVITY_WAITING], whole_ns);
 	print_wait_figures(out, report);
-	print_share(out, "blocked", blocked_ns, whole_ns);
+	print_share(out, "blocked", whole_ns - ns[ACTIVITY_RUNNING] - ns[ACTIVITY_WAITING],
+		    whole_ns);
 	print_parts(out, blocks, ns + FIRST_BLOCKED, ARRAY_SIZE(blocks), whole_ns);
 }
 
@@ -141,9 +171,10 @@ static void print_stack(FILE *out, struct stack_store *stacks, const struct find
 	if (!finding_stack(stacks, finding, of_culprit, &stack))
 		return;
 	fprintf(out, "%*s%s\n", FINDING_COLUMN, "",
-		!of_culprit		? "Where it was blocked:"
-		: finding->chain_length ? "Where the other thread woke it:"
-					: "Where that thread was running, at one moment:");
+		!of_culprit ? "Where it was blocked:"
+		: finding->chain_length && finding->kind != FINDING_PAUSE
+			? "Where the other thread woke it:"
+			: "Where that thread was running, at one moment:");
 	stack.is_cut |= stack.depth > FRAMES_ON_A_SCREEN;
 	stack.depth = MIN(stack.depth, FRAMES_ON_A_SCREEN);
 	frames_print(out, &stack, FINDING_COLUMN + 2);
@@ -166,6 +197,23 @@ static int print_findings(FILE *out, const struct report *report, struct stack_s
 	return 0;
 }
 
+static void print_title(FILE *out, const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+	bool has_requests = summary->service.requests.count || summary->service.open.count;
+	uint64_t count = has_requests ? summary->service.requests.count : summary->threads;
+	char title[PATH_MAX + 96];
+	int length = snprintf(title, sizeof(title), "%.*s: %" PRIu64 " %s%s %s %s", PATH_MAX,
+			      report->subject, count, has_requests ? "request" : "thread",
+			      count == 1 ? "" : "s", has_requests ? "in" : "over",
+			      format_duration(span_length(summary->span)).text);
+
+	if (summary->threads)
+		snprintf(title + length, sizeof(title) - length, ", on %.2f CPUs",
+			 summary_cpus_used(summary));
+	text_print_wrapped(out, title, 0, 2, TEXT_COLUMNS);
+}
+
 static int print_workloads(FILE *out, const struct reports *workloads, struct stack_store *stacks)
 {
 	size_t count = 0;
@@ -174,8 +222,10 @@ static int print_workloads(FILE *out, const struct reports *workloads, struct st
 		count++;
 	for (size_t i = 0; i < MIN(count, WORKLOADS_ON_A_SCREEN); i++) {
 		fputc('\n', out);
-		text_print_wrapped(out, workloads->items[i]->subject, 0, 2, TEXT_COLUMNS);
-		if (print_findings(out, workloads->items[i], stacks))
+		print_title(out, workloads->items[i]);
+		if (latencies_print(out, &workloads->items[i]->summary.service,
+				    workloads->opts.names) ||
+		    print_findings(out, workloads->items[i], stacks))
 			return -ENOMEM;
 	}
 	if (count > WORKLOADS_ON_A_SCREEN)
@@ -240,25 +290,46 @@ static void print_all_clear(FILE *out, const struct report *report)
 
 	if (has_scheduler_finding(report) || has_chain_to_scheduler(report))
 		return;
+	if (!report->findings.count && report->summary.service.requests.count) {
+		fputs(is_whole ? "Nothing held its requests up"
+			       : "Nothing that was measured held its requests up",
+		      out);
+		fputs(" for long; their time is as above.\n", out);
+		return;
+	}
 	fputs(is_whole ? "The scheduler is not the problem"
 		       : "The scheduler is not the problem of what was measured",
 	      out);
 	fputs(report->findings.count ? ".\n" : ", and no other hold-up was seen.\n", out);
 }
 
-static void print_heading(FILE *out, const struct report *report)
+static void print_unseen(FILE *out, const struct report *report)
+{
+	struct unseen_list unseen = unseen_of(&report->summary, report->reports->interval);
+
+	for (size_t i = 0; i < unseen.count; i++)
+		text_print_wrapped(out, unseen.items[i],
+				   fprintf(out, "  %-13s", i ? "" : "not seen"), 17, TEXT_COLUMNS);
+}
+
+/* Where there are requests, threads' shares say little: most of a server's time is idle. */
+static int print_heading(FILE *out, const struct report *report, bool is_whole_machine)
 {
 	const struct summary *summary = &report->summary;
-	char heading[PATH_MAX + 64];
+	const struct namer *names = report->reports->opts.names;
 
-	snprintf(heading, sizeof(heading), "%.*s: %" PRIu64 " thread%s over %s", PATH_MAX,
-		 report->subject, summary->threads, summary->threads == 1 ? "" : "s",
-		 format_duration(span_length(summary->span)).text);
-	text_print_wrapped(out, heading, 0, 2, TEXT_COLUMNS);
-	if (summary->threads)
+	print_title(out, report);
+	if (latencies_print(out, &summary->service, names))
+		return -ENOMEM;
+	if (!is_whole_machine)
+		calls_print(out, &summary->service, names);
+	if (summary->threads && (has_scheduler_finding(report) ||
+				 !(summary->service.requests.count || summary->service.open.count)))
 		print_times(out, report);
+	print_unseen(out, report);
 	if (!report->reports->opts.keys.count)
 		reports_print_caveats(out, report->reports);
+	return 0;
 }
 
 int report_print(FILE *out, const struct report *report, const struct reports *workloads,
@@ -267,7 +338,8 @@ int report_print(FILE *out, const struct report *report, const struct reports *w
 	const char *omissions = report->reports->opts.notes.omissions;
 	bool is_no_match = findings_find(&report->findings, FINDING_NO_MATCH);
 
-	print_heading(out, report);
+	if (print_heading(out, report, workloads))
+		return -ENOMEM;
 	if (omissions && !is_no_match && !report->reports->opts.keys.count)
 		text_print_wrapped(out, omissions, fprintf(out, "  left out     "), 15,
 				   TEXT_COLUMNS);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/timestamp.h"
+#include "cmd/why/print_requests.h"
+#include "lines/requests.h"
 #include "lines/wait.h"
 #include "probe/describe.h"
 #include "probe/no_match.h"
@@ -14,6 +16,7 @@ struct why_run {
 	struct watcher watcher;
 	struct stack_store *stacks; /* may be NULL */
 	uint64_t lost_waits;
+	uint64_t lost_requests;
 	bool is_whole_machine;
 	char subject[PATH_MAX];
 };
@@ -40,6 +43,8 @@ static int set_keys(void *field, const char *text, struct error *err)
 const struct option_spec why_options[] = {
 	{ "keys", 0, "LIST", "an answer for each workload, process, pod, tid...", set_keys,
 	  offsetof(struct why_opts, keys) },
+	{ "no-requests", 0, NULL, "do not time requests, and judge by threads alone", option_flag,
+	  offsetof(struct why_opts, no_requests) },
 	{ "from", 0, "wakeup|waking", "where a woken wait starts (default wakeup)", option_from,
 	  offsetof(struct why_opts, from_waking) },
 	{ "size", 0, "N", "threads that the kernel holds at once (default 16384)", option_size,
@@ -70,6 +75,15 @@ static int print_long_wait(const struct long_wait *wait, void *context)
 	return 0;
 }
 
+static int print_request(const struct ended_request *request, void *context)
+{
+	struct why_run *run = context;
+
+	return (run->opts->session.json ? request_line_write : request_print)(
+		session_output(run->session), request, realtime_at(request->exchange->end_ns),
+		&run->watcher.names);
+}
+
 static int keep_stack(const struct stack_record *record, void *context)
 {
 	return stack_store_add(((struct why_run *)context)->stacks, record);
@@ -86,7 +100,7 @@ static void print_heading(const struct why_run *run, const struct interval *inte
 {
 	FILE *out = session_output(run->session);
 
-	if (run->watcher.reports || run->opts->min_ns != NO_LONG_WAITS)
+	if (run->watcher.reports || run->opts->min_ns != NO_LONG_WAITS || run->opts->lists_requests)
 		fputc('\n', out);
 	if (run->opts->session.interval_ns) {
 		time_of_day_print(out, interval->realtime_ns, false);
@@ -118,6 +132,7 @@ static int answer(struct interval **ended, bool is_last, void *context, struct e
 	if (!question.json)
 		print_heading(run, interval);
 	run->lost_waits += interval->lost_waits;
+	run->lost_requests += interval->lost_requests;
 	if (answer_write(session_output(run->session), interval, &question) ||
 	    (tap && tap->on_interval(interval, &question, tap->context)))
 		return error_no_memory(err);
@@ -146,6 +161,10 @@ static int follow(struct why_run *run, struct error *err)
 		note("lost %" PRIu64 " long waits, which came faster than they were printed; raise "
 		     "MIN, select fewer threads, or write to a file with -o",
 		     run->lost_waits);
+	if (run->lost_requests)
+		note("left out %" PRIu64 " requests, which came faster than they were split; raise "
+		     "MIN, or select fewer threads",
+		     run->lost_requests);
 	return watcher_finish(&run->watcher);
 }
 
@@ -156,6 +175,9 @@ static int open_watcher(struct why_run *run, struct error *err)
 	const struct causes_opts causes = {
 		.min_ns = opts->min_ns,
 		.for_findings = true,
+		.with_requests = !opts->no_requests,
+		.min_request_ns = opts->min_request_ns,
+		.on_request = opts->lists_requests ? print_request : NULL,
 		.thread_keys = key_list_mask(&opts->keys),
 		.with_wakers = is_slow,
 		.with_waker_stacks = opts->with_stacks && is_slow,
@@ -178,14 +200,19 @@ static int start(struct why_run *run, struct error *err)
 {
 	const struct why_opts *opts = run->opts;
 	struct selector *selector = session_selector(run->session);
-	char what[64] = "CPU waits";
+	char what[64] = "requests and CPU waits";
 
 	run->is_whole_machine = !selector_subject(selector, run->subject, sizeof(run->subject));
 	if (run->is_whole_machine)
 		snprintf(run->subject, sizeof(run->subject), "This machine's work");
-	if (opts->min_ns != NO_LONG_WAITS)
+	if (opts->lists_requests)
+		snprintf(what, sizeof(what), "requests from %s up",
+			 format_exact_duration(opts->min_request_ns).text);
+	else if (opts->min_ns != NO_LONG_WAITS)
 		snprintf(what, sizeof(what), "CPU waits from %s up",
 			 format_exact_duration(opts->min_ns).text);
+	else if (opts->no_requests)
+		snprintf(what, sizeof(what), "CPU waits");
 	if (opts->with_stacks && (stack_store_new(&run->stacks, err) ||
 				  session_watch(run->session, stack_store_fd(run->stacks), err)))
 		return -EIO;
@@ -193,6 +220,8 @@ static int start(struct why_run *run, struct error *err)
 		return -EIO;
 	if (opts->min_ns != NO_LONG_WAITS && !opts->session.json)
 		long_wait_print_heading(session_output(run->session), opts->previous);
+	if (opts->lists_requests && !opts->session.json)
+		request_print_heading(session_output(run->session));
 	return session_flush(run->session, err);
 }
 

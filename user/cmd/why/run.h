@@ -17,6 +17,9 @@ struct why_opts {
 	struct session_opts session;
 	struct key_list keys;
 	uint64_t min_ns; /* or NO_LONG_WAITS */
+	uint64_t min_request_ns;
+	bool lists_requests; /* those of min_request_ns or more */
+	bool no_requests;
 	uint64_t row_count;
 	bool from_waking;
 	bool with_stacks;
@@ -26,7 +29,7 @@ struct why_opts {
 
 struct why_opts why_defaults(void);
 
-extern const struct option_spec why_options[]; /* --keys --from --size */
+extern const struct option_spec why_options[]; /* --keys --no-requests --from --size */
 
 /* Returns the exit status, or a negative errno. */
 int why_run(const struct why_opts *opts, struct error *err);

@@ -16,6 +16,8 @@ static int set_verbose(void *field, const char *text, struct error *err)
 }
 
 static const struct option_spec slow_options[] = {
+	{ "requests", 0, NULL, "print slow requests, and not waits", option_flag,
+	  offsetof(struct why_opts, lists_requests) },
 	{ "stacks", 0, NULL, "print the waker's stack", option_flag,
 	  offsetof(struct why_opts, with_stacks) },
 	{ "previous", 'P', NULL, "also show the thread that ran last", option_flag,
@@ -24,9 +26,11 @@ static const struct option_spec slow_options[] = {
 	{ 0 },
 };
 
-static int parse_min(const struct arguments *args, uint64_t *min_ns, struct error *err)
+static int parse_min(const struct arguments *args, struct why_opts *opts, struct error *err)
 {
-	*min_ns = args->count ? 0 : NS_PER_MS;
+	uint64_t *min_ns = opts->lists_requests ? &opts->min_request_ns : &opts->min_ns;
+
+	*min_ns = args->count ? 0 : opts->lists_requests ? SLOW_REQUEST_NS : SLOW_WAIT_NS;
 	if (!args->count || !strcmp(args->words[0], "0") ||
 	    !parse_duration(args->words[0], NS_PER_US, min_ns, err))
 		return 0;
@@ -47,23 +51,29 @@ static int run(int argc, char **argv, struct error *err)
 
 	if (options_parse(&slow_command, groups, argc, argv, &args, err))
 		return -EINVAL;
+	if (opts.lists_requests && (opts.no_requests || opts.previous || since_is_asked(&since)))
+		return error_input(err, "--requests cannot go with %s",
+				   opts.no_requests ? "--no-requests"
+				   : opts.previous  ? "--previous, which is about waits"
+						    : "a history, which keeps no requests");
 	if (since_is_asked(&since))
 		return since_run(&since, &opts.session, &args, err);
-	if (parse_min(&args, &opts.min_ns, err) ||
-	    session_options_finish(&opts.session, &args, 1, err))
+	if (parse_min(&args, &opts, err) || session_options_finish(&opts.session, &args, 1, err))
 		return -EINVAL;
 	return why_run(&opts, err);
 }
 
 const struct command slow_command = {
 	.name = "slow",
-	.summary = "print each long wait with its cause",
+	.summary = "print each long wait, or slow request, with its cause",
 	.usage = "[OPTIONS] [MIN [INTERVAL [COUNT]]] [-- CMD ARGS]",
-	.description = "Prints each wait of at least MIN (default 1ms; a bare number is "
-		       "microseconds), with\n"
-		       "who woke the thread and who held the CPU meanwhile. It ends with the "
-		       "answer of why.\n",
+	.description =
+		"Prints each wait of at least MIN (default 1ms; a bare number is microseconds),\n"
+		"with who woke the thread and who held the CPU meanwhile. With --requests it\n"
+		"prints each request of at least MIN (default 10ms), with its leading part and\n"
+		"culprit. It ends with the answer of why.\n",
 	.examples = "  wakelat slow                           every wait of 1 ms or more\n"
+		    "  wakelat slow --requests 50ms --unit nginx\n"
 		    "  wakelat slow 10000 -P -p 1617          as with runqslower\n"
 		    "  wakelat slow 5ms --comm 'redis*' --stacks\n",
 	.run = run,

@@ -1,0 +1,74 @@
+#include "explain/claims.h"
+
+#include "explain/thresholds.h"
+
+enum {
+	ANSWERS_LOOKED_AT = 32
+};
+
+static bool is_free_within(const struct exchange *call, struct time_span span)
+{
+	return call && call->is_call && !call->is_claimed && call->end_ns &&
+	       call->start_ns >= span.start_ns && call->start_ns < span.end_ns &&
+	       call->read_ns <= span.end_ns;
+}
+
+/* A thread that serves requests of its own has read the answer for one of those. */
+static bool may_pass_on(const struct tracks *tracks, const struct exchange *call,
+			const struct track *thread)
+{
+	const struct track *reader = tracks_find(tracks, call->reader);
+
+	return reader == thread || thread->process->shares_requests || (reader && !reader->serves);
+}
+
+/*
+ * An event loop may read several answers before it acts on any. The call that began first has the
+ * best claim, as the others fit later requests too.
+ */
+static struct exchange *answered_just_before(const struct tracks *tracks,
+					     const struct track *thread, struct time_span span)
+{
+	const struct marks *answers = &thread->process->answers;
+	size_t end = marks_before(answers, span.end_ns);
+	struct exchange *latest = NULL, *best = NULL;
+
+	for (size_t i = end; i && end - i < ANSWERS_LOOKED_AT; i--) {
+		struct exchange *call = answers->items[i - 1].exchange;
+
+		if (!is_free_within(call, span) || call->read_ns + CALL_SLACK_NS < span.end_ns ||
+		    !may_pass_on(tracks, call, thread))
+			continue;
+		if (!latest)
+			latest = best = call;
+		else if (call->end_ns > latest->start_ns && call->start_ns < best->start_ns)
+			best = call;
+	}
+	return best;
+}
+
+static struct exchange *last_call(const struct tracks *tracks, const struct track *thread,
+				  struct time_span span)
+{
+	struct exchange *call = answered_just_before(tracks, thread, span);
+	const struct mark *mark = call ? NULL : mark_before(thread, span.end_ns);
+
+	return mark && is_free_within(mark->exchange, span) ? mark->exchange : call;
+}
+
+void claim_calls(const struct tracks *tracks, struct exchange *request, const struct track *writer,
+		 uint64_t now_ns)
+{
+	struct time_span span = { MAX(request->read_ns, request->written_ns), now_ns };
+	struct exchange *claimed = request->earlier_call, **link = &request->earlier_call, *call;
+
+	while (writer && writer->process->answers.count &&
+	       (call = last_call(tracks, writer, span))) {
+		call->is_claimed = true;
+		*link = exchange_keep(call);
+		link = &call->earlier_call;
+		span.end_ns = call->start_ns;
+		writer = tracks_find(tracks, call->writer);
+	}
+	*link = claimed;
+}

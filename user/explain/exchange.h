@@ -1,0 +1,55 @@
+/* A request on a socket that was accepted, or a call on one that was connected. */
+#pragma once
+
+#include "explain/parts.h"
+
+enum {
+	HOLDS_KEPT = 3
+};
+
+/* Threads are named by the kernel's tids. Times that have not come yet are 0. */
+struct exchange {
+	uint32_t references;
+	uint32_t tag; /* as in its socket's events */
+	struct peer peer;
+	uint32_t reader;   /* of the request; or of the call's answer */
+	uint32_t writer;   /* of the reply; or of the call */
+	uint32_t answerer; /* of a call, if it is on this machine */
+	bool is_call;
+	bool is_claimed; /* a call, by a request */
+	bool is_on_stream;
+	bool is_guessed; /* its arrival was not seen, and only the socket's stamps show one */
+	bool is_news;	 /* another program set its reply off, while its thread waited for input */
+	bool has_turns;	 /* its thread was at other things between the parts of the reply */
+	uint8_t hold_count;
+
+	uint64_t start_ns;
+	uint64_t read_ns;    /* a request's first read; the last read of a call's answer */
+	uint64_t written_ns; /* the last write that the program, and not TCP, was the limit of */
+	uint64_t end_ns;     /* so far */
+
+	struct hold {
+		struct time_span span;
+		enum hold_reason reason;
+	} holds[HOLDS_KEPT];
+
+	/* Each is a reference, or NULL. */
+	struct exchange *earlier_call; /* a request's last call; a call's predecessor */
+	struct exchange *first_call;   /* that its reader made straight after reading a request */
+	struct exchange *served;       /* a call, as the request of a backend on this machine */
+};
+
+/* It has one reference. NULL without memory. */
+struct exchange *exchange_new(const struct socket_event *event, uint64_t start_ns);
+
+/* Both accept NULL. */
+struct exchange *exchange_keep(struct exchange *exchange);
+void exchange_drop(struct exchange *exchange);
+
+/* Holds come in the order of time. When there are too many, the last one grows. */
+void exchange_hold(struct exchange *exchange, struct time_span span, enum hold_reason reason);
+
+static inline struct time_span exchange_span(const struct exchange *exchange)
+{
+	return (struct time_span){ exchange->start_ns, MAX(exchange->start_ns, exchange->end_ns) };
+}

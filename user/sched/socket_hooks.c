@@ -1,0 +1,88 @@
+#include "sched/socket_hooks.h"
+
+#include "base/clock.h"
+#include "probe/diagnose.h"
+#include "sched/skeleton.h"
+
+#define WINDOW_NS (90 * NS_PER_MS) /* just under the time between two drains */
+#define LONGEST_PAUSE_NS NS_PER_S
+
+/* Those of arrivals come last, so that no request is seen to begin and not to end. */
+static void list_programs(struct sched_bpf *skeleton, struct bpf_program *programs[SOCKET_HOOKS])
+{
+	struct bpf_program *const all[SOCKET_HOOKS] = {
+		skeleton->progs.on_transmit, skeleton->progs.on_written,
+		skeleton->progs.on_read,     skeleton->progs.on_data_ready,
+		skeleton->progs.on_segment,  skeleton->progs.on_readable,
+	};
+
+	memcpy(programs, all, sizeof(all));
+}
+
+void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted, bool has_new_tracepoints)
+{
+	struct bpf_program *programs[SOCKET_HOOKS];
+
+	list_programs(skeleton, programs);
+	for (size_t i = 0; i < SOCKET_HOOKS; i++) {
+		bool is_new = programs[i] == skeleton->progs.on_written ||
+			      programs[i] == skeleton->progs.on_data_ready;
+		bool is_old = programs[i] == skeleton->progs.on_segment ||
+			      programs[i] == skeleton->progs.on_readable;
+
+		bpf_program__set_autoload(programs[i],
+					  are_wanted && (has_new_tracepoints ? !is_old : !is_new));
+		bpf_program__set_autoattach(programs[i], false);
+	}
+}
+
+int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, struct error *err)
+{
+	list_programs(skeleton, hooks->programs);
+	return socket_hooks_attach(hooks, err);
+}
+
+int socket_hooks_attach(struct socket_hooks *hooks, struct error *err)
+{
+	for (size_t i = 0; i < SOCKET_HOOKS; i++) {
+		const struct bpf_program *program = hooks->programs[i];
+		bool is_fentry = bpf_program__expected_attach_type(program) == BPF_TRACE_FENTRY;
+
+		if (!bpf_program__autoload(program) || (is_fentry && hooks->lacks_unix_and_udp))
+			continue;
+		hooks->links[i] = bpf_program__attach(program);
+		/* arm64 has no fentry before Linux 6.4, nor has a kernel without ftrace. */
+		if (!hooks->links[i] && is_fentry)
+			hooks->lacks_unix_and_udp = true;
+		else if (!hooks->links[i])
+			return diagnose_failure(-errno, "attach the BPF programs", err);
+	}
+	hooks->is_attached = true;
+	hooks->since_ns = monotonic_ns();
+	hooks->events = 0;
+	return 0;
+}
+
+void socket_hooks_detach(struct socket_hooks *hooks)
+{
+	for (size_t i = SOCKET_HOOKS; i; i--) {
+		bpf_link__destroy(hooks->links[i - 1]);
+		hooks->links[i - 1] = NULL;
+	}
+	hooks->is_attached = false;
+}
+
+bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t now_ns)
+{
+	uint64_t window_ns = now_ns - MIN(now_ns, hooks->since_ns), events = hooks->events;
+
+	if (!hooks->is_attached || window_ns < WINDOW_NS)
+		return false;
+	hooks->since_ns = now_ns;
+	hooks->events = 0;
+	if (events * NS_PER_S <= MOST_EVENTS_PER_S * window_ns)
+		return false;
+	hooks->resume_ns = now_ns + MIN(events * NS_PER_S / SAMPLED_EVENTS_PER_S - window_ns,
+					LONGEST_PAUSE_NS);
+	return true;
+}

@@ -1,0 +1,40 @@
+/*
+ * Attaches the hooks on sockets. Even one that returns at once costs a fast exchange several
+ * percent, so at high rates they are detached for most of the time.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+
+struct bpf_link;
+struct bpf_program;
+struct sched_bpf;
+
+enum {
+	SOCKET_HOOKS = 6,
+	/* Of the whole machine. A request and its reply make three; six if both ends are here. */
+	MOST_EVENTS_PER_S = 200000,
+	SAMPLED_EVENTS_PER_S = 80000,
+};
+
+/* All zeros may be detached. */
+struct socket_hooks {
+	struct bpf_program *programs[SOCKET_HOOKS];
+	struct bpf_link *links[SOCKET_HOOKS];
+	bool is_attached;
+	bool lacks_unix_and_udp;
+	uint64_t since_ns; /* the start of the window, or of the pause */
+	uint64_t events;   /* in the window; the caller counts them */
+	uint64_t resume_ns;
+};
+
+/* Before the object is loaded. */
+void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted, bool has_new_tracepoints);
+
+int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, struct error *err);
+int socket_hooks_attach(struct socket_hooks *hooks, struct error *err);
+void socket_hooks_detach(struct socket_hooks *hooks);
+
+/* Ends a window, if it is time. Returns whether its events came so fast that a pause is due. */
+bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t now_ns);
