@@ -65,12 +65,16 @@ answer_window() {
 # the requests that ended while `why` looked.
 # shellcheck disable=SC2034 # the runner reads these variables
 count_latencies() {
-	local first last count p50 p99
+	local first last count p50 p99 below above
 	read -r first last < <(answer_window)
-	read -r count p50 p99 CLIENT_WORST_MS < <(
+	read -r count p50 p99 below above CLIENT_WORST_MS < <(
 		awk -v first="$first" -v last="$last" '$1 >= first + 0 && $1 <= last + 0 { print $2 }' | sort -n |
-			awk 'function at(percent) { return NR ? us[int((NR * percent + 99) / 100)] "e-3" : "null" }
-				{ us[NR] = $1 } END { print NR, at(50), at(99), at(100) }'
+			awk 'function at(percent, step, rank) {
+					rank = int((NR * percent + 99) / 100)
+					return NR ? us[(rank + step) in us ? rank + step : rank] "e-3" : "null"
+				}
+				{ us[NR] = $1 } END { print NR, at(50), at(99), at(99, -1), at(99, 1), at(100) }'
 	)
-	printf -v CLIENT_COUNTS '"client_%s":%s,' pool "$1" count "$count" p50 "$p50" p99 "$p99"
+	printf -v CLIENT_COUNTS '"client_%s":%s,' pool "$1" count "$count" p50 "$p50" p99 "$p99" \
+		p99_below "$below" p99_above "$above"
 }

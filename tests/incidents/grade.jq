@@ -58,7 +58,8 @@ def finding_problems($truths):
 	else min_by([(map(select(.wrong)) | length), length])[] | map_values("\($finding.kind): \(.)") end;
 
 # The input is the answer's `requests`. At each edge of the window, a request on every connection
-# may fall on either side. Below 1 ms, the client's own wakeup is too much of what it measures.
+# may fall on either side, and that moves the p99 by one request. The client's own wakeup takes up to
+# half a millisecond, which is too much of a request below 1 ms, and of such a service's tail.
 def client_problems($counts):
 	if . == null then {wrong: "no requests were seen"}
 	elif $counts.client_count == null then {wrong: "the scene has no client to agree with"}
@@ -66,7 +67,8 @@ def client_problems($counts):
 		(select((.count // 0) - $counts.client_count | fabs > 0.02 * $counts.client_count + $counts.client_pool) |
 			{wrong: "\(.count) requests, and the client had \($counts.client_count)"}),
 		(("p50", "p99") as $name | $counts["client_" + $name] as $theirs | ((.[$name + "_ns"] // 0) / 1e6) as $ours |
-			select($theirs >= 1 and ($ours - $theirs | fabs) > 0.1 * $theirs) |
+			select($counts.client_p50 >= 1 or $theirs >= 5) |
+			select($ours < 0.9 * ($counts["client_\($name)_below"] // $theirs) or $ours > 1.1 * ($counts["client_\($name)_above"] // $theirs)) |
 			{wrong: "\($name) is \($ours) ms, and the client's \($theirs)"})
 	end;
 

@@ -17,6 +17,8 @@ postgres-lock-sleeps() {
 	hold_table 'select pg_sleep(0.45);'
 	ask "$POSTGRES"
 	expect blocked chain=postgres:timer pid="$SESSION"
+	# The query that sleeps is a slow request too.
+	allow internal
 }
 
 scene postgres-idle-in-transaction postgres 'the client of the session that holds the lock thinks for 400 ms'
@@ -60,7 +62,7 @@ nginx-slow-backend() {
 	act backend.service 0 'backend*4:accept=8081,sleep=300ms,reply'
 	wrk_load 4 /app
 	ask "$NGINX"
-	expect blocked chain=backend:timer
+	expect backend peer=127.0.0.1:8081 chain=backend:timer
 	holds '.client_worst >= 300'
 }
 
@@ -78,6 +80,7 @@ redis-stopped() {
 	redis_paced 0.001
 	stop_redis_for ever
 	ask "$REDIS"
+	expect unanswered state=stopped
 	expect 'blocked|stopped'
 	says stopped
 	figures '.[-1] | .blocked_ns.stopped > 0.9 * (.time_ns | add)'

@@ -26,6 +26,7 @@ redis-starved() {
 	redis_paced 0.001
 	act loop.service 1 chrt -f 50 -- loop:work=1s
 	ask "$REDIS" -p "$REDIS_PID"
+	expect unanswered state=waiting
 	expect_starved loop
 	holds '.wait > 0.8 * .window and .run < 0.02 * .window'
 }
@@ -120,7 +121,8 @@ postgres-own-threads() {
 	echo 'select count(*) from generate_series(1, 30000);' >"$WORK/count.sql"
 	pgbench_load -c 12 -f "$WORK/count.sql"
 	ask "$POSTGRES" -p "$POSTGRES_PID" --children
-	expect own-threads behind=postgres
+	expect saturated busy=cpus
+	also own-threads behind=postgres
 	allow stall behind=postgres
 	allow_pinned_if_cpus_are_left
 	holds '.wait > 0.7 * .window'

@@ -70,6 +70,7 @@ postgres-lock-then-quota() {
 	ask "$POSTGRES" -p "$POSTGRES_PID" --children
 	expect blocked chain=postgres:timer pid="$SESSION"
 	expect_throttled $LIMITED 30 postgres
+	allow internal
 	allow own-threads
 	holds '.throttled > 0.4 * .window'
 }

@@ -19,14 +19,17 @@ scene python-lock-sleeps python 'a thread sleeps under a lock that three busy on
 python-lock-sleeps() {
 	python app.service '
 lock = threading.Lock()
-def work():
-    with lock: sum(range(2000))
-    time.sleep(0.003)
+def serve(listener=__import__("socket").create_server(("127.0.0.1", 8090))):
+    client = listener.accept()[0]
+    while client.recv(1024):
+        with lock: sum(range(2000))
+        client.sendall(b"+OK\r\n")
 def hold():
     time.sleep(0.1)
     with lock: time.sleep(0.3)
-run(work, 3)
+run(serve, 3)
 run(hold)'
+	load -r 100 -c 3 "$API_AT" redis ping
 	ask app.service
 	expect blocked chain='python3:timer|lock,...'
 	says 'slept on a timer'

@@ -243,9 +243,9 @@ log-pipe-unread() {
 # The lock on an address space, or a function that takes it for munmap.
 MMAP_LOCK='.*(mmap|munmap|vma).*'
 
-scene mmap-lock-own-thread requests 'another thread fills 512 MiB under mmap_lock, which each request needs'
+scene mmap-lock-own-thread requests 'another thread fills 384 MiB under mmap_lock, which each request needs'
 mmap-lock-own-thread() {
-	act "$API" 0,1 "server:accept=$API_PORT,unmap=256,reply" loader:sleep=400ms,populate=512
+	act "$API" 0,1 "server:accept=$API_PORT,unmap=256,reply" loader:sleep=1200ms,populate=384
 	load -r 50 -c 24 -n "$API_AT" http /
 	ask_long "$API"
 	expect kernel-lock lock="$MMAP_LOCK" chain=loader:running
