@@ -193,3 +193,21 @@ has_lines() {
 build_subject() {
 	cc -O2 -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/$1.so" "$ROOT/tests/subjects/$1.c"
 }
+
+fetch_conda_package() (
+	mkdir -p "${CONDA_PACKAGE%/*}"
+	exec 9>"$CONDA_PACKAGE.lock"
+	flock 9
+	[[ ! -d $CONDA_PACKAGE ]] || return 0
+	rm -rf "$CONDA_PACKAGE.new"
+	micromamba create -y -q -p "$CONDA_PACKAGE.new" -c conda-forge --no-deps "$1=$2" >&2 &&
+		mv "$CONDA_PACKAGE.new" "$CONDA_PACKAGE"
+)
+
+# needs_conda_package NAME VERSION: its files, without its dependencies, are then in $CONDA_PACKAGE.
+needs_conda_package() {
+	CONDA_PACKAGE=${XDG_CACHE_HOME:-$HOME/.cache}/wakelat/$1-$2
+	[[ ! -d $CONDA_PACKAGE ]] || return 0
+	command -v micromamba >/dev/null || skip "needs micromamba, to fetch $1"
+	fetch_conda_package "$@" || skip "$1 could not be fetched from conda-forge"
+}
