@@ -13,7 +13,8 @@ wakelat-record - write a trace for Perfetto, of a run or around each long wait
 
 Writes every CPU's switches, wakeups and interrupts as a trace for ui.perfetto.dev.
 Each long wait is a slice on its thread, named "wait: CAUSE", with its culprits as
-arguments. Selectors choose whose waits are marked, or trip the recorder; the trace
+arguments. Each slow request is a slice "request: PART", with its parts. Selectors
+choose whose waits and requests are marked, or trip the recorder; the trace
 always shows all threads.
 
 Events that were lost are marked on the track "Lost events", and reported on
@@ -29,11 +30,15 @@ Selectors, *-d* and *--* _CMD_ are described in *wakelat*(1). *--size* is as in
 	traces, which is made if it is missing.
 
 *--min* _TIME_
-	Mark each wait of at least this length. Default 1ms.
+	Mark each wait and request of at least this length. Default 1ms for waits, and
+	10ms for requests.
+
+*--no-requests*
+	Do not time requests. They then neither have slices nor trip the recorder.
 
 *--trigger* _MIN_
 	Keep the recent past in memory, and write a trace around each wait of at least
-	_MIN_, also one that does not end. Each trace is named on standard output. After
+	_MIN_, also one that does not end, and around each request that takes as long. Each trace is named on standard output. After
 	a burst of five, at most one starts each second.
 
 *--before* _TIME_, *--after* _TIME_

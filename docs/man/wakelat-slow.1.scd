@@ -2,7 +2,7 @@ wakelat-slow(1)
 
 # NAME
 
-wakelat-slow - print each long wait with its cause
+wakelat-slow - print each long wait, or slow request, with its cause
 
 # SYNOPSIS
 
@@ -18,7 +18,12 @@ number is microseconds. Each interval, and the run, ends with the answer of
 # OPTIONS
 
 Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(1).
-*--keys*, *--from* and *--size* are as in *wakelat-why*(1).
+*--keys*, *--no-requests*, *--from* and *--size* are as in *wakelat-why*(1).
+
+*--requests*
+	Print each request of at least _MIN_, with its leading part and culprit, and no
+	waits. _MIN_ then defaults to 10ms. A request is printed at its connection's next
+	request or close, or a second after its reply.
 
 *--stacks*
 	Print the waker's kernel and user stack. This copies 8 kB at each wakeup of a
@@ -37,6 +42,7 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 # EXAMPLES
 
 	wakelat slow 10000 -P -p 1617++
+wakelat slow --requests 50ms --unit nginx++
 wakelat slow 5ms --comm redis-server --stacks
 
 # SEE ALSO

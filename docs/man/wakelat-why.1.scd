@@ -10,11 +10,16 @@ wakelat-why - what holds this program up, and who is to blame
 
 # DESCRIPTION
 
-Accounts for the selected threads' time: running, waiting for a CPU, and blocked.
+Times the requests that the selected threads answer, and the calls that they make.
+It shows where the time of typical and of the slowest requests went. It reads no
+payload. A program without requests is judged by its threads' time: running,
+waiting for a CPU, and blocked.
+
 It ends with findings, costliest first, each with its culprit and what to change:
-starvation and stalls, neighbours, a CPU quota or real-time budget, interrupts,
-steal time, disk, memory, and the chain of threads behind a long block. A healthy
-program has none.
+unanswered requests, long runs, a runtime's pauses, locks and their holders,
+backends, saturation, the network, starvation and stalls, neighbours, a CPU quota
+or real-time budget, interrupts, steal time, disk and memory. A healthy program
+has none.
 
 _TARGET_ is the name of a unit, pod, container or process. If it fits different
 workloads, a unit of exactly that name wins; without one, they are listed and the
@@ -28,6 +33,9 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 *--keys* _LIST_
 	An answer for each value of these keys: workload, process, unit, namespace, pod,
 	container, cgroup, comm, pid or tid.
+
+*--no-requests*
+	Do not time requests, and judge by threads alone. This costs less.
 
 *--stacks*
 	Show where blocked threads and culprits were. This copies 8 kB each time that a

@@ -19,14 +19,14 @@ live() {
 @test "every scene is judged rightly from its saved facts" {
 	local scenes
 	scenes=$("$ROOT/tests/incidents/run" -l | wc -l)
-	((scenes >= 54))
+	((scenes >= 143))
 	all_are_right "$scenes" -j "$ROOT/tests/data/incidents"
 }
 
-# One for each kind of fact that only the kernel gives: a chain, an interrupt, a disk, a sleep.
+# One for each kind of fact that only the kernel gives: a chain, an interrupt, a disk, a long run, a backend, Nagle's rule.
 # bats test_tags=host-only
 @test "a few scenes are right live" {
-	live 6 postgres-lock-sleeps postgres-slow-disk redis-flooded redis-slow-client three-links python-lock-sleeps
+	live 7 postgres-lock-sleeps postgres-slow-disk redis-flooded three-links node-blocked-loop local-backend-200 python-nagle
 }
 
 # A guest runs those that are tagged "guest".
@@ -43,4 +43,9 @@ live() {
 # bats test_tags=host-only,long
 @test "the scenes on PostgreSQL, nginx and Python are right live" {
 	live 13 postgres nginx python
+}
+
+# bats test_tags=host-only,long
+@test "the scenes with requests are right live" {
+	live 80 requests blind
 }

@@ -324,12 +324,11 @@ static int leave_unannounced(struct members *members, struct member *member, uin
 {
 	struct account_reading reading = read_member(members, member, now_ns);
 
-	/* The end of its last run was not seen, and no scan will say when that was. */
-	if (reading.activity == ACTIVITY_RUNNING &&
-	    !is_on_a_cpu(members->logs, member->kernel_tid)) {
-		uint64_t ns = MIN(now_ns - reading.since_ns, reading.ns[ACTIVITY_RUNNING]);
+	/* The end of its last run or wait was not seen, and no scan will say when that was. */
+	if (reading.activity < FIRST_BLOCKED && !is_on_a_cpu(members->logs, member->kernel_tid)) {
+		uint64_t ns = MIN(now_ns - reading.since_ns, reading.ns[reading.activity]);
 
-		reading.ns[ACTIVITY_RUNNING] -= ns;
+		reading.ns[reading.activity] -= ns;
 		reading.ns[ACTIVITY_OTHER] += ns;
 	}
 	return leave(members, member, reading.ns, reading.until_ns);
