@@ -151,7 +151,7 @@ static __always_inline bool is_udp_client(const struct sock *socket)
 {
 	return socket->sk_protocol == IPPROTO_UDP && socket->sk_type == SOCK_DGRAM &&
 	       (socket->__sk_common.skc_state == TCP_ESTABLISHED ||
-		!(socket->sk_userlocks & SOCK_BINDPORT_LOCK));
+		!(READ_BITS(socket, sk_userlocks) & SOCK_BINDPORT_LOCK));
 }
 
 static __always_inline struct socket_event udp_event(const struct sock *socket,
