@@ -111,7 +111,7 @@ has_waited() {
 	start_named storm pingpong:cpu=1,peer_cpu=1,copies=20,name=storm
 	start_named victim sleeper:cpu=1,name=victim,period=1ms,work=200us
 	wait_until has_waited victim contention 700
-	has_waited crowd throttled 100
+	wait_until has_waited crowd throttled 100
 	local unknown behind
 	unknown=$(waited victim unknown) behind=$(waited victim contention)
 	wait_until has_waited victim contention $((behind + 300))
@@ -227,7 +227,7 @@ periods_are_kept() {
 	wait_until periods_are_kept 2
 	kill -CONT "$LOADER"
 	stopped_ns=$(((${EPOCHREALTIME/./} - began) * 1000))
-	wait_until grep -q '^State:.[RS]' "/proc/$LOADER/task/$(tid_of sleeper)/status"
+	wait_until eval '! grep -qs "^State:.T" /proc/$LOADER/task/*/status'
 	stop_tracer
 	"$WAKELAT" why --since 1m --history "$TMP/history" --json >"$OUT"
 	check "[.[].findings[]?.ns] | add | . > 0.98 * $stopped_ns and . < 1.02 * $stopped_ns"

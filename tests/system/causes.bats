@@ -184,7 +184,7 @@ why_redis() {
 	needs_cpus 2
 	start_load busy:cpu=0,name=neighbour
 	why_redis -d 1500ms
-	grep -q '^redis-server ([0-9]*): [0-9]* threads over' "$OUT"
+	grep -q '^redis-server ([0-9]*): [0-9]* requests in' "$OUT"
 	grep -qE "^  behind +[0-9]+%  neighbour .*\(pid $LOADER\)" "$OUT"
 	says "1\. It waited .* behind neighbour \($LOADER\).* Limit or move neighbour"
 }

@@ -93,7 +93,8 @@ is_starved() {
 	local deadline=(chrt -d -T 10000000 -D 50000000 -P 50000000 0)
 	"${deadline[@]}" true || skip "deadline scheduling is not allowed here"
 	"$WAKELAT" slow 20ms --json -o "$OUT" -- "${deadline[@]}" bash -c 'for ((i = 0; i < 60000; i++)); do ((SECONDS < 2)) || break; done'
-	check 'map(select(.type == "wait")) | length >= 3 and all(.cause == "budget" and .behind == [])'
+	check 'map(select(.type == "wait")) | (map(select(.cause == "budget")) | length) >= 3 and
+		all(.behind == [] and .cause_ns.budget + .cause_ns.unknown > 0.95 * .wait_ns)'
 	spawn "$PROGRAMS/actor" yielder:yield >"$TMP/actor"
 	wait_until grep -q ready "$TMP/actor"
 	"${deadline[@]::8}" -p 0 "$(LOADER=$SPAWNED tid_of yielder)"

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "explain/describe_disk.h"
 
 struct party describe_thread(const struct identity *who, bool own, const struct namer *names,
 			     struct string_pool *strings)
@@ -261,8 +260,6 @@ int describe_cost(struct finding *finding, const struct cost *cost, const struct
 		describe_blocks(finding, cost->total, names);
 	if (cost->open)
 		describe_open_block(finding, cost->open, names);
-	if (fields & HAS_DISK)
-		describe_disk(finding, ledger->summary, interval, names);
 	if (fields & HAS_HOLDERS)
 		result = describe_waits(finding, cost, ledger, names);
 	if (fields & HAS_QUOTA)

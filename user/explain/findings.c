@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "explain/describe.h"
+#include "explain/describe_disk.h"
 #include "explain/describe_requests.h"
 #include "explain/gates.h"
 #include "explain/request_costs.h"
@@ -38,6 +39,8 @@ static int add_chosen(struct findings *findings, const struct ledger *ledger,
 		result = finding ? describe_cost(finding, cost, ledger, interval, names) : -ENOMEM;
 		if (result)
 			break;
+		if (kinds[cost->kind].fields & HAS_DISK)
+			describe_disk(finding, ledger->summary, interval, names);
 		describe_requests(finding, cost, ledger->summary, names);
 		result = finding->strings.has_failed ? -ENOMEM : 0;
 	}
