@@ -89,7 +89,7 @@ uint64_t summary_busy_cpus(const struct summary *summary)
 
 	foreach (part, &summary->parts)
 		cpus = MAX(cpus, (*part)->cpus);
-	return summary_wanted_ns(summary) >=
+	return summary->ns[ACTIVITY_RUNNING] >=
 			       BUSY_CPUS_SHARE * (double)(cpus * span_length(summary->span))
 		       ? cpus
 		       : 0;

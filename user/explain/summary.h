@@ -34,5 +34,5 @@ uint64_t summary_wanted_ns(const struct summary *summary);
 double summary_wait_percent(const struct summary *summary);
 double summary_cpus_used(const struct summary *summary);
 
-/* How many CPUs it may use, if it wants all of them nearly all the time. Else 0. */
+/* How many CPUs it may use, if it runs on all of them nearly all the time. Else 0. */
 uint64_t summary_busy_cpus(const struct summary *summary);

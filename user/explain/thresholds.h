@@ -116,8 +116,8 @@
 #define BUSY_REQUESTS_PER_S 10
 /* A part with this share of the requests' time is felt, however short they are. */
 #define FELT_SHARE 0.25
-/* Its CPUs are the limit, and not its workers, if it wants them for this share of the time. */
-#define BUSY_CPUS_SHARE 0.85
+/* Its CPUs are the limit, and not its workers, if it runs on them for this share of the time. */
+#define BUSY_CPUS_SHARE 0.8
 /* Others are named as users of a disk if they moved this share of its bytes. */
 #define DISK_USER_SHARE 0.1
 
