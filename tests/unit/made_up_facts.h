@@ -142,7 +142,7 @@ static inline struct chain_total blocks_of(const struct thread_times *times, str
 					   uint64_t count, uint64_t each_ns)
 {
 	return (struct chain_total){
-		.chain = { 1, { root } },
+		.chain = { 1, .links = { root } },
 		.blocked = times->who,
 		.activity = ACTIVITY_LOCK,
 		.threads = 1,

@@ -197,9 +197,9 @@ struct request_bars {
 
 /* clang-format off */
 /* What is done to a service. One request that loses 75 ms to it is an incident. */
-#define BARS_IMPOSED		{ 10 * NS_PER_MS, 75 * NS_PER_MS }
+#define BARS_IMPOSED		{ 10 * NS_PER_MS, .single_ns = 75 * NS_PER_MS }
 /* Healthy runtimes collect, and healthy databases sync, for that long now and then. */
-#define BARS_OCCASIONAL		{ 10 * NS_PER_MS, 250 * NS_PER_MS }
+#define BARS_OCCASIONAL		{ 10 * NS_PER_MS, .single_ns = 250 * NS_PER_MS }
 /* Work and calls are what a service is for. */
 #define BARS_STEADY		{ 50 * NS_PER_MS, 250 * NS_PER_MS, .is_steady = true }
 /* One long poll looks like a wait, so it takes several. */
