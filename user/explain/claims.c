@@ -9,7 +9,7 @@ enum {
 static bool is_free_within(const struct exchange *call, struct time_span span)
 {
 	return call && call->is_call && !call->is_claimed && call->end_ns &&
-	       call->start_ns >= span.start_ns && call->start_ns < span.end_ns &&
+	       call->start_ns > span.start_ns && call->start_ns < span.end_ns &&
 	       call->read_ns <= span.end_ns;
 }
 
@@ -62,9 +62,10 @@ void claim_calls(const struct tracks *tracks, struct exchange *request, const st
 	struct time_span span = { MAX(request->read_ns, request->written_ns), now_ns };
 	struct exchange *claimed = request->earlier_call, **link = &request->earlier_call, *call;
 
-	while (writer && writer->process->answers.count &&
+	while (writer && request->call_count < MOST_CALLS && writer->process->answers.count &&
 	       (call = last_call(tracks, writer, span))) {
 		call->is_claimed = true;
+		request->call_count++;
 		*link = exchange_keep(call);
 		link = &call->earlier_call;
 		span.end_ns = call->start_ns;

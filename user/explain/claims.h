@@ -6,6 +6,10 @@
 
 #include "explain/tracks.h"
 
+enum {
+	MOST_CALLS = 4096 /* of one request; the time of further ones goes by its threads' blocks */
+};
+
 /* `writer` writes to the request at `now_ns`, which is not in its written_ns yet. */
 void claim_calls(const struct tracks *tracks, struct exchange *request, const struct track *writer,
 		 uint64_t now_ns);

@@ -53,6 +53,8 @@ enum trust connection_trust(const struct connection *connection)
 
 static void forget(struct connection *connection)
 {
+	if (connection->exchange)
+		connection->exchange->is_left = true;
 	exchange_drop(connection->exchange);
 	connection->exchange = NULL;
 	connection->turns = 0;
@@ -454,8 +456,12 @@ static void find_backend(const struct step *step, struct exchange *call)
 
 	if (step->event->flags & SOCKET_FROM_THREAD)
 		call->answerer = step->event->kernel_tid;
-	if (!call->served && last && last->type == MARK_REPLY && last->exchange->tag == call->tag &&
-	    (last->exchange->start_ns >= call->start_ns || !call->writer))
+	if (call->served || !last || last->type != MARK_REPLY || last->exchange->tag != call->tag)
+		return;
+	/* A call from before we looked has no true start. Once claimed, it might lead back to
+	 * itself. */
+	if (call->writer ? last->exchange->start_ns >= call->start_ns
+			 : !call->is_claimed && last->time_ns >= call->start_ns)
 		call->served = exchange_keep(last->exchange);
 }
 

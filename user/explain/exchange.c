@@ -22,16 +22,27 @@ struct exchange *exchange_keep(struct exchange *exchange)
 	return exchange;
 }
 
-/* A request may have thousands of calls, so their list is not dropped by recursion. */
+static void let_go(struct exchange *exchange, struct exchange **unused)
+{
+	if (!exchange || --exchange->references)
+		return;
+	exchange->next_unused = *unused;
+	*unused = exchange;
+}
+
+/* Services that notify each other in turn make a chain of any length, so there is no recursion. */
 void exchange_drop(struct exchange *exchange)
 {
-	while (exchange && !--exchange->references) {
-		struct exchange *earlier = exchange->earlier_call;
+	struct exchange *unused = NULL;
 
-		exchange_drop(exchange->first_call);
-		exchange_drop(exchange->served);
+	let_go(exchange, &unused);
+	while (unused) {
+		exchange = unused;
+		unused = exchange->next_unused;
+		let_go(exchange->earlier_call, &unused);
+		let_go(exchange->first_call, &unused);
+		let_go(exchange->served, &unused);
 		free(exchange);
-		exchange = earlier;
 	}
 }
 

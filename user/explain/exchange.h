@@ -21,7 +21,9 @@ struct exchange {
 	bool is_guessed; /* its arrival was not seen, and only the socket's stamps show one */
 	bool is_news;	 /* another program set its reply off, while its thread waited for input */
 	bool has_turns;	 /* its thread was at other things between the parts of the reply */
+	bool is_left;	 /* its connection has ended it, or given it up */
 	uint8_t hold_count;
+	uint16_t call_count; /* that a request has claimed */
 
 	uint64_t start_ns;
 	uint64_t read_ns;    /* a request's first read; the last read of a call's answer */
@@ -33,10 +35,15 @@ struct exchange {
 		enum hold_reason reason;
 	} holds[HOLDS_KEPT];
 
-	/* Each is a reference, or NULL. */
+	/*
+	 * Each is a reference, or NULL. They make no cycle, as a request's calls began after it
+	 * did, and a call's request no sooner than the call. find_backend() has the one exception.
+	 */
 	struct exchange *earlier_call; /* a request's last call; a call's predecessor */
 	struct exchange *first_call;   /* that its reader made straight after reading a request */
 	struct exchange *served;       /* a call, as the request of a backend on this machine */
+
+	struct exchange *next_unused; /* only within exchange_drop() */
 };
 
 /* It has one reference. NULL without memory. */

@@ -90,7 +90,7 @@ static void count_wait(struct search *search, const struct track *thread,
 	blame_absence(search->past, thread, absence, span, &blame);
 	link.activity = ACTIVITY_WAITING;
 	link.cause = blame_cause(&blame);
-	if (link.cause == CAUSE_CONTENTION)
+	if (link.cause == CAUSE_CONTENTION && blame.holders.count)
 		link.behind = blame_sorted(&blame)[0]->key;
 	blame_clear(&blame);
 	count_state(search, link);

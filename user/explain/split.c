@@ -158,7 +158,8 @@ static struct chain chain_of_backend(struct walk *walk, const struct exchange *c
 	struct chain chain = { 0 };
 	const struct slice *leader;
 
-	if (walk->depth == DEEPEST || span_length(exchange_span(call)) < NEAR_NS)
+	if (walk->depth == DEEPEST || walk->past->steps < 0 ||
+	    span_length(exchange_span(call)) < NEAR_NS)
 		return chain;
 	if (!server)
 		return chain_of_answerer(walk, call);
@@ -409,7 +410,8 @@ static uint64_t end_of_first_turn(struct walk *walk, const struct track *thread,
 	const struct mark *mark = mark_before(thread, span.start_ns + 1);
 	size_t next = marks_before(&thread->marks, span.start_ns + 1);
 
-	while (next < thread->marks.count && is_our_mark(walk, &thread->marks.items[next]))
+	while (next < thread->marks.count && thread->marks.items[next].time_ns < span.end_ns &&
+	       is_our_mark(walk, &thread->marks.items[next]))
 		next++;
 	if (next < thread->marks.count)
 		span.end_ns = MIN(span.end_ns, thread->marks.items[next].time_ns);
@@ -590,7 +592,7 @@ static void split_at_depth(struct past *past, const struct exchange *request, un
 		if (call->start_ns < gap.span.end_ns)
 			walk_call(&walk, call, &gap);
 	if (first_call && !first_call->is_claimed && first_call->end_ns &&
-	    first_call->read_ns < gap.span.end_ns)
+	    MAX(first_call->start_ns, first_call->read_ns) < gap.span.end_ns)
 		walk_call(&walk, first_call, &gap);
 	walk_gap(&walk, &gap);
 	walk_gap(&walk, &(struct gap){ { whole.start_ns, gap.span.start_ns },

@@ -148,6 +148,7 @@ int tracks_add_absence(struct tracks *tracks, const struct absence *absence)
 		return -ENOMEM;
 	tracks->entries++;
 	added = &track->absences.items[count];
+	added->woken_ns = MIN(added->woken_ns, added->back_ns);
 	added->left_ns = MIN(added->left_ns, added->woken_ns);
 	if (added->activity == ACTIVITY_WAITING) {
 		added->left_ns = added->woken_ns;
@@ -275,9 +276,8 @@ static bool release_if_quiet(void *item, void *since_ns)
 	const struct mark *mark = mark_before(track, UINT64_MAX);
 
 	if (absences_before(track, *(uint64_t *)since_ns) < track->absences.count ||
-	    (mark &&
-	     (mark->time_ns > *(uint64_t *)since_ns ||
-	      (mark->exchange && mark->exchange->references > 1 && !mark->exchange->end_ns))))
+	    (mark && (mark->time_ns > *(uint64_t *)since_ns ||
+		      (mark->exchange && !mark->exchange->is_left && !mark->exchange->end_ns))))
 		return false;
 	return release_track(item, NULL);
 }

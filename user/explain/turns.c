@@ -130,9 +130,10 @@ bool is_idle_block(const struct track *thread, const struct absence *block, cons
 bool was_held_up(const struct track *thread, uint64_t time_ns)
 {
 	size_t index = absences_before(thread, time_ns);
-	const struct absence *block = thread->absences.items + index;
+	const struct absence *block =
+		index < thread->absences.count ? &thread->absences.items[index] : NULL;
 
-	return thread->serves && index < thread->absences.count && block->left_ns <= time_ns &&
+	return thread->serves && block && block->left_ns <= time_ns &&
 	       !is_idle_block(thread, block, mark_before(thread, time_ns));
 }
 
