@@ -66,7 +66,9 @@ bool latencies_want_split(const struct latencies *latencies, uint64_t ns)
 /* NULL without memory. */
 static struct holdup *holdup_for(struct latencies *latencies, const struct slice_key *key)
 {
-	const struct slice_key bare = { .part = key->part };
+	bool keeps_detail = key->part == IN_NETWORK || key->part == IN_QUEUE;
+	const struct slice_key bare = { .detail = keeps_detail ? key->detail : 0,
+					.part = key->part };
 
 	foreach (holdup, &latencies->holdups)
 		if (holdup->slice.key.part == key->part &&
@@ -186,7 +188,7 @@ static int merge_holdup(struct latencies *into, const struct holdup *from, size_
 
 int latencies_merge(struct latencies *into, const struct latencies *from)
 {
-	size_t places[HOLDUPS_KEPT + PARTS] = { 0 };
+	size_t places[MOST_HOLDUPS] = { 0 };
 
 	for (size_t i = 0; i < from->holdups.count; i++)
 		if (merge_holdup(into, &from->holdups.items[i], &places[i]))

@@ -9,6 +9,8 @@
 
 enum {
 	HOLDUPS_KEPT = 96, /* further ones lose their culprit */
+	/* Without one there is each part, each reason for a hold, and each part behind a queue. */
+	MOST_HOLDUPS = HOLDUPS_KEPT + PARTS + HOLD_REASONS + PARTS,
 	RECENT_INCIDENTS = 8,
 };
 
@@ -67,7 +69,7 @@ struct profile {
 	uint64_t count; /* of its requests */
 	uint64_t total_ns;
 	uint64_t unsplit_ns; /* of the total, in requests whose bucket had none that was split */
-	uint64_t ns[HOLDUPS_KEPT + PARTS];
+	uint64_t ns[MOST_HOLDUPS];
 };
 
 void latencies_profile(const struct latencies *latencies, enum request_group group,

@@ -91,10 +91,15 @@ static bool is_judged(const struct sample *sample, const struct slice_key *key)
 	       (key->part != IN_WORK && key->part != IN_INTERNAL && key->part != IN_UNKNOWN);
 }
 
+static uint64_t holdup_ns(const struct sample *sample, size_t index)
+{
+	return sample->profiles[SLOWEST].ns[index] + sample->profiles[TYPICAL].ns[index];
+}
+
 static void add_holdup(struct request_cost *sum, const struct sample *sample, size_t index)
 {
 	const struct holdup *holdup = &sample->latencies->holdups.items[index];
-	uint64_t ns = sample->profiles[SLOWEST].ns[index] + sample->profiles[TYPICAL].ns[index];
+	uint64_t ns = holdup_ns(sample, index);
 
 	if (!sum->main || ns > sum->main_ns) {
 		sum->main = holdup;
@@ -115,7 +120,7 @@ static void add_holdup(struct request_cost *sum, const struct sample *sample, si
 			: holdup->slice.thread_ns;
 }
 
-/* Streams count for a cost only where requests have not shown it. */
+/* Streams count for a cost only where requests have not shown it, and have less of it. */
 static int add_sample(struct ledger *ledger, const struct latencies *latencies, bool is_of_streams)
 {
 	struct sample sample = { latencies, .is_of_streams = is_of_streams };
@@ -132,7 +137,8 @@ static int add_sample(struct ledger *ledger, const struct latencies *latencies, 
 		if (!cost)
 			return -ENOMEM;
 		if (is_of_streams && !cost->requests.is_of_streams) {
-			if (cost_request_load(cost) >= 1)
+			if (cost_request_load(cost) >= 1 ||
+			    holdup_ns(&sample, i) < cost->requests.main_ns)
 				continue;
 			cost->requests = (struct request_cost){ 0 };
 		}
