@@ -1,0 +1,297 @@
+/* Which turns of bytes are requests, and where their time goes. */
+#include "unit/made_up_traffic.h"
+
+static void assert_requests(uint64_t count, uint64_t max_us)
+{
+	assert_int_equal(flushed()->requests.count, count);
+	assert_int_equal(flushed()->requests.max_ns, max_us * US);
+}
+
+static void assert_part(unsigned int part, uint64_t us)
+{
+	assert_int_equal(last_parts[part], us * US);
+}
+
+TEST(a_request_runs_from_its_arrival_to_its_reply)
+{
+	struct socket_event client = accepted(1);
+
+	blocks(SERVER, 0, 1000, ACTIVITY_POLL, .object = OBJECT_LISTENER, .source = WAKE_BY_PACKET,
+	       .back_ns = at(1020));
+	arrives(&client, 1000);
+	reads(SERVER, &client, 1050);
+	writes(SERVER, &client, 1300);
+	assert_requests(1, 300);
+	assert_part(CAUSE_IDLE, 20);
+	assert_part(IN_WORK, 280);
+	assert_int_equal(flushed()->workers, 1);
+}
+
+TEST(a_reply_ends_with_its_last_write_before_a_silence)
+{
+	struct socket_event client = accepted(1);
+
+	receives(SERVER, &client, 0, 1000);
+	writes(SERVER, &client, 1300);
+	writes(SERVER, &client, 1500);
+	writes(SERVER, &client, 4000);
+	writes(SERVER, &client, 1100000);
+	assert_requests(1, 3000);
+	assert_part(IN_WORK, 3000);
+}
+
+TEST(a_close_without_a_reply_is_no_request)
+{
+	struct socket_event client = accepted(1);
+
+	receives(SERVER, &client, 0, 1000);
+	happens(&client, SOCKET_CLOSED, SERVER, 1300, 0);
+	assert_requests(0, 0);
+	assert_null(connections_find(&traffic.connections, client.socket, 1, true)->exchange);
+}
+
+TEST(what_a_server_says_first_is_no_request)
+{
+	struct socket_event client = accepted(1);
+
+	writes(SERVER, &client, 100);
+	assert_requests(0, 0);
+	receives(SERVER, &client, 200, 5000);
+	writes(SERVER, &client, 5300);
+	assert_requests(1, 300);
+}
+
+TEST(of_a_stream_only_the_time_that_bytes_lie_unread_is_measured)
+{
+	struct socket_event client = accepted(1);
+
+	writes(SERVER, &client, 100);
+	for (uint64_t us = 5000; us <= 50000; us += 5000)
+		receives(SERVER, &client, us - 4000, us);
+	writes(SERVER, &client, 50300);
+	assert_requests(0, 0);
+	assert_int_equal(flushed()->streams, 1);
+	assert_int_equal(flushed()->unread.count, 10 - STREAM_DOUBTS);
+	assert_int_equal(flushed()->unread.max_ns, 50 * US);
+}
+
+/* Bytes follow a reply at once, and half a second later the idle server writes. */
+static void writes_late(struct socket_event *client)
+{
+	receives(SERVER, client, 2000, 50000);
+	writes(SERVER, client, 50300);
+	receives(SERVER, client, 50350, 50400);
+	idles(SERVER, 50500, 550000, WAKE_BY_TIMER);
+	writes(SERVER, client, 550400);
+}
+
+TEST(a_push_after_an_acknowledgement_is_no_request)
+{
+	struct socket_event client = accepted(1);
+
+	receives(SERVER, &client, 0, 1000);
+	writes(SERVER, &client, 1300);
+	receives(SERVER, &client, 1350, 1400);
+	writes_late(&client);
+	assert_requests(2, 300);
+	assert_int_equal(flushed()->doubtful, 1);
+}
+
+TEST(a_late_write_is_a_reply_where_all_bytes_have_had_one)
+{
+	struct socket_event client = accepted(1);
+
+	writes_late(&client);
+	assert_requests(2, 500000);
+	assert_part(IN_INTERNAL, 499500);
+}
+
+TEST(a_call_leads_on_to_what_held_its_backend_up)
+{
+	struct socket_event client = accepted(1), call = connected(2), served = accepted(2);
+	const struct finding *finding;
+	const struct peer_calls *calls;
+
+	receives(SERVER, &client, 0, 1000);
+	writes(SERVER, &call, 1100);
+	receives(BACKEND, &served, 0, 1110);
+	blocks(BACKEND, 1200, 61000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	writes(BACKEND, &served, 61090);
+	happens(&call, SOCKET_ARRIVED, BACKEND, 61100, 0);
+	blocks(SERVER, 1120, 61100, ACTIVITY_POLL, .argument = 9, .source = WAKE_BY_PACKET);
+	reads(SERVER, &call, 61150);
+	writes(SERVER, &client, 61400);
+	assert_requests(1, 60400);
+	calls = flushed()->calls.items;
+	assert_int_equal(calls->latencies.count, 1);
+	assert_int_equal(calls->sum_ns, 60 * MS);
+	assert_int_equal(calls->backend.tid, BACKEND);
+	finding = sole_finding(FINDING_BACKEND);
+	assert_int_equal(finding->longest_ns, 60 * MS);
+	assert_string_equal(finding->peer, "10.0.3.7:5432");
+	assert_int_equal(finding->chain_length, 1);
+	assert_int_equal(finding->chain[0].who.tid, BACKEND);
+	assert_int_equal(finding->chain[0].activity, ACTIVITY_DISK);
+	assert_int_equal(finding->chain[0].who.ns, 59800 * US);
+}
+
+TEST(a_reply_that_nagle_s_rule_holds_ends_when_it_leaves)
+{
+	struct socket_event client = accepted(1);
+
+	receives(SERVER, &client, 0, 1000);
+	writes(SERVER, &client, 1300);
+	happens(&client, SOCKET_HELD, SERVER, 1350, SOCKET_HAS_UNSENT | SOCKET_HEEDS_NAGLE);
+	writes(IN_INTERRUPT, &client, 41350);
+	assert_requests(1, 40350);
+	assert_part(IN_NETWORK, 40000);
+	assert_int_equal(sole_finding(FINDING_NETWORK)->hold_reason, HOLD_NAGLE);
+}
+
+TEST(a_reply_that_is_sent_again_ends_with_the_last_try)
+{
+	struct socket_event client = accepted(1);
+
+	receives(SERVER, &client, 0, 1000);
+	writes(SERVER, &client, 1300);
+	client.retransmits++;
+	writes(IN_INTERRUPT, &client, 201300);
+	assert_requests(1, 200300);
+	assert_part(IN_NETWORK, 200000);
+	assert_int_equal(sole_finding(FINDING_NETWORK)->hold_reason, HOLD_RETRANSMISSION);
+}
+
+TEST(a_lock_comes_with_what_its_holder_did)
+{
+	struct socket_event client = accepted(1);
+	const struct finding *finding;
+
+	receives(SERVER, &client, 0, 1000);
+	blocks(WORKER, 500, 81000, ACTIVITY_TIMER, .source = WAKE_BY_TIMER);
+	blocks(SERVER, 1100, 81100, ACTIVITY_LOCK, .object = OBJECT_MUTEX, .source = WAKE_BY_THREAD,
+	       .waker_tid = WORKER);
+	writes(SERVER, &client, 81300);
+	finding = sole_finding(FINDING_BLOCKED);
+	assert_part(IN_LOCK, 80000);
+	assert_int_equal(finding->chain_length, 1);
+	assert_int_equal(finding->chain[0].who.tid, WORKER);
+	assert_int_equal(finding->chain[0].activity, ACTIVITY_TIMER);
+	assert_int_equal(finding->chain[0].who.ns, 79900 * US);
+}
+
+TEST(requests_behind_one_long_run_are_one_incident)
+{
+	struct socket_event first = accepted(1), second = accepted(2);
+	const struct finding *finding;
+
+	idles(SERVER, 0, 500, WAKE_BY_TIMER);
+	arrives(&first, 1000);
+	arrives(&second, 2000);
+	reads(SERVER, &first, 100500);
+	writes(SERVER, &first, 100600);
+	reads(SERVER, &second, 100700);
+	writes(SERVER, &second, 100800);
+	finding = sole_finding(FINDING_LONG_RUN);
+	assert_part(IN_LONG_RUN, 98500);
+	assert_part(IN_QUEUE, 200);
+	assert_int_equal(finding->thread.tid, SERVER);
+	assert_int_equal(finding->longest_ns, 100 * MS);
+	assert_int_equal(finding->count, 1);
+}
+
+TEST(a_pause_comes_before_the_state_of_the_request_s_own_thread)
+{
+	struct socket_event client = accepted(1);
+	const struct finding *finding;
+
+	receives(SERVER, &client, 0, 1000);
+	blocks(WORKER, 2000, 92000, ACTIVITY_LOCK, .source = WAKE_BY_BROADCAST,
+	       .waker_tid = HELPER);
+	blocks(SERVER, 1100, 93000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	writes(SERVER, &client, 93100);
+	finding = sole_finding(FINDING_PAUSE);
+	assert_part(IN_PAUSE, 90000);
+	assert_part(IN_DISK, 1900);
+	assert_int_equal(finding->thread.tid, HELPER);
+}
+
+TEST(a_request_from_before_the_attach_starts_at_its_socket_s_stamp)
+{
+	struct socket_event client = accepted(1);
+
+	blocks(SERVER, 0, 29900, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	client.input_ticks = 80;
+	happens(&client, SOCKET_SENT, SERVER, 30000, SOCKET_IS_UNANSWERED);
+	assert_requests(1, 80000);
+	assert_part(IN_DISK, 29900);
+	assert_part(IN_UNKNOWN, 50000);
+	assert_int_equal(sole_finding(FINDING_DISK)->request_ns, 29900 * US);
+}
+
+TEST(a_stamp_alone_makes_no_request)
+{
+	struct socket_event client = accepted(1);
+
+	idles(SERVER, 0, 29900, WAKE_BY_TIMER);
+	client.input_ticks = 80;
+	happens(&client, SOCKET_SENT, SERVER, 30000, SOCKET_IS_UNANSWERED);
+	assert_requests(0, 0);
+	assert_int_equal(flushed()->doubtful, 1);
+}
+
+/* The reader's own call is never read, and lies within the one that the reply waited for. */
+TEST(calls_that_overlap_count_no_time_twice)
+{
+	struct socket_event client = accepted(1), late = connected(2), early = connected(3);
+
+	receives(SERVER, &client, 0, 1000);
+	writes(WORKER, &early, 1100);
+	writes(SERVER, &late, 2900);
+	arrives(&late, 2950);
+	arrives(&early, 3000);
+	reads(WORKER, &early, 3010);
+	writes(WORKER, &client, 3020);
+	assert_requests(1, 2020);
+	assert_part(IN_BACKEND, 1900);
+	assert_part(IN_WORK, 120);
+}
+
+TEST(a_wakeup_that_is_stamped_after_the_return_counts_nothing_twice)
+{
+	struct socket_event client = accepted(1);
+	const struct absence absence = { at(1900),	   at(1950),
+					 at(1100),	   .kernel_tid = SERVER,
+					 .thread = SERVER, .activity = ACTIVITY_DISK };
+
+	receives(SERVER, &client, 0, 1000);
+	assert_int_equal(tracks_add_absence(&traffic.tracks, &absence), 0);
+	writes(SERVER, &client, 2000);
+	assert_requests(1, 1000);
+	assert_int_equal(tracks_find(&traffic.tracks, SERVER)->absences.items[1].woken_ns,
+			 at(1100));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(a_request_runs_from_its_arrival_to_its_reply),
+		CASE(a_reply_ends_with_its_last_write_before_a_silence),
+		CASE(a_close_without_a_reply_is_no_request),
+		CASE(what_a_server_says_first_is_no_request),
+		CASE(of_a_stream_only_the_time_that_bytes_lie_unread_is_measured),
+		CASE(a_push_after_an_acknowledgement_is_no_request),
+		CASE(a_late_write_is_a_reply_where_all_bytes_have_had_one),
+		CASE(a_call_leads_on_to_what_held_its_backend_up),
+		CASE(a_reply_that_nagle_s_rule_holds_ends_when_it_leaves),
+		CASE(a_reply_that_is_sent_again_ends_with_the_last_try),
+		CASE(a_lock_comes_with_what_its_holder_did),
+		CASE(requests_behind_one_long_run_are_one_incident),
+		CASE(a_pause_comes_before_the_state_of_the_request_s_own_thread),
+		CASE(a_request_from_before_the_attach_starts_at_its_socket_s_stamp),
+		CASE(a_stamp_alone_makes_no_request),
+		CASE(calls_that_overlap_count_no_time_twice),
+		CASE(a_wakeup_that_is_stamped_after_the_return_counts_nothing_twice),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
