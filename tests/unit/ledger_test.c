@@ -1,7 +1,7 @@
 /* Properties of the ledger and its gates, over seeded mixtures of facts. */
 #include "explain/gates.h"
 #include "lines/finding.h"
-#include "unit/made_up_facts.h"
+#include "unit/made_up_service.h"
 
 enum {
 	ROUNDS = 3000
@@ -213,6 +213,7 @@ TEST(a_stored_finding_gives_the_same_sentence)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		add_random_threads(&seed);
+		random_service(&summary.service, &seed);
 		interval->caveats = next_random(&seed) % 4;
 		strcpy(((struct thread_times *)interval->threads.items[0])->who.comm,
 		       "a\"\\\n\xff\xc3\xa9");

@@ -1,0 +1,147 @@
+/* Sums of requests, and the gates on their parts. */
+#include "unit/made_up_service.h"
+
+enum {
+	ROUNDS = 300
+};
+
+static const struct holdup *holdup_like(const struct latencies *latencies,
+					const struct holdup *other)
+{
+	foreach (holdup, &latencies->holdups)
+		if (!memcmp(&holdup->slice.key, &other->slice.key, sizeof(other->slice.key)))
+			return holdup;
+	fail_msg("no holdup of %s", part_name(other->slice.key.part));
+	return other;
+}
+
+static void assert_alike(const struct latencies *merged, const struct latencies *all,
+			 enum request_group group)
+{
+	struct profile ours, theirs;
+
+	latencies_profile(merged, group, &ours);
+	latencies_profile(all, group, &theirs);
+	assert_int_equal(merged->holdups.count, all->holdups.count);
+	foreach (holdup, &all->holdups) {
+		const struct holdup *same = holdup_like(merged, holdup);
+
+		assert_int_equal(same->slice.ns, holdup->slice.ns);
+		assert_int_equal(same->requests, holdup->requests);
+		assert_int_equal(same->worst_ns, holdup->worst_ns);
+		assert_int_equal(span_length(same->slice.longest),
+				 span_length(holdup->slice.longest));
+		assert_int_equal(ours.ns[same - merged->holdups.items],
+				 theirs.ns[holdup - all->holdups.items]);
+	}
+}
+
+TEST(a_merge_equals_adding_all_to_one)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		struct latencies all = { 0 }, merged = { 0 }, parts[3] = { 0 };
+
+		for (uint64_t count = next_random(&seed) % 60; count; count--) {
+			uint64_t same = seed;
+
+			add_random_requests(&all, &same);
+			add_random_requests(&parts[count % ARRAY_SIZE(parts)], &seed);
+		}
+		for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+			assert_int_equal(latencies_merge(&merged, &parts[i]), 0);
+			latencies_release(&parts[i]);
+		}
+		assert_int_equal(merged.count, all.count);
+		for (unsigned int permille = 100; permille <= 1000; permille += 100)
+			assert_int_equal(latencies_percentile(&merged, permille),
+					 latencies_percentile(&all, permille));
+		assert_alike(&merged, &all, TYPICAL);
+		assert_alike(&merged, &all, SLOWEST);
+		latencies_release(&merged);
+		latencies_release(&all);
+	}
+}
+
+TEST(a_hold_keeps_its_reason_when_its_peers_are_too_many)
+{
+	for (uint64_t client = 0; client < 10 * HOLDUPS_KEPT; client++) {
+		struct slice slice = { .key = { .peer.address = { 1, client },
+						.detail = HOLD_NAGLE,
+						.part = IN_NETWORK },
+				       .ns = 40 * MS };
+
+		add_requests(&summary.service.requests, 1, &slice, 1);
+	}
+	assert_int_equal(summary.service.requests.holdups.count, HOLDUPS_KEPT + 1);
+	thread(0);
+	judge();
+	assert_int_equal(findings.count, 1);
+	assert_int_equal(findings.items[0].hold_reason, HOLD_NAGLE);
+}
+
+static bool is_steady(unsigned int part)
+{
+	return part == IN_WORK || part == IN_BACKEND || part == IN_TIMER || part == IN_INTERNAL ||
+	       part == IN_UNKNOWN;
+}
+
+/* `count` of 1,000 requests lose `ns` to a few parts. The bytes of a stream lose a little to each.
+ */
+static bool mixture_is_found(uint64_t ns, uint64_t count, uint64_t *seed)
+{
+	struct slice slices[8] = { { .key.part = IN_WORK, .ns = 100 * NS_PER_US } };
+	size_t parts = 1 + next_random(seed) % (ARRAY_SIZE(slices) - 1);
+
+	clean_up(NULL);
+	start(NULL);
+	for (size_t i = 1; i <= parts; i++) {
+		struct slice brief;
+		unsigned int part;
+
+		do
+			part = next_random(seed) % PARTS;
+		while (count == 1000 && is_steady(part));
+		brief = slices[i] = random_slice(part, ns / parts, seed);
+		brief.ns = NS_PER_US;
+		add_requests(&summary.service.unread, 1, &brief, 1);
+	}
+	add_requests(&summary.service.requests, 1000 - count, slices, 1);
+	add_requests(&summary.service.requests, count, slices, 1 + parts);
+	thread(0);
+	judge();
+	return findings.count;
+}
+
+TEST(no_mixture_of_parts_above_the_gate_is_an_all_clear)
+{
+	uint64_t seed = 2;
+
+	for (int round = 0; round < ROUNDS / 3; round++) {
+		assert_true(mixture_is_found(11 * MS, 1000, &seed));
+		assert_true(mixture_is_found(TAIL_NS + MS, 20, &seed));
+	}
+}
+
+TEST(no_mixture_of_parts_below_the_gate_is_a_finding)
+{
+	uint64_t seed = 3;
+
+	for (int round = 0; round < ROUNDS / 3; round++) {
+		assert_false(mixture_is_found(9 * MS, 1000, &seed));
+		assert_false(mixture_is_found(TAIL_NS - MS, 20, &seed));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(a_merge_equals_adding_all_to_one),
+		CASE(a_hold_keeps_its_reason_when_its_peers_are_too_many),
+		CASE(no_mixture_of_parts_above_the_gate_is_an_all_clear),
+		CASE(no_mixture_of_parts_below_the_gate_is_a_finding),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
