@@ -306,6 +306,21 @@ TEST(scaled_blame_adds_up_exactly)
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, reset, reset)
 
+TEST(an_isolated_cpu_is_not_advised)
+{
+	struct wait_event wait = a_wait(WAIT_PREEMPTED);
+
+	runs(0, 10, HOG);
+	runs(1, 10, IDLE);
+	wait.affinity[0] = 1;
+	blame_it(wait);
+	assert_int_equal(blame.pinning.idle_cpus[0], 2);
+	source.isolated_cpus[0] = 2;
+	blame_it(wait);
+	assert_int_equal(blame.pinning.idle_cpus[0], 0);
+	assert_int_equal(blame.pinning.ns, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -326,6 +341,7 @@ int main(void)
 		CASE(under_sched_ext_nobody_is_blamed_for_an_ordinary_thread_s_wait),
 		CASE(a_wait_across_too_many_switches_is_sampled_fairly),
 		CASE(scaled_blame_adds_up_exactly),
+		CASE(an_isolated_cpu_is_not_advised),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

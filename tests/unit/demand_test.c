@@ -117,6 +117,67 @@ TEST(a_long_run_keeps_its_latest_periods)
 	assert_int_equal(advice.throttled_periods, advice.periods);
 }
 
+/*
+ * A request of 2.2 ms comes every 4 ms, which takes 0.55 CPUs. Two threads serve them, under a
+ * quota of 0.54. Time goes in steps of 100 us.
+ */
+static struct demand demand_of_paced_service(bool sees_requests)
+{
+	const uint64_t step_ns = MS / 10, work_ns = 22 * step_ns, quota_ns = 54 * MS;
+	struct demand demand = demand_empty(
+		(struct cpu_limit){ 1, quota_ns, PERIOD_MS * MS, .boundary_ns = 0 }, 0);
+	uint64_t backlog_ns = 0, left_ns = 0;
+
+	for (uint64_t now_ns = 0; now_ns < 10 * NS_PER_S; now_ns += step_ns) {
+		bool arrives = now_ns % (4 * MS) == 0;
+
+		left_ns = now_ns % (PERIOD_MS * MS) ? left_ns : quota_ns;
+		backlog_ns += arrives ? work_ns : 0;
+		if (arrives && sees_requests)
+			assert_int_equal(demand_add_request(&demand, now_ns, work_ns), 0);
+		for (int busy = backlog_ns > work_ns ? 2 : 1; busy && backlog_ns && left_ns;
+		     busy--) {
+			backlog_ns -= step_ns;
+			left_ns -= step_ns;
+			assert_int_equal(
+				demand_add_run(&demand, now_ns, now_ns + step_ns, !left_ns), 0);
+		}
+	}
+	demand.to_ns = 10 * NS_PER_S;
+	return demand;
+}
+
+TEST(a_paced_service_is_advised_by_its_arrivals_and_not_by_how_it_catches_up)
+{
+	struct quota_advice advice = advice_of(demand_of_paced_service(true));
+
+	assert_int_equal(advice.outlook, QUOTA_SUGGESTED);
+	assert_in_range(advice.quota_ns, 58 * MS, 80 * MS);
+	assert_true(advice_of(demand_of_paced_service(false)).quota_ns > 100 * MS);
+}
+
+TEST(requests_that_are_little_of_the_work_do_not_set_the_pace)
+{
+	const struct load load = { 2, 40, 530 };
+	struct demand demand = demand_of(load, 30);
+
+	demand.arrivals_from_ns = 1;
+	for (uint64_t ms = 0; ms < LENGTH_MS; ms += 10)
+		assert_int_equal(demand_add_request(&demand, ms * MS, MS / 10), 0);
+	assert_int_equal(advice_of(demand).quota_ns, advice_of(demand_of(load, 30)).quota_ns);
+}
+
+/* The load needs 80 ms at once, after periods in which it has saved. */
+TEST(a_burst_lowers_the_suggestion_by_about_its_size)
+{
+	const struct load load = { 2, 40, 530 };
+	struct demand demand = demand_of(load, 30);
+	uint64_t without_ns = advice_of(demand_of(load, 30)).quota_ns;
+
+	demand.limit.burst_ns = 20 * MS;
+	assert_in_range(without_ns - advice_of(demand).quota_ns, 15 * MS, 25 * MS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -124,6 +185,10 @@ int main(void)
 		cmocka_unit_test(a_load_that_never_rests_has_no_top),
 		cmocka_unit_test(a_few_periods_give_no_advice),
 		cmocka_unit_test(a_long_run_keeps_its_latest_periods),
+		cmocka_unit_test(
+			a_paced_service_is_advised_by_its_arrivals_and_not_by_how_it_catches_up),
+		cmocka_unit_test(requests_that_are_little_of_the_work_do_not_set_the_pace),
+		cmocka_unit_test(a_burst_lowers_the_suggestion_by_about_its_size),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

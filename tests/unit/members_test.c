@@ -156,6 +156,33 @@ TEST(a_thread_that_has_gone_is_marked_after_a_scan_and_its_tid_is_free)
 	assert_ptr_not_equal(times_of(1), first);
 }
 
+TEST(a_sleeper_that_cgroup_v1_freezes_is_stopped_between_the_scans_that_find_it_so)
+{
+	join(1, 0);
+	sample(1, 1, ACTIVITY_POLL, 100, false);
+	for (uint64_t ms = 200; ms <= 600; ms += 200)
+		sample(1, 1, ACTIVITY_STOPPED, ms, false);
+	sample(1, 1, ACTIVITY_POLL, 800, false);
+	settle(1000);
+	assert_ms(1, ACTIVITY_STOPPED, 400);
+	assert_ms(1, ACTIVITY_POLL, 600);
+	next_interval(1000);
+	settle(2000);
+	assert_ms(1, ACTIVITY_STOPPED, 0);
+}
+
+TEST(a_thread_that_ran_between_two_scans_was_not_frozen_all_that_time)
+{
+	join(1, 0);
+	sample(1, 1, ACTIVITY_STOPPED, 200, false);
+	enter(1, ACTIVITY_RUNNING, 300);
+	enter(1, ACTIVITY_POLL, 400);
+	sample(1, 1, ACTIVITY_STOPPED, 600, false);
+	sample(1, 1, ACTIVITY_POLL, 800, false);
+	settle(1000);
+	assert_ms(1, ACTIVITY_STOPPED, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -169,6 +196,8 @@ int main(void)
 		CASE(a_deadline_thread_s_yield_is_not_credited_early),
 		CASE(waits_that_found_no_room_have_an_unknown_cause),
 		CASE(a_thread_that_has_gone_is_marked_after_a_scan_and_its_tid_is_free),
+		CASE(a_sleeper_that_cgroup_v1_freezes_is_stopped_between_the_scans_that_find_it_so),
+		CASE(a_thread_that_ran_between_two_scans_was_not_frozen_all_that_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
