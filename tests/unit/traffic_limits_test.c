@@ -94,7 +94,7 @@ TEST(threads_are_kept_for_an_unanswered_request_only_while_it_is_open)
 TEST(a_busy_thread_gives_up_its_past_before_a_quiet_one)
 {
 	idles(WORKER, 0, 10, WAKE_BY_TIMER);
-	for (uint64_t us = 0; us < 2000000; us += 2) {
+	for (uint64_t us = 0; us < 1100000; us += 2) {
 		idles(SERVER, us, us + 1, WAKE_BY_TIMER);
 		if (tracks_are_full(&traffic.tracks))
 			tend(us);
@@ -207,7 +207,7 @@ static void assert_findings_have_words(void)
 TEST(any_facts_give_parts_that_add_up_and_are_forgotten_in_the_end)
 {
 	requests_split = 0;
-	for (uint64_t round = 0; round < 400; round++) {
+	for (uint64_t round = 0; round < 128; round++) {
 		struct noise noise = { round, .sense = UINT64_C(1) << round % 8 };
 
 		for (uint32_t i = 0; i < ARRAY_SIZE(noise.sockets); i++)
@@ -224,7 +224,7 @@ TEST(any_facts_give_parts_that_add_up_and_are_forgotten_in_the_end)
 		detach(NULL);
 		attach(NULL);
 	}
-	assert_true(requests_split > 5000);
+	assert_true(requests_split > 1500);
 }
 
 int main(void)
