@@ -20,7 +20,6 @@ static inline struct peer random_peer(uint64_t *seed)
 	return (struct peer){ { 1, next_random(seed) % 2 }, 80, PROTOCOL_TCP };
 }
 
-/* Its threads are of other programs. */
 static inline struct chain random_chain(uint64_t ns, uint64_t *seed)
 {
 	struct chain chain = { next_random(seed) % (MAX_LINKS + 1), .ns = ns };
@@ -28,7 +27,8 @@ static inline struct chain random_chain(uint64_t ns, uint64_t *seed)
 	for (uint32_t i = 0; i < chain.length; i++) {
 		struct link *link = &chain.links[i];
 
-		link->who = identity("holder", 1 + i, 1 + i);
+		link->who = next_random(seed) % 2 ? identity("holder", 1 + i, 1 + i)
+						  : identity("app", 1000, 0);
 		link->ns = ns >> i;
 		link->activity = next_random(seed) % LINK_STATES;
 		link->cause = next_random(seed) % CAUSES;

@@ -67,7 +67,9 @@ bool latencies_want_split(const struct latencies *latencies, uint64_t ns)
 static struct holdup *holdup_for(struct latencies *latencies, const struct slice_key *key)
 {
 	bool keeps_detail = key->part == IN_NETWORK || key->part == IN_QUEUE;
-	const struct slice_key bare = { .detail = keeps_detail ? key->detail : 0,
+	const struct slice_key bare = { .detail = keeps_detail		 ? key->detail
+						  : key->part == IN_DISK ? UINT16_MAX
+									 : 0,
 					.part = key->part };
 
 	foreach (holdup, &latencies->holdups)

@@ -79,9 +79,11 @@ void rank_reports(struct report **reports, size_t count)
 	qsort(reports, count, sizeof(reports[0]), worst_first);
 	while (related < MIN(count, MOST_RELATED) && reports[related]->findings.count)
 		related++;
-	for (size_t i = 0; i < related; i++)
-		for (size_t other = 0; other < related; other++)
-			if (other != i)
-				relate(reports[i], reports[other]);
+	/* Each pass lifts a cause by one link. */
+	for (int pass = 0; pass < MAX_LINKS; pass++)
+		for (size_t i = 0; i < related; i++)
+			for (size_t other = 0; other < related; other++)
+				if (other != i)
+					relate(reports[i], reports[other]);
 	qsort(reports, related, sizeof(reports[0]), worst_first);
 }

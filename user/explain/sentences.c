@@ -11,6 +11,7 @@ static void say_culprits(struct sentence *sentence)
 	const struct party *names = holders->names;
 	size_t count = holders->name_count;
 
+	say(sentence, "%s", count ? "" : "other threads");
 	while (count > 1 && names[count - 1].ns < MINOR_SHARE * holders->ns)
 		count--;
 	for (size_t i = 0; i < count; i++) {

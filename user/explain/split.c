@@ -522,8 +522,14 @@ static void cover(struct walk *walk, struct slice_key key, struct time_span whol
 {
 	struct time_span span = span_clip(whole, exchange_span(walk->request));
 
-	if (!span_length(span) || walk->cover_count == COVERS_KEPT ||
-	    uncovered_ns(walk, span) < span_length(span))
+	for (const struct time_span *known = walk->covers; known < walk->covers + walk->cover_count;
+	     known++)
+		if (span_length(span_clip(*known, span)))
+			span = span_clip(span,
+					 known->start_ns <= span.start_ns
+						 ? (struct time_span){ known->end_ns, UINT64_MAX }
+						 : (struct time_span){ 0, known->start_ns });
+	if (!span_length(span) || walk->cover_count == COVERS_KEPT)
 		return;
 	describe(book(walk, key, span), whole, thread, chain);
 	walk->covers[walk->cover_count++] = span;

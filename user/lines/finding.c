@@ -99,6 +99,7 @@ static void code_link(struct codec *codec, void *value)
 		code_object(codec, "behind", code_culprit, &link->behind);
 	if (link->activity == LINK_BACKEND)
 		code_string_or_null(codec, "peer", &link->peer);
+	code_bool(codec, "own", &link->who.is_own);
 	code_if_true(codec, "pool", &link->is_shared);
 }
 
