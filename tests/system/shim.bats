@@ -23,6 +23,13 @@ load fixed_governor
 	((WON > 0 && LOST > 0))
 }
 
+# bats test_tags=any-load
+@test "a library after the shim still sees sem_timedwait" {
+	build_subject shift_clock
+	governed 2000 env LD_PRELOAD="$SHIM $BATS_FILE_TMPDIR/shift_clock.so" "$PROGRAMS/posix_sem" await-shim timeouts
+	((JOINED == 1))
+}
+
 @test "condition variables keep timeouts, cancellation and mutex errors" {
 	local budget
 	for budget in 200000 flip; do

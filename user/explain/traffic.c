@@ -76,6 +76,9 @@ static int count_request(struct traffic *traffic, const struct exchange *request
 
 	if (!writer || !writer->who.is_selected)
 		return 0;
+	/* Where its thread waits for input may be known by then. */
+	if (request->is_guessed && trust == TRUST_NOT_YET)
+		return 1;
 	service = traffic_service(traffic, &writer->who);
 	if (service && (is_wanted || latencies_want_split(&service->requests, ns)))
 		slices = split(traffic, request, &has_failed);

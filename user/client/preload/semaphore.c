@@ -15,7 +15,8 @@ static bool taken(void *sem)
 	return !sem_trywait(sem);
 }
 
-static int wait_for(sem_t *sem, clockid_t clock, const struct timespec *deadline)
+/* It parks in the call that the program made, as a library after us may have wrapped only that. */
+static int wait_for(sem_t *sem, bool names_clock, clockid_t clock, const struct timespec *deadline)
 {
 	int saved_errno = errno;
 	struct wait wait;
@@ -35,7 +36,9 @@ static int wait_for(sem_t *sem, clockid_t clock, const struct timespec *deadline
 		return 0;
 
 	wait_parking(&wait);
-	result = deadline ? shim_libc.sem_clockwait(sem, clock, deadline) : shim_libc.sem_wait(sem);
+	result = names_clock ? shim_libc.sem_clockwait(sem, clock, deadline)
+		 : deadline  ? shim_libc.sem_timedwait(sem, deadline)
+			     : shim_libc.sem_wait(sem);
 	wait_woken(&wait, !result);
 	return result;
 }
@@ -46,14 +49,14 @@ EXPORTED int shim_sem_clockwait(sem_t *sem, clockid_t clock, const struct timesp
 
 int shim_sem_wait(sem_t *sem)
 {
-	return is_ours(sem) ? wait_for(sem, CLOCK_REALTIME, NULL) : libc()->sem_wait(sem);
+	return is_ours(sem) ? wait_for(sem, false, CLOCK_REALTIME, NULL) : libc()->sem_wait(sem);
 }
 
 int shim_sem_timedwait(sem_t *sem, const struct timespec *deadline)
 {
 	if (!is_ours(sem) || !shim_deadline_ok(CLOCK_REALTIME, deadline))
 		return libc()->sem_timedwait(sem, deadline);
-	return wait_for(sem, CLOCK_REALTIME, deadline);
+	return wait_for(sem, false, CLOCK_REALTIME, deadline);
 }
 
 int shim_sem_clockwait(sem_t *sem, clockid_t clock, const struct timespec *deadline)
@@ -62,7 +65,7 @@ int shim_sem_clockwait(sem_t *sem, clockid_t clock, const struct timespec *deadl
 		return shim_fail(ENOSYS);
 	if (!is_ours(sem) || !shim_deadline_ok(clock, deadline))
 		return shim_libc.sem_clockwait(sem, clock, deadline);
-	return wait_for(sem, clock, deadline);
+	return wait_for(sem, true, clock, deadline);
 }
 
 EXPORT_AS(shim_sem_wait, "sem_wait@" FIRST_VERSION);
