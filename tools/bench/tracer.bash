@@ -53,6 +53,10 @@ counted() {
 	grep -Eqw "$1" "$WORK/out" || { echo "a tracer did not count $1: $(<"$WORK/out")" >&2 && exit 1; }
 }
 
+tracer_cpu_ns() {
+	cut -d' ' -f1 "/proc/$TRACER/schedstat"
+}
+
 # Prints the tracer's peak and its maps, in MiB. Pages of a map that it has mapped are in both.
 tracer_memory() {
 	awk '/^VmHWM/ { process = $2 / 1024 } /^map_type/ { map = FILENAME }

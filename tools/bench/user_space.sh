@@ -7,10 +7,6 @@ source "$(dirname "$0")/tracer.bash"
 needs runqlat
 OUTPUT=/dev/null
 
-cpu_ns() {
-	cut -d' ' -f1 "/proc/$TRACER/schedstat"
-}
-
 print_memory() {
 	local process maps sum
 	read -r process maps sum < <(tracer_memory)
@@ -31,9 +27,9 @@ steady() {
 	local before seconds=5
 	start_tracer "$@"
 	sleep 1.5
-	before=$(cpu_ns)
+	before=$(tracer_cpu_ns)
 	sleep $seconds
-	awk -v name="${*/#build\//}" -v ns=$(($(cpu_ns) - before)) -v seconds=$seconds \
+	awk -v name="${*/#build\//}" -v ns=$(($(tracer_cpu_ns) - before)) -v seconds=$seconds \
 		'BEGIN { printf "%-44s %7.2f ", name, ns / seconds / 1e7 }'
 	print_memory
 	stop_tracer
