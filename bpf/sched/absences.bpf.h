@@ -14,33 +14,37 @@ static __always_inline struct absence *absence_of(const struct thread *thread)
 	return requests_config.is_on ? array_lookup(&open_absences, thread->index) : NULL;
 }
 
-static __noinline void absence_describe(struct absence *absence, const struct thread *thread,
-					const struct time_account *account,
-					struct task_struct *task)
+static __always_inline void absence_describe(struct absence *absence, const struct thread *thread,
+					     const struct time_account *account,
+					     struct task_struct *task, struct syscall call)
 {
-	struct syscall call = task_syscall(task);
-
 	absence->syscall = call.number;
 	absence->argument = call.arguments[0];
-	absence->object = block_object(task, account);
+	absence->object = block_object_in(task, account, call);
 	if (unlikely(absence->object == OBJECT_KERNEL_LOCK))
 		absence->argument = kernel_lock_name(thread);
 }
 
-/* The account has the thread's new activity. */
-static __always_inline void absence_begin(const struct thread *thread,
-					  const struct time_account *account,
-					  struct task_struct *task, __u64 now_ns)
+/* The account has the thread's new activity. A block must then be described. May return NULL. */
+static __always_inline struct absence *
+absence_begin(const struct thread *thread, const struct time_account *account, __u64 now_ns)
 {
 	struct absence *absence = absence_of(thread);
 
 	if (!absence)
-		return;
+		return NULL;
 	absence->kernel_tid = thread->kernel_tid;
 	absence->left_ns = now_ns;
 	absence->activity = account->activity;
-	if (account->activity != ACTIVITY_WAITING)
-		absence_describe(absence, thread, account, task);
+	return absence;
+}
+
+/* For a block whose kind shows only as it ends. */
+static __noinline void absence_describe_late(struct absence *absence, const struct thread *thread,
+					     const struct time_account *account,
+					     struct task_struct *task)
+{
+	absence_describe(absence, thread, account, task, task_syscall(task));
 }
 
 static __always_inline enum wake_source wake_source_of(const struct wake_context *context,
@@ -65,8 +69,10 @@ static __always_inline void absence_note_waker(struct absence *absence, enum wak
 }
 
 /* The wait that ends began at the account's since_ns. */
-static __noinline void absence_end(const struct thread *thread, const struct time_account *account,
-				   const struct task_struct *task, __u64 throttled_ns, __u64 now_ns)
+static __always_inline void absence_end(const struct thread *thread,
+					const struct time_account *account,
+					const struct task_struct *task, __u64 throttled_ns,
+					__u64 now_ns)
 {
 	struct absence *absence = absence_of(thread), *entry;
 	struct cpu_log *log = this_cpu_log();

@@ -42,14 +42,14 @@ static __always_inline __u32 name_lock_by_stack(void *ctx, const struct thread *
 /* What the current thread falls asleep in. It also keeps what only this moment shows. */
 static __always_inline enum activity begin_block(void *ctx, const struct thread *thread,
 						 const struct time_account *account,
-						 struct task_struct *task, __u64 now_ns)
+						 struct task_struct *task, __u32 call, __u64 now_ns)
 {
 	const struct task_struct___disks *doer = (const void *)task;
-	enum activity activity = block_kind(task);
+	enum activity activity = block_kind_in(task, call);
 	struct timeline *timeline;
 
 	if (likely(!account->awaits_kernel_lock && activity != ACTIVITY_OTHER &&
-		   (activity != ACTIVITY_POLL || task_call(task) != CLASS_AWAIT)))
+		   (activity != ACTIVITY_POLL || call != CLASS_AWAIT)))
 		return activity;
 	timeline = array_lookup(&timelines, thread->index);
 	if (!timeline)

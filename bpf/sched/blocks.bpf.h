@@ -17,13 +17,21 @@ enum {
 	OWN_FRAMES_BYTES = 1024,
 };
 
-static __always_inline enum syscall_class task_call(struct task_struct *task)
+/*
+ * Where returns are guarded against speculation, any call costs a switch a few percent, and
+ * task_syscall() makes one. So a switch reads the system call once, and hands it to inlined code.
+ * Rarer paths share one copy of that code.
+ */
+static __always_inline enum syscall_class class_of(const struct task_struct *task, __u64 number)
 {
-	__u64 number = task_syscall(task).number;
-
 	if (task->flags & PF_KTHREAD || number == NO_SYSCALL)
 		return CLASS_NONE;
 	return number < SYSCALL_CLASSES ? accounts_config.classes[number] : CLASS_OTHER;
+}
+
+static __always_inline enum syscall_class task_call(struct task_struct *task)
+{
+	return class_of(task, task_syscall(task).number);
 }
 
 /* A word with four bits for each syscall_class serves as a table, and needs no branch. */
@@ -40,25 +48,27 @@ static __always_inline enum syscall_class task_call(struct task_struct *task)
 	 BLOCKS_AS(CLASS_AWAIT, ACTIVITY_POLL))
 
 /* Of a task that is asleep, or on its way there. */
-static __noinline enum activity block_kind(struct task_struct *task)
+static __always_inline enum activity block_kind_in(struct task_struct *task, __u32 call)
 {
-	__u32 state = task->__state, call;
+	__u32 state = task->__state;
 
-	if (!accounts_config.with_blocks)
-		return ACTIVITY_OTHER;
 	/* The freezer also marks a parent in vfork(), whose sleep cannot be interrupted. */
 	if (unlikely(state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN) ||
 		     (READ_BITS(task, frozen) && !(state & TASK_UNINTERRUPTIBLE))))
 		return ACTIVITY_STOPPED;
 	if (unlikely(task_in_memory_stall(task)))
 		return ACTIVITY_MEMORY;
-	call = task_call(task);
 	/* io_uring marks its waits as I/O also while only sockets are pending. */
 	if (unlikely(READ_BITS(task, in_iowait)) && call != CLASS_AWAIT)
 		return call == CLASS_NONE && !(task->flags & PF_KTHREAD) ? ACTIVITY_MEMORY
 									 : ACTIVITY_DISK;
 	return ((state & TASK_UNINTERRUPTIBLE ? ON_FILES : INTERRUPTIBLE) >> 4 * (call % 16) & 15) ^
 	       ACTIVITY_OTHER;
+}
+
+static __noinline enum activity block_kind(struct task_struct *task)
+{
+	return accounts_config.with_blocks ? block_kind_in(task, task_call(task)) : ACTIVITY_OTHER;
 }
 
 static __always_inline enum activity activity_of(struct task_struct *task)
@@ -91,11 +101,10 @@ static __always_inline __u64 lock_word_of(struct task_struct *task)
 }
 
 /* A futex wait says what it is for only by its operation and the value that it expects. */
-static __noinline enum wait_object block_object(struct task_struct *task,
-						const struct time_account *account)
+static __always_inline enum wait_object
+block_object_in(struct task_struct *task, const struct time_account *account, struct syscall call)
 {
-	struct syscall call = task_syscall(task);
-	__u32 class = task_call(task), value = call.arguments[2];
+	__u32 class = class_of(task, call.number), value = call.arguments[2];
 
 	if (unlikely(account->awaits_kernel_lock))
 		return OBJECT_KERNEL_LOCK;
@@ -129,6 +138,12 @@ static __noinline enum wait_object block_object(struct task_struct *task,
 	default:
 		return OBJECT_OTHER;
 	}
+}
+
+static __noinline enum wait_object block_object(struct task_struct *task,
+						const struct time_account *account)
+{
+	return block_object_in(task, account, task_syscall(task));
 }
 
 /* What the descriptor's file keeps for itself, if it is of that type. Else NULL. */

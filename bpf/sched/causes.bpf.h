@@ -233,6 +233,23 @@ static __always_inline void causes_on_switch_in(const struct thread *thread,
 	stack_slot_release(thread, STACK_OF_BLOCKED);
 }
 
+static __always_inline void enter_block(void *ctx, const struct thread *thread,
+					struct time_account *account, struct task_struct *task,
+					__u64 now_ns)
+{
+	struct syscall call = task_syscall(task);
+	enum activity activity =
+		begin_block(ctx, thread, account, task, class_of(task, call.number), now_ns);
+	struct absence *absence;
+
+	account_enter(account, thread, task, activity, now_ns);
+	account->is_serving &= !account->has_replied;
+	account->blocked_tick = bpf_jiffies64();
+	absence = absence_begin(thread, account, now_ns);
+	if (absence)
+		absence_describe(absence, thread, account, task, call);
+}
+
 /* The thread has its new state already. `missed`: its switch-in was not seen. */
 static __always_inline void causes_on_switch_out(void *ctx, const struct thread *thread,
 						 struct task_struct *task, bool missed,
@@ -259,21 +276,16 @@ static __always_inline void causes_on_switch_out(void *ctx, const struct thread 
 			account_enter(account, thread, task, ACTIVITY_TIMER, now_ns);
 		account_enter(account, thread, task, ACTIVITY_WAITING, thread->since_ns);
 		note_wait_start(account, task);
+		absence_begin(thread, account, now_ns);
 	} else {
-		account_enter(account, thread, task,
-			      accounts_config.with_blocks
-				      ? begin_block(ctx, thread, account, task, now_ns)
-				      : ACTIVITY_OTHER,
-			      now_ns);
-		if (accounts_config.with_blocks) {
-			account->is_serving &= !account->has_replied;
-			account->blocked_tick = bpf_jiffies64();
-		}
+		if (accounts_config.with_blocks)
+			enter_block(ctx, thread, account, task, now_ns);
+		else
+			account_enter(account, thread, task, ACTIVITY_OTHER, now_ns);
 		stack_slot_fill(ctx, thread, STACK_OF_BLOCKED, !(task->flags & PF_KTHREAD));
 	}
 	if (accounts_config.with_blocks)
 		account->has_replied = false;
-	absence_begin(thread, account, task, now_ns);
 }
 
 static __always_inline void causes_on_wakeup(const struct thread *thread, struct task_struct *task,

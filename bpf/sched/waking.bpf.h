@@ -121,7 +121,7 @@ static __noinline bool recast_as_kernel_lock(const struct thread *thread,
 	account->awaits_kernel_lock = true;
 	if (absence) {
 		absence->activity = ACTIVITY_LOCK;
-		absence_describe(absence, thread, account, task);
+		absence_describe_late(absence, thread, account, task);
 	}
 	return true;
 }
@@ -141,9 +141,13 @@ static __always_inline void note_block_end(void *ctx, struct thread *thread,
 	if (!account)
 		return;
 	if (unlikely(account->activity == ACTIVITY_UNKNOWN) && task_is_asleep(task)) {
+		struct absence *absence;
+
 		account->activity = block_kind(task);
 		account->is_serving = false;
-		absence_begin(thread, account, task, account->since_ns);
+		absence = absence_begin(thread, account, account->since_ns);
+		if (absence)
+			absence_describe_late(absence, thread, account, task);
 	}
 	context = wake_context_of(current);
 	note_absence_end(thread, &context, current, account->awaits_kernel_lock);
