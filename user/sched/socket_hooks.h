@@ -15,7 +15,7 @@ enum {
 	SOCKET_HOOKS = 6,
 	/* Of the whole machine. A request and its reply make three; six if both ends are here. */
 	MOST_EVENTS_PER_S = 200000,
-	SAMPLED_EVENTS_PER_S = 80000,
+	SAMPLED_EVENTS_PER_S = 40000,
 };
 
 /* All zeros may be detached. */
