@@ -7,7 +7,6 @@ set -euo pipefail
 source "$(dirname "$0")/tracer.bash"
 needs bpftrace jq
 build/wakelat hist --list sock/sk_data_ready >/dev/null # mounts tracefs for bpftrace
-OUTPUT=/dev/null
 PACED_RATE=20000 CROWD_RATE=10000
 WHY=(build/wakelat why --json -o "$WORK/answer")
 # shellcheck disable=SC2016 # bpftrace's variables
@@ -68,6 +67,7 @@ exchanges() {
 		measure 'no tracer'
 		measure why "${WHY[@]}"
 		measure bpftrace bpftrace -q -B none -e "$THREE_EVENTS $SAY_TRACING"
+		[[ ! bpftrace =~ ${ONLY-} ]] || counted @replied
 	done
 	stop_loop
 	print_figures "$2"
