@@ -63,3 +63,20 @@ uint64_t run_steal_in(const struct run_interval *run, uint64_t ns)
 	return run->steal_ns ? (uint64_t)((double)run->steal_ns * MIN(ns, length_ns) / length_ns)
 			     : 0;
 }
+
+bool logs_deny_run(const struct logs *logs, uint32_t kernel_tid, uint64_t time_ns)
+{
+	bool has_any = false;
+
+	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++) {
+		struct log_span span = log_span(logs, LOG_SWITCHES, cpu);
+		uint64_t number = runs_before(logs, cpu, span, time_ns);
+
+		if (span.end ? number <= span.first ||
+				       switch_at(logs, cpu, number - 1)->kernel_tid == kernel_tid
+			     : logs->cpus[cpu].running_tid == kernel_tid)
+			return false;
+		has_any |= span.end > 0;
+	}
+	return has_any;
+}

@@ -99,3 +99,6 @@ uint64_t runs_before(const struct logs *logs, uint32_t cpu, struct log_span span
 
 /* The steal time in a part of the run that lasts `ns`, if it is spread evenly. */
 uint64_t run_steal_in(const struct run_interval *run, uint64_t ns);
+
+/* Whether each CPU's log shows some other thread there at that moment. */
+bool logs_deny_run(const struct logs *logs, uint32_t kernel_tid, uint64_t time_ns);

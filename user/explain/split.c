@@ -378,6 +378,17 @@ static struct slice_key key_of_running(const struct walk *walk, const struct tur
 	return (struct slice_key){ .detail = IN_WORK, .part = IN_QUEUE };
 }
 
+/* If the switch that gave a thread its CPU was missed, its absence is logged only at the next. */
+static uint64_t running_ns_in(struct walk *walk, const struct track *thread, struct time_span span)
+{
+	if (span_length(span) < LONG_RUN_NS ||
+	    !logs_deny_run(walk->past->tracks->logs, thread->kernel_tid,
+			   span.start_ns + span_length(span) / 2))
+		return uncovered_ns(walk, span);
+	book_unknown(walk, span);
+	return 0;
+}
+
 static void book_turn(struct walk *walk, const struct turn *turn, struct time_span within)
 {
 	struct slice_key running = key_of_running(walk, turn);
@@ -388,13 +399,15 @@ static void book_turn(struct walk *walk, const struct turn *turn, struct time_sp
 		const struct absence *absence = &turn->thread->absences.items[i - 1];
 		struct time_span before = { within.start_ns, MIN(absence->back_ns, at_ns) };
 
-		running_ns += uncovered_ns(
-			walk, span_clip((struct time_span){ before.end_ns, at_ns }, within));
+		running_ns += running_ns_in(
+			walk, turn->thread,
+			span_clip((struct time_span){ before.end_ns, at_ns }, within));
 		book_wait(walk, turn->thread, absence, before);
 		book_block(walk, turn, absence, before);
 		at_ns = MAX(MIN(absence->left_ns, at_ns), within.start_ns);
 	}
-	running_ns += uncovered_ns(walk, (struct time_span){ within.start_ns, at_ns });
+	running_ns +=
+		running_ns_in(walk, turn->thread, (struct time_span){ within.start_ns, at_ns });
 	slice = book_ns(walk, &running, running_ns);
 	describe(slice, turn->span, turn->thread, NULL);
 	if (slice && turn->is_ours)
