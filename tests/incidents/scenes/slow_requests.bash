@@ -56,6 +56,8 @@ java-collector-throttled() {
 	expect pause thread="$COLLECTOR" chain="$COLLECTOR:throttled"
 	allow throttled cgroup="$API"
 	allow stall
+	# The quota also stops threads that hold one of the runtime's locks.
+	allow blocked chain='.*:throttled'
 	agrees_with_client
 	holds '.client_p99 > 120 and .throttled > 0.1 * .window'
 }
