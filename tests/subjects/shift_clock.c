@@ -10,6 +10,8 @@ enum {
 	SHIFT_S = 86400
 };
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
 	int result = NEXT(clock_gettime)(clock, time);
@@ -23,3 +25,5 @@ int sem_timedwait(sem_t *sem, const struct timespec *deadline)
 	return NEXT(sem_timedwait)(
 		sem, &(struct timespec){ deadline->tv_sec + SHIFT_S, deadline->tv_nsec });
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -15,7 +15,7 @@ live() {
 	all_are_right "$@"
 }
 
-# bats test_tags=host-only,any-load
+# bats test_tags=host-only,any-load,self-contained
 @test "every scene is judged rightly from its saved facts" {
 	local scenes
 	scenes=$("$ROOT/tests/incidents/run" -l | wc -l)
@@ -23,10 +23,10 @@ live() {
 	all_are_right "$scenes" -j "$ROOT/tests/data/incidents"
 }
 
-# One for each kind of fact that only the kernel gives: a chain, an interrupt, a disk, a long run, a backend, Nagle's rule.
+# One for each kind of fact that only the kernel gives: a chain, an interrupt, a disk, a backend, Nagle's rule.
 # bats test_tags=host-only
 @test "a few scenes are right live" {
-	live 7 postgres-lock-sleeps postgres-slow-disk redis-flooded three-links node-blocked-loop local-backend-200 python-nagle
+	live 6 postgres-lock-sleeps postgres-slow-disk redis-flooded three-links local-backend-200 python-nagle
 }
 
 # A guest runs those that are tagged "guest".

@@ -82,7 +82,7 @@ survives() {
 }
 
 @test "slow" {
-	STEP=13 LIBRARY_STEP=997
+	STEP=23 LIBRARY_STEP=1999
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 

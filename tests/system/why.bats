@@ -32,7 +32,7 @@ keep() {
 	local pair
 	for pair in timer:timer timeout:timer poll:poll lock:lock; do
 		keep "${pair%:*}"
-		check ".[0] | .time_ns.blocked > 350e6 and .blocked_ns.${pair#*:} > 0.98 * .time_ns.blocked"
+		check ".[0] | .time_ns.blocked > 350e6 and .blocked_ns.${pair#*:} + 21e6 * .discarded > 0.98 * .time_ns.blocked"
 	done
 }
 

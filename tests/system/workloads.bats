@@ -208,7 +208,7 @@ pods_are_named() {
 	# means WORD TEXT: why traces the threads that TEXT describes.
 	means() {
 		"$WAKELAT" why --host-root "$HOST_ROOT" "$1" -d 1ms >"$OUT" 2>"$ERR"
-		grep -qF "Tracing CPU waits $2, for" "$ERR" || fail "$1: $(<"$ERR")"
+		grep -qF "Tracing requests and CPU waits $2, for" "$ERR" || fail "$1: $(<"$ERR")"
 	}
 	new_pod systemd shop "$ME-web"
 	run_in_pod "$ME-app" "$LOAD" sleeper

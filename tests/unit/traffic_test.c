@@ -179,12 +179,34 @@ TEST(a_lock_comes_with_what_its_holder_did)
 	assert_int_equal(finding->chain[0].who.ns, 79900 * US);
 }
 
+static void gets_the_cpu(uint32_t tid, uint64_t us)
+{
+	switches[cpu_log.counts[LOG_SWITCHES]++] =
+		(struct switch_entry){ at(us), tid, .thread = tid };
+}
+
+TEST(a_long_run_that_no_cpu_shows_is_unknown)
+{
+	struct socket_event client = accepted(1);
+
+	idles(SERVER, 0, 500, WAKE_BY_TIMER);
+	arrives(&client, 1000);
+	reads(SERVER, &client, 100500);
+	writes(SERVER, &client, 100600);
+	client.step = SOCKET_CLOSED;
+	client.time_ns = at(100700);
+	assert_int_equal(connections_take(&traffic.connections, &client), 0);
+	assert_int_equal(traffic_flush(&traffic), 0);
+	assert_part(IN_UNKNOWN, 99500);
+}
+
 TEST(requests_behind_one_long_run_are_one_incident)
 {
 	struct socket_event first = accepted(1), second = accepted(2);
 	const struct finding *finding;
 
 	idles(SERVER, 0, 500, WAKE_BY_TIMER);
+	gets_the_cpu(SERVER, 500);
 	arrives(&first, 1000);
 	arrives(&second, 2000);
 	reads(SERVER, &first, 100500);
@@ -285,6 +307,7 @@ int main(void)
 		CASE(a_reply_that_nagle_s_rule_holds_ends_when_it_leaves),
 		CASE(a_reply_that_is_sent_again_ends_with_the_last_try),
 		CASE(a_lock_comes_with_what_its_holder_did),
+		CASE(a_long_run_that_no_cpu_shows_is_unknown),
 		CASE(requests_behind_one_long_run_are_one_incident),
 		CASE(a_pause_comes_before_the_state_of_the_request_s_own_thread),
 		CASE(a_request_from_before_the_attach_starts_at_its_socket_s_stamp),

@@ -11,7 +11,7 @@
 
 /* About what a load needs. */
 enum {
-	SPARE_DESCRIPTORS = 32,
+	SPARE_DESCRIPTORS = 96, /* more than the maps and programs of any object */
 	SPARE_BYTES = 32 << 20,
 };
 

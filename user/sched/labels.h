@@ -15,5 +15,5 @@ void labels_release(struct labels *labels);
 /* `path` is as in a sockaddr_un. Returns 0 or -ENOMEM. */
 int labels_add_path(struct labels *labels, uint64_t id, const char *path, size_t length);
 
-/* For a namer. */
-const char *labels_find(void *labels, enum label_kind kind, uint64_t id);
+/* For a namer, whose context is the labels. */
+const char *labels_find(void *context, enum label_kind kind, uint64_t id);
