@@ -6,6 +6,12 @@
 
 #include "chains_abi.h"
 
+/*
+ * The number of no helper. User space turns each call of it into one of bpf_rdonly_cast(). A weak
+ * symbol would not do: libbpf looks for a missing one in the modules, and that needs CAP_SYS_ADMIN.
+ */
+#define CAST_PLACEHOLDER 0x7ca57
+
 struct requests_config {
 	bool is_on;
 	bool has_cast; /* bpf_rdonly_cast(), from Linux 6.2 (a35b9af4ec2c) */

@@ -296,7 +296,7 @@ int BPF_PROG(on_segment, struct sock *socket, const struct sk_buff *packet)
 	return 0;
 }
 
-extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym __weak;
+static void *(*const rdonly_cast)(const void *object, __u32 type) = (void *)CAST_PLACEHOLDER;
 
 /* Not one of the small sockets that stand for a connection before or after its life. */
 static __always_inline bool is_full_socket(const struct sock *socket)
@@ -313,7 +313,7 @@ static __always_inline struct tcp_sock *tcp_of_packet(struct sock *socket)
 	if (!requests_config.has_cast)
 		return bpf_skc_to_tcp_sock(socket);
 	return socket->sk_protocol == IPPROTO_TCP && socket->sk_type == SOCK_STREAM
-		       ? bpf_rdonly_cast(socket, bpf_core_type_id_kernel(struct tcp_sock))
+		       ? rdonly_cast(socket, bpf_core_type_id_kernel(struct tcp_sock))
 		       : NULL;
 }
 

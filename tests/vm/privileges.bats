@@ -11,6 +11,12 @@ set_paranoid() {
 	echo "$1" >$PARANOID
 }
 
+# Whatever the kernel's own BTF lacks, libbpf looks for in the modules', which needs CAP_SYS_ADMIN.
+@test "why loads with CAP_BPF and CAP_PERFMON alone on an older kernel" {
+	with nobody bpf,perfmon why --json -- true >"$OUT"
+	check '.[0].type == "why"'
+}
+
 @test "above level 2, the sentence names the sysctl" {
 	set_paranoid 3
 	run -1 with nobody bpf,perfmon callers malloc -- true

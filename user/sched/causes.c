@@ -66,8 +66,7 @@ static void configure_hooks(struct sched_bpf *skeleton, const struct causes_opts
 	requests_configure(skeleton,
 			   opts && opts->with_requests &&
 				   !skeleton->rodata->select_config.is_locked_down,
-			   hooks.has_sockets);
-	skeleton->rodata->requests_config.has_cast = hooks.has_cast;
+			   &hooks);
 	skeleton->rodata->causes_config.has_steal_time = hooks.has_steal_time;
 }
 

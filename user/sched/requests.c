@@ -23,7 +23,8 @@ struct requests {
 	int disk_users_fd;
 };
 
-void requests_configure(struct sched_bpf *skeleton, bool are_wanted, bool has_new_tracepoints)
+void requests_configure(struct sched_bpf *skeleton, bool are_wanted,
+			const struct kernel_hooks *kernel)
 {
 	skeleton->rodata->requests_config.is_on = are_wanted;
 	bpf_map__set_max_entries(skeleton->maps.open_absences,
@@ -31,7 +32,7 @@ void requests_configure(struct sched_bpf *skeleton, bool are_wanted, bool has_ne
 	bpf_map__set_max_entries(skeleton->maps.disk_users, are_wanted ? DISK_USERS : 1);
 	bpf_program__set_autoload(skeleton->progs.scan_files, are_wanted);
 	bpf_program__set_autoload(skeleton->progs.on_disk_io, are_wanted);
-	socket_hooks_configure(skeleton, are_wanted, has_new_tracepoints);
+	socket_hooks_configure(skeleton, are_wanted, kernel);
 }
 
 static int take_samples(struct requests *requests)

@@ -7,9 +7,11 @@
 
 struct sched_bpf;
 struct requests;
+struct kernel_hooks;
 
 /* Before the object is loaded. */
-void requests_configure(struct sched_bpf *skeleton, bool are_wanted, bool has_new_tracepoints);
+void requests_configure(struct sched_bpf *skeleton, bool are_wanted,
+			const struct kernel_hooks *kernel);
 
 /* Once the scheduler's probes are live. The last three must outlive it. */
 int requests_new(struct sched_bpf *skeleton, const struct traffic_opts *opts,

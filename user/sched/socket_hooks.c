@@ -19,10 +19,26 @@ static void list_programs(struct sched_bpf *skeleton, struct bpf_program *progra
 	memcpy(programs, all, sizeof(all));
 }
 
-void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted, bool has_new_tracepoints)
+/* As libbpf links a call of a kernel function. Without one, the calls are in dead code. */
+static void link_cast(struct bpf_program *program, int cast_id)
+{
+	struct bpf_insn *code = (struct bpf_insn *)bpf_program__insns(program);
+
+	for (struct bpf_insn *at = code; at < code + bpf_program__insn_cnt(program); at++) {
+		if (at->code == (BPF_JMP | BPF_CALL) && !at->src_reg &&
+		    at->imm == CAST_PLACEHOLDER) {
+			at->src_reg = BPF_PSEUDO_KFUNC_CALL;
+			at->imm = cast_id;
+		}
+	}
+}
+
+void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted,
+			    const struct kernel_hooks *kernel)
 {
 	struct bpf_program *programs[SOCKET_HOOKS];
 
+	skeleton->rodata->requests_config.has_cast = kernel->cast_id > 0;
 	list_programs(skeleton, programs);
 	for (size_t i = 0; i < SOCKET_HOOKS; i++) {
 		bool is_new = programs[i] == skeleton->progs.on_written ||
@@ -31,8 +47,10 @@ void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted, bool ha
 			      programs[i] == skeleton->progs.on_readable;
 
 		bpf_program__set_autoload(programs[i],
-					  are_wanted && (has_new_tracepoints ? !is_old : !is_new));
+					  are_wanted && (kernel->has_sockets ? !is_old : !is_new));
 		bpf_program__set_autoattach(programs[i], false);
+		if (kernel->cast_id > 0)
+			link_cast(programs[i], kernel->cast_id);
 	}
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/span.h"
+#include "sys/kernel_btf.h"
 
 struct bpf_link;
 struct bpf_program;
@@ -30,7 +31,8 @@ struct socket_hooks {
 };
 
 /* Before the object is loaded. */
-void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted, bool has_new_tracepoints);
+void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted,
+			    const struct kernel_hooks *kernel);
 
 int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, struct error *err);
 int socket_hooks_attach(struct socket_hooks *hooks, struct error *err);

@@ -107,7 +107,8 @@ struct kernel_hooks kernel_hooks(void)
 		.has_sockets = type_named(btf, "btf_trace_sk_data_ready", BTF_KIND_TYPEDEF) &&
 			       type_named(btf, "btf_trace_sock_send_length", BTF_KIND_TYPEDEF),
 		.has_locks = type_named(btf, "btf_trace_contention_begin", BTF_KIND_TYPEDEF),
-		.has_cast = type_named(btf, "bpf_rdonly_cast", BTF_KIND_FUNC),
+		.cast_id = btf ? btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC)
+			       : -ENOENT,
 		.has_steal_time = has_member(btf, "rq", "prev_steal_time_rq"),
 	};
 

@@ -22,7 +22,7 @@ struct kernel_hooks {
 	bool has_sockets; /* sk_data_ready and sock_send_length, from Linux 6.3 */
 	bool has_locks;	  /* contention_begin and contention_end, from 5.19 */
 	bool has_steal_time;
-	bool has_cast;
+	int cast_id; /* of bpf_rdonly_cast() in the kernel's BTF; negative before Linux 6.2 */
 };
 
 struct kernel_hooks kernel_hooks(void);
