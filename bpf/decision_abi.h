@@ -19,7 +19,8 @@ struct wakelat_decision {
 	__u64 period;	      /* periods since the governor started */
 	__u64 valid_until_ns; /* CLOCK_MONOTONIC; after this, park */
 	__u32 owner_pid;
-	__u32 reserved[7]; /* zero */
+	__u32 idle_poll;   /* 1 while the governor asks the group's idle CPUs to poll */
+	__u32 reserved[6]; /* zero */
 };
 
 _Static_assert(sizeof(struct wakelat_decision) == 64, "the layout is a promise");

@@ -9,6 +9,9 @@ enum {
 	/* Waits up to 2^40 ns (18 minutes) have fine buckets; one open bucket takes the rest. */
 	FINE_MAX_LOG2 = 40,
 	FINE_BUCKETS = (FINE_MAX_LOG2 - 2) * 8 + 1,
+	/* A governor keeps requests in the fine buckets from 1 us to 1 s. Both ends are open. */
+	FIRST_REQUEST_BUCKET = 64,
+	REQUEST_BUCKETS = 160,
 };
 
 /*
@@ -52,4 +55,12 @@ ALWAYS_INLINE __u32 linear_bucket(__u64 ns, __u64 width_ns)
 	__u64 bucket = width_ns == DEFAULT_BUCKET_NS ? ns / DEFAULT_BUCKET_NS : ns / width_ns;
 
 	return bucket < LINEAR_BUCKETS ? bucket : LINEAR_BUCKETS - 1;
+}
+
+ALWAYS_INLINE __u32 request_bucket(__u64 ns)
+{
+	__u32 fine = fine_bucket(ns);
+	__u32 bucket = fine > FIRST_REQUEST_BUCKET ? fine - FIRST_REQUEST_BUCKET : 0;
+
+	return bucket < REQUEST_BUCKETS ? bucket : REQUEST_BUCKETS - 1;
 }

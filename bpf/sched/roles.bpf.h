@@ -175,13 +175,15 @@ static __always_inline void roles_on_wait(struct thread *thread, const struct ta
 }
 
 /* The CPU passes between the group and the rest. Outsiders have no stamps of ours. */
-static __always_inline void roles_on_handover(bool to_group, const struct task_struct *next,
-					      __u64 now_ns)
+static __always_inline void roles_on_handover(bool to_group, const struct task_struct *prev,
+					      const struct task_struct *next, __u64 now_ns)
 {
 	struct roles_counts *counts = roles_here();
 
 	if (!counts)
 		return;
+	if (to_group && !prev->pid)
+		counts->idle_wakeups++;
 	if (!to_group && next->pid && counts->held_since_ns) {
 		__u64 held_ns = elapsed(counts->held_since_ns, now_ns),
 		      queued_ns = task_queued_ns(next);

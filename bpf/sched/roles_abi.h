@@ -37,6 +37,7 @@ struct roles_counts {
 	__u64 preempted_ns[ROLES];
 	__u64 outsiders_ns;
 	__u64 inside_wakeups; /* given by one member to another */
+	__u64 idle_wakeups;   /* times that the group took this CPU out of idle */
 	__u64 run;	      /* a run clock of the time that the group has had this CPU */
 	__s64 awake_workers;  /* only the sum over the CPUs means anything */
 	__u64 held_since_ns;  /* since when the group has had this CPU; 0 if it has not */
@@ -69,4 +70,21 @@ struct progress_counts {
 	__u64 sends;  /* on network sockets */
 	__u64 writes; /* the rest */
 	__u64 bytes;
+	__u64 requests;
 } __attribute__((aligned(CACHE_LINE)));
+
+/* One for each CPU. A longer reply takes its request back out, so only their sum means anything. */
+struct request_counts {
+	__u32 latencies[REQUEST_BUCKETS];
+} __attribute__((aligned(CACHE_LINE)));
+
+/* The last exchange on a connection. Connections that share a slot lose each other's requests. */
+struct request_stamp {
+	__u64 connection;
+	__u64 arrived_ns;
+	__u64 replied_ns; /* 0 until then */
+};
+
+enum {
+	REQUEST_STAMP_BITS = 14
+};

@@ -3,9 +3,19 @@
 #include "files.bpf.h"
 #include "hot_path.bpf.h"
 #include "interrupts.bpf.h"
+#include "roles_requests.bpf.h"
 #include "scan.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+/*
+ * An account has no room for time that no hook saw, and attaching can take long on a busy machine.
+ * So with causes, the hooks all begin at one moment, when user space has attached the last.
+ */
+static __always_inline bool is_too_early(void)
+{
+	return config.to_causes && unlikely(!READ_ONCE(opened_ns));
+}
 
 static __always_inline void switch_threads(void *ctx, struct thread *out, struct thread *in,
 					   bool preempted, struct task_struct *prev,
@@ -18,9 +28,9 @@ static __always_inline void switch_threads(void *ctx, struct thread *out, struct
 	if (in)
 		switch_in(in, next, now_ns);
 	if (config.to_roles && !out)
-		roles_on_handover(true, next, now_ns);
+		roles_on_handover(true, prev, next, now_ns);
 	else if (config.to_roles && !in)
-		roles_on_handover(false, next, now_ns);
+		roles_on_handover(false, prev, next, now_ns);
 }
 
 /*
@@ -66,6 +76,8 @@ int BPF_PROG(on_switch, __u64 preempted, struct task_struct *prev, struct task_s
 		if (!in)
 			return 0;
 	}
+	if (is_too_early())
+		return 0;
 	now_ns = bpf_ktime_get_ns();
 	if (!config.takes_hot_path) {
 		out = thread_from(out, prev, false);
@@ -84,8 +96,11 @@ int BPF_PROG(on_switch, __u64 preempted, struct task_struct *prev, struct task_s
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
-	struct thread *thread = thread_being_woken(task);
+	struct thread *thread;
 
+	if (is_too_early())
+		return 0;
+	thread = thread_being_woken(task);
 	logs_on_wakeup(task, thread, false);
 	if (!thread || thread->state == THREAD_WAITING)
 		return 0;
@@ -113,7 +128,7 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 	struct thread *thread = primary_slot(task);
 	__u64 now_ns;
 
-	if (!thread)
+	if (!thread || is_too_early())
 		return 0;
 	now_ns = bpf_ktime_get_ns();
 	if (config.takes_hot_path)
@@ -128,6 +143,8 @@ int BPF_PROG(on_wakeup_new, struct task_struct *task)
 {
 	struct thread *thread;
 
+	if (is_too_early())
+		return 0;
 	remove_thread(task->pid);
 	thread = thread_of(task, false);
 	logs_on_wakeup(task, thread, true);
@@ -174,6 +191,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid)
 {
 	struct thread *thread;
 
+	if (is_too_early())
+		return 0;
 	if (old_tid == task->pid) {
 		thread = config.to_causes ? thread_find(task) : NULL;
 		if (thread)

@@ -146,19 +146,27 @@ static __always_inline void tcp_sent(const struct sock *socket, struct tcp_sock 
 	log_socket_event(&event);
 }
 
+/* A kprobe gets its socket as a plain number, and each field then takes a call to read. */
+#define SOCKET_FIELD(socket, is_number, member)                                                    \
+	((is_number) ? BPF_CORE_READ(socket, member) : (socket)->member)
+
 /* A UDP socket with a port of its own choosing is a server's, unless it is connected. */
-static __always_inline bool is_udp_client(const struct sock *socket)
+static __always_inline bool is_udp_client(const struct sock *socket, bool is_number)
 {
-	return socket->sk_protocol == IPPROTO_UDP && socket->sk_type == SOCK_DGRAM &&
-	       (socket->__sk_common.skc_state == TCP_ESTABLISHED ||
-		!(READ_BITS(socket, sk_userlocks) & SOCK_BINDPORT_LOCK));
+	if (SOCKET_FIELD(socket, is_number, sk_protocol) != IPPROTO_UDP ||
+	    SOCKET_FIELD(socket, is_number, sk_type) != SOCK_DGRAM)
+		return false;
+	return SOCKET_FIELD(socket, is_number, __sk_common.skc_state) == TCP_ESTABLISHED ||
+	       !((is_number ? BPF_CORE_READ_BITFIELD_PROBED(socket, sk_userlocks)
+			    : READ_BITS(socket, sk_userlocks)) &
+		 SOCK_BINDPORT_LOCK);
 }
 
-static __always_inline struct socket_event udp_event(const struct sock *socket,
+static __always_inline struct socket_event udp_event(const struct sock *socket, bool is_number,
 						     enum socket_step step)
 {
 	return (struct socket_event){ .socket = (__u64)socket,
-				      .tag = socket->__sk_common.skc_num,
+				      .tag = SOCKET_FIELD(socket, is_number, __sk_common.skc_num),
 				      .peer.protocol = PROTOCOL_UDP,
 				      .step = step };
 }
@@ -166,7 +174,7 @@ static __always_inline struct socket_event udp_event(const struct sock *socket,
 /* A socket that is not connected has its peer only in the packet's headers. */
 static __always_inline void udp_sent(const struct sock *socket, const struct sk_buff *packet)
 {
-	struct socket_event event = udp_event(socket, SOCKET_SENT);
+	struct socket_event event = udp_event(socket, false, SOCKET_SENT);
 	const unsigned char *network = BPF_CORE_READ(packet, head);
 	__u32 start = packet->network_header, ipv4 = 0;
 	__u8 version = 0;
@@ -208,16 +216,17 @@ static __noinline bool unix_describe(struct socket_event *event, const struct un
 	return theirs && event->peer.address[0];
 }
 
-static __always_inline bool is_unix_stream(const struct sock *socket)
+static __always_inline bool is_unix_stream(const struct sock *socket, bool is_number)
 {
 	return bpf_core_type_exists(struct unix_sock) &&
-	       socket->__sk_common.skc_family == AF_UNIX && socket->sk_type == SOCK_STREAM;
+	       SOCKET_FIELD(socket, is_number, __sk_common.skc_family) == AF_UNIX &&
+	       SOCKET_FIELD(socket, is_number, sk_type) == SOCK_STREAM;
 }
 
 /* The pointer as a plain number, which the verifier lets us cast. */
-static __always_inline const struct unix_sock *as_unix(const struct sock *socket)
+static __always_inline const void *as_number(const struct sock *socket)
 {
-	const struct unix_sock *plain = NULL;
+	const void *plain = NULL;
 
 	bpf_probe_read_kernel(&plain, sizeof(plain), &socket);
 	return plain;
@@ -227,7 +236,7 @@ static __always_inline const struct unix_sock *as_unix(const struct sock *socket
 static __always_inline void unix_arrived(const struct sock *socket)
 {
 	struct socket_event event = { .step = SOCKET_SENT };
-	const struct unix_sock *ours = as_unix(socket);
+	const struct unix_sock *ours = as_number(socket);
 	const struct sock *sender = BPF_CORE_READ(ours, peer);
 	__u16 role;
 
@@ -244,10 +253,10 @@ static __always_inline void unix_arrived(const struct sock *socket)
 	log_socket_event(&event);
 }
 
-static __always_inline int data_arrived(struct sock *socket, bool with_tcp)
+static __always_inline int data_arrived(struct sock *socket, bool is_number)
 {
-	struct tcp_sock *tcp = with_tcp ? bpf_skc_to_tcp_sock(socket) : NULL;
-	__u8 state = socket->__sk_common.skc_state;
+	struct tcp_sock *tcp = is_number ? NULL : bpf_skc_to_tcp_sock(socket);
+	__u8 state = SOCKET_FIELD(socket, is_number, __sk_common.skc_state);
 	struct socket_event event;
 
 	if (state == TCP_LISTEN)
@@ -256,10 +265,10 @@ static __always_inline int data_arrived(struct sock *socket, bool with_tcp)
 		event = tcp_event(socket, tcp,
 				  state == TCP_ESTABLISHED ? SOCKET_ARRIVED : SOCKET_PEER_CLOSED);
 		log_socket_event(&event);
-	} else if (is_udp_client(socket)) {
-		event = udp_event(socket, SOCKET_ARRIVED);
+	} else if (is_udp_client(socket, is_number)) {
+		event = udp_event(socket, is_number, SOCKET_ARRIVED);
 		log_socket_event(&event);
-	} else if (is_unix_stream(socket)) {
+	} else if (is_unix_stream(socket, is_number)) {
 		unix_arrived(socket);
 	}
 	return 0;
@@ -268,15 +277,17 @@ static __always_inline int data_arrived(struct sock *socket, bool with_tcp)
 SEC("tp_btf/sk_data_ready")
 int BPF_PROG(on_data_ready, struct sock *socket)
 {
-	return data_arrived(socket, true);
+	return data_arrived(socket, false);
 }
 
 /* sk_data_ready came with Linux 6.3 (40e0b0908142). Before that, these two stand in for it. */
 
-SEC("fentry/sock_def_readable")
-int BPF_PROG(on_readable, struct sock *socket)
+/* Not fentry: its attach waits until every preempted thread has run, which a starved one never
+ * does. */
+SEC("kprobe/sock_def_readable")
+int BPF_KPROBE(on_readable, struct sock *socket)
 {
-	return data_arrived(socket, false);
+	return data_arrived(socket, true);
 }
 
 SEC("tp_btf/tcp_probe")
@@ -330,9 +341,9 @@ int BPF_PROG(on_read, const struct sk_buff *packet)
 	tcp = tcp_of_packet(socket);
 	if (tcp)
 		event = tcp_event(socket, tcp, SOCKET_READ);
-	else if (!is_unix_stream(socket) ||
-		 !unix_describe(&event,
-				(const struct unix_sock *)BPF_CORE_READ(as_unix(socket), peer)))
+	else if (!is_unix_stream(socket, false) ||
+		 !unix_describe(&event, (const struct unix_sock *)BPF_CORE_READ(
+						(const struct unix_sock *)as_number(socket), peer)))
 		return 0;
 	log_socket_event(&event);
 	return 0;
@@ -350,7 +361,7 @@ int BPF_PROG(on_transmit, const struct sk_buff *packet)
 	tcp = tcp_of_packet(socket);
 	if (tcp)
 		tcp_sent(socket, tcp, packet->data_len);
-	else if (is_udp_client(socket))
+	else if (is_udp_client(socket, false))
 		udp_sent(socket, packet);
 	return 0;
 }

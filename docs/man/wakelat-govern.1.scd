@@ -15,14 +15,18 @@ as long as that pays. Each decision is a lease of at most a second. It goes to a
 pinned BPF map, and to the group's programs that use *libwakelat*(3) or run under
 *--preload*.
 
-Spinning stays on only where it raises the group's progress, or shortens its
-response at equal progress. To know, the governor compares it with parking in blocks
-of random order. Progress is what the program gives to *wakelat_progress*(), or else
-its writes and sends to the outside. Handoffs stand in for a group with neither.
+With *--idle-poll* the group's idle CPUs also poll instead of sleeping, which reaches
+any running service.
+
+Either stays on only where it is proven to raise the group's progress or to shorten
+its median request, and is not shown to raise the p99. To know, the governor compares
+it with doing without, in blocks of random order. Progress is what the program gives
+to *wakelat_progress*(), or else its requests, or else its writes and sends to the
+outside. Handoffs stand in for a group with none of those.
 
 A report is the table of *wakelat-watch*(1), then the group's state, its roles,
-and why the state last changed. The last one gives the gain with its interval, and
-says whether the program should spin: yes only if that interval is above 1.
+and why the state last changed. The last one gives the gain and the latencies with
+their intervals, and a verdict.
 
 # OPTIONS
 
@@ -34,6 +38,16 @@ and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod
 	Make _CMD_ and its descendants follow the decisions in *epoll_wait*(2),
 	*poll*(2), *sem_wait*(3), *pthread_cond_wait*(3), their variants, and futex
 	waits through *syscall*(2). It cannot reach a static, setuid or Go program.
+
+*--idle-poll*
+	Ask the CPUs on which the group wakes to poll while idle, for as long as that
+	pays. It needs a cpuidle driver, which an ordinary KVM guest lacks. Polling ends
+	within a second of the governor's end, however that comes. Not with *--never* or
+	*--policy systrap*.
+
+*--restore-idle*
+	Restore the CPUs that were left polling because a governor was killed together
+	with its guard process, and exit. Of the other options only *--run-dir* counts.
 
 *--exec*
 	Put the governor in a process of its own, and become _CMD_. So _CMD_ has the
@@ -97,6 +111,9 @@ _DIR_/decisions
 _RUN_/_NAME_.sock, _RUN_/_NAME_.lock
 	Where clients join, and the lock on the name.
 
+_RUN_/cpu_N_.poll, _RUN_/cpus.poll
+	The record of who has asked a CPU to poll, and the lock on those records.
+
 wakelat-govern@_NAME_.service
 	Governs _NAME_.service from beside it, with the options in ARGS of
 	/etc/default/wakelat-govern-_NAME_. Give that service the shim in *LD_PRELOAD*,
@@ -104,7 +121,8 @@ wakelat-govern@_NAME_.service
 
 # EXAMPLES
 
-	wakelat govern --preload -- java -jar app.jar++
+	wakelat govern --idle-poll --unit redis++
+wakelat govern --preload -- java -jar app.jar++
 wakelat govern --preload --never -- ./server++
 wakelat govern --preload --exec -- redis-server++
 wakelat govern -p 1617 -i 1s

@@ -2,18 +2,19 @@ wakelat-ping(1)
 
 # NAME
 
-wakelat-ping - measure one wakeup between two CPUs, parked or spinning
+wakelat-ping - measure one wakeup between two CPUs: parked, polling or spinning
 
 # SYNOPSIS
 
-*wakelat ping* [_OPTIONS_] _PRODUCER_CPU_ _CONSUMER_CPU_ park|spin|auto _SAMPLES_
+*wakelat ping* [_OPTIONS_] _PRODUCER_CPU_ _CONSUMER_CPU_ park|poll|spin|auto _SAMPLES_
 
 # DESCRIPTION
 
 A producer thread pauses, takes the time and wakes a consumer thread, which waits
-on a condition variable (park), spins on a word (spin), or does as the adaptive
+on a condition variable (park), does so on a CPU that polls while idle (poll),
+spins on a word (spin), or does as the adaptive
 policy decides (auto). Prints min, p50, p90, p99 and max in nanoseconds. Spurious
-wakes are discarded, and counted on standard error. Needs no root.
+wakes are discarded, and counted on standard error. Only poll needs root.
 
 # OPTIONS
 

@@ -16,12 +16,13 @@ input. Recordings that were joined by *cat* are replayed one after the other, ea
 from the start. It needs no root.
 
 adaptive always means today's policy. If another policy made the recording, as is so
-for versions 1 and 2, the decisions differ from the live run's, and a note says so.
+for versions 1 to 3, the decisions differ from the live run's, and a note says so.
 
 Each line has the period and the state after it, then pairs with the dispatcher
 first: whether it may spin, the window's median before the step, the baseline's
 median after it (both in buckets, 0 if unknown), backoff and failures. adaptive adds
 both budgets and the next period in nanoseconds, and why the state last changed.
+After *--idle-poll*, the last word is whether idle CPUs poll.
 
 # OPTIONS
 

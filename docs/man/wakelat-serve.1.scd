@@ -104,9 +104,9 @@ The first four are labelled by workload, namespace, pod and container.
 *wakelat_series*, *wakelat_workloads*, *wakelat_series_limit*
 	Label sets and workloads in use, and *--max-series*.
 
-*wakelat_group_state*, *wakelat_group_spin_seconds*, *wakelat_group_live*
-	For each governed group: its state, each role's budget, and whether its
-	governor still renews the lease.
+*wakelat_group_state*, *wakelat_group_spin_seconds*, *wakelat_group_idle_poll*, *wakelat_group_live*
+	For each governed group: its state, each role's budget, whether its idle CPUs
+	poll, and whether its governor still renews the lease.
 
 *wakelat_groups_readable*
 	0 if the pinned map cannot be read.

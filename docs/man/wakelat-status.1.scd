@@ -11,15 +11,15 @@ wakelat-status - print the decisions in the pinned map
 # DESCRIPTION
 
 Prints each governed group, or only _NAME_: its state, how long each role may spin
-before it parks, its periods so far, what is left of its lease, and its governor's
-pid. An expired lease means that the governor died or is stopped, and that both
+before it parks, its periods so far, what is left of its lease, its governor's
+pid, and whether its idle CPUs poll. An expired lease means that the governor died or is stopped, and that both
 roles park. It needs root.
 
 # OPTIONS
 
 *--json*
 	One object a group, of type "decision", with name, state, dispatcher_spin_ns,
-	worker_spin_ns, period, valid_until_ns, expired and owner_pid. The budgets are
+	worker_spin_ns, idle_poll, period, valid_until_ns, expired and owner_pid. The budgets are
 	as they were last written, also when expired.
 
 *--pin-dir* _DIR_

@@ -166,7 +166,7 @@ wakeups_of() {
 	[[ $("$WAKELAT" status --pin-dir "$PINS" | awk '{ print $1 }' | xargs) == 'GROUP governed seen' ]]
 	bpftool map dump pinned "$MAP" >"$OUT"
 	check '.[0] | map(.key.name) | sort == ["governed", "seen"]'
-	check '.[0][0].value | .version == 1 and .reserved == [0, 0, 0, 0, 0, 0, 0] and has("worker_spin_ns")'
+	check '.[0][0].value | .version == 1 and .idle_poll == 0 and .reserved == [0, 0, 0, 0, 0, 0] and has("worker_spin_ns")'
 	bpftool -j map show pinned "$MAP" >"$OUT"
 	check '.[0] | .type == "hash" and .max_entries == 1024 and .flags == 128'
 

@@ -47,7 +47,7 @@ PROVEN='.gain.low > 1.3'
 }
 
 @test "writes that stay inside the group are no progress, so handoffs stand in" {
-	govern_until '.pairs >= 4' -- "$PROGRAMS/planted_gain" inside 0.5
+	govern_until '.gain' -- "$PROGRAMS/planted_gain" inside 0.5
 	summary_has '.gain.of == "handoffs" and .gain.ratio > 1'
 }
 

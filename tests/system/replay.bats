@@ -80,13 +80,13 @@ VECTORS=$ROOT/tests/data/fastpath
 
 @test "what is not a recording is refused" {
 	: >"$TMP/empty"
-	echo 'periods 4 cpus=2' >"$TMP/newer"
+	echo 'periods 5 cpus=2' >"$TMP/newer"
 	echo 'periods 1 never=0' >"$TMP/no-cpus"
 	iconv -t UTF-16 "$VECTORS/edge.periods" >"$TMP/wide"
 	refused 2 'cannot open .*check the path' replay "$TMP/missing"
 	refused 2 'Is a directory' replay "$TMP"
 	refused 2 'is empty' replay "$TMP/empty"
-	refused 2 'line 1: version 4 is newer' replay "$TMP/newer"
+	refused 2 'line 1: version 5 is newer' replay "$TMP/newer"
 	refused 2 'add cpus=N' replay "$TMP/no-cpus"
 	refused 2 'UTF-16' replay "$TMP/wide"
 	refused 2 'not a recording' replay "$VECTORS/edge.expected"

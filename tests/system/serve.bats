@@ -227,6 +227,7 @@ has_ended() {
 		>/dev/null
 	wait_until metric_is 'group_live{group="db"}' 1
 	[[ $(grep -c '^wakelat_group_state{group="db",.* 1$' "$METRICS") == 1 ]]
+	[[ $(sample 'group_idle_poll{group="db"}') == 0 ]]
 	run -0 promtool check metrics <"$METRICS"
 	kill -KILL "$SPAWNED"
 	wait_until metric_is 'group_live{group="db"}' 0

@@ -30,6 +30,19 @@ load fixed_governor
 	((JOINED == 1))
 }
 
+# $ORIGIN is the directory of whoever calls dlopen(), which must still be the program.
+# shellcheck disable=SC2016
+# bats test_tags=any-load
+@test "a signal from code that is bound past the shim is not lost" {
+	local way
+	build_subject signaller
+	cp "$PROGRAMS/bound_apart" "$BATS_FILE_TMPDIR"
+	for way in deep namespace libc; do
+		preloaded 1000000 "$BATS_FILE_TMPDIR/bound_apart" $way '$ORIGIN/signaller.so'
+		((WON + LOST > 0))
+	done
+}
+
 @test "condition variables keep timeouts, cancellation and mutex errors" {
 	local budget
 	for budget in 200000 flip; do

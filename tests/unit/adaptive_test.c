@@ -106,7 +106,7 @@ TEST(free_cpus_spin_soon_with_a_fitted_budget_and_long_periods)
 	run_for(&run, &free_cpus, 2 * MS);
 	assert_int_equal(run.status->state, STATE_BOTH);
 	/* By then the slow loop holds spinning for eight seconds at a time. */
-	run_for(&run, &free_cpus, 8000 * MS);
+	run_for(&run, &free_cpus, 8500 * MS);
 	assert_in_range(run.totals.paused.ns, 1, run.totals.ns / 40);
 	periods = run.status->periods;
 	run_for(&run, &free_cpus, 5000 * MS);
@@ -196,7 +196,7 @@ TEST(one_cpu_is_enough_with_a_partner_outside)
 
 	world.cpus = 1;
 	world.partner_outside = true;
-	run_for(&run, &world, 1500 * MS); /* past the slow loop's first pairs */
+	run_for(&run, &world, 2000 * MS); /* past the slow loop's first pairs */
 	run_for(&run, &world, 1000 * MS);
 	assert_in_range(run.totals.spinning.ns, 990 * MS, run.totals.ns);
 	machine_free(run.machine);

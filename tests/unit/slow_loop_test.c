@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "fastpath/quota_limiter.h"
 #include "fastpath/slow_loop.h"
-#include "unit/unit.h"
+#include "unit/chance.h"
 
 #define MS NS_PER_MS
 #define RUNS 1000
@@ -40,6 +40,7 @@ struct run {
 	uint64_t now_ns;
 	uint64_t spun_ns;
 	uint64_t counted_ns;
+	bool was_ever_proven;
 	double correlated;
 	double walk;
 	double requests;
@@ -65,42 +66,34 @@ static const struct noise noises[] = {
 
 static const struct noise usual = { .white = 0.08, .correlated = 0.08, .memory_ns = 100e6 };
 
-static double uniform(struct run *run)
-{
-	return ((double)(next_random(&run->seed) >> 11) + 0.5) / 0x1p53;
-}
-
-static double normal(struct run *run)
-{
-	return sqrt(-2 * log(uniform(run))) * cos(2 * M_PI * uniform(run));
-}
-
 static double speed(struct run *run, const struct noise *noise, double ns)
 {
 	double now_ns = (double)run->now_ns;
-	double sum = noise->white * normal(run) + noise->trend * now_ns / 1e9;
+	double sum = noise->white * next_normal(&run->seed) + noise->trend * now_ns / 1e9;
 
 	if (noise->correlated) {
 		double kept = exp(-ns / noise->memory_ns);
 
-		run->correlated = kept * run->correlated +
-				  noise->correlated * sqrt(1 - kept * kept) * normal(run);
+		run->correlated = kept * run->correlated + noise->correlated *
+								   sqrt(1 - kept * kept) *
+								   next_normal(&run->seed);
 	}
 	if (noise->walk)
-		run->walk += noise->walk * sqrt(ns / 1e9) * normal(run);
+		run->walk += noise->walk * sqrt(ns / 1e9) * next_normal(&run->seed);
 	if (noise->swing)
 		sum += noise->swing * sin(2 * M_PI * now_ns / noise->cycle_ns);
-	return exp(sum + run->correlated + run->walk) * (uniform(run) < noise->stalls ? 0.05 : 1);
+	return exp(sum + run->correlated + run->walk) *
+	       (next_uniform(&run->seed) < noise->stalls ? 0.05 : 1);
 }
 
 static uint64_t rounded(struct run *run, double count)
 {
-	return (uint64_t)(count + uniform(run));
+	return (uint64_t)(count + next_uniform(&run->seed));
 }
 
 static double if_spinning(const struct run *run, double gain, double otherwise)
 {
-	return run->loop.status.arm == ARM_PARK ? 1 : gain ? gain : otherwise;
+	return run->loop.status.arm == ARM_PLAIN ? 1 : gain ? gain : otherwise;
 }
 
 static void live_a_period(struct run *run, const struct service *service)
@@ -124,12 +117,14 @@ static void live_a_period(struct run *run, const struct service *service)
 			service->write_gain ? rounded(run, 100 * served) : 100 * period.sends;
 	}
 	run->now_ns += period.length_ns;
-	run->spun_ns += arm == ARM_SPIN ? period.length_ns : 0;
+	run->spun_ns += arm == ARM_FAST ? period.length_ns : 0;
 	run->counted_ns += period.counted ? period.length_ns : 0;
 	run->requests += served;
 	run->parked_requests += parked;
 	slow_loop_step(&run->loop, &period,
-		       (struct fast_view){ arm == ARM_SPIN && !service->loses_spins, true });
+		       (struct fast_view){ arm == ARM_FAST && !service->loses_spins, true, false,
+					   period_waits(&period) });
+	run->was_ever_proven |= gain_raises_progress(&run->loop.status.gain);
 }
 
 static void start(struct run *run, uint64_t seed)
@@ -153,7 +148,8 @@ static double run_for(struct run *run, const struct service *service, uint64_t n
 
 struct outcome {
 	unsigned int proven;
-	unsigned int missed; /* runs whose interval did not hold the true gain */
+	unsigned int ever_proven; /* at any look */
+	unsigned int missed;	  /* runs whose interval did not hold the true gain */
 	double mean_ratio;
 	double least_ratio;
 };
@@ -169,25 +165,28 @@ static struct outcome over_runs(const struct service *service, uint64_t ns, unsi
 
 		start(&run, i);
 		ratio = run_for(&run, service, ns);
-		outcome.proven += gain_is_proven(gain);
-		outcome.missed += gain_has_interval(gain) && (service->gain < gain_low(gain) ||
-							      service->gain > gain_high(gain));
+		outcome.proven += gain_raises_progress(gain);
+		outcome.ever_proven += run.was_ever_proven;
+		outcome.missed +=
+			gain_has_interval(gain) && (service->gain < ratio_of(&gain->progress).low ||
+						    service->gain > ratio_of(&gain->progress).high);
 		outcome.mean_ratio += ratio / runs;
 		outcome.least_ratio = MIN(outcome.least_ratio, ratio);
 	}
-	print_message("gain %.2f, %2.0f s: %u of %u proven, %u missed; served %.3f, least %.3f\n",
-		      service->gain, (double)ns / 1e9, outcome.proven, runs, outcome.missed,
-		      outcome.mean_ratio, outcome.least_ratio);
+	print_message("gain %.2f, %2.0f s: %u of %u proven, %u ever, %u missed; served %.3f, least "
+		      "%.3f\n",
+		      service->gain, (double)ns / 1e9, outcome.proven, runs, outcome.ever_proven,
+		      outcome.missed, outcome.mean_ratio, outcome.least_ratio);
 	return outcome;
 }
 
-TEST(with_no_gain_under_two_runs_in_a_hundred_say_yes_whatever_the_noise)
+TEST(with_no_gain_under_one_run_in_a_hundred_says_yes_whatever_the_noise)
 {
 	for (const struct noise *noise = noises; noise < noises + ARRAY_SIZE(noises); noise++) {
 		const struct service service = { 20000, .gain = 1, .noise = *noise };
 
-		assert_in_range(over_runs(&service, 1000 * MS, RUNS).proven, 0, RUNS / 50 - 1);
-		assert_in_range(over_runs(&service, 5000 * MS, RUNS).proven, 0, RUNS / 50 - 1);
+		assert_in_range(over_runs(&service, 5000 * MS, RUNS).ever_proven, 0,
+				RUNS / 100 - 1);
 	}
 }
 
@@ -196,11 +195,11 @@ TEST(nor_do_they_in_a_long_run_or_with_few_requests)
 	const struct service busy = { 20000, .gain = 1, .noise = usual };
 	const struct service slow = { 400, .gain = 1, .noise = usual };
 
-	assert_in_range(over_runs(&busy, 60000 * MS, 200).proven, 0, 3);
-	assert_in_range(over_runs(&slow, 10000 * MS, 500).proven, 0, 9);
+	assert_in_range(over_runs(&busy, 60000 * MS, 200).ever_proven, 0, 1);
+	assert_in_range(over_runs(&slow, 10000 * MS, 500).ever_proven, 0, 4);
 }
 
-TEST(a_real_gain_is_proven_within_its_interval_and_mostly_kept)
+TEST(a_real_gain_raises_progress_within_its_interval_and_mostly_kept)
 {
 	const struct service modest = { 20000, .gain = 1.3, .noise = usual };
 	const struct service large = { 20000, .gain = 5, .noise = usual };
@@ -233,7 +232,7 @@ TEST(a_gain_too_small_to_prove_is_not_pursued)
 		start(&run, seed);
 		run_for(&run, &service, 5000 * MS);
 		counted_ns += run.counted_ns / 100;
-		assert_false(gain_is_proven(&run.loop.status.gain));
+		assert_false(gain_raises_progress(&run.loop.status.gain));
 	}
 	assert_in_range(counted_ns, 1, 5000 * MS / 8);
 }
@@ -250,7 +249,7 @@ TEST(more_handoffs_for_less_work_cost_little_and_ever_less)
 	run_for(&run, &service, 60000 * MS);
 	assert_true(run_for(&run, &service, 60000 * MS) > 0.997);
 	assert_in_range(run.counted_ns, 1, 60000 * MS / 70);
-	assert_true(gain_high(&run.loop.status.gain) < 1);
+	assert_true(ratio_of(&run.loop.status.gain.progress).high < 1);
 	assert_string_equal(gain_name(&run.loop.status.gain), "progress");
 }
 
@@ -269,16 +268,16 @@ TEST(reported_progress_comes_before_writes_and_writes_before_handoffs)
 	struct gain gain = gain_after_a_while(&service);
 
 	assert_int_equal(gain.measure, MEASURE_WRITES);
-	assert_float_equal(gain_ratio(&gain), 1.5, 0.02);
+	assert_float_equal(ratio_of(&gain.progress).value, 1.5, 0.02);
 	service.silent = true;
 	gain = gain_after_a_while(&service);
 	assert_string_equal(gain_name(&gain), "handoffs");
-	assert_float_equal(gain_ratio(&gain), 3, 0.04);
+	assert_float_equal(ratio_of(&gain.progress).value, 3, 0.04);
 	service.silent = false;
 	service.reports = true;
 	gain = gain_after_a_while(&service);
 	assert_int_equal(gain.measure, MEASURE_REPORTED);
-	assert_float_equal(gain_ratio(&gain), 2, 0.03);
+	assert_float_equal(ratio_of(&gain.progress).value, 2, 0.03);
 }
 
 TEST(handoffs_do_not_stand_in_for_progress_that_is_seldom_reported)
@@ -290,7 +289,7 @@ TEST(handoffs_do_not_stand_in_for_progress_that_is_seldom_reported)
 	slow_loop_step(&run.loop, &(struct period){ .progress = 1 }, (struct fast_view){ 0 });
 	run_for(&run, &service, 5000 * MS);
 	assert_int_not_equal(run.loop.status.gain.pairs, 0);
-	assert_false(gain_is_proven(&run.loop.status.gain));
+	assert_false(gain_raises_progress(&run.loop.status.gain));
 }
 
 TEST(the_same_bytes_in_more_writes_are_no_gain)
@@ -299,19 +298,19 @@ TEST(the_same_bytes_in_more_writes_are_no_gain)
 	struct gain gain = gain_after_a_while(&service);
 
 	assert_int_equal(gain.measure, MEASURE_BYTES);
-	assert_false(gain_is_proven(&gain));
+	assert_false(gain_raises_progress(&gain));
 }
 
 TEST(at_equal_progress_only_a_shorter_response_keeps_it_spinning)
 {
-	struct service service = { 2000, .gain = 1, .gap = { [ARM_SPIN] = 9, [ARM_PARK] = 11 } };
+	struct service service = { 2000, .gain = 1, .gap = { [ARM_FAST] = 9, [ARM_PLAIN] = 11 } };
 	static struct run run;
 
 	start(&run, 1);
 	run_for(&run, &service, 20000 * MS);
 	assert_in_range(run.spun_ns, 18000 * MS, 20000 * MS);
 	assert_true(gain_shortens_response(&run.loop.status.gain));
-	assert_false(gain_is_proven(&run.loop.status.gain));
+	assert_false(gain_raises_progress(&run.loop.status.gain));
 
 	service.gain = 0.9;
 	start(&run, 1);
@@ -319,7 +318,7 @@ TEST(at_equal_progress_only_a_shorter_response_keeps_it_spinning)
 	assert_in_range(run.spun_ns, 1, 1000 * MS);
 
 	service.gain = 1;
-	service.gap[ARM_SPIN] = service.gap[ARM_PARK];
+	service.gap[ARM_FAST] = service.gap[ARM_PLAIN];
 	start(&run, 1);
 	run_for(&run, &service, 20000 * MS);
 	assert_in_range(run.spun_ns, 1, 1000 * MS);
@@ -349,9 +348,9 @@ TEST(the_gain_reported_is_that_of_the_longest_load)
 	run_for(&run, &loses, 3000 * MS);
 	run_for(&run, &gains, 20000 * MS);
 	run_for(&run, &loses, 10000 * MS);
-	assert_true(gain_low(&run.loop.status.gain) > 1.5);
+	assert_true(ratio_of(&run.loop.status.gain.progress).low > 1.5);
 	run_for(&run, &loses, 30000 * MS);
-	assert_true(gain_high(&run.loop.status.gain) < 1);
+	assert_true(ratio_of(&run.loop.status.gain.progress).high < 1);
 }
 
 TEST(a_fast_loop_that_parks_by_itself_is_left_to_try_again)
@@ -366,7 +365,7 @@ TEST(a_fast_loop_that_parks_by_itself_is_left_to_try_again)
 	run_for(&run, &parks, 200 * MS);
 	run_for(&run, &parks, 5000 * MS);
 	assert_int_equal(run.counted_ns, 0);
-	assert_int_equal(run.loop.status.arm, ARM_SPIN);
+	assert_int_equal(run.loop.status.arm, ARM_FAST);
 	assert_int_equal(run.loop.status.gain.pairs, 0);
 }
 
@@ -395,23 +394,8 @@ TEST(spinning_that_cannot_be_compared_is_stopped)
 
 	slow_loop_init(&loop, 1);
 	for (int i = 0; i < 30; i++)
-		slow_loop_step(&loop, &period, (struct fast_view){ true, true });
-	assert_int_equal(loop.status.arm, ARM_PARK);
-}
-
-TEST(the_interval_is_students_and_one_outlier_in_twelve_does_not_move_it)
-{
-	double five[] = { 3, 1, 5, 2, 4 };
-	double twelve[] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 };
-	double spoilt[] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12000 };
-	struct estimate estimate = estimate_of(five, 5);
-
-	assert_float_equal(estimate.mean, 3, 1e-6);
-	/* The tables give 7.173 for 99.9% at four degrees of freedom. */
-	assert_float_equal(estimate.margin, 7.173 * sqrt(2.5 / 5), 0.1);
-	assert_true(isinf(estimate_of(five, 3).margin));
-	assert_float_equal(estimate_of(spoilt, 12).mean, 6.5, 1e-6);
-	assert_float_equal(estimate_of(spoilt, 12).margin, estimate_of(twelve, 12).margin, 1e-6);
+		slow_loop_step(&loop, &period, (struct fast_view){ true, true, false, 100 });
+	assert_int_equal(loop.status.arm, ARM_PLAIN);
 }
 
 /* Returns the share of periods that spun; no ten in a row may exceed the quota. */
@@ -468,9 +452,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
-			with_no_gain_under_two_runs_in_a_hundred_say_yes_whatever_the_noise),
+			with_no_gain_under_one_run_in_a_hundred_says_yes_whatever_the_noise),
 		cmocka_unit_test(nor_do_they_in_a_long_run_or_with_few_requests),
-		cmocka_unit_test(a_real_gain_is_proven_within_its_interval_and_mostly_kept),
+		cmocka_unit_test(a_real_gain_raises_progress_within_its_interval_and_mostly_kept),
 		cmocka_unit_test(a_gain_that_noise_hides_for_long_is_mostly_kept_meanwhile),
 		cmocka_unit_test(a_gain_too_small_to_prove_is_not_pursued),
 		cmocka_unit_test(more_handoffs_for_less_work_cost_little_and_ever_less),
@@ -484,8 +468,6 @@ int main(void)
 		cmocka_unit_test(a_fast_loop_that_parks_by_itself_is_left_to_try_again),
 		cmocka_unit_test(a_pair_in_which_the_load_stops_is_left_out),
 		cmocka_unit_test(spinning_that_cannot_be_compared_is_stopped),
-		cmocka_unit_test(
-			the_interval_is_students_and_one_outlier_in_twelve_does_not_move_it),
 		cmocka_unit_test(spinning_takes_what_a_quota_has_left_and_no_more),
 		cmocka_unit_test(a_quota_that_was_hit_stops_spinning_for_a_while),
 	};

@@ -9,6 +9,7 @@
 #   governed  under `govern --preload`
 #   fixed     through the shim, with a fixed spin of 40 us: what there is to gain
 #   parked    through the shim, with no spin: its own cost
+#   idle-poll under `govern --idle-poll`
 #   plain     nothing changed: the noise
 #
 # The loads:
@@ -21,6 +22,10 @@
 #   quota     16 clients, and half a CPU for the server and the governor together
 #   shared    as one-cpu, but both runs of a pair at once, each with half of that CPU. The machine's
 #             drift is then the same for both, so a cost of one percent shows. It takes one way.
+#
+# The paced loads have a table of their own, from paced.bash:
+#   2000, 10000  so many requests a second, measured after the first three seconds
+#   bursts       2,000 a second, for one second in five
 # shellcheck disable=SC2030,SC2031 # each side of a shared pair has a WORK of its own
 set -euo pipefail
 : "${ROUNDS:=10}" "${SECONDS_EACH:=3}"
@@ -28,11 +33,14 @@ set -euo pipefail
 source "$(dirname "$0")/governed.bash"
 # shellcheck source=services.bash
 source "$(dirname "$0")/services.bash"
+# shellcheck source=paced.bash
+source "$(dirname "$0")/paced.bash"
 
 ALL_ROWS=(redis/one redis/both rust/one rust/unpinned {postgres,nginx,memcached}/one
-	{redis,rust,postgres,nginx,memcached,python,java,node,go}/{many,one-cpu,busy,quota,shared})
+	{redis,rust,postgres,nginx,memcached,python,java,node,go}/{many,one-cpu,busy,quota,shared}
+	{redis,nginx,postgres,go,java,node}/{2000,10000,bursts})
 GOVERN=("$BUILD/wakelat" govern --preload --json --pin-dir "$WORK/bpffs" --run-dir "$WORK/run")
-SERVER=''
+SERVER='' BESIDE=''
 RUNS=$WORK/runs
 MEET=() # runs a command once the other side of a shared pair is ready too
 declare -A FIXED_NS=([fixed]=40000 [parked]=0)
@@ -64,7 +72,24 @@ stop_server() {
 	wait "$SERVER" || true
 	SERVER=''
 }
-trap 'stop_server; rmdir "${CGROUPS[@]}"; clean_up' EXIT
+
+# start_beside: governs the running server with idle polling, and returns once the probes are live.
+start_beside() {
+	: >"$WORK/beside"
+	"${GOVERN[@]/--preload/--idle-poll}" --name server -c "$USAGE" -o "$WORK/report" \
+		${RECORD:+--record "$RECORD/paced-$PORT.periods"} 2>"$WORK/beside" &
+	BESIDE=$!
+	until grep -q ^Tracing "$WORK/beside"; do
+		kill -0 $BESIDE 2>/dev/null || { cat "$WORK/beside" >&2 && exit 1; }
+		sleep 0.01
+	done
+}
+
+stop_beside() {
+	[[ -z $BESIDE ]] || { kill "$BESIDE" && wait "$BESIDE"; }
+	BESIDE=''
+}
+trap 'stop_beside; stop_server; rmdir "${CGROUPS[@]}"; clean_up' EXIT
 
 # set_quota MICROSECONDS|max: in each 100 ms.
 set_quota() {
@@ -139,6 +164,7 @@ load() {
 wrap() {
 	case $1 in
 	governed) wrapper=("${GOVERN[@]}" --name "${@:2}" --) ;;
+	idle-poll) wrapper=("${GOVERN[@]/--preload/--idle-poll}" --name "${@:2}" --) ;;
 	fixed | parked)
 		wrapper=("$BUILD/tests/fixed_governor" "${RUNS%/*}/$2" "${FIXED_NS[$1]}"
 			env "LD_PRELOAD=${RUNS%/*}/libwakelat-preload.so")
@@ -159,7 +185,7 @@ run_once() {
 	load "$2" >>"$RUNS/$way" 2> >(grep -v '^Tracing' >&2)
 	[[ $3 != shared ]] || keep_cpu_until_both_are_done
 	stop_server
-	if [[ $way == governed ]]; then
+	if [[ $way == governed || $way == idle-poll ]]; then
 		jq -r '.groups[0].summary | "\(.verdict) \(.gain | "\(.ratio) \(.low) \(.high)")"' "$WORK/report"
 		[[ -z $record ]] || cp "$WORK/report" "$record.json"
 	else
@@ -207,7 +233,7 @@ print_row() {
 		-v plain="$(median "$plain" 4)" -v governed="$(median "$governed" 4)" \
 		-v gain="$(awk '$2 != "null" { print $2 }' "$governed.verdicts" | quantile 0.5)" '
 		{ if (++count[$2] > count[usual]) usual = $2 }
-		$2 ~ /^spin(-at-times)?$/ { yes++; true_yes += $1 > 1 }
+		$2 ~ /^(spin(-at-times)?|poll)$/ { yes++; true_yes += $1 > 1 }
 		$3 != "null" { intervals++; held += $4 <= ratio && ratio <= $5 }
 		END {
 			printf " %6s %5s %5s %5s  %s\n", (plain > 0 ? sprintf("%.2f", governed / plain) : "-"),
@@ -277,20 +303,31 @@ if ((${#rows[@]} == 0)) || [[ ! $ROUNDS$SECONDS_EACH =~ ^[1-9][0-9]+$ ]]; then
 	exit 2
 fi
 
-if [[ ! " ${WAYS-} " =~ ^(\ +(governed|fixed|parked|plain))*\ +$ ]]; then
-	echo "services.sh: WAYS takes governed, fixed, parked and plain" >&2
+if [[ ! " ${WAYS-} " =~ ^(\ +(governed|idle-poll|fixed|parked|plain))*\ +$ ]]; then
+	echo "services.sh: WAYS takes governed, idle-poll, fixed, parked and plain" >&2
 	exit 2
 fi
 
-printf '%-18s %-8s %5s %8s %5s %9s %15s %11s %6s %5s %5s %5s  %s\n' row way pairs plain/s ratio quartiles \
-	'p99/us: plain,gov' 'CPUs' others gain yes held verdict
+print_flat_out_heading() {
+	printf '%-18s %-8s %5s %8s %5s %9s %15s %11s %6s %5s %5s %5s  %s\n' row way pairs plain/s ratio quartiles \
+		'p99/us: plain,gov' 'CPUs' others gain yes held verdict
+}
+
 declare -A installed
+heading=''
 for row in "${rows[@]}"; do
-	service=${row%/*}
+	service=${row%/*} table=flat_out
+	[[ ! ${row#*/} =~ ^([0-9]+|bursts)$ ]] || table=paced
+	[[ $heading == "$table" ]] || "print_${table}_heading"
+	heading=$table
 	[[ -v installed[$service] ]] || installed[$service]=$(if "prepare_$service" >&2; then echo yes; fi)
-	if [[ -n ${installed[$service]} ]]; then
-		measure "$service" "${row#*/}"
-	else
+	if [[ -z ${installed[$service]} ]]; then
 		echo "$row: skipped, as it or its client is not installed"
+	elif [[ $table == flat_out ]]; then
+		measure "$service" "${row#*/}"
+	elif "$BUILD/wakelat" doctor | grep 'idle CPUs can be asked to poll' >/dev/null; then
+		measure_paced "$service" "${row#*/}"
+	else
+		echo "$row: skipped, as idle CPUs cannot be asked to poll here"
 	fi
 done

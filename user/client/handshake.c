@@ -81,6 +81,21 @@ static size_t take_descriptors(struct msghdr *message, int fds[2])
 	return count;
 }
 
+/*
+ * The kernel finds the queue empty first, and looks for a hangup after that
+ * (__unix_dgram_recvmsg()). So a reply and its hangup that come in between read as the end, once.
+ */
+static ssize_t receive(int fd, struct msghdr *message)
+{
+	struct msghdr first = *message;
+	ssize_t size = recvmsg(fd, message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+
+	if (size)
+		return size;
+	*message = first;
+	return recvmsg(fd, message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+}
+
 int wakelat_handshake_receive(int socket_fd, int fds[2])
 {
 	struct handshake_reply reply = { 0 };
@@ -95,7 +110,7 @@ int wakelat_handshake_receive(int socket_fd, int fds[2])
 		.msg_control = &control,
 		.msg_controllen = sizeof(control.bytes),
 	};
-	ssize_t size = recvmsg(socket_fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	ssize_t size = receive(socket_fd, &message);
 	bool understood = reply.magic == REPLY_MAGIC && reply.version == PAGES_VERSION;
 	size_t count;
 

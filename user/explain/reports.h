@@ -12,6 +12,8 @@ struct reports_opts {
 	struct key_list keys; /* with none, all threads make one report */
 	const char *subject;  /* of that one */
 	struct selection_notes notes;
+	bool can_poll;		  /* this machine's idle CPUs, which do not yet */
+	const char *group_option; /* that gives `govern` the same threads; may be NULL */
 };
 
 struct report {

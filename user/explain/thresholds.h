@@ -116,6 +116,9 @@
 #define BUSY_REQUESTS_PER_S 10
 /* A part with this share of the requests' time is felt, however short they are. */
 #define FELT_SHARE 0.25
+/* Idle polling is worth a test if waking CPUs has this share, at a rate that a governor acts on. */
+#define POLLED_SHARE 0.2
+#define POLLED_REQUESTS_PER_S 200
 /* Its CPUs are the limit, and not its workers, if it runs on them for this share of the time. */
 #define BUSY_CPUS_SHARE 0.8
 /* Others are named as users of a disk if they moved this share of its bytes. */

@@ -39,10 +39,10 @@ struct unseen_list unseen_of(const struct summary *summary, const struct interva
 		{ BLIND_TO_REQUESTS, "requests, which were left out" },
 		{ BLIND_IN_LOCKDOWN, "requests, as the kernel is locked down" },
 		{ BLIND_TO_UNIX_AND_UDP,
-		  "Unix sockets and UDP, for which this kernel has no hook" },
+		  "Unix sockets and UDP, for which this kernel gave no hook" },
 		{ BLIND_TO_OPEN_REQUESTS, "open requests, as looking would have cost too much" },
 		{ BLIND_TO_CONNECTIONS, "connections beyond the first 131,072" },
-		{ BLIND_TO_KERNEL_LOCKS, "kernel locks, for which this kernel has no hook" },
+		{ BLIND_TO_KERNEL_LOCKS, "kernel locks, for which this kernel gave no hook" },
 		{ BLIND_TO_STEAL, "steal time, which this kernel does not account" },
 		{ BLIND_TO_RECLAIM, "reclaim, as pressure accounting (PSI) is off" },
 	};

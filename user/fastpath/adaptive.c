@@ -207,7 +207,7 @@ static bool could_win(const struct machine *machine, const struct period *period
 
 static bool held_back(const struct machine *machine)
 {
-	return machine->status.near_quota || machine->status.slow.arm == ARM_PARK;
+	return machine->status.near_quota || machine->status.slow.arm == ARM_PLAIN;
 }
 
 static bool may_try(const struct machine *machine, const struct period *period, enum role role)
@@ -440,6 +440,7 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 	if (machine->adaptive.paused && !held_back(machine))
 		next_ns = PAUSE_NS;
 	next_ns = MIN(next_ns, slow_loop_due_ns(&machine->adaptive.slow_loop));
+	next_ns = MIN(next_ns, slow_loop_due_ns(&machine->adaptive.idle_poll.slow_loop));
 	for (enum role role = 0; role < ROLES && !held_back(machine); role++) {
 		const struct adaptive_role *self = &machine->adaptive.roles[role];
 		uint64_t due_ns = next_ns;
@@ -469,7 +470,7 @@ static void note_nothing_to_try(struct machine *machine, const struct period *pe
 {
 	const struct machine_status *status = &machine->status;
 	bool worked = period_waits(period) || period_wakeups(period) || period->untraced;
-	bool undecided = status->state != STATE_OFF || slow_loop_compares(&status->slow) ||
+	bool undecided = status->state != STATE_OFF || machine_compares(status) ||
 			 may_try(machine, period, DISPATCHER) || may_try(machine, period, WORKER);
 
 	if (worked && !undecided)
@@ -497,7 +498,9 @@ static void step_slow_loop(struct machine *machine, const struct period *period)
 {
 	struct machine_status *status = &machine->status;
 	const struct fast_view fast = {
-		.spun = status->roles[DISPATCHER].spin_ns || status->roles[WORKER].spin_ns,
+		.must_wait = slow_loop_compares(&status->idle_poll.slow),
+		.waits = period_waits(period),
+		.was_on = status->roles[DISPATCHER].spin_ns || status->roles[WORKER].spin_ns,
 		.would_try = !status->near_quota && (could_win(machine, period, DISPATCHER) ||
 						     could_win(machine, period, WORKER)),
 	};
@@ -508,10 +511,20 @@ static void step_slow_loop(struct machine *machine, const struct period *period)
 	status->slow = machine->adaptive.slow_loop.status;
 }
 
+static void step_idle_poll(struct machine *machine, const struct period *period)
+{
+	struct adaptive *adaptive = &machine->adaptive;
+
+	if (!machine->settings.idle_poll)
+		return;
+	idle_poll_step(&adaptive->idle_poll, period, &adaptive->slow_loop);
+	machine->status.idle_poll = adaptive->idle_poll.status;
+}
+
 /* A parked stint is only a pause, so that the next stint need not begin with a trial. */
 static bool parks_for_long(const struct slow_status *slow)
 {
-	return slow->arm == ARM_PARK && slow->phase != PHASE_STINT;
+	return slow->arm == ARM_PLAIN && slow->phase != PHASE_STINT;
 }
 
 void adaptive_step(struct machine *machine, const struct period *period)
@@ -521,6 +534,7 @@ void adaptive_step(struct machine *machine, const struct period *period)
 	observe(machine, period);
 	machine->status.near_quota = quota_limiter_step(&machine->adaptive.quota, period);
 	step_slow_loop(machine, period);
+	step_idle_poll(machine, period);
 	if (state != STATE_OFF && parks_for_long(&machine->status.slow)) {
 		enter(machine, STATE_OFF, REASON_NO_GAIN,
 		      spins(machine, WORKER) ? WORKER : DISPATCHER);

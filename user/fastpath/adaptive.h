@@ -1,8 +1,8 @@
 /* What the adaptive policy remembers besides the shared state. Private to fastpath/. */
 #pragma once
 
+#include "fastpath/idle_poll.h"
 #include "fastpath/quota_limiter.h"
-#include "fastpath/slow_loop.h"
 
 /* A role's spins since its last judgement. */
 struct evidence {
@@ -45,5 +45,6 @@ struct adaptive {
 	uint64_t wakeups; /* lately */
 	uint64_t outside; /* of those */
 	struct quota_limiter quota;
-	struct slow_loop slow_loop;
+	struct slow_loop slow_loop; /* on spinning */
+	struct idle_poll idle_poll;
 };

@@ -1,18 +1,15 @@
-/* What spinning gains over parking, from pairs of stints that followed each other. */
+/* What a fast path gains over doing without, from pairs of stints that followed each other. */
 #pragma once
 
 #include "fastpath/estimate.h"
 #include "fastpath/period.h"
 
-/*
- * Under a load that cycles, ratios gather at two values, one on each side of the truth. A few can
- * then agree far more often than Student's interval allows, so it is widened below this many.
- */
-#define PAIRS_FOR_STUDENT 7
+/* With fewer, the spread of the ratios is little more than a guess. */
+#define FEW_PAIRS 4
 
 enum arm {
-	ARM_SPIN, /* the fast loop decides */
-	ARM_PARK,
+	ARM_FAST, /* the fast loop decides */
+	ARM_PLAIN,
 	ARMS
 };
 
@@ -25,6 +22,8 @@ struct stint {
 	uint64_t waits;
 	uint64_t short_waits_ns; /* the time in waits that were short enough to be for an answer */
 	uint64_t spun_ns;
+	uint64_t requests;
+	uint64_t latencies[REQUEST_BUCKETS];
 };
 
 struct pair {
@@ -37,20 +36,24 @@ void stint_add(struct stint *stint, const struct period *period);
 /* What is compared. The first that the group has is taken. */
 enum measure {
 	MEASURE_REPORTED, /* by wakelat_progress() */
+	MEASURE_REQUESTS,
 	MEASURE_WRITES,
-	MEASURE_BYTES, /* of those, where spinning only cuts them into smaller pieces */
+	MEASURE_BYTES, /* of either, where the fast path only cuts them into smaller pieces */
 	MEASURE_HANDOFFS,
 };
 
-/* All zeros until there is a pair. */
+/* All zeros until there is a pair. Each ratio is a logarithm, of the fast arm to the plain one. */
 struct gain {
 	unsigned int pairs;
 	enum measure measure;
-	struct estimate log_ratio; /* of the spinning rate to the parked one */
-	double latest;		   /* the last pair's log ratio */
-	struct estimate saved_ns;  /* of short waits, for each unit of the measure */
-	double events_per_s;	   /* that the measure rests on, in the slower arm */
-	double spin_cpus;	   /* spent on spinning, in the spinning arm */
+	struct estimate progress;
+	struct estimate p50;	  /* of the requests in a stint, from the pairs that had enough */
+	struct estimate p99;	  /* likewise */
+	struct estimate saved_ns; /* of short waits, for each unit of the measure */
+	double events_per_s;	  /* that the measure rests on, in the slower arm */
+	double requests_per_s;	  /* likewise; 0 if there are too few to judge by */
+	uint64_t requests;	  /* likewise, in all */
+	double spin_cpus;	  /* spent on spinning, in the fast arm */
 };
 
 /* Takes 1 to ESTIMATE_MAX_VALUES pairs, oldest first. */
@@ -58,22 +61,31 @@ struct gain gain_of(const struct pair *pairs, unsigned int count);
 
 static inline bool gain_has_interval(const struct gain *gain)
 {
-	return gain->pairs >= ESTIMATE_MIN_VALUES;
+	return estimate_has_interval(&gain->progress);
 }
 
-/* The ratio and its interval, once it has one. */
-double gain_ratio(const struct gain *gain);
-double gain_low(const struct gain *gain);
-double gain_high(const struct gain *gain);
+struct ratio {
+	double value;
+	double low;
+	double high;
+};
 
-bool gain_is_proven(const struct gain *gain);
+/* Of one of a gain's logarithms. */
+struct ratio ratio_of(const struct estimate *estimate);
 
-/* Whether spinning is shown to shorten the group's response, and to cost it next to no progress. */
+/* What is proven. The last is for a group without requests, and asks for equal progress. */
+bool gain_raises_progress(const struct gain *gain);
+bool gain_lowers_median(const struct gain *gain);
+bool gain_raises_tail(const struct gain *gain);
 bool gain_shortens_response(const struct gain *gain);
 
-/* Whether more pairs may well show that; and whether they may well show either. */
+/* Whether more pairs may well prove it. The last is for any benefit. */
+bool gain_may_raise_tail(const struct gain *gain);
 bool gain_may_shorten_response(const struct gain *gain);
 bool gain_is_promising(const struct gain *gain);
+
+/* The likelier of the two benefits, more progress or a lower median. Above 0 is better. */
+struct estimate gain_benefit(const struct gain *gain);
 
 /* "progress" or "handoffs". */
 const char *gain_name(const struct gain *gain);

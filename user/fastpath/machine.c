@@ -26,6 +26,7 @@ struct machine *machine_new(const struct fastpath_settings *settings)
 	for (enum role role = 0; role < ROLES; role++)
 		machine->status.roles[role].backoff = FIRST_BACKOFF;
 	slow_loop_init(&machine->adaptive.slow_loop, settings->seed);
+	idle_poll_init(&machine->adaptive.idle_poll, settings->seed);
 	return machine;
 }
 
@@ -51,9 +52,14 @@ const struct machine_status *machine_status(const struct machine *machine)
 
 bool machine_same_decision(const struct machine_status *a, const struct machine_status *b)
 {
-	return a->state == b->state &&
+	return a->state == b->state && a->idle_poll.is_on == b->idle_poll.is_on &&
 	       a->roles[DISPATCHER].spin_ns == b->roles[DISPATCHER].spin_ns &&
 	       a->roles[WORKER].spin_ns == b->roles[WORKER].spin_ns;
+}
+
+bool machine_compares(const struct machine_status *status)
+{
+	return slow_loop_compares(&status->slow) || slow_loop_compares(&status->idle_poll.slow);
 }
 
 const char *state_name(enum state state)

@@ -1,7 +1,7 @@
 /* The spin-or-park state machine. No clock and no I/O: a period goes in, a decision comes out. */
 #pragma once
 
-#include "fastpath/slow_loop.h"
+#include "fastpath/idle_poll.h"
 
 /* The numbers are published in the pinned map. */
 enum state {
@@ -46,7 +46,8 @@ struct machine_status {
 	uint64_t transitions;
 	enum reason reason; /* for the last change of state */
 	enum role reason_role;
-	struct slow_status slow;
+	struct slow_status slow; /* on spinning */
+	struct idle_poll_status idle_poll;
 	bool near_quota;      /* so nobody spins */
 	bool partner_outside; /* most wakeups come from outside the group */
 };
@@ -62,6 +63,10 @@ void machine_step(struct machine *machine, const struct period *period);
 const struct machine_status *machine_status(const struct machine *machine);
 
 bool machine_same_decision(const struct machine_status *a, const struct machine_status *b);
+
+/* Whether the next period needs its progress counted. */
+bool machine_compares(const struct machine_status *status);
+
 bool state_spins(enum state state, enum role role);
 
 /* Names as they appear in reports and recordings. An unknown state is "unknown". */

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "buckets.h"
 #include "client/gaps.h"
 #include "role.h"
 
@@ -42,6 +43,8 @@ struct fastpath_settings {
 	bool counts_progress; /* whenever the slow loop asks; recordings before version 3 did not */
 	uint32_t seed;	      /* for the order of the slow loop's stints */
 	bool needs_client;    /* only clients follow, so nothing is tried until one reports */
+	bool idle_poll;	      /* idle CPUs may be asked to poll */
+	uint32_t version;     /* of the recording that these were read from */
 };
 
 #define FASTPATH_DEFAULTS                                                                          \
@@ -70,14 +73,16 @@ struct period {
 	uint64_t neighbours_ns; /* threads outside the group waited this long behind it */
 	uint64_t awake;		/* workers */
 	uint64_t cpus;
-	uint64_t outside; /* wakeups that no thread of the group gave */
+	uint64_t outside;      /* wakeups that no thread of the group gave */
+	uint64_t idle_wakeups; /* that took a CPU out of idle */
 
 	/* Progress. Writes are counted only while the slow loop asks for them. */
-	uint64_t counted;  /* 1: they were, for the whole period */
-	uint64_t progress; /* what clients gave to wakelat_progress() */
-	uint64_t sends;	   /* on network sockets */
-	uint64_t writes;   /* to anything else outside the group */
-	uint64_t bytes;	   /* of both */
+	uint64_t counted;		    /* 1: they were, for the whole period */
+	uint64_t progress;		    /* what clients gave to wakelat_progress() */
+	uint64_t sends;			    /* on network sockets */
+	uint64_t writes;		    /* to anything else outside the group */
+	uint64_t bytes;			    /* of both */
+	uint64_t requests[REQUEST_BUCKETS]; /* that were answered, by their latency */
 
 	/* All zeros without a quota that the group could reach. */
 	uint64_t allowed_cpus; /* by affinity alone; `cpus` is at most the quota, rounded down */
@@ -117,4 +122,13 @@ static inline uint64_t period_waits(const struct period *period)
 	for (const struct period_role *role = period->roles; role < period->roles + ROLES; role++)
 		waits += gaps_total(role->won) + gaps_total(role->parked);
 	return waits;
+}
+
+static inline uint64_t requests_total(const uint64_t requests[REQUEST_BUCKETS])
+{
+	uint64_t total = 0;
+
+	for (int i = 0; i < REQUEST_BUCKETS; i++)
+		total += requests[i];
+	return total;
 }

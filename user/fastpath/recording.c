@@ -34,11 +34,13 @@ static const struct period_field fields[] = {
 	{ "cpu_ns", AT(cpu_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "neighbours_ns", AT(neighbours_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "outside", AT(outside), FASTPATH_COUNT_LIMIT, 0 },
+	{ "idle_wakeups", AT(idle_wakeups), FASTPATH_COUNT_LIMIT, 0 },
 	{ "counted", AT(counted), 1, 0 },
 	{ "progress", AT(progress), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "sends", AT(sends), FASTPATH_COUNT_LIMIT, 0 },
 	{ "writes", AT(writes), FASTPATH_COUNT_LIMIT, 0 },
 	{ "bytes", AT(bytes), FASTPATH_TIME_LIMIT_NS, 0 },
+	{ "requests", AT(requests), FASTPATH_COUNT_LIMIT, REQUEST_BUCKETS },
 	{ "allowed_cpus", AT(allowed_cpus), FASTPATH_CPUS_LIMIT, 0 },
 	{ "quota_ns", AT(quota_ns), FASTPATH_TIME_LIMIT_NS, 0 },
 	{ "quota_period_ns", AT(quota_period_ns), FASTPATH_TIME_LIMIT_NS, 0 },
@@ -159,6 +161,7 @@ static int parse_setting(char *word, struct fastpath_settings *settings, struct 
 		{ "never", &settings->never },
 		{ "slow_loop", &settings->counts_progress },
 		{ "needs_client", &settings->needs_client },
+		{ "idle_poll", &settings->idle_poll },
 	};
 	const char *key = strsep(&word, "=");
 	uint64_t value = 0;
@@ -187,7 +190,7 @@ static int parse_setting(char *word, struct fastpath_settings *settings, struct 
 	}
 	return error_input(err,
 			   "'%.40s' is not a setting; use cpus, never, policy, period_ns, "
-			   "bucket_ns, max_spin_ns, slow_loop, seed or needs_client",
+			   "bucket_ns, max_spin_ns, slow_loop, seed, needs_client or idle_poll",
 			   key);
 }
 
@@ -206,6 +209,7 @@ int recording_parse_header(char *line, struct fastpath_settings *settings, struc
 	if (version > RECORDING_VERSION)
 		return error_input(err, "version %u is newer than this wakelat reads; upgrade it",
 				   (unsigned int)version);
+	settings->version = (uint32_t)version;
 	while (line)
 		if (parse_setting(strsep(&line, " "), settings, err))
 			return -EINVAL;
@@ -305,6 +309,7 @@ size_t recording_format_header(char line[RECORDING_LINE_SIZE],
 	out = put_number(out, " slow_loop=", settings->counts_progress);
 	out = put_number(out, " seed=", settings->seed);
 	out = put_number(out, " needs_client=", settings->needs_client);
+	out = put_number(out, " idle_poll=", settings->idle_poll);
 	return (size_t)(out - line);
 }
 

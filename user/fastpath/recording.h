@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "fastpath/period.h"
 
-#define RECORDING_VERSION 3
+#define RECORDING_VERSION 4
 
-/* No line is longer, with its NUL. A period with every field at its limit needs half of it. */
+/* No line is longer, with its NUL. A period with every field at its limit needs 6,500. */
 #define RECORDING_LINE_SIZE 8192
 
 /* Removes a comment and a byte order mark. Returns the rest, or NULL if it is blank. */

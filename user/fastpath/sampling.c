@@ -5,6 +5,8 @@
 #define STRETCH_NS 9000000U /* one long period, even if it ends a little early */
 #define SAMPLE_NS 35000000U
 #define DETACHED_NS 1000000000U
+/* Only the probes can tell that polling is no longer wanted. */
+#define DETACHED_WHILE_POLLING_NS 250000000U
 #define DETACHED_NEAR_QUOTA_NS 4000000000U
 
 /* Below this the probes cost the group under half a percent of a CPU. */
@@ -44,9 +46,9 @@ static void remember(struct sampling *sampling, uint64_t rate)
  * A new rate may be a new load, which only the probes can explain. One that keeps coming back is
  * not worth an attach each time: that interrupts every CPU.
  */
-static bool stays_detached(struct sampling *sampling, uint64_t rate)
+static bool stays_detached(struct sampling *sampling, uint64_t rate, bool polls)
 {
-	if (sampling->phase_ns >= DETACHED_NS) {
+	if (sampling->phase_ns >= (polls ? DETACHED_WHILE_POLLING_NS : DETACHED_NS)) {
 		sampling->slowest += sampling->slowest / 2;
 		sampling->fastest -= sampling->fastest / 3;
 		return false;
@@ -85,29 +87,28 @@ static bool detached_near_quota(const struct sampling *sampling)
 	return is_costly(sampling);
 }
 
-static void end_stretch(struct sampling *sampling, bool comparing, bool near_quota)
+static void end_stretch(struct sampling *sampling, const struct machine_status *status)
 {
+	bool comparing = machine_compares(status), polls = status->idle_poll.is_on;
 	uint64_t rate = sampling->latest = BASE_RATE + per_second(sampling, sampling->waits);
 
-	if (near_quota && !comparing)
+	if (status->near_quota && status->state == STATE_OFF && !comparing && !polls)
 		set_detached(sampling, detached_near_quota(sampling));
 	else if (!sampling->detached)
 		set_detached(sampling, detaches(sampling, rate));
 	else if (!comparing)
-		set_detached(sampling, stays_detached(sampling, rate));
+		set_detached(sampling, stays_detached(sampling, rate, polls));
 	sampling->length_ns = sampling->waits = sampling->wakeups = 0;
 }
 
 bool sampling_step(struct sampling *sampling, const struct period *period,
 		   const struct machine_status *status)
 {
-	bool comparing = slow_loop_compares(&status->slow);
-
 	add(sampling, period, status->partner_outside);
 	if (sampling->length_ns >= STRETCH_NS)
-		end_stretch(sampling, comparing, status->near_quota && status->state == STATE_OFF);
+		end_stretch(sampling, status);
 	/* Parked, each of those waits would be a wakeup. */
-	if (comparing && sampling->latest >= COSTLY_WAKEUPS_PER_S)
+	if (machine_compares(status) && sampling->latest >= COSTLY_WAKEUPS_PER_S)
 		set_detached(sampling, true);
 	return sampling->detached;
 }

@@ -7,13 +7,14 @@
 #include "base/units.h"
 
 /*
- * There is something to compare once the fast loop spins without a break, or often. Under a 25th of
+ * There is something to compare once the fast path is on without a break, or often. Under a 25th of
  * the time is only its trials.
  */
 #define UNBROKEN_TO_COMPARE_NS (15 * NS_PER_MS)
-#define SPINNING_TO_COMPARE_NS (40 * NS_PER_MS)
-#define SPINNING_LEAK 25
+#define ON_TO_COMPARE_NS (40 * NS_PER_MS)
+#define ON_LEAK 25
 #define VOID_PAIRS_IN_A_ROW 2
+#define BROKEN_PAIRS_IN_A_ROW 3
 
 #define LONGEST_START_NS (200 * NS_PER_MS)
 
@@ -24,13 +25,16 @@
 #define LONGEST_STINT_NS (500 * NS_PER_MS)
 #define LOSS_PER_STINT_NS (10 * NS_PER_MS)
 #define EVENTS_PER_STINT 60
+#define REQUESTS_PER_STINT 130 /* a hundred after the washout, for a p99 */
 
 #define QUIET_EVENTS_PER_S 200
 #define QUIET_TO_ABORT_NS (40 * NS_PER_MS)
 
+#define LONGEST_UNPROVEN_HOLD_NS (100 * NS_PER_MS)
 #define SHORTEST_HOLD_NS (250 * NS_PER_MS)
 #define HOLD_ONCE_KNOWN_NS NS_PER_S
 #define LONGEST_HOLD_NS (16 * NS_PER_S)
+#define PAIRS_TO_GIVE_UP 7
 
 #define STRETCH_NS (100 * NS_PER_MS)
 #define RATE_CHANGE 1.5
@@ -55,7 +59,7 @@ static double next_random(struct slow_loop *loop)
 
 static enum arm other_arm(enum arm arm)
 {
-	return arm == ARM_SPIN ? ARM_PARK : ARM_SPIN;
+	return arm == ARM_FAST ? ARM_PLAIN : ARM_FAST;
 }
 
 static void enter(struct slow_loop *loop, enum phase phase, enum arm arm)
@@ -65,26 +69,12 @@ static void enter(struct slow_loop *loop, enum phase phase, enum arm arm)
 	loop->phase_ns = 0;
 }
 
-/*
- * Four pairs are enough for a proof, and a coin gives four the same order once in eight times. A
- * steady drift would then pass for a gain, so the fourth goes the other way.
- */
-static enum arm choose_first_arm(struct slow_loop *loop)
-{
-	enum arm arm = next_random(loop) < 0.5 ? ARM_SPIN : ARM_PARK;
-
-	if (loop->same_orders == ESTIMATE_MIN_VALUES - 1)
-		arm = other_arm(loop->first_arm);
-	loop->same_orders = arm == loop->first_arm ? loop->same_orders + 1 : 1;
-	loop->first_arm = arm;
-	return arm;
-}
-
+/* The interval rests on this coin being fair. */
 static void begin_pair(struct slow_loop *loop)
 {
 	loop->pair = (struct pair){ .reports = loop->pair.reports };
-	loop->stint_spun_ns = 0;
-	enter(loop, PHASE_STINT, choose_first_arm(loop));
+	loop->stint_on_ns = 0;
+	enter(loop, PHASE_STINT, next_random(loop) < 0.5 ? ARM_FAST : ARM_PLAIN);
 }
 
 /* The rate to watch carries over, or a load that changed during the pair would go unnoticed. */
@@ -121,32 +111,53 @@ static bool is_settled(const struct slow_loop *loop)
 static uint64_t next_stint_ns(const struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
-	const struct estimate *ratio = &recent->log_ratio;
-	double effect = MAX(-ratio->mean, ratio->mean - 2 * ratio->deviation);
-	double ns = (double)LOSS_PER_STINT_NS / MAX(effect, 0.01);
-	double for_events_ns = 1e9 * EVENTS_PER_STINT / MAX(recent->events_per_s, 1);
+	struct estimate benefit = gain_benefit(recent);
+	double effect = MAX(-benefit.mean, benefit.mean - 2 * benefit.deviation);
+	double ns =
+		(double)LOSS_PER_STINT_NS / MAX(effect, 0.01) / (gain_has_interval(recent) ? 1 : 2);
+	double for_events_ns =
+		recent->events_per_s ? 1e9 * EVENTS_PER_STINT / recent->events_per_s : 0;
 
+	if (recent->requests_per_s)
+		for_events_ns = 1e9 * REQUESTS_PER_STINT / recent->requests_per_s;
 	ns = MAX(ns, (double)loop->next_hold_ns[loop->status.lead] / 160);
 	ns = MIN(MAX(ns, (double)SHORTEST_STINT_NS),
 		 (double)(is_settled(loop) ? FULL_STINT_NS : STINT_IN_A_ROW_NS));
 	return (uint64_t)MIN(MAX(ns, for_events_ns), (double)LONGEST_STINT_NS);
 }
 
-static bool goes_against(enum arm lead, double log_ratio)
+/* A gain that has ended leaves ratios on both sides of 0. */
+static bool goes_against(enum arm lead, double before, double latest)
 {
-	return lead == ARM_SPIN ? log_ratio < 0 : log_ratio > NOTABLE;
+	return lead == ARM_FAST ? latest < MAX(before / 4, 0) : latest > NOTABLE;
+}
+
+static bool contradicts(const struct slow_loop *loop, const struct estimate *before, double latest)
+{
+	return goes_against(loop->status.lead, before->mean, latest) &&
+	       (loop->load_changed ||
+		(before->count >= FEW_PAIRS &&
+		 fabs(latest - before->mean) > 3 * MAX(before->deviation, NOTABLE)));
 }
 
 /* Whether the last pair is of another load than the pairs `before` it. */
 static bool is_new_load(const struct slow_loop *loop, const struct gain *before)
 {
-	double latest = loop->recent.latest;
-	double distance = MAX(latest - before->log_ratio.mean, before->log_ratio.mean - latest);
+	const struct gain *recent = &loop->recent;
+	struct estimate median = estimate_negated(&before->p50);
+	bool by_progress = contradicts(loop, &before->progress, recent->progress.latest);
+	bool by_median = recent->p50.count && contradicts(loop, &median, -recent->p50.latest);
 
-	if (!goes_against(loop->status.lead, latest) || !loop->next_hold_ns[loop->status.lead])
+	if (!loop->next_hold_ns[loop->status.lead])
 		return false;
-	return loop->load_changed || (gain_has_interval(before) &&
-				      distance > 3 * MAX(before->log_ratio.deviation, NOTABLE));
+	if (loop->raises_tail)
+		return loop->load_changed && recent->p99.latest < NOTABLE;
+	if (loop->status.lead == ARM_PLAIN)
+		return by_progress || by_median;
+	/* A paced load's progress is a little below 1 in every other pair. */
+	if (!gain_raises_progress(before) && gain_lowers_median(before))
+		return by_median || (by_progress && recent->progress.latest < -LARGE);
+	return by_progress;
 }
 
 /* The report is of the load that has lasted longest, so that a short one does not blur it. */
@@ -164,84 +175,111 @@ static void store_pair(struct slow_loop *loop)
 	const struct gain before = loop->recent;
 	unsigned int count = before.pairs;
 
-	if (count == ESTIMATE_MAX_VALUES)
-		memmove(loop->pairs, loop->pairs + 1, --count * sizeof(*loop->pairs));
+	/* Each new start is one more chance of a false proof, so the window does not slide. */
+	if (count == ESTIMATE_MAX_VALUES) {
+		count /= 2;
+		memcpy(loop->pairs, loop->pairs + count, count * sizeof(*loop->pairs));
+		loop->has_had_all_pairs = true;
+	}
 	loop->pairs[count++] = loop->pair;
 	loop->recent = gain_of(loop->pairs, count);
 	if (is_new_load(loop, &before)) {
 		loop->pairs[0] = loop->pair;
 		loop->recent = gain_of(loop->pairs, 1);
-		loop->proven = false;
+		loop->proven = loop->raises_tail = loop->has_had_all_pairs = false;
 		loop->load_ns = 0;
 	}
 	loop->load_changed = false;
+	loop->broken_pairs = 0;
 }
 
 static bool is_shown(const struct gain *gain)
 {
-	return gain_is_proven(gain) || gain_shortens_response(gain);
+	return gain_raises_progress(gain) || gain_lowers_median(gain) ||
+	       gain_shortens_response(gain);
 }
 
-/* A proof stands while the gain is still likely, or noise would switch spinning on and off. */
+/* A proof stands while the gain is still likely, or noise would switch the fast path on and off. */
 static bool is_proven(const struct slow_loop *loop)
 {
-	const struct gain *recent = &loop->recent;
+	struct estimate benefit = gain_benefit(&loop->recent);
 
-	return is_shown(recent) ||
-	       (loop->proven && recent->log_ratio.mean > MAX(2 * recent->log_ratio.error, 0.01));
+	return is_shown(&loop->recent) ||
+	       (loop->proven && benefit.mean > MAX(2 * benefit.error, 0.01));
 }
 
 /* A large gain in the last pair may be the start of a better load, whatever the older ones say. */
-static bool is_worth_more_pairs(const struct gain *gain)
+static bool is_worth_more_pairs(const struct slow_loop *loop)
 {
-	return gain->latest > LARGE ||
-	       (gain_is_promising(gain) && gain->pairs < ESTIMATE_MAX_VALUES);
+	return gain_benefit(&loop->recent).latest > LARGE ||
+	       (gain_is_promising(&loop->recent) && !loop->has_had_all_pairs);
 }
 
 /*
- * While only noise delays a proof, half the time parked would be dear. Returns for how many stints
- * spinning is held before the next pair.
+ * While only the number of pairs delays a proof, half the time without the fast path would be dear.
+ * Returns for how many stints it is held before the next pair.
  */
-static unsigned int stints_to_hold_spin(const struct gain *gain)
+static unsigned int stints_to_hold_fast(const struct gain *gain)
 {
-	const struct estimate *ratio = &gain->log_ratio;
+	struct estimate benefit = gain_benefit(gain);
 
-	if (!gain_has_interval(gain))
+	if (gain_may_raise_tail(gain))
+		return 0;
+	if (gain->pairs > 1 && benefit.mean - 3 * benefit.error > LARGE)
+		return 8;
+	if (gain->pairs < FEW_PAIRS)
 		return 0;
 	/* At equal progress, which a load that is paced gives, the spread is small. */
-	if (ratio->deviation < NOTABLE / 2 && ratio->mean < NOTABLE)
+	if (benefit.deviation < NOTABLE / 2 && benefit.mean < NOTABLE)
 		return gain_may_shorten_response(gain) ? 4 : 0;
-	if (ratio->mean < MAX(2 * NOTABLE, 1.5 * ratio->error))
+	if (benefit.mean < MAX(2 * NOTABLE, 1.5 * benefit.error))
 		return 0;
-	if (ratio->mean > (gain->pairs < PAIRS_FOR_STUDENT ? 3 * LARGE : LARGE))
+	if (benefit.mean - 3 * benefit.error > NOTABLE ||
+	    (benefit.mean > LARGE && gain->pairs >= PAIRS_TO_GIVE_UP))
 		return 8;
 	return gain->pairs > 8 ? MIN(gain->pairs - 8, 8) : 0;
+}
+
+static void hold_proven(struct slow_loop *loop)
+{
+	const struct gain *recent = &loop->recent;
+
+	/* Only more pairs can narrow an interval that has widened, or settle a doubt. */
+	if (gain_may_raise_tail(recent) && !loop->has_had_all_pairs) {
+		begin_hold(loop, ARM_FAST, loop->stint_ns);
+	} else if (!is_shown(recent)) {
+		begin_hold(loop, ARM_FAST, SHORTEST_HOLD_NS);
+	} else {
+		if (gain_benefit(recent).latest < -NOTABLE)
+			loop->next_hold_ns[ARM_FAST] /= 4;
+		hold_longer(loop, ARM_FAST, HOLD_ONCE_KNOWN_NS);
+	}
 }
 
 static void choose_after_pair(struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
-	const struct estimate *ratio = &recent->log_ratio;
-	/* The larger the gain, the dearer a parked stint. */
-	uint64_t scale = ratio->mean > 3 * LARGE ? 2 : 1;
+	struct estimate benefit = gain_benefit(recent);
+	uint64_t unproven_hold_ns = stints_to_hold_fast(recent) * loop->stint_ns;
 
-	loop->proven = is_proven(loop);
-	if (loop->proven && !is_shown(recent)) {
-		/* The interval has widened, and only more pairs can narrow it again. */
-		begin_hold(loop, ARM_SPIN, SHORTEST_HOLD_NS);
-	} else if (loop->proven) {
-		if (recent->latest < -NOTABLE)
-			loop->next_hold_ns[ARM_SPIN] /= 4;
-		hold_longer(loop, ARM_SPIN, HOLD_ONCE_KNOWN_NS);
-	} else if (!is_worth_more_pairs(recent)) {
-		bool known = recent->pairs >= PAIRS_FOR_STUDENT ||
-			     (recent->pairs > 1 && ratio->mean + ratio->error < NOTABLE);
+	loop->raises_tail =
+		gain_raises_tail(recent) || (loop->raises_tail && gain_may_raise_tail(recent));
+	loop->proven = !loop->raises_tail && is_proven(loop);
+	if (loop->proven) {
+		hold_proven(loop);
+	} else if (loop->raises_tail || !is_worth_more_pairs(loop)) {
+		bool known = recent->pairs >= PAIRS_TO_GIVE_UP ||
+			     (recent->pairs > 1 && benefit.mean + benefit.error < NOTABLE);
 
-		hold_longer(loop, ARM_PARK, known ? HOLD_ONCE_KNOWN_NS : SHORTEST_HOLD_NS);
-	} else if (stints_to_hold_spin(recent)) {
-		begin_hold(loop, ARM_SPIN, stints_to_hold_spin(recent) * scale * loop->stint_ns);
+		/* Or it would take minutes before a loss could be reported. */
+		if (!gain_has_interval(recent) && benefit.mean + 2 * benefit.error < -NOTABLE)
+			loop->next_hold_ns[ARM_PLAIN] =
+				MIN(loop->next_hold_ns[ARM_PLAIN], 2 * HOLD_ONCE_KNOWN_NS);
+		hold_longer(loop, ARM_PLAIN, known ? HOLD_ONCE_KNOWN_NS : SHORTEST_HOLD_NS);
+	} else if (unproven_hold_ns) {
+		begin_hold(loop, ARM_FAST, MIN(unproven_hold_ns, LONGEST_UNPROVEN_HOLD_NS));
 	} else {
-		loop->status.lead = ARM_PARK;
+		loop->status.lead = ARM_PLAIN;
 		begin_pair(loop);
 	}
 	/* Stints of one length could fall into step with a cycle of the load. */
@@ -249,22 +287,22 @@ static void choose_after_pair(struct slow_loop *loop)
 }
 
 /*
- * If the fast loop hardly spun in its stint, both arms were the same, and it may go on trying. One
- * that keeps asking for comparisons in this way is judged by them after all.
+ * If the fast path was hardly on in its stint, both arms were the same, and it may go on trying.
+ * One that keeps asking for comparisons in this way is judged by them after all.
  */
 static void end_pair(struct slow_loop *loop)
 {
-	bool is_void = loop->stint_spun_ns < loop->stint_ns / 4;
+	bool is_void = loop->stint_on_ns < loop->stint_ns / 4;
 
 	loop->void_pairs = is_void ? loop->void_pairs + 1 : 0;
 	if (!is_void || (loop->void_pairs > VOID_PAIRS_IN_A_ROW && !loop->proven)) {
 		store_pair(loop);
 		choose_after_pair(loop);
-	} else if (loop->next_hold_ns[ARM_PARK]) {
-		hold_longer(loop, ARM_PARK, SHORTEST_HOLD_NS);
+	} else if (loop->next_hold_ns[ARM_PLAIN]) {
+		hold_longer(loop, ARM_PLAIN, SHORTEST_HOLD_NS);
 	} else {
-		loop->spinning_ns = 0;
-		begin_hold(loop, ARM_SPIN, 0);
+		loop->on_ns = 0;
+		begin_hold(loop, ARM_FAST, 0);
 	}
 }
 
@@ -284,7 +322,10 @@ static void step_stint(struct slow_loop *loop, const struct period *period)
 	struct stint *stint = &loop->pair.arms[arm];
 
 	if (!period->counted || loop->quiet_ns >= QUIET_TO_ABORT_NS) {
-		begin_hold(loop, loop->proven ? ARM_SPIN : ARM_PARK, SHORTEST_HOLD_NS);
+		if (!loop->proven && ++loop->broken_pairs > BROKEN_PAIRS_IN_A_ROW)
+			hold_longer(loop, ARM_PLAIN, SHORTEST_HOLD_NS);
+		else
+			begin_hold(loop, loop->proven ? ARM_FAST : ARM_PLAIN, SHORTEST_HOLD_NS);
 		return;
 	}
 	if (loop->phase_ns - period->length_ns >= washout_ns(loop))
@@ -297,12 +338,12 @@ static void step_stint(struct slow_loop *loop, const struct period *period)
 		enter(loop, PHASE_STINT, other_arm(arm));
 }
 
-static bool rate_has_changed(struct rate_watch *watch, const struct period *period)
+static bool rate_has_changed(struct rate_watch *watch, uint64_t ns, uint64_t waits)
 {
 	double rate;
 
-	watch->ns += period->length_ns;
-	watch->waits += period_waits(period);
+	watch->ns += ns;
+	watch->waits += waits;
 	if (watch->ns >= STRETCH_NS) {
 		rate = (double)(watch->waits + 1) / (double)watch->ns;
 		if (!watch->first_rate)
@@ -320,9 +361,10 @@ static bool rate_has_changed(struct rate_watch *watch, const struct period *peri
 /* A new load ends a hold early, but not so early that a restless one is compared all the time. */
 static void step_hold(struct slow_loop *loop, const struct period *period, struct fast_view fast)
 {
-	bool in_arm = fast.spun == (loop->status.arm == ARM_SPIN);
+	bool in_arm = fast.was_on == (loop->status.arm == ARM_FAST);
 
-	if (in_arm && !loop->quiet_ns && rate_has_changed(&loop->watch, period) &&
+	if (in_arm && !loop->quiet_ns &&
+	    rate_has_changed(&loop->watch, period->length_ns, fast.waits) &&
 	    loop->phase_ns >= loop->hold_ns / 16) {
 		loop->load_changed = true;
 		loop->watch.first_rate = 0;
@@ -334,26 +376,27 @@ static void step_hold(struct slow_loop *loop, const struct period *period, struc
 
 static void step_ready(struct slow_loop *loop, struct fast_view fast)
 {
-	bool spins = loop->unbroken_ns >= UNBROKEN_TO_COMPARE_NS ||
-		     loop->spinning_ns >= SPINNING_TO_COMPARE_NS;
-	bool worth_it = loop->status.lead == ARM_SPIN ? fast.spun && spins : fast.would_try;
+	bool is_used =
+		loop->unbroken_ns >= UNBROKEN_TO_COMPARE_NS || loop->on_ns >= ON_TO_COMPARE_NS;
+	bool worth_it = loop->status.lead == ARM_FAST ? fast.was_on && is_used : fast.would_try;
 
-	if (worth_it && !loop->quiet_ns)
+	if (worth_it && !loop->quiet_ns && !fast.must_wait)
 		enter(loop, PHASE_STARTING, loop->status.lead);
 }
 
-/* The count can be slow to start, and spinning is not left unchecked meanwhile. */
+/* The count can be slow to start, and the fast path is not left unchecked meanwhile. */
 static void step_starting(struct slow_loop *loop, const struct period *period)
 {
 	if (period->counted)
 		begin_pair(loop);
 	else if (loop->phase_ns >= LONGEST_START_NS && !loop->proven)
-		loop->status.arm = ARM_PARK;
+		loop->status.arm = ARM_PLAIN;
 }
 
 static void observe(struct slow_loop *loop, const struct period *period, struct fast_view fast)
 {
-	uint64_t events = period_waits(period) + period->writes + period->sends;
+	uint64_t events =
+		fast.waits + period->writes + period->sends + requests_total(period->requests);
 
 	loop->phase_ns += period->length_ns;
 	loop->pair.reports |= period->progress > 0;
@@ -362,13 +405,12 @@ static void observe(struct slow_loop *loop, const struct period *period, struct 
 	else
 		loop->quiet_ns = 0;
 	loop->load_ns += loop->quiet_ns ? 0 : period->length_ns;
-	loop->unbroken_ns = fast.spun ? loop->unbroken_ns + period->length_ns : 0;
-	loop->stint_spun_ns += fast.spun ? period->length_ns : 0;
-	if (fast.spun)
-		loop->spinning_ns =
-			MIN(loop->spinning_ns + period->length_ns, SPINNING_TO_COMPARE_NS);
+	loop->unbroken_ns = fast.was_on ? loop->unbroken_ns + period->length_ns : 0;
+	loop->stint_on_ns += fast.was_on ? period->length_ns : 0;
+	if (fast.was_on)
+		loop->on_ns = MIN(loop->on_ns + period->length_ns, ON_TO_COMPARE_NS);
 	else
-		loop->spinning_ns -= MIN(loop->spinning_ns, period->length_ns / SPINNING_LEAK);
+		loop->on_ns -= MIN(loop->on_ns, period->length_ns / ON_LEAK);
 }
 
 void slow_loop_step(struct slow_loop *loop, const struct period *period, struct fast_view fast)
@@ -409,9 +451,4 @@ const char *phase_name(enum phase phase)
 	static const char *const names[] = { "ready", "starting", "block", "hold" };
 
 	return names[phase];
-}
-
-const char *arm_name(enum arm arm)
-{
-	return arm == ARM_SPIN ? "spin" : "park";
 }

@@ -1,9 +1,10 @@
 /*
- * The slow loop: a randomised experiment on whether the fast loop's spinning raises progress.
+ * The slow loop: a randomised experiment on whether a fast path, spinning or idle polling, raises
+ * progress or shortens the median request, and leaves the p99 alone.
  *
  * It runs pairs of stints, one in each arm, and tosses a coin for their order. So whatever else
  * moves the group's speed, drift included, is as likely to favour one arm as the other. Between
- * pairs it holds the arm that leads, for ever longer. Spinning leads only once its gain is proven.
+ * pairs it holds the arm that leads, for ever longer. The fast path leads once it is proven.
  *
  * Reports, JSON and the manual call a stint a "block".
  */
@@ -12,7 +13,7 @@
 #include "fastpath/gain.h"
 
 enum phase {
-	PHASE_READY,	/* for a pair, as soon as there is spinning to compare */
+	PHASE_READY,	/* for a pair, as soon as the fast path is in use */
 	PHASE_STARTING, /* until progress is being counted */
 	PHASE_STINT,
 	PHASE_HOLD,
@@ -37,10 +38,8 @@ struct rate_watch {
 struct slow_loop {
 	struct slow_status status;
 	uint64_t random;
-	enum arm first_arm; /* of the last pair */
-	unsigned int same_orders;
 	uint64_t phase_ns;
-	uint64_t spinning_ns; /* lately; it leaks away */
+	uint64_t on_ns; /* lately; it leaks away */
 	uint64_t unbroken_ns;
 	uint64_t quiet_ns;
 	uint64_t stint_ns;
@@ -49,10 +48,13 @@ struct slow_loop {
 	struct rate_watch watch;
 	bool load_changed;
 	bool proven;
+	bool raises_tail;	/* that was shown, and is still likely */
+	bool has_had_all_pairs; /* under this load */
 
 	struct pair pair; /* under way */
-	uint64_t stint_spun_ns;
+	uint64_t stint_on_ns;
 	unsigned int void_pairs;
+	unsigned int broken_pairs; /* in a row, as the load stopped */
 
 	/* The last pairs, as far back as the load was the same. */
 	struct pair pairs[ESTIMATE_MAX_VALUES];
@@ -63,8 +65,10 @@ struct slow_loop {
 
 /* What the fast loop has to say about a period. */
 struct fast_view {
-	bool spun;	/* a role had a budget */
+	bool was_on;
 	bool would_try; /* if it were let */
+	bool must_wait; /* as another experiment has a pair under way */
+	uint64_t waits; /* that the fast path could shorten */
 };
 
 void slow_loop_init(struct slow_loop *loop, uint32_t seed);
@@ -80,4 +84,3 @@ static inline bool slow_loop_compares(const struct slow_status *status)
 }
 
 const char *phase_name(enum phase phase);
-const char *arm_name(enum arm arm);

@@ -38,6 +38,8 @@ void totals_add(struct totals *totals, const struct period *period,
 	totals->handoffs += handoffs;
 	totals->could_run_beside |= period_parallel_cpus(period) > 1 || during->partner_outside;
 	totals->near_quota_ns += during->near_quota ? period->length_ns : 0;
+	totals->polling_ns += during->idle_poll.is_on ? period->length_ns : 0;
+	totals->polling_wanted_ns += during->idle_poll.is_wanted ? period->length_ns : 0;
 	if (!handoffs)
 		return;
 	mode->ns += period->length_ns;
@@ -51,13 +53,25 @@ static double share(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : NAN;
 }
 
+static bool has_benefit(const struct gain *gain)
+{
+	return gain_raises_progress(gain) || gain_lowers_median(gain);
+}
+
 static enum advice advise_by_gain(const struct spin_summary *summary, const struct gain *gain)
 {
-	if (gain_is_proven(gain))
-		return summary->spinning_share >= 0.6 ? ADVICE_SPIN : ADVICE_SPIN_AT_TIMES;
+	if (gain_raises_tail(gain))
+		return ADVICE_TAIL;
+	if (has_benefit(gain) && gain_may_raise_tail(gain))
+		return ADVICE_TAIL_IN_DOUBT;
+	if (has_benefit(gain) && summary->spinning_share < 0.6)
+		return ADVICE_SPIN_AT_TIMES;
+	if (has_benefit(gain))
+		return gain_raises_progress(gain) ? ADVICE_SPIN : ADVICE_SPIN_FOR_MEDIAN;
 	if (gain_shortens_response(gain))
 		return ADVICE_RESPONSE;
-	return gain_has_interval(gain) && gain_high(gain) < 1 ? ADVICE_SLOWS : ADVICE_UNPROVEN;
+	return gain_has_interval(gain) && ratio_of(&gain->progress).high < 1 ? ADVICE_SLOWS
+									     : ADVICE_UNPROVEN;
 }
 
 static enum advice advise(const struct spin_summary *summary, const struct totals *totals,
@@ -65,7 +79,7 @@ static enum advice advise(const struct spin_summary *summary, const struct total
 {
 	bool spins_win = summary->won_share >= 0.5;
 
-	if (gain_is_proven(gain) || (gain->pairs && spins_win))
+	if (has_benefit(gain) || (gain->pairs && spins_win))
 		return advise_by_gain(summary, gain);
 	if (!(summary->waits_per_s >= FEW_WAITS_PER_S))
 		return summary->reported || !totals->handoffs ? ADVICE_FEW_WAITS : ADVICE_UNSEEN;
@@ -114,4 +128,18 @@ struct spin_summary totals_summary(const struct totals *totals, const struct gai
 		add_mode(&summary.parked, &totals->off);
 	summary.advice = advise(&summary, totals, gain, settings->never);
 	return summary;
+}
+
+enum poll_advice totals_poll_advice(const struct totals *totals, const struct gain *gain)
+{
+	if (gain_raises_tail(gain))
+		return POLL_TAIL;
+	if (has_benefit(gain) && gain_may_raise_tail(gain))
+		return POLL_TAIL_IN_DOUBT;
+	if (has_benefit(gain))
+		return gain_raises_progress(gain) ? POLL_FOR_PROGRESS : POLL_FOR_MEDIAN;
+	/* A program's start, or a gap in a saturating load, is no load of that kind. */
+	if (totals->polling_wanted_ns <= totals->ns / 10 && gain->pairs < FEW_PAIRS)
+		return POLL_NEVER_WANTED;
+	return gain->pairs && !gain->events_per_s ? POLL_UNMEASURED : POLL_UNPROVEN;
 }

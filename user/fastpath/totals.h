@@ -1,4 +1,4 @@
-/* Adds up a run's periods, and answers from them whether the program should spin. */
+/* Adds up a run's periods, and answers from them whether a fast path pays. */
 #pragma once
 
 #include "fastpath/machine.h"
@@ -22,6 +22,8 @@ struct totals {
 	bool reported;		    /* there was one */
 	bool could_run_beside;	    /* its partner: it had two CPUs, or the partner was outside */
 	uint64_t near_quota_ns;
+	uint64_t polling_ns;
+	uint64_t polling_wanted_ns;
 	struct totals_mode spinning;
 	struct totals_mode off;
 	struct totals_mode paused; /* parked for a moment in the midst of spinning */
@@ -33,6 +35,7 @@ void totals_add(struct totals *totals, const struct period *period,
 
 enum advice {
 	ADVICE_SPIN,
+	ADVICE_SPIN_FOR_MEDIAN,
 	ADVICE_SPIN_AT_TIMES,
 	ADVICE_TRY,
 	ADVICE_FEW_WAITS,
@@ -40,7 +43,9 @@ enum advice {
 	ADVICE_LONG_WAITS,
 	ADVICE_SPINS_FAIL,
 	ADVICE_UNPROVEN,
-	ADVICE_SLOWS,	 /* spins win, and progress falls */
+	ADVICE_SLOWS, /* spins win, and progress falls */
+	ADVICE_TAIL,  /* the p99 rises */
+	ADVICE_TAIL_IN_DOUBT,
 	ADVICE_RESPONSE, /* no gain in progress, but shorter waits */
 	ADVICE_QUOTA,	 /* which left no room to try */
 	ADVICE_UNSEEN,	 /* the program reported no wait */
@@ -60,3 +65,15 @@ struct spin_summary {
 /* `gain` is the slow loop's, at the end of the run. */
 struct spin_summary totals_summary(const struct totals *totals, const struct gain *gain,
 				   const struct fastpath_settings *settings);
+
+enum poll_advice {
+	POLL_FOR_PROGRESS,
+	POLL_FOR_MEDIAN,
+	POLL_NEVER_WANTED,
+	POLL_UNMEASURED, /* it has no requests, and no progress that can be counted */
+	POLL_UNPROVEN,
+	POLL_TAIL,
+	POLL_TAIL_IN_DOUBT,
+};
+
+enum poll_advice totals_poll_advice(const struct totals *totals, const struct gain *gain);

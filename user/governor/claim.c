@@ -8,6 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/pages.h"
+
+const char *default_run_dir(void)
+{
+	const char *dir = getenv(RUN_DIR_VARIABLE);
+
+	return dir && *dir ? dir : DEFAULT_RUN_DIR;
+}
+
 int claim_refuse(const char *name, int owner, struct error *err)
 {
 	char who[32] = "";

@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 
+/* RUN, unless an option names it. */
+const char *default_run_dir(void);
+
 struct claim {
 	int fd; /* -1 when not held */
 	char path[PATH_MAX];

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "probe/probes.h"
 
 #include "decisions.skel.h"
@@ -49,17 +50,27 @@ static bool same_field_type(struct type_ref ours, struct type_ref theirs)
 	return btf_int_encoding(a) == btf_int_encoding(b);
 }
 
+/* New fields are taken from the reserved words, which another version may still have whole. */
+static bool is_reserved(struct type_ref ref, const struct btf_member *member)
+{
+	return !strcmp(btf__name_by_offset(ref.btf, member->name_off), "reserved");
+}
+
 static bool same_struct(struct type_ref ours, struct type_ref theirs)
 {
 	const struct btf_type *a = resolve(ours);
 	const struct btf_type *b = resolve(theirs);
 
-	if (!a || !b || !btf_is_struct(b) || a->size != b->size || btf_vlen(a) != btf_vlen(b))
+	if (!a || !b || !btf_is_struct(b) || a->size != b->size)
 		return false;
-	for (__u32 i = 0; i < btf_vlen(a); i++) {
+	for (__u32 i = 0; i < MIN(btf_vlen(a), btf_vlen(b)); i++) {
 		const struct btf_member *x = &btf_members(a)[i];
 		const struct btf_member *y = &btf_members(b)[i];
 
+		if (is_reserved(ours, x) || is_reserved(theirs, y))
+			return btf_member_bit_offset(a, i) == btf_member_bit_offset(b, i) &&
+			       btf_member_bit_offset(a, i) >=
+				       8 * offsetof(struct wakelat_decision, idle_poll);
 		if (strcmp(btf__name_by_offset(ours.btf, x->name_off),
 			   btf__name_by_offset(theirs.btf, y->name_off)) ||
 		    btf_member_bit_offset(a, i) != btf_member_bit_offset(b, i) ||
@@ -68,7 +79,7 @@ static bool same_struct(struct type_ref ours, struct type_ref theirs)
 				     (struct type_ref){ theirs.btf, y->type }))
 			return false;
 	}
-	return true;
+	return btf_vlen(a) == btf_vlen(b);
 }
 
 /* libbpf would accept any map with the right sizes, whatever its fields mean. */

@@ -11,6 +11,7 @@
 #include "fastpath/recording.h"
 #include "fastpath/sampling.h"
 #include "governor/period_timer.h"
+#include "governor/poller.h"
 #include "governor/probe_control.h"
 #include "governor/thread_scan.h"
 
@@ -24,12 +25,16 @@
 /* Detached probes cannot ring the doorbell, so a client that begins to report is looked for. */
 #define LONGEST_UNTRACED_SLEEP_NS (100 * NS_PER_MS)
 
+/* Polling should end soon after the load does, and the lack of wakeups rings no doorbell. */
+#define LONGEST_POLLING_SLEEP_NS (80 * NS_PER_MS)
+
 #define ATTACH_PERIOD_NS (10 * NS_PER_MS)
 
 struct governor {
 	struct governor_opts opts;
 	struct machine *machine;
 	struct thread_scan *scan;
+	struct poller *poller; /* or NULL */
 	pthread_t thread;
 	bool running;
 	atomic_bool stopping;
@@ -99,25 +104,25 @@ static bool scan_is_due(const struct governor *governor, const struct roles_samp
 static void read_kernel(struct governor *governor, uint64_t now_ns, struct roles_sample *sample,
 			struct period *period)
 {
-	struct progress_counts written = progress_read(roles_progress(governor->opts.roles));
+	struct progress_counts written;
 	bool untraced, counted;
 
+	*period = (struct period){ .length_ns = now_ns - governor->stepped_ns };
+	written = progress_read(roles_progress(governor->opts.roles), period->requests);
 	roles_read(governor->opts.roles, now_ns, sample);
 	probe_control_end_period(&governor->probes, &untraced, &counted);
 	if (untraced)
 		*sample = (struct roles_sample){ 0 };
-	*period = (struct period){
-		.length_ns = now_ns - governor->stepped_ns,
-		.untraced = untraced,
-		.cpu_ns = sample->run_ns,
-		.neighbours_ns = sample->outsiders_ns,
-		.awake = sample->awake_workers,
-		.outside = sample->woken - MIN(sample->inside_wakeups, sample->woken),
-		.counted = counted,
-		.sends = written.sends,
-		.writes = written.writes,
-		.bytes = written.bytes,
-	};
+	period->untraced = untraced;
+	period->cpu_ns = sample->run_ns;
+	period->neighbours_ns = sample->outsiders_ns;
+	period->awake = sample->awake_workers;
+	period->outside = sample->woken - MIN(sample->inside_wakeups, sample->woken);
+	period->idle_wakeups = sample->idle_wakeups;
+	period->counted = counted;
+	period->sends = written.sends;
+	period->writes = written.writes;
+	period->bytes = written.bytes;
 }
 
 static void read_clients(struct governor *governor, uint64_t now_ns, struct period *period)
@@ -153,7 +158,9 @@ static void observe(struct governor *governor, uint64_t now_ns, struct period *p
 		scan_threads(governor, now_ns);
 	period_clamp(period);
 	period_timer_note_work(&governor->timer,
-			       sample.woken + unseen + period->sends + period->writes, now_ns);
+			       sample.woken + unseen + period->sends + period->writes +
+				       requests_total(period->requests),
+			       now_ns);
 }
 
 static void step(struct governor *governor, uint64_t now_ns, const struct period *period)
@@ -168,6 +175,8 @@ static void step(struct governor *governor, uint64_t now_ns, const struct period
 	for (enum role role = 0; role < ROLES; role++)
 		if (status->roles[role].median)
 			view->medians[role] = status->roles[role].median;
+	if (governor->poller && idle_guard_usage(governor->opts.guard).cpus)
+		view->last_polled_cpus = idle_guard_usage(governor->opts.guard).cpus;
 	governor->stepped_ns = now_ns;
 	pthread_mutex_unlock(&governor->lock);
 }
@@ -211,7 +220,7 @@ static void ask_about_probes(struct governor *governor, const struct period *per
 	const struct probe_wishes wishes = {
 		.untraced =
 			!governor->opts.exact && sampling_step(&governor->sampling, period, status),
-		.counted = slow_loop_compares(&status->slow),
+		.counted = machine_compares(status),
 		.by_client = governor->progress,
 	};
 
@@ -240,6 +249,10 @@ static int run_period(struct governor *governor, struct error *err)
 		governor->renew_ns = now_ns;
 	}
 	result = publish(governor, now_ns, err);
+	if (!result && governor->poller)
+		result = poller_step(governor->poller, &period,
+				     machine_status(governor->machine)->idle_poll.is_on,
+				     thread_scan_result(governor->scan), now_ns, err);
 	ask_about_probes(governor, &period, now_ns);
 	if (!result && recorder)
 		result = recorder_add(recorder, &period, machine_status(governor->machine), err);
@@ -250,6 +263,8 @@ static int run_period(struct governor *governor, struct error *err)
 
 static uint64_t latest_wakeup_ns(const struct governor *governor)
 {
+	if (machine_status(governor->machine)->idle_poll.is_on)
+		return MIN(governor->upkeep_ns, governor->stepped_ns + LONGEST_POLLING_SLEEP_NS);
 	if (!governor->probes.began_untraced)
 		return governor->upkeep_ns;
 	return MIN(governor->upkeep_ns, governor->stepped_ns + LONGEST_UNTRACED_SLEEP_NS);
@@ -301,7 +316,9 @@ static int prepare(struct governor *governor, struct error *err)
 	governor->view.settings = opts->settings;
 	memcpy(governor->view.name, opts->publishers->name, sizeof(governor->view.name));
 	governor->machine = machine_new(&opts->settings);
-	if (!governor->machine)
+	if (opts->guard)
+		governor->poller = poller_new(opts->guard, opts->roles);
+	if (!governor->machine || (opts->guard && !governor->poller))
 		return error_no_memory(err);
 	governor->scan_ns = governor->stepped_ns = monotonic_ns();
 	governor->scan_gap_ns = FIRST_SCAN_NS;
@@ -338,6 +355,7 @@ void governor_stop(struct governor *governor)
 	governor->stopping = true;
 	eventfd_write(governor->stop_fd, 1);
 	pthread_join(governor->thread, NULL);
+	idle_guard_stop(governor->opts.guard);
 	governor->running = false;
 }
 
@@ -346,6 +364,7 @@ void governor_free(struct governor *governor)
 	if (!governor)
 		return;
 	governor_stop(governor);
+	poller_free(governor->poller);
 	machine_free(governor->machine);
 	thread_scan_free(governor->scan);
 	close_if_open(governor->event_fd);
@@ -355,12 +374,17 @@ void governor_free(struct governor *governor)
 
 void governor_view(struct governor *governor, struct group_view *view)
 {
+	uint64_t open_ns;
+
 	pthread_mutex_lock(&governor->lock);
 	*view = governor->view;
 	/* The period under way will end in this state too. */
-	if (governor->running)
-		view->totals.state_ns[view->status.state] += monotonic_ns() - governor->stepped_ns;
+	open_ns = governor->running ? monotonic_ns() - governor->stepped_ns : 0;
 	pthread_mutex_unlock(&governor->lock);
+	view->totals.state_ns[view->status.state] += open_ns;
+	view->totals.polling_ns += view->status.idle_poll.is_on ? open_ns : 0;
+	if (governor->poller)
+		view->polling = idle_guard_usage(governor->opts.guard);
 	view->clients = clients_totals(governor->opts.publishers->clients);
 }
 

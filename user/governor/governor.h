@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sched/roles.h"
+#include "governor/idle_guard.h"
 #include "governor/publishers.h"
 #include "governor/recorder.h"
 #include "governor/view.h"
@@ -16,6 +17,7 @@ struct governor_opts {
 	const struct roles_config *rules;
 	struct publishers *publishers;
 	struct recorder *recorder; /* or NULL */
+	struct idle_guard *guard;  /* with settings.idle_poll */
 	bool exact;		   /* the scheduler's probes are never detached */
 	pid_t first_pid;	   /* the group's process, or 0 */
 };

@@ -160,6 +160,7 @@ int pin_publish(struct pin *pin, const struct machine_status *status, uint64_t v
 		.period = status->periods,
 		.valid_until_ns = valid_until_ns,
 		.owner_pid = pin->pid,
+		.idle_poll = status->idle_poll.is_on,
 	};
 	int result = bpf_map_update_elem(pin->fd, &pin->group, &entry, BPF_ANY);
 

@@ -32,7 +32,7 @@ void probe_control_end_period(struct probe_control *control, bool *untraced, boo
 
 static int start_counting(struct probe_control *control, struct error *err)
 {
-	return control->by_client ? 0 : progress_attach(roles_progress(control->roles), err);
+	return progress_attach(roles_progress(control->roles), !control->by_client, err);
 }
 
 /*

@@ -15,7 +15,7 @@
 struct probe_wishes {
 	bool untraced;	/* the scheduler's hooks */
 	bool counted;	/* progress */
-	bool by_client; /* which the program reports, so that no probe is needed */
+	bool by_client; /* which the program reports, so that its writes need no probe */
 };
 
 struct probe_control {

@@ -116,8 +116,9 @@ int recorder_add(struct recorder *recorder, const struct period *period,
 
 	out += recording_format_period(out, &recorder->settings, period);
 	if (!machine_same_decision(after, &recorder->last))
-		out += snprintf(out, COMMENT_SIZE, " # %s %u %u", state_name(after->state),
-				after->roles[DISPATCHER].spin_ns, after->roles[WORKER].spin_ns);
+		out += snprintf(out, COMMENT_SIZE, " # %s %u %u%s", state_name(after->state),
+				after->roles[DISPATCHER].spin_ns, after->roles[WORKER].spin_ns,
+				after->idle_poll.is_on ? " polls" : "");
 	*out++ = '\n';
 	recorder->last = *after;
 	recorder->used = (size_t)(out - recorder->buffer);

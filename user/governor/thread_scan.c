@@ -10,7 +10,6 @@
 #include "fastpath/election.h"
 #include "governor/quota.h"
 #include "sys/process.h"
-#include "select_abi.h"
 
 #define QUOTA_EVERY_NS (2 * NS_PER_S)
 #define QUOTA_EARLY_SCANS 8 /* a command may move itself to a cgroup as it starts */
@@ -30,17 +29,13 @@ struct thread_scan {
 	struct role_table table; /* as published, but with our view of the ids */
 };
 
-struct cpu_mask {
-	cpu_set_t sets[SELECT_MAX_CPUS / CPU_SETSIZE];
-};
-
 static unsigned int add_affinity(struct cpu_mask *all, pid_t tid)
 {
 	struct cpu_mask own;
 
 	if (!sched_getaffinity(tid, sizeof(own), own.sets))
 		CPU_OR_S(sizeof(own), all->sets, all->sets, own.sets);
-	return (unsigned int)CPU_COUNT_S(sizeof(*all), all->sets);
+	return cpu_mask_count(all);
 }
 
 static void set_cpus(struct thread_scan *scan, unsigned int allowed, bool quota_is_new)
@@ -49,6 +44,7 @@ static void set_cpus(struct thread_scan *scan, unsigned int allowed, bool quota_
 	bool was_in_reach = scan->result.quota_in_reach;
 
 	scan->result.allowed_cpus = allowed;
+	scan->result.may_use_all = cpu_mask_count(&scan->result.allowed) >= scan->online_cpus;
 	scan->result.cpus = quota->ns ? MIN(allowed, quota_whole_cpus(quota)) : allowed;
 	scan->result.quota_cpus = quota->ns ? (double)quota->ns / (double)quota->period_ns : 0;
 	scan->result.quota_in_reach = quota->ns && quota->ns < allowed * quota->period_ns;
@@ -79,6 +75,7 @@ struct thread_scan *thread_scan_new(struct roles *roles, const struct roles_conf
 	scan->online_cpus = (unsigned int)sysconf(_SC_NPROCESSORS_ONLN);
 	if (first_pid)
 		scan->quota = quota_of_process(first_pid);
+	scan->result.allowed = mask;
 	scan->table.default_role = WORKER;
 	set_cpus(scan, allowed ? allowed : scan->online_cpus, true);
 	if (!rules->rule_counts[DISPATCHER])
@@ -125,6 +122,7 @@ static void count_cpus(struct thread_scan *scan, const struct member *members, s
 		scan->quota_read_ns = now_ns;
 	}
 	scan->online_cpus = MAX(scan->online_cpus, allowed);
+	scan->result.allowed = mask;
 	set_cpus(scan, allowed, quota_is_due);
 	quota_meter_clear_processes(scan->meter);
 	for (size_t i = 0; i < count; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/roles.h"
+#include "governor/cpu_mask.h"
 #include "governor/decision_page.h"
 #include "governor/view.h"
 
@@ -10,6 +11,8 @@ struct thread_scan;
 struct thread_scan_result {
 	unsigned int cpus;	   /* by affinity, cpuset and quota */
 	unsigned int allowed_cpus; /* by affinity and cpuset alone */
+	struct cpu_mask allowed;   /* which those are */
+	bool may_use_all;	   /* of those that are online */
 	double quota_cpus;	   /* 0 if there is no quota */
 	bool quota_in_reach;	   /* of the allowed CPUs */
 	struct role_view roles[ROLES];

@@ -4,6 +4,7 @@
 #include "client/name.h"
 #include "fastpath/totals.h"
 #include "governor/clients.h"
+#include "governor/idle_guard.h"
 #include "types.h"
 
 #define VIEW_THREADS 8
@@ -28,4 +29,6 @@ struct group_view {
 	struct totals totals;
 	struct role_view roles[ROLES];
 	struct client_totals clients;
+	struct idle_usage polling;
+	unsigned int last_polled_cpus; /* that were asked when it last polled */
 };

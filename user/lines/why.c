@@ -1,6 +1,7 @@
 #include "lines/why.h"
 
 #include "lines/blame.h"
+#include "explain/poll_advice.h"
 #include "lines/finding.h"
 #include "lines/interval.h"
 #include "lines/open_waits.h"
@@ -146,8 +147,11 @@ int why_line_write(FILE *out, const struct report *report, const struct reports 
 {
 	listed_findings list = { 0 };
 	int result = workloads ? 0 : list_findings(&list, report, false);
+	struct poll_advice_text advice;
 	struct json json;
 
+	if (!result)
+		result = poll_advice_of(report, &advice);
 	for (size_t i = 0; workloads && !result && i < workloads->count; i++)
 		result = list_findings(&list, workloads->items[i], true);
 	vector_sort(&list, weightiest_first);
@@ -156,6 +160,8 @@ int why_line_write(FILE *out, const struct report *report, const struct reports 
 		result = members_json(&json, report, list.count ? list.items[0].finding : NULL);
 		if (!result)
 			result = findings_json(&json, &list, workloads, stacks);
+		if (advice.share)
+			json_string(&json, "idle_poll_command", advice.command);
 		json_end_line(&json);
 	}
 	free(list.items);

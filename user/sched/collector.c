@@ -94,11 +94,18 @@ static void configure(struct collector *collector, const struct collector_opts *
 	choose_programs(skeleton, opts);
 }
 
+/* With causes, this is what sets the scheduler's hooks going. */
+static void open_first_interval(struct collector *collector)
+{
+	struct table_totals *totals = table_totals(collector->table);
+
+	totals->start_ns = totals->end_ns = collector->skeleton->bss->opened_ns = monotonic_ns();
+}
+
 static int start(struct collector *collector, const struct collector_opts *opts,
 		 struct selector *selector, struct error *err)
 {
 	struct sched_bpf *skeleton;
-	struct table_totals *totals;
 	int result;
 
 	collector->table = table_new();
@@ -127,16 +134,20 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 		result = causes_new(skeleton, opts->causes, selector, &collector->causes, err);
 	if (result)
 		return result;
-	totals = table_totals(collector->table);
-	totals->start_ns = totals->end_ns = skeleton->bss->opened_ns = monotonic_ns();
+	if (!opts->causes)
+		open_first_interval(collector);
 	result = probes_attach(skeleton->skeleton, err);
 	if (!result)
 		result = selector_start(selector, err);
-	if (!result && opts->causes)
-		result = causes_start(collector->causes, skeleton, err);
-	else if (!result && opts->with_open_waits)
-		result = scan_open(&collector->scan, skeleton->links.scan_threads, err);
-	return result;
+	if (result)
+		return result;
+	if (opts->causes) {
+		open_first_interval(collector);
+		return causes_start(collector->causes, skeleton, err);
+	}
+	return opts->with_open_waits
+		       ? scan_open(&collector->scan, skeleton->links.scan_threads, err)
+		       : 0;
 }
 
 int collector_new(const struct collector_opts *opts, struct selector *selector,

@@ -4,22 +4,39 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/array.h"
+#include "base/clock.h"
 #include "sched/skeleton.h"
+#include "sys/kernel_btf.h"
 
 #define CHANNELS_INSIDE 8192
 
 /* A group that sends this often in the time is taken to do its work on the network. */
 #define LISTEN_MS 10
 #define SENDS_OF_A_SERVICE 4
+/* So is one that had this many requests a second when they were last timed. */
+#define REQUESTS_OF_A_SERVICE 100
 
 struct progress {
 	struct sched_bpf *skeleton;
 	struct bpf_link *on_send;
 	struct bpf_link *on_syscall;
+	struct bpf_link *on_arrival;
+	struct bpf_link *on_reply;
+	bool served_requests;
+	uint64_t requests_before; /* the attach */
 	struct mapped_array counts;
+	struct mapped_array latencies;
 	uint32_t cpus;
 	struct progress_counts last;
+	struct request_counts last_latencies;
 };
+
+static void configure_hook(struct bpf_program *program, bool is_wanted)
+{
+	bpf_program__set_autoload(program, is_wanted);
+	bpf_program__set_autoattach(program, false);
+}
 
 void progress_configure(struct sched_bpf *skeleton, bool wanted, int cpus)
 {
@@ -33,13 +50,18 @@ void progress_configure(struct sched_bpf *skeleton, bool wanted, int cpus)
 		[SYS_sendto] = CALL_WRITES,   [SYS_sendmsg] = CALL_WRITES,
 		[SYS_sendfile] = CALL_WRITES, [SYS_sendmmsg] = CALL_SENDS_MANY,
 	};
+	bool has_data_ready = wanted && kernel_hooks().has_sockets;
 
 	bpf_map__set_max_entries(skeleton->maps.progress_counts, wanted ? cpus : 1);
 	bpf_map__set_max_entries(skeleton->maps.progress_inside, wanted ? CHANNELS_INSIDE : 1);
-	bpf_program__set_autoload(skeleton->progs.progress_on_syscall, wanted);
-	bpf_program__set_autoattach(skeleton->progs.progress_on_syscall, false);
-	bpf_program__set_autoload(skeleton->progs.progress_on_send, wanted);
-	bpf_program__set_autoattach(skeleton->progs.progress_on_send, false);
+	bpf_map__set_max_entries(skeleton->maps.request_counts, wanted ? cpus : 1);
+	bpf_map__set_max_entries(skeleton->maps.request_stamps,
+				 wanted ? 1 << REQUEST_STAMP_BITS : 1);
+	configure_hook(skeleton->progs.progress_on_syscall, wanted);
+	configure_hook(skeleton->progs.progress_on_send, wanted);
+	configure_hook(skeleton->progs.progress_on_transmit, wanted);
+	configure_hook(skeleton->progs.progress_on_data_ready, has_data_ready);
+	configure_hook(skeleton->progs.progress_on_segment, wanted && !has_data_ready);
 	for (int number = 0; number < PROGRESS_CALLS; number++)
 		skeleton->rodata->progress_calls[number] = calls[number];
 }
@@ -56,6 +78,9 @@ int progress_new(struct sched_bpf *skeleton, struct progress **out, struct error
 		.cpus = bpf_map__max_entries(skeleton->maps.progress_counts),
 	};
 	result = mapped_array_open(&progress->counts, skeleton->maps.progress_counts, err);
+	if (!result)
+		result =
+			mapped_array_open(&progress->latencies, skeleton->maps.request_counts, err);
 	if (result)
 		progress_free(progress);
 	else
@@ -68,6 +93,7 @@ void progress_free(struct progress *progress)
 	if (!progress)
 		return;
 	progress_detach(progress);
+	mapped_array_release(&progress->latencies);
 	mapped_array_release(&progress->counts);
 	free(progress);
 }
@@ -81,26 +107,56 @@ static struct progress_counts sum_counts(const struct progress *progress)
 		sum.sends += load_acquire(live[cpu].sends);
 		sum.writes += load_acquire(live[cpu].writes);
 		sum.bytes += load_acquire(live[cpu].bytes);
+		sum.requests += load_acquire(live[cpu].requests);
 	}
 	return sum;
 }
 
-static bool sends_often(const struct progress *progress)
+static uint64_t network_events(const struct progress *progress)
 {
-	uint64_t enough = sum_counts(progress).sends + SENDS_OF_A_SERVICE;
+	struct progress_counts sum = sum_counts(progress);
 
-	for (int ms = 0; ms < LISTEN_MS && sum_counts(progress).sends < enough; ms += 2)
-		usleep(2000);
-	return sum_counts(progress).sends >= enough;
+	return sum.sends + sum.requests;
 }
 
-int progress_attach(struct progress *progress, struct error *err)
+static bool is_a_service(const struct progress *progress)
+{
+	uint64_t enough = network_events(progress) + SENDS_OF_A_SERVICE;
+
+	if (progress->served_requests)
+		return true;
+	for (int ms = 0; ms < LISTEN_MS && network_events(progress) < enough; ms += 2)
+		usleep(2000);
+	return network_events(progress) >= enough;
+}
+
+/* The hook on replies comes first, so that no request is seen to begin and not to end. */
+static int time_requests(struct progress *progress, struct error *err)
 {
 	struct sched_bpf *skeleton = progress->skeleton;
+	struct bpf_program *on_arrival = bpf_program__autoload(skeleton->progs.progress_on_segment)
+						 ? skeleton->progs.progress_on_segment
+						 : skeleton->progs.progress_on_data_ready;
 
+	progress->requests_before = sum_counts(progress).requests;
+	skeleton->bss->requests_timed_since_ns = monotonic_ns();
+	progress->on_reply = bpf_program__attach(skeleton->progs.progress_on_transmit);
+	if (progress->on_reply)
+		progress->on_arrival = bpf_program__attach(on_arrival);
+	return progress->on_arrival ? 0
+				    : error_system(err, -errno, "attach the timing of requests");
+}
+
+int progress_attach(struct progress *progress, bool with_writes, struct error *err)
+{
+	struct sched_bpf *skeleton = progress->skeleton;
+	int result = time_requests(progress, err);
+
+	if (result || !with_writes)
+		return result;
 	progress->on_send = bpf_program__attach(skeleton->progs.progress_on_send);
 	skeleton->bss->progress_sends_hooked = !!progress->on_send;
-	if (progress->on_send && sends_often(progress))
+	if (is_a_service(progress))
 		return 0;
 	progress->on_syscall = bpf_program__attach(skeleton->progs.progress_on_syscall);
 	return progress->on_syscall ? 0 : error_system(err, -errno, "attach the count of writes");
@@ -108,19 +164,47 @@ int progress_attach(struct progress *progress, struct error *err)
 
 void progress_detach(struct progress *progress)
 {
+	if (progress->on_arrival)
+		progress->served_requests =
+			(sum_counts(progress).requests - progress->requests_before) *
+				(NS_PER_S / REQUESTS_OF_A_SERVICE) >
+			monotonic_ns() - progress->skeleton->bss->requests_timed_since_ns;
 	bpf_link__destroy(progress->on_syscall);
 	bpf_link__destroy(progress->on_send);
-	progress->on_syscall = progress->on_send = NULL;
+	bpf_link__destroy(progress->on_arrival);
+	bpf_link__destroy(progress->on_reply);
+	progress->on_syscall = progress->on_send = progress->on_arrival = progress->on_reply = NULL;
 }
 
-struct progress_counts progress_read(struct progress *progress)
+/* A bucket can lose a request that was read before. Its next request then makes up for that. */
+static void read_latencies(struct progress *progress, uint64_t latencies[REQUEST_BUCKETS])
+{
+	const struct request_counts *live = progress->latencies.items;
+	uint32_t *last = progress->last_latencies.latencies;
+	struct request_counts sum = { 0 };
+
+	for (uint32_t cpu = 0; cpu < progress->cpus; cpu++)
+		for (int i = 0; i < REQUEST_BUCKETS; i++)
+			sum.latencies[i] += load_acquire(live[cpu].latencies[i]);
+	for (int i = 0; i < REQUEST_BUCKETS; i++) {
+		int32_t added = MAX((int32_t)(sum.latencies[i] - last[i]), 0);
+
+		latencies[i] += added;
+		last[i] += added;
+	}
+}
+
+struct progress_counts progress_read(struct progress *progress, uint64_t latencies[REQUEST_BUCKETS])
 {
 	const struct progress_counts before = progress->last;
 
 	progress->last = sum_counts(progress);
+	if (progress->last.requests != before.requests)
+		read_latencies(progress, latencies);
 	return (struct progress_counts){
 		.sends = progress->last.sends - before.sends,
 		.writes = progress->last.writes - before.writes,
 		.bytes = progress->last.bytes - before.bytes,
+		.requests = progress->last.requests - before.requests,
 	};
 }

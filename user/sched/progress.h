@@ -1,4 +1,4 @@
-/* Counts the writes and sends that leave a governed group. */
+/* Counts the writes and sends that leave a governed group, and times its requests. */
 #pragma once
 
 #include <stdint.h>
@@ -17,11 +17,13 @@ int progress_new(struct sched_bpf *skeleton, struct progress **out, struct error
 void progress_free(struct progress *progress); /* accepts NULL */
 
 /*
- * Takes up to 10 ms, to see whether the group sends on the network. If so, only its sends are
- * counted. Otherwise every system call on the machine is slower until progress_detach().
+ * Requests are always timed. `with_writes` takes up to 10 ms more, to see whether the group serves
+ * requests or sends on the network. If it does neither, every system call on the machine is slower
+ * until progress_detach().
  */
-int progress_attach(struct progress *progress, struct error *err);
+int progress_attach(struct progress *progress, bool with_writes, struct error *err);
 void progress_detach(struct progress *progress);
 
-/* What is new since the last reading. Makes no system call. */
-struct progress_counts progress_read(struct progress *progress);
+/* What is new since the last reading; the requests are added to `latencies`. No system call. */
+struct progress_counts progress_read(struct progress *progress,
+				     uint64_t latencies[REQUEST_BUCKETS]);

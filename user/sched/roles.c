@@ -119,6 +119,7 @@ static void read_cpu(const struct roles_counts *live, struct roles_counts *last,
 	bool any_woken = growth(&live->woken, &last->woken);
 
 	sample->inside_wakeups += growth(&live->inside_wakeups, &last->inside_wakeups);
+	sample->idle_wakeups += growth(&live->idle_wakeups, &last->idle_wakeups);
 	sample->outsiders_ns += growth(&live->outsiders_ns, &last->outsiders_ns);
 	for (int role = 0; role < ROLES; role++) {
 		sample->preempted_ns[role] +=
@@ -146,6 +147,16 @@ void roles_read(struct roles *roles, uint64_t now_ns, struct roles_sample *sampl
 		awake += load_acquire(live[cpu].awake_workers);
 	}
 	sample->awake_workers = MAX(awake, 0);
+}
+
+unsigned int roles_cpus(const struct roles *roles)
+{
+	return roles->cpus;
+}
+
+uint64_t roles_idle_wakeups(const struct roles *roles, unsigned int cpu)
+{
+	return roles->last[cpu].idle_wakeups;
 }
 
 /* The first slot in use from `slot` on; or the number of slots. */

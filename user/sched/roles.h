@@ -14,6 +14,7 @@ struct roles_sample {
 	uint32_t histograms[ROLES][LINEAR_BUCKETS]; /* woken waits, from sched_waking */
 	uint64_t woken;				    /* their sum */
 	uint64_t inside_wakeups;		    /* that members gave each other */
+	uint64_t idle_wakeups;			    /* that took a CPU out of idle */
 	uint64_t preempted_ns[ROLES];
 	uint64_t outsiders_ns; /* that other threads waited while the group held their CPU */
 	/* Runnable now. One that has run since before the attach counts from its next switch. */
@@ -38,6 +39,10 @@ void roles_free(struct roles *roles); /* accepts NULL */
 
 /* Makes no system call. */
 void roles_read(struct roles *roles, uint64_t now_ns, struct roles_sample *sample);
+
+/* The possible CPUs, and how often the group has woken one from idle up to the last reading. */
+unsigned int roles_cpus(const struct roles *roles);
+uint64_t roles_idle_wakeups(const struct roles *roles, unsigned int cpu);
 
 /* The live threads that have had a wait, by tid. The list holds until the next call. */
 size_t roles_list_members(struct roles *roles, const struct member **members);

@@ -64,13 +64,13 @@ int socket_hooks_attach(struct socket_hooks *hooks, struct error *err)
 {
 	for (size_t i = 0; i < SOCKET_HOOKS; i++) {
 		const struct bpf_program *program = hooks->programs[i];
-		bool is_fentry = bpf_program__expected_attach_type(program) == BPF_TRACE_FENTRY;
+		bool is_kprobe = bpf_program__type(program) == BPF_PROG_TYPE_KPROBE;
 
-		if (!bpf_program__autoload(program) || (is_fentry && hooks->lacks_unix_and_udp))
+		if (!bpf_program__autoload(program) || (is_kprobe && hooks->lacks_unix_and_udp))
 			continue;
 		hooks->links[i] = bpf_program__attach(program);
-		/* arm64 has no fentry before Linux 6.4, nor has a kernel without ftrace. */
-		if (!hooks->links[i] && is_fentry)
+		/* The kernel may lack kprobes, or keep perf events for CAP_SYS_ADMIN. */
+		if (!hooks->links[i] && is_kprobe)
 			hooks->lacks_unix_and_udp = true;
 		else if (!hooks->links[i])
 			return diagnose_failure(-errno, "attach the BPF programs", err);

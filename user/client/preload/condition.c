@@ -1,6 +1,7 @@
 /*
  * A waiter claims a spinner slot before it unlocks its mutex, so no signal can miss it. If the spin
- * is lost it moves to the C library's wait. The shim adds no spurious wakeup of its own.
+ * is lost it moves to the C library's wait. The shim adds no spurious wakeup of its own, but for
+ * the one of shim_spinners_retire().
  */
 #include "client/preload/shim.h"
 #include "client/preload/spinners.h"

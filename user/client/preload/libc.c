@@ -88,6 +88,8 @@ void shim_find_libc(void)
 	shim_libc.epoll_pwait = next("epoll_pwait");
 	shim_libc.epoll_pwait2 = next("epoll_pwait2");
 	shim_libc.prctl = next("prctl");
+	shim_libc.dlopen = next("dlopen");
+	shim_libc.dlmopen = next("dlmopen");
 	shim_libc_syscall = next("syscall");
 	shim_libc.found = true;
 	errno = saved_errno;

@@ -44,8 +44,10 @@ struct libc {
 	int (*epoll_pwait)(int epoll, struct epoll_event *events, int count, int timeout_ms,
 			   const sigset_t *mask);
 	int (*prctl)(int option, ...);
+	void *(*dlopen)(const char *file, int mode);
 
 	/* NULL where the C library lacks them: musl, and for the last, glibc 2.34. */
+	void *(*dlmopen)(long namespace, const char *file, int mode);
 	int (*cond_clockwait)(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock,
 			      const struct timespec *deadline);
 	int (*sem_clockwait)(sem_t *sem, clockid_t clock, const struct timespec *deadline);

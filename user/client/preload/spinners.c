@@ -25,6 +25,7 @@ struct slot_lock {
 static struct wait_bucket buckets[BUCKETS];
 static struct slot_lock locks[BUCKETS][SLOTS_PER_BUCKET];
 static _Atomic bool ever_claimed;
+static _Atomic bool is_retired;
 
 static size_t bucket_of(uintptr_t key)
 {
@@ -46,7 +47,7 @@ bool shim_spinner_claim(struct spinner *spinner, const void *cond)
 	uintptr_t key = (uintptr_t)cond;
 	size_t bucket = bucket_of(key);
 
-	if (key & (SIGNALLED | MOVING | PARKED))
+	if (key & (SIGNALLED | MOVING | PARKED) || is_retired)
 		return false;
 	if (!ever_claimed)
 		ever_claimed = true;
@@ -54,7 +55,7 @@ bool shim_spinner_claim(struct spinner *spinner, const void *cond)
 		*spinner = spinner_at(key, bucket, i);
 		/* A pinned slot that is signalled already will do, as it never needs its lock. */
 		if (replace(spinner->slot, FREE, key) &&
-		    (!spinner->lock->pins || !replace(spinner->slot, key, FREE)))
+		    ((!spinner->lock->pins && !is_retired) || !replace(spinner->slot, key, FREE)))
 			return true;
 	}
 	return false;
@@ -112,6 +113,20 @@ bool shim_spinners_signal(const void *cond, bool all)
 			await_move(spinner_at(key, bucket, i));
 	}
 	return false;
+}
+
+/* A claim looks at the flag after it has stored its word, so one of the two sees the other. */
+void shim_spinners_retire(void)
+{
+	is_retired = true;
+	for (size_t bucket = 0; ever_claimed && bucket < BUCKETS; bucket++) {
+		for (int i = 0; i < SLOTS_PER_BUCKET; i++) {
+			uintptr_t key = buckets[bucket].slots[i] & ~(SIGNALLED | MOVING | PARKED);
+
+			if (key)
+				shim_spinners_signal((const void *)key, true);
+		}
+	}
 }
 
 /* A free slot whose lock a signal held stays pinned, and so out of use. */

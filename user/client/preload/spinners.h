@@ -34,7 +34,7 @@ struct spinner {
 	uintptr_t key;
 };
 
-/* False if the bucket is full. */
+/* False if the bucket is full, or spinning has been retired. */
 INTERNAL bool shim_spinner_claim(struct spinner *spinner, const void *cond);
 
 /* Frees a slot that never began to move. True if a signal came first, which is then consumed. */
@@ -49,6 +49,12 @@ INTERNAL void shim_spinner_end_move(const struct spinner *spinner);
 
 /* Signals one spinner or all. True if that is the end of it, and the C library has no part. */
 INTERNAL bool shim_spinners_signal(const void *cond, bool all);
+
+/*
+ * On return every waiter is the C library's, and will be from now on. One that was spinning wakes
+ * spuriously.
+ */
+INTERNAL void shim_spinners_retire(void);
 
 /* After fork(), when the threads in the slots are gone. */
 INTERNAL void shim_spinners_reset(void);

@@ -16,6 +16,7 @@
 #include "probe/diagnose.h"
 #include "probe/diagnose_probes.h"
 #include "sys/cgroup_mounts.h"
+#include "sys/cpuidle.h"
 #include "sys/mounts.h"
 #include "sys/privileges.h"
 #include "probe/probes.h"
@@ -315,6 +316,14 @@ static int try_container(struct trial *trial)
 	return found(trial, "none: every thread of the machine is seen");
 }
 
+static int try_idle_polling(struct trial *trial)
+{
+	enum idle_support support = idle_support();
+
+	found(trial, "%s", idle_support_text(support));
+	return support == IDLE_CAN_POLL || support == IDLE_CAN_STAY_SHALLOW ? 0 : -EOPNOTSUPP;
+}
+
 void checkup_run(struct checkup *out)
 {
 	static const struct {
@@ -337,6 +346,7 @@ void checkup_run(struct checkup *out)
 		[FEATURE_PROCESSES] = { "processes", try_processes },
 		[FEATURE_CGROUPS] = { "cgroups", try_cgroups },
 		[FEATURE_CONTAINER] = { "container", try_container },
+		[FEATURE_IDLE_POLLING] = { "idle polling", try_idle_polling },
 	};
 	struct trial trial = { 0 };
 

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/files.h"
 #include "cmd/govern/exec.h"
+#include "governor/cpu_holds.h"
 #include "governor/governor.h"
 #include "cmd/govern/options.h"
 #include "cmd/govern/preload.h"
@@ -25,7 +26,10 @@ struct govern_run {
 	struct recorder *recorder;
 	struct watcher watcher;
 	struct publishers publishers;
+	struct idle_guard *guard;
 	struct governor *governor;
+	bool asks_to_poll; /* though the kernel may not be able to */
+	enum idle_support idle_support;
 	bool has_publishers;
 	bool started;
 	const char *obstacle; /* to the shim */
@@ -102,6 +106,37 @@ static int prepare_environment(const struct govern_opts *opts, const struct chil
 			     : 0;
 }
 
+static int restore_idle(const char *run_dir, struct error *err)
+{
+	int restored = cpu_holds_restore(run_dir);
+
+	if (restored < 0)
+		return error_system(err, restored, "end the idle polling that is recorded in %s",
+				    run_dir);
+	if (restored)
+		note("a governor that was killed had left %d CPU%s polling; that is undone",
+		     restored, restored == 1 ? "" : "s");
+	return 0;
+}
+
+/* Before any thread starts. Another program's request may end, so polling is then still tried. */
+static int prepare_polling(struct govern_run *run, struct error *err)
+{
+	int result = restore_idle(run->publishers.run_dir.path, err);
+
+	run->asks_to_poll = run->opts.settings.idle_poll;
+	if (result || !run->asks_to_poll)
+		return result;
+	run->idle_support = idle_support();
+	if (run->idle_support != IDLE_CAN_POLL)
+		note("%s", idle_support_text(run->idle_support));
+	if (run->idle_support == IDLE_ALWAYS_POLLS || run->idle_support == IDLE_CANNOT_POLL) {
+		run->opts.settings.idle_poll = false;
+		return 0;
+	}
+	return idle_guard_start(run->publishers.run_dir.path, &run->guard, err);
+}
+
 /* Before any thread starts. */
 static int fork_command(struct govern_run *run, struct error *err)
 {
@@ -135,6 +170,7 @@ static int start_governor(struct govern_run *run, struct error *err)
 		.rules = &run->opts.rules,
 		.publishers = &run->publishers,
 		.recorder = run->recorder,
+		.guard = run->guard,
 		.exact = run->opts.exact,
 		.first_pid =
 			child ? child_pid(child) : selected_process(&run->opts.session.selection),
@@ -165,6 +201,8 @@ static int start(struct govern_run *run, struct error *err)
 		result = watcher_open(&run->watcher, run->session, &collector, err);
 	if (!result)
 		result = open_publishers(run, err);
+	if (!result)
+		result = prepare_polling(run, err);
 	if (!result && run->opts.record)
 		result = recorder_open(run->opts.record, &run->recorder, err);
 	if (!result && session_child(run->session))
@@ -199,8 +237,9 @@ static int poll_governor(void *context, struct error *err)
 static int report(struct interval **interval, bool is_last, void *context, struct error *err)
 {
 	struct govern_run *run = context;
-	struct group_report group = { &run->view, &run->last_view, is_last, run->opts.preload,
-				      run->obstacle };
+	struct group_report group = { &run->view,	 &run->last_view, is_last,
+				      run->opts.preload, run->obstacle,	  run->asks_to_poll,
+				      run->idle_support };
 	const struct report_extra extra = { print_group, json_group, &group };
 	int result;
 
@@ -250,6 +289,7 @@ static int finish(struct govern_run *run, int result, struct error *err)
 	int closed;
 
 	governor_free(run->governor);
+	idle_guard_free(run->guard);
 	if (run->has_publishers)
 		publishers_close(&run->publishers, !run->started);
 	closed = recorder_close(run->recorder, !run->started, result ? &later : err);
@@ -320,6 +360,8 @@ static int run_command(int argc, char **argv, struct error *err)
 	struct govern_run run = { 0 };
 	int result = govern_options_parse(&govern_command, argc, argv, &run.opts, err);
 
+	if (!result && run.opts.restores_idle)
+		return restore_idle(run.opts.run_dir, err);
 	if (!result && run.opts.exec)
 		return run_with_exec(&run, err);
 	if (!result)
@@ -337,8 +379,10 @@ const struct command govern_command = {
 		"Watches a dispatcher and its workers, and lets each role spin before it parks\n"
 		"for as long as that pays. Decisions go to a pinned BPF map and to programs\n"
 		"that use libwakelat or run under --preload. The last report says whether the\n"
-		"program should spin.\n",
+		"program should spin. With --idle-poll its idle CPUs poll instead of sleeping,\n"
+		"which reaches any running service, for as long as its requests gain by that.\n",
 	.examples =
+		"  wakelat govern --idle-poll --unit redis          a running service\n"
 		"  wakelat govern --preload -- java -jar app.jar    an unmodified program\n"
 		"  wakelat govern --preload --never -- ./server     ask whether it should spin\n"
 		"  wakelat govern --preload --exec -- redis-server  as a service's ExecStart\n"

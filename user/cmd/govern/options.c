@@ -9,6 +9,7 @@
 #include "client/name.h"
 #include "client/pages.h"
 #include "cmd/govern/policy_option.h"
+#include "governor/claim.h"
 #include "governor/decisions.h"
 #include "sys/process.h"
 
@@ -97,6 +98,10 @@ static int set_max_spin(void *field, const char *text, struct error *err)
 static const struct option_spec govern_options[] = {
 	{ "preload", 0, NULL, "make an unmodified CMD follow the decisions", option_flag,
 	  AT(preload) },
+	{ "idle-poll", 0, NULL, "let the group's idle CPUs poll while that is proven to pay",
+	  option_flag, AT(settings.idle_poll) },
+	{ "restore-idle", 0, NULL, "only undo the polling that a killed governor left on",
+	  option_flag, AT(restores_idle) },
 	{ "exec", 0, NULL, "become CMD, and govern it from a process of its own", option_flag,
 	  AT(exec) },
 	{ "never", 0, NULL, "measure and advise, but let nobody spin", option_flag,
@@ -126,6 +131,16 @@ static const struct option_spec govern_options[] = {
 
 static int check(const struct govern_opts *opts, struct error *err)
 {
+	if (opts->restores_idle && opts->session.command)
+		return error_input(err, "--restore-idle starts nothing; leave the command out");
+	if (opts->restores_idle)
+		return 0;
+	if (opts->settings.idle_poll && opts->settings.never)
+		return error_input(err, "--never changes nothing, and --idle-poll must try polling "
+					"to judge it; give one of them");
+	if (opts->settings.idle_poll && opts->settings.policy == POLICY_SYSTRAP)
+		return error_input(err, "--policy systrap cannot prove that polling pays; "
+					"use --idle-poll with the default policy");
 	if (!opts->session.command && !selection_by_membership(&opts->session.selection))
 		return error_input(err,
 				   "govern needs a group; "
@@ -144,7 +159,6 @@ static int check(const struct govern_opts *opts, struct error *err)
 int govern_options_parse(const struct command *command, int argc, char **argv,
 			 struct govern_opts *opts, struct error *err)
 {
-	const char *run_dir = getenv(RUN_DIR_VARIABLE);
 	const struct option_group groups[] = {
 		{ govern_options, opts },
 		{ selector_options, &opts->session },
@@ -162,7 +176,7 @@ int govern_options_parse(const struct command *command, int argc, char **argv,
 		.watch = watch_defaults(),
 		.settings = FASTPATH_DEFAULTS,
 		.pin_dir = DEFAULT_PIN_DIR,
-		.run_dir = run_dir && *run_dir ? run_dir : DEFAULT_RUN_DIR,
+		.run_dir = default_run_dir(),
 	};
 	if (options_parse(command, groups, argc, argv, &args, err) ||
 	    session_options_finish(&opts->session, &args, 0, err))
@@ -176,7 +190,7 @@ int govern_options_parse(const struct command *command, int argc, char **argv,
 		       opts->settings.policy == POLICY_SYSTRAP;
 	opts->settings.counts_progress = opts->settings.policy == POLICY_ADAPTIVE;
 	opts->settings.seed = (uint32_t)monotonic_ns();
-	opts->settings.needs_client = opts->preload;
+	opts->settings.needs_client = opts->preload || opts->settings.idle_poll;
 	opts->rules.bucket_ns = opts->watch.style.bucket_ns;
 	opts->settings.bucket_ns = (uint32_t)opts->watch.style.bucket_ns;
 	return 0;

@@ -17,6 +17,7 @@ struct govern_opts {
 	bool preload;
 	bool exec;
 	bool exact;
+	bool restores_idle;
 };
 
 int govern_options_parse(const struct command *command, int argc, char **argv,

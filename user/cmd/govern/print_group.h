@@ -5,13 +5,16 @@
 
 #include "governor/view.h"
 #include "base/json.h"
+#include "sys/cpuidle.h"
 
 struct group_report {
 	const struct group_view *now;
 	const struct group_view *before; /* at the last report; zeros for the first */
-	bool closing;			 /* add whether the program should spin */
+	bool closing;			 /* add whether each fast path pays */
 	bool preloaded;
 	const char *obstacle; /* why the shim stayed out, to follow "it"; or NULL */
+	bool asks_to_poll;
+	enum idle_support idle_support; /* at the start */
 };
 
 void group_print_text(FILE *out, const struct group_report *report);

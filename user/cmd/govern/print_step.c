@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "base/json.h"
+#include "cmd/govern/print_gain.h"
 
-void steps_print_text(FILE *out, enum policy policy, const struct machine_status *status)
+void steps_print_text(FILE *out, const struct fastpath_settings *settings,
+		      const struct machine_status *status)
 {
 	const struct role_status *d = &status->roles[DISPATCHER];
 	const struct role_status *w = &status->roles[WORKER];
@@ -12,24 +14,20 @@ void steps_print_text(FILE *out, enum policy policy, const struct machine_status
 	fprintf(out, "%" PRIu64 " %s %d %d %u %u %u %u %u %u %u %u", status->periods,
 		state_name(status->state), d->spin_ns > 0, w->spin_ns > 0, d->median, w->median,
 		d->baseline, w->baseline, d->backoff, w->backoff, d->failures, w->failures);
-	if (policy == POLICY_ADAPTIVE)
+	if (settings->policy == POLICY_ADAPTIVE)
 		fprintf(out, " %u %u %u %s", d->spin_ns, w->spin_ns, status->next_period_ns,
 			reason_name(status->reason));
+	if (settings->policy == POLICY_ADAPTIVE && settings->idle_poll)
+		fprintf(out, " %d", status->idle_poll.is_on);
 	fputc('\n', out);
 }
 
-void gain_print_json(struct json *json, const struct gain *gain)
+static void json_experiment(struct json *json, const struct slow_status *slow, const char *fast_arm)
 {
-	if (!gain_has_interval(gain)) {
-		json_null(json, "gain");
-		return;
-	}
-	json_begin_object(json, "gain");
-	json_string(json, "of", gain_name(gain));
-	json_double(json, "ratio", gain_ratio(gain));
-	json_double(json, "low", gain_low(gain));
-	json_double(json, "high", gain_high(gain));
-	json_end_object(json);
+	json_string(json, "phase", phase_name(slow->phase));
+	json_string(json, "arm", slow->arm == ARM_FAST ? fast_arm : "park");
+	json_uint(json, "pairs", slow->gain.pairs);
+	gain_print_json(json, &slow->gain);
 }
 
 void steps_print_json(FILE *out, const struct fastpath_settings *settings,
@@ -56,11 +54,14 @@ void steps_print_json(FILE *out, const struct fastpath_settings *settings,
 		json_uint(&json, "turned_off", self->turned_off);
 		json_end_object(&json);
 	}
-	if (settings->policy == POLICY_ADAPTIVE) {
-		json_string(&json, "phase", phase_name(status->slow.phase));
-		json_string(&json, "arm", arm_name(status->slow.arm));
-		json_uint(&json, "pairs", status->slow.gain.pairs);
-		gain_print_json(&json, &status->slow.gain);
+	if (settings->policy == POLICY_ADAPTIVE)
+		json_experiment(&json, &status->slow, "spin");
+	if (settings->policy == POLICY_ADAPTIVE && settings->idle_poll) {
+		json_begin_object(&json, "idle_poll");
+		json_bool(&json, "on", status->idle_poll.is_on);
+		json_bool(&json, "wanted", status->idle_poll.is_wanted);
+		json_experiment(&json, &status->idle_poll.slow, "poll");
+		json_end_object(&json);
 	}
 	json_end_line(&json);
 }

@@ -6,9 +6,7 @@
 #include "base/json.h"
 #include "fastpath/machine.h"
 
-void steps_print_text(FILE *out, enum policy policy, const struct machine_status *status);
+void steps_print_text(FILE *out, const struct fastpath_settings *settings,
+		      const struct machine_status *status);
 void steps_print_json(FILE *out, const struct fastpath_settings *settings,
 		      const struct machine_status *status);
-
-/* Adds the member "gain" to an open object. */
-void gain_print_json(struct json *json, const struct gain *gain);

@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cmd/govern/policy_option.h"
 #include "cmd/govern/playback.h"
+#include "fastpath/recording.h"
 #include "cmd/govern/print_step.h"
 
 extern const struct command replay_command;
@@ -35,6 +36,10 @@ static int start_machine(struct replay *replay, const struct playback *playback,
 	if (replay->settings.policy == POLICY_ADAPTIVE && !replay->settings.counts_progress)
 		note("this recording replays under today's adaptive policy, which did not make it; "
 		     "it has no counts of progress to prove a gain, so spinning soon stops");
+	else if (replay->settings.policy == POLICY_ADAPTIVE &&
+		 replay->settings.version < RECORDING_VERSION)
+		note("this recording replays under today's adaptive policy, which did not make it; "
+		     "its decisions differ from those of the live run");
 	machine_free(replay->machine);
 	replay->machine = machine_new(&replay->settings);
 	return replay->machine ? 0 : error_no_memory(err);
@@ -46,7 +51,7 @@ static void step(struct replay *replay, const struct period *period)
 	if (replay->options.json)
 		steps_print_json(stdout, &replay->settings, machine_status(replay->machine));
 	else
-		steps_print_text(stdout, replay->settings.policy, machine_status(replay->machine));
+		steps_print_text(stdout, &replay->settings, machine_status(replay->machine));
 }
 
 static int play(struct playback *playback, const struct replay_options *options, struct error *err)

@@ -1,4 +1,4 @@
-/* wakelat ping: what one wakeup between two CPUs costs, parked or spinning. */
+/* wakelat ping: what one wakeup between two CPUs costs, parked, polling or spinning. */
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -7,6 +7,11 @@
 #include "base/clock.h"
 #include "cli/options.h"
 #include "cli/signals.h"
+#include "client/pages.h"
+#include "governor/claim.h"
+#include "governor/idle_guard.h"
+#include "sys/cpuidle.h"
+#include "sys/directory.h"
 #include "sched/collector.h"
 #include "cmd/ping/print.h"
 
@@ -27,6 +32,9 @@ struct opts {
 };
 
 struct ping_run {
+	struct directory run_dir; /* these three are for the mode poll */
+	struct idle_guard *guard;
+	struct idle_request polling;
 	struct ping *ping;
 	struct selector *selector;
 	struct collector *collector; /* with --explain */
@@ -97,6 +105,40 @@ static int start_collector(struct ping_run *run, struct error *err)
 	return result ? result : collector_new(&opts, run->selector, &run->collector, err);
 }
 
+/* Before any thread starts. */
+static int start_guard(struct ping_run *run, const struct ping_opts *opts, struct error *err)
+{
+	enum idle_support support = idle_support();
+
+	if (support == IDLE_CANNOT_POLL)
+		return error_fail(err, -EOPNOTSUPP, "%s; use park or spin",
+				  idle_support_text(support));
+	if (support != IDLE_CAN_POLL)
+		note("%s", idle_support_text(support));
+	if (geteuid())
+		return error_fail(err, -EPERM, "only root can make a CPU poll; run it with sudo");
+	run->polling.awaits_answer = true;
+	cpu_mask_add(&run->polling.cpus, opts->consumer_cpu);
+	if (directory_prepare(&run->run_dir, default_run_dir(), RUN_DIR_VARIABLE, err))
+		return -EPERM;
+	return idle_guard_start(run->run_dir.path, &run->guard, err);
+}
+
+static int keep_polling(struct ping_run *run, const struct ping_opts *opts, struct error *err)
+{
+	uint64_t sampled_ns = monotonic_ns() + opts->idle_ns;
+	int result;
+
+	if (!run->guard || sampled_ns + IDLE_LEASE_NS / 2 < run->polling.until_ns)
+		return 0;
+	run->polling.until_ns = sampled_ns + IDLE_LEASE_NS;
+	result = idle_guard_ask(run->guard, &run->polling, err);
+	if (!result && !idle_guard_usage(run->guard).cpus)
+		return error_fail(err, -EBUSY, "%s holds another's setting; choose another CPU",
+				  cpu_limit_path(opts->consumer_cpu).text);
+	return result;
+}
+
 static void on_signal(int number)
 {
 	interrupted = number;
@@ -111,13 +153,16 @@ static void catch_stop_signals(void)
 			signal(number, on_signal);
 }
 
-static int take_samples(struct ping_run *run, uint64_t samples, struct error *err)
+static int take_samples(struct ping_run *run, const struct opts *opts, struct error *err)
 {
+	uint64_t samples = opts->samples;
 	bool on_terminal = isatty(STDERR_FILENO);
 	uint64_t progress_ns = monotonic_ns() + PROGRESS_EVERY_NS;
 
 	catch_stop_signals();
 	do {
+		if (keep_polling(run, &opts->ping, err))
+			return -EIO;
 		run->latest = ping_once(run->ping);
 		run->wakeups[run->count].total_ns = run->latest.received_ns - run->latest.sent_ns;
 		if (run->collector && causes_drain(collector_causes(run->collector), err))
@@ -160,29 +205,37 @@ static int run_ping(int argc, char **argv, struct error *err)
 	if (result)
 		return result;
 	run.wakeups = calloc(opts.samples, sizeof(*run.wakeups));
-	result = run.wakeups ? ping_new(&opts.ping, &run.ping, err) : error_no_memory(err);
+	if (!run.wakeups)
+		return error_no_memory(err);
+	if (opts.ping.mode == PING_POLL)
+		result = start_guard(&run, &opts.ping, err);
+	if (!result)
+		result = ping_new(&opts.ping, &run.ping, err);
 	if (!result && opts.explain)
 		result = start_collector(&run, err);
 	if (!result)
-		result = take_samples(&run, opts.samples, err);
+		result = take_samples(&run, &opts, err);
 	if (!result)
 		result = report(&run, &opts, err);
 	collector_free(run.collector);
 	selector_free(run.selector);
 	ping_free(run.ping);
+	idle_guard_free(run.guard);
 	free(run.wakeups);
 	return result;
 }
 
 const struct command ping_command = {
 	.name = "ping",
-	.summary = "measure one wakeup between two CPUs, parked or spinning",
-	.usage = "[OPTIONS] PRODUCER_CPU CONSUMER_CPU park|spin|auto SAMPLES",
+	.summary = "measure one wakeup between two CPUs: parked, polling or spinning",
+	.usage = "[OPTIONS] PRODUCER_CPU CONSUMER_CPU park|poll|spin|auto SAMPLES",
 	.description =
 		"A producer thread pauses, takes the time and wakes a consumer, which waits on\n"
-		"a condition variable (park), spins on a word (spin), or does as the adaptive\n"
-		"policy decides (auto). Prints the delays in nanoseconds. Needs no root.\n",
+		"a condition variable (park), does so on a CPU that polls while idle (poll),\n"
+		"spins on a word (spin), or does as the adaptive policy decides (auto). Prints\n"
+		"the delays in nanoseconds. Only poll and --explain need root.\n",
 	.examples = "  wakelat ping 0 1 park 500\n"
+		    "  sudo wakelat ping 0 1 poll 500\n"
 		    "  wakelat ping 0 1 spin 500 --hist\n"
 		    "  wakelat ping 0 1 auto 50000 --idle 10us\n"
 		    "  sudo wakelat ping 0 1 park 500 --explain\n",

@@ -17,7 +17,7 @@
 /* A sleep overshoots by about this much, so a shorter idle time is spun. */
 #define SHORTEST_SLEEP_NS (60 * NS_PER_US)
 
-const char *const ping_mode_names[] = { "park", "spin", "auto", NULL };
+const char *const ping_mode_names[] = { "park", "spin", "auto", "poll", NULL };
 
 struct ping {
 	/* What the consumer waits on has its cache line to itself. */
@@ -35,6 +35,11 @@ struct ping {
 	uint64_t received_ns;
 	atomic_ullong spurious;
 };
+
+static bool always_parks(const struct ping *ping)
+{
+	return ping->opts.mode == PING_PARK || ping->opts.mode == PING_POLL;
+}
 
 static void wait_parked(struct ping *ping)
 {
@@ -62,7 +67,7 @@ static void *consume(void *argument)
 	ping->consumer_tid = gettid();
 	while (!ping->stopping) {
 		sem_post(&ping->answered);
-		if (ping->opts.mode == PING_PARK)
+		if (always_parks(ping))
 			wait_parked(ping);
 		else if (ping->opts.mode == PING_AUTO)
 			wait_governed(ping);
@@ -79,7 +84,7 @@ static uint64_t wake(struct ping *ping)
 {
 	uint64_t sent_ns;
 
-	if (ping->opts.mode != PING_PARK) {
+	if (!always_parks(ping)) {
 		sent_ns = monotonic_ns();
 		atomic_store_explicit(&ping->has_work, true, memory_order_release);
 		if (ping->opts.mode == PING_AUTO)

@@ -9,7 +9,8 @@
 enum ping_mode {
 	PING_PARK,
 	PING_SPIN,
-	PING_AUTO
+	PING_AUTO,
+	PING_POLL, /* it parks, and the caller makes its CPU poll */
 };
 
 /* Their names; the list ends with NULL. */

@@ -142,4 +142,12 @@ void metrics_print_groups(FILE *out, const struct decision_entry *entries, int c
 		fprintf(out, "wakelat_group_spin_seconds{%s,role=\"worker\"} %s\n", group.labels,
 			exposition_seconds(group.decision.worker_spin_ns).text);
 	}
+	exposition_describe(out, "wakelat_group_idle_poll", "gauge",
+			    "1 while the group's idle CPUs are asked to poll.");
+	for (int i = 0; i < count; i++) {
+		struct group group = group_of(&entries[i], now_ns);
+
+		fprintf(out, "wakelat_group_idle_poll{%s} %d\n", group.labels,
+			!!group.decision.idle_poll);
+	}
 }

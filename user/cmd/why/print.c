@@ -6,6 +6,7 @@
 #include "symbols/frames.h"
 #include "cmd/why/print_requests.h"
 #include "explain/describe.h"
+#include "explain/poll_advice.h"
 #include "explain/unseen.h"
 #include "sched/stacks.h"
 
@@ -303,6 +304,20 @@ static void print_all_clear(FILE *out, const struct report *report)
 	fputs(report->findings.count ? ".\n" : ", and no other hold-up was seen.\n", out);
 }
 
+static int print_poll_advice(FILE *out, const struct report *report)
+{
+	struct poll_advice_text advice;
+	int result = poll_advice_of(report, &advice);
+
+	if (!result && advice.share)
+		fprintf(out,
+			"Waking an idle CPU is %.0f%% of a typical request. To test whether "
+			"polling pays:\n"
+			"  %s\n",
+			100 * advice.share, advice.command);
+	return result;
+}
+
 static void print_unseen(FILE *out, const struct report *report)
 {
 	struct unseen_list unseen = unseen_of(&report->summary, report->reports->interval);
@@ -357,5 +372,5 @@ int report_print(FILE *out, const struct report *report, const struct reports *w
 		return -ENOMEM;
 	if (!is_no_match)
 		print_all_clear(out, report);
-	return 0;
+	return print_poll_advice(out, report);
 }

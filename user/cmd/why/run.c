@@ -1,5 +1,6 @@
 #include "cmd/why/run.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "base/timestamp.h"
@@ -9,6 +10,7 @@
 #include "probe/describe.h"
 #include "probe/no_match.h"
 #include "sched/watcher.h"
+#include "sys/cpuidle.h"
 
 struct why_run {
 	const struct why_opts *opts;
@@ -108,6 +110,29 @@ static void print_heading(const struct why_run *run, const struct interval *inte
 	}
 }
 
+/* Only a name that needs no quotes is offered for pasting. Returns NULL if there is none. */
+static const char *group_option(const struct selection *whom, char *text, size_t size)
+{
+	const char *const options[][2] = { { "--container", whom->container },
+					   { "--pod", whom->pod },
+					   { "--unit", whom->unit },
+					   { "-c", whom->cgroup } };
+
+	if (whom->by_descent)
+		return "-- CMD";
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		const char *name = options[i][1];
+
+		if (name && !fnmatch("+([[:alnum:]_@:./-])", name, FNM_EXTMATCH) &&
+		    (size_t)snprintf(text, size, "%s %s", options[i][0], name) < size)
+			return text;
+	}
+	if (whom->ancestors.count != 1)
+		return NULL;
+	snprintf(text, size, "--children -p %u", whom->ancestors.ids[0]);
+	return text;
+}
+
 static int answer(struct interval **ended, bool is_last, void *context, struct error *err)
 {
 	struct why_run *run = context;
@@ -120,7 +145,7 @@ static int answer(struct interval **ended, bool is_last, void *context, struct e
 		.json = run->opts->session.json,
 		.stacks = run->stacks,
 	};
-	char missed[NO_MATCH_SIZE];
+	char missed[NO_MATCH_SIZE], option[200];
 
 	(void)is_last;
 	if (run->stacks)
@@ -129,6 +154,9 @@ static int answer(struct interval **ended, bool is_last, void *context, struct e
 		question.about.notes.no_match = missed;
 	else if (selector_omissions(selector, missed, sizeof(missed)))
 		question.about.notes.omissions = missed;
+	question.about.can_poll = !run->is_whole_machine && idle_support() == IDLE_CAN_POLL;
+	question.about.group_option =
+		group_option(selector_selection(selector), option, sizeof(option));
 	if (!question.json)
 		print_heading(run, interval);
 	run->lost_waits += interval->lost_waits;
