@@ -1,6 +1,7 @@
 /*
  * Times a governed group's requests, from their arrival until the last part of the reply leaves.
- * User space attaches these hooks only while the slow loop compares.
+ * A client on this machine wakes on the same CPUs, and a fast path can hasten or delay that, so its
+ * requests last until it reads. User space attaches these hooks only while the slow loop compares.
  *
  * A governor needs only a histogram, and must not add a reader's work to the arms that it compares,
  * so nothing is logged. Traffic that is no request is timed too, and is alike in both arms.
@@ -53,29 +54,43 @@ __noinline int count_request(__u64 ns, int change)
 	return 0;
 }
 
-static __always_inline void request_answered(__u64 connection)
+/* Only a write begins a reply. A read can make it longer. */
+static __always_inline void request_answered(__u64 connection, bool is_write)
 {
 	struct progress_counts *counts = array_lookup(&progress_counts, bpf_get_smp_processor_id());
 	struct request_stamp *stamp = stamp_of(connection);
-	__u64 now_ns = bpf_ktime_get_ns();
+	__u64 now_ns, replied_ns;
 
-	if (!stamp || !counts || !stamp_is_live(stamp, connection, now_ns))
+	if (!stamp || !counts || stamp->connection != connection)
 		return;
+	now_ns = bpf_ktime_get_ns();
+	replied_ns = stamp->replied_ns;
+	if (!stamp_is_live(stamp, connection, now_ns) || (!is_write && !replied_ns))
+		return;
+	stamp->replied_ns = now_ns;
 	count_request(elapsed(stamp->arrived_ns, now_ns), 1);
-	if (stamp->replied_ns)
-		count_request(elapsed(stamp->arrived_ns, stamp->replied_ns), -1);
+	if (replied_ns)
+		count_request(elapsed(stamp->arrived_ns, replied_ns), -1);
 	else
 		counts->requests++;
-	stamp->replied_ns = now_ns;
 }
 
-/* 0 unless it was accepted over TCP. The port tells it from an earlier socket at that address. */
+/* The same from both ends. IPv6 sockets all have one stand-in for the address. */
+static __always_inline __u64 tcp_connection(__u32 client, __u16 client_port, __u16 server_port)
+{
+	return (__u64)client << 32 | (__u32)client_port << 16 | server_port;
+}
+
+/* 0 unless it was accepted over TCP. */
 static __always_inline __u64 accepted_connection(const struct sock *socket)
 {
-	if (socket->__sk_common.skc_state != TCP_ESTABLISHED ||
-	    socket->sk_protocol != IPPROTO_TCP || !socket->sk_max_ack_backlog)
+	const struct sock_common *common = &socket->__sk_common;
+
+	if (common->skc_state != TCP_ESTABLISHED || socket->sk_protocol != IPPROTO_TCP ||
+	    !socket->sk_max_ack_backlog)
 		return 0;
-	return (__u64)as_number(socket) ^ (__u64)socket->__sk_common.skc_dport << 48;
+	return tcp_connection(common->skc_daddr, __builtin_bswap16(common->skc_dport),
+			      common->skc_num);
 }
 
 /* Bytes arrive on a Unix socket in their sender's own system call. */
@@ -89,7 +104,7 @@ static __always_inline void unix_bytes_arrived(const struct sock *socket)
 	if (event.flags & SOCKET_IS_ACCEPTED)
 		request_arrived((__u64)ours);
 	else if (select_current())
-		request_answered((__u64)BPF_CORE_READ(ours, peer));
+		request_answered((__u64)BPF_CORE_READ(ours, peer), true);
 }
 
 SEC("tp_btf/sk_data_ready")
@@ -126,6 +141,25 @@ int BPF_PROG(progress_on_transmit, const struct sk_buff *packet)
 		return 0;
 	connection = accepted_connection(socket);
 	if (connection && select_current())
-		request_answered(connection);
+		request_answered(connection, true);
+	return 0;
+}
+
+/* A packet on a Unix socket still belongs to its sender. */
+SEC("tp_btf/skb_copy_datagram_iovec")
+int BPF_PROG(progress_on_read, const struct sk_buff *packet)
+{
+	struct sock *socket = packet->sk;
+	const struct sock_common *common;
+
+	if (!socket || !is_full_socket(socket))
+		return 0;
+	common = &socket->__sk_common;
+	if (common->skc_family == AF_UNIX)
+		request_answered((__u64)as_number(socket), false);
+	else if (socket->sk_protocol == IPPROTO_TCP && !socket->sk_max_ack_backlog)
+		request_answered(tcp_connection(common->skc_rcv_saddr, common->skc_num,
+						__builtin_bswap16(common->skc_dport)),
+				 false);
 	return 0;
 }

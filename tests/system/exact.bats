@@ -35,6 +35,12 @@ measure_load() {
 @test "run time is counted while a thread runs, not only when it is switched out" {
 	needs_realtime
 	needs_cpus 2
+	# Under PREEMPT_RT, RCU and timers need threads of that priority, and the kernel hangs without them.
+	local tid
+	for tid in $(pgrep -x 'rcuc/1|ktimers/1'); do
+		on_teardown chrt -f -p 1 "$tid"
+		chrt -f -p 2 "$tid"
+	done
 	start_load -w busy:cpu=1,fifo=1
 	start_tracer watch --json --keys comm -p "$LOADER" --comm busy
 	kill -USR1 "$LOADER"

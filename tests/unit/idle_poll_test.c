@@ -23,6 +23,7 @@ struct service {
 	struct effect spinning; /* it has a client if this has a median */
 	struct effect both;
 	bool has_no_requests;
+	uint64_t lingers_ns; /* for so long after polling, its effect stays */
 };
 
 struct run {
@@ -37,6 +38,7 @@ struct run {
 	double polled_requests;
 	uint64_t polling_ns;
 	uint64_t spinning_ns;
+	uint64_t polled_until_ns;
 	bool ever_said_yes;
 };
 
@@ -74,14 +76,16 @@ static void live_a_period(struct run *run, const struct service *service)
 {
 	const struct machine_status *status = run->status;
 	bool polls = status->idle_poll.is_on, spins = status->roles[DISPATCHER].spin_ns;
+	bool is_alert = polls || (run->polled_until_ns &&
+				  run->totals.ns < run->polled_until_ns + service->lingers_ns);
 	const struct effect effect = polls && spins ? service->both
-				     : polls	    ? service->polling
+				     : is_alert	    ? service->polling
 				     : spins	    ? service->spinning
 						    : (struct effect){ 0 };
 	struct period period = { .length_ns = status->next_period_ns,
 				 .cpus = 2,
 				 .untraced = run->is_untraced,
-				 .counted = machine_compares(status) };
+				 .counted = machine_counts(status) };
 	double ns = (double)period.length_ns, kept = exp(-ns / 1e8);
 	double mean = service->requests_per_s * (effect.rate ? effect.rate : 1) * ns / 1e9;
 	uint64_t count = (uint64_t)MAX(
@@ -107,10 +111,11 @@ static void live_a_period(struct run *run, const struct service *service)
 	if (service->spinning.median)
 		add_waits(&period, spins, count);
 	run->requests += (double)count;
-	run->polled_requests += polls ? (double)count : 0;
+	run->polled_requests += is_alert ? (double)count : 0;
 	run->polling_ns += polls ? period.length_ns : 0;
 	run->spinning_ns += spins ? period.length_ns : 0;
 	totals_add(&run->totals, &period, status);
+	run->polled_until_ns = polls ? run->totals.ns : run->polled_until_ns;
 	machine_step(run->machine, &period);
 	run->is_untraced = sampling_step(&run->sampling, &period, status);
 	run->ever_said_yes |= advice(run) == POLL_FOR_MEDIAN || advice(run) == POLL_FOR_PROGRESS;
@@ -141,6 +146,21 @@ TEST(a_shorter_median_is_proven_in_three_seconds_and_then_kept)
 		assert_true(run_for(&run, &service, 10000 * MS) > 0.9);
 		p50 = ratio_of(&run.status->idle_poll.slow.gain.p50);
 		assert_true(p50.low < 0.4 && p50.high > 0.4 && p50.high < 0.7);
+		machine_free(run.machine);
+	}
+}
+
+TEST(a_gain_that_outlasts_the_polling_is_kept_and_in_the_end_proven)
+{
+	const struct service service = { 10000, 1, .polling.median = 0.5, .lingers_ns = 700 * MS };
+
+	for (uint64_t seed = 0; seed < RUNS; seed++) {
+		struct run run = start(seed);
+
+		run_for(&run, &service, 3000 * MS);
+		run_for(&run, &service, 60000 * MS);
+		assert_true(run.polled_requests > 0.8 * run.requests);
+		assert_int_equal(advice(&run), POLL_FOR_MEDIAN);
 		machine_free(run.machine);
 	}
 }
@@ -287,6 +307,7 @@ TEST(a_cpu_is_a_usual_place_while_wakeups_keep_coming_there)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_gain_that_outlasts_the_polling_is_kept_and_in_the_end_proven),
 		cmocka_unit_test(a_shorter_median_is_proven_in_three_seconds_and_then_kept),
 		cmocka_unit_test(
 			with_no_effect_under_one_run_in_a_hundred_ever_says_yes_and_polling_is_rare),

@@ -2,20 +2,20 @@
 # whose CPUs poll by a fixed setting, and one under `govern --idle-poll`.
 # shellcheck disable=SC2034,SC2154 # the variables are shared with services.sh
 
-WARM_UP=3 BURSTS=3
+WARM_UP=3 BURSTS=3 LIMITS=0
 
 # paced_client SERVICE RATE SECONDS: prints the end and the latency of each request, in us.
 paced_client() {
 	local request=(http /)
 	if [[ $1 == postgres ]]; then
 		until pg_isready -q -h 127.0.0.1 -p "$PORT" -U bench -d postgres; do :; done
-		pgbench -h 127.0.0.1 -p "$PORT" -U bench -n -S -c 4 -R "$2" -T "$3" --log \
+		taskset -c "$CLIENT_CPUS" pgbench -h 127.0.0.1 -p "$PORT" -U bench -n -S -c 4 -R "$2" -T "$3" --log \
 			--log-prefix "$WORK/latencies" postgres >/dev/null
 		# Its latencies count from when a request was due.
 		awk '{ printf "%d%06d %d\n", $5, $6, $3 - $7 }' "$WORK"/latencies.*
 	else
 		[[ $1 != redis ]] || request=(redis 'GET key')
-		timeout "$3" "$BUILD/tests/client" -r "$2" -c 4 -o "$WORK/latencies.log" "127.0.0.1:$PORT" \
+		timeout "$3" taskset -c "$CLIENT_CPUS" "$BUILD/tests/client" -r "$2" -c 4 -o "$WORK/latencies.log" "127.0.0.1:$PORT" \
 			"${request[@]}" >/dev/null || (($? == 124))
 		cat "$WORK/latencies.log"
 	fi
@@ -26,6 +26,15 @@ paced_client() {
 poll_clocks() {
 	echo "${EPOCHREALTIME/[.,]/} $(($(</sys/devices/system/cpu/cpu0/cpuidle/state0/time) + \
 		$(</sys/devices/system/cpu/cpu1/cpuidle/state0/time)))"
+}
+
+# set_limits n/a|0: makes the server's CPUs poll, or lets them sleep again.
+set_limits() {
+	local cpu
+	for cpu in ${SERVER_CPUS//,/ }; do
+		echo "$1" >"/sys/devices/system/cpu/cpu$cpu/power/pm_qos_resume_latency_us"
+	done
+	LIMITS=$1
 }
 
 # paced_load SERVICE LOAD
@@ -39,7 +48,7 @@ paced_load() {
 		done
 		;;
 	*)
-		paced_client "$1" "$2" $((WARM_UP + SECONDS_EACH)) |
+		paced_client "$1" "${2%-unpinned}" $((WARM_UP + SECONDS_EACH)) |
 			awk -v skip="$WARM_UP" 'NR == 1 { from = $1 + skip * 1e6 } $1 >= from'
 		;;
 	esac
@@ -48,18 +57,17 @@ paced_load() {
 # run_paced WAY SERVICE LOAD: adds p50, p99, the CPUs that polled, the count, and the governor's
 # share of time with polling on, ratio of the p50 and verdict.
 run_paced() {
-	local before held said='0 null -'
+	local before said='0 null -'
 	start_server "$2"
 	if [[ $1 == polling ]]; then
-		exec {held}>/dev/cpu_dma_latency
-		printf '\0\0\0\0' >&"$held"
+		set_limits n/a
 	elif [[ $1 == governed ]]; then
 		start_beside
 	fi
 	before=$(poll_clocks)
 	paced_load "$2" "$3" | cut -d' ' -f2 >"$WORK/result"
 	before=$(echo "$before $(poll_clocks)" | awk '{ print ($4 - $2) / ($3 - $1) }')
-	[[ $1 != polling ]] || exec {held}>&-
+	[[ $1 != polling ]] || set_limits 0
 	if [[ $1 == governed ]]; then
 		stop_beside
 		said=$(jq -r '(.end_ns - .start_ns) as $ns | .groups[0] |
@@ -72,7 +80,8 @@ run_paced() {
 # A yes is confirmed if the client saw a lower p50 than in that round's plain run.
 measure_paced() {
 	local round turn way ways=(base polling governed)
-	ALL_CPUS=0,1 SERVER_CPUS=0,1
+	ALL_CPUS=0,1 SERVER_CPUS=0 CLIENT_CPUS=1
+	[[ $2 != *-unpinned ]] || SERVER_CPUS=0,1 CLIENT_CPUS=0,1
 	rm -f "$RUNS"/*
 	for ((round = 0; round < ROUNDS; round++)); do
 		for turn in "${!ways[@]}"; do

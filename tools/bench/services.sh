@@ -23,7 +23,8 @@
 #   shared    as one-cpu, but both runs of a pair at once, each with half of that CPU. The machine's
 #             drift is then the same for both, so a cost of one percent shows. It takes one way.
 #
-# The paced loads have a table of their own, from paced.bash:
+# The paced loads have a table of their own, from paced.bash. The server has CPU 0 and the client CPU 1,
+# unless the load ends in -unpinned:
 #   2000, 10000  so many requests a second, measured after the first three seconds
 #   bursts       2,000 a second, for one second in five
 # shellcheck disable=SC2030,SC2031 # each side of a shared pair has a WORK of its own
@@ -38,7 +39,7 @@ source "$(dirname "$0")/paced.bash"
 
 ALL_ROWS=(redis/one redis/both rust/one rust/unpinned {postgres,nginx,memcached}/one
 	{redis,rust,postgres,nginx,memcached,python,java,node,go}/{many,one-cpu,busy,quota,shared}
-	{redis,nginx,postgres,go,java,node}/{2000,10000,bursts})
+	{redis,nginx,postgres,go,java,node}/{2000,10000,bursts} redis/{2000,10000}-unpinned)
 GOVERN=("$BUILD/wakelat" govern --preload --json --pin-dir "$WORK/bpffs" --run-dir "$WORK/run")
 SERVER='' BESIDE=''
 RUNS=$WORK/runs
@@ -89,7 +90,7 @@ stop_beside() {
 	[[ -z $BESIDE ]] || { kill "$BESIDE" && wait "$BESIDE"; }
 	BESIDE=''
 }
-trap 'stop_beside; stop_server; rmdir "${CGROUPS[@]}"; clean_up' EXIT
+trap '[[ $LIMITS == 0 ]] || set_limits 0; stop_beside; stop_server; rmdir "${CGROUPS[@]}"; clean_up' EXIT
 
 # set_quota MICROSECONDS|max: in each 100 ms.
 set_quota() {
@@ -317,7 +318,7 @@ declare -A installed
 heading=''
 for row in "${rows[@]}"; do
 	service=${row%/*} table=flat_out
-	[[ ! ${row#*/} =~ ^([0-9]+|bursts)$ ]] || table=paced
+	[[ ! ${row#*/} =~ ^([0-9]|bursts) ]] || table=paced
 	[[ $heading == "$table" ]] || "print_${table}_heading"
 	heading=$table
 	[[ -v installed[$service] ]] || installed[$service]=$(if "prepare_$service" >&2; then echo yes; fi)

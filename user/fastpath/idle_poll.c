@@ -6,7 +6,7 @@
 /* Below this, a whole CPU would poll to save some milliseconds of waiting in a second. */
 #define BUSY_WAKEUPS_PER_S 200
 /* On a saturated machine a few wakeups still find an idle CPU, and the rest gain nothing. */
-#define LEAST_IDLE_ONE_IN 4
+#define LEAST_IDLE_ONE_IN 10
 
 #define SHORTEST_STRETCH_NS (8 * NS_PER_MS)
 #define LONGEST_STRETCH_NS (80 * NS_PER_MS)
@@ -17,7 +17,7 @@ void idle_poll_init(struct idle_poll *poll, uint32_t seed)
 {
 	/* Another coin than that of the experiment on spinning. */
 	*poll = (struct idle_poll){ .seed = ~seed };
-	slow_loop_init(&poll->slow_loop, poll->seed);
+	slow_loop_init_lingering(&poll->slow_loop, poll->seed);
 }
 
 static void end_stretch(struct idle_poll *poll)
@@ -65,7 +65,7 @@ void idle_poll_step(struct idle_poll *poll, const struct period *period,
 	bool must_wait = slow_loop_compares(&spinning->status);
 
 	if (spinning->proven != poll->spinning_was_proven)
-		slow_loop_init(&poll->slow_loop, ++poll->seed);
+		slow_loop_init_lingering(&poll->slow_loop, ++poll->seed);
 	poll->spinning_was_proven = spinning->proven;
 	step_fast_loop(poll, period);
 	slow_loop_step(&poll->slow_loop, period,

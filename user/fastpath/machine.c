@@ -62,6 +62,12 @@ bool machine_compares(const struct machine_status *status)
 	return slow_loop_compares(&status->slow) || slow_loop_compares(&status->idle_poll.slow);
 }
 
+bool machine_counts(const struct machine_status *status)
+{
+	return machine_compares(status) || status->slow.pair_follows_soon ||
+	       status->idle_poll.slow.pair_follows_soon;
+}
+
 const char *state_name(enum state state)
 {
 	static const char *const names[STATES] = {

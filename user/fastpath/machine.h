@@ -64,8 +64,11 @@ const struct machine_status *machine_status(const struct machine *machine);
 
 bool machine_same_decision(const struct machine_status *a, const struct machine_status *b);
 
-/* Whether the next period needs its progress counted. */
+/* Whether either slow loop has a pair under way. */
 bool machine_compares(const struct machine_status *status);
+
+/* Whether to count progress. Attaching stalls every CPU, so it goes on through a short hold. */
+bool machine_counts(const struct machine_status *status);
 
 bool state_spins(enum state state, enum role role);
 

@@ -89,7 +89,7 @@ static bool detached_near_quota(const struct sampling *sampling)
 
 static void end_stretch(struct sampling *sampling, const struct machine_status *status)
 {
-	bool comparing = machine_compares(status), polls = status->idle_poll.is_on;
+	bool comparing = machine_counts(status), polls = status->idle_poll.is_on;
 	uint64_t rate = sampling->latest = BASE_RATE + per_second(sampling, sampling->waits);
 
 	if (status->near_quota && status->state == STATE_OFF && !comparing && !polls)

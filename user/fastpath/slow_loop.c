@@ -27,6 +27,8 @@
 #define EVENTS_PER_STINT 60
 #define REQUESTS_PER_STINT 130 /* a hundred after the washout, for a p99 */
 
+#define WEARS_OFF_NS NS_PER_S
+
 #define QUIET_EVENTS_PER_S 200
 #define QUIET_TO_ABORT_NS (40 * NS_PER_MS)
 
@@ -46,6 +48,13 @@
 void slow_loop_init(struct slow_loop *loop, uint32_t seed)
 {
 	*loop = (struct slow_loop){ .random = seed, .stint_ns = FIRST_STINT_NS };
+}
+
+void slow_loop_init_lingering(struct slow_loop *loop, uint32_t seed)
+{
+	slow_loop_init(loop, seed);
+	loop->status.arm = loop->status.lead = ARM_PLAIN;
+	loop->lingering = (struct lingering){ .is_possible = true, .needs_pilot = true };
 }
 
 /* splitmix64, as a number from 0 to below 1. */
@@ -72,9 +81,14 @@ static void enter(struct slow_loop *loop, enum phase phase, enum arm arm)
 /* The interval rests on this coin being fair. */
 static void begin_pair(struct slow_loop *loop)
 {
+	struct lingering *lingering = &loop->lingering;
+	enum arm first = !lingering->needs_pilot && next_random(loop) < 0.5 ? ARM_FAST : ARM_PLAIN;
+
+	lingering->pair_is_fresh = lingering->is_possible && first == ARM_PLAIN &&
+				   (lingering->needs_pilot || lingering->off_ns >= WEARS_OFF_NS);
 	loop->pair = (struct pair){ .reports = loop->pair.reports };
 	loop->stint_on_ns = 0;
-	enter(loop, PHASE_STINT, next_random(loop) < 0.5 ? ARM_FAST : ARM_PLAIN);
+	enter(loop, PHASE_STINT, first);
 }
 
 /* The rate to watch carries over, or a load that changed during the pair would go unnoticed. */
@@ -84,6 +98,7 @@ static void begin_hold(struct slow_loop *loop, enum arm arm, uint64_t ns)
 
 	loop->watch = (struct rate_watch){ .first_rate = goes_on ? loop->watch.first_rate : 0 };
 	loop->status.lead = arm;
+	loop->status.pair_follows_soon = ns && ns <= LONGEST_UNPROVEN_HOLD_NS;
 	loop->hold_ns = ns;
 	enter(loop, PHASE_HOLD, arm);
 }
@@ -211,6 +226,10 @@ static bool is_proven(const struct slow_loop *loop)
 /* A large gain in the last pair may be the start of a better load, whatever the older ones say. */
 static bool is_worth_more_pairs(const struct slow_loop *loop)
 {
+	/* An effect can linger for longer than we wait, so a pair or two may show none. */
+	if (loop->lingering.is_suspected && loop->recent.pairs < FEW_PAIRS &&
+	    gain_benefit(&loop->recent).mean > -LARGE / 2)
+		return true;
 	return gain_benefit(&loop->recent).latest > LARGE ||
 	       (gain_is_promising(&loop->recent) && !loop->has_had_all_pairs);
 }
@@ -256,11 +275,18 @@ static void hold_proven(struct slow_loop *loop)
 	}
 }
 
+/* Until its next pair; 0 if the fast path is not held before it is proven. */
+static uint64_t unproven_hold_ns(const struct slow_loop *loop)
+{
+	if (loop->lingering.is_suspected && !gain_may_raise_tail(&loop->recent))
+		return 3 * WEARS_OFF_NS;
+	return MIN(stints_to_hold_fast(&loop->recent) * loop->stint_ns, LONGEST_UNPROVEN_HOLD_NS);
+}
+
 static void choose_after_pair(struct slow_loop *loop)
 {
 	const struct gain *recent = &loop->recent;
 	struct estimate benefit = gain_benefit(recent);
-	uint64_t unproven_hold_ns = stints_to_hold_fast(recent) * loop->stint_ns;
 
 	loop->raises_tail =
 		gain_raises_tail(recent) || (loop->raises_tail && gain_may_raise_tail(recent));
@@ -271,19 +297,46 @@ static void choose_after_pair(struct slow_loop *loop)
 		bool known = recent->pairs >= PAIRS_TO_GIVE_UP ||
 			     (recent->pairs > 1 && benefit.mean + benefit.error < NOTABLE);
 
+		loop->lingering.is_suspected &= loop->raises_tail;
 		/* Or it would take minutes before a loss could be reported. */
 		if (!gain_has_interval(recent) && benefit.mean + 2 * benefit.error < -NOTABLE)
 			loop->next_hold_ns[ARM_PLAIN] =
 				MIN(loop->next_hold_ns[ARM_PLAIN], 2 * HOLD_ONCE_KNOWN_NS);
 		hold_longer(loop, ARM_PLAIN, known ? HOLD_ONCE_KNOWN_NS : SHORTEST_HOLD_NS);
-	} else if (unproven_hold_ns) {
-		begin_hold(loop, ARM_FAST, MIN(unproven_hold_ns, LONGEST_UNPROVEN_HOLD_NS));
+	} else if (unproven_hold_ns(loop)) {
+		begin_hold(loop, ARM_FAST, unproven_hold_ns(loop));
 	} else {
 		loop->status.lead = ARM_PLAIN;
 		begin_pair(loop);
 	}
 	/* Stints of one length could fall into step with a cycle of the load. */
 	loop->stint_ns = (uint64_t)((double)next_stint_ns(loop) * (0.5 + next_random(loop)));
+}
+
+/* It also finds how long a stint must be. */
+static void end_pilot(struct slow_loop *loop)
+{
+	loop->recent = gain_of(&loop->pair, 1);
+	loop->stint_ns = next_stint_ns(loop);
+	loop->recent = (struct gain){ 0 };
+	loop->lingering.needs_pilot = false;
+	begin_pair(loop);
+}
+
+/* Starts the experiment anew if its pairs show much less than the last one after a rest did. */
+static bool suspects_lingering(struct slow_loop *loop)
+{
+	struct lingering *lingering = &loop->lingering;
+
+	if (lingering->is_suspected || loop->proven || loop->recent.pairs < 2 ||
+	    lingering->fresh_benefit < LARGE ||
+	    MAX(loop->recent.progress.mean, -loop->recent.p50.mean) > lingering->fresh_benefit / 2)
+		return false;
+	lingering->is_suspected = true;
+	lingering->fresh_benefit = 0;
+	loop->recent = (struct gain){ 0 };
+	loop->has_had_all_pairs = false;
+	return true;
 }
 
 /*
@@ -295,9 +348,19 @@ static void end_pair(struct slow_loop *loop)
 	bool is_void = loop->stint_on_ns < loop->stint_ns / 4;
 
 	loop->void_pairs = is_void ? loop->void_pairs + 1 : 0;
-	if (!is_void || (loop->void_pairs > VOID_PAIRS_IN_A_ROW && !loop->proven)) {
+	if (loop->lingering.pair_is_fresh && !loop->lingering.is_suspected) {
+		struct gain alone = gain_of(&loop->pair, 1);
+
+		loop->lingering.fresh_benefit = gain_benefit(&alone).latest;
+	}
+	if (loop->lingering.needs_pilot) {
+		end_pilot(loop);
+	} else if (!is_void || (loop->void_pairs > VOID_PAIRS_IN_A_ROW && !loop->proven)) {
 		store_pair(loop);
-		choose_after_pair(loop);
+		if (suspects_lingering(loop))
+			begin_pair(loop);
+		else
+			choose_after_pair(loop);
 	} else if (loop->next_hold_ns[ARM_PLAIN]) {
 		hold_longer(loop, ARM_PLAIN, SHORTEST_HOLD_NS);
 	} else {
@@ -309,7 +372,12 @@ static void end_pair(struct slow_loop *loop)
 /* A stint's first quarter is not measured: queues and the threads' places are the last arm's. */
 static uint64_t washout_ns(const struct slow_loop *loop)
 {
-	return loop->stint_ns / 4;
+	return loop->lingering.is_suspected ? WEARS_OFF_NS : loop->stint_ns / 4;
+}
+
+static uint64_t measured_part_ns(const struct slow_loop *loop)
+{
+	return loop->stint_ns - loop->stint_ns / 4;
 }
 
 /*
@@ -322,6 +390,8 @@ static void step_stint(struct slow_loop *loop, const struct period *period)
 	struct stint *stint = &loop->pair.arms[arm];
 
 	if (!period->counted || loop->quiet_ns >= QUIET_TO_ABORT_NS) {
+		/* Bursts may be too short for such long stints. */
+		loop->lingering.is_suspected &= loop->proven;
 		if (!loop->proven && ++loop->broken_pairs > BROKEN_PAIRS_IN_A_ROW)
 			hold_longer(loop, ARM_PLAIN, SHORTEST_HOLD_NS);
 		else
@@ -330,7 +400,7 @@ static void step_stint(struct slow_loop *loop, const struct period *period)
 	}
 	if (loop->phase_ns - period->length_ns >= washout_ns(loop))
 		stint_add(stint, period);
-	if (stint->ns < loop->stint_ns - washout_ns(loop) || loop->quiet_ns)
+	if (stint->ns < measured_part_ns(loop) || loop->quiet_ns)
 		return;
 	if (loop->pair.arms[other_arm(arm)].ns)
 		end_pair(loop);
@@ -382,6 +452,7 @@ static void step_ready(struct slow_loop *loop, struct fast_view fast)
 
 	if (worth_it && !loop->quiet_ns && !fast.must_wait)
 		enter(loop, PHASE_STARTING, loop->status.lead);
+	loop->status.pair_follows_soon = false;
 }
 
 /* The count can be slow to start, and the fast path is not left unchecked meanwhile. */
@@ -405,6 +476,7 @@ static void observe(struct slow_loop *loop, const struct period *period, struct 
 	else
 		loop->quiet_ns = 0;
 	loop->load_ns += loop->quiet_ns ? 0 : period->length_ns;
+	loop->lingering.off_ns = fast.was_on ? 0 : loop->lingering.off_ns + period->length_ns;
 	loop->unbroken_ns = fast.was_on ? loop->unbroken_ns + period->length_ns : 0;
 	loop->stint_on_ns += fast.was_on ? period->length_ns : 0;
 	if (fast.was_on)
@@ -435,7 +507,7 @@ void slow_loop_step(struct slow_loop *loop, const struct period *period, struct 
 
 uint64_t slow_loop_due_ns(const struct slow_loop *loop)
 {
-	uint64_t measure_ns = loop->stint_ns - washout_ns(loop);
+	uint64_t measure_ns = measured_part_ns(loop);
 	uint64_t measured_ns = loop->pair.arms[loop->status.arm].ns;
 
 	if (loop->status.phase != PHASE_STINT)

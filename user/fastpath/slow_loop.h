@@ -24,7 +24,8 @@ struct slow_status {
 	enum phase phase;
 	enum arm arm;
 	enum arm lead;
-	struct gain gain; /* under the load that has lasted longest */
+	bool pair_follows_soon; /* on this hold */
+	struct gain gain;	/* under the load that has lasted longest */
 };
 
 /* Tells when the rate of waits has left the one at which the lead was first held. */
@@ -33,6 +34,19 @@ struct rate_watch {
 	uint64_t waits;
 	double first_rate;
 	unsigned int stretches_changed;
+};
+
+/*
+ * A processor or a hypervisor can stay alert for most of a second after polling ends, and short
+ * stints then show no gain. That comes out when a pair that followed a long rest showed one.
+ */
+struct lingering {
+	bool is_possible;
+	bool is_suspected; /* so each stint waits for the last one's effect to wear off */
+	bool needs_pilot;  /* a first pair in a fixed order, which proves nothing */
+	bool pair_is_fresh;
+	uint64_t off_ns;
+	double fresh_benefit;
 };
 
 struct slow_loop {
@@ -46,6 +60,7 @@ struct slow_loop {
 	uint64_t hold_ns;
 	uint64_t next_hold_ns[ARMS];
 	struct rate_watch watch;
+	struct lingering lingering;
 	bool load_changed;
 	bool proven;
 	bool raises_tail;	/* that was shown, and is still likely */
@@ -72,12 +87,16 @@ struct fast_view {
 };
 
 void slow_loop_init(struct slow_loop *loop, uint32_t seed);
+
+/* For a fast path whose effect may linger. It stays off until the first pair. */
+void slow_loop_init_lingering(struct slow_loop *loop, uint32_t seed);
+
 void slow_loop_step(struct slow_loop *loop, const struct period *period, struct fast_view fast);
 
 /* How soon it needs its next step; UINT64_MAX if it does not mind. */
 uint64_t slow_loop_due_ns(const struct slow_loop *loop);
 
-/* Whether the next period needs its progress counted. */
+/* Whether a pair is under way. */
 static inline bool slow_loop_compares(const struct slow_status *status)
 {
 	return status->phase == PHASE_STARTING || status->phase == PHASE_STINT;

@@ -220,7 +220,7 @@ static void ask_about_probes(struct governor *governor, const struct period *per
 	const struct probe_wishes wishes = {
 		.untraced =
 			!governor->opts.exact && sampling_step(&governor->sampling, period, status),
-		.counted = machine_compares(status),
+		.counted = machine_counts(status),
 		.by_client = governor->progress,
 	};
 

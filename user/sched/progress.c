@@ -23,6 +23,7 @@ struct progress {
 	struct bpf_link *on_syscall;
 	struct bpf_link *on_arrival;
 	struct bpf_link *on_reply;
+	struct bpf_link *on_read;
 	bool served_requests;
 	uint64_t requests_before; /* the attach */
 	struct mapped_array counts;
@@ -60,6 +61,7 @@ void progress_configure(struct sched_bpf *skeleton, bool wanted, int cpus)
 	configure_hook(skeleton->progs.progress_on_syscall, wanted);
 	configure_hook(skeleton->progs.progress_on_send, wanted);
 	configure_hook(skeleton->progs.progress_on_transmit, wanted);
+	configure_hook(skeleton->progs.progress_on_read, wanted);
 	configure_hook(skeleton->progs.progress_on_data_ready, has_data_ready);
 	configure_hook(skeleton->progs.progress_on_segment, wanted && !has_data_ready);
 	for (int number = 0; number < PROGRESS_CALLS; number++)
@@ -130,7 +132,7 @@ static bool is_a_service(const struct progress *progress)
 	return network_events(progress) >= enough;
 }
 
-/* The hook on replies comes first, so that no request is seen to begin and not to end. */
+/* The hook on arrivals comes last, so that no request is seen to begin and not to end. */
 static int time_requests(struct progress *progress, struct error *err)
 {
 	struct sched_bpf *skeleton = progress->skeleton;
@@ -142,6 +144,8 @@ static int time_requests(struct progress *progress, struct error *err)
 	skeleton->bss->requests_timed_since_ns = monotonic_ns();
 	progress->on_reply = bpf_program__attach(skeleton->progs.progress_on_transmit);
 	if (progress->on_reply)
+		progress->on_read = bpf_program__attach(skeleton->progs.progress_on_read);
+	if (progress->on_read)
 		progress->on_arrival = bpf_program__attach(on_arrival);
 	return progress->on_arrival ? 0
 				    : error_system(err, -errno, "attach the timing of requests");
@@ -172,8 +176,10 @@ void progress_detach(struct progress *progress)
 	bpf_link__destroy(progress->on_syscall);
 	bpf_link__destroy(progress->on_send);
 	bpf_link__destroy(progress->on_arrival);
+	bpf_link__destroy(progress->on_read);
 	bpf_link__destroy(progress->on_reply);
-	progress->on_syscall = progress->on_send = progress->on_arrival = progress->on_reply = NULL;
+	progress->on_syscall = progress->on_send = NULL;
+	progress->on_arrival = progress->on_read = progress->on_reply = NULL;
 }
 
 /* A bucket can lose a request that was read before. Its next request then makes up for that. */
