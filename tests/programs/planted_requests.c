@@ -4,7 +4,7 @@
  * been asked to poll, and EFFECT is what happens then:
  *
  *   halves   a request takes half as long
- *   tail     so do most, but one in ten takes 2 ms
+ *   tail     so do most, but one in twenty takes 1.5 ms
  *   doubles  a request takes twice as long
  */
 #include <arpa/inet.h>
@@ -18,7 +18,7 @@
 #include "sys/cpuidle.h"
 
 #define WORK_NS (300 * NS_PER_US)
-#define SLOW_NS (2 * NS_PER_MS)
+#define SLOW_NS (1500 * NS_PER_US)
 #define PAUSE_NS (50 * NS_PER_US)
 
 static bool cpu_polls(int device, int own_limit)
@@ -35,7 +35,7 @@ static uint64_t work_ns(const char *effect, uint64_t number)
 {
 	if (!strcmp(effect, "doubles"))
 		return 2 * WORK_NS;
-	return !strcmp(effect, "tail") && number % 10 == 0 ? SLOW_NS : WORK_NS / 2;
+	return !strcmp(effect, "tail") && number % 20 == 0 ? SLOW_NS : WORK_NS / 2;
 }
 
 static void *ask(void *argument)

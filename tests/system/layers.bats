@@ -107,7 +107,7 @@ symbol_circles() {
 
 @test "files are made only by the functions that are safe for root" {
 	cd "$ROOT/user"
-	# The governor's lock is in a directory that directory_prepare() has checked.
+	# The governor's locks are in a directory that directory_prepare() has checked.
 	[[ $(grep -rlE 'O_CREAT|O_TRUNC|O_TMPFILE|\b(fopen|freopen|gzopen)\([^,]*, "[wa]|\b(creat|mko?stemp)\(' . | sort | xargs) == \
-		'./cli/outfile.c ./governor/claim.c ./sys/directory.c' ]]
+		'./cli/outfile.c ./governor/claim.c ./governor/cpu_holds.c ./sys/directory.c' ]]
 }

@@ -75,7 +75,7 @@ setup() {
 # bats test_tags=any-load
 @test "ping refuses bad input" {
 	refused 2 'CPU 4000 is offline' ping 0 4000 park 1
-	refused 2 'choose park, spin or auto' ping 0 1 nap 1
+	refused 2 'choose park, spin, auto or poll' ping 0 1 nap 1
 	refused 2 "'0' is out of range" ping 0 1 park 0
 	refused 2 "'1,5s' is not a time" ping 0 1 park 1 --idle 1,5s
 	refused 2 'takes two CPUs' ping 0 1

@@ -19,15 +19,15 @@ VECTORS=$ROOT/tests/data/fastpath
 	[[ $(<"$ERR") == "wakelat: this recording replays under today's adaptive policy"* ]]
 }
 
-@test "a released recording with the slow loop gives the decisions that its governor noted" {
-	local file=$ROOT/tests/data/released/b697c70/version-3.periods
+@test "a recording with the released slow loop says so too, and agrees with its governor until the first pair ends" {
+	local file=$ROOT/tests/data/released/b697c70/version-3.periods end
 	"$WAKELAT" replay --json "$file" >"$OUT" 2>"$ERR"
-	[[ ! -s $ERR ]]
-	awk -F' # ' 'NF == 2 { print NR - 1, $2 }' "$file" >"$TMP/noted"
+	[[ $(<"$ERR") == "wakelat: this recording replays under today's adaptive policy"* ]]
+	end=$(jq -s 'map(select(.pairs == 1))[0].period' "$OUT")
+	awk -F' # ' -v end="$end" 'NF == 2 && NR - 1 < end { print NR - 1, $2 }' "$file" >"$TMP/noted"
 	(($(wc -l <"$TMP/noted") > 1))
-	jq -r '"\(.period) \(.state) \(.dispatcher_spin_ns) \(.worker_spin_ns)"' "$OUT" |
+	jq -r --argjson last "$end" 'select(.period < $last) | "\(.period) \(.state) \(.dispatcher_spin_ns) \(.worker_spin_ns)"' "$OUT" |
 		awk -v last='off 0 0' '$2 " " $3 " " $4 != last { print; last = $2 " " $3 " " $4 }' | diff "$TMP/noted" -
-	check 'any(.phase == "block") and (last | .pairs == 4 and (.gain.ratio - 2 | fabs) < 0.005)'
 }
 
 @test "CRLF, CR, a BOM, blank lines, comments, spaces and gzip read the same" {

@@ -33,12 +33,13 @@ total_reaches() {
 	start_service wl-web.service "$PROGRAMS/load" -w -s "$TMP/schedstat" busy:copies=2 sleeper:copies=2
 	local web=$SPAWNED kernel
 	kill -USR1 "$web"
-	until total_reaches 1500 wait_seconds wl-web.service; do
+	local compared=0
+	until total_reaches 1500 wait_seconds wl-web.service && ((compared > 0)); do
+		[[ ! -e $TMP/last ]] || ((++compared))
 		[[ ! -e $TMP/last ]] || awk '/^wakelat_workload_/ { value = $NF; $NF = ""
 			if (NR == FNR) last[$0] = value; else if (value + 0 < last[$0] + 0) { print; exit 1 } }' "$TMP/last" "$METRICS"
 		cp "$METRICS" "$TMP/last"
 	done
-	[[ -e $TMP/last ]]
 	kill -TERM "$web"
 	wait_until test -s "$TMP/schedstat"
 	kernel=$(jq -s 'map(.wait_ns) | add / 1e6 | floor' "$TMP/schedstat")

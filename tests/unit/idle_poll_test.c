@@ -206,7 +206,8 @@ TEST(shorter_requests_do_not_make_up_for_fewer)
 	for (uint64_t seed = 0; seed < RUNS; seed++) {
 		struct run run = start(seed);
 
-		assert_true(run_for(&run, &service, 10000 * MS) < 0.1);
+		run_for(&run, &service, 2000 * MS);
+		assert_true(run_for(&run, &service, 10000 * MS) < 0.03);
 		assert_false(run.ever_said_yes);
 		machine_free(run.machine);
 	}

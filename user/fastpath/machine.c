@@ -57,17 +57,6 @@ bool machine_same_decision(const struct machine_status *a, const struct machine_
 	       a->roles[WORKER].spin_ns == b->roles[WORKER].spin_ns;
 }
 
-bool machine_compares(const struct machine_status *status)
-{
-	return slow_loop_compares(&status->slow) || slow_loop_compares(&status->idle_poll.slow);
-}
-
-bool machine_counts(const struct machine_status *status)
-{
-	return machine_compares(status) || status->slow.pair_follows_soon ||
-	       status->idle_poll.slow.pair_follows_soon;
-}
-
 const char *state_name(enum state state)
 {
 	static const char *const names[STATES] = {

@@ -5,6 +5,17 @@ bool state_spins(enum state state, enum role role)
 	return state != STATE_OFF && state != state_alone(other_role(role));
 }
 
+bool machine_compares(const struct machine_status *status)
+{
+	return slow_loop_compares(&status->slow) || slow_loop_compares(&status->idle_poll.slow);
+}
+
+bool machine_counts(const struct machine_status *status)
+{
+	return machine_compares(status) || status->slow.pair_follows_soon ||
+	       status->idle_poll.slow.pair_follows_soon;
+}
+
 /* Counts in eighths of a bucket, so that no division rounds. */
 bool machine_slows_other(const struct machine *machine, enum role role, uint64_t cpus)
 {

@@ -78,8 +78,8 @@ const char *idle_support_text(enum idle_support support)
 			"idle CPUs cannot poll here, and can only be kept out of deep sleep",
 		[IDLE_ALREADY_ASKED] = "another program has already asked idle CPUs to poll",
 		[IDLE_ALWAYS_POLLS] = "this kernel's idle CPUs always poll",
-		[IDLE_CANNOT_POLL] = "this kernel has no cpuidle driver with a choice of states, "
-				     "as in an ordinary KVM guest, so its idle CPUs cannot poll",
+		[IDLE_CANNOT_POLL] =
+			"with no cpuidle driver, as in an ordinary KVM guest, CPUs cannot poll",
 	};
 
 	return texts[support];
