@@ -80,6 +80,8 @@ int main(int argc, char **argv)
 	char request;
 
 	must(argc == 3, "usage");
+	/* Or whatever else runs on the machine would set the p99 of both arms. */
+	become_realtime(1);
 	server = connect_ends(!strcmp(argv[1], "unix"), &client);
 	must(!pthread_create(&thread, NULL, ask, &client), "pthread_create");
 	pin_to(0);

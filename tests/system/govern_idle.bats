@@ -44,6 +44,7 @@ judged() {
 
 # judge_planted JQ_FILTER ARGS...: governs planted_requests until the filter passes.
 judge_planted() {
+	chrt -f 1 true 2>/dev/null || skip "real-time scheduling is not allowed here"
 	rm -f "$TMP/run"
 	start_tracer "${GOVERN[@]}" --idle-poll --json --record "$TMP/run" -- "$PROGRAMS/planted_requests" "${@:2}"
 	wait_until judged "$1"

@@ -93,7 +93,7 @@ symbol_circles() {
 
 @test "stats, explain and fastpath call only memory, string and arithmetic functions" {
 	local allowed='(mem|str|stp)[a-z]+|[cm]alloc|realloc(array)?|free|qsort(_r)?|v?snprintf|abort|errno_location|stack_chk_fail'
-	allowed+='|ctype_(b|tolower)_loc|exp2?|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
+	allowed+='|ctype_(b|tolower)_loc|exp2?|ldexp|log2?|pow|sqrt|fm(in|ax)|GLOBAL_OFFSET_TABLE_'
 	# Tables and text go to a stream that the caller gives, with the times that it gives as local ones.
 	allowed+='|fput[cs](_unlocked)?|fprintf|fwrite|overflow|localtime_r|mktime|timegm'
 	# Sentences are made in memory.

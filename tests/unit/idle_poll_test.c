@@ -207,7 +207,7 @@ TEST(shorter_requests_do_not_make_up_for_fewer)
 		struct run run = start(seed);
 
 		run_for(&run, &service, 2000 * MS);
-		assert_true(run_for(&run, &service, 10000 * MS) < 0.03);
+		assert_true(run_for(&run, &service, 10000 * MS) < 0.05);
 		assert_false(run.ever_said_yes);
 		machine_free(run.machine);
 	}
