@@ -30,7 +30,10 @@ redis_flat_out() {
 
 # About a millisecond of Lua in each request, so that Redis is the limit and not its client.
 redis_scripts() {
-	redis_flat_out -c 4 eval 'for i = 1, 200000 do end' 0
+	local turns=200000
+	# A script should take about a millisecond, and an emulator is fifty times slower.
+	[[ ! ${WAKELAT_VM-} ]] || turns=4000
+	redis_flat_out -c 4 eval "for i = 1, $turns do end" 0
 }
 
 redis_realtime() {

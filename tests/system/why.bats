@@ -64,7 +64,7 @@ starve() {
 	start_load sleeper:cpu=1,name=victim,fifo=5,period=1ms
 	VICTIM=$(tid_of victim)
 	taskset -pc 0 $BASHPID >/dev/null
-	spawn timeout 20 chrt -f 20 taskset -c 1 sh -c 'while :; do :; done'
+	spawn timeout "$PATIENCE" chrt -f 20 taskset -c 1 sh -c 'while :; do :; done'
 	HOG=$SPAWNED
 	wait_until is_starved
 }

@@ -102,6 +102,8 @@ need_lock() {
 	act app.service 0 'request*3:lock=0,unlock=0,sleep=5ms'
 	time_actor
 	holds '.client_worst > 200'
+	# It shares CPU 0 with this script and with `why`, which take much of an emulated CPU.
+	[[ ! ${WAKELAT_VM-} ]] || allow 'neighbours|pinned'
 }
 
 scene lock-holder-busy 'synthetic guest' 'another service computes for 300 ms under a shared lock'

@@ -36,6 +36,7 @@ threads-named-otherwise() {
 scene service-restarts 'synthetic guest' 'its cgroup is removed and made again, and it then meets a hog'
 service-restarts() {
 	local top
+	[[ ! ${WAKELAT_VM-} ]] || LOOK=15 # the restart alone takes seconds there
 	hog batch.service 1
 	act app.slice/app.service 1 server:park
 	ask app.slice -c "${TOP[v2]}/app.slice/app.service"
