@@ -167,8 +167,9 @@ static bool is_new_load(const struct slow_loop *loop, const struct gain *before)
 		return false;
 	if (loop->raises_tail)
 		return loop->load_changed && recent->p99.latest < NOTABLE;
+	/* If a much lower median was not enough, progress stands in the way. */
 	if (loop->status.lead == ARM_PLAIN)
-		return by_progress || by_median;
+		return by_progress || (by_median && median.mean < LARGE);
 	/* A paced load's progress is a little below 1 in every other pair. */
 	if (!gain_raises_progress(before) && gain_lowers_median(before))
 		return by_median || (by_progress && recent->progress.latest < -LARGE);
