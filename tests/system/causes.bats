@@ -8,6 +8,10 @@ WAITS='[.[] | select(.type == "wait")]'
 # The same, with the number of those that were declared in $unseen.
 COUNTED='declared as $unseen | '$WAITS
 
+# The part of a wait that is the emulator's doing: a handler there takes a hundred times as long.
+EMULATED=0
+[[ ! ${WAKELAT_VM-} ]] || EMULATED=.cause_ns.interrupts
+
 # share_behind NAME: a jq expression for that holder's share of the summary's contention.
 share_behind() {
 	echo "(.[-1] | ([.behind[] | select(.comm == \"$1\").ns] | add // 0) / .cause_ns.contention)"
@@ -28,7 +32,7 @@ trace_victim() {
 waits_are_contended() {
 	check "$COUNTED"' | length > 0 and length + $unseen >= 5 and
 		(map(select(.cause == "contention")) | length) >= 0.9 * length'
-	check "$WAITS"' | map(select(.cause == "contention") | ([.behind[].ns] | add) / .wait_ns) |
+	check "$WAITS"' | map(select(.cause == "contention") | (([.behind[].ns] | add) + '$EMULATED') / .wait_ns) |
 		all(. <= 1) and (map(select(. >= 0.9)) | length) >= 0.95 * length'
 	check "$WAITS"' | all(.wait_ns >= 1e6 and (.cause_ns | add) == .wait_ns and (.behind | map(-.ns) | . == sort))'
 }
@@ -82,7 +86,7 @@ waits_are_contended() {
 	waits_are_contended
 	check "$COUNTED"' | map(select(.kind == "woken")) | (length | brackets(5; $unseen)) and
 		all(.comm == "victim" and .cpu == 0 and
-		.waker.comm == "hog" and .waker.pid == .pid and .behind[0].comm == "hog" and .behind[0].ns >= 18e6 and
+		.waker.comm == "hog" and .waker.pid == .pid and .behind[0].comm == "hog" and .behind[0].ns + '$EMULATED' >= 18e6 and
 		.behind[0].ns + .cause_ns.interrupts + .cause_ns.steal >= 20e6)'
 }
 
@@ -92,7 +96,7 @@ waits_are_contended() {
 	"$WAKELAT" slow 15ms --json --comm victim -o "$OUT" -- "$PROGRAMS/plant" move 20ms 5 >/dev/null
 	waits_are_contended
 	check "$COUNTED"' | map(select(.kind == "woken")) | (length | brackets(5; $unseen)) and
-		all(.cpu == 1 and ([.behind[] | select(.ns >= 9e6).comm] | sort) == ["hog", "second-hog"])'
+		all('$EMULATED' as $emulated | .cpu == 1 and ([.behind[] | select(.ns + $emulated >= 9e6).comm] | sort) == ["hog", "second-hog"])'
 }
 
 @test "a cgroup over its quota is throttled, not behind its neighbour" {
@@ -112,7 +116,7 @@ waits_are_contended() {
 	"$WAKELAT" slow 0 --json -t "$(tid_of sleeper)" -d 500ms >"$OUT"
 	check "$WAITS"' | map(select(.kind == "woken")) | length > 20 and (map(select(.waker.interrupt)) | length) >= length - 1'
 	check "$WAITS"' | map(select(.previous.tid == 0 and .kind == "woken")) as $after_idle |
-		($after_idle | length) > 0 and ($after_idle | map(select(.cause == "idle" and .behind == [])) | length) >= 0.8 * ($after_idle | length)'
+		($after_idle | length) > 0 and ($after_idle | map(select((.cause == "idle" or '$EMULATED' > .cause_ns.idle) and .behind == [])) | length) >= 0.8 * ($after_idle | length)'
 }
 
 @test "a program behind its own threads is told so" {

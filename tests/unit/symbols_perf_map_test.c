@@ -1,10 +1,12 @@
 /* The names in a perf-PID.map, and which files are believed. */
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -106,8 +108,17 @@ static const char *own_name_at(uint64_t address)
 	return jit_maps_find(maps, getpid(), UINT64_MAX, address, &symbol) ? symbol.name : "";
 }
 
+static void needs_openat2(void)
+{
+	if (syscall(SYS_openat2, -1, "", NULL, 0) >= 0 || errno != ENOSYS)
+		return;
+	print_message("qemu-user has no openat2()\n");
+	skip();
+}
+
 TEST(follows_a_file_that_appears_grows_and_is_written_again)
 {
+	needs_openat2();
 	assert_string_equal(own_name_at(0x1000), "");
 	write_map("w", "1000 10 first\n");
 
@@ -133,6 +144,7 @@ static void assert_refused(const char *why)
 
 TEST(refuses_what_the_process_cannot_have_written_or_is_too_large)
 {
+	needs_openat2();
 	assert_int_equal(symlink("/etc/passwd", path), 0);
 	assert_refused("is a link");
 	assert_int_equal(mkfifo(path, 0600), 0);
