@@ -108,6 +108,7 @@ static struct group_summary read_summary(struct names *names, struct field summa
 	return (struct group_summary){
 		.verdict = read_name(names, field_member(summary, "verdict")),
 		.gain_of = read_name(names, field_member(field_member(summary, "gain"), "of")),
+		.way = read_name(names, field_member(summary, "way")),
 		.obstacle = read_name(names, field_member(summary, "shim_obstacle")),
 		.saved_ns = real_in(summary, "comparison", "saved_ns"),
 		.gain = real_in(summary, "gain", "ratio"),

@@ -149,6 +149,7 @@ static void write_group(struct json *json, const struct names *names, const stru
 	if (summary->verdict) {
 		json_string(json, "verdict", names_text(names, summary->verdict));
 		json_string(json, "gain_of", names_text(names, summary->gain_of));
+		json_string(json, "way", names_text(names, summary->way));
 		json_string(json, "obstacle", names_text(names, summary->obstacle));
 		json_double(json, "saved_ns", summary->saved_ns);
 		json_double(json, "gain", summary->gain);

@@ -23,7 +23,7 @@ const REASON_TEXTS = new Map([
 ]);
 
 const VERDICT_TEXTS = new Map([
-	["spin", "Yes: spinning raises its rate, beyond doubt from noise."],
+	["spin", "Yes: spinning raises its rate or shortens its requests, beyond doubt from noise."],
 	["spin-at-times", "At times: spinning paid in part of the run."],
 	["unproven", "Not proven: the run could not show that spinning gains anything over parking."],
 	["try", "Perhaps: enough waits are short. Run without --never to find out."],
@@ -31,8 +31,21 @@ const VERDICT_TEXTS = new Map([
 	["one-cpu", "No: on one CPU a spinner holds up the thread that it waits for."],
 	["long-waits", "No: most of its waits outlast a spin."],
 	["spins-fail", "No: its waits are short, but spins were lost or cost too much."],
+	["raises-p99", "No: spinning raises the p99 of its requests."],
 	["unknown", "Unknown: it reported no waits."],
 ]);
+
+const POLL_VERDICT_TEXTS = new Map([
+	["poll", "Yes: polling raises its rate or shortens its requests, beyond doubt from noise."],
+	["unproven", "Not proven: the run could not show that polling gains anything."],
+	["raises-p99", "No: polling raises the p99 of its requests."],
+	["few-idle-wakeups", "No: it is too seldom woken onto an idle CPU."],
+	["cannot-poll", "No: this machine's idle CPUs cannot poll."],
+	["already-polls", "This machine's idle CPUs polled already."],
+	["unknown", "Unknown: it had no requests, and no progress that can be counted."],
+]);
+
+const isOfPolling = group => group.way === "idle-poll";
 
 const stateText = state => STATE_TEXTS.get(state) || state;
 const stateLabel = state => `${state} (${stateText(state)})`;
@@ -59,6 +72,8 @@ function gainText({ gain, gain_of, gain_low, gain_high }) {
 function verdictText(group) {
 	if (!group.verdict)
 		return ["The run has no closing report, so there is no verdict."];
+	if (isOfPolling(group))
+		return [element("b", "", POLL_VERDICT_TEXTS.get(group.verdict) || `Verdict: ${group.verdict}.`)];
 	const cost = group.spinning_cpus === null || group.parked_cpus === null ? "" :
 		` It used ${group.spinning_cpus.toFixed(2)} CPUs spinning, and ${group.parked_cpus.toFixed(2)} parked.`;
 	const response = group.saved_ns > 0 ? ` Spinning shortened its response by ${formatTime(group.saved_ns)}.` : "";
@@ -80,10 +95,10 @@ function showGovernors(run) {
 		const states = stateShares(run.columns, index).filter(({ share }) => share);
 		const reason = run.columns.map(column => reasonText(column.groups[index])).findLast(Boolean);
 		byId("governors").append(element("div", "panel",
-			element("h2", "", `Should ${group.name} spin?` +
+			element("h2", "", (isOfPolling(group) ? `Should the idle CPUs of ${group.name} poll?` : `Should ${group.name} spin?`) +
 				(comparing ? ` (${RUN_TITLES[runs.indexOf(run)].toLowerCase()})` : "")),
 			element("p", "", ...verdictText(group)),
-			element("p", "", group.unfollowed ?
+			element("p", "", group.unfollowed && !isOfPolling(group) ?
 				"No client followed the governor. The states are only what it published, not what the program did." : ""),
 			element("ul", "", ...states.sort((a, b) => b.share - a.share).map(({ state, share }) =>
 				element("li", "", swatch(`state-${state}`), `${formatShare(share)} ${stateLabel(state)}`))),

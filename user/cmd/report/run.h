@@ -44,6 +44,7 @@ struct run_column {
 struct group_summary {
 	uint32_t verdict; /* in the run's names, as are the next two; NAME_NONE without a summary */
 	uint32_t gain_of;
+	uint32_t way;	   /* the fast path that the verdict is of */
 	uint32_t obstacle; /* what kept the shim out */
 	double saved_ns;   /* of its response */
 	double gain, gain_low, gain_high;
