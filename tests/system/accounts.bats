@@ -186,7 +186,8 @@ start_in_pod() {
 	TRACER=$watch stop_tracer
 	near="$(ran_ns "$pid") as \$ran | . > 0.95 * \$ran and . < 1.05 * \$ran + $(($(steal_ns) - stolen))"
 	check "map(.time_ns.running) | add | $near"
-	check "[.[0].rows[].run_ns] | add | $near" "$TMP/watched"
+	# A run whose start was kept from BPF is left out, and its wait is declared.
+	check "declared as \$unseen | [.[0].rows[].run_ns] | add | ($near) or (\$unseen > 0 and . < $(ran_ns "$pid"))" "$TMP/watched"
 }
 
 ran_ns() {

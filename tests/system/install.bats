@@ -139,7 +139,8 @@ in_copy() {
 @test "lintian finds nothing in the packages" {
 	command -v lintian >/dev/null || skip "needs lintian"
 	DEB_BUILD_OPTIONS='' build deb B=build/optimised
-	run -0 --separate-stderr lintian --display-info --pedantic --fail-on error,warning,info,pedantic "$SOURCE"/build/optimised/deb/*.deb
+	# Its spelling check also reads machine code, where any three letters can turn up.
+	run -0 --separate-stderr lintian --suppress-tags spelling-error-in-binary --display-info --pedantic --fail-on error,warning,info,pedantic "$SOURCE"/build/optimised/deb/*.deb
 	[[ -z $output ]]
 }
 
