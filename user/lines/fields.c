@@ -495,7 +495,7 @@ static void store(struct field value, enum field_form form, void *member)
 static int read_specs(struct field object, bool checks, const struct field_spec *specs,
 		      size_t count, void *into, struct error *err)
 {
-	const char *names[MAX_FIELD_SPECS];
+	const char *names[MAX_FIELD_SPECS] = { 0 };
 	struct field values[MAX_FIELD_SPECS];
 	int result = 0;
 
