@@ -42,7 +42,7 @@ struct unseen_list unseen_of(const struct summary *summary, const struct interva
 		  "Unix sockets and UDP, for which this kernel gave no hook" },
 		{ BLIND_TO_OPEN_REQUESTS, "open requests, as looking would have cost too much" },
 		{ BLIND_TO_CONNECTIONS, "connections beyond the first 131,072" },
-		{ BLIND_TO_KERNEL_LOCKS, "kernel locks, for which this kernel gave no hook" },
+		{ BLIND_TO_KERNEL_LOCKS, "kernel locks, for which this kernel has no hook" },
 		{ BLIND_TO_STEAL, "steal time, which this kernel does not account" },
 		{ BLIND_TO_RECLAIM, "reclaim, as pressure accounting (PSI) is off" },
 	};
