@@ -79,6 +79,11 @@ bool gain_lowers_median(const struct gain *gain);
 bool gain_raises_tail(const struct gain *gain);
 bool gain_shortens_response(const struct gain *gain);
 
+static inline bool gain_has_benefit(const struct gain *gain)
+{
+	return gain_raises_progress(gain) || gain_lowers_median(gain);
+}
+
 /* Whether more pairs may well prove it. The last is for any benefit. */
 bool gain_may_raise_tail(const struct gain *gain);
 bool gain_may_shorten_response(const struct gain *gain);

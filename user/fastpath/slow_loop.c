@@ -211,8 +211,7 @@ static void store_pair(struct slow_loop *loop)
 
 static bool is_shown(const struct gain *gain)
 {
-	return gain_raises_progress(gain) || gain_lowers_median(gain) ||
-	       gain_shortens_response(gain);
+	return gain_has_benefit(gain) || gain_shortens_response(gain);
 }
 
 /* A proof stands while the gain is still likely, or noise would switch the fast path on and off. */

@@ -53,20 +53,15 @@ static double share(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : NAN;
 }
 
-static bool has_benefit(const struct gain *gain)
-{
-	return gain_raises_progress(gain) || gain_lowers_median(gain);
-}
-
 static enum advice advise_by_gain(const struct spin_summary *summary, const struct gain *gain)
 {
 	if (gain_raises_tail(gain))
 		return ADVICE_TAIL;
-	if (has_benefit(gain) && gain_may_raise_tail(gain))
+	if (gain_has_benefit(gain) && gain_may_raise_tail(gain))
 		return ADVICE_TAIL_IN_DOUBT;
-	if (has_benefit(gain) && summary->spinning_share < 0.6)
+	if (gain_has_benefit(gain) && summary->spinning_share < 0.6)
 		return ADVICE_SPIN_AT_TIMES;
-	if (has_benefit(gain))
+	if (gain_has_benefit(gain))
 		return gain_raises_progress(gain) ? ADVICE_SPIN : ADVICE_SPIN_FOR_MEDIAN;
 	if (gain_shortens_response(gain))
 		return ADVICE_RESPONSE;
@@ -79,7 +74,7 @@ static enum advice advise(const struct spin_summary *summary, const struct total
 {
 	bool spins_win = summary->won_share >= 0.5;
 
-	if (has_benefit(gain) || (gain->pairs && spins_win))
+	if (gain_has_benefit(gain) || (gain->pairs && spins_win))
 		return advise_by_gain(summary, gain);
 	if (!(summary->waits_per_s >= FEW_WAITS_PER_S))
 		return summary->reported || !totals->handoffs ? ADVICE_FEW_WAITS : ADVICE_UNSEEN;
@@ -134,9 +129,9 @@ enum poll_advice totals_poll_advice(const struct totals *totals, const struct ga
 {
 	if (gain_raises_tail(gain))
 		return POLL_TAIL;
-	if (has_benefit(gain) && gain_may_raise_tail(gain))
+	if (gain_has_benefit(gain) && gain_may_raise_tail(gain))
 		return POLL_TAIL_IN_DOUBT;
-	if (has_benefit(gain))
+	if (gain_has_benefit(gain))
 		return gain_raises_progress(gain) ? POLL_FOR_PROGRESS : POLL_FOR_MEDIAN;
 	/* A program's start, or a gap in a saturating load, is no load of that kind. */
 	if (totals->polling_wanted_ns <= totals->ns / 10 && gain->pairs < FEW_PAIRS)

@@ -30,11 +30,6 @@ void probe_control_end_period(struct probe_control *control, bool *untraced, boo
 	control->began_uncounted = is_uncounted;
 }
 
-static int start_counting(struct probe_control *control, struct error *err)
-{
-	return progress_attach(roles_progress(control->roles), !control->by_client, err);
-}
-
 /*
  * Attaches come before detaches: after any tracepoint has lost its last probe, the kernel makes the
  * next attach wait for a grace period (tp_rcu_cond_sync() in kernel/tracepoint.c). A period counts
@@ -52,7 +47,7 @@ int probe_control_apply(struct probe_control *control, struct error *err)
 		control->is_untraced = result;
 	}
 	if (!result && counted && control->is_uncounted)
-		result = start_counting(control, err);
+		result = progress_attach(roles_progress(control->roles), !control->by_client, err);
 	if (result)
 		return result;
 	if (detaches) {

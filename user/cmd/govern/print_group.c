@@ -74,7 +74,7 @@ static void print_states(FILE *out, const struct group_report *report)
 	const struct machine_status *status = &report->now->status;
 	uint64_t total_ns = 0;
 
-	if (!report->now->totals.reported && report->asks_to_poll && !report->preloaded)
+	if (!speaks_of_spinning(report))
 		return;
 	if (!report->now->totals.reported) {
 		fputs("    State: nobody follows the decisions, as far as is known: "

@@ -17,6 +17,12 @@ struct group_report {
 	enum idle_support idle_support; /* at the start */
 };
 
+/* With --idle-poll alone, nobody has asked about spinning. */
+static inline bool speaks_of_spinning(const struct group_report *report)
+{
+	return !report->asks_to_poll || report->preloaded || report->now->totals.reported;
+}
+
 void group_print_text(FILE *out, const struct group_report *report);
 
 /* Adds the member "groups" to an open object. */

@@ -78,12 +78,6 @@ static struct verdict poll_verdict(const struct group_report *report)
 	return poll_advices[totals_poll_advice(&report->now->totals, poll_gain(report))];
 }
 
-/* With --idle-poll alone, nobody has asked about spinning. */
-static bool speaks_of_spinning(const struct group_report *report)
-{
-	return !report->asks_to_poll || report->preloaded || report->now->totals.reported;
-}
-
 /* A program that the shim stayed out of may wait often, and only the kernel can have seen it. */
 static struct spin_summary summary_of(const struct group_report *report)
 {

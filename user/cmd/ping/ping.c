@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "client/wakelat.h"
 #include "probe/select.h"
+#include "governor/cpu_mask.h"
 #include "governor/local.h"
 
 /* A sleep overshoots by about this much, so a shorter idle time is spun. */
@@ -114,10 +115,10 @@ static void await_answer(struct ping *ping)
 
 static int pin_to(unsigned int cpu, struct error *err)
 {
-	cpu_set_t set[SELECT_MAX_CPUS / CPU_SETSIZE] = { 0 };
+	struct cpu_mask mask = { 0 };
 
-	CPU_SET_S(cpu, sizeof(set), set);
-	if (sched_setaffinity(0, sizeof(set), set))
+	cpu_mask_add(&mask, cpu);
+	if (sched_setaffinity(0, sizeof(mask), mask.sets))
 		return error_input(err,
 				   "CPU %u is outside this process's cpuset; "
 				   "choose one that 'taskset -cp $$' lists",
