@@ -173,8 +173,9 @@ start_in_pod() {
 # bats test_tags=host-only
 @test "a thread that calls exec keeps the kernel's running time" {
 	mkfifo "$TMP/go"
-	spawn taskset -c 0 "$PROGRAMS/churn" exec-after "$TMP/go" "$PROGRAMS/actor" busy:work=200ms,park >"$TMP/actor"
-	local pid=$SPAWNED stolen near
+	spawn taskset -c 0 "$PROGRAMS/churn" exec-after "$TMP/go" "$PROGRAMS/actor" \
+		"busy:$(printf 'work=20ms,sleep=1ms,%.0s' {1..10})park" >"$TMP/actor"
+	local pid=$SPAWNED stolen ran most
 	start_tracer watch --json --keys pid -p "$pid" -o "$TMP/watched"
 	local watch=$TRACER
 	start_tracer why --json -i 100ms -p "$pid"
@@ -184,10 +185,12 @@ start_in_pod() {
 	wait_until has_run "$pid" 200000000
 	stop_tracer
 	TRACER=$watch stop_tracer
-	near="$(ran_ns "$pid") as \$ran | . > 0.95 * \$ran and . < 1.05 * \$ran + $(($(steal_ns) - stolen))"
-	check "map(.time_ns.running) | add | $near"
+	ran=$(ran_ns "$pid")
+	most="1.05 * $ran + $(($(steal_ns) - stolen))"
+	check "map(.time_ns.running) | add | . > 0.95 * $ran and . < $most"
 	# A run whose start was kept from BPF is left out, and its wait is declared.
-	check "declared as \$unseen | [.[0].rows[].run_ns] | add | ($near) or (\$unseen > 0 and . < $(ran_ns "$pid"))" "$TMP/watched"
+	check "declared as \$unseen | [.[0].rows[].run_ns] | add |
+		. > 0.95 * $ran - 20e6 * \$unseen and . < $most" "$TMP/watched"
 }
 
 ran_ns() {

@@ -12,10 +12,11 @@ OUT=$TMP/out
 ERR=$TMP/err
 PATIENCE=${PATIENCE:-30} # seconds until a condition is given up
 
-# Under emulation, jq takes over a second to start, and gojq a tenth of that. It sorts objects' keys.
-if [[ -n ${WAKELAT_VM-} ]]; then
-	jq() { if [[ $* == *keys_unsorted* ]]; then command jq "$@"; else gojq "$@"; fi; }
-fi
+# jq 1.6 takes seven times as long to start as gojq, and a test that polls with it is a busy neighbour.
+# gojq sorts objects' keys.
+jq() {
+	if [[ $* == *keys_unsorted* ]]; then command jq "$@"; else gojq "$@"; fi
+}
 
 needs_root() {
 	((EUID == 0)) || skip "needs root"
@@ -23,6 +24,11 @@ needs_root() {
 
 needs_cpus() {
 	(($(nproc) >= $1)) || skip "needs $1 CPUs"
+}
+
+# The test, and all that it starts from now on, leave CPU 1 to the scene.
+stay_on_cpu_0() {
+	taskset -pc 0 $BASHPID >/dev/null
 }
 
 fail() {
@@ -107,10 +113,16 @@ stop_tracer() {
 JQ_DEFINITIONS='def declared: map((.discarded // 0) + (.dropped // 0) + (.lost // 0)) | add;
 	def brackets($truth; $unseen): . <= $truth and $truth <= . + $unseen;'
 
+# The start of a long text, and its last line.
+ends_of() {
+	awk '{ if (size < 3000) print substr($0, 1, 3000); else last = $0; size += length($0) }
+		END { if (last != "") print "...\n" substr(last, 1, 3000) }'
+}
+
 # check JQ_FILTER [FILE]: the filter, given all of FILE's lines as one array, must yield true.
 check() {
 	jq -es "$JQ_DEFINITIONS $1" "${2:-$OUT}" >/dev/null ||
-		fail "not true: $1"$'\n'"$(jq -c 'del(.rows[]?["fine", "linear"]?)' "${2:-$OUT}" | head -c 4000)"
+		fail "not true: $1"$'\n'"$(jq -c 'del(.rows[]?["fine", "linear"]?)' "${2:-$OUT}" | ends_of)"
 }
 
 # refused STATUS PATTERN ARGS...: wakelat exits with STATUS and one line that matches PATTERN.

@@ -53,7 +53,7 @@ run_case() {
 	read_case "$1"
 	[[ -z ${2-} ]] || sed -Ei "$2" "$WANT"
 	workload_command "$MODE"
-	"$WAKELAT" hist "${ARGS[@]}" -- "${COMMAND[@]}" >"$OUT" 2>"$ERR" || fail "$1: $(<"$ERR")"
+	"$WAKELAT" hist "${ARGS[@]}" "${COMMAND[@]}" >"$OUT" 2>"$ERR" || fail "$1: $(<"$ERR")"
 	sed -i '/^==> .* <==$/d' "$OUT"
 	mask "$WANT" >"$TMP/wanted"
 	mask "$OUT" >"$TMP/ours"

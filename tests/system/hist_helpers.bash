@@ -16,12 +16,13 @@ hist_json() {
 
 WITNESS=$TMP/witness
 
-# workload_command MODE: sets COMMAND. hist cannot know of a switch that the kernel keeps from BPF,
-# but watch does. So the mode whose switches are counted runs under watch, which reports to $WITNESS.
+# workload_command MODE: sets COMMAND, the last arguments of hist. A switch to the workload is an event
+# of whoever leaves the CPU, so the mode whose switches are counted needs the whole machine. hist cannot
+# know of a switch that the kernel keeps from BPF, but watch does, and reports to $WITNESS.
 workload_command() {
-	COMMAND=("$WORKLOAD" "$1")
+	COMMAND=(-- "$WORKLOAD" "$1")
 	rm -f "$WITNESS"
-	[[ $1 != wake ]] || COMMAND=("$WAKELAT" watch --json -o "$WITNESS" -- "${COMMAND[@]}")
+	[[ $1 != wake ]] || COMMAND=(-a -- "$WAKELAT" watch --json -o "$WITNESS" "${COMMAND[@]}")
 }
 
 # same_tables WANTED OURS: the files are equal. If $WITNESS declares switches that were not seen, each

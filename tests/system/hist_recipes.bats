@@ -48,10 +48,10 @@ end_live() {
 	sed "1s/^/\xef\xbb\xbf/; s/\$/\r/; s/'/\xe2\x80\x99/g; s/\"/\xe2\x80\x9d/g" \
 		"$ROOT/tests/data/hist/wakeups.recipe" >"$TMP/edited"
 	workload_command wake
-	"$WAKELAT" hist -f "$ROOT/tests/data/hist/wakeups.recipe" -a -- "${COMMAND[@]}" >"$OUT"
+	"$WAKELAT" hist -f "$ROOT/tests/data/hist/wakeups.recipe" "${COMMAND[@]}" >"$OUT"
 	sed -n '/^# event histogram/,/Dropped/p' "$ROOT/tests/data/hist/wakeups.recipe" >"$TMP/wanted"
 	same_tables "$TMP/wanted" "$OUT"
-	"$WAKELAT" hist -f - -a -- "${COMMAND[@]}" <"$TMP/edited" >"$OUT"
+	"$WAKELAT" hist -f - "${COMMAND[@]}" <"$TMP/edited" >"$OUT"
 	same_tables "$TMP/wanted" "$OUT"
 }
 

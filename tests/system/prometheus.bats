@@ -88,6 +88,7 @@ follow_alert() {
 	needs_root
 	needs_cpus 2
 	local limited file value
+	stay_on_cpu_0
 	if [[ -n $(cgroup_mount cpu) ]]; then
 		make_cgroup cpu
 		limited=$CGROUP
@@ -110,6 +111,7 @@ follow_alert() {
 	check '.[0].behind[0].workload == "wl-batch.service"'
 
 	# The batch job goes on, on a CPU where it delays only itself.
+	xargs -n 1 chrt --idle -p 0 <"$SLICE/wl-batch.service/cgroup.threads"
 	taskset -apc 0 "$(<"$SLICE/wl-batch.service/cgroup.procs")" >/dev/null
 	echo "$value" >"$file"
 	wait_until alerts_are '[["WakelatThrottled","wl-shop.service"]]' || fail "$(<"$OUT")"

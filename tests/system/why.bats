@@ -63,7 +63,7 @@ starve() {
 	needs_cpus 2
 	start_load sleeper:cpu=1,name=victim,fifo=5,period=1ms
 	VICTIM=$(tid_of victim)
-	taskset -pc 0 $BASHPID >/dev/null
+	stay_on_cpu_0
 	spawn timeout "$PATIENCE" chrt -f 20 taskset -c 1 sh -c 'while :; do :; done'
 	HOG=$SPAWNED
 	wait_until is_starved

@@ -57,7 +57,7 @@ total_reaches() {
 # bats test_tags=host-only
 @test "a stall counts while it lasts, and once as a stall when it ends" {
 	chrt -f 1 true 2>/dev/null || skip "real-time scheduling is not allowed here"
-	taskset -pc 0 $BASHPID >/dev/null
+	stay_on_cpu_0
 	start_service wl-web.service chrt -f 10 "$PROGRAMS/actor" 'worker*8:sleep=5ms'
 	start_server --stall 300ms
 	start_service wl-loop.service chrt -f 50 "$PROGRAMS/actor" -d 10 loop:work=1s

@@ -180,7 +180,8 @@ TEST(the_clients_of_one_user_and_of_one_process_are_limited)
 
 	for (int i = 0; i < 20; i++)
 		assert_int_equal(admit(clients, 1, 1000), 0);
-	assert_int_equal(clients_totals(clients).present, CLIENTS_PER_PROCESS);
+	assert_int_equal(clients_totals(clients).present, 1);
+	assert_int_equal(clients_totals(clients).joined, 1);
 	for (int i = CLIENTS_PER_PROCESS; i < CLIENTS_PER_UID; i++)
 		assert_int_equal(admit(clients, 10 + i, 1000), 0);
 	assert_int_equal(admit(clients, 2, 1000), -EUSERS);

@@ -36,13 +36,21 @@ struct clients *clients_new(void)
 	return clients;
 }
 
+static bool is_present(const struct clients *clients, pid_t pid)
+{
+	for (unsigned int i = 0; i < clients->count; i++)
+		if (clients->list[i].pid == pid && clients->list[i].pidfd >= 0)
+			return true;
+	return false;
+}
+
 static void dismiss(struct clients *clients, struct client *client)
 {
 	if (client->pidfd < 0)
 		return;
 	close(client->pidfd);
 	client->pidfd = -1;
-	clients->totals.present--;
+	clients->totals.present -= !is_present(clients, client->pid);
 }
 
 static void remove_client(struct clients *clients, struct client *client)
@@ -90,9 +98,11 @@ int clients_admit(struct clients *clients, pid_t pid, uid_t uid, int pidfd)
 	pthread_mutex_lock(&clients->lock);
 	admitted = make_room(clients, pid, uid);
 	if (admitted) {
+		bool is_new = !is_present(clients, pid);
+
 		clients->list[clients->count++] = client;
-		clients->totals.present++;
-		clients->totals.joined++;
+		clients->totals.present += is_new;
+		clients->totals.joined += is_new;
 	}
 	pthread_mutex_unlock(&clients->lock);
 	if (admitted)

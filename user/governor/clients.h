@@ -9,6 +9,7 @@
 #define CLIENTS_PER_UID 256
 #define CLIENTS_PER_PROCESS 4 /* it may link the library and have the shim too, and exec again */
 
+/* `present` and `joined` count processes. One whose lease has lapsed connects a second time. */
 struct client_totals {
 	unsigned int present;
 	uint64_t joined;
