@@ -174,7 +174,7 @@ start_in_pod() {
 @test "a thread that calls exec keeps the kernel's running time" {
 	mkfifo "$TMP/go"
 	spawn taskset -c 0 "$PROGRAMS/churn" exec-after "$TMP/go" "$PROGRAMS/actor" \
-		"busy:$(printf 'work=20ms,sleep=1ms,%.0s' {1..10})park" >"$TMP/actor"
+		"busy:$(printf 'work=30ms,sleep=1ms,%.0s' {1..7})park" >"$TMP/actor"
 	local pid=$SPAWNED stolen ran most
 	start_tracer watch --json --keys pid -p "$pid" -o "$TMP/watched"
 	local watch=$TRACER
@@ -190,7 +190,7 @@ start_in_pod() {
 	check "map(.time_ns.running) | add | . > 0.95 * $ran and . < $most"
 	# A run whose start was kept from BPF is left out, and its wait is declared.
 	check "declared as \$unseen | [.[0].rows[].run_ns] | add |
-		. > 0.95 * $ran - 20e6 * \$unseen and . < $most" "$TMP/watched"
+		. > 0.95 * $ran - 30e6 * \$unseen and . < $most" "$TMP/watched"
 }
 
 ran_ns() {

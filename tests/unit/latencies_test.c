@@ -81,6 +81,52 @@ TEST(a_hold_keeps_its_reason_when_its_peers_are_too_many)
 	assert_int_equal(findings.items[0].hold_reason, HOLD_NAGLE);
 }
 
+/* A hundred quick requests of the threads called "app", each with 200 us on a lock. */
+static void serve_with_a_little_locking(void)
+{
+	struct slice slices[] = {
+		{ .key.part = IN_WORK, .ns = 300 * NS_PER_US },
+		{ .key.part = IN_LOCK,
+		  .ns = 200 * NS_PER_US,
+		  .longest = { START_NS, START_NS + 1 },
+		  .thread = identity("app", 1000, 0) },
+	};
+
+	add_requests(&summary.service.requests, 100 * SPAN_NS / NS_PER_S, slices, 2);
+}
+
+static size_t findings_beside_a_chain_of(const char *name)
+{
+	struct thread_times *blocked = thread(0);
+
+	blocked->who = identity(name, 1001, 0);
+	blocked_by(blocked, (struct link){ identity("holder", 7, 0), 300 * MS }, 2, 300 * MS);
+	serve_with_a_little_locking();
+	judge();
+	return findings.count;
+}
+
+TEST(a_lock_that_the_workers_wait_long_for_is_felt)
+{
+	assert_int_equal(findings_beside_a_chain_of("app"), 1);
+}
+
+TEST(a_lock_that_only_a_background_thread_waits_long_for_is_not)
+{
+	assert_int_equal(findings_beside_a_chain_of("refresher"), 0);
+}
+
+TEST(nor_is_one_that_it_still_waits_for_while_all_requests_are_answered)
+{
+	struct thread_times *blocked = thread(0);
+
+	spend(blocked, ACTIVITY_LOCK, SPAN_NS);
+	blocked->open_block = (struct open_block){ SPAN_NS, ACTIVITY_LOCK, OBJECT_MUTEX };
+	serve_with_a_little_locking();
+	judge();
+	assert_int_equal(findings.count, 0);
+}
+
 static bool is_steady(unsigned int part)
 {
 	return part == IN_WORK || part == IN_BACKEND || part == IN_TIMER || part == IN_INTERNAL ||
@@ -139,6 +185,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(a_merge_equals_adding_all_to_one),
 		CASE(a_hold_keeps_its_reason_when_its_peers_are_too_many),
+		CASE(a_lock_that_the_workers_wait_long_for_is_felt),
+		CASE(a_lock_that_only_a_background_thread_waits_long_for_is_not),
+		CASE(nor_is_one_that_it_still_waits_for_while_all_requests_are_answered),
 		CASE(no_mixture_of_parts_above_the_gate_is_an_all_clear),
 		CASE(no_mixture_of_parts_below_the_gate_is_a_finding),
 	};

@@ -237,6 +237,57 @@ TEST(a_pause_comes_before_the_state_of_the_request_s_own_thread)
 	assert_int_equal(finding->thread.tid, HELPER);
 }
 
+TEST(a_thread_that_turns_out_to_serve_requests_made_no_pause)
+{
+	struct socket_event client = accepted(1), other = accepted(2);
+
+	receives(SERVER, &client, 0, 1000);
+	blocks(WORKER, 2000, 92000, ACTIVITY_LOCK, .source = WAKE_BY_BROADCAST,
+	       .waker_tid = HELPER);
+	blocks(SERVER, 1100, 93000, ACTIVITY_LOCK, .object = OBJECT_CONDITION,
+	       .source = WAKE_BY_THREAD, .waker_tid = HELPER);
+	receives(HELPER, &other, 93010, 93020);
+	writes(SERVER, &client, 93100);
+	flushed();
+	assert_part(IN_PAUSE, 0);
+	assert_part(IN_LOCK, 91900);
+}
+
+TEST(a_lock_whose_holder_waits_for_the_runtime_is_part_of_its_pause)
+{
+	struct socket_event client = accepted(1);
+
+	strcpy(identities[HELPER].comm, "VM Thread");
+	strcpy(identities[WORKER].comm, "compiler");
+	receives(SERVER, &client, 0, 1000);
+	blocks(WORKER, 900, 301000, ACTIVITY_LOCK, .object = OBJECT_CONDITION,
+	       .source = WAKE_BY_THREAD, .waker_tid = HELPER);
+	blocks(SERVER, 1100, 301100, ACTIVITY_LOCK, .object = OBJECT_MUTEX,
+	       .source = WAKE_BY_THREAD, .waker_tid = WORKER);
+	writes(SERVER, &client, 301200);
+	assert_int_equal(sole_finding(FINDING_PAUSE)->thread.tid, HELPER);
+	assert_part(IN_LOCK, 0);
+}
+
+TEST(a_holder_s_moment_with_another_thread_is_no_link)
+{
+	struct socket_event client = accepted(1);
+	const struct finding *finding;
+
+	strcpy(identities[HELPER].comm, "compiler");
+	receives(SERVER, &client, 0, 1000);
+	blocks(HELPER, 100, 80000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	blocks(WORKER, 500, 80500, ACTIVITY_TIMER, .source = WAKE_BY_TIMER);
+	blocks(WORKER, 80900, 81000, ACTIVITY_LOCK, .object = OBJECT_MUTEX,
+	       .source = WAKE_BY_THREAD, .waker_tid = HELPER);
+	blocks(SERVER, 1100, 81100, ACTIVITY_LOCK, .object = OBJECT_MUTEX, .source = WAKE_BY_THREAD,
+	       .waker_tid = WORKER);
+	writes(SERVER, &client, 81300);
+	finding = sole_finding(FINDING_BLOCKED);
+	assert_int_equal(finding->chain_length, 1);
+	assert_int_equal(finding->chain[0].activity, ACTIVITY_TIMER);
+}
+
 TEST(a_request_from_before_the_attach_starts_at_its_socket_s_stamp)
 {
 	struct socket_event client = accepted(1);
@@ -310,6 +361,9 @@ int main(void)
 		CASE(a_long_run_that_no_cpu_shows_is_unknown),
 		CASE(requests_behind_one_long_run_are_one_incident),
 		CASE(a_pause_comes_before_the_state_of_the_request_s_own_thread),
+		CASE(a_thread_that_turns_out_to_serve_requests_made_no_pause),
+		CASE(a_lock_whose_holder_waits_for_the_runtime_is_part_of_its_pause),
+		CASE(a_holder_s_moment_with_another_thread_is_no_link),
 		CASE(a_request_from_before_the_attach_starts_at_its_socket_s_stamp),
 		CASE(a_stamp_alone_makes_no_request),
 		CASE(calls_that_overlap_count_no_time_twice),

@@ -37,13 +37,13 @@ set_limits() {
 	LIMITS=$1
 }
 
-# paced_load SERVICE LOAD
+# paced_load SERVICE LOAD: the first WARM_UP seconds of load are left out.
 paced_load() {
 	local burst
 	case $2 in
 	bursts)
-		for ((burst = 0; burst < BURSTS; burst++)); do
-			paced_client "$1" 2000 1
+		for ((burst = 0; burst < WARM_UP + BURSTS; burst++)); do
+			paced_client "$1" 2000 1 | awk "$burst >= $WARM_UP"
 			sleep 4
 		done
 		;;

@@ -137,6 +137,14 @@ static bool may_keep_a_lock(const struct track *thread, const struct absence *id
 	       marks[next].exchange && marks[next - 1].exchange->tag == marks[next].exchange->tag;
 }
 
+/* A holder that met another kind of thread for a moment went on holding the lock after that. */
+static bool is_a_detour(const struct search *search, const struct link *link,
+			const struct track *waker)
+{
+	return link->ns < MINOR_SHARE * span_length(search->span) &&
+	       !are_of_one_pool(&link->who, &waker->who);
+}
+
 /*
  * Moves `*thread` and `*at_ns` to before the block. False if the walk ends there: a thread that was
  * idle for a short while has hardly held the lock meanwhile.
@@ -156,9 +164,9 @@ static bool pass_block(struct search *search, const struct track **thread,
 		   block->source != WAKE_BY_SPAWN;
 	if (is_brief && !may_keep_a_lock(*thread, block))
 		return false;
-	if (waker && !is_brief && link.activity != LINK_BACKEND &&
-	    link.activity != ACTIVITY_STOPPED && link.activity != ACTIVITY_DISK &&
-	    lengthen_path(search, link)) {
+	if (waker && !is_brief && !is_a_detour(search, &link, waker) &&
+	    link.activity != LINK_BACKEND && link.activity != ACTIVITY_STOPPED &&
+	    link.activity != ACTIVITY_DISK && lengthen_path(search, link)) {
 		*thread = waker;
 		return true;
 	}

@@ -182,6 +182,8 @@ static void supersede_blocks(struct ledger *ledger)
 			cost->is_superseded =
 				is_busy || has_finding ||
 				(cost->state == ACTIVITY_POLL && summary->service.requests.count);
+		else if (cost->open && cost->state == ACTIVITY_LOCK)
+			cost->is_superseded = is_busy && !summary->service.open.stuck;
 		else if (cost->kind == FINDING_DISK)
 			cost->is_superseded =
 				is_busy && cost->requests.share < FELT_SHARE &&
@@ -189,11 +191,15 @@ static void supersede_blocks(struct ledger *ledger)
 	}
 }
 
-/* A lock or a pipe that slows all requests alike is a finding, though each loses little. */
+/*
+ * A lock or a pipe that slows all requests alike is a finding, though each loses little. The chain
+ * of a background thread says nothing about theirs.
+ */
 static void carry_over_chains(struct ledger *ledger, const struct cost *chain)
 {
 	foreach (cost, &ledger->costs)
 		if (cost->requests.main && cost->kind == chain->kind && !cost->total &&
+		    are_of_one_pool(&cost->requests.main->slice.thread, &chain->total->blocked) &&
 		    cost->requests.share >= FELT_SHARE && cost_load(chain, ledger->summary) >= 1)
 			cost->requests.is_felt = true;
 }

@@ -232,6 +232,24 @@ static bool may_be_handoff(const struct absence *block, const struct absence *la
 	       span_length(block_span(block)) > SAME_MOMENT_NS;
 }
 
+/* A lock whose holder waits for the runtime is part of its pause. The chain then starts there. */
+static const struct track *cut_at_stopper(const struct walk *walk, const struct track *thread,
+					  struct chain *chain)
+{
+	for (uint32_t i = 1; i < chain->length; i++) {
+		const struct track *stopper =
+			tracks_find(walk->past->tracks, chain->links[i].who.kernel_tid);
+
+		if (can_pause(stopper, thread)) {
+			chain->length -= i;
+			memmove(chain->links, chain->links + i,
+				chain->length * sizeof(*chain->links));
+			return stopper;
+		}
+	}
+	return NULL;
+}
+
 static void book_held(struct walk *walk, const struct turn *turn, const struct absence *block,
 		      struct time_span span, enum part part)
 {
@@ -239,6 +257,7 @@ static void book_held(struct walk *walk, const struct turn *turn, const struct a
 	const struct track *waker = tracks_find(walk->past->tracks, last->waker_tid);
 	struct time_span whole = { block->left_ns, last->woken_ns };
 	struct slice_key key = { .part = part };
+	const struct track *stopper;
 	struct chain chain = { 0 };
 	struct slice *slice;
 
@@ -251,11 +270,15 @@ static void book_held(struct walk *walk, const struct turn *turn, const struct a
 		walk->depth--;
 		return;
 	}
+	if (part == IN_LOCK && (stopper = cut_at_stopper(walk, turn->thread, &chain))) {
+		key.part = IN_PAUSE;
+		waker = stopper;
+	}
 	if (part == IN_KERNEL_LOCK)
 		key.detail = block->argument;
 	key_by_chain(&key, &chain);
 	slice = book(walk, key, span);
-	describe(slice, whole, part == IN_PAUSE ? waker : turn->thread, &chain);
+	describe(slice, whole, key.part == IN_PAUSE ? waker : turn->thread, &chain);
 	if (slice && turn->is_ours)
 		slice->thread_ns += uncovered_ns(walk, span);
 }
@@ -557,7 +580,8 @@ static void book_covers(struct walk *walk, const struct track *writer)
 		struct slice_key key = { .part = IN_PAUSE };
 		struct chain chain = { 0 };
 
-		if (!spans_overlap(pause->span, exchange_span(request)))
+		if (!spans_overlap(pause->span, exchange_span(request)) ||
+		    (pause->is_barrier && stopper && stopper->serves))
 			continue;
 		if (stopper)
 			chain_of_holder(walk->past, stopper, stopper, pause->span, &chain);

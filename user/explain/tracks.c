@@ -128,8 +128,8 @@ static int note_waker(struct tracks *tracks, struct track *track, const struct a
 		return 0;
 	if ((is_barrier && !waker->serves) || (is_suspension && track->serves)) {
 		waker->stops_others |= is_barrier;
-		return add_pause(track->process,
-				 (struct pause){ block_span(absence), waker->kernel_tid });
+		return add_pause(track->process, (struct pause){ block_span(absence),
+								 waker->kernel_tid, is_barrier });
 	}
 	if (absence->object == OBJECT_LISTENER && absence->source == WAKE_BY_THREAD &&
 	    track->serves && !waker->serves)

@@ -46,6 +46,7 @@ struct process {
 	VECTOR(struct pause {
 		struct time_span span;
 		uint32_t stopper; /* the kernel's tid of the thread that ended it */
+		bool is_barrier;  /* and not a suspension by signals */
 	})
 	pauses;
 };
@@ -100,6 +101,13 @@ size_t marks_before(const struct marks *marks, uint64_t time_ns);
 
 /* The last before `time_ns`, or NULL. */
 const struct mark *mark_before(const struct track *track, uint64_t time_ns);
+
+/* A database's threads have bare futexes too, and one may be seen at that before it serves. */
+static inline bool can_pause(const struct track *stopper, const struct track *thread)
+{
+	return stopper && stopper->stops_others && !stopper->serves &&
+	       stopper->process == thread->process;
+}
 
 /* Equal for two waits in one system call on one descriptor, such as one epoll set. */
 static inline uint64_t wait_signature(const struct absence *absence)

@@ -159,8 +159,7 @@ enum part part_of_block(const struct tracks *tracks, const struct track *thread,
 	case ACTIVITY_LOCK:
 		if (block->object == OBJECT_KERNEL_LOCK)
 			return IN_KERNEL_LOCK;
-		if (waker && waker->stops_others && waker->process == thread->process &&
-		    block->object != OBJECT_MUTEX)
+		if (can_pause(waker, thread) && block->object != OBJECT_MUTEX)
 			return IN_PAUSE;
 		return block->source == WAKE_BY_TIMER && !is_polled_lock(thread, block) ? IN_TIMER
 											: IN_LOCK;
