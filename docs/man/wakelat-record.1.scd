@@ -33,6 +33,10 @@ Selectors, *-d* and *--* _CMD_ are described in *wakelat*(1). *--size* is as in
 	Mark each wait and request of at least this length. Default 1ms for waits, and
 	10ms for requests.
 
+*--keep* _SIZE_
+	With *--trigger*: once the traces of this run take more than this, remove the
+	oldest of them. Default 1G.
+
 *--no-requests*
 	Do not time requests. They then neither have slices nor trip the recorder.
 

@@ -17,7 +17,7 @@ names to whoever can reach its port.
 GET /healthz answers 200, or 503 once the metrics have not been brought up to
 date for three intervals and at least 5 seconds.
 
-Once the probes are attached it becomes the user nobody and drops every
+Once the probes are attached it takes the user id 65521 and drops every
 capability. A child process keeps the user id, without capabilities, to read the
 map that governors pin.
 
@@ -54,8 +54,12 @@ map that governors pin.
 *--history-size* _SIZE_
 	The bound on that directory; the oldest files go first. Default 256M.
 
+*--all-names*
+	Name processes and threads even where /proc is mounted with hidepid. By
+	default their names and ids are then "other" in every label.
+
 *--user* _NAME_
-	The user to become. Without it, root becomes nobody and others stay who
+	The user to become. Without it, root becomes 65521 and others stay who
 	they are.
 
 *--pin-dir* _DIR_
@@ -98,8 +102,9 @@ The first four are labelled by workload, namespace, pod and container.
 	seen.
 
 *wakelat_lost_total*
-	What came faster than it was read: long waits, whose cause is then unknown,
-	and records of threads' births and ends.
+	What could not be read or written in time: long waits, whose cause is then
+	unknown; records of threads' births and ends; and a history's lines, writes
+	and traces.
 
 *wakelat_series*, *wakelat_workloads*, *wakelat_series_limit*
 	Label sets and workloads in use, and *--max-series*.

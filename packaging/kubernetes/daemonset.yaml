@@ -35,7 +35,7 @@ spec:
               containerPort: 9477
           securityContext:
             # Kubernetes gives added capabilities to root alone. Once the probes are attached,
-            # wakelat becomes nobody, with the last two, and drops them all.
+            # wakelat gives up root, with the last two, and drops them all.
             runAsUser: 0
             runAsGroup: 0
             capabilities:

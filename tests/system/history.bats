@@ -25,8 +25,12 @@ has_stall() {
 	ask slow --json 150ms && grep -q '"comm":"victim"' "$OUT"
 }
 
-writer_pid() {
+keeper_pid() {
 	pgrep --parent "$TRACER" --exact wakelat-history
+}
+
+writer_pid() {
+	wait_until pgrep --parent "$(keeper_pid)" --exact wakelat-writer
 }
 
 # Fails unless the metrics go on being brought up to date.
@@ -123,7 +127,7 @@ metrics_move() {
 	stall_for 200ms
 	metrics_move
 	stop_tracer
-	grep -q "does not answer; process $writer writes the rest" "$ERR"
+	grep -q "does not answer; process [0-9]* has the rest written" "$ERR"
 	kill -CONT "$writer"
 	wait_until has_stall
 }
@@ -162,6 +166,27 @@ metrics_move() {
 	wait_until has_stall
 	wait_until grep -q 'is written again; it lost' "$ERR"
 	check '.[-1] | .damaged == []'
+	wait_until metric_reaches 'lost_total{what="history_writes"}' 1
+}
+
+@test "the history outlives its writer and its directory, and serve fails when nobody is left to write" {
+	start_victim
+	start_server --history "$HISTORY" -p "$VICTIM"
+	local writer
+	writer=$(writer_pid)
+	kill -KILL "$writer"
+	wait_until grep -q 'was killed, and is started again' "$ERR"
+	mv "$HISTORY" "$TMP/renamed"
+	stall_for 200ms
+	wait_until has_stall
+	[[ -z $(find "$HISTORY" -perm /077) ]]
+
+	writer=$(writer_pid)
+	kill -KILL "$(keeper_pid)" "$writer"
+	local status=0
+	reap "$TRACER" || status=$?
+	((status == 1))
+	grep -q 'the processes that write the history .* have been killed' "$ERR"
 }
 
 # bats test_tags=any-load

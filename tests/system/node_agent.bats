@@ -87,7 +87,7 @@ has_waited() {
 
 @test "the agent names and blames pods that start after it has dropped its privileges" {
 	run_agent
-	grep -qP '^Uid:(\t65534){4}$' "/proc/$TRACER/status"
+	grep -qP '^Uid:(\t65521){4}$' "/proc/$TRACER/status"
 	[[ $(grep -cP '^Cap(Inh|Prm|Eff|Amb):\t0+$' "/proc/$TRACER/status") == 4 ]]
 
 	favour_pods

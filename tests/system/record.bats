@@ -72,6 +72,23 @@ some_row() {
 	some_row '$1 == "margins" && $2 > 49.9e6 && $2 < 50.1e6 && $3 > 40e6 && $3 <= 50e6'
 }
 
+@test "a trace is for its caller alone, and --keep removes the oldest of that run" {
+	start_victim
+	SUDO_UID=54321 "$WAKELAT" record -o "$RECORDING" -p "$VICTIM" -d 1ms
+	[[ $(stat -c '%a %u' "$RECORDING") == '600 54321' ]]
+	mkdir -m 700 "$DIRECTORY"
+	echo earlier >"$DIRECTORY/20200101T000000.000Z.pftrace"
+	start_tracer record -o "$DIRECTORY" --trigger 20ms -p "$VICTIM" --keep 1
+	local count
+	for count in 1 2 3; do
+		stall_for 40ms
+		wait_until has_lines $count
+	done
+	stop_tracer
+	[[ $(echo "$DIRECTORY"/*) == "$DIRECTORY/20200101T000000.000Z.pftrace $(tail -n 1 "$OUT" | cut -d' ' -f1)" ]]
+	grep -q 'have reached --keep' "$ERR"
+}
+
 @test "a wait that does not end trips the recorder" {
 	needs_perfetto
 	start_victim

@@ -95,6 +95,39 @@ has_counted() {
 	stop_tracer
 }
 
+# bats test_tags=any-load,host-only
+@test "idle connections do not keep a scraper out" {
+	start_server --no-causes
+	for ((i = 0; i < 300; i++)); do
+		exec {socket}<>"/dev/tcp/${ADDRESS/://}"
+	done
+	scrape
+	[[ $(fetch "http://$ADDRESS/healthz") == ok ]]
+}
+
+# start_behind_hidepid ARGS...: in a mount namespace of its own.
+start_behind_hidepid() {
+	# shellcheck disable=SC2016 # for the inner shell
+	WAKELAT=unshare start_tracer --mount sh -c 'mount -t proc -o hidepid=2 proc /proc && exec "$@"' - \
+		"$BUILD/wakelat" serve --listen 127.0.0.1:0 -i 50ms --keys comm,pid,waker,process,workload "$@"
+	read_address
+}
+
+# bats test_tags=any-load,host-only
+@test "the metrics hide the processes that /proc hides, and still name units" {
+	needs_cpus 2
+	start_service wl-shop.service "$PROGRAMS/actor" wl-secret:sleep=1ms
+	spawn "$PROGRAMS/actor" wl-secret:sleep=1ms >/dev/null
+	local bare=$SPAWNED
+	start_behind_hidepid --comm wl-secret
+	wait_until metric_reaches 'wait_seconds_count{comm="other",pid="other",waker="other",process="other",workload="other"}' 20
+	metrics_mention 'wakelat_workload_run_seconds_total{workload="wl-shop.service"'
+	run ! grep -E "secret|\"(actor|$bare)\"" "$METRICS"
+	stop_tracer
+	start_behind_hidepid --comm wl-secret --all-names
+	wait_until metrics_mention "comm=\"wl-secret\",pid=\"$bare\""
+}
+
 resident_kb() {
 	awk '$1 == "VmRSS:" { print $2 }' "/proc/$TRACER/status"
 }
@@ -187,13 +220,13 @@ has_ended() {
 }
 
 # bats test_tags=any-load
-@test "once attached it is nobody, no process keeps a capability, and none outlives it" {
+@test "once attached it has an id of its own, no process keeps a capability, and none outlives it" {
 	start_server
 	scrape
 	local reader
 	reader=$(pgrep -P "$TRACER")
-	[[ $(every_thread "$TRACER" Uid) == '65534 65534 65534 65534' ]]
-	[[ $(every_thread "$TRACER" Gid) == '65534 65534 65534 65534' ]]
+	[[ $(every_thread "$TRACER" Uid) == '65521 65521 65521 65521' ]]
+	[[ $(every_thread "$TRACER" Gid) == '65521 65521 65521 65521' ]]
 	[[ -z $(every_thread "$TRACER" Groups) ]]
 	for pid in "$TRACER" "$reader"; do
 		[[ $(every_thread "$pid" CapPrm) == 0000000000000000 ]]

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "history/files.h"
 #include "history/reader.h"
+#include "history/ration.h"
 #include "history/store.h"
 #include "unit/unit.h"
 
@@ -332,6 +333,25 @@ TEST(recorded_spans_are_cut_joined_and_counted_once)
 
 #define WITH_DIRECTORY(test) cmocka_unit_test_setup_teardown(test, make_directory, remove_directory)
 
+TEST(a_day_s_flood_of_lines_fills_a_part_of_the_size_and_costs_services_nothing)
+{
+	const uint64_t size = UINT64_C(256) << 20, line = 2000, period_ns = 10 * NS_PER_S;
+	struct rations rations = rations_for(size);
+	struct ration *flooded = &rations.items[LINES_OF_FINDINGS][false];
+	struct ration *services = &rations.items[LINES_OF_FINDINGS][true];
+	uint64_t written = 0;
+
+	for (uint64_t now_ns = 0; now_ns < 86400 * NS_PER_S; now_ns += period_ns) {
+		for (; ration_allows(flooded, now_ns); written += line)
+			ration_charge(flooded, line, now_ns);
+		for (int i = 0; i < 40; i++) {
+			assert_true(ration_allows(services, now_ns));
+			ration_charge(services, line, now_ns);
+		}
+	}
+	assert_in_range(written, size, size + size / 20);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -344,6 +364,8 @@ int main(void)
 		cmocka_unit_test(a_moment_is_an_age_a_time_of_day_or_a_date),
 		cmocka_unit_test(
 			until_with_only_a_time_follows_since_and_an_unclear_time_is_refused),
+		cmocka_unit_test(
+			a_day_s_flood_of_lines_fills_a_part_of_the_size_and_costs_services_nothing),
 		cmocka_unit_test(recorded_spans_are_cut_joined_and_counted_once),
 	};
 

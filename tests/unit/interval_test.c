@@ -55,7 +55,7 @@ static void add_ended_threads(void)
 
 		times->who = identity(i % 3 ? "web" : "db", ids.tid, 0);
 		times->who.pid = ids.pid;
-		snprintf(times->who.comm, COMM_SIZE, "pool-%u", i);
+		snprintf(times->who.comm, COMM_SIZE, "pool-%u", i % 300);
 		times->has_ended = i % 100;
 		times->ns[ACTIVITY_RUNNING] = i == 1 ? SPAN_NS : MS;
 		times->ns[ACTIVITY_WAITING] = 2 * MS;
@@ -106,7 +106,31 @@ TEST(nor_by_pid)
 
 TEST(nor_by_thread_name)
 {
-	assert_same_reports(KEY_COMM, 3000);
+	assert_same_reports(KEY_COMM, 31 + 300);
+}
+
+TEST(a_flood_of_names_and_cgroups_is_folded_into_few_sums_that_keep_all_time)
+{
+	const uint32_t flood = 20000;
+	struct table *table = interval->table;
+
+	for (uint32_t tid = 1; tid <= flood; tid++) {
+		struct thread_times *times = interval_thread(interval, tid);
+		char name[COMM_SIZE];
+
+		snprintf(name, sizeof(name), "job%u", tid);
+		times->who = identity(name, tid, tid);
+		times->ns[ACTIVITY_RUNNING] = MS;
+		times->has_ended = true;
+		row_add_waits(table_row(table, &(struct key){ .pid = tid, .tid = tid }), 1, 1, 1,
+			      1);
+	}
+	assert_int_equal(interval_fold(interval, &interval->table, 0), 0);
+	assert_in_range(interval->threads.count, 1, 1025);
+	assert_int_equal(table_hits(interval->table), flood);
+	sum_up();
+	assert_int_equal(summary.threads, flood);
+	assert_int_equal(summary.ns[ACTIVITY_RUNNING], flood * MS);
 }
 
 int main(void)
@@ -115,6 +139,7 @@ int main(void)
 		CASE(a_block_over_several_intervals_counts_whole_in_their_sum),
 		CASE(but_not_its_part_before_the_first),
 		CASE(folding_changes_no_answer_by_workload),
+		CASE(a_flood_of_names_and_cgroups_is_folded_into_few_sums_that_keep_all_time),
 		CASE(nor_by_pid),
 		CASE(nor_by_thread_name),
 	};

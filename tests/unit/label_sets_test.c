@@ -29,7 +29,7 @@ static void add(struct label_sets *sets, const char *name, uint64_t number, uint
 	char labels[LABELS_SIZE] = "";
 
 	snprintf(labels, sizeof(labels), "%s%llu", name, (unsigned long long)number);
-	*(uint64_t *)label_sets_count(sets, labels, ns) += ns;
+	*(uint64_t *)label_sets_count(sets, labels, !strcmp(name, "unit"), ns) += ns;
 }
 
 static void tick(struct label_sets *sets)
@@ -105,6 +105,24 @@ TEST(heavy_jobs_do_not_displace_an_older_service_that_is_seldom_woken)
 			run_jobs(sets, i, 8);
 		tick(sets);
 		assert_int_equal(value_of(sets, "idle0"), i / 20 + 1);
+	}
+	label_sets_free(sets);
+}
+
+TEST(a_lasting_flood_takes_no_place_from_an_older_set_and_gives_one_to_a_service)
+{
+	struct label_sets *sets = new_sets(50);
+
+	for (uint64_t i = 0; i < 200; i++) {
+		add(sets, "older", 0, 1);
+		if (i >= 3)
+			run_jobs(sets, 0, 3);
+		if (i >= 50)
+			add(sets, "unit", 0, 1);
+		tick(sets);
+		assert_int_equal(value_of(sets, "older0"), i + 1);
+		if (i >= 110)
+			assert_int_not_equal(value_of(sets, "unit0"), NOT_LISTED);
 	}
 	label_sets_free(sets);
 }
@@ -189,6 +207,8 @@ int main(void)
 		cmocka_unit_test(heavy_jobs_do_not_displace_an_older_service_that_is_seldom_woken),
 		cmocka_unit_test(
 			a_victim_gets_a_place_among_more_services_than_fit_and_the_rest_stay_put),
+		cmocka_unit_test(
+			a_lasting_flood_takes_no_place_from_an_older_set_and_gives_one_to_a_service),
 		cmocka_unit_test(a_counter_never_falls_though_its_set_comes_and_goes),
 		cmocka_unit_test(what_finds_no_place_is_in_other_and_a_silent_set_expires),
 	};

@@ -100,7 +100,7 @@ static size_t findings_beside_a_chain_of(const char *name)
 	struct thread_times *blocked = thread(0);
 
 	blocked->who = identity(name, 1001, 0);
-	blocked_by(blocked, (struct link){ identity("holder", 7, 0), 300 * MS }, 2, 300 * MS);
+	blocked_by(blocked, (struct link){ identity("holder", 7, 0), .ns = 300 * MS }, 2, 300 * MS);
 	serve_with_a_little_locking();
 	judge();
 	return findings.count;
@@ -121,7 +121,7 @@ TEST(nor_is_one_that_it_still_waits_for_while_all_requests_are_answered)
 	struct thread_times *blocked = thread(0);
 
 	spend(blocked, ACTIVITY_LOCK, SPAN_NS);
-	blocked->open_block = (struct open_block){ SPAN_NS, ACTIVITY_LOCK, OBJECT_MUTEX };
+	blocked->open_block = (struct open_block){ SPAN_NS, ACTIVITY_LOCK, .object = OBJECT_MUTEX };
 	serve_with_a_little_locking();
 	judge();
 	assert_int_equal(findings.count, 0);

@@ -17,7 +17,7 @@ static void add_wait(struct label_sets *sets, const char *comm, uint64_t ns)
 
 	memcpy(row.key.comm, comm, strlen(comm));
 	assert_int_equal(histogram_add(&row.fine, fine_bucket(ns), 1), 0);
-	assert_true(metrics_labels(labels, &by_comm, &row));
+	assert_true(metrics_labels(labels, &by_comm, 0, &row));
 	series_add(sets, labels, &row);
 	row_release(&row);
 }
@@ -69,9 +69,9 @@ TEST(labels_that_do_not_fit_are_refused_not_cut)
 	size_t most = SERIES_LABELS_SIZE - sizeof("cgroup=\"\"");
 	struct row row = { .key.cgroup = memset(path, 'a', most) };
 
-	assert_true(metrics_labels(labels, &keys, &row));
+	assert_true(metrics_labels(labels, &keys, 0, &row));
 	path[most] = 'a';
-	assert_false(metrics_labels(labels, &keys, &row));
+	assert_false(metrics_labels(labels, &keys, 0, &row));
 }
 
 TEST(a_group_whose_lease_has_run_out_is_off)

@@ -36,7 +36,7 @@ static struct workload find(void *context, uint64_t cgroup, const char *process)
 static int set_up(void **state)
 {
 	(void)state;
-	totals = workload_totals_new(10);
+	totals = workload_totals_new(10, false);
 	interval = interval_new();
 	return 0;
 }

@@ -8,12 +8,12 @@
 struct outfile {
 	int fd;
 	bool is_regular;
+	bool created;
 	char label[256]; /* for messages: 'PATH', or standard output */
 
 	/* The rest is private. */
 	struct resolved_path place;
 	const char *option;
-	bool created;
 	bool inherited; /* the caller's shell has opened it, and chose whether to truncate it */
 	struct outfile *next;
 };

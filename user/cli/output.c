@@ -3,11 +3,14 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/files.h"
+#include "cli/command.h"
 #include "cli/live_line.h"
 #include "cli/outfile.h"
 #include "cli/signals.h"
@@ -97,6 +100,17 @@ int output_new(const char *path, const char *option, struct output **out, struct
 	setvbuf(output->stream, output->buffer, _IOFBF, sizeof(output->buffer));
 	*out = output;
 	return 0;
+}
+
+int output_new_private(const char *path, const char *option, struct output **out, struct error *err)
+{
+	mode_t mask = umask(S_IRWXG | S_IRWXO);
+	int result = output_new(path, option, out, err);
+
+	umask(mask);
+	if (!result && (*out)->file.created && fchown((*out)->file.fd, calling_user(), -1))
+		note("%s stays ours alone: %s", (*out)->file.label, strerror(errno));
+	return result;
 }
 
 void output_free(struct output *output)

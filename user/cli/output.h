@@ -15,6 +15,10 @@ struct output;
  */
 int output_new(const char *path, const char *option, struct output **out, struct error *err);
 
+/* A file that it makes is for calling_user() alone, as a trace names every process. */
+int output_new_private(const char *path, const char *option, struct output **out,
+		       struct error *err);
+
 /* Accepts NULL. A file that we made is removed if the run never began or wrote nothing whole. */
 void output_free(struct output *output);
 

@@ -105,7 +105,8 @@ int session_new(const struct session_opts *opts, struct session **out, struct er
 	if (!result)
 		result = open_sources(session, err);
 	if (!result)
-		result = output_new(opts->output, "-o", &session->output, err);
+		result = (opts->has_private_output ? output_new_private : output_new)(
+			opts->output, "-o", &session->output, err);
 	if (result) {
 		session_free(session);
 		return result;

@@ -18,6 +18,7 @@ struct session_opts {
 	uint64_t count;		    /* of reports; 0: no limit */
 	bool json;
 	const char *output;
+	bool has_private_output;
 };
 
 extern const struct option_spec selector_options[]; /* -p -t --comm -c --unit and so on */

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Past this, new holders are counted by name and cgroup alone, with pid 0. */
+/* Past this, new holders lose their pid, and past twice as many their names and cgroup too. */
 enum {
-	MAX_HOLDERS = 65536
+	MAX_HOLDERS = 4096
 };
 
 const char *const cause_names[CAUSES] = {
@@ -91,6 +91,10 @@ struct holder *blame_holder(struct blame *blame, struct holder_key key)
 {
 	if (blame->holders.count >= MAX_HOLDERS && !hash_map_find(&blame->holders, &key))
 		key.pid = 0;
+	if (blame->holders.count >= 2 * MAX_HOLDERS && !hash_map_find(&blame->holders, &key))
+		key = (struct holder_key){ .comm = TOO_MANY_NAMES,
+					   .process = TOO_MANY_NAMES,
+					   .is_own = key.is_own };
 	return hash_map_find_or_add(&blame->holders, &key);
 }
 

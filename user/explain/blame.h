@@ -7,6 +7,9 @@
 #include "base/hash_map.h"
 #include "causes_abi.h"
 
+/* The name of all processes whose own names found no room. */
+#define TOO_MANY_NAMES "(many others)"
+
 enum cause {
 	CAUSE_CONTENTION,
 	CAUSE_THROTTLED,

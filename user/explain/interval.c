@@ -8,6 +8,11 @@
 #define FOLDED_KEY (UINT64_C(1) << 63)
 #define FOLDED_TID (UINT32_C(1) << 31)
 
+/* Past so many sums, new ones lose their names and pid, and past twice as many their cgroup too. */
+enum {
+	MOST_SUMS = 512
+};
+
 struct throttle *throttles_add(struct throttles *into, const struct throttle *from)
 {
 	foreach (known, into) {
@@ -177,7 +182,9 @@ static int append_thread(struct interval *into, const struct thread_times *next)
 	if (!times)
 		return -ENOMEM;
 	times->who = next->who;
+	into->sums += next->folded && !times->folded;
 	times->folded += next->folded;
+	times->has_ended = next->has_ended;
 	times->open_ns = next->open_ns;
 	times->open_block = next->open_block;
 	if (blame_add(&times->open_blame, &next->open_blame))
@@ -235,21 +242,44 @@ struct fold {
 	const struct thread_times *sum;
 };
 
-static struct thread_times *sum_for(struct interval *interval, const struct identity *who,
-				    unsigned int keys)
+/* Gives `common` the tid of its sum, and returns that if it is there. */
+static struct thread_times *find_sum(const struct interval *interval, struct identity *common)
 {
-	struct identity common = keyed_identity(who, keys);
 	struct thread_times *sum;
 
 	/* From a hash, so that the same sum has the same key in the next interval. */
-	common.tid = hash_bytes((const char *)&common, sizeof(common));
+	common->tid = hash_bytes((const char *)common, sizeof(*common));
 	do {
-		common.tid = FOLDED_TID | (common.tid + 1);
-		sum = interval_thread(interval, FOLDED_KEY | common.tid);
-	} while (sum && sum->folded && memcmp(&sum->who, &common, sizeof(common)));
-	if (sum)
-		sum->who = common;
+		common->tid = FOLDED_TID | (common->tid + 1);
+		sum = hash_map_find(&interval->threads, &(uint64_t){ FOLDED_KEY | common->tid });
+	} while (sum && memcmp(&sum->who, common, sizeof(*common)));
 	return sum;
+}
+
+static struct thread_times *sum_for(struct interval *interval, const struct identity *who,
+				    unsigned int keys)
+{
+	const struct identity nameless = { .process = TOO_MANY_NAMES, .cgroup = who->cgroup };
+	const struct identity choices[] = {
+		keyed_identity(who, keys),
+		keyed_identity(&nameless, 0),
+		keyed_identity(&(struct identity){ .process = TOO_MANY_NAMES }, 0),
+	};
+
+	for (size_t i = 0;; i++) {
+		struct identity common = choices[i];
+		struct thread_times *sum = find_sum(interval, &common);
+
+		if (sum)
+			return sum;
+		if (i + 1 < ARRAY_SIZE(choices) && interval->sums >= (i + 1) * MOST_SUMS)
+			continue;
+		interval->sums++;
+		sum = interval_thread(interval, FOLDED_KEY | common.tid);
+		if (sum)
+			sum->who = common;
+		return sum;
+	}
 }
 
 /* No thread that lives this briefly can clear a gate for one thread, now or later. */
@@ -298,10 +328,16 @@ static void fold_row(struct key *key, void *folds)
 {
 	const struct fold *fold = hash_map_find(folds, &key->tid);
 
-	if (fold) {
-		key->tid = fold->sum->who.tid;
-		key->pid = fold->sum->who.pid;
-	}
+	if (!fold)
+		return;
+	key->tid = fold->sum->who.tid;
+	key->pid = fold->sum->who.pid;
+	if (strcmp(fold->sum->who.process, TOO_MANY_NAMES))
+		return;
+	if (*key->comm)
+		memcpy(key->comm, fold->sum->who.comm, COMM_SIZE);
+	if (*key->process)
+		memcpy(key->process, fold->sum->who.process, COMM_SIZE);
 }
 
 int interval_fold(struct interval *interval, struct table **table, unsigned int keys)

@@ -110,6 +110,7 @@ struct interval {
 	 * those that ran or waited. Otherwise only those with an open wait, if they were asked for.
 	 */
 	struct hash_map threads;
+	size_t sums;		 /* of those, how many are of ended threads */
 	struct hash_map demands; /* of struct demand, for each quota that was hit; for_findings */
 	uint64_t lost_waits;	 /* long ones that their CPU's ring had no room for */
 	uint64_t lost_records;	 /* threads' ends and long blocks, likewise */

@@ -14,6 +14,7 @@ struct reports_opts {
 	struct selection_notes notes;
 	bool can_poll;		  /* this machine's idle CPUs, which do not yet */
 	const char *group_option; /* that gives `govern` the same threads; may be NULL */
+	size_t most_holders;	  /* that a JSON line lists; 0 for all */
 };
 
 struct report {

@@ -76,7 +76,8 @@ static struct process_names read_names(const struct names_item *item, struct nam
 			.container = field_bytes(item->container, room->texts[5], DIGEST_NAME_SIZE),
 		},
 	};
-	bool is_service = !*names.workload.container && strcmp(names.workload.name, names.process);
+	bool is_service =
+		!*names.workload.container && workload_is_service(&names.workload, names.process);
 
 	/* 0.1.0 stored no cgroup, but its names tell of up to two units on the path. */
 	if (!*names.cgroup)
@@ -126,6 +127,8 @@ static int add_period(struct digest *digest, const struct past_line *line)
 
 	digest->stall_limit_ns = MAX(digest->stall_limit_ns, period->stall_ns);
 	digest->left_out += period->left_out;
+	digest->names_left_out += period->names_left_out;
+	digest->findings_left_out += period->findings_left_out;
 	if (period->selection.at)
 		field_bytes(period->selection, digest->selection, sizeof(digest->selection));
 	return vector_push(&digest->recorded, line->span) ? 0 : -ENOMEM;

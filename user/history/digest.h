@@ -32,9 +32,11 @@ struct digest {
 	struct nearest nearest;
 	struct hash_map workloads; /* of struct past_workload */
 	history_spans recorded;
-	uint64_t recorded_ns;		  /* after digest_finish() */
-	uint64_t stall_limit_ns;	  /* the highest --stall */
-	uint64_t left_out;		  /* stalls that have no line */
+	uint64_t recorded_ns;	 /* after digest_finish() */
+	uint64_t stall_limit_ns; /* the highest --stall */
+	uint64_t left_out;	 /* stalls that have no line */
+	uint64_t names_left_out;
+	uint64_t findings_left_out;
 	char selection[DIGEST_NAME_SIZE]; /* if some period was not of the whole machine */
 };
 

@@ -228,6 +228,13 @@ static void print_gaps(FILE *out, const struct digest *digest)
 			count - GAPS_SHOWN);
 }
 
+static void print_left_out(FILE *out, uint64_t count, const char *what)
+{
+	if (count)
+		fprintf(out, "  not recorded  %" PRIu64 " %s, as they came too fast\n", count,
+			what);
+}
+
 static void print_coverage(FILE *out, const struct digest *digest)
 {
 	uint64_t span_ns = span_length(digest->span);
@@ -251,10 +258,10 @@ static void print_coverage(FILE *out, const struct digest *digest)
 		text_print(out, digest->selection, WHOLE_STRING, 0);
 		fputc('\n', out);
 	}
-	if (digest->left_out)
-		fprintf(out,
-			"  not recorded  %" PRIu64 " stalls one by one, as they came too fast\n",
-			digest->left_out);
+	print_left_out(out, digest->left_out, "stalls one by one");
+	print_left_out(out, digest->findings_left_out,
+		       "periods of the mildest workloads' findings");
+	print_left_out(out, digest->names_left_out, "names of processes");
 }
 
 static void print_no_workload(FILE *out, const struct digest *digest)
@@ -326,6 +333,8 @@ void digest_json(FILE *out, const struct digest *digest, const char *directory,
 	json_uint(&json, "workloads", matched);
 	json_uint(&json, "stall_ns", digest->stall_limit_ns);
 	json_uint(&json, "left_out", digest->left_out);
+	json_uint(&json, "findings_left_out", digest->findings_left_out);
+	json_uint(&json, "names_left_out", digest->names_left_out);
 	json_bool(&json, "selective", *digest->selection);
 	json_string(&json, "directory", directory);
 	json_begin_array(&json, "damaged");

@@ -20,6 +20,10 @@
 #define TRACE_PERIOD_NS (10 * NS_PER_S)
 #define WRITE_EVERY_NS NS_PER_S
 
+enum {
+	FEWEST_TO_FOLD = 2048
+};
+
 /* A process that a line `workloads` has named. */
 struct listed_process {
 	struct listed_key {
@@ -39,6 +43,10 @@ struct history {
 	const struct namer *names;
 	struct flight *flight;
 	struct stall_lines *stalls;
+	struct rations rations;
+	struct history_losses losses;
+	uint64_t names_left_out; /* in this period, as is the next */
+	uint64_t findings_left_out;
 	struct interval *period; /* NULL until an interval of it has ended */
 	struct hash_map listed;
 	FILE *batch; /* the lines that the writer does not have yet */
@@ -157,7 +165,8 @@ int history_start(struct history *history, struct watcher *watcher, struct error
 	flight.max_size = MIN(history->max_size / 8, LARGEST_TRACE);
 	history->workloads = selector_workloads(session_selector(watcher->session));
 	history->names = &watcher->names;
-	history->stalls = stall_lines_new(history->names);
+	history->rations = rations_for(history->max_size);
+	history->stalls = stall_lines_new(history->names, &history->rations);
 	if (history->stalls && !flight_new(causes_logs(collector_causes(watcher->collector)),
 					   history->workloads, &flight, &history->flight))
 		history->batch = open_memstream(&history->batch_text, &history->batch_size);
@@ -197,22 +206,29 @@ static int list_workloads(struct history *history)
 {
 	uint64_t now_ns = monotonic_ns();
 	struct json json = { 0 };
-	int result = 0;
 
 	hash_map_remove_if(&history->listed, is_listed_long_ago, &now_ns);
-	for (size_t i = 0; !result && i < history->period->threads.count; i++) {
+	for (size_t i = 0; i < history->period->threads.count; i++) {
 		const struct identity *who =
 			&((struct thread_times *)history->period->threads.items[i])->who;
 		struct workload workload =
 			workloads_find(history->workloads, who->cgroup, who->process);
 		struct listed_key key = { .place = place_hash(history, who, workload.name) };
+		struct ration *ration =
+			ration_of(&history->rations, LINES_OF_NAMES, who, history->names);
+		long start = ftell(history->batch);
 		struct listed_process *listed;
 
 		memcpy(key.process, who->process, strnlen(who->process, COMM_SIZE));
-		listed = hash_map_find_or_add(&history->listed, &key);
-		result = listed ? 0 : -ENOMEM;
-		if (!listed || listed->listed_ns)
+		if (hash_map_find(&history->listed, &key))
 			continue;
+		if (!ration_allows(ration, now_ns)) {
+			history->names_left_out++;
+			continue;
+		}
+		listed = hash_map_find_or_add(&history->listed, &key);
+		if (!listed)
+			return -ENOMEM;
 		listed->listed_ns = now_ns;
 		if (!json.out) {
 			json = begin_period_line(history, "workloads");
@@ -222,26 +238,46 @@ static int list_workloads(struct history *history)
 		json_string(&json, "workload", workload.name);
 		process_names_json(&json, who, history->names);
 		json_end_object(&json);
+		ration_charge(ration, ftell(history->batch) - start, now_ns);
 	}
 	if (json.out) {
 		json_end_array(&json);
 		json_end_line(&json);
 	}
+	return 0;
+}
+
+static int write_report(struct history *history, const struct report *report)
+{
+	struct ration *ration = ration_of(&history->rations, LINES_OF_FINDINGS,
+					  &report->summary.parts.items[0]->who, history->names);
+	uint64_t now_ns = report->summary.span.end_ns;
+	long start = ftell(history->batch);
+	int result;
+
+	if (!ration_allows(ration, now_ns)) {
+		history->findings_left_out++;
+		return 0;
+	}
+	result = why_line_write(history->batch, report, NULL, NULL);
+	ration_charge(ration, ftell(history->batch) - start, now_ns);
 	return result;
 }
 
+/* Worst first, so a ration that runs out costs the mildest. */
 static int write_findings(struct history *history)
 {
 	const struct reports_opts opts = { .names = history->names,
-					   .keys = { { KEY_WORKLOAD }, 1 } };
+					   .keys = { { KEY_WORKLOAD }, 1 },
+					   .most_holders = HOLDERS_STORED };
 	struct reports *reports = NULL;
 	int result = reports_new(history->period, &opts, &reports);
 
 	for (size_t i = 0; !result && i < reports->count; i++) {
 		const struct report *report = reports->items[i];
 
-		if (report->findings.count && history->period->threads.count)
-			result = why_line_write(history->batch, report, NULL, NULL);
+		if (report->findings.count && report->summary.parts.count)
+			result = write_report(history, report);
 	}
 	reports_free(reports);
 	return result;
@@ -250,6 +286,7 @@ static int write_findings(struct history *history)
 /* The line `history` comes last, so that it never vouches for lines that were not written. */
 static int end_period(struct history *history)
 {
+	uint64_t stalls_left_out = stall_lines_end_period(history->stalls);
 	char selection[PATH_MAX];
 	struct json json;
 
@@ -257,8 +294,14 @@ static int end_period(struct history *history)
 		return -ENOMEM;
 	json = begin_period_line(history, "history");
 	json_uint(&json, "stall_ns", history->stall_ns);
-	json_uint(&json, "left_out",
-		  stall_lines_end_period(history->stalls) + history->period->lost_waits);
+	json_uint(&json, "left_out", stalls_left_out + history->period->lost_waits);
+	if (history->names_left_out)
+		json_uint(&json, "names_left_out", history->names_left_out);
+	if (history->findings_left_out)
+		json_uint(&json, "findings_left_out", history->findings_left_out);
+	history->losses.lines +=
+		stalls_left_out + history->names_left_out + history->findings_left_out;
+	history->names_left_out = history->findings_left_out = 0;
 	selection_describe(history->selection, selection, sizeof(selection));
 	if (*selection || history->selection->by_cpu)
 		json_string(&json, "selection", *selection ? selection + 1 : "on some CPUs");
@@ -277,6 +320,9 @@ static int add_interval(struct history *history, struct interval *interval)
 	if (!history->period)
 		history->period = interval_new();
 	if (!history->period || interval_append(history->period, interval))
+		return -ENOMEM;
+	if (history->period->threads.count > 2 * interval->threads.count + FEWEST_TO_FOLD &&
+	    interval_fold(history->period, &history->period->table, 0))
 		return -ENOMEM;
 	totals = table_totals(history->period->table);
 	return totals->end_ns - totals->start_ns + history->interval_ns >
@@ -298,6 +344,22 @@ uint64_t history_deadline(const struct history *history)
 	return history ? flight_deadline(history->flight) : NO_DEADLINE;
 }
 
+struct history_losses history_losses(const struct history *history)
+{
+	return history ? history->losses : (struct history_losses){ 0 };
+}
+
+/* The names in a write that was lost are listed again. */
+static int take_losses(struct history *history, struct error *err)
+{
+	uint64_t writes = history->losses.writes;
+	int result = history_writer_check(history->writer, &history->losses, err);
+
+	if (history->losses.writes != writes)
+		hash_map_release(&history->listed);
+	return result;
+}
+
 int history_advance(struct history *history, struct interval *ended, bool is_last,
 		    struct error *err)
 {
@@ -306,6 +368,8 @@ int history_advance(struct history *history, struct interval *ended, bool is_las
 
 	if (!history)
 		return 0;
+	if (ended && take_losses(history, err))
+		return -ECHILD;
 	is_over = ended ? add_interval(history, ended) : 0;
 	if (is_over < 0 || flight_advance(history->flight, is_last, err))
 		return error_no_memory(err);

@@ -1,6 +1,7 @@
 /* What `serve --history` keeps: findings by workload, each stall, and traces around stalls. */
 #pragma once
 
+#include "history/writer.h"
 #include "sched/watcher.h"
 
 struct history_opts {
@@ -28,3 +29,5 @@ int history_start(struct history *history, struct watcher *watcher, struct error
 uint64_t history_deadline(const struct history *history);
 int history_advance(struct history *history, struct interval *ended, bool is_last,
 		    struct error *err);
+
+struct history_losses history_losses(const struct history *history);

@@ -21,6 +21,7 @@ struct allowance {
 
 struct stall_lines {
 	const struct namer *names;
+	struct rations *rations;
 	struct hash_map allowances;
 	uint64_t left_out;
 	struct held_line {
@@ -30,12 +31,13 @@ struct stall_lines {
 	} held[MAX_HELD_LINES];
 };
 
-struct stall_lines *stall_lines_new(const struct namer *names)
+struct stall_lines *stall_lines_new(const struct namer *names, struct rations *rations)
 {
 	struct stall_lines *lines = malloc(sizeof(*lines));
 
 	if (lines)
 		*lines = (struct stall_lines){ .names = names,
+					       .rations = rations,
 					       .allowances =
 						       HASH_MAP_OF(struct allowance, workload) };
 	return lines;
@@ -70,11 +72,22 @@ void process_names_json(struct json *json, const struct identity *who, const str
 	json_string(json, "cgroup", *path == '/' ? path : "");
 }
 
-static void write_line(FILE *out, const struct namer *names, const struct long_wait *wait,
+struct ration *ration_of(struct rations *rations, enum line_group group, const struct identity *who,
+			 const struct namer *names)
+{
+	struct workload workload = workload_of(names, who);
+
+	return &rations->items[group][workload_is_service(&workload, who->process)];
+}
+
+static void write_line(FILE *out, const struct stall_lines *lines, const struct long_wait *wait,
 		       bool is_open, uint64_t trace_ns)
 {
+	const struct namer *names = lines->names;
 	const struct identity *who = &wait->event->who;
-	const struct named_wait named = { wait, NULL, realtime_at(wait->event->end_ns) };
+	const struct named_wait named = { wait, NULL, realtime_at(wait->event->end_ns),
+					  HOLDERS_STORED };
+	long start = ftell(out);
 	struct json json = long_wait_begin_json(out, &named, names);
 
 	process_names_json(&json, who, names);
@@ -85,6 +98,8 @@ static void write_line(FILE *out, const struct namer *names, const struct long_w
 	if (is_open)
 		json_bool(&json, "open", true);
 	json_end_line(&json);
+	ration_charge(ration_of(lines->rations, LINES_OF_STALLS, who, names), ftell(out) - start,
+		      wait->event->end_ns);
 }
 
 /* With no place left, the wait is still in its workload's findings. */
@@ -103,7 +118,7 @@ static int hold(struct stall_lines *lines, const struct long_wait *wait, uint64_
 		return -ENOMEM;
 	held->kernel_tid = wait->event->who.kernel_tid;
 	held->seen_ns = wait->event->end_ns;
-	write_line(out, lines->names, wait, true, trace_ns);
+	write_line(out, lines, wait, true, trace_ns);
 	return fclose(out) ? -ENOMEM : 0;
 }
 
@@ -125,6 +140,11 @@ int stall_lines_add(struct stall_lines *lines, FILE *out, const struct long_wait
 	for (size_t i = 0; i < MAX_HELD_LINES; i++)
 		if (lines->held[i].kernel_tid == event->who.kernel_tid)
 			drop(&lines->held[i]);
+	if (!ration_allows(ration_of(lines->rations, LINES_OF_STALLS, &event->who, lines->names),
+			   event->end_ns)) {
+		lines->left_out += !is_open;
+		return 0;
+	}
 	if (is_open)
 		return hold(lines, wait, trace_ns);
 	allowance = allowance_of(lines, &event->who);
@@ -136,7 +156,7 @@ int stall_lines_add(struct stall_lines *lines, FILE *out, const struct long_wait
 		return 0;
 	}
 	allowance->longest_ns = MAX(allowance->longest_ns, ns);
-	write_line(out, lines->names, wait, false, trace_ns);
+	write_line(out, lines, wait, false, trace_ns);
 	return 0;
 }
 

@@ -4,12 +4,18 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "history/ration.h"
 #include "sched/causes.h"
+
+enum {
+	HOLDERS_STORED = 16 /* in a line; under a flood there are thousands */
+};
 
 struct stall_lines;
 
-struct stall_lines *stall_lines_new(const struct namer *names); /* NULL without memory */
-void stall_lines_free(struct stall_lines *lines);		/* accepts NULL */
+/* Both must outlive it. NULL without memory. */
+struct stall_lines *stall_lines_new(const struct namer *names, struct rations *rations);
+void stall_lines_free(struct stall_lines *lines); /* accepts NULL */
 
 /*
  * `trace_ns` names the wait's trace, or is 0. The line of an open wait is held back, and dropped
@@ -26,3 +32,6 @@ uint64_t stall_lines_end_period(struct stall_lines *lines);
 
 /* The fields by which a query finds a process, but for `workload`. */
 void process_names_json(struct json *json, const struct identity *who, const struct namer *names);
+
+struct ration *ration_of(struct rations *rations, enum line_group group, const struct identity *who,
+			 const struct namer *names);

@@ -1,6 +1,6 @@
 /*
  * A job is one message on a socket, with its bytes in a memfd. The child sends each back when it
- * is done, from which the parent knows how much memory is still held.
+ * is done, from which the parent knows how much memory is still held, and what was lost.
  */
 #include "history/writer.h"
 
@@ -12,8 +12,10 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -44,6 +46,11 @@ struct job {
 	uint64_t kind;
 	uint64_t size;
 	uint64_t realtime_ns;
+	struct tally {
+		uint64_t jobs;
+		uint64_t bytes;
+	} sent; /* of its kind, up to and with this one */
+	uint64_t was_kept;
 };
 
 union rights {
@@ -59,7 +66,9 @@ struct failures {
 struct history_writer {
 	const char *path;
 	struct helper child;
-	uint64_t waiting[JOB_KINDS]; /* bytes */
+	struct tally sent[JOB_KINDS];
+	struct tally answered[JOB_KINDS];
+	uint64_t lost[JOB_KINDS];
 	struct failures failures;
 };
 
@@ -72,9 +81,9 @@ static const char *way_out(int code)
 		return "its disk is full; free some space, or lower --history-size";
 	case EAGAIN:
 		return "its disk does not keep up";
-	case EPIPE:
-	case ECONNRESET:
-		return "the process that writes it has ended; restart serve";
+	case EINVAL:
+	case EBUSY:
+		return "another directory that cannot be used has taken its place";
 	default:
 		return strerror(-code);
 	}
@@ -128,32 +137,6 @@ static int do_job(struct store *store, const struct job *job, int fd)
 			 : store_add_lines(store, bytes, job->size, job->realtime_ns);
 	munmap(bytes, job->size);
 	return result;
-}
-
-struct destination {
-	const char *path;
-	int dir_fd;
-	uint64_t max_size;
-};
-
-/* It outlasts a stop of the whole service, and writes the last lines. */
-static int do_jobs(int socket, void *context)
-{
-	const struct destination *to = context;
-	struct store *store = store_new(to->dir_fd, to->max_size);
-	struct failures failures = { 0 };
-	struct error err;
-	struct job job;
-	int fd;
-
-	if (!store || capabilities_drop(&err))
-		return EXIT_FAILED;
-	while ((fd = receive_job(socket, &job)) >= 0) {
-		report(&failures, to->path, job.kind, do_job(store, &job, fd));
-		close(fd);
-		send(socket, &job, sizeof(job), MSG_NOSIGNAL);
-	}
-	return EXIT_SUCCESS;
 }
 
 /* The writer of a serve that was just killed may need a moment more. */
@@ -210,6 +193,83 @@ static int claim_directory(int fd, const char *path, struct error *err)
 	return lock_directory(fd, path, err);
 }
 
+/* Returns its descriptor, which holds the lock, or an error. */
+static int open_directory(const char *path, struct error *err)
+{
+	int fd = directory_open_private(path, "--history", err);
+	int result = fd < 0 ? fd : claim_directory(fd, path, err);
+
+	if (result)
+		close_if_open(fd);
+	return result ? result : fd;
+}
+
+struct destination {
+	const char *path;
+	int dir_fd;
+	uint64_t max_size;
+	struct store *store; /* NULL until the first job */
+};
+
+/* Readers go by the path, so a directory that was removed or renamed is begun anew. */
+static int follow_path(struct destination *to)
+{
+	struct stat named, ours;
+	struct error err;
+
+	if (stat(to->path, &named) || fstat(to->dir_fd, &ours) || named.st_dev != ours.st_dev ||
+	    named.st_ino != ours.st_ino) {
+		int fd = open_directory(to->path, &err);
+
+		if (fd < 0)
+			return fd;
+		store_free(to->store);
+		close(to->dir_fd);
+		*to = (struct destination){ to->path, fd, .max_size = to->max_size };
+		note("the history in %s was removed or renamed, and is begun anew", to->path);
+	}
+	if (!to->store)
+		to->store = store_new(to->dir_fd, to->max_size);
+	return to->store ? 0 : -ENOMEM;
+}
+
+/* It outlasts a stop of the whole service, and writes the last lines. */
+static int do_jobs(int socket, struct destination *to)
+{
+	struct failures failures = { 0 };
+	struct job job;
+	int fd;
+
+	while ((fd = receive_job(socket, &job)) >= 0) {
+		int result = follow_path(to);
+
+		if (!result)
+			result = do_job(to->store, &job, fd);
+		report(&failures, to->path, job.kind, result);
+		close(fd);
+		job.was_kept = !result;
+		send(socket, &job, sizeof(job), MSG_NOSIGNAL);
+	}
+	return EXIT_SUCCESS;
+}
+
+/* serve has given up root by the time that a writer is killed, so this process starts the next. */
+static int keep_a_writer(int socket, void *to)
+{
+	struct error err;
+	int status = 0;
+	pid_t pid;
+
+	if (capabilities_drop(&err))
+		return EXIT_FAILED;
+	while ((pid = fork()) > 0 && waitpid(pid, &status, 0) == pid && WIFSIGNALED(status))
+		note("the writer of the history was killed, and is started again");
+	if (pid)
+		return pid < 0 ? EXIT_FAILED : EXIT_SUCCESS;
+	prctl(PR_SET_NAME, "wakelat-writer");
+	return do_jobs(socket, to);
+}
+
 static int start_child(struct history_writer *writer, int dir_fd, uint64_t max_size,
 		       struct error *err)
 {
@@ -218,8 +278,8 @@ static int start_child(struct history_writer *writer, int dir_fd, uint64_t max_s
 		.keeps_messages_apart = true,
 		.kept_fds = { STDERR_FILENO, dir_fd },
 		.kept_count = 2,
-		.run = do_jobs,
-		.context = &(struct destination){ writer->path, dir_fd, max_size },
+		.run = keep_a_writer,
+		.context = &(struct destination){ writer->path, dir_fd, .max_size = max_size },
 	};
 	int result = helper_start(&writer->child, &opts);
 
@@ -235,10 +295,8 @@ int history_writer_new(const char *path, uint64_t max_size, struct history_write
 	if (!writer)
 		return error_no_memory(err);
 	*writer = (struct history_writer){ .path = path };
-	dir_fd = directory_open_private(path, "--history", err);
-	result = dir_fd < 0 ? dir_fd : claim_directory(dir_fd, path, err);
-	if (!result)
-		result = start_child(writer, dir_fd, max_size, err);
+	dir_fd = open_directory(path, err);
+	result = dir_fd < 0 ? dir_fd : start_child(writer, dir_fd, max_size, err);
 	close_if_open(dir_fd);
 	if (result) {
 		history_writer_free(writer);
@@ -248,12 +306,32 @@ int history_writer_new(const char *path, uint64_t max_size, struct history_write
 	return 0;
 }
 
-static void take_answers(struct history_writer *writer)
+/* False if the other end is gone. A job that was passed over went with a writer that was killed. */
+static bool take_answers(struct history_writer *writer)
 {
 	struct job done;
+	ssize_t size;
 
-	while (recv(writer->child.socket, &done, sizeof(done), MSG_DONTWAIT) == sizeof(done))
-		writer->waiting[done.kind] -= done.size;
+	while ((size = recv(writer->child.socket, &done, sizeof(done), MSG_DONTWAIT)) ==
+	       sizeof(done)) {
+		writer->lost[done.kind] +=
+			done.sent.jobs - writer->answered[done.kind].jobs - done.was_kept;
+		writer->answered[done.kind] = done.sent;
+	}
+	return size < 0 && errno == EAGAIN;
+}
+
+int history_writer_check(struct history_writer *writer, struct history_losses *losses,
+			 struct error *err)
+{
+	if (!take_answers(writer))
+		return error_fail(err, -ECHILD,
+				  "the processes that write the history in %s have been killed; "
+				  "start serve again",
+				  writer->path);
+	losses->writes = writer->lost[JOB_LINES];
+	losses->traces = writer->lost[JOB_TRACE];
+	return 0;
 }
 
 static bool child_ends_in_time(struct history_writer *writer)
@@ -272,7 +350,7 @@ void history_writer_free(struct history_writer *writer)
 	if (!writer->child.pid || child_ends_in_time(writer)) {
 		helper_stop(&writer->child);
 	} else {
-		note("the disk of %s does not answer; process %d writes the rest when it does",
+		note("the disk of %s does not answer; process %d has the rest written when it does",
 		     writer->path, writer->child.pid);
 		close(writer->child.socket);
 	}
@@ -302,27 +380,32 @@ static int copy_and_send(int socket, struct job *job, const char *bytes)
 	return result;
 }
 
-static bool submit(struct history_writer *writer, struct job job, const char *bytes)
+static void submit(struct history_writer *writer, struct job job, const char *bytes)
 {
+	struct tally *sent = &writer->sent[job.kind];
 	int result = -EAGAIN;
 
 	take_answers(writer);
-	if (writer->waiting[job.kind] <= MAX_WAITING_BYTES)
+	job.sent = (struct tally){ sent->jobs + 1, sent->bytes + job.size };
+	if (sent->bytes - writer->answered[job.kind].bytes <= MAX_WAITING_BYTES)
 		result = copy_and_send(writer->child.socket, &job, bytes);
-	if (!result)
-		writer->waiting[job.kind] += job.size;
+	if (result)
+		writer->lost[job.kind]++;
+	else
+		*sent = job.sent;
 	report(&writer->failures, writer->path, job.kind, result);
-	return !result;
 }
 
-bool history_write_lines(struct history_writer *writer, const char *text, size_t size)
+void history_write_lines(struct history_writer *writer, const char *text, size_t size)
 {
-	return !size ||
-	       submit(writer, (struct job){ JOB_LINES, size, clock_ns(CLOCK_REALTIME) }, text);
+	if (size)
+		submit(writer,
+		       (struct job){ JOB_LINES, size, .realtime_ns = clock_ns(CLOCK_REALTIME) },
+		       text);
 }
 
-bool history_write_trace(struct history_writer *writer, const char *bytes, size_t size,
+void history_write_trace(struct history_writer *writer, const char *bytes, size_t size,
 			 uint64_t realtime_ns)
 {
-	return submit(writer, (struct job){ JOB_TRACE, size, realtime_ns }, bytes);
+	submit(writer, (struct job){ JOB_TRACE, size, .realtime_ns = realtime_ns }, bytes);
 }

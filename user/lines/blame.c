@@ -8,12 +8,13 @@ void causes_json(struct json *json, const struct blame *blame)
 	json_end_object(json);
 }
 
-void holders_json(struct json *json, const struct blame *blame, const struct namer *names)
+void holders_json(struct json *json, const struct blame *blame, size_t most,
+		  const struct namer *names)
 {
 	struct holder **holders = blame_sorted(blame);
 
 	json_begin_array(json, "behind");
-	for (size_t i = 0; i < blame->holders.count; i++) {
+	for (size_t i = 0; i < MIN(blame->holders.count, most ? most : SIZE_MAX); i++) {
 		struct identity who = holder_identity(&holders[i]->key);
 
 		json_begin_object(json, NULL);

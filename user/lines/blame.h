@@ -6,5 +6,7 @@
 #include "explain/names.h"
 
 void causes_json(struct json *json, const struct blame *blame); /* the member cause_ns */
-void holders_json(struct json *json, const struct blame *blame,
-		  const struct namer *names); /* the member behind */
+
+/* The member behind, with the longest `most`; 0 lists all. */
+void holders_json(struct json *json, const struct blame *blame, size_t most,
+		  const struct namer *names);

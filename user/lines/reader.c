@@ -52,6 +52,8 @@ static const struct field_spec history_fields[] = {
 	PERIOD,
 	MAY(history, stall_ns),
 	MAY(history, left_out),
+	MAY(history, names_left_out),
+	MAY(history, findings_left_out),
 	MAY(history, selection),
 };
 

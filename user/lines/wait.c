@@ -94,7 +94,7 @@ struct json long_wait_begin_json(FILE *out, const struct named_wait *named,
 	waker_json(&json, &event->waker);
 	json_string(&json, "cause", cause_names[blame_cause(blame)]);
 	causes_json(&json, blame);
-	holders_json(&json, blame, names);
+	holders_json(&json, blame, named->most_holders, names);
 	if (blame->ns[CAUSE_INTERRUPTS])
 		sources_json(&json, &blame->sources);
 	json_begin_object(&json, "previous");

@@ -10,6 +10,7 @@ struct named_wait {
 	const struct long_wait *wait;
 	const struct named_stack *stack; /* the waker's; may be NULL */
 	uint64_t realtime_ns;		 /* of its end */
+	size_t most_holders;		 /* in JSON; 0 for all */
 };
 
 /* `previous` adds runqslower's two columns for the thread that ran last. */

@@ -71,14 +71,15 @@ static int findings_json(struct json *json, const listed_findings *list, bool wi
 	return result;
 }
 
-static int cgroups_json(struct json *json, const struct blame *blame, const struct namer *names)
+static int cgroups_json(struct json *json, const struct blame *blame, size_t most,
+			const struct namer *names)
 {
 	struct blame merged = blame_empty();
 	int result = blame_merge_holders(&merged, blame, BY_CGROUP);
 	struct holder **holders = blame_sorted(&merged);
 
 	json_begin_array(json, "cgroups");
-	for (size_t i = 0; i < merged.holders.count; i++) {
+	for (size_t i = 0; i < MIN(merged.holders.count, most ? most : SIZE_MAX); i++) {
 		json_begin_object(json, NULL);
 		json_string(json, "cgroup", cgroup_of(names, holders[i]->key.cgroup));
 		json_uint(json, "ns", holders[i]->ns);
@@ -138,8 +139,8 @@ static int members_json(struct json *json, const struct report *report, const st
 	if (requests_json(json, summary, interval, opts->names))
 		return -ENOMEM;
 	causes_json(json, &summary->blame);
-	holders_json(json, &summary->blame, opts->names);
-	return cgroups_json(json, &summary->blame, opts->names);
+	holders_json(json, &summary->blame, opts->most_holders, opts->names);
+	return cgroups_json(json, &summary->blame, opts->most_holders, opts->names);
 }
 
 int why_line_write(FILE *out, const struct report *report, const struct reports *workloads,

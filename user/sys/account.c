@@ -6,7 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define NOBODY 65534
+/*
+ * Debian and systemd give this id to no user. As nobody, we could be signalled by every other
+ * daemon that has become nobody.
+ */
+#define OWN_ID 65521
 
 static const struct passwd *find_user(const char *name)
 {
@@ -25,7 +29,7 @@ int account_find(const char *name, struct account *account, struct error *err)
 		return error_input(err, "--user: there is no user '%s'; 'getent passwd' lists them",
 				   name);
 	*account = user ? (struct account){ user->pw_uid, user->pw_gid }
-			: (struct account){ NOBODY, NOBODY };
+			: (struct account){ OWN_ID, OWN_ID };
 	return 0;
 }
 

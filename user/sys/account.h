@@ -11,7 +11,7 @@ struct account {
 	gid_t gid;
 };
 
-/* NULL gives the kernel's overflow ids, which most systems call nobody. */
+/* NULL gives ids that are ours alone, and need no entry in /etc/passwd. */
 int account_find(const char *name, struct account *account, struct error *err);
 
 /* Takes the user's ids, groups and environment, as a login does. Sets errno if it fails. */

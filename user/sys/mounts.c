@@ -1,6 +1,7 @@
 #include "sys/mounts.h"
 
 #include <linux/magic.h>
+#include <mntent.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
@@ -27,4 +28,19 @@ int mount_bpffs(struct error *err)
 int mount_tracefs(struct error *err)
 {
 	return mount_if_absent("tracefs", TRACEFS_MAGIC, TRACEFS_PATH, NULL, err);
+}
+
+bool proc_hides_processes(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	bool hides = false;
+
+	if (!mounts)
+		return false;
+	/* The kernel shows the option only when it is on, and the last mount is the one on top. */
+	for (const struct mntent *mount; (mount = getmntent(mounts));)
+		if (!strcmp(mount->mnt_dir, "/proc"))
+			hides = hasmntopt(mount, "hidepid");
+	endmntent(mounts);
+	return hides;
 }

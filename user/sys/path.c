@@ -23,16 +23,19 @@ struct walk {
 	struct resolved_path *at;
 };
 
-bool user_is_trusted(uid_t uid)
+uid_t calling_user(void)
 {
 	const char *sudo_uid = getenv("SUDO_UID");
 	struct error ignored;
 	uint64_t caller;
 
-	if (!uid || uid == geteuid())
-		return true;
-	return sudo_uid && !parse_number(sudo_uid, 0, UINT32_MAX, &caller, &ignored) &&
-	       uid == caller;
+	return sudo_uid && !parse_number(sudo_uid, 0, UINT32_MAX, &caller, &ignored) ? caller
+										     : geteuid();
+}
+
+bool user_is_trusted(uid_t uid)
+{
+	return !uid || uid == geteuid() || uid == calling_user();
 }
 
 bool others_control(const struct stat *directory)

@@ -35,3 +35,6 @@ bool user_is_trusted(uid_t uid);
 
 /* Whether another user can rename or replace what is in the directory. */
 bool others_control(const struct stat *directory);
+
+/* The one who ran sudo, or else ourselves. */
+uid_t calling_user(void);

@@ -6,6 +6,7 @@
 
 #define DEFAULT_MIN_NS NS_PER_MS
 #define MAX_MARGIN_NS (10 * NS_PER_S)
+#define DEFAULT_KEEP_BYTES (UINT64_C(1) << 30)
 #define NOT_GIVEN UINT64_MAX
 
 enum {
@@ -35,6 +36,11 @@ static int set_buffer(void *field, const char *text, struct error *err)
 	return parse_count(text, LEAST_LOG_ENTRIES, MOST_LOG_ENTRIES, field, err);
 }
 
+static int set_keep(void *field, const char *text, struct error *err)
+{
+	return parse_size(text, 1, UINT64_C(1) << 40, field, err);
+}
+
 #define AT(member) offsetof(struct record_opts, member)
 
 static const struct option_spec record_options[] = {
@@ -52,6 +58,8 @@ static const struct option_spec record_options[] = {
 	  AT(after_ns) },
 	{ "traces", 0, "N", "with --trigger: stop after this many traces", option_count,
 	  AT(max_traces) },
+	{ "keep", 0, "SIZE", "with --trigger: remove its oldest past this (default 1G)", set_keep,
+	  AT(keep_bytes) },
 	{ "no-requests", 0, NULL, "do not time requests", option_flag, AT(no_requests) },
 	{ "buffer", 0, "N", "switches that each CPU's log holds (default up to 64k)", set_buffer,
 	  AT(log_entries) },
@@ -73,11 +81,11 @@ static int check_options(const struct record_opts *opts, const struct arguments 
 			err, opts->trigger_ns
 				     ? "--trigger needs a directory for its traces; add -o DIR"
 				     : "record needs a file for its trace; add -o run.pftrace");
-	if (!opts->trigger_ns &&
-	    (opts->before_ns != NOT_GIVEN || opts->after_ns != NOT_GIVEN || opts->max_traces))
-		return error_input(err,
-				   "--before, --after and --traces go with --trigger; add one, "
-				   "such as --trigger 20ms");
+	if (!opts->trigger_ns && (opts->before_ns != NOT_GIVEN || opts->after_ns != NOT_GIVEN ||
+				  opts->max_traces || opts->keep_bytes))
+		return error_input(
+			err, "--before, --after, --traces and --keep go with --trigger; add one, "
+			     "such as --trigger 20ms");
 	if (opts->trigger_ns && opts->min_ns)
 		return error_input(err, "--trigger marks the waits that trip it; leave --min out");
 	return 0;
@@ -100,7 +108,7 @@ static int run(int argc, char **argv, struct error *err)
 	    session_options_finish(&opts.session, &args, 0, err))
 		return -EINVAL;
 	opts.session.interval_ns = NS_PER_S;
-	opts.session.prints_no_reports = true;
+	opts.session.prints_no_reports = opts.session.has_private_output = true;
 	if (!opts.trigger_ns) {
 		opts.min_request_ns = opts.min_ns ? opts.min_ns : SLOW_REQUEST_NS;
 		opts.min_ns = opts.min_ns ? opts.min_ns : DEFAULT_MIN_NS;
@@ -109,6 +117,7 @@ static int run(int argc, char **argv, struct error *err)
 	opts.min_request_ns = opts.trigger_ns;
 	opts.before_ns = opts.before_ns == NOT_GIVEN ? FLIGHT_BEFORE_NS : opts.before_ns;
 	opts.after_ns = opts.after_ns == NOT_GIVEN ? FLIGHT_AFTER_NS : opts.after_ns;
+	opts.keep_bytes = opts.keep_bytes ? opts.keep_bytes : DEFAULT_KEEP_BYTES;
 	opts.directory = opts.session.output;
 	opts.session.output = NULL;
 	return record_triggered(&opts, err);

@@ -18,6 +18,12 @@ struct triggering {
 	struct session *session;
 	struct watcher watcher;
 	struct flight *flight;
+	VECTOR(struct kept_trace {
+		uint64_t realtime_ns;
+		size_t size;
+	})
+	kept; /* oldest first */
+	uint64_t kept_bytes;
 	uint64_t traces;
 	uint64_t untraced_waits;
 	uint64_t lost_waits;
@@ -48,12 +54,34 @@ static int trip_at_reply(const struct ended_request *request, void *context)
 	return 0;
 }
 
+/* Only traces of this run are removed, and never the newest. */
+static int keep_within_bound(struct triggering *run, const struct flight_trace *trace)
+{
+	size_t count = 0;
+
+	run->kept_bytes += trace->size;
+	for (; count < run->kept.count && run->kept_bytes > run->opts->keep_bytes; count++) {
+		const struct kept_trace *old = &run->kept.items[count];
+
+		unlinkat(run->dir_fd, history_name_at(old->realtime_ns, TRACE_SUFFIX).text, 0);
+		run->kept_bytes -= old->size;
+	}
+	if (count && run->kept.count == run->traces)
+		note("the traces have reached --keep, so from now on the oldest are removed");
+	vector_drop_first(&run->kept, count);
+	return vector_push(&run->kept, ((struct kept_trace){ trace->realtime_ns, trace->size }))
+		       ? 0
+		       : -ENOMEM;
+}
+
 static int save_trace(const struct flight_trace *trace, void *context, struct error *err)
 {
 	struct triggering *run = context;
 	FILE *out = session_output(run->session);
 	int result = history_save_trace(run->dir_fd, trace->bytes, trace->size, trace->realtime_ns);
 
+	if (!result)
+		result = keep_within_bound(run, trace);
 	if (result)
 		return error_system(err, result, "write a trace in '%s'", run->opts->directory);
 	run->traces++;
@@ -148,6 +176,7 @@ int record_triggered(const struct record_opts *opts, struct error *err)
 	if (!result)
 		result = finish(&run);
 	flight_free(run.flight);
+	free(run.kept.items);
 	watcher_close(&run.watcher);
 	session_free(run.session);
 	close_if_open(run.dir_fd);

@@ -14,6 +14,7 @@ struct record_opts {
 	uint64_t before_ns;
 	uint64_t after_ns;
 	uint64_t max_traces; /* 0: no limit */
+	uint64_t keep_bytes;
 	uint64_t log_entries;
 	uint64_t row_count;
 };

@@ -3,6 +3,7 @@
 
 #include "sys/account.h"
 #include "sched/watcher.h"
+#include "sys/mounts.h"
 #include "sys/privileges.h"
 #include "governor/decisions.h"
 #include "cmd/serve/exporter.h"
@@ -26,6 +27,7 @@ struct serve_opts {
 	struct causes_opts causes;
 	struct history_opts history;
 	bool no_causes;
+	bool names_all;
 	const char *user;
 	struct account account;
 };
@@ -53,7 +55,9 @@ static const struct option_spec serve_options[] = {
 	  set_max_series, AT(exporter.max_series) },
 	{ "expire", 0, "TIME", "remove a series that is silent this long (default 15m)",
 	  option_seconds, AT(exporter.expire_ns) },
-	{ "user", 0, "NAME", "become this user once attached (default nobody)", option_text,
+	{ "all-names", 0, NULL, "name processes even where /proc hides them", option_flag,
+	  AT(names_all) },
+	{ "user", 0, "NAME", "become this user once attached (default uid 65521)", option_text,
 	  AT(user) },
 	{ "pin-dir", 0, "DIR", "the governors' map (default " DEFAULT_PIN_DIR ")", option_text,
 	  AT(exporter.pin_dir) },
@@ -109,6 +113,10 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 	opts->exporter.keys = opts->watch.style.keys;
 	opts->exporter.with_causes = !opts->no_causes;
 	opts->exporter.interval_ns = opts->session.interval_ns;
+	opts->exporter.hides_processes = !opts->names_all && proc_hides_processes();
+	if (opts->exporter.hides_processes)
+		note("/proc hides processes, so the metrics call them \"other\"; --all-names shows "
+		     "them");
 	return account_find(opts->user, &opts->account, err);
 }
 
@@ -142,7 +150,8 @@ static int add_interval(struct interval **interval, bool is_last, void *context,
 	int result = history_advance(serving->history, *interval, is_last, err);
 
 	return result || is_last ? result
-				 : exporter_add(serving->exporter, *interval, serving->names, err);
+				 : exporter_add(serving->exporter, *interval, serving->names,
+						history_losses(serving->history), err);
 }
 
 static int serve(const struct serve_opts *opts, struct watcher *watcher, struct exporter *exporter,

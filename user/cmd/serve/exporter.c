@@ -13,6 +13,7 @@
 #include "cmd/serve/usage.h"
 #include "cmd/serve/workload_metrics.h"
 #include "cmd/serve/workload_totals.h"
+#include "history/files.h"
 
 #define LEAST_PATIENCE_NS (5 * NS_PER_S)
 
@@ -40,7 +41,8 @@ static int open_exporter(struct exporter *exporter, struct error *err)
 		return result;
 	exporter->series = series_new(exporter->opts.max_series);
 	if (exporter->opts.with_causes)
-		exporter->workloads = workload_totals_new(exporter->opts.max_series);
+		exporter->workloads = workload_totals_new(exporter->opts.max_series,
+							  exporter->opts.hides_processes);
 	if (!exporter->series || (exporter->opts.with_causes && !exporter->workloads))
 		return error_no_memory(err);
 	exporter->listener = address_listen(&exporter->opts.address, err);
@@ -155,6 +157,20 @@ int exporter_start(struct exporter *exporter, uint64_t map_bytes, struct error *
 	return http_start(listener, &content, &exporter->http, err);
 }
 
+static unsigned int hidden_keys(const struct exporter *exporter, const struct key *key)
+{
+	unsigned int hidden =
+		ID_KEYS | KEY_BIT(KEY_COMM) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_WAKER);
+
+	if (!exporter->opts.hides_processes)
+		return 0;
+	/* A row does not say whether a short name is a process's or a container's. */
+	if (key->workload && strlen(key->workload) < COMM_SIZE &&
+	    !has_suffix(key->workload, ".service"))
+		hidden |= KEY_BIT(KEY_WORKLOAD);
+	return hidden;
+}
+
 static void add_rows(struct exporter *exporter, struct table *table)
 {
 	const struct table_totals *totals = table_totals(table);
@@ -163,10 +179,13 @@ static void add_rows(struct exporter *exporter, struct table *table)
 	size_t count;
 	struct row **rows = table_rows(table, &count);
 
-	for (size_t i = 0; i < count; i++)
-		series_add(exporter->series,
-			   keys->count && metrics_labels(labels, keys, rows[i]) ? labels : NULL,
-			   rows[i]);
+	for (size_t i = 0; i < count; i++) {
+		unsigned int hidden = hidden_keys(exporter, &rows[i]->key);
+		bool has_labels = key_list_mask(keys) & ~hidden &&
+				  metrics_labels(labels, keys, hidden, rows[i]);
+
+		series_add(exporter->series, has_labels ? labels : NULL, rows[i]);
+	}
 	label_sets_end_interval(exporter->series, totals->end_ns, exporter->opts.expire_ns);
 	exporter->dropped += totals->dropped;
 	exporter->discarded += totals->discarded;
@@ -185,11 +204,12 @@ static int add_threads(struct exporter *exporter, const struct interval *interva
 }
 
 int exporter_add(struct exporter *exporter, const struct interval *interval,
-		 const struct namer *names, struct error *err)
+		 const struct namer *names, struct history_losses history, struct error *err)
 {
 	int result;
 
 	pthread_mutex_lock(&exporter->lock);
+	exporter->losses.history = history;
 	add_rows(exporter, interval->table);
 	result = exporter->workloads ? add_threads(exporter, interval, names) : 0;
 	pthread_mutex_unlock(&exporter->lock);

@@ -4,11 +4,13 @@
 #include "cmd/serve/address.h"
 #include "explain/interval.h"
 #include "explain/names.h"
+#include "history/writer.h"
 
 struct exporter_opts {
 	union address address;
 	struct key_list keys;
-	bool with_causes; /* the metrics by workload */
+	bool with_causes;     /* the metrics by workload */
+	bool hides_processes; /* their names and ids are `other` in every label */
 	uint64_t max_series;
 	uint64_t interval_ns;
 	uint64_t expire_ns;
@@ -30,4 +32,4 @@ int exporter_start(struct exporter *exporter, uint64_t map_bytes, struct error *
 
 /* Adds one interval. At most it waits for the server's thread to copy the series. */
 int exporter_add(struct exporter *exporter, const struct interval *interval,
-		 const struct namer *names, struct error *err);
+		 const struct namer *names, struct history_losses history, struct error *err);

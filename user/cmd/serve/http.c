@@ -15,6 +15,7 @@
 
 enum {
 	MAX_CONNECTIONS = 256,
+	MOST_CLOSING = 16,
 	IDLE_SECONDS = 30,
 	BLOCK_SIZE = 32 * 1024,
 	/* Left to itself, the kernel would keep up to 4 MiB for each scraper that does not read. */
@@ -28,7 +29,15 @@ struct page {
 	LIST_ENTRY(page) link;
 };
 
+struct scraper {
+	int socket;
+	bool is_cut_off;
+	TAILQ_ENTRY(scraper) link;
+};
+
 struct http {
+	TAILQ_HEAD(, scraper) scrapers; /* the one that has not asked for longest is first */
+	unsigned int scraper_count;
 	struct MHD_Daemon *daemon;
 	struct http_content content;
 	struct MHD_Response *metrics; /* of the newest page */
@@ -127,13 +136,59 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int sta
 	return result;
 }
 
+static void unlist(struct http *http, struct scraper *scraper)
+{
+	TAILQ_REMOVE(&http->scrapers, scraper, link);
+	http->scraper_count--;
+}
+
+static void enlist(struct http *http, struct scraper *scraper)
+{
+	TAILQ_INSERT_TAIL(&http->scrapers, scraper, link);
+	http->scraper_count++;
+}
+
+/* The library would let newcomers wait, so anybody could lock the scrapers out with idle ones. */
+static void make_room(void *context, struct MHD_Connection *connection, void **own,
+		      enum MHD_ConnectionNotificationCode event)
+{
+	struct http *http = context;
+	struct scraper *scraper = *own;
+
+	if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+		if (scraper && !scraper->is_cut_off)
+			unlist(http, scraper);
+		free(scraper);
+		return;
+	}
+	if (http->scraper_count == MAX_CONNECTIONS) {
+		scraper = TAILQ_FIRST(&http->scrapers);
+		scraper->is_cut_off = true;
+		unlist(http, scraper);
+		shutdown(scraper->socket, SHUT_RDWR);
+	}
+	*own = scraper = calloc(1, sizeof(*scraper));
+	if (!scraper)
+		return;
+	scraper->socket =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	enlist(http, scraper);
+}
+
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
 			      const char *method, const char *version, const char *upload,
 			      size_t *upload_size, void **request)
 {
+	struct scraper *scraper =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+			->socket_context;
 	struct http *http = context;
 
 	(void)version, (void)upload, (void)upload_size, (void)request;
+	if (scraper && !scraper->is_cut_off) {
+		unlist(http, scraper);
+		enlist(http, scraper);
+	}
 	if (strcmp(method, "GET") && strcmp(method, "HEAD"))
 		return reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Use GET /metrics\n");
 	if (!strcmp(path, "/healthz"))
@@ -165,11 +220,13 @@ int http_start(int listener, const struct http_content *content, struct http **o
 		return error_no_memory(err);
 	}
 	http->content = *content;
+	TAILQ_INIT(&http->scrapers);
 	/* Connections inherit it. */
 	setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &(int){ SOCKET_BUFFER_SIZE }, sizeof(int));
 	http->daemon = MHD_start_daemon(
 		MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, http,
-		MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+		MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+		MAX_CONNECTIONS + MOST_CLOSING, MHD_OPTION_NOTIFY_CONNECTION, make_room, http,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
 	if (!http->daemon) {
 		code = -errno;

@@ -18,6 +18,7 @@ enum {
 struct entry {
 	char labels[LABELS_SIZE];
 	struct rank rank; /* by its waiting time */
+	bool is_service;
 	bool was_listed;
 	bool has_held;
 	uint64_t first, last; /* the intervals in which it was counted */
@@ -81,7 +82,8 @@ void label_sets_free(struct label_sets *sets)
 	free(sets);
 }
 
-void *label_sets_count(struct label_sets *sets, const char *labels, uint64_t wait_ns)
+void *label_sets_count(struct label_sets *sets, const char *labels, bool is_service,
+		       uint64_t wait_ns)
 {
 	struct entry *entry = NULL;
 
@@ -94,6 +96,7 @@ void *label_sets_count(struct label_sets *sets, const char *labels, uint64_t wai
 	if (!entry->first)
 		entry->first = sets->interval;
 	entry->last = sets->interval;
+	entry->is_service = is_service;
 	entry->rank.score += wait_ns;
 	entry->has_held = true;
 	return held_counts(sets, entry);
@@ -110,10 +113,16 @@ static bool seems_gone(const struct label_sets *sets, const struct entry *entry)
 	return sets->interval - entry->last > MAX(span(entry), LASTING_SPAN);
 }
 
-static int heaviest_first(const void *a, const void *b)
+static int services_first(const struct entry *a, const struct entry *b)
 {
-	return rank_heaviest_first((*(struct entry *const *)a)->rank,
-				   (*(struct entry *const *)b)->rank);
+	return COMPARE(b->is_service, a->is_service);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct entry *a = *(struct entry *const *)left, *b = *(struct entry *const *)right;
+
+	return services_first(a, b) ?: rank_heaviest_first(a->rank, b->rank);
 }
 
 static int lightest_first(const void *a, const void *b)
@@ -121,11 +130,11 @@ static int lightest_first(const void *a, const void *b)
 	return heaviest_first(b, a);
 }
 
-static int oldest_first(const void *a, const void *b)
+static int oldest_first(const void *left, const void *right)
 {
-	int order = COMPARE(span(*(struct entry *const *)b), span(*(struct entry *const *)a));
+	const struct entry *a = *(struct entry *const *)left, *b = *(struct entry *const *)right;
 
-	return order ? order : heaviest_first(a, b);
+	return services_first(a, b) ?: COMPARE(span(b), span(a)) ?: heaviest_first(left, right);
 }
 
 static int youngest_first(const void *a, const void *b)
@@ -168,18 +177,26 @@ static void displace_the_gone(struct label_sets *sets)
 	}
 }
 
+static bool outweighs(const struct entry *candidate, const struct entry *holder)
+{
+	return candidate->is_service != holder->is_service
+		       ? candidate->is_service
+		       : rank_outweighs(candidate->rank, holder->rank, margin);
+}
+
+/* The holders come youngest first. The older half is safe, so no flood takes all places. */
 static void displace_the_light(struct label_sets *sets)
 {
 	struct entry **holders = sets->holders.items;
 	size_t next = 0;
 
+	sets->holders.count -= sets->holders.count / 2;
 	vector_sort(&sets->holders, lightest_first);
 	vector_sort(&sets->candidates, heaviest_first);
 	foreach (candidate, &sets->candidates) {
 		while (next < sets->holders.count && !holders[next]->rank.is_listed)
 			next++;
-		if (next == sets->holders.count ||
-		    !rank_outweighs((*candidate)->rank, holders[next]->rank, margin))
+		if (next == sets->holders.count || !outweighs(*candidate, holders[next]))
 			return;
 		if (may_displace(*candidate) &&
 		    span(*candidate) >= MIN(span(holders[next]) / 2, ESTABLISHED_SPAN))

@@ -3,8 +3,8 @@
  *
  * While there is room, every set is listed at once. After that a newcomer is a candidate, whose
  * counts are held back for a few intervals. If it lasts, it replaces a set that has been inactive
- * for longer than it was active, or one that waits far less and is not much older. Otherwise its
- * counts go to `other`.
+ * for longer than it was active, or one of the younger half that waits far less and is not much
+ * older. Otherwise its counts go to `other`. A service comes before any bare process.
  *
  * So short jobs displace nobody, and a service that starts among them loses nothing. A set that
  * loses its place keeps its counters, and goes on from them if it returns.
@@ -39,7 +39,8 @@ void label_sets_free(struct label_sets *sets);			     /* accepts NULL */
  * Returns the counts to add this interval's to. `labels` is LABELS_SIZE opaque bytes. For
  * NULL, or without memory, they are those of `other`.
  */
-void *label_sets_count(struct label_sets *sets, const char *labels, uint64_t wait_ns);
+void *label_sets_count(struct label_sets *sets, const char *labels, bool is_service,
+		       uint64_t wait_ns);
 
 /* Makes what was counted visible, and forgets the sets that have been silent for `expire_ns`. */
 void label_sets_end_interval(struct label_sets *sets, uint64_t now_ns, uint64_t expire_ns);

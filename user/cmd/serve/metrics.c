@@ -19,13 +19,14 @@ static void add_key(struct labels *labels, enum key_field field, const struct ke
 	labels_add(labels, key_names[field], text, WHOLE_STRING);
 }
 
-bool metrics_labels(char text[SERIES_LABELS_SIZE], const struct key_list *keys,
+bool metrics_labels(char text[SERIES_LABELS_SIZE], const struct key_list *keys, unsigned int hidden,
 		    const struct row *row)
 {
 	struct labels labels = { memset(text, 0, SERIES_LABELS_SIZE), SERIES_LABELS_SIZE, 0 };
 
 	for (unsigned int i = 0; i < keys->count; i++)
-		add_key(&labels, keys->fields[i], row ? &row->key : NULL);
+		add_key(&labels, keys->fields[i],
+			hidden & KEY_BIT(keys->fields[i]) ? NULL : &row->key);
 	return labels.used < SERIES_LABELS_SIZE;
 }
 
@@ -69,7 +70,7 @@ static void print_each(FILE *out, const struct series_snapshot *snapshot,
 
 void metrics_print_waits(FILE *out, const struct key_list *keys, struct series_snapshot *snapshot)
 {
-	metrics_labels(snapshot->other.labels, keys, NULL);
+	metrics_labels(snapshot->other.labels, keys, ~0U, NULL);
 
 	exposition_describe(out, "wakelat_build_info", "gauge",
 			    "The version of wakelat. Always 1.");

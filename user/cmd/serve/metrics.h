@@ -7,11 +7,12 @@
 #include "cmd/serve/series.h"
 
 /*
- * The row's labels as they stand between braces, zero-padded; for NULL, those of the rest.
+ * The row's labels as they stand between braces, zero-padded. The keys of the mask `hidden` are
+ * `other`, and `row` may be NULL if all are.
  * Returns false if they do not fit.
  */
 bool metrics_labels(char labels[SERIES_LABELS_SIZE], const struct key_list *keys,
-		    const struct row *row);
+		    unsigned int hidden, const struct row *row);
 
 void metrics_print_waits(FILE *out, const struct key_list *keys, struct series_snapshot *snapshot);
 

@@ -25,7 +25,7 @@ struct label_sets *series_new(size_t limit)
 
 void series_add(struct label_sets *sets, const char *labels, const struct row *row)
 {
-	struct series_counts *counts = label_sets_count(sets, labels, row->sum_ns);
+	struct series_counts *counts = label_sets_count(sets, labels, false, row->sum_ns);
 
 	for (uint32_t i = 0; i < row->fine.used; i++) {
 		uint32_t log2 = MAX(log2_of_fine(row->fine.buckets[i].index), SERIES_FIRST_LOG2);

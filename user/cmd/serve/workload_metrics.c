@@ -113,7 +113,18 @@ void workload_metrics_print(FILE *out, struct label_sets *sets)
 
 void workload_losses_print(FILE *out, const struct workload_losses *losses)
 {
-	exposition_describe(out, LOST, "counter", "What came faster than it could be read.");
-	fprintf(out, LOST "{what=\"long_waits\"} %" PRIu64 "\n", losses->long_waits);
-	fprintf(out, LOST "{what=\"records\"} %" PRIu64 "\n", losses->records);
+	const struct {
+		const char *what;
+		uint64_t count;
+	} counts[] = {
+		{ "long_waits", losses->long_waits },
+		{ "records", losses->records },
+		{ "history_lines", losses->history.lines },
+		{ "history_writes", losses->history.writes },
+		{ "history_traces", losses->history.traces },
+	};
+
+	exposition_describe(out, LOST, "counter", "What could not be read or written in time.");
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		fprintf(out, LOST "{what=\"%s\"} %" PRIu64 "\n", counts[i].what, counts[i].count);
 }

@@ -5,6 +5,7 @@
 /* A workload that is a victim or a culprit. Its labels are its four names, each with its NUL. */
 struct name {
 	struct shared_labels shared;
+	bool is_service;
 	uint64_t behind_ns; /* how long it held up the victim that is being added */
 };
 
@@ -28,6 +29,7 @@ struct tally {
 struct workload_totals {
 	struct label_sets *sets;
 	struct hash_map names;
+	bool hides_processes;
 	/* These last for one workload_totals_add(). */
 	const struct namer *namer;
 	struct hash_map processes;
@@ -53,7 +55,7 @@ static void release_counts(void *counts)
 	culprits_release(&((struct workload_counts *)counts)->culprits);
 }
 
-struct workload_totals *workload_totals_new(size_t limit)
+struct workload_totals *workload_totals_new(size_t limit, bool hides_processes)
 {
 	const struct counts_type counts = { sizeof(struct workload_counts), move_counts,
 					    release_counts };
@@ -62,6 +64,7 @@ struct workload_totals *workload_totals_new(size_t limit)
 	if (!totals)
 		return NULL;
 	*totals = (struct workload_totals){ .sets = label_sets_new(limit, &counts),
+					    .hides_processes = hides_processes,
 					    .names = HASH_MAP_OF(struct name, shared.labels),
 					    .processes = HASH_MAP_OF(struct process, key),
 					    .tallies = HASH_MAP_OF(struct tally, name) };
@@ -119,14 +122,21 @@ static struct name *name_of(struct workload_totals *totals, uint64_t cgroup, con
 {
 	struct process_key key = { .cgroup = cgroup };
 	char labels[LABELS_SIZE];
+	struct workload workload;
 	struct process *process;
+	bool is_service;
 
 	memcpy(key.name, comm, strnlen(comm, COMM_SIZE));
 	process = hash_map_find_or_add(&totals->processes, &key);
-	if (process && !process->name &&
-	    pack_labels(labels, totals->namer->workload(totals->namer->context, cgroup, key.name)))
+	if (!process || process->name)
+		return process ? process->name : NULL;
+	workload = totals->namer->workload(totals->namer->context, cgroup, key.name);
+	is_service = workload_is_service(&workload, key.name);
+	if ((is_service || !totals->hides_processes) && pack_labels(labels, workload))
 		process->name = hash_map_find_or_add(&totals->names, labels);
-	return process ? process->name : NULL;
+	if (process->name)
+		process->name->is_service = is_service;
+	return process->name;
 }
 
 static int tally_thread(struct workload_totals *totals, const struct thread_times *thread)
@@ -170,8 +180,9 @@ static void note_culprits(struct workload_totals *totals, const struct hash_map 
 
 static int add_tally(struct workload_totals *totals, const struct tally *tally)
 {
-	struct workload_counts *counts = label_sets_count(
-		totals->sets, tally->name ? tally->name->shared.labels : NULL, tally->wait_ns);
+	struct workload_counts *counts =
+		label_sets_count(totals->sets, tally->name ? tally->name->shared.labels : NULL,
+				 tally->name && tally->name->is_service, tally->wait_ns);
 	struct blame blame = blame_empty();
 	int result = blame_add_scaled(&blame, &tally->sample, tally->wait_ns);
 

@@ -14,7 +14,8 @@ struct workload_counts {
 
 struct workload_totals;
 
-struct workload_totals *workload_totals_new(size_t limit); /* NULL without memory */
+/* With `hides_processes`, those outside a unit or a container are `other`. NULL without memory. */
+struct workload_totals *workload_totals_new(size_t limit, bool hides_processes);
 void workload_totals_free(struct workload_totals *totals); /* accepts NULL */
 
 /* `threads` are an interval's. Returns 0, or -ENOMEM after it has added a part of them. */

@@ -90,7 +90,7 @@ static int parse(int argc, char **argv, struct top_opts *opts, struct error *err
 static int write_trace(struct top *top, const char *path, struct error *err)
 {
 	struct output *file;
-	int result = output_new(path, "the trace", &file, err);
+	int result = output_new_private(path, "the trace", &file, err);
 
 	if (result)
 		return result;

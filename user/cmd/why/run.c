@@ -57,7 +57,7 @@ const struct option_spec why_options[] = {
 static int print_long_wait(const struct long_wait *wait, void *context)
 {
 	struct why_run *run = context;
-	struct named_wait named = { wait, NULL, realtime_at(wait->event->end_ns) };
+	struct named_wait named = { wait, .realtime_ns = realtime_at(wait->event->end_ns) };
 	FILE *out = session_output(run->session);
 	struct named_stack stack;
 	struct json json;
