@@ -39,7 +39,7 @@ start_redis() {
 judged() {
 	[[ $TMP/run -nt $TMP/looked ]] || return
 	touch -r "$TMP/run" "$TMP/looked"
-	"$WAKELAT" replay --json "$TMP/run" 2>/dev/null | tail -n 1 | gojq -es "any(.idle_poll | $1)" >/dev/null
+	"$WAKELAT" replay --json "$TMP/run" 2>/dev/null | tail -n 1 | jq -es "any(.idle_poll | $1)" >/dev/null
 }
 
 # judge_planted JQ_FILTER ARGS...: governs planted_requests until the filter passes.
@@ -166,6 +166,50 @@ start_ping() {
 		refused 1 "holds another's setting" ping 0 1 poll 5
 		limits_are "0 $value free"
 	done
+}
+
+@test "a group whose CPU has another's setting is told that none polled" {
+	needs_polling
+	on_teardown eval "echo 0 >$CPUS/cpu0/power/pm_qos_resume_latency_us"
+	echo 5000 >$CPUS/cpu0/power/pm_qos_resume_latency_us
+	start_redis 0
+	start_tracer "${GOVERN[@]}" --idle-poll --json --record "$TMP/run" -p "$REDIS"
+	wait_until judged '.pairs > 0'
+	stop_tracer
+	check 'last.groups[0].summary.verdict == "no-cpu-polled"'
+}
+
+@test "a start that fails after the guard's ends, and so does a run whose guard is stopped" {
+	needs_polling
+	full_disk
+	run -1 timeout "$PATIENCE" "$WAKELAT" "${GOVERN[@]}" --idle-poll --record "$FULL/run" -- true
+	start_ping
+	kill -STOP "$GUARD"
+	kill "$SPAWNED"
+	wait_until limits_are '0 0 free'
+}
+
+@test "with --exec, polling ends with the command" {
+	needs_polling
+	spawn "$WAKELAT" "${GOVERN[@]}" --idle-poll --name redis --exec -- taskset -c 0 redis-server --port 0 --unixsocket "$TMP/redis" \
+		--save '' --dir "$TMP" >/dev/null 2>&1
+	local redis=$SPAWNED
+	wait_until test -S "$TMP/redis"
+	spawn taskset -c 1 "$PROGRAMS/client" -r 4000 "$TMP/redis" redis PING >/dev/null 2>&1
+	wait_until limits_are 'n/a 0 free'
+	[[ -S $WAKELAT_DIR/redis.sock ]]
+	kill -KILL "$redis"
+	wait_until test ! -e "$WAKELAT_DIR/redis.sock"
+	limits_are '0 0 free'
+}
+
+@test "with a read-only /sys, doctor and the report say that CPUs cannot be asked" {
+	needs_polling
+	local confined=(unshare --mount sh -c 'mount -o bind,ro $0 $0 && exec "$@"' "$CPUS" "$WAKELAT")
+	"${confined[@]}" doctor --json >"$OUT"
+	check '.[0].checks | any(.name == "idle polling" and .verdict == "no" and (.text | test("writable")))'
+	"${confined[@]}" "${GOVERN[@]}" --idle-poll --json -- true >"$OUT"
+	check '.[0].groups[0].summary.verdict == "cannot-poll"'
 }
 
 @test "where another program has asked for polling, doctor and the report say so, and why does not advise it" {

@@ -274,6 +274,26 @@ TEST(with_both_ways_polling_stays_only_where_it_adds_to_spinning)
 	}
 }
 
+TEST(a_proof_does_not_outlast_a_load_whose_bursts_are_too_short_to_check_it)
+{
+	const struct service silent = { 0 };
+
+	for (uint64_t seed = 0; seed < RUNS / 10; seed++) {
+		struct run run = start(seed);
+		double polled = 0;
+
+		run_for(&run, &gains, 3000 * MS);
+		for (int burst = 0; burst < 300; burst++) {
+			double share = run_for(&run, &gains, 30 * MS);
+
+			polled += burst >= 200 ? share / 100 : 0;
+			run_for(&run, &silent, 70 * MS);
+		}
+		assert_true(polled < 0.2);
+		machine_free(run.machine);
+	}
+}
+
 TEST(polling_ends_when_its_gain_does)
 {
 	const struct service no_gain = { 6000, .idle_share = 1 };
@@ -319,6 +339,8 @@ int main(void)
 			load_for_one_second_in_five_gets_most_of_the_gain_for_a_third_of_the_time),
 		cmocka_unit_test(wakeups_with_nothing_to_judge_them_by_are_seldom_tried),
 		cmocka_unit_test(with_both_ways_polling_stays_only_where_it_adds_to_spinning),
+		cmocka_unit_test(
+			a_proof_does_not_outlast_a_load_whose_bursts_are_too_short_to_check_it),
 		cmocka_unit_test(polling_ends_when_its_gain_does),
 		cmocka_unit_test(a_cpu_is_a_usual_place_while_wakeups_keep_coming_there),
 	};

@@ -58,6 +58,16 @@ static uint64_t wakeups_in(const struct idle_poll *poll, const struct period *pe
 			     FASTPATH_COUNT_LIMIT);
 }
 
+/* The report stays that of the load that has lasted longest. */
+static void begin_anew(struct idle_poll *poll)
+{
+	uint64_t reported_ns = poll->slow_loop.reported_ns;
+
+	slow_loop_init_lingering(&poll->slow_loop, ++poll->seed);
+	poll->slow_loop.status.gain = poll->status.slow.gain;
+	poll->slow_loop.reported_ns = reported_ns;
+}
+
 void idle_poll_step(struct idle_poll *poll, const struct period *period,
 		    const struct slow_loop *spinning)
 {
@@ -65,7 +75,7 @@ void idle_poll_step(struct idle_poll *poll, const struct period *period,
 	bool must_wait = slow_loop_compares(&spinning->status);
 
 	if (spinning->proven != poll->spinning_was_proven)
-		slow_loop_init_lingering(&poll->slow_loop, ++poll->seed);
+		begin_anew(poll);
 	poll->spinning_was_proven = spinning->proven;
 	step_fast_loop(poll, period);
 	slow_loop_step(&poll->slow_loop, period,

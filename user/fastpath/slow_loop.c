@@ -15,6 +15,7 @@
 #define ON_LEAK 25
 #define VOID_PAIRS_IN_A_ROW 2
 #define BROKEN_PAIRS_IN_A_ROW 3
+#define BROKEN_PAIRS_TO_FORGET 16
 
 #define LONGEST_START_NS (200 * NS_PER_MS)
 
@@ -328,8 +329,8 @@ static bool suspects_lingering(struct slow_loop *loop)
 {
 	struct lingering *lingering = &loop->lingering;
 
-	if (lingering->is_suspected || loop->proven || loop->recent.pairs < 2 ||
-	    lingering->fresh_benefit < LARGE ||
+	if (lingering->is_suspected || loop->proven || loop->raises_tail ||
+	    loop->recent.pairs < 2 || lingering->fresh_benefit < LARGE ||
 	    MAX(loop->recent.progress.mean, -loop->recent.p50.mean) > lingering->fresh_benefit / 2)
 		return false;
 	lingering->is_suspected = true;
@@ -380,22 +381,31 @@ static uint64_t measured_part_ns(const struct slow_loop *loop)
 	return loop->stint_ns - loop->stint_ns / 4;
 }
 
-/*
- * A pair in which the load stopped says nothing about either arm. So that none is kept, a stint
- * ends only with a period that had work in it.
- */
+/* A pair in which the load stopped says nothing about either arm. */
+static void break_pair(struct slow_loop *loop)
+{
+	/* A proof that can no longer be checked is of a load that is over. */
+	if (++loop->broken_pairs > BROKEN_PAIRS_TO_FORGET && loop->proven) {
+		loop->proven = loop->has_had_all_pairs = false;
+		loop->recent = (struct gain){ 0 };
+		loop->load_ns = 0;
+	}
+	/* Bursts may be too short for such long stints. */
+	loop->lingering.is_suspected &= loop->proven;
+	if (!loop->proven && loop->broken_pairs > BROKEN_PAIRS_IN_A_ROW)
+		hold_longer(loop, ARM_PLAIN, SHORTEST_HOLD_NS);
+	else
+		begin_hold(loop, loop->proven ? ARM_FAST : ARM_PLAIN, SHORTEST_HOLD_NS);
+}
+
+/* So that no broken pair is kept, a stint ends only with a period that had work in it. */
 static void step_stint(struct slow_loop *loop, const struct period *period)
 {
 	enum arm arm = loop->status.arm;
 	struct stint *stint = &loop->pair.arms[arm];
 
 	if (!period->counted || loop->quiet_ns >= QUIET_TO_ABORT_NS) {
-		/* Bursts may be too short for such long stints. */
-		loop->lingering.is_suspected &= loop->proven;
-		if (!loop->proven && ++loop->broken_pairs > BROKEN_PAIRS_IN_A_ROW)
-			hold_longer(loop, ARM_PLAIN, SHORTEST_HOLD_NS);
-		else
-			begin_hold(loop, loop->proven ? ARM_FAST : ARM_PLAIN, SHORTEST_HOLD_NS);
+		break_pair(loop);
 		return;
 	}
 	if (loop->phase_ns - period->length_ns >= washout_ns(loop))

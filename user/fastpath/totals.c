@@ -53,6 +53,11 @@ static double share(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : NAN;
 }
 
+static bool lowers_progress(const struct gain *gain)
+{
+	return gain_has_interval(gain) && ratio_of(&gain->progress).high < 1;
+}
+
 static enum advice advise_by_gain(const struct spin_summary *summary, const struct gain *gain)
 {
 	if (gain_raises_tail(gain))
@@ -65,8 +70,7 @@ static enum advice advise_by_gain(const struct spin_summary *summary, const stru
 		return gain_raises_progress(gain) ? ADVICE_SPIN : ADVICE_SPIN_FOR_MEDIAN;
 	if (gain_shortens_response(gain))
 		return ADVICE_RESPONSE;
-	return gain_has_interval(gain) && ratio_of(&gain->progress).high < 1 ? ADVICE_SLOWS
-									     : ADVICE_UNPROVEN;
+	return lowers_progress(gain) ? ADVICE_SLOWS : ADVICE_UNPROVEN;
 }
 
 static enum advice advise(const struct spin_summary *summary, const struct totals *totals,
@@ -133,6 +137,8 @@ enum poll_advice totals_poll_advice(const struct totals *totals, const struct ga
 		return POLL_TAIL_IN_DOUBT;
 	if (gain_has_benefit(gain))
 		return gain_raises_progress(gain) ? POLL_FOR_PROGRESS : POLL_FOR_MEDIAN;
+	if (lowers_progress(gain))
+		return POLL_SLOWS;
 	/* A program's start, or a gap in a saturating load, is no load of that kind. */
 	if (totals->polling_wanted_ns <= totals->ns / 10 && gain->pairs < FEW_PAIRS)
 		return POLL_NEVER_WANTED;

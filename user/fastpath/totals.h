@@ -72,6 +72,7 @@ enum poll_advice {
 	POLL_NEVER_WANTED,
 	POLL_UNMEASURED, /* it has no requests, and no progress that can be counted */
 	POLL_UNPROVEN,
+	POLL_SLOWS,
 	POLL_TAIL,
 	POLL_TAIL_IN_DOUBT,
 };

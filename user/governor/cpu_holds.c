@@ -124,21 +124,23 @@ void cpu_hold_release(const char *run_dir, unsigned int cpu, int fd)
 
 int cpu_holds_restore(const char *run_dir)
 {
-	int cpus = get_nprocs_conf(), restored = 0;
+	int cpus = get_nprocs_conf(), restored = 0, failure = 0;
 
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		struct record_path record = record_of(run_dir, cpu);
 		int turn, fd, result;
+		struct stat file;
 
-		if (access(record.text, F_OK))
+		/* Another user's file is no record. */
+		if (lstat(record.text, &file) || file.st_uid)
 			continue;
 		turn = take_turn(run_dir);
 		fd = turn < 0 ? turn : open_record(record.text, 0);
 		result = fd < 0 ? fd : restore_if_last(run_dir, cpu, fd);
 		close_if_open(turn);
 		if (result < 0 && result != -ENOENT)
-			return result;
+			failure = result;
 		restored += result > 0;
 	}
-	return restored;
+	return failure ? failure : restored;
 }

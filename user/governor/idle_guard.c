@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/sysinfo.h>
@@ -12,6 +14,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/files.h"
+#include "cli/command.h"
 #include "governor/cpu_holds.h"
 #include "governor/period_timer.h"
 #include "sys/cpuidle.h"
@@ -165,10 +168,15 @@ int idle_guard_start(const char *run_dir, struct idle_guard **out, struct error 
 /* The guard may have been killed while it held a CPU. */
 void idle_guard_stop(struct idle_guard *guard)
 {
+	int result;
+
 	if (!guard || !guard->helper.pid)
 		return;
 	helper_stop(&guard->helper);
-	cpu_holds_restore(guard->run_dir);
+	result = cpu_holds_restore(guard->run_dir);
+	if (result < 0)
+		note("a CPU may still poll: %s; run 'wakelat govern --restore-idle'",
+		     strerror(-result));
 	guard->cpus = 0;
 }
 
@@ -184,10 +192,12 @@ int idle_guard_ask(struct idle_guard *guard, const struct idle_request *request,
 	int socket = guard->helper.socket;
 	char answer;
 
+	/* A guard that somebody has stopped would keep what it holds. */
+	kill(guard->helper.pid, SIGCONT);
 	if (send(socket, request, sizeof(*request), MSG_NOSIGNAL | MSG_DONTWAIT) < 0 ||
 	    (request->awaits_answer && TEMP_FAILURE_RETRY(recv(socket, &answer, 1, 0)) != 1))
 		return error_fail(err, -ECHILD,
-				  "the guard of idle polling was killed or stopped; start again");
+				  "the guard of idle polling was killed; start again");
 	if (guard->failure)
 		return error_system(err, guard->failure,
 				    "ask idle CPUs to poll, through " CPU_LATENCY_DEVICE

@@ -211,6 +211,5 @@ struct progress_counts progress_read(struct progress *progress, uint64_t latenci
 		.sends = progress->last.sends - before.sends,
 		.writes = progress->last.writes - before.writes,
 		.bytes = progress->last.bytes - before.bytes,
-		.requests = progress->last.requests - before.requests,
 	};
 }

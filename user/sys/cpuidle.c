@@ -63,6 +63,9 @@ enum idle_support idle_support(void)
 		return IDLE_ALWAYS_POLLS;
 	if (access(path_of(0, "cpuidle/state1").text, F_OK))
 		return has_poll_state(0) ? IDLE_ALWAYS_POLLS : IDLE_CANNOT_POLL;
+	if (!geteuid() &&
+	    (access(CPU_LATENCY_DEVICE, W_OK) || access(cpu_limit_path(0).text, W_OK)))
+		return IDLE_OUT_OF_REACH;
 	if (is_asked_to_poll())
 		return IDLE_ALREADY_ASKED;
 	if (has_poll_state(0) && file_reads(path_of(0, "cpuidle/state0/disable"), "0"))
@@ -80,6 +83,8 @@ const char *idle_support_text(enum idle_support support)
 		[IDLE_ALWAYS_POLLS] = "this kernel's idle CPUs always poll",
 		[IDLE_CANNOT_POLL] =
 			"with no cpuidle driver, as in an ordinary KVM guest, CPUs cannot poll",
+		[IDLE_OUT_OF_REACH] = "idle CPUs cannot be asked to poll without a writable /sys "
+				      "and " CPU_LATENCY_DEVICE,
 	};
 
 	return texts[support];

@@ -14,8 +14,9 @@ enum idle_support {
 	IDLE_CAN_POLL,
 	IDLE_CAN_STAY_SHALLOW, /* it has no POLL state, but can keep out of its deeper ones */
 	IDLE_ALREADY_ASKED,    /* by somebody else, for now */
-	IDLE_ALWAYS_POLLS,
+	IDLE_ALWAYS_POLLS,     /* from here on, asking is of no use */
 	IDLE_CANNOT_POLL,
+	IDLE_OUT_OF_REACH, /* even for root, as in a container */
 };
 
 enum idle_support idle_support(void);

@@ -69,7 +69,10 @@ void helper_stop(struct helper *helper)
 {
 	if (!helper->pid)
 		return;
+	/* A child of ours that has not reached its exec still has a copy of the socket. */
+	shutdown(helper->socket, SHUT_RDWR);
 	close(helper->socket);
+	kill(helper->pid, SIGCONT);
 	waitpid(helper->pid, NULL, 0);
 	helper->pid = 0;
 }

@@ -130,7 +130,7 @@ static int prepare_polling(struct govern_run *run, struct error *err)
 	run->idle_support = idle_support();
 	if (run->idle_support != IDLE_CAN_POLL)
 		note("%s", idle_support_text(run->idle_support));
-	if (run->idle_support == IDLE_ALWAYS_POLLS || run->idle_support == IDLE_CANNOT_POLL) {
+	if (run->idle_support >= IDLE_ALWAYS_POLLS) {
 		run->opts.settings.idle_poll = false;
 		return 0;
 	}
@@ -245,6 +245,8 @@ static int report(struct interval **interval, bool is_last, void *context, struc
 
 	if (is_last)
 		governor_stop(run->governor);
+	if (is_last && group.idle_support == IDLE_ALREADY_ASKED)
+		group.idle_support = idle_support();
 	result = poll_governor(run, err);
 	if (result)
 		return result;

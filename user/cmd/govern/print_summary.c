@@ -49,6 +49,7 @@ static const struct verdict poll_advices[] = {
 	[POLL_UNMEASURED] = { "unknown",
 			      "unknown: it had no requests, and no progress that can be counted" },
 	[POLL_UNPROVEN] = { "unproven", "unproven: this run did not show that polling gains" },
+	[POLL_SLOWS] = { "unproven", "no: it gets less done with polling" },
 	[POLL_TAIL] = { "raises-p99", "no: polling raises the p99 of its requests" },
 	[POLL_TAIL_IN_DOUBT] = { "unproven",
 				 "unproven: polling gains, but may raise the p99 of its requests" },
@@ -68,14 +69,21 @@ static bool polling_pays(const struct group_report *report)
 
 static struct verdict poll_verdict(const struct group_report *report)
 {
+	enum poll_advice advice = totals_poll_advice(&report->now->totals, poll_gain(report));
 	enum idle_support support = report->idle_support;
 
-	if (support == IDLE_CANNOT_POLL)
+	if (support == IDLE_CANNOT_POLL || support == IDLE_OUT_OF_REACH)
 		return (struct verdict){ "cannot-poll", idle_support_text(support) };
 	if (support == IDLE_ALWAYS_POLLS ||
-	    (support == IDLE_ALREADY_ASKED && !polling_pays(report)))
+	    (support == IDLE_ALREADY_ASKED && !polling_pays(report) && advice != POLL_TAIL))
 		return (struct verdict){ "already-polls", idle_support_text(support) };
-	return poll_advices[totals_poll_advice(&report->now->totals, poll_gain(report))];
+	if (poll_gain(report)->pairs && !report->now->last_polled_cpus)
+		return (struct verdict){
+			"no-cpu-polled",
+			"unknown: its CPUs have another's setting, or none is woken "
+			"often enough to poll"
+		};
+	return poll_advices[advice];
 }
 
 /* A program that the shim stayed out of may wait often, and only the kernel can have seen it. */
@@ -127,16 +135,19 @@ static double spin_cost_cpus(const struct spin_summary *summary, const struct ga
 	return fmax(gain->spin_cpus, cpus_used(&summary->spinning) - cpus_used(&summary->parked));
 }
 
-static double poll_cost_cpus(const struct group_view *group)
+/* What it costs to keep out of deep sleep is not counted anywhere. */
+static double poll_cost_cpus(const struct group_report *report)
 {
-	return group->totals.polling_ns
+	const struct group_view *group = report->now;
+
+	return group->totals.polling_ns && report->idle_support != IDLE_CAN_STAY_SHALLOW
 		       ? (double)group->polling.polled_ns / (double)group->totals.polling_ns
 		       : NAN;
 }
 
 static void print_cost(FILE *out, const struct gain *gain, double cpus, const char *what)
 {
-	if (gain_has_interval(gain))
+	if (gain_has_interval(gain) && !isnan(cpus))
 		fprintf(out, "    Cost:     %.2f CPUs go to %s while it is on\n", cpus, what);
 }
 
@@ -167,7 +178,7 @@ static void print_polling(FILE *out, const struct group_report *report)
 {
 	fprintf(out, "\nShould the idle CPUs of %s poll?\n", report->now->name);
 	gain_print_text(out, poll_gain(report));
-	print_cost(out, poll_gain(report), poll_cost_cpus(report->now), "polling");
+	print_cost(out, poll_gain(report), poll_cost_cpus(report), "polling");
 	fprintf(out, "    Verdict:  %s\n", poll_verdict(report).text);
 }
 
@@ -227,7 +238,7 @@ void summary_print_json(struct json *json, const struct group_report *report)
 	json_mode(json, "parked", &summary.parked);
 	gain_print_json(json, gain);
 	if (is_of_polling)
-		json_comparison(json, gain, "poll_cpus", poll_cost_cpus(report->now));
+		json_comparison(json, gain, "poll_cpus", poll_cost_cpus(report));
 	else
 		json_comparison(json, gain, "spin_cpus", spin_cost_cpus(&summary, gain));
 	if (report->obstacle)

@@ -110,7 +110,7 @@ static int start_guard(struct ping_run *run, const struct ping_opts *opts, struc
 {
 	enum idle_support support = idle_support();
 
-	if (support == IDLE_CANNOT_POLL)
+	if (support == IDLE_CANNOT_POLL || support == IDLE_OUT_OF_REACH)
 		return error_fail(err, -EOPNOTSUPP, "%s; use park or spin",
 				  idle_support_text(support));
 	if (support != IDLE_CAN_POLL)

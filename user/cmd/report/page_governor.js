@@ -41,6 +41,7 @@ const POLL_VERDICT_TEXTS = new Map([
 	["raises-p99", "No: polling raises the p99 of its requests."],
 	["few-idle-wakeups", "No: it is too seldom woken onto an idle CPU."],
 	["cannot-poll", "No: this machine's idle CPUs cannot poll."],
+	["no-cpu-polled", "None of its CPUs could be asked to poll, so there is no verdict."],
 	["already-polls", "This machine's idle CPUs polled already."],
 	["unknown", "Unknown: it had no requests, and no progress that can be counted."],
 ]);
