@@ -56,7 +56,7 @@ print_growth() {
 # Prints the first and the last microsecond that the answer covers, on the wall clock.
 answer_window() {
 	# shellcheck disable=SC2016 # jq's variables
-	"$JQ" -ers -L "$HERE" 'include "grade"; (.[-1].time | epoch_ms * 1000) as $last |
+	gojq -ers -L "$HERE" 'include "grade"; (.[-1].time | epoch_ms * 1000) as $last |
 		"\($last - (.[-1].end_ns - .[0].start_ns) / 1000 | floor) \($last | floor)"' "$RUN.json" 2>/dev/null ||
 		echo "$ASKED_US ${EPOCHREALTIME/./}"
 }

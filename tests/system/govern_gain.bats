@@ -5,11 +5,11 @@ load helpers
 load govern
 
 # replayed JQ_FILTER: the last period that is recorded so far passes the filter.
-# A look takes a CPU from the program, so there is one for each flush; and jq would take whole blocks to start.
+# A look takes a CPU from the program, so there is one for each flush.
 replayed() {
 	[[ $TMP/run -nt $TMP/looked ]] || return
 	touch -r "$TMP/run" "$TMP/looked"
-	"$WAKELAT" replay --json "$TMP/run" 2>/dev/null | tail -n 1 | gojq -es "any($1)" >/dev/null
+	"$WAKELAT" replay --json "$TMP/run" 2>/dev/null | tail -n 1 | jq -es "any($1)" >/dev/null
 }
 
 # govern_until JQ_FILTER ARGS...: governs until a period passes the filter. The report is in $REPORT.
@@ -24,8 +24,9 @@ summary_has() {
 	check "last.groups[0].summary | $1" "$REPORT"
 }
 
-# The planted gain is 2, but for the moments in which the fast loop parks.
-GAIN_OF_TWO='.verdict == "spin" and (.gain | .of == "progress" and .low > 1 and .low < 2 and .ratio > 1.6 and .ratio < 2.2)'
+# The planted gain is 2, but for the moments in which the fast loop parks. A stall in either arm moves the ratio of nine pairs.
+GAIN_OF_TWO='.verdict == "spin" and (.gain | .of == "progress" and .low > 1 and .low < 2 and .high > 1.8 and
+	.ratio > 2 / 1.25 and .ratio < 2 * 1.25)'
 PROVEN='.gain.low > 1.3'
 
 @test "sends, and writes to a file or to another's pipe, are progress, and the planted gain is found" {

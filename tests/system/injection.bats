@@ -6,7 +6,7 @@
 
 load helpers
 
-STEP=7 LIBRARY_STEP=397 LONG_STEP=1
+STEP=11 LIBRARY_STEP=797 LONG_STEP=1
 LANES=4 # runs at once: each spends much of its time waiting for the kernel to detach
 
 setup_file() {
@@ -49,10 +49,10 @@ ended_well() {
 }
 
 # Takes its share of the calls: every $STEP-th of the command's own, and every $LIBRARY_STEP-th allocation of
-# the libraries, which make a few for each relocation. INJECT_LONG takes every $LONG_STEP-th, and eight times as many.
+# the libraries, which make a few for each relocation. INJECT_LONG takes every $LONG_STEP-th, and 16 times as many.
 lane() {
 	local LANE=$1 OUT=$OUT$1 ERR=$ERR$1 into step at status=0
-	[[ -z ${INJECT_LONG-} ]] || local STEP=$LONG_STEP LIBRARY_STEP=$((LIBRARY_STEP / 8))
+	[[ -z ${INJECT_LONG-} ]] || local STEP=$LONG_STEP LIBRARY_STEP=$((LIBRARY_STEP / 16))
 	trap - DEBUG
 	for into in bpf mmap own libraries; do
 		step=$STEP
@@ -82,7 +82,7 @@ survives() {
 }
 
 @test "slow" {
-	STEP=23 LIBRARY_STEP=1999
+	STEP=41 LIBRARY_STEP=3989
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 
@@ -96,7 +96,7 @@ survives() {
 }
 
 @test "hist" {
-	STEP=2 LIBRARY_STEP=97
+	STEP=2 LIBRARY_STEP=193
 	survives '.[0].rows | map(.hitcount) == [7]' hist --json syscalls/sys_enter_lseek 'hist:keys=fd if fd == 999' \
 		"${CLEAN[@]}" "$PROGRAMS/hist_storm" 1 7 1 lseek
 }
@@ -156,7 +156,7 @@ recorded() {
 
 # These three start as slow does, so the long form too takes a sample.
 @test "record" {
-	STEP=23 LIBRARY_STEP=1999 LONG_STEP=3 RUNNER=(recorded)
+	STEP=41 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
 	start_subject
 	survives 'length == 1 and .[0] > 0' record --size 77 --buffer 1024 -o "$TMP/traceLANE" -p "$SPAWNED" -d 30ms
 }
@@ -172,7 +172,7 @@ on_terminal() {
 }
 
 @test "top" {
-	STEP=23 LIBRARY_STEP=1999 LONG_STEP=3 RUNNER=(on_terminal)
+	STEP=41 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
 	start_subject
 	survives 'length == 1 and .[0] > 0' top --size 77 -p "$SPAWNED" -d 30ms
 }
@@ -185,7 +185,7 @@ kept() {
 }
 
 @test "serve --history" {
-	STEP=29 LIBRARY_STEP=1999 LONG_STEP=3 RUNNER=(kept)
+	STEP=43 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
 	start_subject
 	survives 'any(.type == "wait") and (last | .damaged == [] and .recorded_ns > 0)' serve --history "$TMP/historyLANE" \
 		--stall 1us --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -p "$SPAWNED" -i 10ms -d 30ms

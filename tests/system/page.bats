@@ -128,8 +128,8 @@ look() {
 	check '.[0] | [.heat, .lines, .states, .whole, .escaped] | all(. == [40, 54, 15])'
 	check '.[0] | .dragged == [0, 99, 100] and .keyed == .dragged and .byRightButton == false and .early == false'
 	check '.[0] | [.closer, .wider] | all(. - 2 | fabs < 1e-6)'
-	check '.[0].tip | test("^10:(29:5|30:0).*waited most: redis-server 990\nredis: off \\(nobody spins\\) 90.0%.*kept other threads from a CPU"; "p")'
-	check '.[0] | (.keyTip | test("^10:2[45].*waited most: redis-server"; "p")) and .left == ["filter", ""]'
+	check '.[0].tip | test("^10:(29:5|30:0).*waited most: redis-server 990\nredis: off \\(nobody spins\\) 90.0%.*kept other threads from a CPU"; "m")'
+	check '.[0] | (.keyTip | test("^10:2[45].*waited most: redis-server"; "m")) and .left == ["filter", ""]'
 	check '.[0] | (.tableScope | test("cannot follow the zoom")) and .scope == "These figures are for 10:24:00 to 10:33:00."'
 	# The cards of a stretch are those of a page that was made from that stretch alone.
 	check ".[0].figures as \$zoomed | $(jq -c '.runs[0].total | del(.log2, .trend)' delay.json) |
@@ -212,8 +212,8 @@ look() {
 	check '.[0] | .unrecorded == [42, 49, 8] and .stalls[1] == 74 and (.stalls[0] == 66 or .stalls[0] == 67)'
 	check '.[0].behind | .[0] == ["shop/api", "batch.service", "contention", "120 s"] and length == 5'
 	check '.[0].longest == ["shop/api", "10:50:05.000", "200 ms", "main (9)", "contention", "backup.service 200 ms", "stall-3005.pftrace"]'
-	check '.[0].tip | test("contention 2.5 s.*2 s\tshop/api behind batch.service"; "p")'
-	check '.[0] | (.stallTip | test("Stall of 200 ms.*behind backup.service"; "p")) and .zoomedStalls == 1'
+	check '.[0].tip | test("contention 2.5 s.*2 s\tshop/api behind batch.service"; "m")'
+	check '.[0] | (.stallTip | test("Stall of 200 ms.*behind backup.service"; "m")) and .zoomedStalls == 1'
 	check '.[0].zoomedBehind == [["shop/api", "backup.service", "contention", "200 ms"]]'
 	check '.[0] | (.chosenBehind | map(.[0, 2]) == ["postgresql.service", "throttled"]) and .chosen[2] == 0'
 	check '.[0] | .chosenCards[0:3] == ["120 s", "throttled", "none"] and .pageFits'

@@ -51,6 +51,7 @@ suggestion_holds() {
 	suggestion_holds 20000000 burst:every=230ms,work=40ms
 }
 
+# bats test_tags=long
 @test "the suggested quota suits the bursts of four threads on two CPUs" {
 	suggestion_holds 45000000 'burst*4:every=230ms,work=20ms'
 }

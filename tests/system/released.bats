@@ -128,8 +128,8 @@ text_has() {
 		copy_history "$time"
 		"$WAKELAT" why --json --history "$HISTORY" "${SPAN[@]}" >"$OUT" 2>"$ERR"
 		[[ ! -s $ERR ]]
-		diff <(zcat "$HISTORY"/*.gz | jq -cS 'select(.type == "why" or .type == "wait")' | sort) \
-			<(jq -cS 'select(.type != "coverage")' "$OUT" | sort)
+		diff <(zcat "$HISTORY"/*.gz | jq -c 'select(.type == "why" or .type == "wait")' | sort) \
+			<(jq -c 'select(.type != "coverage")' "$OUT" | sort)
 		check 'length == 7 and (last | .damaged == [] and .workloads == 3 and .stall_ns == 150e6 and .selective and
 			.span_ns == 120e9 and (.recorded_ns - 17142e6 | fabs) < 2e6)'
 	done

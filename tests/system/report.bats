@@ -32,7 +32,7 @@ page_data() {
 		1a wakelat: the process has ended' "$SAMPLE" >with-messages
 	sed 's/Z"/+00:00"/' "$SAMPLE" >offset
 	sed 's/T10:\([^Z]*\)Z"/ 05:\1-0500"/' "$SAMPLE" >zoned
-	jq -cS . "$SAMPLE" | sed 's/\([,:]\)\([["]\)/ \1 \2/g' >sorted
+	gojq -c . "$SAMPLE" | sed 's/\([,:]\)\([["]\)/ \1 \2/g' >sorted
 	sed 's/"count":4,/"count":4.0,/; s/_ns":\([0-9]\)000000000,/_ns":\1e+9,/g; s/"comm"/"c\\u006fmm"/g' "$SAMPLE" >respelled
 	grep -q 'e+9.*"c.u006fmm"' respelled
 	for file in windows packed joined with-messages offset zoned sorted respelled; do
