@@ -252,7 +252,7 @@ static __always_inline void enter_block(void *ctx, const struct thread *thread,
 
 /* The thread has its new state already. `missed`: its switch-in was not seen. */
 static __always_inline void causes_on_switch_out(void *ctx, const struct thread *thread,
-						 struct task_struct *task, bool missed,
+						 struct task_struct *task, __u32 missed,
 						 __u64 now_ns)
 {
 	struct time_account *account = account_of(thread);
@@ -263,7 +263,10 @@ static __always_inline void causes_on_switch_out(void *ctx, const struct thread 
 	if (unlikely(missed)) {
 		__u64 ran_ns = task_running_ns(task);
 
-		if (requests_config.is_on && account->activity != ACTIVITY_UNKNOWN)
+		/* Between two runs that were not seen, it may have slept for any time. */
+		if (missed > 1 && account->activity == ACTIVITY_WAITING)
+			account->activity = ACTIVITY_OTHER;
+		else if (requests_config.is_on && account->activity != ACTIVITY_UNKNOWN)
 			absence_end(thread, account, task, 0, now_ns - ran_ns);
 		account_catch_up(account, thread, ACTIVITY_RUNNING, ran_ns, now_ns);
 	}

@@ -62,12 +62,13 @@ static __always_inline void switch_out(void *ctx, struct thread *thread, struct 
 	__u32 count = switch_count(task);
 	/* Not sched_switch's prev_state, which is stale when a signal has cancelled the sleep. */
 	__u32 state = task->__state;
-	bool runnable = preempted || state == TASK_RUNNING, missed = count != thread->arrivals;
+	__u32 missed = count - thread->arrivals;
+	bool runnable = preempted || state == TASK_RUNNING;
 
 	if (unlikely(missed)) {
 		if (thread->state == THREAD_UNSEEN && is_selected(thread))
 			rows_on_first_departure(thread, task, now_ns);
-		count_missed(thread, count - thread->arrivals);
+		count_missed(thread, missed);
 		thread->arrivals = count;
 	}
 	rows_on_departure(thread, now_ns);
