@@ -11,7 +11,7 @@ wakelat-serve - answer GET /metrics for Prometheus
 # DESCRIPTION
 
 Measures how long threads wait for a CPU, as *wakelat-watch*(1) does, and exports
-counters that only grow, with each workload's causes and culprits. It has no TLS and no authentication, and shows thread
+counters that only grow, with each workload's requests, causes and culprits. It has no TLS and no authentication, and shows thread
 names to whoever can reach its port.
 
 GET /healthz answers 200, or 503 once the metrics have not been brought up to
@@ -34,6 +34,9 @@ map that governors pin.
 *--no-causes*
 	Leave out the metrics by workload, and their cost.
 
+*--no-requests*
+	Leave out requests and calls, and their cost.
+
 *--stall* _TIME_
 	The shortest wait that counts as a stall. Default 50ms.
 
@@ -46,7 +49,8 @@ map that governors pin.
 	Remove a label set that has had no wait for this long. Default 15m.
 
 *--history* _DIR_
-	Keep each workload's findings every 10s, each stall, and traces around stalls,
+	Keep each service's usual latency, each workload's findings every 10s, each
+	stall, and traces around stalls and very slow requests,
 	for *wakelat why --since*. A child process that keeps the user id writes them,
 	closed to other users. The interval is then at most 10s. *--no-causes* turns
 	the history off.
@@ -77,7 +81,20 @@ map that governors pin.
 
 # METRICS
 
-The first four are labelled by workload, namespace, pod and container.
+Those that begin with wakelat_workload\_ are labelled by workload, namespace, pod
+and container.
+
+*wakelat_workload_request_seconds*, *wakelat_workload_request_part_seconds_total*
+	A histogram of requests, and their time by part. A sample is scaled up.
+
+*wakelat_workload_open_requests*, *wakelat_workload_oldest_request_seconds*
+	Requests that await their answer, and the age of the oldest.
+
+*wakelat_workload_calls_total*, *wakelat_workload_call_seconds_total*
+	Its own calls and their time, by peer: up to eight, and "other".
+
+*wakelat_seen_share*
+	The share of the time for which sockets were watched.
 
 *wakelat_workload_run_seconds_total*
 	Time on a CPU.
@@ -103,7 +120,7 @@ The first four are labelled by workload, namespace, pod and container.
 
 *wakelat_lost_total*
 	What could not be read or written in time: long waits, whose cause is then
-	unknown; records of threads' births and ends; and a history's lines, writes
+	unknown; records of threads' births and ends; slow requests; connections; and a history's lines, writes
 	and traces.
 
 *wakelat_series*, *wakelat_workloads*, *wakelat_series_limit*

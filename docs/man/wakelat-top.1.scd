@@ -10,8 +10,8 @@ wakelat-top - a live screen of the workloads that are held up, and by whom
 
 # DESCRIPTION
 
-Shows a line for each workload over the last five seconds, worst first: its share
-of waiting, its p99 and longest wait, the leading cause and culprit, and a plot
+Shows a line for each workload over the last five seconds, worst first: its requests
+a second and their p99, its share of waiting and longest wait, the leading cause and culprit, and a plot
 of the last minute. A *!* marks a workload that has findings, as *wakelat-why*(1)
 gives them. _TARGET_ is a unit, pod, container or process name.
 
@@ -23,6 +23,13 @@ Selectors and *-d* are described in *wakelat*(1).
 
 *--sort* worst|wait%|p99|max|name
 	The order at the start.
+
+*--no-requests*
+	Do not time requests, and judge by threads alone. This costs less.
+
+*--history* _DIR_
+	The history that says what is usual, which gets no *!*. Default
+	/var/lib/wakelat, if it is there.
 
 *--size* _N_
 	Threads that the kernel holds at once. Default 16384.
@@ -43,6 +50,9 @@ Selectors and *-d* are described in *wakelat*(1).
 
 */*
 	Show only the workloads whose name contains a text.
+
+*a*
+	Also show kernel threads, and workloads that hardly run.
 
 *p*, *Space*
 	Pause the screen. Measuring goes on.

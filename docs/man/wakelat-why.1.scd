@@ -60,7 +60,8 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 	time of day, a time of day here is on that day, or else on the next.
 
 *--history* _DIR_
-	With *--since*: the history's directory. Default /var/lib/wakelat.
+	The history's directory. A live answer, too, is set beside what is usual there.
+	Default /var/lib/wakelat.
 
 # EXAMPLES
 

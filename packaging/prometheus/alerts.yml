@@ -82,6 +82,53 @@ groups:
             {{- end }}` on {{ $labels.instance }}.
           advice: Move or limit the neighbour, or give the victim more CPU weight or a larger request.
 
+      # Health checks may still get their answers, so a tenth of the usual rate counts as none.
+      - alert: WakelatUnanswered
+        expr: >
+          wakelat_workload_oldest_request_seconds{workload!="other"} > 10
+          and rate(wakelat_workload_request_seconds_count[1m])
+          <= 0.1 * rate(wakelat_workload_request_seconds_count[1h])
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} has stopped answering. Its oldest request
+            has waited for {{ $value | humanizeDuration }}
+          description: *ask_about_workload
+          advice: "`why` says what its threads are in, and who holds that if it can be seen."
+
+      - record: workload:wakelat_requests:rate
+        expr: rate(wakelat_workload_request_seconds_count{workload!="other"}[5m]) > 1
+
+      - record: workload:wakelat_request:p99
+        expr: >
+          histogram_quantile(0.99, rate(wakelat_workload_request_seconds_bucket[5m]))
+          and workload:wakelat_requests:rate
+
+      - record: part:wakelat_request:mean
+        expr: >
+          rate(wakelat_workload_request_part_seconds_total[5m])
+          / ignoring (part) group_left workload:wakelat_requests:rate > 0
+
+      # Its own past is the median of a day, so an incident of some hours does not become usual.
+      # A bucket spans a factor of two, hence the four.
+      - alert: WakelatSlower
+        expr: >
+          workload:wakelat_request:p99 > 0.01
+          > 4 * quantile_over_time(0.5, workload:wakelat_request:p99[1d])
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            One in 100 requests of {{ $labels.workload }} on {{ $labels.instance }} takes over
+            {{ $value | humanizeDuration }}, which is more than four times the usual. The leading part is
+            {{ range printf "topk(1, part:wakelat_request:mean{job=%q,instance=%q,workload=%q})"
+            $labels.job $labels.instance $labels.workload | query }}{{ .Labels.part }}{{ end }}
+          description: *ask_about_workload
+          advice: Add `--since 30m` in place of `-d 10` if it is over by then.
+
       - alert: WakelatThrottled
         expr: >
           workload:wakelat_wait:share{cause="throttled"} > 0.1

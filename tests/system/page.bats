@@ -219,6 +219,21 @@ look() {
 	check '.[0] | .chosenCards[0:3] == ["120 s", "throttled", "none"] and .pageFits'
 }
 
+@test "the page leads with the service that changed, and draws its p99 by part" {
+	jq -ncf "$ROOT/tests/data/report/services.jq" >run.jsonl
+	"$WAKELAT" report run.jsonl -o run.html
+	look '
+		const plot = all("canvas")[0], strong = (red, green, blue) => Math.abs(red - blue) > 80;
+		Object.assign(seen, { rows: cells(".services tbody tr"), slow: stretch(plot, 60, 1, strong) });
+		await mouse("mouseMoved", ...pointAt(plot, 0.55)); seen.tip = tip();
+		all(".services button")[2].focus(); await press("Enter");
+		seen.steady = stretch(plot, 60, 1, strong);'
+	check '.[0].rows | map(.[0:6]) == [["<b>shop</b>", "10", "1 ms", "2 ms", "96 ms", "backend 90.0%"],
+		["reports.service", "10", "1 ms", "400 ms", "400 ms", "work 90.0%"]]'
+	check '.[0] | .slow == [50, 59, 10] and .steady == [0, 99, 100]'
+	check '.[0].tip | test("600 requests, p50 1 ms, p99 96 ms\n86.4 ms\tbackend\n9.6 ms\twaking CPU")'
+}
+
 @test "a file cut in mid-line gives its whole lines and a warning; a run without waits is a page" {
 	{
 		jq -c '.rows = []' "$SAMPLE"

@@ -3,6 +3,7 @@
 # bats file_tags=host-only
 
 load helpers
+load exchanges
 load serve
 
 setup() {
@@ -12,7 +13,7 @@ setup() {
 # start_prometheus TARGET...: it picks its own port, and names it in its log. The rules are the
 # shipped ones, with seconds for minutes.
 start_prometheus() {
-	sed 's/\[5m\]/[2s]/g; s/for: 10m/for: 1s/' "$ROOT/packaging/prometheus/alerts.yml" >"$TMP/alerts.yml"
+	sed 's/\[[15]m\]/[2s]/g; s/for: 10\?m/for: 1s/; s/} > 10$/} > 1/' "$ROOT/packaging/prometheus/alerts.yml" >"$TMP/alerts.yml"
 	cat >"$TMP/prometheus.yml" <<-CONFIG
 		global: {scrape_interval: 200ms, scrape_timeout: 200ms, evaluation_interval: 250ms}
 		rule_files: ["$TMP/alerts.yml"]
@@ -39,19 +40,23 @@ answers() {
 @test "a quantile over two instances finds the planted delay, and every panel has data" {
 	needs_root
 	private_bpffs
-	local quick late query count=0
+	local quick late shop query count=0
 	start_server --comm wl-quick
 	quick=$ADDRESS
+	start_shop
+	spawn "${EXCHANGES[@]}" ask "$SHOP_AT" 100000 "call $STOCK_AT" >/dev/null
+	ERR=$TMP/err3 start_server -c "$SLICE" --keys none
+	shop=$ADDRESS
 	ERR=$TMP/err2 start_server --comm wl-late
 	late=$ADDRESS
 	spawn "$PROGRAMS/late_waker" 0 1000000 wl-quick
 	spawn "$PROGRAMS/late_waker" 5000 1000000 wl-late
 	spawn "$WAKELAT" govern --name db --pin-dir "$BPFFS/pins" --run-dir "$TMP/run" -p "$SPAWNED" \
 		>/dev/null
-	start_prometheus "$quick" "$late"
-	wait_until answers 'increase(wakelat_wait_seconds_count[1m]) > 100' 'length == 2'
+	start_prometheus "$quick" "$late" "$shop"
+	wait_until answers 'increase(wakelat_wait_seconds_count{comm=~"wl-.*"}[1m]) > 100' 'length == 2'
 
-	local rates='rate(wakelat_wait_seconds_bucket[1m])'
+	local rates='rate(wakelat_wait_seconds_bucket{comm=~"wl-.*"}[1m])'
 	answers "histogram_quantile(0.95, sum by (le) ($rates))" \
 		'.[0].value[1] | tonumber | . > 0.004194304 and . <= 0.008388608'
 	answers "histogram_quantile(0.5, sum by (instance, le) ($rates)) > 0.001" \
@@ -62,7 +67,7 @@ answers() {
 		count=$((count + 1))
 	done < <(jq -r '.panels[].targets[]?.expr | gsub("\\$__(rate_interval|range)"; "1m") |
 		gsub("\\$(instance|workload)"; ".*")' "$ROOT/packaging/grafana/dashboard.json")
-	((count == 20))
+	((count == 27))
 
 	# The rules' own tests make their series up, so check here that those are real.
 	while read -r query; do
@@ -70,10 +75,10 @@ answers() {
 	done < <(grep -oP '(?<!:)wakelat_[a-z_]+' "$ROOT/packaging/prometheus/alerts.yml" | sort -u)
 }
 
-# alerts_are JSON: the warnings that fire, as [NAME, WORKLOAD]. They are left in $OUT.
+# alerts_are JSON: the warnings and worse that fire, as [NAME, WORKLOAD]. They are left in $OUT.
 alerts_are() {
 	fetch "http://$PROMETHEUS/api/v1/alerts" |
-		jq -c '.data.alerts | map(select(.state == "firing" and .labels.severity == "warning"))' >"$OUT"
+		jq -c '.data.alerts | map(select(.state == "firing" and .labels.severity != "info"))' >"$OUT"
 	[[ $(jq -c 'map(.labels | [.alertname, .workload])' "$OUT") == "$1" ]]
 }
 
@@ -118,4 +123,27 @@ follow_alert() {
 	check '.[0][0].annotations.summary | test("^wl-shop.service on .* to a CPU quota$")'
 	follow_alert
 	check '.[0].verdict == "throttled"'
+}
+
+# bats test_tags=long
+@test "a service that slows down, and then stops answering, fires those alerts" {
+	needs_root
+	start_shop
+	start_server -c "$SLICE" --keys none
+	start_prometheus "$ADDRESS"
+	spawn "${EXCHANGES[@]}" ask "$SHOP_AT" 100000 'sleep 2' >/dev/null
+	wait_until answers 'count_over_time(workload:wakelat_request:p99[1d]) > 40' 'length == 1'
+	alerts_are '[]'
+	kill "$SPAWNED"
+	spawn "${EXCHANGES[@]}" ask "$SHOP_AT" 100000 "call $STOCK_AT" >/dev/null
+	wait_until alerts_are '[["WakelatSlower","wl-shop.service"]]' || fail "$(<"$OUT")"
+	check '.[0][0].annotations.summary | endswith("The leading part is backend")'
+	follow_alert
+	check '.[0].verdict == "backend"'
+
+	kill "$SPAWNED"
+	start_peer hold "$SHOP_AT" 3 hang
+	wait_until alerts_are '[["WakelatUnanswered","wl-shop.service"]]' || fail "$(<"$OUT")"
+	follow_alert
+	check '.[0].verdict == "unanswered"'
 }

@@ -3,29 +3,19 @@
 # shellcheck disable=SC2016 # jq's variables
 
 load helpers
+load exchanges
 load perfetto
 
-EXCHANGES=(/usr/bin/python3 -IS "$ROOT/tests/subjects/exchanges.py")
 TIMES=$TMP/times
 
 setup() {
 	needs_root
-	[[ -x /usr/bin/python3 ]] || skip "needs Python"
-}
-
-# start_peer ARGUMENT...: its pid is in $PEER, and the first line that it prints in $ADDRESS.
-start_peer() {
-	local log=$TMP/peer.$RANDOM
-	spawn "${EXCHANGES[@]}" "$@" >"$log"
-	PEER=$SPAWNED
-	wait_until test -s "$log"
-	ADDRESS=$(<"$log")
 }
 
 # answer_to COUNT LINE ARGUMENT...: runs wakelat on the last peer while the client asks it.
 answer_to() {
 	start_tracer "${@:3}" -p "$PEER"
-	"${EXCHANGES[@]}" ask "$ADDRESS" "$1" "$2" >"$TIMES"
+	"${EXCHANGES[@]}" ask "$PEER_AT" "$1" "$2" >"$TIMES"
 	stop_tracer
 }
 
@@ -61,7 +51,7 @@ needs_unix_and_udp() {
 @test "a call has its peer, whose hostile name stays text, and its backend's own cause" {
 	needs_unix_and_udp
 	start_peer serve "$TMP/"$'x\e[2J'
-	local backend=$PEER path=$ADDRESS
+	local backend=$PEER path=$PEER_AT
 	start_peer serve tcp
 	answer_to 5 "call $path" why --json
 	check '.[0].calls | length == 1 and .[0].count == 5 and (.[0].peer | endswith("/x\\x1b[2J")) and .[0].p50_ns >= 60e6'
@@ -75,7 +65,7 @@ needs_unix_and_udp() {
 @test "a call over UDP is timed" {
 	needs_unix_and_udp
 	start_peer resolve
-	local port=$ADDRESS
+	local port=$PEER_AT
 	start_peer serve tcp
 	answer_to 5 "resolve $port" why --json
 	check ".[0].calls | length == 1 and .[0].peer == \"127.0.0.1:$port\" and .[0].count == 5 and .[0].p50_ns >= 60e6"
@@ -84,7 +74,7 @@ needs_unix_and_udp() {
 
 @test "requests that hung before the attach are open, and idle connections are not" {
 	start_peer serve tcp
-	local server=$PEER address=$ADDRESS
+	local server=$PEER address=$PEER_AT
 	start_peer hold "$address" 2 quick
 	start_peer hold "$address" 3 hang
 	"$WAKELAT" why --json -p "$server" -d 1200ms >"$OUT"
@@ -103,8 +93,8 @@ needs_unix_and_udp() {
 @test "slow --requests prints each slow request, whose parts add up, and no quick one" {
 	start_peer serve tcp
 	start_tracer slow --requests 200ms --json -p "$PEER"
-	"${EXCHANGES[@]}" ask "$ADDRESS" 3 quick >"$TIMES"
-	"${EXCHANGES[@]}" ask "$ADDRESS" 2 'sleep 250' >"$TIMES"
+	"${EXCHANGES[@]}" ask "$PEER_AT" 3 quick >"$TIMES"
+	"${EXCHANGES[@]}" ask "$PEER_AT" 2 'sleep 250' >"$TIMES"
 	wait_until has_lines 2
 	stop_tracer
 	check "map(select(.type == \"request\")) | length == 2 and all(.pid == $PEER and .part == \"timer\" and

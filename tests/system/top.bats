@@ -4,6 +4,7 @@
 # bats file_tags=host-only
 
 load waits
+load exchanges
 load workloads
 
 SCREEN=$TMP/screen
@@ -62,7 +63,7 @@ is_restored() {
 	start_service victim sleeper:name=reader,cpu=1
 	start_service hog sleeper:cpu=1,fifo=1,period=40ms,work=20ms
 	start_top -c "$CGROUP"
-	shows '^!victim\.service +[0-9.]+ +[0-9.]+ms +[0-9.]+ms contention hog\.service +.*[▅▆▇█]'
+	shows '^!victim\.service +- +- +[0-9.]+ +[0-9.]+ms contention +hog\.service +.*[▅▆▇█]'
 	[[ $(sed -n 3p "$SCREEN") == '!victim'* ]]
 	press Enter
 	shows '1\. .*'
@@ -70,6 +71,19 @@ is_restored() {
 	press End
 	shows "^  reader +$(<"$CGROUP/victim.service/cgroup.procs") "
 	grep -qE 'ms -> .*ms +[0-9]+ \|\*' "$SCREEN"
+}
+
+@test "top leads with a service, its leading part and its peer, and hides kernel threads until asked" {
+	start_shop
+	start_top
+	spawn "${EXCHANGES[@]}" ask "$SHOP_AT" 10000 "call $STOCK_AT" >/dev/null
+	shows '^!wl-shop\.service +[0-9.]+ +[0-9.]+ms +[0-9.]+ +[-0-9.mun]+s? backend +[^- ]'
+	run ! grep -E '^.(kworker|rcu_|ksoftirqd)' "$SCREEN"
+	press a s s s s
+	terminal resize-window -x 80 -y 400
+	shows '^.(kworker|rcu_|ksoftirqd)'
+	press / w l - s h o p Enter Enter
+	shows '^  slowest  backend [0-9.]+ms'
 }
 
 # bats test_tags=any-load
@@ -123,12 +137,12 @@ is_restored() {
 			done | xargs) == "$1 $1 $1" ]]
 	}
 	start_top -c "$CGROUP"
-	wait_until are_aligned 27 || fail "$(<"$SCREEN")"
+	wait_until are_aligned 40 || fail "$(<"$SCREEN")"
 	grep -qF '\x1b]2;owned' "$SCREEN"
 	[[ $(terminal display -p '#{pane_title}') != owned ]]
 	terminal resize-window -x 140 -y 30
 	shows '日本語のとても長いサービスの名前\.service'
-	wait_until are_aligned 52 || fail "$(<"$SCREEN")"
+	wait_until are_aligned 61 || fail "$(<"$SCREEN")"
 	[[ $(sed -n 30p "$SCREEN") == *'q quit' ]]
 	terminal resize-window -x 40 -y 10
 	shows 'too small'

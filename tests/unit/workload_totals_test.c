@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "cmd/serve/request_metrics.h"
 #include "cmd/serve/workload_metrics.h"
 #include "cmd/serve/workload_totals.h"
 #include "unit/unit.h"
@@ -76,8 +77,10 @@ static void end_interval(void)
 	size_t size;
 	FILE *out;
 
-	assert_int_equal(workload_totals_add(totals, &interval->threads,
-					     &(struct namer){ .workload = find }),
+	interval->table = table_new();
+	table_totals(interval->table)->start_ns = now_ns;
+	table_totals(interval->table)->end_ns = now_ns + NS_PER_S;
+	assert_int_equal(workload_totals_add(totals, interval, &(struct namer){ .workload = find }),
 			 0);
 	label_sets_end_interval(workload_totals_sets(totals), now_ns += NS_PER_S, 900 * NS_PER_S);
 	interval_free(interval);
@@ -85,6 +88,7 @@ static void end_interval(void)
 	free(text);
 	out = open_memstream(&text, &size);
 	workload_metrics_print(out, workload_totals_sets(totals));
+	request_metrics_print(out, totals);
 	fclose(out);
 }
 
@@ -190,12 +194,77 @@ TEST(names_stay_text_and_none_passes_for_other)
 
 #define WITH_TOTALS(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static struct service *add_service(const char *process, uint64_t requests, uint64_t ns)
+{
+	struct service *service =
+		interval_service(interval, &add_thread(BY_PROCESS, process, 0)->who, 0);
+	struct slice slice = { .key.part = IN_LOCK, .ns = ns };
+
+	while (requests--)
+		assert_int_equal(
+			latencies_add(&service->requests, ns, &(struct slices){ &slice, 1, 1 }), 0);
+	return service;
+}
+
+TEST(sampled_requests_stand_for_the_time_that_was_not_seen)
+{
+	add_service("web", 0, 0);
+	interval->unseen_ns = NS_PER_S;
+	end_interval();
+	add_service("web", 10, NS_PER_MS);
+	interval->unseen_ns = 900 * NS_PER_MS;
+	end_interval();
+	assert_int_equal(sum_of("request_seconds_count{"), 200 * 1000);
+	assert_int_equal(sum_of("le=\"0.000524288"), 0);
+	assert_int_equal(sum_of("le=\"0.001048576"), 200 * 1000);
+	assert_int_equal(sum_of("request_seconds_sum{"), 200);
+	assert_int_equal(sum_of("part=\"lock"), 200);
+	assert_in_range(sum_of("wakelat_seen_share{"), 800, 850);
+}
+
+TEST(open_requests_last_until_a_scan_no_longer_finds_them)
+{
+	add_service("web", 0, 0)->open = (struct open_requests){ 3, .oldest_ns = 2 * NS_PER_S };
+	end_interval();
+	interval->blind_spots = BLIND_TO_OPEN_REQUESTS;
+	add_service("web", 1, NS_PER_MS);
+	end_interval();
+	assert_int_equal(sum_of("open_requests{"), 3000);
+	assert_int_equal(sum_of("oldest_request_seconds{"), 2000);
+	end_interval();
+	assert_int_equal(count_of("open_requests{"), 1);
+	assert_int_equal(sum_of("open_requests{"), 0);
+}
+
+TEST(any_number_of_peers_has_few_series_that_add_up)
+{
+	for (uint64_t second = 0; second < 5; second++) {
+		struct service *service = add_service("web", 0, 0);
+
+		for (uint64_t i = 0; i < 200; i++) {
+			struct peer_calls *calls = service_calls(
+				service,
+				&(struct peer){ { 1, i ? 1000 * second + i : 0 }, .port = 80 });
+
+			calls->sum_ns += (i ? 1 : 100) * NS_PER_MS;
+			assert_int_equal(latencies_add(&calls->latencies, NS_PER_MS, NULL), 0);
+		}
+		end_interval();
+	}
+	assert_int_equal(count_of("calls_total{"), 2);
+	assert_int_equal(sum_of("calls_total{"), 1000 * 1000);
+	assert_int_equal(sum_of("call_seconds_total{"), 5 * 299);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_TOTALS(a_sample_is_fitted_to_the_exact_waiting_time_of_its_workload),
 		WITH_TOTALS(a_victim_keeps_its_main_culprits_among_thousands_of_jobs),
 		WITH_TOTALS(what_has_no_series_is_in_other_with_its_culprits),
+		WITH_TOTALS(sampled_requests_stand_for_the_time_that_was_not_seen),
+		WITH_TOTALS(open_requests_last_until_a_scan_no_longer_finds_them),
+		WITH_TOTALS(any_number_of_peers_has_few_series_that_add_up),
 		WITH_TOTALS(names_stay_text_and_none_passes_for_other),
 	};
 

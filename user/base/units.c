@@ -254,3 +254,16 @@ int parse_range(const char *text, uint64_t max, uint64_t *first, uint64_t *last,
 		       ? -EINVAL
 		       : 0;
 }
+
+struct short_text format_length(uint64_t ns)
+{
+	unsigned int seconds = (ns + NS_PER_S / 2) / NS_PER_S;
+	struct short_text text = format_duration(ns);
+
+	if (seconds >= 3600)
+		snprintf(text.text, sizeof(text.text), "%uh%02um", seconds / 3600,
+			 seconds / 60 % 60);
+	else if (seconds >= 100)
+		snprintf(text.text, sizeof(text.text), "%um%02us", seconds / 60, seconds % 60);
+	return text;
+}

@@ -43,3 +43,6 @@ struct short_text format_duration(uint64_t ns);
 
 /* Every digit, so that parse_duration() gives `ns` back: "1.024us", "2m". */
 struct short_text format_exact_duration(uint64_t ns);
+
+/* As format_duration(), but with minutes and hours. */
+struct short_text format_length(uint64_t ns);

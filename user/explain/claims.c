@@ -56,6 +56,17 @@ static struct exchange *last_call(const struct tracks *tracks, const struct trac
 	return mark && is_free_within(mark->exchange, span) ? mark->exchange : call;
 }
 
+/* An event loop interleaves the series of its requests, and one may take a call of another's. */
+static bool follows_a_claimed_call(const struct track *thread, const struct exchange *call)
+{
+	const struct marks *answers = &thread->process->answers;
+	size_t count = marks_before(answers, call->start_ns);
+	const struct exchange *before = count ? answers->items[count - 1].exchange : NULL;
+
+	return before && before->is_claimed && before->read_ns + CALL_SLACK_NS >= call->start_ns &&
+	       !memcmp(&before->peer, &call->peer, sizeof(call->peer));
+}
+
 void claim_calls(const struct tracks *tracks, struct exchange *request, const struct track *writer,
 		 uint64_t now_ns)
 {
@@ -70,6 +81,8 @@ void claim_calls(const struct tracks *tracks, struct exchange *request, const st
 		link = &call->earlier_call;
 		span.end_ns = call->start_ns;
 		writer = tracks_find(tracks, call->writer);
+		call->is_in_a_series = writer && request->call_count >= SERIES_OF_CALLS &&
+				       follows_a_claimed_call(writer, call);
 	}
 	*link = claimed;
 }

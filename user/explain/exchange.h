@@ -18,10 +18,11 @@ struct exchange {
 	bool is_call;
 	bool is_claimed; /* a call, by a request */
 	bool is_on_stream;
-	bool is_guessed; /* its arrival was not seen, and only the socket's stamps show one */
-	bool is_news;	 /* another program set its reply off, while its thread waited for input */
-	bool has_turns;	 /* its thread was at other things between the parts of the reply */
-	bool is_left;	 /* its connection has ended it, or given it up */
+	bool is_in_a_series; /* a call, whose predecessor another request has claimed */
+	bool is_guessed;     /* its arrival was not seen, and only the socket's stamps show one */
+	bool is_news;	/* another program set its reply off, while its thread waited for input */
+	bool has_turns; /* its thread was at other things between the parts of the reply */
+	bool is_left;	/* its connection has ended it, or given it up */
 	uint8_t hold_count;
 	uint16_t call_count; /* that a request has claimed */
 

@@ -8,6 +8,8 @@
 #include "explain/chains.h"
 #include "explain/kinds.h"
 
+#define AS_USUAL "That is usual for it."
+
 enum {
 	HOLDERS_IN_A_FINDING = 16,
 	CULPRITS_IN_A_SENTENCE = 3,
@@ -84,6 +86,7 @@ struct finding {
 	 */
 	uint64_t request_ns;
 	uint64_t typical_ns;
+	bool is_usual;	       /* by a history */
 	bool is_of_streams;    /* those "requests" are bytes of streams, until they were read */
 	bool is_from_requests; /* and not from threads, so its other figures are of requests too */
 

@@ -10,7 +10,8 @@
 
 /* Past so many sums, new ones lose their names and pid, and past twice as many their cgroup too. */
 enum {
-	MOST_SUMS = 512
+	MOST_SUMS = 512,
+	MOST_SERVICES = 2048, /* likewise, but they first lose only their ids */
 };
 
 struct throttle *throttles_add(struct throttles *into, const struct throttle *from)
@@ -115,9 +116,14 @@ static struct identity keyed_identity(const struct identity *who, unsigned int k
 struct service *interval_service(struct interval *interval, const struct identity *who,
 				 unsigned int keys)
 {
-	const struct identity key = keyed_identity(who, keys);
+	struct hash_map *services = &interval->services;
+	struct identity key = keyed_identity(who, keys);
 
-	return hash_map_find_or_add(&interval->services, &key);
+	if (services->count >= MOST_SERVICES && !hash_map_find(services, &key))
+		key = keyed_identity(who, 0);
+	if (services->count >= 2 * MOST_SERVICES && !hash_map_find(services, &key))
+		key = keyed_identity(&(struct identity){ .process = TOO_MANY_NAMES }, 0);
+	return hash_map_find_or_add(services, &key);
 }
 
 double interval_seen_share(const struct interval *interval)
@@ -213,6 +219,61 @@ static int append_table(struct interval *into, const struct interval *next)
 	return table_merge(into->table, next->table, NULL, NULL);
 }
 
+/* The same streams and workers are counted in each interval. */
+static int append_service(struct interval *into, const struct service *next)
+{
+	struct service *service = interval_service(into, &next->who, ~0U);
+	uint64_t streams, workers;
+
+	if (!service)
+		return -ENOMEM;
+	streams = MAX(service->streams, next->streams);
+	workers = MAX(service->workers, next->workers);
+	if (service_merge(service, next))
+		return -ENOMEM;
+	service->streams = streams;
+	service->workers = workers;
+	return 0;
+}
+
+static int append_disk(struct interval *into, const struct disk_traffic *next)
+{
+	foreach (known, &into->disks) {
+		if (known->who.cgroup == next->who.cgroup && !strcmp(known->disk, next->disk) &&
+		    !strncmp(known->who.process, next->who.process, COMM_SIZE)) {
+			known->bytes += next->bytes;
+			known->count += next->count;
+			return 0;
+		}
+	}
+	return into->disks.count >= MOST_SUMS || vector_push(&into->disks, *next) ? 0 : -ENOMEM;
+}
+
+/* What is open is that of the last scan. */
+static int append_requests(struct interval *into, const struct interval *next)
+{
+	bool has_scan = !(next->blind_spots & BLIND_TO_OPEN_REQUESTS);
+
+	for (size_t i = 0; has_scan && i < into->services.count; i++) {
+		struct service *service = into->services.items[i];
+
+		service->open = (struct open_requests){ 0 };
+		foreach (calls, &service->calls)
+			calls->open = 0;
+	}
+	if (has_scan)
+		into->blind_spots &= ~BLIND_TO_OPEN_REQUESTS;
+	into->unseen_ns += next->unseen_ns;
+	into->lost_requests += next->lost_requests;
+	for (size_t i = 0; i < next->services.count; i++)
+		if (append_service(into, next->services.items[i]))
+			return -ENOMEM;
+	foreach (disk, &next->disks)
+		if (append_disk(into, disk))
+			return -ENOMEM;
+	return 0;
+}
+
 int interval_append(struct interval *into, const struct interval *next)
 {
 	int result = append_table(into, next);
@@ -228,6 +289,8 @@ int interval_append(struct interval *into, const struct interval *next)
 		result = append_thread(into, next->threads.items[i]);
 	for (size_t i = 0; !result && i < next->demands.count; i++)
 		result = append_demand(into, next->demands.items[i]);
+	if (!result)
+		result = append_requests(into, next);
 	into->realtime_ns = next->realtime_ns;
 	into->lost_waits += next->lost_waits;
 	into->lost_records += next->lost_records;

@@ -146,7 +146,7 @@ struct demand *interval_demand(const struct interval *interval, const struct cpu
 struct demand *interval_follow(struct interval *interval, const struct cpu_limit *limit,
 			       uint64_t from_ns);
 
-/* Lengthens `into`, which may be new, by the next, which has no requests. Returns 0 or -ENOMEM. */
+/* Lengthens `into`, which may be new, by the next. Returns 0 or -ENOMEM. */
 int interval_append(struct interval *into, const struct interval *next);
 
 /*

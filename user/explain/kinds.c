@@ -78,6 +78,8 @@ char *finding_text(const struct finding *finding, enum time_zone zone)
 	if (!sentence.out)
 		return NULL;
 	kinds[finding->kind].sentence(&sentence);
+	if (finding->is_usual)
+		fputs(" " AS_USUAL, sentence.out);
 	if (!fclose(sentence.out))
 		return text;
 	free(text);

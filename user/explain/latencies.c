@@ -264,3 +264,21 @@ void latencies_profile(const struct latencies *latencies, enum request_group gro
 	for (size_t i = 0; i < latencies->holdups.count; i++)
 		profile->total_ns += profile->ns[i];
 }
+
+void latencies_parts(const struct latencies *latencies, uint64_t ns[PARTS])
+{
+	struct profile all = { 0 };
+	uint64_t left_ns = 0;
+
+	memset(ns, 0, PARTS * sizeof(*ns));
+	foreach (band, &latencies->bands) {
+		left_ns += band->sum_ns;
+		if (band->seen_count)
+			add_band(&all, band, band->seen_count);
+	}
+	for (size_t i = 0; i < latencies->holdups.count; i++) {
+		ns[latencies->holdups.items[i].slice.key.part] += all.ns[i];
+		left_ns -= MIN(left_ns, all.ns[i]);
+	}
+	ns[IN_UNKNOWN] += left_ns;
+}

@@ -74,3 +74,6 @@ struct profile {
 
 void latencies_profile(const struct latencies *latencies, enum request_group group,
 		       struct profile *profile);
+
+/* The time of all requests. What was not split or not seen is IN_UNKNOWN. */
+void latencies_parts(const struct latencies *latencies, uint64_t ns[PARTS]);

@@ -88,3 +88,14 @@ const struct slice *slices_leader(const struct slices *slices)
 			leader = slice;
 	return leader;
 }
+
+const char *part_words(unsigned int part)
+{
+	static const char *const words[PARTS] = {
+		[CAUSE_CONTENTION] = "waiting for a CPU", [CAUSE_IDLE] = "waking an idle CPU",
+		[IN_LONG_RUN] = "behind a long run",	  [IN_PAUSE] = "runtime pause",
+		[IN_KERNEL_LOCK] = "kernel lock",
+	};
+
+	return words[part] ? words[part] : part_name(part);
+}

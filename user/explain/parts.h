@@ -25,6 +25,7 @@ enum part {
 };
 
 const char *part_name(unsigned int part);
+const char *part_words(unsigned int part); /* for a person */
 
 /* A link's `activity` for a thread that is in that part. */
 unsigned int part_state(unsigned int part);

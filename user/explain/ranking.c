@@ -5,11 +5,11 @@ enum {
 	MOST_RELATED = 64
 };
 
-/* A program that only runs a lot has not been held up. */
+/* A program that only runs a lot, or is as slow as ever, has not been held up. */
 static uint64_t own_harm(const struct report *report)
 {
 	foreach (finding, &report->findings)
-		if (kinds[finding->kind].role != OF_OWN_WORK)
+		if (kinds[finding->kind].role != OF_OWN_WORK && !finding->is_usual)
 			return finding_weight(finding);
 	return 0;
 }

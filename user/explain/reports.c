@@ -102,6 +102,11 @@ static int add_rows(struct reports *reports, const struct hash_map *by_tid)
 	return 0;
 }
 
+static void note_workload(struct report *report, const char *name)
+{
+	report->served_by = !report->served_by || !strcmp(report->served_by, name) ? name : "";
+}
+
 static int add_services(struct reports *reports)
 {
 	const struct hash_map *services = &reports->interval->services;
@@ -114,8 +119,38 @@ static int add_services(struct reports *reports)
 
 		if (!report || service_merge(&report->summary.service, service))
 			return -ENOMEM;
+		if (service->requests.count)
+			note_workload(report, workload_of(reports->opts.names, &service->who).name);
 	}
 	return 0;
+}
+
+static int compare_with_usual(struct report *report)
+{
+	const struct reports_opts *opts = &report->reports->opts;
+	struct peer_text backend;
+	struct outline outline;
+	struct usual usual;
+
+	if (!opts->usual_of || !report->served_by || !*report->served_by)
+		return 0;
+	usual = opts->usual_of(opts->history, report->served_by);
+	if (!usual.over_ns)
+		return 0;
+	if (outline_of(&report->summary.service.requests, opts->names, &outline, &backend))
+		return -ENOMEM;
+	report->change = change_of(&usual, &outline, &backend);
+	foreach (finding, &report->findings)
+		finding->is_usual = change_excuses(&report->change, finding->kind);
+	return 0;
+}
+
+bool report_has_news(const struct report *report)
+{
+	foreach (finding, &report->findings)
+		if (!finding->is_usual)
+			return true;
+	return false;
 }
 
 static int judge(struct report *report)
@@ -128,8 +163,10 @@ static int judge(struct report *report)
 		notes.omissions = NULL;
 	if (summary_finish(&report->summary))
 		return -ENOMEM;
-	return findings_of(&report->summary, report->reports->interval, opts->names, notes,
-			   &report->findings);
+	if (findings_of(&report->summary, report->reports->interval, opts->names, notes,
+			&report->findings))
+		return -ENOMEM;
+	return compare_with_usual(report);
 }
 
 static int fill(struct reports *reports)

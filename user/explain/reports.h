@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/findings.h"
+#include "explain/usual.h"
 
 /* A thread's time cannot be split by these. */
 #define KEYS_OF_WAITS (KEY_BIT(KEY_CPU) | KEY_BIT(KEY_KIND) | KEY_BIT(KEY_WAKER))
@@ -15,6 +16,8 @@ struct reports_opts {
 	bool can_poll;		  /* this machine's idle CPUs, which do not yet */
 	const char *group_option; /* that gives `govern` the same threads; may be NULL */
 	size_t most_holders;	  /* that a JSON line lists; 0 for all */
+	struct usual (*usual_of)(void *history, const char *workload); /* may be NULL */
+	void *history;
 };
 
 struct report {
@@ -23,6 +26,8 @@ struct report {
 	char *subject; /* raw bytes */
 	struct summary summary;
 	struct findings findings;
+	const char *served_by; /* the workload of all its requests; "" if there are several */
+	struct change change;
 	uint64_t harm; /* a finding_weight(), by which the reports are ranked */
 };
 
@@ -38,3 +43,6 @@ struct reports {
 int reports_new(const struct interval *interval, const struct reports_opts *opts,
 		struct reports **out);
 void reports_free(struct reports *reports); /* accepts NULL */
+
+/* Whether it has a finding that is not usual for it. */
+bool report_has_news(const struct report *report);

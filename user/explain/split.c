@@ -232,6 +232,22 @@ static bool may_be_handoff(const struct absence *block, const struct absence *la
 	       span_length(block_span(block)) > SAME_MOMENT_NS;
 }
 
+/* A polled lock can be had without a wakeup. Its usual holder is named if that never blocked. */
+static const struct track *holder_of(const struct walk *walk, const struct track *thread,
+				     const struct absence *block)
+{
+	const struct track *usual = tracks_find(walk->past->tracks, thread->process->polled_waker);
+
+	if (block->waker_tid || !usual || usual == thread ||
+	    !is_on_futex(block, thread->process->polled_futex))
+		return tracks_find(walk->past->tracks, block->waker_tid);
+	for (size_t i = absences_before(usual, block->left_ns + SAME_MOMENT_NS);
+	     i < usual->absences.count && usual->absences.items[i].left_ns < block->woken_ns; i++)
+		if (usual->absences.items[i].activity != ACTIVITY_WAITING)
+			return NULL;
+	return usual;
+}
+
 /* A lock whose holder waits for the runtime is part of its pause. The chain then starts there. */
 static const struct track *cut_at_stopper(const struct walk *walk, const struct track *thread,
 					  struct chain *chain)
@@ -254,7 +270,7 @@ static void book_held(struct walk *walk, const struct turn *turn, const struct a
 		      struct time_span span, enum part part)
 {
 	const struct absence *last = last_of_lock_waits(turn->thread, block);
-	const struct track *waker = tracks_find(walk->past->tracks, last->waker_tid);
+	const struct track *waker = holder_of(walk, turn->thread, last);
 	struct time_span whole = { block->left_ns, last->woken_ns };
 	struct slice_key key = { .part = part };
 	const struct track *stopper;
@@ -609,7 +625,7 @@ static void walk_call(struct walk *walk, const struct exchange *call, struct gap
 	gap->span.end_ns = span.start_ns;
 	gap->last = call->writer;
 	/* Calls that share a connection cannot be told apart, so the one before may be ours too. */
-	if (call->is_on_stream)
+	if (call->is_on_stream || call->is_in_a_series)
 		gap->parked = (struct slice_key){ .peer = call->peer, .part = IN_BACKEND };
 }
 

@@ -76,6 +76,8 @@
 #define SAME_MOMENT_NS (200 * NS_PER_US)
 /* A call is taken to be for a request if no more than this lies between the two on one thread. */
 #define CALL_SLACK_NS (2 * NS_PER_MS)
+/* So many calls of a request, each made as the last was answered, are a series. */
+#define SERIES_OF_CALLS 3
 /* After this long without a write, a reply is complete. */
 #define SILENCE_NS NS_PER_S
 /* A request this slow is always split, and is what `slow --requests` prints unless told otherwise.
@@ -123,6 +125,16 @@
 #define BUSY_CPUS_SHARE 0.8
 /* Others are named as users of a disk if they moved this share of its bytes. */
 #define DISK_USER_SHARE 0.1
+
+/* What is usual. */
+
+/* A healthy service's median and p99 differ by up to these factors from one minute to the next. */
+#define USUAL_MEDIAN_FACTOR 1.5
+#define USUAL_TAIL_FACTOR 2
+/* With less history than this, an incident that has just begun could pass for usual. */
+#define LEAST_USUAL_NS (300 * NS_PER_S)
+/* A history keeps a trace around a request this slow. */
+#define TRACED_REQUEST_NS (250 * NS_PER_MS)
 
 /* Gates. */
 

@@ -160,8 +160,10 @@ int tracks_add_absence(struct tracks *tracks, const struct absence *absence)
 		return -ENOMEM;
 	if (count && added->waker_tid && added[-1].source == WAKE_BY_TIMER &&
 	    are_on_one_futex(added, added - 1) &&
-	    added->left_ns < added[-1].back_ns + SAME_MOMENT_NS)
+	    added->left_ns < added[-1].back_ns + SAME_MOMENT_NS) {
 		track->process->polled_futex = added->argument;
+		track->process->polled_waker = added->waker_tid;
+	}
 	return added->waker_tid ? note_waker(tracks, track, added) : 0;
 }
 

@@ -42,6 +42,7 @@ struct process {
 	bool pushes;	       /* on some connection that it accepted, it writes unasked */
 	uint64_t polled_futex; /* on which a wait that had timed out went on until a thread ended it
 				*/
+	uint32_t polled_waker; /* the kernel's tid of the last such thread */
 	struct marks answers;  /* of its calls, for a request to claim */
 	VECTOR(struct pause {
 		struct time_span span;

@@ -15,6 +15,7 @@ struct ended_request {
 struct traffic_opts {
 	unsigned int thread_keys; /* by which services are told apart */
 	uint64_t tick_ns;	  /* the length of a jiffy */
+	bool is_always_on;
 	uint64_t min_ns;
 	/* For each request of min_ns or more; may be NULL. Returns 0 or -ENOMEM. */
 	int (*on_request)(const struct ended_request *request, void *context);

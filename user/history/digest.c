@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "lines/usual.h"
 
 void digest_init(struct digest *digest, struct time_span span, struct matcher *matcher)
 {
@@ -11,6 +12,7 @@ void digest_init(struct digest *digest, struct time_span span, struct matcher *m
 	*digest = (struct digest){ .span = span,
 				   .matcher = matcher,
 				   .wanted = "",
+				   .usuals = usuals_empty(),
 				   .workloads = HASH_MAP_OF(struct past_workload, name) };
 	if (whom)
 		digest->wanted =
@@ -27,6 +29,7 @@ void digest_release(struct digest *digest)
 		stall_sums_release(&workload->stalls);
 	}
 	hash_map_release(&digest->workloads);
+	usuals_release(&digest->usuals);
 	free(digest->recorded.items);
 }
 
@@ -137,9 +140,13 @@ static int add_period(struct digest *digest, const struct past_line *line)
 static int add_why(struct digest *digest, const struct past_line *line)
 {
 	struct past_workload *workload = workload_named(digest, line->json.workload);
+	struct worst_requests requests = { .span = line->span };
 	struct field object = { 0 };
 	int result = workload ? 0 : -ENOMEM;
 
+	requests.outline = outline_read(line->json.requests, &requests.backend);
+	if (workload && requests.outline.p99_ns > workload->worst.outline.p99_ns)
+		workload->worst = requests;
 	while (!result && field_next(line->json.why.findings, &object)) {
 		struct finding_item finding;
 		struct error ignored;
@@ -164,20 +171,60 @@ static int add_wait(struct digest *digest, const struct past_line *line)
 	return stall_sums_add(&workload->stalls, &stall);
 }
 
+static int add_request(struct digest *digest, const struct past_line *line)
+{
+	struct past_workload *workload = workload_named(digest, line->json.workload);
+	struct traced_request *traced = workload ? &workload->traced : NULL;
+
+	if (traced && span_length(line->span) > span_length(traced->span)) {
+		traced->span = line->span;
+		field_bytes(line->json.request.part, traced->part, sizeof(traced->part));
+		field_bytes(line->json.request.trace, traced->trace, sizeof(traced->trace));
+	}
+	return traced ? 0 : -ENOMEM;
+}
+
 int digest_add(struct digest *digest, const struct past_line *line)
 {
+	if (line->json.type == LINE_USUAL)
+		return usuals_add(&digest->usuals, line);
 	if (line->json.type == LINE_WORKLOADS)
-		return add_workloads(digest, &line->json.workloads);
+		return line->span.end_ns + WORKLOADS_LISTED_EVERY_NS > digest->span.start_ns
+			       ? add_workloads(digest, &line->json.workloads)
+			       : 0;
 	if (!spans_overlap(line->span, digest->span))
 		return 0;
 	if (line->json.type == LINE_HISTORY)
 		return add_period(digest, line);
+	if (line->json.type == LINE_REQUEST)
+		return add_request(digest, line);
 	return line->json.type == LINE_WHY ? add_why(digest, line) : add_wait(digest, line);
 }
 
-static int costliest_finding_first(const void *a, const void *b)
+static int costliest_finding_first(const void *left, const void *right)
 {
-	return COMPARE(((const struct finding_sum *)b)->ns, ((const struct finding_sum *)a)->ns);
+	const struct finding_sum *a = left, *b = right;
+
+	return COMPARE(b->request_ns, a->request_ns) ?: COMPARE(b->ns, a->ns);
+}
+
+bool past_finding_is_usual(const struct past_workload *workload, const struct finding_sum *finding)
+{
+	for (int kind = 0; kind < FINDING_KINDS; kind++)
+		if (!strcmp(kinds[kind].name, finding->kind))
+			return change_excuses(&workload->change, kind);
+	return false;
+}
+
+static void compare_with_usual(struct digest *digest, struct past_workload *workload)
+{
+	struct usual usual = usuals_find(&digest->usuals, workload->name, workload->worst.span);
+
+	workload->change = change_of(&usual, &workload->worst.outline, &workload->worst.backend);
+	workload->has_news = workload->stalls.count;
+	foreach (finding, &workload->findings)
+		workload->has_news |=
+			finding->request_ns && !past_finding_is_usual(workload, finding);
 }
 
 /* A stopped or busy process costs all of its time, and would push every stall out of sight. */
@@ -185,8 +232,10 @@ static int costliest_workload_first(const void *a, const void *b)
 {
 	const struct past_workload *x = *(void *const *)a, *y = *(void *const *)b;
 
-	if (!x->stalls.count != !y->stalls.count)
-		return x->stalls.count ? -1 : 1;
+	if (x->has_news != y->has_news)
+		return x->has_news ? -1 : 1;
+	if (x->has_news && x->worst.outline.p99_ns != y->worst.outline.p99_ns)
+		return COMPARE(y->worst.outline.p99_ns, x->worst.outline.p99_ns);
 	return x->cost_ns == y->cost_ns ? strcmp(x->name, y->name)
 					: COMPARE(y->cost_ns, x->cost_ns);
 }
@@ -203,6 +252,7 @@ void digest_finish(struct digest *digest)
 		workload->cost_ns = MAX(workload->cost_ns, workload->stalls.ns);
 		vector_sort(&workload->findings, costliest_finding_first);
 		stall_sums_finish(&workload->stalls);
+		compare_with_usual(digest, workload);
 	}
 	vector_sort(&digest->workloads, costliest_workload_first);
 }
@@ -221,10 +271,25 @@ bool digest_wants(const struct digest *digest, const struct past_workload *workl
 	       workload->fit >= (matcher_prefers_unit(digest->matcher) ? FITS_AS_EXACT_UNIT : FITS);
 }
 
-bool digest_wants_line(const struct digest *digest, const struct json_line *line)
+static const struct past_workload *workload_of_line(const struct digest *digest,
+						    const struct json_line *line)
 {
 	char name[DIGEST_NAME_SIZE] = { 0 };
 
-	field_bytes(line->workload, name, sizeof(name));
-	return digest_wants(digest, hash_map_find(&digest->workloads, name));
+	return hash_map_find(&digest->workloads, field_bytes(line->workload, name, sizeof(name)));
+}
+
+bool digest_wants_line(const struct digest *digest, const struct json_line *line)
+{
+	return digest_wants(digest, workload_of_line(digest, line));
+}
+
+struct change digest_change(const struct digest *digest, const struct json_line *line)
+{
+	const struct past_workload *workload = workload_of_line(digest, line);
+	struct peer_text backend;
+	struct outline outline = outline_read(line->requests, &backend);
+
+	return change_of(workload ? &workload->change.usual : &(struct usual){ 0 }, &outline,
+			 &backend);
 }

@@ -3,12 +3,12 @@
 
 #include "base/hash_map.h"
 #include "base/nearest.h"
-#include "history/reader.h"
+#include "history/usuals.h"
 #include "lines/sums.h"
 #include "probe/matcher.h"
 
 enum {
-	DIGEST_NAME_SIZE = 384,
+	DIGEST_NAME_SIZE = WORKLOAD_NAME_BYTES,
 	DIGEST_STALLS = 5,
 };
 
@@ -22,6 +22,18 @@ struct past_workload {
 	uint64_t cost_ns; /* after digest_finish() */
 	finding_sums findings;
 	struct stall_sums stalls; /* their details are the text of their lines */
+	struct worst_requests {	  /* of the periods with findings, by the p99 */
+		struct time_span span;
+		struct outline outline;
+		struct peer_text backend;
+	} worst;
+	struct traced_request { /* the slowest */
+		struct time_span span;
+		char part[32];
+		char trace[NAME_MAX + 1];
+	} traced;
+	struct change change; /* of the worst; after digest_finish(), as is the next */
+	bool has_news;	      /* a stall, or a finding that requests felt and that is not usual */
 };
 
 struct digest {
@@ -31,6 +43,7 @@ struct digest {
 	bool has_exact_name;	 /* some workload is called TARGET */
 	struct nearest nearest;
 	struct hash_map workloads; /* of struct past_workload */
+	struct usuals usuals;
 	history_spans recorded;
 	uint64_t recorded_ns;	 /* after digest_finish() */
 	uint64_t stall_limit_ns; /* the highest --stall */
@@ -43,7 +56,7 @@ struct digest {
 void digest_init(struct digest *digest, struct time_span span, struct matcher *matcher);
 void digest_release(struct digest *digest);
 
-/* Takes lines from WORKLOADS_LISTED_EVERY_NS before the span, too. Returns 0 or -ENOMEM. */
+/* Takes lines from USUAL_WINDOW_NS before the span, too. Returns 0 or -ENOMEM. */
 int digest_add(struct digest *digest, const struct past_line *line);
 
 /* Merges `recorded`, and puts the costliest workloads, findings and stalls first. */
@@ -55,3 +68,9 @@ bool digest_is_ambiguous(const struct digest *digest);
 /* Whether the workload, or that of the line, is one that was asked about. */
 bool digest_wants(const struct digest *digest, const struct past_workload *workload);
 bool digest_wants_line(const struct digest *digest, const struct json_line *line);
+
+/* Whether all findings of that kind are how the service is built. */
+bool past_finding_is_usual(const struct past_workload *workload, const struct finding_sum *finding);
+
+/* That of a line `why`, after digest_finish(). */
+struct change digest_change(const struct digest *digest, const struct json_line *line);

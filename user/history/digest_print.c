@@ -58,20 +58,6 @@ static void print_span(FILE *out, struct time_span span)
 		print_time(out, span.end_ns, false);
 }
 
-/* As format_duration(), but with minutes and hours. */
-static struct short_text format_length(uint64_t ns)
-{
-	unsigned int seconds = (ns + NS_PER_S / 2) / NS_PER_S;
-	struct short_text text = format_duration(ns);
-
-	if (seconds >= 3600)
-		snprintf(text.text, sizeof(text.text), "%uh%02um", seconds / 3600,
-			 seconds / 60 % 60);
-	else if (seconds >= 100)
-		snprintf(text.text, sizeof(text.text), "%um%02us", seconds / 60, seconds % 60);
-	return text;
-}
-
 static void print_name(FILE *out, struct field name)
 {
 	char bytes[DIGEST_NAME_SIZE];
@@ -151,7 +137,7 @@ void past_wait_print(FILE *out, const struct past_line *line, const char *direct
 	print_stall(out, &stall, &line->json, directory, 0);
 }
 
-static int print_finding(FILE *out, const struct finding_sum *finding, size_t number)
+static int print_finding(FILE *out, const struct finding_sum *finding, size_t number, bool is_usual)
 {
 	char *text = finding_sum_text(finding, IN_LOCAL_TIME);
 
@@ -159,7 +145,10 @@ static int print_finding(FILE *out, const struct finding_sum *finding, size_t nu
 		return -ENOMEM;
 	fprintf(out, "  %zu. ", number);
 	text_print(out, finding->kind, WHOLE_STRING, 0);
-	fprintf(out, ", %s", format_length(finding->ns).text);
+	if (finding->request_ns)
+		fprintf(out, ", %s of a request", format_length(finding->request_ns).text);
+	else
+		fprintf(out, ", %s", format_length(finding->ns).text);
 	if (finding->periods > 1) {
 		fprintf(out, " in %" PRIu64 " periods from ", finding->periods);
 		print_span(out, finding->span);
@@ -169,9 +158,36 @@ static int print_finding(FILE *out, const struct finding_sum *finding, size_t nu
 	print_span(out, finding->worst_span);
 	fputs(":\n     ", out);
 	text_print(out, text, WHOLE_STRING, 0);
-	fputc('\n', out);
+	fputs(is_usual ? " " AS_USUAL "\n" : "\n", out);
 	free(text);
 	return 0;
+}
+
+static void print_worst_requests(FILE *out, const struct past_workload *workload)
+{
+	if (!workload->worst.outline.count)
+		return;
+	fputs("  At worst, from ", out);
+	print_span(out, workload->worst.span);
+	fputs(":\n     ", out);
+	if (workload->change.usual.over_ns)
+		text_print(out, change_text(&workload->change).text, WHOLE_STRING, 0);
+	else
+		fprintf(out, "p99 %s; what is usual is not known yet.",
+			format_duration(workload->worst.outline.p99_ns).text);
+	fputc('\n', out);
+}
+
+static void print_traced(FILE *out, const struct traced_request *traced, const char *directory)
+{
+	if (!span_length(traced->span))
+		return;
+	fputs("  ", out);
+	print_moment(out, traced->span.end_ns, true);
+	fprintf(out, "  a request took %s: ", format_length(span_length(traced->span)).text);
+	text_print(out, traced->part, WHOLE_STRING, 0);
+	fputc('\n', out);
+	print_trace(out, traced->trace, directory, 4);
 }
 
 static int print_workload(FILE *out, const struct past_workload *workload, const char *directory)
@@ -183,9 +199,12 @@ static int print_workload(FILE *out, const struct past_workload *workload, const
 	if (!workload->findings.count && !stalls->count)
 		fputs(": no finding and no stall in the time that was recorded", out);
 	fputc('\n', out);
-	for (size_t i = 0; i < workload->findings.count; i++)
-		if (print_finding(out, &workload->findings.items[i], i + 1))
+	print_worst_requests(out, workload);
+	foreach (finding, &workload->findings)
+		if (print_finding(out, finding, finding - workload->findings.items + 1,
+				  past_finding_is_usual(workload, finding)))
 			return -ENOMEM;
+	print_traced(out, &workload->traced, directory);
 	if (stalls->count > 1)
 		fprintf(out, "  %" PRIu64 " stalls, %s in all; the longest:\n", stalls->count,
 			format_length(stalls->ns).text);

@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "history/files.h"
+#include "history/minute.h"
 #include "history/reader.h"
 #include "history/store.h"
 #include "history/writer.h"
@@ -9,6 +11,7 @@
 #include "sys/workload_paths.h"
 #include "trace/flight.h"
 #include "history/stalls.h"
+#include "lines/requests.h"
 #include "lines/why.h"
 
 #define DEFAULT_SIZE (UINT64_C(256) << 20)
@@ -18,6 +21,9 @@
 /* Reports come a little late, which must not cut a period short by a whole interval. */
 #define PERIOD_SLACK_NS (100 * NS_PER_MS)
 #define TRACE_PERIOD_NS (10 * NS_PER_S)
+#define MINUTE_NS (60 * NS_PER_S)
+/* A service that is always that slow must not take the traces of all others. */
+#define REQUEST_TRACE_PERIOD_NS (600 * NS_PER_S)
 #define WRITE_EVERY_NS NS_PER_S
 
 enum {
@@ -31,6 +37,12 @@ struct listed_process {
 		uint64_t place; /* from place_hash() */
 	} key;
 	uint64_t listed_ns;
+};
+
+struct traced_service {
+	uint64_t workload; /* a hash of its name */
+	uint64_t traced_ns;
+	uint64_t latency_ns;
 };
 
 struct history {
@@ -48,7 +60,9 @@ struct history {
 	uint64_t names_left_out; /* in this period, as is the next */
 	uint64_t findings_left_out;
 	struct interval *period; /* NULL until an interval of it has ended */
+	struct minute_sums minute;
 	struct hash_map listed;
+	struct hash_map traced;
 	FILE *batch; /* the lines that the writer does not have yet */
 	char *batch_text;
 	size_t batch_size;
@@ -86,6 +100,8 @@ int history_new(const struct history_opts *opts, struct session_opts *session, s
 	*history = (struct history){ .max_size = opts->max_size ? opts->max_size : DEFAULT_SIZE,
 				     .interval_ns = session->interval_ns,
 				     .selection = &session->selection,
+				     .minute = minute_empty(),
+				     .traced = HASH_MAP_OF(struct traced_service, workload),
 				     .listed = HASH_MAP_OF(struct listed_process, key) };
 	result = history_writer_new(opts->directory, history->max_size, &history->writer, err);
 	if (result)
@@ -103,6 +119,8 @@ void history_free(struct history *history)
 		fclose(history->batch);
 	free(history->batch_text);
 	hash_map_release(&history->listed);
+	hash_map_release(&history->traced);
+	minute_release(&history->minute);
 	interval_free(history->period);
 	stall_lines_free(history->stalls);
 	flight_free(history->flight);
@@ -128,6 +146,34 @@ static int add_open_stall(const struct long_wait *wait, void *history)
 	return add_stall(history, wait, true);
 }
 
+static bool is_traced_long_ago(void *item, void *now_ns)
+{
+	return ((struct traced_service *)item)->traced_ns + REQUEST_TRACE_PERIOD_NS <
+	       *(uint64_t *)now_ns;
+}
+
+/* Within that time, only a request that is twice as slow gets another. */
+static int add_slow_request(const struct ended_request *request, void *context)
+{
+	struct history *history = context;
+	struct time_span span = exchange_span(request->exchange);
+	const char *name = history->batch ? workload_of(history->names, request->who).name : "";
+	uint64_t key = hash_bytes(name, strlen(name)), trace_ns;
+	struct traced_service *traced = hash_map_find(&history->traced, &key);
+
+	if (!history->batch || (traced && span_length(span) < 2 * traced->latency_ns))
+		return 0;
+	trace_ns = flight_trip_request(history->flight, request, history->names);
+	if (!trace_ns)
+		return 0;
+	traced = hash_map_find_or_add(&history->traced, &key);
+	if (!traced)
+		return -ENOMEM;
+	*traced = (struct traced_service){ key, span.end_ns, span_length(span) };
+	return request_line_write(history->batch, request, realtime_at(span.end_ns),
+				  history_name_at(trace_ns, TRACE_SUFFIX).text, history->names);
+}
+
 void history_configure(struct history *history, struct causes_opts *causes)
 {
 	if (!history)
@@ -139,6 +185,8 @@ void history_configure(struct history *history, struct causes_opts *causes)
 	causes->with_wakeup_log = true;
 	causes->on_long_wait = add_ended_stall;
 	causes->on_open_wait = add_open_stall;
+	causes->min_request_ns = TRACED_REQUEST_NS;
+	causes->on_request = add_slow_request;
 	causes->context = history;
 }
 
@@ -279,8 +327,20 @@ static int write_findings(struct history *history)
 		if (report->findings.count && report->summary.parts.count)
 			result = write_report(history, report);
 	}
+	if (!result)
+		result = minute_add(&history->minute, reports);
 	reports_free(reports);
 	return result;
+}
+
+static int end_minute(struct history *history)
+{
+	int left_out =
+		minute_write(&history->minute, history->batch, &history->rations, history->names);
+
+	history->losses.lines += MAX(left_out, 0);
+	hash_map_remove_if(&history->traced, is_traced_long_ago, &(uint64_t){ monotonic_ns() });
+	return MIN(left_out, 0);
 }
 
 /* The line `history` comes last, so that it never vouches for lines that were not written. */
@@ -376,6 +436,9 @@ int history_advance(struct history *history, struct interval *ended, bool is_las
 	stall_lines_write_open(history->stalls, history->batch,
 			       is_last ? NO_DEADLINE : now_ns - MIN(FLIGHT_HOLD_NS, now_ns));
 	if ((is_over || is_last) && end_period(history))
+		return error_no_memory(err);
+	if ((is_last || span_length(history->minute.span) + PERIOD_NS / 2 > MINUTE_NS) &&
+	    end_minute(history))
 		return error_no_memory(err);
 	/* A stall's line waits for its trace, so that the file is there when the line is. */
 	if (is_over || is_last ||

@@ -13,6 +13,7 @@ static const double sizes_a_day[LINE_GROUPS][2] = {
 	[LINES_OF_NAMES] = { 0.25, 0.5 },
 	[LINES_OF_FINDINGS] = { 1, 3 },
 	[LINES_OF_STALLS] = { 0.5, 1 },
+	[LINES_OF_USUAL] = { 0.25, 0.75 },
 };
 
 struct rations rations_for(uint64_t history_size)

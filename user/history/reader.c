@@ -33,8 +33,9 @@ static int read_span(struct past_line *line, struct error *err)
 {
 	const struct json_line *json = &line->json;
 	uint64_t start_ns = field_number(json->start_ns), end_ns = field_number(json->end_ns);
-	uint64_t length_ns =
-		json->type == LINE_WAIT ? json->wait.wait_ns : end_ns - MIN(start_ns, end_ns);
+	uint64_t length_ns = json->type == LINE_WAIT	  ? json->wait.wait_ns
+			     : json->type == LINE_REQUEST ? json->request.latency_ns
+							  : end_ns - MIN(start_ns, end_ns);
 
 	if (line_read_time(json->time, &end_ns, err))
 		return -EINVAL;

@@ -11,12 +11,14 @@
 #define WORKLOADS_LISTED_EVERY_NS (600 * NS_PER_S)
 
 enum {
-	HISTORY_VERSION = 1
+	HISTORY_VERSION = 1,
+	WORKLOAD_NAME_BYTES = 384, /* longer ones are cut */
 };
 
 struct past_line {
-	struct json_line json; /* of the type history, why, wait or workloads */
-	struct time_span span; /* of the period or the wait; its end is the field `time` */
+	struct json_line json; /* of any type that a history has */
+	struct time_span
+		span; /* of the period, the wait or the request; its end is the field `time` */
 };
 
 struct history_visitor {

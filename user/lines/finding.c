@@ -224,6 +224,7 @@ static void code_effects(struct codec *codec, struct finding *finding)
 {
 	code_if_any(codec, "request_ns", &finding->request_ns);
 	code_if_any(codec, "typical_ns", &finding->typical_ns);
+	code_if_true(codec, "usual", &finding->is_usual);
 	code_if_true(codec, "of_streams", &finding->is_of_streams);
 	code_if_true(codec, "of_requests", &finding->is_from_requests);
 	code_if_any(codec, "induced_ns", &finding->induced_ns);

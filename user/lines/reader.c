@@ -25,21 +25,10 @@ static const struct field_spec interval_fields[] = {
 };
 
 static const struct field_spec why_fields[] = {
-	PERIOD,
-	SHARED(workload),
-	MAY(why, subject),
-	MAY(why, count),
-	MAY(why, sum_ns),
-	MAY(why, run_ns),
-	MAY(why, max_ns),
-	MAY(why, p99_ns),
-	MAY(why, time_ns),
-	MAY(why, blocked_ns),
-	MAY(why, dropped),
-	MAY(why, lost),
-	MAY(why, cause_ns),
-	MAY(why, behind),
-	MAY(why, findings),
+	PERIOD,		  SHARED(workload),   SHARED(requests),	    MAY(why, subject),
+	MAY(why, count),  MAY(why, sum_ns),   MAY(why, run_ns),	    MAY(why, max_ns),
+	MAY(why, p99_ns), MAY(why, time_ns),  MAY(why, blocked_ns), MAY(why, dropped),
+	MAY(why, lost),	  MAY(why, cause_ns), MAY(why, behind),	    MAY(why, findings),
 };
 
 static const struct field_spec wait_fields[] = {
@@ -62,6 +51,13 @@ static const struct field_spec workloads_fields[] = {
 	MAY(workloads, workloads),
 };
 
+static const struct field_spec usual_fields[] = { PERIOD, SHARED(workload), SHARED(requests) };
+
+static const struct field_spec request_fields[] = {
+	SHARED(time),	    SHARED(workload),	 MUST(request, latency_ns),
+	MAY(request, part), MAY(request, trace),
+};
+
 static const struct layout {
 	const char *type;
 	unsigned int newest_version; /* all from 1 on have these fields */
@@ -73,6 +69,8 @@ static const struct layout {
 	[LINE_WAIT] = { "wait", 1, wait_fields, ARRAY_SIZE(wait_fields) },
 	[LINE_HISTORY] = { "history", 1, history_fields, ARRAY_SIZE(history_fields) },
 	[LINE_WORKLOADS] = { "workloads", 1, workloads_fields, ARRAY_SIZE(workloads_fields) },
+	[LINE_USUAL] = { "usual", 1, usual_fields, ARRAY_SIZE(usual_fields) },
+	[LINE_REQUEST] = { "request", 1, request_fields, ARRAY_SIZE(request_fields) },
 };
 
 static int read_type(struct field value, enum line_type *type, struct error *err)
@@ -186,7 +184,7 @@ int finding_item_read(struct field object, struct finding_item *finding, struct 
 		FIELD(struct finding_item, kind),	FIELD(struct finding_item, ns),
 		FIELD(struct finding_item, workload),	FIELD(struct finding_item, time),
 		FIELD(struct finding_item, longest_ns), FIELD(struct finding_item, cause),
-		FIELD(struct finding_item, behind),
+		FIELD(struct finding_item, behind),	FIELD(struct finding_item, request_ns),
 	};
 
 	finding->text = object;

@@ -13,6 +13,8 @@ enum line_type {
 	LINE_WAIT,
 	LINE_HISTORY,
 	LINE_WORKLOADS,
+	LINE_USUAL,
+	LINE_REQUEST,
 	LINE_OTHER, /* nothing reads it back, or a later wakelat wrote it */
 };
 
@@ -41,17 +43,23 @@ struct workloads_line {
 	struct field workloads;
 };
 
+struct request_line {
+	uint64_t latency_ns;
+	struct field part, trace;
+};
+
 struct json_line {
 	struct field text;
 	enum line_type type;
 	unsigned int version;
-	struct field time, start_ns, end_ns, workload; /* each may be missing */
+	struct field time, start_ns, end_ns, workload, requests; /* each may be missing */
 	union {
 		struct interval_line interval;
 		struct why_line why;
 		struct wait_line wait;
 		struct history_line history;
 		struct workloads_line workloads;
+		struct request_line request;
 	};
 };
 
@@ -90,7 +98,7 @@ struct holder_item {
 /* What sums need of a finding. lines/finding.h reads all of it. */
 struct finding_item {
 	struct field text; /* the whole object */
-	uint64_t ns, longest_ns;
+	uint64_t ns, longest_ns, request_ns;
 	struct field kind, workload, time, cause, behind;
 };
 

@@ -120,7 +120,7 @@ int requests_json(struct json *json, const struct summary *summary, const struct
 }
 
 int request_line_write(FILE *out, const struct ended_request *request, uint64_t realtime_ns,
-		       const struct namer *names)
+		       const char *trace, const struct namer *names)
 {
 	struct json json = json_begin_line(out, "request", 1);
 	const struct exchange *exchange = request->exchange;
@@ -136,6 +136,8 @@ int request_line_write(FILE *out, const struct ended_request *request, uint64_t 
 	json_string(&json, "workload", workload_of(names, request->who).name);
 	json_string(&json, "peer", peer_name(&exchange->peer, names).text);
 	json_string(&json, "part", part_name(slices_leader(request->slices)->key.part));
+	if (trace)
+		json_string(&json, "trace", trace);
 	shares_of_request(&shares, request->slices, names);
 	result = shares_json(&json, "parts", &shares);
 	json_end_line(&json);

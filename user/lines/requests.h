@@ -9,5 +9,6 @@
 int requests_json(struct json *json, const struct summary *summary, const struct interval *interval,
 		  const struct namer *names);
 
+/* `trace` is a file's name, or NULL. */
 int request_line_write(FILE *out, const struct ended_request *request, uint64_t realtime_ns,
-		       const struct namer *names);
+		       const char *trace, const struct namer *names);

@@ -37,7 +37,8 @@ int finding_sums_add(finding_sums *sums, const struct finding_item *finding, uns
 	sum->periods += !sum->periods || period.end_ns != sum->latest_end_ns;
 	sum->latest_end_ns = period.end_ns;
 	sum->span = span_union(sum->span, period);
-	if (sum->worst.at && finding->ns <= sum->worst_ns)
+	if (sum->worst.at && (COMPARE(finding->request_ns, sum->request_ns)
+				      ?: COMPARE(finding->ns, sum->worst_ns)) <= 0)
 		return 0;
 	copy = copy_of(finding->text.at, finding->text.length);
 	if (!copy)
@@ -46,6 +47,7 @@ int finding_sums_add(finding_sums *sums, const struct finding_item *finding, uns
 	sum->worst = (struct field){ copy, finding->text.length };
 	sum->worst_version = version;
 	sum->worst_ns = finding->ns;
+	sum->request_ns = finding->request_ns;
 	sum->worst_span = period;
 	return 0;
 }

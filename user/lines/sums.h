@@ -20,6 +20,7 @@ struct finding_sum {
 	uint64_t periods;
 	struct time_span span; /* from the first period to the last */
 	uint64_t latest_end_ns;
+	uint64_t request_ns; /* of the worst, which is the one with most of that, or else of `ns` */
 	uint64_t worst_ns;
 	struct time_span worst_span;
 	struct field worst; /* a copy of its JSON object */

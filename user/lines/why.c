@@ -6,6 +6,7 @@
 #include "lines/interval.h"
 #include "lines/open_waits.h"
 #include "lines/requests.h"
+#include "lines/usual.h"
 #include "symbols/frames.h"
 
 enum {
@@ -138,6 +139,7 @@ static int members_json(struct json *json, const struct report *report, const st
 		json_string(json, "left_out", opts->notes.omissions);
 	if (requests_json(json, summary, interval, opts->names))
 		return -ENOMEM;
+	change_json(json, &report->change);
 	causes_json(json, &summary->blame);
 	holders_json(json, &summary->blame, opts->most_holders, opts->names);
 	return cgroups_json(json, &summary->blame, opts->most_holders, opts->names);

@@ -224,7 +224,8 @@ int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
 	causes->names.labels = &causes->labels;
 	causes->blind_spots = blind_spots_of(skeleton, opts);
 	/* Without findings or single waits, the sample only feeds counters, read as rates. */
-	causes->events.is_sparse = !opts->for_findings && opts->min_ns == NO_LONG_WAITS;
+	causes->events.is_sparse =
+		(!opts->for_findings || opts->is_always_on) && opts->min_ns == NO_LONG_WAITS;
 	result = open_maps(causes, skeleton, err);
 	connect_parts(causes);
 	if (!result && !causes->members.interval)
@@ -333,7 +334,8 @@ static int find_members(struct causes *causes, struct error *err)
 static int start_requests(struct causes *causes, struct sched_bpf *skeleton, struct error *err)
 {
 	const struct causes_opts *opts = &causes->opts;
-	const struct traffic_opts traffic = { opts->thread_keys, .min_ns = opts->min_request_ns,
+	const struct traffic_opts traffic = { opts->thread_keys, .is_always_on = opts->is_always_on,
+					      .min_ns = opts->min_request_ns,
 					      .on_request = opts->on_request,
 					      .context = opts->context };
 	struct blame_source source = causes->booking.source;

@@ -27,6 +27,7 @@ struct causes_opts {
 	uint64_t stall_ns;  /* 0 is DEFAULT_STALL_NS */
 	bool for_findings;  /* all that findings need: kinds of block, chains, quotas' demand */
 	bool with_requests; /* needs for_findings */
+	bool is_always_on;  /* so requests are sampled sooner */
 	uint64_t min_request_ns;
 	/* The keys by which threads will be told apart. Ended ones are summed by those. */
 	unsigned int thread_keys;

@@ -81,7 +81,7 @@ static int start(struct requests *requests, struct sched_bpf *skeleton, struct e
 	traffic->trimmed_ns = traffic->connections.seen_since_ns = traffic->start_ns;
 	if (request_logs_open(&requests->logs, traffic->source.logs, traffic->start_ns))
 		return error_no_memory(err);
-	result = socket_hooks_open(&requests->hooks, skeleton, err);
+	result = socket_hooks_open(&requests->hooks, skeleton, traffic->opts.is_always_on, err);
 	if (!result)
 		result = scan_open(&requests->scan, skeleton->links.scan_files, err);
 	return result ? result : scan_files(requests, err);

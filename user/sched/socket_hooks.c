@@ -1,11 +1,21 @@
 #include "sched/socket_hooks.h"
 
+#include <limits.h>
+#include <sys/sysinfo.h>
+
 #include "base/clock.h"
 #include "probe/diagnose.h"
 #include "sched/skeleton.h"
 
 #define WINDOW_NS (90 * NS_PER_MS) /* just under the time between two drains */
 #define LONGEST_PAUSE_NS NS_PER_S
+
+/* A request and its reply make three events; six if both ends are on this machine. */
+enum {
+	MOST_EVENTS_PER_S = 200000,
+	MOST_EVENTS_PER_S_AND_CPU = 15000, /* when always on */
+	SAMPLED_ONE_IN = 5,		   /* of the most, once there are more */
+};
 
 /* Those of arrivals come last, so that no request is seen to begin and not to end. */
 static void list_programs(struct sched_bpf *skeleton, struct bpf_program *programs[SOCKET_HOOKS])
@@ -54,8 +64,11 @@ void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted,
 	}
 }
 
-int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, struct error *err)
+int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, bool always_on,
+		      struct error *err)
 {
+	hooks->most_events_per_s = MIN(
+		always_on ? MOST_EVENTS_PER_S_AND_CPU * get_nprocs() : INT_MAX, MOST_EVENTS_PER_S);
 	list_programs(skeleton, hooks->programs);
 	return socket_hooks_attach(hooks, err);
 }
@@ -98,9 +111,11 @@ bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t now_ns)
 		return false;
 	hooks->since_ns = now_ns;
 	hooks->events = 0;
-	if (events * NS_PER_S <= MOST_EVENTS_PER_S * window_ns)
+	if (events * NS_PER_S <= hooks->most_events_per_s * window_ns)
 		return false;
-	hooks->resume_ns = now_ns + MIN(events * NS_PER_S / SAMPLED_EVENTS_PER_S - window_ns,
-					LONGEST_PAUSE_NS);
+	hooks->resume_ns =
+		now_ns +
+		MIN(events * SAMPLED_ONE_IN * NS_PER_S / hooks->most_events_per_s - window_ns,
+		    LONGEST_PAUSE_NS);
 	return true;
 }

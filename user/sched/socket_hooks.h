@@ -13,10 +13,7 @@ struct bpf_program;
 struct sched_bpf;
 
 enum {
-	SOCKET_HOOKS = 6,
-	/* Of the whole machine. A request and its reply make three; six if both ends are here. */
-	MOST_EVENTS_PER_S = 200000,
-	SAMPLED_EVENTS_PER_S = 40000,
+	SOCKET_HOOKS = 6
 };
 
 /* All zeros may be detached. */
@@ -28,13 +25,16 @@ struct socket_hooks {
 	uint64_t since_ns; /* the start of the window, or of the pause */
 	uint64_t events;   /* in the window; the caller counts them */
 	uint64_t resume_ns;
+	uint64_t most_events_per_s;
 };
 
 /* Before the object is loaded. */
 void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted,
 			    const struct kernel_hooks *kernel);
 
-int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, struct error *err);
+/* Hooks that are `always_on` are sampled from a lower rate. */
+int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, bool always_on,
+		      struct error *err);
 int socket_hooks_attach(struct socket_hooks *hooks, struct error *err);
 void socket_hooks_detach(struct socket_hooks *hooks);
 

@@ -227,3 +227,55 @@ tests:
               summary: db on unknown loses 75% of the time that it wants a CPU to waits whose cause was not seen
               description: Run `wakelat why -d 10 --process 'db'` on unknown.
               advice: A narrower selection sees more, and `why` says what this kernel hides.
+
+  - interval: 1m
+    input_series:
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="slowed",workload="shop.service",le="0.001048576"}', values: 0+6000x60 360000+0x30}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="slowed",workload="shop.service",le="0.067108864"}', values: 0+6000x60 360000+0x30}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="slowed",workload="shop.service",le="0.134217728"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="slowed",workload="shop.service",le="+Inf"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_count{job="w",instance="slowed",workload="shop.service"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_part_seconds_total{job="w",instance="slowed",workload="shop.service",part="work"}', values: 0+3x90}
+      - {series: 'wakelat_workload_request_part_seconds_total{job="w",instance="slowed",workload="shop.service",part="backend"}', values: 0+0x60 0+600x30}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="always-slow",workload="shop.service",le="0.001048576"}', values: 0+0x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="always-slow",workload="shop.service",le="0.067108864"}', values: 0+0x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="always-slow",workload="shop.service",le="0.134217728"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="always-slow",workload="shop.service",le="+Inf"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_count{job="w",instance="always-slow",workload="shop.service"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_part_seconds_total{job="w",instance="always-slow",workload="shop.service",part="work"}', values: 0+3x90}
+      - {series: 'wakelat_workload_request_part_seconds_total{job="w",instance="always-slow",workload="shop.service",part="backend"}', values: 0+600x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="well",workload="shop.service",le="0.001048576"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="well",workload="shop.service",le="0.067108864"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="well",workload="shop.service",le="0.134217728"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_bucket{job="w",instance="well",workload="shop.service",le="+Inf"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_seconds_count{job="w",instance="well",workload="shop.service"}', values: 0+6000x90}
+      - {series: 'wakelat_workload_request_part_seconds_total{job="w",instance="well",workload="shop.service",part="work"}', values: 0+3x90}
+      - {series: 'wakelat_workload_request_part_seconds_total{job="w",instance="well",workload="shop.service",part="backend"}', values: 0+0x90}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: WakelatSlower, exp_alerts: []}
+      - eval_time: 85m
+        alertname: WakelatSlower
+        exp_alerts:
+          - exp_labels: {job: w, instance: slowed, workload: shop.service, severity: warning}
+            exp_annotations:
+              summary: One in 100 requests of shop.service on slowed takes over 133.5ms, which is more than four times the usual. The leading part is backend
+              description: Run `wakelat why -d 10 --unit 'shop.service'` on slowed.
+              advice: Add `--since 30m` in place of `-d 10` if it is over by then.
+
+  - interval: 30s
+    input_series:
+      - {series: 'wakelat_workload_oldest_request_seconds{instance="hung",workload="shop.service"}', values: 0+0x40 30+30x20}
+      - {series: 'wakelat_workload_request_seconds_count{instance="hung",workload="shop.service"}', values: 0+3000x40 120001+1x20}
+      - {series: 'wakelat_workload_oldest_request_seconds{instance="one-long-job",workload="shop.service"}', values: 0+0x40 30+30x20}
+      - {series: 'wakelat_workload_request_seconds_count{instance="one-long-job",workload="shop.service"}', values: 0+3000x61}
+      - {series: 'wakelat_workload_oldest_request_seconds{instance="idle",workload="shop.service"}', values: 0+0x61}
+      - {series: 'wakelat_workload_request_seconds_count{instance="idle",workload="shop.service"}', values: 5+0x61}
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: WakelatUnanswered
+        exp_alerts:
+          - exp_labels: {instance: hung, workload: shop.service, severity: critical}
+            exp_annotations:
+              summary: shop.service on hung has stopped answering. Its oldest request has waited for 5m 0s
+              description: Run `wakelat why -d 10 --unit 'shop.service'` on hung.
+              advice: "`why` says what its threads are in, and who holds that if it can be seen."

@@ -37,6 +37,7 @@ struct cause_sums causes_empty(void)
 		.names = names_empty(CAUSES_NAME_BYTES),
 		.waiters = HASH_MAP_OF(struct waiter, name),
 		.stalls = { .limit = CAUSES_MAX_STALLS },
+		.requests = samples_empty(),
 	};
 }
 
@@ -189,6 +190,7 @@ void causes_release(struct cause_sums *causes)
 	hash_map_release(&causes->waiters);
 	columns_release(&causes->columns);
 	names_release(&causes->names);
+	samples_release(&causes->requests);
 	stall_sums_release(&causes->stalls);
 	*causes = causes_empty();
 }

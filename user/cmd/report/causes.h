@@ -6,6 +6,7 @@
 
 #include "cmd/report/columns.h"
 #include "cmd/report/names.h"
+#include "cmd/report/services.h"
 #include "lines/sums.h"
 
 enum {
@@ -61,6 +62,7 @@ struct cause_sums {
 	struct names names;
 	struct hash_map waiters;
 	struct stall_sums stalls;
+	struct service_samples requests;
 	uint64_t lost_stalls; /* that wakelat could not write */
 	uint64_t dropped;
 	size_t new_shares; /* since the last trim */

@@ -15,13 +15,14 @@ EMBED(table_script, "cmd/report/page_table.js");
 EMBED(causes_script, "cmd/report/page_causes.js");
 EMBED(governor_script, "cmd/report/page_governor.js");
 EMBED(plots_script, "cmd/report/page_plots.js");
+EMBED(requests_script, "cmd/report/page_requests.js");
 EMBED(timeline_script, "cmd/report/page_timeline.js");
 EMBED(moments_script, "cmd/report/page_moments.js");
 
 /* Each may use, as it loads, what those before it define. */
 static const char *const scripts[] = { common_script,	figures_script,	 table_script,
 				       causes_script,	governor_script, plots_script,
-				       timeline_script, moments_script };
+				       requests_script, timeline_script, moments_script };
 
 /* Only a '<' can end a script element, and in JSON it can stand only inside a string. */
 static ssize_t write_without_tags(void *out, const char *bytes, size_t size)

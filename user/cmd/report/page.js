@@ -134,6 +134,9 @@ document.addEventListener("DOMContentLoaded", () => {
 	runs.forEach(showRun);
 	runs.forEach(showNotices);
 	runs.forEach(showGovernors);
+	if (shownService)
+		byId("heading").textContent = "Requests, and waits for a CPU";
+	runs.forEach(showServices);
 	runs.forEach(showFindings);
 	showWaiterChoice();
 	showTable();

@@ -7,11 +7,13 @@ const CAUSE_TEXTS = new Map([
 	["budget", "it had used up its real-time budget"],
 	["interrupts", "interrupt handlers held its CPU"],
 	["steal", "the hypervisor held its CPU"],
-	["idle", "an idle CPU had yet to wake"],
+	["waking CPU", "an idle CPU had yet to wake"],
 ]);
+// "idle" would read as though the workload were.
+const partWords = part => part === "idle" ? "waking CPU" : part;
 const OTHERS = "(others)"; // as in names.c
 const FIRST_ROWS = 10;
-const causeColour = cause => CAUSE_TEXTS.has(cause) ? `cause-${cause}` : "other";
+const causeColour = cause => CAUSE_TEXTS.has(cause) ? `cause-${cause.split(" ")[0]}` : "other";
 const hasCauses = run => run.causes.reports > 0 || run.causes.stalls.length > 0;
 
 // The one waiter whose causes are shown, or null for all.
@@ -26,9 +28,10 @@ function unpackCauses(causes) {
 	for (const column of columns)
 		column.shares = Array.from({ length: column.shares.length / 5 }, (_, i) => {
 			const [waiter, cause, culprit, own, ns] = column.shares.slice(5 * i, 5 * i + 5);
-			return { waiter: names[waiter], cause: names[cause], culprit: names[culprit], own, ns };
+			return { waiter: names[waiter], cause: partWords(names[cause]), culprit: names[culprit], own, ns };
 		});
 	resolve(stalls, "waiter", "thread", "cause", "trace");
+	stalls.forEach(stall => stall.cause = partWords(stall.cause));
 	resolve([...waiters, ...waiters.flatMap(w => w.parts), ...stalls.flatMap(s => s.culprits)], "name");
 	resolve(waiters.flatMap(waiter => waiter.findings), "kind");
 	// The others only have findings in a line about the whole machine.
@@ -204,7 +207,8 @@ function showCauses() {
 function findingItem(run, finding) {
 	const when = linkButton(describeStretch(run, [finding]), () => goTo(run, finding));
 	return element("li", "", nameNode(finding.waiter), ": ", element("b", "", finding.kind),
-		element("span", "faint", `, ${formatTime(finding.ns)} in ${counted(finding.reports, "report")}; `,
+		element("span", "faint", `, ${finding.request_ns ? `${formatTime(finding.request_ns)} of a request` :
+			formatTime(finding.ns)} in ${counted(finding.reports, "report")}; `,
 			finding.reports > 1 ? "worst at " : "at ", when),
 		element("p", "", finding.text));
 }
@@ -214,7 +218,8 @@ function showFindings(run) {
 	if (!has_findings && !is_history)
 		return;
 	const findings = waiters.flatMap(({ name, findings }) => findings.map(one => ({ ...one, waiter: name })));
-	const more = appendSome(list, findings.sort((a, b) => b.ns - a.ns), one => findingItem(run, one), 5);
+	const more = appendSome(list, findings.sort((a, b) => b.request_ns - a.request_ns || b.ns - a.ns),
+		one => findingItem(run, one), 5);
 	byId("findings").append(element("div", "panel",
 		element("h2", "", comparing ? `Findings, ${RUN_TITLES[runs.indexOf(run)].toLowerCase()}` : "Findings"),
 		findings.length ? list : element("p", "", "None in the time that was recorded."), more,

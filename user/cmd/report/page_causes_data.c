@@ -67,6 +67,7 @@ static int write_finding(struct json *json, struct names *names, const struct fi
 	json_uint(json, "kind", names_add(names, finding->kind));
 	json_uint(json, "reports", finding->periods);
 	json_uint(json, "ns", finding->ns);
+	json_uint(json, "request_ns", finding->request_ns);
 	json_name(json, "text", text, MAX_SENTENCE_BYTES);
 	page_write_span(json, finding->worst_span, origin_ns);
 	json_end_object(json);
@@ -129,6 +130,7 @@ int page_write_causes(struct json *json, struct cause_sums *causes, uint64_t ori
 	for (size_t i = 0; i < causes->waiters.count && !result; i++)
 		result = write_waiter(json, &causes->names, causes->waiters.items[i], origin_ns);
 	json_end_array(json);
+	samples_write(json, &causes->requests, origin_ns);
 	write_totals(json, causes);
 	json_end_object(json);
 	return result;

@@ -51,7 +51,7 @@ function describeMoment(run, at, stall) {
 	const near = NEAR_PIXELS * viewLength(run) / plotWidth(run);
 	const waits = columnAt(run.columns, at), causes = columnAt(run.causes.columns, at);
 	stall ??= stallsInView(run).find(one => one.start_s - near <= at && at <= one.end_s + near);
-	return [waits && describeWaits(run, waits), causes && describeCauses(run, causes),
+	return [describeRequests(run, at), waits && describeWaits(run, waits), causes && describeCauses(run, causes),
 		stall && describeStall(run, stall)].filter(Boolean).join("\n\n") ||
 		`${clockAt(run, at, viewLength(run) < 10)} UTC: nothing recorded`;
 }

@@ -36,6 +36,8 @@ function causePlots(run) {
 		return [...layerKeys(layers), ...gapKey(run, run.causes.columns)];
 	};
 	const plots = [];
+	if (run.causes.requests.length)
+		plots.push(["p99, by part", canvas => drawRequests(run, canvas)]);
 	if (run.causes.reports)
 		plots.push(["Wait time a second, by cause", layered(160, causeLayers)]);
 	if (run.causes.columns.some(column => column.shares.some(share => share.culprit)))

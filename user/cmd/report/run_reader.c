@@ -16,6 +16,8 @@ static int add_line(struct run_reading *reading, const struct json_line *line, s
 		return why_read(reading, line, err);
 	case LINE_WAIT:
 		return wait_read(reading, line, err);
+	case LINE_USUAL:
+		return usual_read(reading, line, err);
 	case LINE_HISTORY:
 		return history_period_read(reading, line, err);
 	default:

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "lines/usual.h"
+
 /* Lines from before there were workloads have only the thread's name. */
 static uint32_t read_workload(struct names *names, struct field workload, struct field comm)
 {
@@ -162,6 +164,7 @@ int why_read(struct run_reading *reading, const struct json_line *line, struct e
 	struct cause_sums *causes = &reading->run->causes;
 	const struct why_line *why = &line->why;
 	struct field finding = { 0 };
+	struct peer_text unused;
 	struct waiter *waiter;
 	int result;
 
@@ -171,7 +174,9 @@ int why_read(struct run_reading *reading, const struct json_line *line, struct e
 	if (result)
 		return result;
 	waiter = causes_waiter(causes, read_waiter(&causes->names, line));
-	if (!waiter || read_parts(&causes->names, waiter, why))
+	if (!waiter || read_parts(&causes->names, waiter, why) ||
+	    samples_add(&causes->requests, waiter->name, false, causes->report,
+			outline_read(line->requests, &unused)))
 		return error_no_memory(err);
 	waiter->reports++;
 	waiter->count += why->count;
@@ -207,4 +212,19 @@ int history_period_read(struct run_reading *reading, const struct json_line *lin
 {
 	reading->run->causes.is_history = true;
 	return begin_report(reading, line, err);
+}
+
+int usual_read(struct run_reading *reading, const struct json_line *line, struct error *err)
+{
+	struct cause_sums *causes = &reading->run->causes;
+	struct peer_text unused;
+	struct time_span span;
+
+	if (read_report_span(reading, line, &span, err))
+		return -EINVAL;
+	causes->span = span_union(causes->span, span);
+	return samples_add(&causes->requests, read_name(&causes->names, line->workload), true, span,
+			   outline_read(line->requests, &unused))
+		       ? error_no_memory(err)
+		       : 0;
 }

@@ -7,3 +7,4 @@ int why_read(struct run_reading *reading, const struct json_line *line, struct e
 int wait_read(struct run_reading *reading, const struct json_line *line, struct error *err);
 int history_period_read(struct run_reading *reading, const struct json_line *line,
 			struct error *err);
+int usual_read(struct run_reading *reading, const struct json_line *line, struct error *err);

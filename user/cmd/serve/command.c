@@ -27,6 +27,7 @@ struct serve_opts {
 	struct causes_opts causes;
 	struct history_opts history;
 	bool no_causes;
+	bool no_requests;
 	bool names_all;
 	const char *user;
 	struct account account;
@@ -49,6 +50,8 @@ static const struct option_spec serve_options[] = {
 	  AT(exporter.address) },
 	{ "no-causes", 0, NULL, "leave out the metrics by workload, and their cost", option_flag,
 	  AT(no_causes) },
+	{ "no-requests", 0, NULL, "leave out requests and calls, and their cost", option_flag,
+	  AT(no_requests) },
 	{ "stall", 0, "TIME", "the shortest wait that is a stall (default 50ms)", option_duration,
 	  AT(causes.stall_ns) },
 	{ "max-series", 0, "N", "label sets; the rest go under \"other\" (default 500)",
@@ -89,7 +92,9 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 			     .output = "/dev/null",
 			     .selection.may_be_absent = true },
 		.watch = watch_defaults(),
-		.causes = { .min_ns = NO_LONG_WAITS, .stall_ns = DEFAULT_STALL_NS },
+		.causes = { .min_ns = NO_LONG_WAITS,
+			    .stall_ns = DEFAULT_STALL_NS,
+			    .is_always_on = true },
 		.exporter = { .max_series = DEFAULT_MAX_SERIES,
 			      .expire_ns = DEFAULT_EXPIRE_SECONDS * NS_PER_S,
 			      .pin_dir = DEFAULT_PIN_DIR,
@@ -112,6 +117,8 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 	}
 	opts->exporter.keys = opts->watch.style.keys;
 	opts->exporter.with_causes = !opts->no_causes;
+	opts->exporter.with_requests = opts->causes.with_requests = opts->causes.for_findings =
+		!opts->no_causes && !opts->no_requests;
 	opts->exporter.interval_ns = opts->session.interval_ns;
 	opts->exporter.hides_processes = !opts->names_all && proc_hides_processes();
 	if (opts->exporter.hides_processes)
@@ -170,7 +177,9 @@ static int serve(const struct serve_opts *opts, struct watcher *watcher, struct 
 	if (!result)
 		result = history_start(history, watcher, err);
 	if (!result)
-		result = session_start(watcher->session, "CPU waits", err);
+		result = session_start(
+			watcher->session,
+			opts->causes.with_requests ? "requests and CPU waits" : "CPU waits", err);
 	if (!result)
 		result = watcher_run(watcher, &hooks, err);
 	return result ? result : watcher_finish(watcher);
@@ -212,11 +221,11 @@ const struct command serve_command = {
 	.summary = "answer GET /metrics for Prometheus",
 	.usage = "[OPTIONS]",
 	.description =
-		"Exports each workload's waiting time by cause and by culprit; the\n"
-		"histogram wakelat_wait_seconds, labelled by --keys (default comm); and the\n"
-		"state of each governed group. The metrics are brought up to date each\n"
-		"interval (default 1s). Once the probes are attached, it gives up root and\n"
-		"all capabilities.\n",
+		"Exports each workload's requests, with their parts and peers, and its waiting\n"
+		"time by cause and by culprit; the histogram wakelat_wait_seconds, labelled\n"
+		"by --keys (default comm); and the state of each governed group. The metrics\n"
+		"are brought up to date each interval (default 1s). Once the probes are\n"
+		"attached, it gives up root and all capabilities.\n",
 	.examples = "  wakelat serve                                  on loopback, by thread name\n"
 		    "  wakelat serve --listen :9477                   for a Prometheus elsewhere\n"
 		    "  wakelat serve --keys cgroup -c /system.slice   a histogram per service\n",

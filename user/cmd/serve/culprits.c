@@ -39,7 +39,7 @@ static void vacate(struct culprit_slot *slot)
 	*slot = (struct culprit_slot){ 0 };
 }
 
-void culprits_note(struct culprits *recent, struct shared_labels *who, uint64_t ns)
+void culprits_note(struct culprits *recent, struct shared_labels *who, uint64_t ns, uint64_t count)
 {
 	struct culprit_slot *slot = find(recent, who);
 
@@ -52,6 +52,7 @@ void culprits_note(struct culprits *recent, struct shared_labels *who, uint64_t 
 		who->users++;
 	}
 	slot->rank.score += ns;
+	slot->count += count;
 }
 
 static void decay(struct culprits *culprits, uint64_t now_ns)
@@ -89,7 +90,7 @@ static int heaviest_first(const void *a, const void *b)
 }
 
 void culprits_move(struct culprits *into, struct culprits *recent, uint64_t total_ns,
-		   uint64_t now_ns)
+		   uint64_t total_count, uint64_t now_ns)
 {
 	struct culprit_slot *slot;
 
@@ -104,16 +105,19 @@ void culprits_move(struct culprits *into, struct culprits *recent, uint64_t tota
 		const struct culprit_slot *noted = &recent->slots[i];
 
 		if (!find(into, noted->who))
-			culprits_note(into, noted->who, noted->rank.score);
+			culprits_note(into, noted->who, noted->rank.score, 0);
 		slot = find(into, noted->who);
 		if (slot)
 			list_if_heavy(into, slot);
 		if (slot && slot->rank.is_listed) {
 			slot->ns += noted->rank.score;
+			slot->count += noted->count;
 			total_ns -= MIN(noted->rank.score, total_ns);
+			total_count -= MIN(noted->count, total_count);
 		}
 	}
 	into->other_ns += total_ns;
+	into->other_count += total_count;
 	culprits_release(recent);
 }
 

@@ -10,6 +10,7 @@
 #include "cmd/serve/metrics.h"
 #include "cmd/serve/group_reader.h"
 #include "cmd/serve/http.h"
+#include "cmd/serve/request_metrics.h"
 #include "cmd/serve/usage.h"
 #include "cmd/serve/workload_metrics.h"
 #include "cmd/serve/workload_totals.h"
@@ -118,6 +119,8 @@ static void render_workloads(FILE *out, struct exporter *exporter)
 {
 	pthread_mutex_lock(&exporter->lock);
 	workload_metrics_print(out, workload_totals_sets(exporter->workloads));
+	if (exporter->opts.with_requests)
+		request_metrics_print(out, exporter->workloads);
 	workload_losses_print(out, &exporter->losses);
 	pthread_mutex_unlock(&exporter->lock);
 }
@@ -194,9 +197,11 @@ static void add_rows(struct exporter *exporter, struct table *table)
 static int add_threads(struct exporter *exporter, const struct interval *interval,
 		       const struct namer *names)
 {
-	int result = workload_totals_add(exporter->workloads, &interval->threads, names);
+	int result = workload_totals_add(exporter->workloads, interval, names);
 
 	exporter->losses.long_waits += interval->lost_waits;
+	exporter->losses.slow_requests += interval->lost_requests;
+	exporter->losses.connections += !!(interval->blind_spots & BLIND_TO_CONNECTIONS);
 	exporter->losses.records += interval->lost_records;
 	label_sets_end_interval(workload_totals_sets(exporter->workloads),
 				table_totals(interval->table)->end_ns, exporter->opts.expire_ns);

@@ -9,7 +9,8 @@
 struct exporter_opts {
 	union address address;
 	struct key_list keys;
-	bool with_causes;     /* the metrics by workload */
+	bool with_causes; /* the metrics by workload */
+	bool with_requests;
 	bool hides_processes; /* their names and ids are `other` in every label */
 	uint64_t max_series;
 	uint64_t interval_ns;

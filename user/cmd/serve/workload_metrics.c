@@ -16,11 +16,6 @@ static const char *const victim_labels[] = { "workload", "namespace", "pod", "co
 static const char *const culprit_labels[] = { "culprit_workload", "culprit_namespace",
 					      "culprit_pod", "culprit_container" };
 
-/* A byte can become \\xNN. */
-struct label_text {
-	char text[5 * LABELS_SIZE + 128];
-};
-
 /*
  * Empty labels are written too. Under honor_labels, they keep Prometheus from filling in the pod
  * that serve itself runs in.
@@ -40,12 +35,17 @@ static const char *format_labels(struct label_text *out, const char *const names
 	return out->text;
 }
 
+const char *workload_labels(struct label_text *out, const char *packed)
+{
+	return format_labels(out, victim_labels, packed);
+}
+
 static void print_run(const char *packed, const void *counted, void *out)
 {
 	const struct workload_counts *counts = counted;
 	struct label_text victim;
 
-	fprintf(out, RUN "{%s} %s\n", format_labels(&victim, victim_labels, packed),
+	fprintf(out, RUN "{%s} %s\n", workload_labels(&victim, packed),
 		exposition_seconds(counts->run_ns).text);
 }
 
@@ -55,7 +55,7 @@ static void print_waits(const char *packed, const void *counted, void *out)
 	const struct workload_counts *counts = counted;
 	struct label_text victim;
 
-	format_labels(&victim, victim_labels, packed);
+	workload_labels(&victim, packed);
 	for (int cause = 0; cause < CAUSES; cause++)
 		fprintf(out, WAIT "{%s,cause=\"%s\"} %s\n", victim.text, cause_names[cause],
 			exposition_seconds(counts->wait_ns[cause]).text);
@@ -66,7 +66,7 @@ static void print_stalls(const char *packed, const void *counted, void *out)
 	const struct workload_counts *counts = counted;
 	struct label_text victim;
 
-	format_labels(&victim, victim_labels, packed);
+	workload_labels(&victim, packed);
 	for (int cause = 0; cause < CAUSES; cause++)
 		fprintf(out, STALLS "{%s,cause=\"%s\"} %" PRIu64 "\n", victim.text,
 			cause_names[cause], counts->stalls[cause]);
@@ -85,7 +85,7 @@ static void print_culprits(const char *packed, const void *counted, void *out)
 	const struct culprits *culprits = &((const struct workload_counts *)counted)->culprits;
 	struct label_text victim;
 
-	format_labels(&victim, victim_labels, packed);
+	workload_labels(&victim, packed);
 	for (int i = 0; i < CULPRIT_SLOTS; i++)
 		if (culprits->slots[i].rank.is_listed)
 			print_pair(out, victim.text, culprits->slots[i].who->labels,
@@ -119,6 +119,8 @@ void workload_losses_print(FILE *out, const struct workload_losses *losses)
 	} counts[] = {
 		{ "long_waits", losses->long_waits },
 		{ "records", losses->records },
+		{ "slow_requests", losses->slow_requests },
+		{ "connections", losses->connections },
 		{ "history_lines", losses->history.lines },
 		{ "history_writes", losses->history.writes },
 		{ "history_traces", losses->history.traces },

@@ -1,8 +1,13 @@
 #include "cmd/serve/workload_totals.h"
 
 #include <errno.h>
+#include <math.h>
 
-/* A workload that is a victim or a culprit. Its labels are its four names, each with its NUL. */
+/* Less of an interval than this is too small a sample to stand for the time that was not seen. */
+#define LEAST_SEEN_NS (20 * NS_PER_MS)
+#define SEEN_LATELY_NS (10 * NS_PER_S)
+
+/* A workload, whose labels are its four names, each with its NUL; or a peer. */
 struct name {
 	struct shared_labels shared;
 	bool is_service;
@@ -30,6 +35,9 @@ struct workload_totals {
 	struct label_sets *sets;
 	struct hash_map names;
 	bool hides_processes;
+	uint64_t scans;
+	uint64_t unsampled_ns; /* for which no request stands yet */
+	double unseen_share;
 	/* These last for one workload_totals_add(). */
 	const struct namer *namer;
 	struct hash_map processes;
@@ -46,13 +54,15 @@ static void move_counts(void *into_counts, void *from_counts, uint64_t now_ns)
 		into->wait_ns[cause] += from->wait_ns[cause];
 		into->stalls[cause] += from->stalls[cause];
 	}
-	culprits_move(&into->culprits, &from->culprits, from->wait_ns[CAUSE_CONTENTION], now_ns);
+	culprits_move(&into->culprits, &from->culprits, from->wait_ns[CAUSE_CONTENTION], 0, now_ns);
+	request_counts_move(&into->requests, &from->requests, now_ns);
 	*from = (struct workload_counts){ 0 };
 }
 
 static void release_counts(void *counts)
 {
 	culprits_release(&((struct workload_counts *)counts)->culprits);
+	culprits_release(&((struct workload_counts *)counts)->requests.peers);
 }
 
 struct workload_totals *workload_totals_new(size_t limit, bool hides_processes)
@@ -173,16 +183,21 @@ static void note_culprits(struct workload_totals *totals, const struct hash_map 
 			name->behind_ns += holder->ns;
 	}
 	foreach (name, &totals->culprits) {
-		culprits_note(culprits, &(*name)->shared, (*name)->behind_ns);
+		culprits_note(culprits, &(*name)->shared, (*name)->behind_ns, 0);
 		(*name)->behind_ns = 0;
 	}
 }
 
+static struct workload_counts *counts_of(struct workload_totals *totals, const struct name *name,
+					 uint64_t wait_ns)
+{
+	return label_sets_count(totals->sets, name ? name->shared.labels : NULL,
+				name && name->is_service, wait_ns);
+}
+
 static int add_tally(struct workload_totals *totals, const struct tally *tally)
 {
-	struct workload_counts *counts =
-		label_sets_count(totals->sets, tally->name ? tally->name->shared.labels : NULL,
-				 tally->name && tally->name->is_service, tally->wait_ns);
+	struct workload_counts *counts = counts_of(totals, tally->name, tally->wait_ns);
 	struct blame blame = blame_empty();
 	int result = blame_add_scaled(&blame, &tally->sample, tally->wait_ns);
 
@@ -196,15 +211,76 @@ static int add_tally(struct workload_totals *totals, const struct tally *tally)
 	return result;
 }
 
+static void add_calls(struct workload_totals *totals, struct request_counts *counts,
+		      const struct peer_calls *calls, double weight)
+{
+	uint64_t count = llround(weight * calls->latencies.count),
+		 ns = llround(weight * calls->sum_ns);
+	char labels[LABELS_SIZE] = { 0 };
+	struct name *peer;
+
+	counts->calls += count;
+	counts->call_ns += ns;
+	if (!memcmp(&calls->peer, &(struct peer){ 0 }, sizeof(calls->peer)))
+		return;
+	strcpy(labels, peer_name(&calls->peer, totals->namer).text);
+	peer = hash_map_find_or_add(&totals->names, labels);
+	if (peer)
+		culprits_note(&counts->peers, &peer->shared, ns, count);
+}
+
+/* For how many each request of the interval stands: also for those since the last sample. */
+static double take_weight(struct workload_totals *totals, const struct interval *interval)
+{
+	uint64_t ns = span_length(interval_span(interval)),
+		 seen_ns = ns - MIN(ns, interval->unseen_ns);
+	double weight = (double)(totals->unsampled_ns += ns) / MAX(seen_ns, 1);
+
+	totals->unseen_share += (1 - interval_seen_share(interval) - totals->unseen_share) *
+				MIN((double)ns / SEEN_LATELY_NS, 1);
+	if (interval->unseen_ns && seen_ns < LEAST_SEEN_NS)
+		return 0;
+	totals->unsampled_ns = 0;
+	return weight;
+}
+
+static void add_services(struct workload_totals *totals, const struct interval *interval)
+{
+	bool has_scan = !(interval->blind_spots & BLIND_TO_OPEN_REQUESTS);
+	double weight = take_weight(totals, interval);
+
+	totals->scans += has_scan;
+	for (size_t i = 0; i < interval->services.count; i++) {
+		const struct service *service = interval->services.items[i];
+		struct name *name = name_of(totals, service->who.cgroup, service->who.process);
+		struct request_counts *counts = &counts_of(totals, name, 0)->requests;
+
+		request_counts_add(counts, service, weight, has_scan ? totals->scans : 0);
+		foreach (calls, &service->calls)
+			add_calls(totals, counts, calls, weight);
+	}
+}
+
+uint64_t workload_totals_scans(const struct workload_totals *totals)
+{
+	return totals->scans;
+}
+
+double workload_totals_seen(const struct workload_totals *totals)
+{
+	return 1 - totals->unseen_share;
+}
+
 static bool is_unused(void *name, void *context)
 {
 	(void)context;
 	return !((struct name *)name)->shared.users;
 }
 
-int workload_totals_add(struct workload_totals *totals, const struct hash_map *threads,
+int workload_totals_add(struct workload_totals *totals, const struct interval *interval,
 			const struct namer *namer)
 {
+	const struct hash_map *threads = &interval->threads;
 	int result = 0;
 
 	totals->namer = namer;
@@ -217,6 +293,7 @@ int workload_totals_add(struct workload_totals *totals, const struct hash_map *t
 			result = add_tally(totals, tally);
 		blame_clear(&tally->sample);
 	}
+	add_services(totals, interval);
 	hash_map_release(&totals->tallies);
 	hash_map_release(&totals->processes);
 	hash_map_remove_if(&totals->names, is_unused, NULL);

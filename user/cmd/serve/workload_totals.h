@@ -1,7 +1,7 @@
 /* Each workload's time by cause and by culprit, summed over intervals. */
 #pragma once
 
-#include "cmd/serve/culprits.h"
+#include "cmd/serve/request_counts.h"
 #include "explain/interval.h"
 #include "explain/names.h"
 
@@ -10,6 +10,7 @@ struct workload_counts {
 	uint64_t wait_ns[CAUSES]; /* they add up to its threads' exact waiting time */
 	uint64_t stalls[CAUSES];
 	struct culprits culprits; /* of wait_ns[CAUSE_CONTENTION] */
+	struct request_counts requests;
 };
 
 struct workload_totals;
@@ -18,8 +19,8 @@ struct workload_totals;
 struct workload_totals *workload_totals_new(size_t limit, bool hides_processes);
 void workload_totals_free(struct workload_totals *totals); /* accepts NULL */
 
-/* `threads` are an interval's. Returns 0, or -ENOMEM after it has added a part of them. */
-int workload_totals_add(struct workload_totals *totals, const struct hash_map *threads,
+/* Returns 0, or -ENOMEM after it has added a part of it. */
+int workload_totals_add(struct workload_totals *totals, const struct interval *interval,
 			const struct namer *namer);
 
 /* Of struct workload_counts. End its interval after each workload_totals_add(). */
@@ -27,3 +28,7 @@ struct label_sets *workload_totals_sets(struct workload_totals *totals);
 
 /* Reads a set's or a culprit's labels. It has no unit, and borrows the strings. */
 struct workload workload_of_labels(const char *labels);
+
+/* The number of the latest scan for open requests, and the share of them that is seen lately. */
+uint64_t workload_totals_scans(const struct workload_totals *totals);
+double workload_totals_seen(const struct workload_totals *totals);

@@ -3,6 +3,7 @@
 
 #include "cli/output.h"
 #include "history/files.h"
+#include "history/usuals.h"
 #include "probe/describe.h"
 #include "probe/no_match.h"
 #include "trace/flight.h"
@@ -20,6 +21,8 @@ struct top_opts {
 	struct session_opts session;
 	enum ranking ranking;
 	uint64_t row_count;
+	bool no_requests;
+	const char *history;
 };
 
 struct top {
@@ -27,6 +30,7 @@ struct top {
 	struct watcher watcher;
 	struct flight *flight;
 	struct screen *screen;
+	struct usuals usuals;
 	struct recent recent;
 	struct view *view;
 	bool is_stale; /* an interval has come since the view was made */
@@ -48,6 +52,10 @@ static int set_ranking(void *field, const char *text, struct error *err)
 static const struct option_spec top_options[] = {
 	{ "sort", 0, "ORDER", "worst (default), wait%, p99, max or name", set_ranking,
 	  offsetof(struct top_opts, ranking) },
+	{ "no-requests", 0, NULL, "do not time requests", option_flag,
+	  offsetof(struct top_opts, no_requests) },
+	{ "history", 0, "DIR", "what is usual (default " DEFAULT_HISTORY_DIR ")", option_once,
+	  offsetof(struct top_opts, history) },
 	{ "size", 0, "N", "threads that the kernel holds at once (default 16384)", option_size,
 	  offsetof(struct top_opts, row_count) },
 	{ "duration", 'd', "TIME", "stop after this long", option_seconds,
@@ -120,7 +128,9 @@ static void save_trace(struct top *top)
 static int renew_view(struct top *top)
 {
 	struct selector *selector = session_selector(top->session);
-	const struct reports_opts opts = { .names = &top->watcher.names };
+	const struct reports_opts opts = { .names = &top->watcher.names,
+					   .usual_of = usual_of_workload,
+					   .history = &top->usuals };
 	struct view *view;
 
 	view_free(top->view);
@@ -208,6 +218,8 @@ static int start(struct top *top, const struct top_opts *opts, struct error *err
 	const struct causes_opts causes = {
 		.min_ns = MARKED_WAIT_NS,
 		.for_findings = true,
+		.with_requests = !opts->no_requests,
+		.is_always_on = true,
 		.thread_keys = KEY_BIT(KEY_TID),
 		.with_wakeup_log = true,
 		.on_long_wait = note_wait,
@@ -217,13 +229,14 @@ static int start(struct top *top, const struct top_opts *opts, struct error *err
 						  .row_count = opts->row_count,
 						  .causes = &causes };
 
-	selector_subject(selector, top->subject, sizeof(top->subject));
+	top->controls.shows_all = selector_subject(selector, top->subject, sizeof(top->subject));
 	if (watcher_open(&top->watcher, top->session, &collector, err))
 		return -EIO;
 	if (flight_new(causes_logs(collector_causes(top->watcher.collector)),
 		       selector_workloads(selector), &(struct flight_opts){ 0 }, &top->flight))
 		return error_no_memory(err);
-	if (session_start(top->session, "CPU waits", err) ||
+	if (session_start(top->session, opts->no_requests ? "CPU waits" : "requests and CPU waits",
+			  err) ||
 	    screen_open(session_in_colour(top->session), &top->screen, err) ||
 	    session_watch(top->session, screen_fd(top->screen), err))
 		return -EIO;
@@ -234,11 +247,13 @@ static int start(struct top *top, const struct top_opts *opts, struct error *err
 
 static int run(int argc, char **argv, struct error *err)
 {
-	struct top top = { .recent.minutes = minutes_empty() };
+	struct top top = { .usuals = usuals_empty(), .recent.minutes = minutes_empty() };
 	struct top_opts opts;
 	int result = parse(argc, argv, &opts, err);
 
 	top.controls.ranking = opts.ranking;
+	if (!result && !opts.no_requests)
+		result = usuals_load(&top.usuals, opts.history, err);
 	if (!result)
 		result = session_new(&opts.session, &top.session, err);
 	if (!result)
@@ -251,6 +266,7 @@ static int run(int argc, char **argv, struct error *err)
 	if (!result)
 		result = watcher_finish(&top.watcher);
 	view_free(top.view);
+	usuals_release(&top.usuals);
 	recent_release(&top.recent);
 	flight_free(top.flight);
 	watcher_close(&top.watcher);
@@ -260,7 +276,7 @@ static int run(int argc, char **argv, struct error *err)
 
 const struct command top_command = {
 	.name = "top",
-	.summary = "a live screen of the workloads that are held up, and by whom",
+	.summary = "a live screen of services, and of what holds them up",
 	.usage = "[OPTIONS] [TARGET]",
 	.description =
 		"A line for each workload over the last five seconds, worst first. Enter opens "

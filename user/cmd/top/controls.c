@@ -82,6 +82,9 @@ static enum request take_command(struct controls *controls, int input)
 		controls->is_typing = true;
 		controls->is_open = false;
 		break;
+	case 'a':
+		controls->shows_all = !controls->shows_all;
+		break;
 	case 'p':
 	case ' ':
 		controls->is_paused = !controls->is_paused;

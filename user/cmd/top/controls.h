@@ -38,7 +38,8 @@ struct controls {
 	char filter[64];
 	bool is_typing; /* the filter */
 	bool is_paused;
-	bool is_open; /* the workload under the cursor fills the screen */
+	bool is_open;	/* the workload under the cursor fills the screen */
+	bool shows_all; /* also kernel threads, and workloads that hardly run */
 	bool shows_help;
 
 	/* The cursor stays on the first line until it is moved, and then on its workload. */

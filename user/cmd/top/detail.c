@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "explain/shares.h"
 
 enum {
 	BAR_COLUMNS = 40,
@@ -30,6 +31,43 @@ static void add_times(struct page *page, const struct view_line *line)
 		 format_duration(summary->ns[ACTIVITY_WAITING]).text, line->wait_percent);
 	minute_plot(&line->minute, MINUTE_SECONDS, page->has_blocks, plot);
 	page_add(page, STYLE_PLAIN, "  last minute  |%s|", plot);
+}
+
+static void add_parts(struct page *page, const char *lead, const struct report *report,
+		      enum request_group group)
+{
+	struct shares shares;
+	char text[256] = "";
+	int length = 0;
+
+	shares_of_group(&shares, &report->summary.service.requests, group,
+			report->reports->opts.names);
+	for (size_t i = 0; i < MIN(shares.count, OUTLINED_PARTS); i++)
+		length += snprintf(text + length, sizeof(text) - length, "%s%s %s", i ? ", " : "",
+				   part_words(shares.items[i].part),
+				   format_duration(shares.items[i].ns).text);
+	string_pool_release(&shares.strings);
+	page_add_wrapped(page, STYLE_PLAIN, lead, text);
+}
+
+static void add_requests(struct page *page, const struct report *report)
+{
+	const struct service *service = &report->summary.service;
+
+	if (!service->requests.count)
+		return;
+	add_heading(page, "Requests");
+	page_add(page, STYLE_PLAIN,
+		 "  %" PRIu64 " seen   p50 %s   p99 %s   max %s   %" PRIu64 " open",
+		 service->requests.count,
+		 format_duration(latencies_percentile(&service->requests, 500)).text,
+		 format_duration(latencies_percentile(&service->requests, 990)).text,
+		 format_duration(service->requests.max_ns).text, service->open.count);
+	add_parts(page, "  typical  ", report, TYPICAL);
+	add_parts(page, "  slowest  ", report, SLOWEST);
+	if (report->change.usual.over_ns)
+		page_add_wrapped(page, STYLE_PLAIN, "  usual    ",
+				 change_text(&report->change).text);
 }
 
 static void add_findings(struct page *page, const struct report *report)
@@ -153,6 +191,7 @@ static void add_threads(struct page *page, const struct view *view, const char *
 void detail_add(struct page *page, const struct view *view, const struct view_line *line)
 {
 	add_times(page, line);
+	add_requests(page, line->report);
 	add_findings(page, line->report);
 	add_histogram(page, &line->report->summary.waits);
 	add_threads(page, view, line->name);

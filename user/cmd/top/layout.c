@@ -11,7 +11,7 @@
 enum {
 	FEWEST_COLUMNS = 80,
 	FEWEST_ROWS = 8,
-	FIGURES_COLUMNS = 35, /* all but the name, the culprit and the plot */
+	FIGURES_COLUMNS = 42, /* all but the name, the culprit and the plot */
 	WIDEST_NAME = 64,
 	WIDEST_CULPRIT = 48,
 };
@@ -25,7 +25,7 @@ struct widths {
 /* More room goes to the names first, as a pod's is long. */
 static struct widths widths_for(int columns)
 {
-	int plot = columns >= 190 ? 60 : columns >= 140 ? 30 : columns >= 110 ? 20 : 12;
+	int plot = columns >= 190 ? 60 : columns >= 140 ? 30 : columns >= 110 ? 20 : 6;
 	int rest = columns - FIGURES_COLUMNS - plot, culprit = MIN(rest * 2 / 5, WIDEST_CULPRIT);
 
 	return (struct widths){ MIN(rest - culprit, WIDEST_NAME), culprit, plot };
@@ -37,11 +37,22 @@ static const char *duration_or_dash(uint64_t ns, struct short_text *text)
 	return ns ? text->text : "-";
 }
 
+static struct short_text format_rate(double per_s)
+{
+	struct short_text text = { "-" };
+
+	if (per_s >= 9999.5)
+		snprintf(text.text, sizeof(text.text), "%.0fk", per_s / 1000);
+	else if (per_s > 0)
+		snprintf(text.text, sizeof(text.text), "%.*f", per_s < 9.95, per_s);
+	return text;
+}
+
 static void add_workload(struct page *page, const struct view_line *line, bool has_cursor)
 {
 	struct widths widths = widths_for(page->columns);
 	char name[FITTED_SIZE(WIDEST_NAME)], culprit[FITTED_SIZE(WIDEST_CULPRIT)], plot[PLOT_SIZE];
-	bool has_findings = line->report->findings.count;
+	bool has_findings = line->has_news;
 	struct short_text p99, max;
 
 	minute_plot(&line->minute, widths.plot, page->has_blocks, plot);
@@ -49,11 +60,11 @@ static void add_workload(struct page *page, const struct view_line *line, bool h
 		 has_cursor	? STYLE_CURSOR
 		 : has_findings ? STYLE_FINDING
 				: STYLE_PLAIN,
-		 "%c%s %5.1f %6s %6s %-10s %s  %s", has_findings ? '!' : ' ',
-		 workload_fit(name, sizeof(name), line->name, widths.name), line->wait_percent,
-		 duration_or_dash(line->p99_ns, &p99), duration_or_dash(line->max_ns, &max),
-		 line->cause, workload_fit(culprit, sizeof(culprit), line->culprit, widths.culprit),
-		 plot);
+		 "%c%s %5s %6s %5.1f %6s %-11s %s  %s", has_findings ? '!' : ' ',
+		 workload_fit(name, sizeof(name), line->name, widths.name),
+		 format_rate(line->requests_per_s).text, duration_or_dash(line->p99_ns, &p99),
+		 line->wait_percent, duration_or_dash(line->max_ns, &max), line->cause,
+		 workload_fit(culprit, sizeof(culprit), line->culprit, widths.culprit), plot);
 }
 
 static size_t move_cursor(const struct view *view, struct controls *controls, size_t room)
@@ -82,13 +93,15 @@ static void add_list(struct page *page, const struct scene *scene, struct contro
 	const struct view *view = scene->view;
 	size_t room = page->rows - 3, cursor;
 
-	page_add(page, STYLE_HEADING, " %-*s %5s %6s %6s %-10s %-*s  %-*s", widths.name, "WORKLOAD",
-		 "WAIT%", "P99", "MAX", "CAUSE", widths.culprit, "CULPRIT", widths.plot,
-		 "LAST MINUTE");
+	page_add(page, STYLE_HEADING, " %-*s %5s %6s %5s %6s %-11s %-*s  %-*s", widths.name,
+		 "WORKLOAD", "REQ/S", "P99", "WAIT%", "MAX", "CAUSE", widths.culprit, "CULPRIT",
+		 widths.plot, widths.plot > 10 ? "LAST MINUTE" : "MINUTE");
 	if (!view || !view->shown) {
 		*controls->workload = '\0';
 		controls->steps = 0;
-		add_message(page, !view		      ? "measuring..."
+		add_message(page, !view ? "measuring..."
+				  : view->lines.count && !*controls->filter
+					  ? "hardly anything runs; a shows all"
 				  : view->lines.count ? "no workload's name contains the filter"
 				  : *scene->no_match  ? scene->no_match
 						      : "no selected thread is left");
@@ -118,14 +131,14 @@ static void add_detail(struct page *page, const struct view *view, struct contro
 static void add_help(struct page *page)
 {
 	static const char *const lines[] = {
-		"",
 		"Each line is a workload over the last five seconds. ! marks one with findings.",
 		"",
+		"  REQ/S, P99   its requests a second, and their latency",
 		"  WAIT%        time waiting for a CPU, as a share of waiting plus running",
-		"  P99, MAX     of its waits; MAX also counts a wait that has not ended",
-		"  CAUSE        of most of its waiting; or disk, memory, blocked or cpu-bound",
-		"               if that is its costliest finding",
-		"  CULPRIT      who held the CPU longest meanwhile, or who held it up",
+		"  MAX          its longest wait for a CPU, also one that has not ended",
+		"  CAUSE        the leading part of its slowest requests; without requests, its",
+		"               costliest finding, or the cause of most of its waiting",
+		"  CULPRIT      who held it up",
 		"  LAST MINUTE  its threads' waiting in a second, the newest on the right:",
 	};
 	static const char *const keys[] = {
@@ -135,6 +148,7 @@ static void add_help(struct page *page)
 		"  Esc      go back, or clear the filter",
 		"  s        sort by the next of: worst, wait%, p99, max, name",
 		"  /        show only the workloads whose name contains a text",
+		"  a        also show kernel threads, and workloads that hardly run",
 		"  p Space  pause the screen; measuring goes on",
 		"  t        save a trace of the last moments here, for ui.perfetto.dev",
 		"  q        quit",
@@ -198,7 +212,8 @@ static void add_footer(struct page *page, const struct scene *scene,
 			 "Esc back  Up Down scroll  p pause  t trace  ? help  q quit");
 	else
 		snprintf(text, sizeof(text),
-			 "Enter open  s sort: %s  / filter%s%s  p pause  t trace  ? help  q quit",
+			 "Enter open  s sort: %s  / filter%s%s  a all  p pause  t trace  ? help  q "
+			 "quit",
 			 ranking_names[controls->ranking], *controls->filter ? ": " : "",
 			 controls->filter);
 	page_remove(page, page->rows - 1, SIZE_MAX);

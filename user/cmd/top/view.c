@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "explain/shares.h"
+#include "explain/thresholds.h"
 #include "sys/interrupts.h"
 
 static int add_to_minutes(struct minutes *minutes, const struct interval *interval,
@@ -90,7 +92,7 @@ void recent_release(struct recent *recent)
 	minutes_release(&recent->minutes);
 }
 
-struct share {
+struct holding {
 	struct key_entry entry;
 	uint64_t ns;
 };
@@ -99,27 +101,27 @@ struct share {
 static char *leading_holder(const struct report *report)
 {
 	const struct hash_map *holders = &report->summary.blame.holders;
-	struct hash_map shares = HASH_MAP_OF(struct share, entry.slot);
-	const struct share *leader = NULL;
+	struct hash_map holdings = HASH_MAP_OF(struct holding, entry.slot);
+	const struct holding *leader = NULL;
 	char *name;
 
 	for (size_t i = 0; i < holders->count; i++) {
 		const struct holder *holder = holders->items[i];
 		struct identity who = holder_identity(&holder->key);
 		struct workload workload = workload_of(report->reports->opts.names, &who);
-		struct share *share =
-			key_map_find_or_add(&shares, &(struct key){ .workload = workload.name });
+		struct holding *holding =
+			key_map_find_or_add(&holdings, &(struct key){ .workload = workload.name });
 
-		if (share && (share->ns += holder->ns) > (leader ? leader->ns : 0))
-			leader = share;
+		if (holding && (holding->ns += holder->ns) > (leader ? leader->ns : 0))
+			leader = holding;
 	}
 	name = strdup(!leader ? "-"
 		      : strcmp(leader->entry.key.workload, report->entry.key.workload)
 			      ? leader->entry.key.workload
 			      : "(itself)");
-	for (size_t i = 0; i < shares.count; i++)
-		free(((struct share *)shares.items[i])->entry.strings);
-	hash_map_release(&shares);
+	for (size_t i = 0; i < holdings.count; i++)
+		free(((struct holding *)holdings.items[i])->entry.strings);
+	hash_map_release(&holdings);
 	return name;
 }
 
@@ -138,21 +140,54 @@ static const char *blocker_of(const struct finding *finding)
 {
 	if (finding->chain_length)
 		return finding->chain[finding->chain_length - 1].who.comm;
+	if (finding->peer && *finding->peer)
+		return finding->peer;
 	return finding->state == ACTIVITY_STOPPED ? "(stopped)" : "-";
 }
 
-/* The leading cause of its waits, unless its first finding is not about waiting at all. */
+/* `idle` would read as though the workload were. */
+static const char *word_for(unsigned int part)
+{
+	return part == CAUSE_IDLE ? "waking CPU" : part_name(part);
+}
+
+static const char *culprit_in(const struct share *share, const char *workload)
+{
+	if (share->who.comm)
+		return strcmp(share->who.workload, workload) ? share->who.workload
+							     : share->who.comm;
+	if (share->peer)
+		return share->peer;
+	return share->part == CAUSE_THROTTLED ? "(a quota)" : "-";
+}
+
+static void find_leading_part(struct view_line *line)
+{
+	struct shares shares;
+
+	shares_of_group(&shares, &line->report->summary.service.requests, SLOWEST,
+			line->report->reports->opts.names);
+	line->cause = shares.count ? word_for(shares.items[0].part) : "-";
+	line->culprit = strdup(shares.count ? culprit_in(shares.items, line->name) : "-");
+	string_pool_release(&shares.strings);
+}
+
+/* The leading part of its requests or cause of its waits, unless its first finding is of neither.
+ */
 static void find_cause(struct view_line *line)
 {
 	const struct report *report = line->report;
 	const struct finding *first = report->findings.count ? report->findings.items : NULL;
 	enum cause cause = blame_cause(&report->summary.blame);
 
-	if (first && kinds[first->kind].role != OF_SCHEDULER) {
+	if (report->summary.service.requests.count &&
+	    (!first || (first->request_ns && first->kind != FINDING_UNANSWERED))) {
+		find_leading_part(line);
+	} else if (first && kinds[first->kind].role != OF_SCHEDULER) {
 		line->cause = kinds[first->kind].name;
 		line->culprit = strdup(blocker_of(first));
 	} else if (report->summary.ns[ACTIVITY_WAITING]) {
-		line->cause = cause_names[cause];
+		line->cause = word_for(cause);
 		line->culprit = culprit_of(report, cause);
 	} else {
 		line->cause = "-";
@@ -160,22 +195,39 @@ static void find_cause(struct view_line *line)
 	}
 }
 
+static bool is_minor(const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+
+	if (summary->parts.items[0]->who.is_kernel_thread)
+		return true;
+	return !report->findings.count && !service_is_seen(&summary->service) &&
+	       summary_wanted_ns(summary) < HARDLY_RAN_SHARE * span_length(summary->span);
+}
+
 static int add_line(struct view *view, const struct report *report, const struct minutes *minutes)
 {
 	const struct summary *summary = &report->summary;
+	const struct service *service = &summary->service;
+	double seen_ns = interval_seen_share(view->interval) * span_length(summary->span);
 	struct view_line line = {
 		.report = report,
 		.name = report->entry.key.workload,
 		.rank = view->lines.count,
 		.wait_percent = summary_wait_percent(summary),
-		.p99_ns = row_percentile(&summary->waits, 990),
+		.requests_per_s = service->requests.count * 1e9 / MAX(seen_ns, 1),
+		.p99_ns = service->requests.count ? latencies_percentile(&service->requests, 990)
+						  : service->open.oldest_ns,
+		.wait_p99_ns = row_percentile(&summary->waits, 990),
+		.has_news = report_has_news(report),
+		.is_minor = is_minor(report),
 		.max_ns = MAX(summary->waits.max_ns,
 			      summary->open_waits.count ? summary->open_waits.items[0].ns : 0),
 		.minute = minutes_of(minutes, report->entry.key.workload),
 	};
 
 	find_cause(&line);
-	view->with_findings += report->findings.count > 0;
+	view->with_findings += line.has_news && !line.is_minor;
 	if (line.culprit && vector_push(&view->lines, line))
 		return 0;
 	free(line.culprit);
@@ -227,7 +279,8 @@ void view_free(struct view *view)
 
 static bool passes(const struct view_line *line, const struct controls *controls)
 {
-	return strcasestr(line->name, controls->filter);
+	return *controls->filter ? strcasestr(line->name, controls->filter) != NULL
+				 : controls->shows_all || !line->is_minor;
 }
 
 static int compare_lines(const void *left, const void *right, void *context)
@@ -235,8 +288,13 @@ static int compare_lines(const void *left, const void *right, void *context)
 	const struct view_line *a = left, *b = right;
 	const struct controls *controls = context;
 	const int orders[RANKINGS] = {
+		/* Those with findings stay in their order, in which a cause is above its victims.
+		 */
+		[RANK_WORST] = a->has_news || b->has_news ? COMPARE(b->has_news, a->has_news)
+							  : COMPARE(b->p99_ns, a->p99_ns),
 		[RANK_WAIT] = COMPARE(b->wait_percent, a->wait_percent),
-		[RANK_P99] = COMPARE(b->p99_ns, a->p99_ns),
+		[RANK_P99] =
+			COMPARE(b->p99_ns, a->p99_ns) ?: COMPARE(b->wait_p99_ns, a->wait_p99_ns),
 		[RANK_MAX] = COMPARE(b->max_ns, a->max_ns),
 		[RANK_NAME] = strcmp(a->name, b->name),
 	};

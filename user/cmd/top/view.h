@@ -24,7 +24,11 @@ struct view_line {
 	const char *name; /* raw bytes, like the culprit */
 	size_t rank;	  /* by harm */
 	double wait_percent;
-	uint64_t p99_ns;
+	double requests_per_s; /* scaled up if they were sampled */
+	uint64_t p99_ns;       /* of those, or the age of the oldest if all are open */
+	uint64_t wait_p99_ns;
+	bool has_news;
+	bool is_minor;	 /* only shown when asked for */
 	uint64_t max_ns; /* counting waits that have not ended */
 	const char *cause;
 	char *culprit;

@@ -28,6 +28,7 @@ int why_tapped(int argc, char **argv, const struct why_tap *tap, struct error *e
 	if (session_options_finish(&opts.session, &args, take_target(&opts.session, &args), err))
 		return -EINVAL;
 	opts.tap = tap;
+	opts.history = since.directory;
 	return why_run(&opts, err);
 }
 

@@ -215,6 +215,16 @@ static void print_title(FILE *out, const struct report *report)
 	text_print_wrapped(out, title, 0, 2, TEXT_COLUMNS);
 }
 
+static int print_requests(FILE *out, const struct report *report)
+{
+	if (latencies_print(out, &report->summary.service, report->reports->opts.names))
+		return -ENOMEM;
+	if (report->change.usual.over_ns)
+		text_print_wrapped(out, change_text(&report->change).text,
+				   fprintf(out, "  %-13s", "usual"), 15, TEXT_COLUMNS);
+	return 0;
+}
+
 static int print_workloads(FILE *out, const struct reports *workloads, struct stack_store *stacks)
 {
 	size_t count = 0;
@@ -224,8 +234,7 @@ static int print_workloads(FILE *out, const struct reports *workloads, struct st
 	for (size_t i = 0; i < MIN(count, WORKLOADS_ON_A_SCREEN); i++) {
 		fputc('\n', out);
 		print_title(out, workloads->items[i]);
-		if (latencies_print(out, &workloads->items[i]->summary.service,
-				    workloads->opts.names) ||
+		if (print_requests(out, workloads->items[i]) ||
 		    print_findings(out, workloads->items[i], stacks))
 			return -ENOMEM;
 	}
@@ -334,7 +343,7 @@ static int print_heading(FILE *out, const struct report *report, bool is_whole_m
 	const struct namer *names = report->reports->opts.names;
 
 	print_title(out, report);
-	if (latencies_print(out, &summary->service, names))
+	if (print_requests(out, report))
 		return -ENOMEM;
 	if (!is_whole_machine)
 		calls_print(out, &summary->service, names);

@@ -14,17 +14,6 @@ enum {
 	PEER_COLUMNS = 22,
 };
 
-static const char *part_words(unsigned int part)
-{
-	static const char *const words[PARTS] = {
-		[CAUSE_CONTENTION] = "waiting for a CPU", [CAUSE_IDLE] = "waking an idle CPU",
-		[IN_LONG_RUN] = "behind a long run",	  [IN_PAUSE] = "runtime pause",
-		[IN_KERNEL_LOCK] = "kernel lock",
-	};
-
-	return words[part] ? words[part] : part_name(part);
-}
-
 static int print_group(FILE *out, const char *label, const struct latencies *latencies,
 		       enum request_group group, const struct namer *names)
 {

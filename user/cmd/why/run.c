@@ -5,6 +5,7 @@
 
 #include "base/timestamp.h"
 #include "cmd/why/print_requests.h"
+#include "history/usuals.h"
 #include "lines/requests.h"
 #include "lines/wait.h"
 #include "probe/describe.h"
@@ -17,6 +18,7 @@ struct why_run {
 	struct session *session;
 	struct watcher watcher;
 	struct stack_store *stacks; /* may be NULL */
+	struct usuals usuals;
 	uint64_t lost_waits;
 	uint64_t lost_requests;
 	bool is_whole_machine;
@@ -80,10 +82,12 @@ static int print_long_wait(const struct long_wait *wait, void *context)
 static int print_request(const struct ended_request *request, void *context)
 {
 	struct why_run *run = context;
+	uint64_t realtime_ns = realtime_at(request->exchange->end_ns);
+	FILE *out = session_output(run->session);
 
-	return (run->opts->session.json ? request_line_write : request_print)(
-		session_output(run->session), request, realtime_at(request->exchange->end_ns),
-		&run->watcher.names);
+	return run->opts->session.json
+		       ? request_line_write(out, request, realtime_ns, NULL, &run->watcher.names)
+		       : request_print(out, request, realtime_ns, &run->watcher.names);
 }
 
 static int keep_stack(const struct stack_record *record, void *context)
@@ -140,7 +144,8 @@ static int answer(struct interval **ended, bool is_last, void *context, struct e
 	const struct interval *interval = *ended;
 	struct selector *selector = session_selector(run->session);
 	struct question question = {
-		.about = { &run->watcher.names, run->opts->keys, .subject = run->subject },
+		.about = { &run->watcher.names, run->opts->keys, .subject = run->subject,
+			   .usual_of = usual_of_workload, .history = &run->usuals },
 		.is_whole_machine = run->is_whole_machine,
 		.json = run->opts->session.json,
 		.stacks = run->stacks,
@@ -255,14 +260,17 @@ static int start(struct why_run *run, struct error *err)
 
 int why_run(const struct why_opts *opts, struct error *err)
 {
-	struct why_run run = { .opts = opts };
-	int result = session_new(&opts->session, &run.session, err);
+	struct why_run run = { .opts = opts, .usuals = usuals_empty() };
+	int result = opts->no_requests ? 0 : usuals_load(&run.usuals, opts->history, err);
 
+	if (!result)
+		result = session_new(&opts->session, &run.session, err);
 	if (!result)
 		result = start(&run, err);
 	if (!result)
 		result = follow(&run, err);
 	watcher_close(&run.watcher);
+	usuals_release(&run.usuals);
 	stack_store_free(run.stacks);
 	session_free(run.session);
 	return result;

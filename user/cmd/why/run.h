@@ -24,6 +24,7 @@ struct why_opts {
 	bool from_waking;
 	bool with_stacks;
 	bool previous;
+	const char *history;	   /* NULL for the default one */
 	const struct why_tap *tap; /* may be NULL */
 };
 

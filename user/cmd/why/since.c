@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "history/digest_print.h"
+#include "lines/usual.h"
 
 struct query {
 	const char *directory;
@@ -25,8 +26,8 @@ const struct option_spec since_options[] = {
 	  option_once, offsetof(struct since_opts, since) },
 	{ "until", 0, "TIME", "with --since: where to stop (default now)", option_once,
 	  offsetof(struct since_opts, until) },
-	{ "history", 0, "DIR", "with --since: serve's history (default " DEFAULT_HISTORY_DIR ")",
-	  option_once, offsetof(struct since_opts, directory) },
+	{ "history", 0, "DIR", "serve's history (default " DEFAULT_HISTORY_DIR ")", option_once,
+	  offsetof(struct since_opts, directory) },
 	{ 0 },
 };
 
@@ -101,23 +102,39 @@ static bool wants_all(const struct query *query)
 	return !selection_is_narrow(&query->whom);
 }
 
+/* What is usual was not known when the line was stored, so it is added as its last member. */
+static void copy_line(const struct query *query, const struct json_line *line)
+{
+	struct change change = digest_change(&query->digest, line);
+	const char *end = memrchr(line->text.at, '}', line->text.length);
+	struct json json = { query->out, .needs_comma = true };
+
+	if (!change.usual.over_ns) {
+		fwrite(line->text.at, 1, line->text.length, query->out);
+		fputc('\n', query->out);
+		return;
+	}
+	fwrite(line->text.at, 1, end - line->text.at, query->out);
+	change_json(&json, &change);
+	json_end_line(&json);
+}
+
 static int list_line(const struct past_line *line, void *context)
 {
 	struct query *query = context;
 	bool is_wait = line->json.type == LINE_WAIT;
 
-	if (!(is_wait || (query->json && line->json.type == LINE_WHY)) ||
+	if (!(is_wait ||
+	      (query->json && (line->json.type == LINE_WHY || line->json.type == LINE_REQUEST))) ||
 	    !spans_overlap(line->span, query->span) ||
 	    (is_wait && span_length(line->span) < query->min_ns) ||
 	    !digest_wants_line(&query->digest, &line->json))
 		return 0;
 	query->listed++;
-	if (query->json) {
-		fwrite(line->json.text.at, 1, line->json.text.length, query->out);
-		fputc('\n', query->out);
-	} else {
+	if (query->json)
+		copy_line(query, &line->json);
+	else
 		past_wait_print(query->out, line, query->directory);
-	}
 	return 0;
 }
 
@@ -126,14 +143,11 @@ static bool lists_lines(const struct query *query)
 	return query->json || query->lists_waits;
 }
 
-/* What TARGET names is known only at the end, so its lines take a second pass. */
 static int add_line(const struct past_line *line, void *context)
 {
 	struct query *query = context;
 
-	if (digest_add(&query->digest, line))
-		return error_no_memory(query->err);
-	return lists_lines(query) && wants_all(query) ? list_line(line, query) : 0;
+	return digest_add(&query->digest, line) ? error_no_memory(query->err) : 0;
 }
 
 static void name_bad_file(const char *path, const char *problem, void *context)
@@ -177,8 +191,8 @@ static int answer(struct query *query, struct error *err)
 	struct time_span wider = query->span;
 	int result;
 
-	if (!wants_all(query))
-		wider.start_ns -= MIN(wider.start_ns, WORKLOADS_LISTED_EVERY_NS);
+	wider.start_ns = MIN(span_ending_at(wider.start_ns, WORKLOADS_LISTED_EVERY_NS).start_ns,
+			     span_ending_at(wider.end_ns, USUAL_WINDOW_NS).start_ns);
 	result = history_read(query->directory, wider, &visitor, err);
 	if (result)
 		return result;
@@ -188,8 +202,9 @@ static int answer(struct query *query, struct error *err)
 	if (matcher_prefers_unit(&query->matcher))
 		note(UNIT_PREFERRED_FORMAT, query->whom.target,
 		     query->matcher.meanings[0].names.unit);
+	/* What TARGET names and what is usual are known only now, so lines take a second pass. */
 	visitor.on_line = list_line;
-	if (lists_lines(query) && !wants_all(query) &&
+	if (lists_lines(query) &&
 	    (result = history_read(query->directory, query->span, &visitor, err)))
 		return result;
 	if (query->json) {

@@ -14,7 +14,7 @@ extern const struct option_spec since_options[]; /* --since --until --history */
 
 static inline bool since_is_asked(const struct since_opts *opts)
 {
-	return opts->since || opts->until || opts->directory;
+	return opts->since || opts->until || (opts->directory && opts->lists_waits);
 }
 
 /* Of `session` it uses --json and -o, and refuses the rest. Returns the exit status or an error. */
