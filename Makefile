@@ -60,7 +60,7 @@ UNITS := $(patsubst packaging/systemd/%.in,$(B)/%,$(wildcard packaging/systemd/*
 LIBRARIES := $(B)/libwakelat.so $(B)/libwakelat.a $(B)/libwakelat-preload.so
 
 .PHONY: all skeletons test-programs unit-tests sanitized fuzzers man test bench lint format clean
-.PHONY: test-long test-shim test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static image FORCE
+.PHONY: test-long test-soak test-shim test-vm test-rt-vm test-arm64 test-arm64-vm test-debian install uninstall deb static image FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -86,6 +86,9 @@ test: all test-programs unit-tests man image
 
 test-long: all test-programs image
 	$(Q)tools/run-tests long
+
+test-soak: all test-programs
+	$(Q)tests/incidents/soak
 
 test-vm: all test-programs image
 	$(Q)tools/test-vm

@@ -82,7 +82,7 @@ survives() {
 }
 
 @test "slow" {
-	STEP=41 LIBRARY_STEP=3989
+	STEP=23 LIBRARY_STEP=3989
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 
@@ -156,7 +156,7 @@ recorded() {
 
 # These three start as slow does, so the long form too takes a sample.
 @test "record" {
-	STEP=41 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
+	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
 	start_subject
 	survives 'length == 1 and .[0] > 0' record --size 77 --buffer 1024 -o "$TMP/traceLANE" -p "$SPAWNED" -d 30ms
 }
@@ -172,7 +172,7 @@ on_terminal() {
 }
 
 @test "top" {
-	STEP=41 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
+	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
 	start_subject
 	survives 'length == 1 and .[0] > 0' top --size 77 -p "$SPAWNED" -d 30ms
 }
@@ -185,7 +185,7 @@ kept() {
 }
 
 @test "serve --history" {
-	STEP=43 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
+	STEP=31 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
 	start_subject
 	survives 'any(.type == "wait") and (last | .damaged == [] and .recorded_ns > 0)' serve --history "$TMP/historyLANE" \
 		--stall 1us --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -p "$SPAWNED" -i 10ms -d 30ms

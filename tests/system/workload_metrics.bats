@@ -36,7 +36,7 @@ total_reaches() {
 	local compared=0
 	until total_reaches 1500 wait_seconds wl-web.service && ((compared > 0)); do
 		[[ ! -e $TMP/last ]] || ((++compared))
-		[[ ! -e $TMP/last ]] || awk '/^wakelat_workload_/ { value = $NF; $NF = ""
+		[[ ! -e $TMP/last ]] || awk '/^wakelat_workload_[a-z_]*_(total|bucket|sum|count)[{]/ { value = $NF; $NF = ""
 			if (NR == FNR) last[$0] = value; else if (value + 0 < last[$0] + 0) { print; exit 1 } }' "$TMP/last" "$METRICS"
 		cp "$METRICS" "$TMP/last"
 	done

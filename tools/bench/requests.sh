@@ -5,7 +5,7 @@
 set -euo pipefail
 # shellcheck source=tracer.bash
 source "$(dirname "$0")/tracer.bash"
-needs bpftrace jq
+needs bpftrace runqlat jq
 build/wakelat hist --list sock/sk_data_ready >/dev/null # mounts tracefs for bpftrace
 PACED_RATE=20000 CROWD_RATE=10000
 WHY=(build/wakelat why --json -o "$WORK/answer")
@@ -65,6 +65,8 @@ exchanges() {
 		measure watch build/wakelat watch
 		measure 'why --no-requests' "${WHY[@]}" --no-requests
 		measure 'no tracer'
+		measure 'serve --history' build/wakelat serve --listen 127.0.0.1:0 --history "$WORK/history"
+		measure 'runqlat -P' stdbuf -oL runqlat -P
 		measure why "${WHY[@]}"
 		measure bpftrace bpftrace -q -B none -e "$THREE_EVENTS $SAY_TRACING"
 		[[ ! bpftrace =~ ${ONLY-} ]] || counted @replied

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The throughput and the p99 that Redis and PostgreSQL lose under serve and its peers.
+# The throughput and the p99 that Redis and PostgreSQL lose under `serve --history` and its peers.
 # Each of ROUNDS rounds runs every tracer, and no tracer, for about a second, in a random order.
 set -euo pipefail
 # shellcheck source=../../tests/incidents/stage.bash
@@ -26,7 +26,7 @@ load_postgres() {
 
 start_tracer() {
 	case $1 in
-	serve) start_serve --keys comm ;;
+	serve) start_serve --history "$WORK/history" ;;
 	runqlat)
 		start tracer.service 0,1 stdbuf -oL runqlat -P
 		wait_until has_said '^Tracing'
@@ -45,7 +45,8 @@ use_postgres 0,1
 keep
 load_postgres >/dev/null
 for ((round = 0; round < ${ROUNDS:-15}; round++)); do
-	for tracer in $(shuf -e none serve runqlat perf); do
+	# shellcheck disable=SC2086 # a list
+	for tracer in $(shuf -e none ${TRACERS:-serve runqlat perf}); do
 		start_tracer "$tracer"
 		for server in redis postgres; do
 			echo "$server $tracer $round $(load_$server)"

@@ -83,8 +83,8 @@ const char *idle_support_text(enum idle_support support)
 		[IDLE_ALWAYS_POLLS] = "this kernel's idle CPUs always poll",
 		[IDLE_CANNOT_POLL] =
 			"with no cpuidle driver, as in an ordinary KVM guest, CPUs cannot poll",
-		[IDLE_OUT_OF_REACH] = "idle CPUs cannot be asked to poll without a writable /sys "
-				      "and " CPU_LATENCY_DEVICE,
+		[IDLE_OUT_OF_REACH] = ("idle CPUs cannot be asked to poll without a writable /sys "
+				       "and " CPU_LATENCY_DEVICE),
 	};
 
 	return texts[support];

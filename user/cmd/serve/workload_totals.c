@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 
 /* Less of an interval than this is too small a sample to stand for the time that was not seen. */
 #define LEAST_SEEN_NS (20 * NS_PER_MS)
@@ -223,7 +224,7 @@ static void add_calls(struct workload_totals *totals, struct request_counts *cou
 	counts->call_ns += ns;
 	if (!memcmp(&calls->peer, &(struct peer){ 0 }, sizeof(calls->peer)))
 		return;
-	strcpy(labels, peer_name(&calls->peer, totals->namer).text);
+	snprintf(labels, sizeof(labels), "%s", peer_name(&calls->peer, totals->namer).text);
 	peer = hash_map_find_or_add(&totals->names, labels);
 	if (peer)
 		culprits_note(&counts->peers, &peer->shared, ns, count);
