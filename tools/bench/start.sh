@@ -11,6 +11,7 @@ open_stage "$@"
 
 # slowest_us COMMAND...
 slowest_us() {
+	sleep 2.5 # a guest gives its free pages back to the host after two seconds
 	start $CLIENTS 0 "$ROOT/build/tests/client" -r 2000 -w 100 -o "$WORK/times" 127.0.0.1:6379 redis PING
 	local client=$PID
 	wait_until has_said ready
