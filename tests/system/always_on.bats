@@ -30,7 +30,9 @@ of_shop() {
 	check ".[0].requests | .count == 5 and ($(of_shop request_seconds_sum) * 1e9) as \$sum |
 		\$sum > 5 * 60e6 and \$sum <= 5 * .max_ns * 1.01 and
 		($(of_shop request_part_seconds_total 'part="backend"') * 1e9 / 5 / .slowest[0].ns | . > 0.9 and . < 1.1)"
-	[[ $(of_shop request_seconds_bucket 'le="0.033554432"') == 0 && $(of_shop open_requests) == 0 ]]
+	[[ $(of_shop request_seconds_bucket 'le="0.033554432"') == 0 ]]
+	# The gauge is of the last scan, which may have come before the last reply.
+	wait_until metric_is "workload_open_requests{$SHOP_LABELS}" 0
 	check ".[0].calls[0].count == $(of_shop calls_total "peer=\"$STOCK_AT\"") and
 		$(of_shop call_seconds_total "peer=\"$STOCK_AT\"") >= 5 * 0.06"
 	[[ $(sample 'seen_share{what="requests"}') == 1 ]]

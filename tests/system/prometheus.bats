@@ -92,13 +92,16 @@ follow_alert() {
 @test "a neighbour and then a quota each fire their own alert, for the victim, with a command that works" {
 	needs_root
 	needs_cpus 2
-	local limited file value
+	local limited sibling file value
 	stay_on_cpu_0
 	if [[ -n $(cgroup_mount cpu) ]]; then
 		make_cgroup cpu
 		limited=$CGROUP
+		make_cgroup cpu batch
+		sibling=$CGROUP
 	fi
-	start_service wl-shop.service "$PROGRAMS/actor" shop:sleep=1ms,work=2ms
+	# Sibling cgroups get half of the CPU each, which is far from every threshold of the rule.
+	start_service wl-shop.service "$PROGRAMS/actor" shop:sleep=1ms,work=20ms
 	if [[ ${limited-} ]]; then
 		echo "$SPAWNED" >"$limited/cgroup.procs"
 		file=$limited/cpu.cfs_quota_us value=20000
@@ -107,6 +110,7 @@ follow_alert() {
 		file=$SLICE/wl-shop.service/cpu.max value='20000 100000'
 	fi
 	start_service wl-batch.service "$PROGRAMS/actor" 'batch*3:work=1s'
+	[[ ! ${sibling-} ]] || echo "$SPAWNED" >"$sibling/cgroup.procs"
 	start_server -c "$SLICE" --keys cgroup,cpu
 	start_prometheus "$ADDRESS"
 
@@ -116,6 +120,7 @@ follow_alert() {
 	check '.[0].behind[0].workload == "wl-batch.service"'
 
 	# The batch job goes on, on a CPU where it delays only itself.
+	[[ ! ${sibling-} ]] || echo 2 >"$sibling/cpu.shares"
 	xargs -n 1 chrt --idle -p 0 <"$SLICE/wl-batch.service/cgroup.threads"
 	taskset -apc 0 "$(<"$SLICE/wl-batch.service/cgroup.procs")" >/dev/null
 	echo "$value" >"$file"
