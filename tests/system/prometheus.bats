@@ -138,7 +138,7 @@ follow_alert() {
 	start_prometheus "$ADDRESS"
 	spawn "${EXCHANGES[@]}" ask "$SHOP_AT" 100000 'sleep 2' >/dev/null
 	wait_until answers 'count_over_time(workload:wakelat_request:p99[1d]) > 40' 'length == 1'
-	alerts_are '[]'
+	alerts_are '[]' || fail "$(<"$OUT")"
 	kill "$SPAWNED"
 	spawn "${EXCHANGES[@]}" ask "$SHOP_AT" 100000 "call $STOCK_AT" >/dev/null
 	wait_until alerts_are '[["WakelatSlower","wl-shop.service"]]' || fail "$(<"$OUT")"
