@@ -145,11 +145,28 @@ static __always_inline bool task_runs_by_server(const struct task_struct *task)
 	return bpf_core_field_exists(task->dl_server) && task->dl_server;
 }
 
-/* Of the task's CPU, since boot. It needs CONFIG_PARAVIRT_TIME_ACCOUNTING. */
+/*
+ * `cpu` moved into thread_info in Linux 5.16 (bcf9033e5449). RHEL 9 has it in both places, and
+ * fills only the old one.
+ */
+static __always_inline __u32 task_cpu_field(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->cpu) ? task->cpu : task->thread_info.cpu;
+}
+
+/*
+ * Of the task's CPU, since boot. The first is exact, but needs CONFIG_PARAVIRT_TIME_ACCOUNTING,
+ * which Debian and Ubuntu leave out. The second moves at the next tick, and when the CPU stops
+ * idling.
+ */
 static __always_inline __u64 task_cpu_steal_ns(const struct task_struct *task)
 {
-	return has_group_scheduling() && bpf_core_field_exists(struct rq, prev_steal_time_rq)
-		       ? task->se.cfs_rq->rq->prev_steal_time_rq
+	if (!has_group_scheduling())
+		return 0;
+	if (bpf_core_field_exists(struct rq, prev_steal_time_rq))
+		return task->se.cfs_rq->rq->prev_steal_time_rq;
+	return bpf_core_field_exists(struct rq, prev_steal_time)
+		       ? task->se.cfs_rq->rq->prev_steal_time
 		       : 0;
 }
 
@@ -160,7 +177,7 @@ static __always_inline bool task_cpu_schedules_cores(const struct task_struct *t
 }
 
 /* In reclaim, or waiting for a page that it lost. It needs CONFIG_PSI, and psi=1 on some. */
-static __always_inline bool task_in_memory_stall(struct task_struct *task)
+static __always_inline bool task_has_memstall_mark(struct task_struct *task)
 {
 	return bpf_core_field_exists(task->in_memstall) && READ_BITS(task, in_memstall);
 }

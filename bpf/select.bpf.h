@@ -71,26 +71,49 @@ static __always_inline __u32 task_tid(const struct task_struct *task)
 	return select_config.pid_namespace ? id_in_our_namespace(task->thread_pid) : task->pid;
 }
 
-static __always_inline struct cgroup *task_cgroup(const struct task_struct *task, int controller)
+static __always_inline struct cgroup_subsys_state *task_cgroup_state(const struct task_struct *task,
+								     int controller)
 {
 	struct cgroup_subsys_state *const *states = task->cgroups->subsys;
 
-	if (controller == CGROUP_V2)
-		return task->cgroups->dfl_cgrp;
-	return states[controller]->cgroup;
+	return states[controller];
 }
 
-/* The cgroup to show: the v2 one, or the v1 cpu controller's if v2 has the task in its root. */
+static __always_inline struct cgroup *task_cgroup(const struct task_struct *task, int controller)
+{
+	return controller == CGROUP_V2 ? task->cgroups->dfl_cgrp
+				       : task_cgroup_state(task, controller)->cgroup;
+}
+
+/* Global, so that its loop is verified once. */
+__noinline int select_has_subtree(__u64 id)
+{
+	return subtrees_have(&select_state.subtrees, id);
+}
+
+static __always_inline bool is_subtree(__u64 id)
+{
+	__u64 first = select_state.subtrees.slots[subtree_slot(id, 0)];
+
+	return unlikely(first) && (likely(first == id) || select_has_subtree(id));
+}
+
+/*
+ * The cgroup to show: the v2 one; or the v1 cpu controller's, if v2 has the task in its root or v1
+ * has it in a container.
+ */
 static __always_inline struct cgroup *shown_cgroup(const struct task_struct *task, __u64 *tag)
 {
 	struct cgroup *cgroup = task_cgroup(task, CGROUP_V2);
 
 	*tag = 0;
-	if (!cgroup->level && bpf_core_enum_value_exists(enum cgroup_subsys_id, cpu_cgrp_id)) {
+	if ((!cgroup->level || select_config.has_both_hierarchies) &&
+	    bpf_core_enum_value_exists(enum cgroup_subsys_id, cpu_cgrp_id)) {
 		struct cgroup *cpu =
 			task_cgroup(task, bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id));
 
-		if (cpu->level && cpu->root->hierarchy_id) {
+		if (cpu->level && cpu->root->hierarchy_id &&
+		    (!cgroup->level || is_subtree(cpu->kn->id | CGROUP_ID_V1 | SHOWN_IN_V1))) {
 			*tag = CGROUP_ID_V1;
 			return cpu;
 		}
@@ -125,19 +148,6 @@ static __always_inline bool in_selected_cgroup(const struct task_struct *task)
 	return cgroup->kn->id == select_state.cgroup_id ||
 	       (unlikely(cgroup->level > select_config.cgroup_least_level) &&
 		has_selected_ancestor(cgroup));
-}
-
-/* Global, so that its loop is verified once. */
-__noinline int select_has_subtree(__u64 id)
-{
-	return subtrees_have(&select_state.subtrees, id);
-}
-
-static __always_inline bool is_subtree(__u64 id)
-{
-	__u64 first = select_state.subtrees.slots[subtree_slot(id, 0)];
-
-	return unlikely(first) && (likely(first == id) || select_has_subtree(id));
 }
 
 static __noinline bool is_below_subtree(const struct cgroup *cgroup, __u64 tag)

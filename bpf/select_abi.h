@@ -34,6 +34,7 @@ struct select_config {
 	bool by_workload;
 	bool by_descent;
 	bool by_cpu;
+	bool has_both_hierarchies; /* v2, and the cpu controller on v1 */
 	bool is_locked_down; /* no helper may read kernel memory; known only where cgroups are named
 			      */
 	struct name_glob comm;
@@ -58,6 +59,7 @@ struct select_state {
 struct new_cgroup {
 	__u64 id; /* as from task_cgroup_id(), like the parent's; 0 in any other hierarchy */
 	__u64 parent;
+	__u32 maker;	 /* the uid */
 	char path[1024]; /* the kernel's TRACE_CGROUP_PATH_LEN */
 };
 
@@ -69,3 +71,6 @@ enum lineage {
 
 /* Set in the id of a cgroup of the v1 cpu controller, since each hierarchy counts for itself. */
 #define CGROUP_ID_V1 (1ULL << 63)
+
+/* With such an id, in the set of subtrees: that cgroup is shown in place of the v2 one. */
+#define SHOWN_IN_V1 (1ULL << 62)

@@ -31,10 +31,11 @@ static __always_inline void lineage_add(struct task_struct *task, __u32 *mark)
 		__sync_fetch_and_add(&select_state.lost_descendants, 1);
 }
 
-SEC("tp_btf/sched_process_fork")
-int BPF_PROG(select_on_fork, struct task_struct *parent, struct task_struct *child)
+/* Not sched_process_fork, which the kernel's workers for a process, such as io_uring's, pass by. */
+SEC("tp_btf/task_newtask")
+int BPF_PROG(select_on_fork, struct task_struct *child)
 {
-	__u32 *mark = bpf_task_storage_get(&lineage, parent, 0, 0);
+	__u32 *mark = bpf_task_storage_get(&lineage, bpf_get_current_task_btf(), 0, 0);
 
 	if (mark)
 		lineage_add(child, mark);
@@ -153,6 +154,7 @@ int BPF_PROG(select_on_mkdir, struct cgroup *cgroup, const char *path)
 	length = bpf_probe_read_kernel_str(event->path, sizeof(event->path), path);
 	event->id = shown_id(cgroup);
 	event->parent = shown_id(cgroup->self.parent->cgroup);
+	event->maker = bpf_get_current_uid_gid();
 	if (length > 0)
 		select_if_followed(cgroup, path, length);
 	bpf_ringbuf_submit(event, 0);

@@ -66,6 +66,18 @@ struct task_struct___memory {
 	__u64 start_time;
 };
 
+struct page_counter {
+	struct {
+		long counter;
+	} usage;
+	unsigned long high;
+};
+
+/* It starts with its cgroup_subsys_state. */
+struct mem_cgroup {
+	struct page_counter memory;
+};
+
 struct bpf_iter_meta {
 	struct seq_file *seq;
 };

@@ -70,6 +70,7 @@ struct css_set {
 
 enum cgroup_subsys_id {
 	cpu_cgrp_id,
+	memory_cgrp_id,
 };
 
 struct ns_common {
@@ -99,12 +100,15 @@ struct rq {
 	__u64 clock;
 	unsigned long clock_pelt;
 	unsigned long lost_idle_time;
+	__u64 prev_steal_time;
 	__u64 prev_steal_time_rq;
+	int cpu;
 	unsigned int core_enabled;
 };
 
 struct hrtimer {
 	__s64 _softexpires;
+	__u8 is_soft;
 };
 
 struct cfs_bandwidth {
@@ -160,10 +164,6 @@ struct cpumask {
 	unsigned long bits[1];
 };
 
-struct irqaction {
-	const char *name;
-};
-
 struct thread_info {
 	__u64 preempt_count;
 	__u32 status;
@@ -175,6 +175,7 @@ struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	int exit_state;
+	unsigned int cpu;
 	int on_cpu;
 	int on_rq;
 	int prio;
@@ -211,9 +212,11 @@ struct task_struct {
 #define TASK_STOPPED 0x4
 #define TASK_TRACED 0x8
 #define TASK_DEAD 0x80
+#define TASK_KILLABLE 0x102
 #define TASK_NOLOAD 0x400
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
+#define PF_MEMALLOC 0x800
 #define PF_KTHREAD 0x200000
 #define MAX_RT_PRIO 100
 #define SOFTIRQ_OFFSET 0x100

@@ -50,6 +50,8 @@ static __noinline void absence_describe_late(struct absence *absence, const stru
 static __always_inline enum wake_source wake_source_of(const struct wake_context *context,
 						       struct task_struct *current)
 {
+	if (context->is_unseen)
+		return WAKE_UNSEEN;
 	if (context->by_timer || context->by_packet)
 		return context->by_timer ? WAKE_BY_TIMER : WAKE_BY_PACKET;
 	if (!context->by_thread || current->flags & PF_KTHREAD)
@@ -98,7 +100,7 @@ static __always_inline void absence_end(const struct thread *thread,
 	entry->back_ns = now_ns;
 	entry->thread = thread->index;
 	entry->throttled_us = throttled_ns / 1000;
-	entry->cpu = task->thread_info.cpu;
+	entry->cpu = bpf_get_smp_processor_id();
 	if (account->migration_count && 2 * account->migrated_ns[0] > woken_ns + now_ns)
 		entry->cpu = account->migrated_from[0];
 	entry->wait_flags = account->wait_flags;

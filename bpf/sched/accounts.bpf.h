@@ -237,7 +237,7 @@ static __always_inline bool needs_timeline(const struct time_account *account, _
 static __always_inline bool task_is_elsewhere(const struct task_struct *task)
 {
 	return select_config.by_cpu &&
-	       !bit_is_set(select_config.cpus, task->thread_info.cpu % SELECT_MAX_CPUS);
+	       !bit_is_set(select_config.cpus, task_cpu(task) % SELECT_MAX_CPUS);
 }
 
 static __always_inline void account_enter(struct time_account *account, const struct thread *thread,

@@ -62,6 +62,7 @@ enum syscall_class {
 };
 
 struct accounts_config {
+	bool lacks_psi;
 	bool with_blocks;
 	__u8 classes[SYSCALL_CLASSES]; /* by the system call's number */
 };

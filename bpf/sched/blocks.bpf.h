@@ -3,6 +3,7 @@
 
 #include "chains_abi.h"
 #include "logs.bpf.h"
+#include "memory.h"
 #include "sockets.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
 	/* The word of a mutex that has waiters, in glibc, Rust and most others. */
 	LOCKED_WITH_WAITERS = 2,
 	OWN_FRAMES_BYTES = 1024,
+	MEMORY_CGROUPS_LOOKED_AT = 6,
 };
 
 /*
@@ -46,6 +48,38 @@ static __always_inline enum syscall_class task_call(struct task_struct *task)
 	 BLOCKS_AS(CLASS_FUTEX, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_FILE_LOCK, ACTIVITY_LOCK) |       \
 	 BLOCKS_AS(CLASS_SEMAPHORE, ACTIVITY_LOCK) | BLOCKS_AS(CLASS_SLEEP, ACTIVITY_TIMER) |      \
 	 BLOCKS_AS(CLASS_AWAIT, ACTIVITY_POLL))
+
+static __noinline bool is_over_memory_high(const struct task_struct *task)
+{
+	const struct cgroup_subsys_state *state;
+
+	if (select_config.is_locked_down ||
+	    !bpf_core_enum_value_exists(enum cgroup_subsys_id, memory_cgrp_id))
+		return false;
+	state = task_cgroup_state(task, bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id));
+	/* As a plain number, which the verifier lets us cast. */
+	bpf_probe_read_kernel(&state, sizeof(state), &state);
+	for (int i = 0; i < MEMORY_CGROUPS_LOOKED_AT && state; i++) {
+		const struct mem_cgroup *group = (const void *)state;
+
+		if ((__u64)BPF_CORE_READ(group, memory.usage.counter) >
+		    BPF_CORE_READ(group, memory.high))
+			return true;
+		state = BPF_CORE_READ(state, parent);
+	}
+	return false;
+}
+
+/* Without PSI, reclaim shows by its flag, and memory.high by the sleep that it imposes. */
+static __always_inline bool task_in_memory_stall(struct task_struct *task)
+{
+	if (!accounts_config.lacks_psi)
+		return task_has_memstall_mark(task);
+	return !(task->flags & PF_KTHREAD) &&
+	       (task->flags & PF_MEMALLOC ||
+		(task->__state == TASK_KILLABLE && !READ_BITS(task, in_iowait) &&
+		 is_over_memory_high(task)));
+}
 
 /* Of a task that is asleep, or on its way there. */
 static __always_inline enum activity block_kind_in(struct task_struct *task, __u32 call)
@@ -218,10 +252,12 @@ struct wake_context {
 	__u8 by_thread; /* also through the softirq that delivers its packets on loopback */
 	__u8 by_timer;
 	__u8 by_packet;
-	__u8 call; /* the thread's */
+	__u8 is_unseen; /* an interrupt that has no hook */
+	__u8 call;	/* the thread's */
 };
 
-static __always_inline struct wake_context wake_context_of(struct task_struct *current)
+static __always_inline struct wake_context wake_context_of(struct task_struct *current,
+							   bool by_interrupt)
 {
 	const struct cpu_log *log = this_cpu_log();
 	struct wake_context context = { .call = CLASS_NONE };
@@ -235,8 +271,17 @@ static __always_inline struct wake_context wake_context_of(struct task_struct *c
 			source == IRQ_TIMER || source == IRQ_SOFT_TIMER || source == IRQ_HRTIMER;
 		context.by_packet = source == IRQ_NET_RX;
 		context.by_thread = context.by_packet && log->soft_flags & INTERRUPT_IS_OWN_WORK;
+	} else if (by_interrupt) {
+		/* With their hooks off, a softirq in a send is taken to deliver what was sent. */
+		context.call = log->softirqs_are_paused ? task_call(current) : CLASS_NONE;
+		context.by_thread = context.by_packet = context.call == CLASS_SEND ||
+							context.call == CLASS_WRITE ||
+							context.call == CLASS_CONNECT;
+		context.is_unseen = !context.by_thread;
+		context.call = context.by_thread ? context.call : CLASS_NONE;
+		return context;
 	} else {
-		context.by_thread = current->pid != 0;
+		context.by_thread = true;
 	}
 	if (context.by_thread)
 		context.call = task_call(current);

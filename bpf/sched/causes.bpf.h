@@ -47,7 +47,7 @@ static __always_inline void causes_on_migration(const struct thread *thread,
 		account->migrated_from[i] = account->migrated_from[i - 1];
 	}
 	account->migrated_ns[0] = bpf_ktime_get_ns();
-	account->migrated_from[0] = task->thread_info.cpu;
+	account->migrated_from[0] = task_cpu(task);
 	if (account->migration_count <= MAX_MIGRATIONS)
 		account->migration_count++;
 }
@@ -57,7 +57,7 @@ static __noinline void describe_wait(struct wait_event *event, const struct time
 				     struct task_struct *task)
 {
 	event->throttled_ns = throttled_in_wait(account, task);
-	event->cpu = task->thread_info.cpu;
+	event->cpu = task_cpu(task);
 	event->flags = account->wait_flags;
 	if (task_heeds_quota(task) && task_is_throttled(task) && !account->migration_count)
 		event->flags |= WAIT_ENDED_THROTTLED;

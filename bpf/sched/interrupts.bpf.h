@@ -1,7 +1,7 @@
 /* The hooks that log hard and soft interrupts. They are loaded only for the causes. */
 #pragma once
 
-#include "logs.bpf.h"
+#include "blocks.bpf.h"
 
 enum {
 	/* A softirq that starts this soon after an interrupt was raised by it. */
@@ -87,31 +87,41 @@ static __always_inline int hard_end(void *ctx, bool may_be_timer)
 	return 0;
 }
 
-#ifdef __TARGET_ARCH_arm64
-#define TIMER_IS_A_DEVICE true
-#else
-#define TIMER_IS_A_DEVICE false
-#endif
-
-static __always_inline bool is_timer_device(const struct irqaction *action)
-{
-	__u64 name = 0;
-
-	if (TIMER_IS_A_DEVICE && !select_config.is_locked_down)
-		bpf_probe_read_kernel(&name, sizeof(name), action->name);
-	return name == 0x6d69745f68637261ULL; /* "arch_tim" */
-}
-
 SEC("tp_btf/irq_handler_exit")
 int BPF_PROG(on_device_end)
 {
-	return hard_end(ctx, TIMER_IS_A_DEVICE);
+	return hard_end(ctx, true);
 }
 
 SEC("tp_btf/irq_handler_entry")
-int BPF_PROG(on_device, int irq, struct irqaction *action)
+int BPF_PROG(on_device, int irq)
 {
-	return hard_begin(is_timer_device(action) ? IRQ_TIMER : (__u32)irq % IRQ_FIRST_SPECIAL);
+	return hard_begin((__u32)irq % IRQ_FIRST_SPECIAL);
+}
+
+/*
+ * A timer that expires shows which interrupt is the timer's. That is a device's on arm64 and under
+ * Xen, and under Hyper-V it has no tracepoint, so each expiry stands for it.
+ */
+
+SEC("tp_btf/hrtimer_expire_exit")
+int BPF_PROG(on_hrtimer_end)
+{
+	const struct cpu_log *log = this_cpu_log();
+
+	return log && unlikely(log->timer_lacks_hook) ? hard_end(ctx, true) : 0;
+}
+
+SEC("tp_btf/hrtimer_expire_entry")
+int BPF_PROG(on_hrtimer, struct hrtimer *timer)
+{
+	struct cpu_log *log = this_cpu_log();
+
+	if (!log || READ_BITS(timer, is_soft))
+		return 0;
+	log->timer_lacks_hook = !log->hard_since_ns;
+	log->hard_source = IRQ_TIMER;
+	return log->hard_since_ns ? 0 : hard_begin(IRQ_TIMER);
 }
 
 /* x86 has tracepoints of its own for the interrupts that no device sends. */
@@ -183,14 +193,17 @@ int BPF_PROG(on_softirq, unsigned int number)
 	struct task_struct *current = bpf_get_current_task_btf();
 	struct cpu_log *log = this_cpu_log();
 	__u64 now_ns = bpf_ktime_get_ns();
+	bool is_own;
 
 	if (!log)
 		return 0;
 	log->soft_source = IRQ_FIRST_SOFT + number % 128;
-	log->soft_flags = !(current->flags & PF_KTHREAD) &&
-					  now_ns - log->last_foreign_end_ns > SOFTIRQ_FOLLOWS_NS
-				  ? INTERRUPT_IS_OWN_WORK
-				  : 0;
+	is_own = !(current->flags & PF_KTHREAD) &&
+		 now_ns - log->last_foreign_end_ns > SOFTIRQ_FOLLOWS_NS;
+	/* An interrupt that we did not see may have raised it. */
+	if (unlikely(log->timer_lacks_hook) && is_own)
+		is_own = task_syscall(current).number != NO_SYSCALL;
+	log->soft_flags = is_own ? INTERRUPT_IS_OWN_WORK : 0;
 	log->nested_ns = 0;
 	log->soft_since_ns = now_ns;
 	return 0;

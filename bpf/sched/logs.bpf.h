@@ -122,8 +122,23 @@ static __always_inline void logs_on_switch(const struct task_struct *prev, const
 	log_publish(log, LOG_SWITCHES, number);
 }
 
+/* The preempt count takes a call to read, so the hooks' word is taken where that will do. */
+static __always_inline bool is_in_interrupt(struct task_struct *current)
+{
+	const struct cpu_log *log = config.to_causes ? this_cpu_log() : NULL;
+	bool lacks_hooks = log && log->timer_lacks_hook | log->softirqs_are_paused;
+
+	if (log && log->hard_since_ns | log->soft_since_ns)
+		return true;
+	if (config.name_waker || config.to_roles ||
+	    (unlikely(lacks_hooks) && !select_config.is_locked_down))
+		return in_interrupt(current, &config.preempt_count);
+	return !current->pid;
+}
+
 static __always_inline void logs_on_wakeup(const struct task_struct *task,
-					   const struct thread *thread, bool is_new)
+					   const struct thread *thread, bool by_interrupt,
+					   bool is_new)
 {
 	struct cpu_log *log = logs_config.with_wakeups ? this_cpu_log() : NULL;
 	struct task_struct *current = bpf_get_current_task_btf();
@@ -139,12 +154,12 @@ static __always_inline void logs_on_wakeup(const struct task_struct *task,
 		.kernel_tid = task->pid,
 		.thread = index_of(thread),
 		.waker_tid = current->pid,
-		.cpu = task->thread_info.cpu,
+		.cpu = task_cpu(task),
 		.rank = task_rank(task),
-		.context = log->hard_since_ns	? WAKEUP_IN_HARD_IRQ
-			   : log->soft_since_ns ? WAKEUP_IN_SOFTIRQ
-			   : current->pid	? 0
-						: WAKEUP_IN_HARD_IRQ,
+		.context = !by_interrupt ? 0
+			   : !log->hard_since_ns && (log->soft_since_ns || log->softirqs_are_paused)
+				   ? WAKEUP_IN_SOFTIRQ
+				   : WAKEUP_IN_HARD_IRQ,
 		.is_new = is_new,
 	};
 	log_publish(log, LOG_WAKEUPS, log->counts[LOG_WAKEUPS]);

@@ -121,7 +121,10 @@ struct cpu_log {
 	__u16 soft_source;
 
 	__u16 soft_flags;
-	__u16 soft_is_writing; /* its entry, which a hard interrupt must then leave alone */
+	__u16 soft_is_writing;	  /* its entry, which a hard interrupt must then leave alone */
+	__u8 timer_lacks_hook;	  /* and so may other interrupts, as on Hyper-V */
+	__u8 softirqs_are_paused; /* by user space, which has detached their hooks */
+	__u16 unused;
 	/* Who runs until the first switch is logged. The thread scan fills it in. */
 	struct switch_entry first;
 	__u64 stack_ns; /* when the running thread's stack was last taken */

@@ -18,7 +18,7 @@ static struct {
 static __always_inline void name_holder(struct task_struct *task, const struct thread *thread,
 					bool selected)
 {
-	__u32 cpu = task->thread_info.cpu, spare = config.thread_mask + 1 + cpu;
+	__u32 cpu = task_cpu(task), spare = config.thread_mask + 1 + cpu;
 	struct cpu_log *log = array_lookup(&cpu_logs, cpu);
 	struct identity *who = array_lookup(&identities, spare);
 

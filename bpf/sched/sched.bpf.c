@@ -1,4 +1,5 @@
 /* The scheduler's hooks, which find the waits. */
+#include "checks.bpf.h"
 #include "disks.bpf.h"
 #include "files.bpf.h"
 #include "hot_path.bpf.h"
@@ -97,17 +98,21 @@ SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
 	struct thread *thread;
+	bool by_interrupt;
 
 	if (is_too_early())
 		return 0;
 	thread = thread_being_woken(task);
-	logs_on_wakeup(task, thread, false);
+	if (!thread && !config.to_causes)
+		return 0;
+	by_interrupt = is_in_interrupt(bpf_get_current_task_btf());
+	logs_on_wakeup(task, thread, by_interrupt, false);
 	if (!thread || thread->state == THREAD_WAITING)
 		return 0;
 	if (config.stamp_waking)
 		thread->waking_ns = bpf_ktime_get_ns();
-	note_waker(ctx, thread, task);
-	note_block_end(ctx, thread, task);
+	note_waker(ctx, thread, task, by_interrupt);
+	note_block_end(ctx, thread, task, by_interrupt);
 	return 0;
 }
 
@@ -147,9 +152,9 @@ int BPF_PROG(on_wakeup_new, struct task_struct *task)
 		return 0;
 	remove_thread(task->pid);
 	thread = thread_of(task, false);
-	logs_on_wakeup(task, thread, true);
+	logs_on_wakeup(task, thread, false, true);
 	if (thread) {
-		note_waker(ctx, thread, task);
+		note_waker(ctx, thread, task, false);
 		note_birth(thread);
 		wake(thread, task, bpf_ktime_get_ns());
 	}
@@ -162,7 +167,7 @@ int BPF_PROG(on_migration, struct task_struct *task, unsigned int destination)
 {
 	struct thread *thread = thread_find(task);
 
-	if (thread && thread->state == THREAD_WAITING && task->thread_info.cpu != destination)
+	if (thread && thread->state == THREAD_WAITING && task_cpu(task) != destination)
 		causes_on_migration(thread, task);
 	return 0;
 }

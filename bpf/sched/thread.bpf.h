@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "checks_abi.h"
 #include "compat.bpf.h"
 #include "logs_abi.h"
 #include "sched_abi.h"
@@ -15,7 +16,8 @@
 
 const volatile struct sched_config config = { 0 };
 
-__u64 opened_ns; /* by user space: no time from before this is counted */
+__u64 opened_ns;   /* by user space: no time from before this is counted */
+__u32 dead_fields; /* of enum kernel_field, also by user space */
 
 enum {
 	THREAD_PROBES = 16
@@ -100,6 +102,14 @@ static __always_inline bool tracks_outsiders(void)
 static __always_inline bool is_selected(const struct thread *thread)
 {
 	return !tracks_outsiders() || !thread->is_outside;
+}
+
+/* Where the task runs, or is queued. The CPU of a hook is cheaper to ask. */
+static __always_inline __u32 task_cpu(const struct task_struct *task)
+{
+	if (has_group_scheduling() && unlikely(dead_fields & FIELD_CPU))
+		return task->se.cfs_rq->rq->cpu;
+	return task_cpu_field(task);
 }
 
 /* How often the kernel has switched the task out. It counts before it calls sched_switch. */

@@ -3,23 +3,21 @@
 
 #include "entries.bpf.h"
 
-static __always_inline void note_waker(void *ctx, struct thread *thread, struct task_struct *task)
+static __always_inline void note_waker(void *ctx, struct thread *thread, struct task_struct *task,
+				       bool by_interrupt)
 {
-	struct task_struct *current;
+	struct task_struct *current = bpf_get_current_task_btf();
 	struct thread *waker;
-	bool by_interrupt;
 
 	if ((!config.name_waker && !config.to_roles) || !is_selected(thread))
 		return;
-	current = bpf_get_current_task_btf();
-	by_interrupt = in_interrupt(current, &config.preempt_count);
 	stack_slot_fill(ctx, thread, STACK_OF_WAKER, !by_interrupt);
 	if (by_interrupt) {
 		if (config.name_waker)
 			thread->waker = (struct waker){ .type = WAKER_INTERRUPT };
 		return;
 	}
-	if (config.name_waker) {
+	if (config.name_waker && likely(!(dead_fields & FIELD_CONTEXT))) {
 		copy_name(thread->waker.comm, current->comm);
 		thread->waker.pid = task_pid(current);
 		thread->waker.type = WAKER_TASK;
@@ -131,7 +129,7 @@ static __noinline bool recast_as_kernel_lock(const struct thread *thread,
  * blocked. Its next writer is then this same wakeup, in sched_wakeup.
  */
 static __always_inline void note_block_end(void *ctx, struct thread *thread,
-					   struct task_struct *task)
+					   struct task_struct *task, bool by_interrupt)
 {
 	struct time_account *account = accounts_config.with_blocks ? account_of(thread) : NULL;
 	struct task_struct *current = bpf_get_current_task_btf();
@@ -149,7 +147,7 @@ static __always_inline void note_block_end(void *ctx, struct thread *thread,
 		if (absence)
 			absence_describe_late(absence, thread, account, task);
 	}
-	context = wake_context_of(current);
+	context = wake_context_of(current, by_interrupt);
 	note_absence_end(thread, &context, current, account->awaits_kernel_lock);
 	if (account->activity < FIRST_BLOCKED || account->activity >= ACTIVITIES)
 		return;

@@ -98,6 +98,10 @@ nearest names.
 *--container* _NAME_|_ID_
 	Containers of this name, or the one whose id starts with these digits.
 
+*--workload* _NAME_
+	This workload, by the name that a report or a metric gives it. The name of
+	a process selects as *--process* does.
+
 *-c*, *--cgroup* _CGROUP_
 	This cgroup and its descendants, also later ones.
 

@@ -18,6 +18,8 @@ spec:
       hostPID: true
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # A node that is full is the one that needs the agent.
+      priorityClassName: system-node-critical
       nodeSelector:
         kubernetes.io/os: linux
       tolerations:
@@ -49,11 +51,11 @@ spec:
           resources:
             requests:
               cpu: 50m
-              memory: 128Mi
+              memory: 192Mi
             limits:
               cpu: "1"
-              # BPF maps count, and some grow with the node's CPUs.
-              memory: 512Mi
+              # BPF maps count. This holds the agent and a `why` beside it on 512 CPUs.
+              memory: 768Mi
           readinessProbe:
             httpGet:
               path: /healthz

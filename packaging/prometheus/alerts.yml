@@ -8,7 +8,7 @@ groups:
       - record: workload:wakelat_wait:rate
         expr: >
           rate(wakelat_workload_wait_seconds_total{
-            workload!~"other|(kworker|ksoftirqd|migration)/.*|rcu_.*|k(compactd|swapd|damond|hugepaged).*"
+            workload!~"other|(kworker|ksoftirqd|migration)(/.*)?|rcu_.*|k(compactd|swapd|damond|hugepaged).*"
           }[5m]) > 0
 
       - record: workload:wakelat_run:rate
@@ -76,9 +76,7 @@ groups:
             Run `wakelat why -d 10
             {{ define "quoted" }}'{{ reReplaceAll "'" "'\\''" . }}'{{ end -}}
             {{ if $labels.pod }}--pod {{ template "quoted" printf "%s/%s" $labels.namespace $labels.pod }}
-            {{- else if $labels.container }}--container {{ template "quoted" $labels.container }}
-            {{- else if match "[.]service$" $labels.workload }}--unit {{ template "quoted" $labels.workload }}
-            {{- else }}--process {{ template "quoted" $labels.workload }}
+            {{- else }}--workload {{ template "quoted" $labels.workload }}
             {{- end }}` on {{ $labels.instance }}.
           advice: Move or limit the neighbour, or give the victim more CPU weight or a larger request.
 
@@ -246,7 +244,7 @@ groups:
             $labels.pid $labels.tid $labels.pod $labels.container "other") "other" }}
             {{- else if $labels.comm }} --comm {{ template "quoted" $labels.comm }}
             {{- else if $labels.process }} --process {{ template "quoted" $labels.process }}
-            {{- else if $labels.workload }} {{ template "quoted" $labels.workload }}
+            {{- else if $labels.workload }} --workload {{ template "quoted" $labels.workload }}
             {{- else if $labels.unit }} --unit {{ template "quoted" $labels.unit }}
             {{- else if $labels.cgroup }} -c {{ template "quoted" $labels.cgroup }}
             {{- else if $labels.pid }} -p {{ $labels.pid }}

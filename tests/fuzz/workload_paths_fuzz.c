@@ -11,10 +11,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct cgroup_owners owners;
 	struct log_name name;
 
-	cgroup_path_owners(text, &owners);
-	if (!strstr(text, owners.unit) || !strstr(text, owners.service) ||
-	    !strstr(text, owners.container_id) ||
-	    (*owners.unit && *text == '/' && !cgroup_path_has_unit(text, owners.unit)))
+	cgroup_path_owners(text, SIZE_MAX, &owners);
+	if (!strstr(text, owners.container_id) ||
+	    (!*owners.tenant &&
+	     (!strstr(text, owners.unit) || !strstr(text, owners.service) ||
+	      (*owners.unit && *text == '/' && !unit_fit(text, &owners, owners.unit)))))
+		abort();
+	if (size <= COMM_SIZE &&
+	    workload_form(bare_workload_name(text, size % 2).text) != FORM_OF_PROCESS)
 		abort();
 	if ((container_log_parse(text, &name) || pod_log_parse(text, &name)) &&
 	    (!strstr(text, name.id) || !strstr(text, name.namespace) || !strstr(text, name.pod) ||

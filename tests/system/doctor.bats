@@ -34,8 +34,8 @@ NO_CAPABILITIES=(setpriv --bounding-set=-all)
 
 @test "one screen says what works" {
 	run -0 "$WAKELAT" doctor
-	((${#lines[@]} <= 23))
-	for name in BTF capabilities lockdown bpffs tracefs kprobes breakpoints cgroups container; do
+	((${#lines[@]} <= 24))
+	for name in BTF scene capabilities lockdown bpffs tracefs kprobes breakpoints cgroups container; do
 		grep -qE "^$name +(ok|NO) " <<<"$output"
 	done
 	grep -q '^Works .*watch, why, slow' <<<"$output"
@@ -101,7 +101,9 @@ lacking() {
 @test "a missing helper is named, whatever the version, with the commands that need it" {
 	examine lacking loop
 	check '.[0].checks[0] | .verdict == "no" and (.text | test("lacks the BPF helper bpf_loop;"))'
-	check '[.[0].commands[] | select(.works).name] == ["status", "ping", "replay", "report"]'
+	check '[.[0].commands[] | select(.works).name | select(startswith("callers") | not)] == ["status", "ping", "replay", "report"]'
+	examine lacking find_vma
+	check '[.[0].commands[] | select(.lacks | index("kernel")).name] | length > 0 and all(startswith("callers"))'
 	examine lacking ktime_get_tai_ns
 	check '[.[0].commands[] | select(.lacks | index("kernel")).name] == ["hist", "hist uprobe:", "hist kprobe:"]'
 }

@@ -49,6 +49,7 @@ run_examples() {
 	local version
 	version=$("$WAKELAT" --version | cut -d' ' -f2)
 	[[ $(grep -m 1 '^## ' "$ROOT/CHANGELOG.md") == "## $version" ]]
+	[[ $(sed -n 's/^\(appV\|v\)ersion: //p' "$ROOT/packaging/helm/wakelat/Chart.yaml" | uniq) == "$version" ]]
 	[[ $(grep -rhoE 'wakelat:[0-9][0-9.]*' "$ROOT"/{docs,packaging} | sort -u) == "wakelat:$version" ]]
 }
 

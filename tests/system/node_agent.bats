@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # jq's variables
 
 load helpers
+load exchanges
 load serve
 load workloads
 
@@ -30,7 +31,7 @@ run_agent() {
 	AGENT_ID=$CONTAINER_ID
 	jq --slurpfile image "$TMP/image.json" --arg node "$HOST_ROOT" \
 		--arg cgroup "$TOP/$POD_CGROUP/cri-containerd-$AGENT_ID.scope" \
-		-f "$ROOT/tests/system/pod_to_runc.jq" "$TMP/pod.json" >"$TMP/agent/config.json"
+		-f "$ROOT/tests/system/pod_to_runc.jq" "$TMP/pod.json" | jq "${AGENT_JQ:-.}" >"$TMP/agent/config.json"
 	on_teardown stop_container "$AGENT_ID"
 	on_teardown terminate "$AGENT_ID"
 	runc_here run --detach ${WAKELAT_VM:+--no-pivot} --bundle "$TMP/agent" --pid-file "$TMP/agent/pid" "$AGENT_ID" \
@@ -123,6 +124,43 @@ has_waited() {
 	runc_here exec "$AGENT_ID" wakelat doctor --json >"$OUT"
 	check '[.[0].commands[] | select(.works).name] | contains(["watch", "why", "slow", "serve"])'
 	check '.[0].checks[] | select(.name == "container").text | startswith("none")'
+}
+
+has_timed() {
+	scrape && grep -qE "^wakelat_workload_request_seconds_count\{workload=\"$1\".* $2\$" "$METRICS"
+}
+
+# bats test_tags=host-only,any-load
+@test "the agent times requests in another pod's network namespace, and top draws in its image" {
+	[[ -x /usr/bin/python3 ]] || skip "needs Python"
+	run_agent
+	new_pod systemd shop cart-5d9
+	CONTAINER_JQ=".linux.namespaces += [{type: \"network\"}] |
+		.mounts += [\"$ROOT/tests/subjects\" | {destination: ., source: ., options: [\"rbind\", \"ro\"]}]" \
+		run_in_pod api "${EXCHANGES[@]}" serve tcp
+	wait_until test -s "$TMP/bundle-$CONTAINER_ID/log"
+	nsenter "--net=/proc/$CONTAINER_PID/ns/net" "${EXCHANGES[@]}" ask "$(<"$TMP/bundle-$CONTAINER_ID/log")" 5 quick
+	wait_until has_timed shop/cart-5d9/api 5
+
+	script -qec "runc --root $TMP/runc exec --tty --env TERM=xterm $AGENT_ID wakelat top -d 100ms" /dev/null \
+		</dev/null >"$OUT"
+	grep -qa WORKLOAD "$OUT"
+}
+
+# The kernel is told nothing: only the lists that wakelat reads are changed.
+# bats test_tags=host-only,any-load
+@test "at 512 CPUs the agent and a why beside it fit the pod's limit" {
+	local memory limit
+	echo 0-511 >"$TMP/cpus"
+	AGENT_JQ=".mounts += [\"/sys/devices/system/cpu/\" + (\"possible\", \"present\", \"online\") |
+		{destination: ., source: \"$TMP/cpus\", options: [\"bind\", \"ro\"]}]" run_agent
+	runc_here exec "$AGENT_ID" wakelat why --host-root /host --json -d 100ms >"$OUT"
+	check 'length > 0'
+	memory=$(runc_here events --stats "$AGENT_ID" | jq .data.memory.usage.max)
+	limit=$(jq .linux.resources.memory.limit "$TMP/agent/config.json")
+	# The rest is for the two heaps, which grow with threads and connections.
+	((memory > 300 << 20 && memory + (200 << 20) < limit)) || fail "$((memory >> 20)) of $((limit >> 20)) MiB"
+	end_agent
 }
 
 # bats test_tags=any-load

@@ -7,7 +7,7 @@ def mebibytes: rtrimstr("Mi") | tonumber * 1048576;
 def cores: if endswith("m") then rtrimstr("m") | tonumber / 1000 else tonumber end;
 
 only(["hostPID", "containers", "volumes", "automountServiceAccountToken", "enableServiceLinks", "nodeSelector",
-  "tolerations"]) as $pod
+  "tolerations", "priorityClassName"]) as $pod
 | (.containers[0] | only(["name", "image", "args", "ports", "securityContext", "resources", "readinessProbe",
   "livenessProbe", "volumeMounts"])) as $container
 | ($container.securityContext | only(["runAsUser", "runAsGroup", "capabilities", "privileged",
@@ -28,6 +28,7 @@ only(["hostPID", "containers", "volumes", "automountServiceAccountToken", "enabl
   mounts: [
     {destination: "/proc", type: "proc", source: "proc", options: ["nosuid", "noexec", "nodev"]},
     {destination: "/dev", type: "tmpfs", source: "tmpfs", options: ["nosuid", "mode=755"]},
+    {destination: "/dev/pts", type: "devpts", source: "devpts", options: ["nosuid", "noexec", "newinstance", "ptmxmode=0666"]},
     {destination: "/sys", type: "sysfs", source: "sysfs", options: ["nosuid", "noexec", "nodev", "ro"]},
     {destination: "/sys/fs/cgroup", type: "cgroup", source: "cgroup", options: ["nosuid", "noexec", "nodev", "ro"]},
     ($container.volumeMounts[] | .name as $name | {

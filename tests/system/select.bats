@@ -157,3 +157,11 @@ cgroup_selects_the_waiter() {
 	check 'length == 1'
 	grep -q 'the process has ended' "$ERR"
 }
+
+# bats test_tags=host-only
+@test "a command's selection has the workers that io_uring starts for it" {
+	run "$PROGRAMS/ring_worker"
+	((status != 77)) || skip "io_uring is not allowed here"
+	"$WAKELAT" --json --keys comm -- "$PROGRAMS/ring_worker" >"$OUT"
+	check 'any(.[0].rows[]; .comm | startswith("iou-wrk"))'
+}

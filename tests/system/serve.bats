@@ -290,3 +290,16 @@ has_ended() {
 	refused 2 "no user 'no-such-user'" serve --user no-such-user
 	refused 2 'starts no command' serve -- true
 }
+
+@test "--listen with a port alone answers on both families" {
+	[[ -e /proc/net/if_inet6 ]] || skip "this kernel has no IPv6"
+	: >"$ERR"
+	# shellcheck disable=SC2016 # for the inner shell
+	spawn unshare --net sh -c 'ip link set lo up && echo 1 >/proc/sys/net/ipv6/bindv6only &&
+		exec "$0" serve --no-causes --listen :9477' "$WAKELAT" 2>"$ERR"
+	TRACER=$SPAWNED
+	wait_until is_live_or_gone
+	for host in 127.0.0.1 '[::1]'; do
+		nsenter "--net=/proc/$TRACER/ns/net" curl -sSfg --noproxy '*' "http://$host:9477/healthz"
+	done
+}

@@ -185,3 +185,13 @@ is_restored() {
 	run -2 env TERM=dumb script -qec "$WAKELAT top" /dev/null
 	[[ $output == *"cannot draw on the terminal 'dumb'"* ]]
 }
+
+# bats test_tags=any-load
+@test "top ends at SIGTERM although Ctrl-S has stopped its terminal" {
+	start_top
+	press C-s '?'
+	# It is blocked in a write to the terminal.
+	wait_until grep -q wait_woken "/proc/$(<"$TMP/pid")/wchan"
+	kill -TERM "$(<"$TMP/pid")"
+	wait_until test -s "$TMP/status"
+}

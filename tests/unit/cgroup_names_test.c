@@ -19,7 +19,7 @@ TEST(churn_is_bounded_and_spares_the_cgroups_in_use)
 		char path[64];
 
 		snprintf(path, sizeof(path), "/job-%u.service", (unsigned int)(id - FIRST_ID));
-		cgroup_names_add(names, id, CGROUP_ROOT_ID, path);
+		cgroup_names_add(names, id, CGROUP_ROOT_ID, path, 0);
 		assert_string_equal(workloads_find(workloads, id, "sh").name, path + 1);
 		assert_string_equal(workloads_find(workloads, FIRST_ID, "sh").unit,
 				    "job-0.service");
@@ -39,9 +39,9 @@ TEST(ancestry_goes_by_ids_and_an_unknown_cgroup_by_its_number)
 	struct cgroup_names *names = workloads_cgroups(workloads);
 	const uint64_t old = FIRST_ID, anew = FIRST_ID + 1, child = FIRST_ID + 2;
 
-	cgroup_names_add(names, old, CGROUP_ROOT_ID, "/a");
-	cgroup_names_add(names, anew, CGROUP_ROOT_ID, "/a");
-	cgroup_names_add(names, child, anew, "/a/b");
+	cgroup_names_add(names, old, CGROUP_ROOT_ID, "/a", 0);
+	cgroup_names_add(names, anew, CGROUP_ROOT_ID, "/a", 0);
+	cgroup_names_add(names, child, anew, "/a/b", 0);
 	assert_true(cgroup_is_within(names, child, child));
 	assert_true(cgroup_is_within(names, child, anew));
 	assert_true(cgroup_is_within(names, child, CGROUP_ROOT_ID));

@@ -16,16 +16,28 @@ struct hash_slot {
 	void *item;
 };
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
+}
+
+/* A copy of a fixed size is one load. One of any other is a call. */
 uint64_t hash_more(uint64_t hash, const void *bytes, size_t size)
 {
-	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-		uint64_t word = 0;
+	const char *at = bytes;
+	uint64_t word = 0;
 
-		memcpy(&word, (const char *)bytes + at, MIN(sizeof(word), size - at));
-		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-		hash ^= hash >> 32;
+	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		hash = mix(hash, word);
 	}
-	return hash;
+	word = 0;
+	if (size == sizeof(uint32_t))
+		memcpy(&word, at, sizeof(uint32_t));
+	else if (size)
+		memcpy(&word, at, size);
+	return size ? mix(hash, word) : hash;
 }
 
 uint64_t hash_bytes(const char *key, size_t size)
@@ -33,9 +45,13 @@ uint64_t hash_bytes(const char *key, size_t size)
 	return hash_more(0, key, size);
 }
 
+/* Its hash is that of the key. */
 static bool has_key(const struct hash_map *map, const void *item, const void *key)
 {
-	return map->ops ? map->ops->equal(item, key) : !memcmp(item, key, map->key_size);
+	if (map->ops)
+		return map->ops->equal(item, key);
+	/* No two keys of one word have the same hash, so the item need not be fetched. */
+	return map->key_size <= sizeof(uint64_t) || !memcmp(item, key, map->key_size);
 }
 
 static uint64_t hash_of(const struct hash_map *map, const void *key)

@@ -1,8 +1,11 @@
 #include "base/text.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <threads.h>
 #include <wchar.h>
@@ -208,4 +211,23 @@ void text_print_wrapped(FILE *out, const char *text, int at, int indent, int col
 		text += *text == ' ';
 	}
 	fputc('\n', out);
+}
+
+void text_unescape(char *text)
+{
+	char bytes[PATH_MAX], again[PATH_MAX];
+	size_t length = 0;
+
+	for (const char *at = text; *at && length < sizeof(bytes) - 1; length++) {
+		bool is_escape = at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
+				 isxdigit((unsigned char)at[3]);
+
+		bytes[length] =
+			is_escape ? (char)strtoul((char[]){ at[2], at[3], '\0' }, NULL, 16) : *at;
+		at += is_escape ? 4 : 1;
+	}
+	bytes[length] = '\0';
+	if (strcmp(text, bytes) &&
+	    !strcmp(text, text_escape(again, sizeof(again), bytes, WHOLE_STRING)))
+		memcpy(text, bytes, length + 1);
 }

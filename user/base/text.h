@@ -18,7 +18,13 @@
  */
 char *text_escape(char *out, size_t size, const char *name, size_t max);
 
-/* The same, to a stream, then spaces up to `width` columns. A longer name is not cut. */
+/*
+ * Undoes that, in place, if the text is just what text_escape() makes of some name. So systemd's
+ * own spelling of a unit, with \x2d for a dash, stays as it is.
+ */
+void text_unescape(char *text);
+
+/* As text_escape(), to a stream, then spaces up to `width` columns. A longer name is not cut. */
 void text_print(FILE *out, const char *name, size_t max, int width);
 
 /* The terminal columns of the escaped name: two for a wide character, none for a combining one. */

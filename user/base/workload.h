@@ -6,18 +6,27 @@
 
 #include "types.h"
 
+/* Before the name of a process that could be taken for another kind of workload. */
+#define PROCESS_PREFIX "process:"
+
+enum {
+	WORKLOAD_NAME_BYTES = 384 /* longer ones are cut */
+};
+
 /* Each is "" where there is none, and may hold any bytes. */
 struct workload {
-	/* The first of NAMESPACE/POD/CONTAINER, a container, a service and the process. */
+	/* The first of NAMESPACE/POD/CONTAINER, a container, a service, a guest and the process. */
 	const char *name;
 	const char *unit; /* the innermost systemd unit, which may be a scope */
 	const char *namespace;
 	const char *pod;
-	const char *container; /* its name, or the first 12 digits of its id */
+	const char *container; /* its name or a guest's, or the first 12 digits of its id */
 };
 
-/* A unit or a container, and no bare process. */
+/* A unit, a container or a guest, and no bare process. */
 static inline bool workload_is_service(const struct workload *workload, const char *process)
 {
-	return *workload->container || strncmp(workload->name, process, COMM_SIZE);
+	return *workload->container ||
+	       (strncmp(workload->name, process, COMM_SIZE) && strstr(workload->name, ".service") &&
+		strncmp(workload->name, PROCESS_PREFIX, strlen(PROCESS_PREFIX)));
 }

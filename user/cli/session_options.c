@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/stray_pid.h"
+#include "sys/workload_paths.h"
 
 #define SHORTEST_INTERVAL_NS NS_PER_MS
 
@@ -70,6 +72,38 @@ static int set_cpus(void *field, const char *text, struct error *err)
 	return option_list(field, text, add_cpu_range, err);
 }
 
+/* A name may be given as we print it. `text` is one of the program's arguments, so it can change.
+ */
+static int set_name(void *field, const char *text, struct error *err)
+{
+	text_unescape((char *)text);
+	return option_once(field, text, err);
+}
+
+/* Stands for the selectors that the form of the name calls for. */
+static int set_workload(void *field, const char *text, struct error *err)
+{
+	struct selection *whom = field;
+	char *container;
+
+	text_unescape((char *)text);
+	switch (workload_form(text)) {
+	case FORM_OF_UNIT:
+		return option_once(&whom->unit, text, err);
+	case FORM_OF_CONTAINER:
+		return option_once(&whom->container, text, err);
+	case FORM_OF_POD:
+		container = strrchr(text, '/');
+		*container++ = '\0';
+		return option_once(&whom->pod, text, err)
+			       ?: option_once(&whom->container, container, err);
+	case FORM_OF_PROCESS:
+		break;
+	}
+	whom->target_is_bare = true;
+	return option_once(&whom->target, text, err);
+}
+
 static int set_interval(void *field, const char *text, struct error *err)
 {
 	if (option_seconds(field, text, err))
@@ -90,11 +124,13 @@ const struct option_spec selector_options[] = {
 	{ "comm", 0, "GLOB", "threads whose name matches", option_once, AT(selection.comm) },
 	{ "process", 0, "GLOB", "processes whose name matches, with all their threads", option_once,
 	  AT(selection.process) },
-	{ "unit", 0, "NAME", "this systemd unit", option_once, AT(selection.unit) },
-	{ "pod", 0, "[NAMESPACE/]NAME", "this Kubernetes pod", option_once, AT(selection.pod) },
+	{ "unit", 0, "NAME", "this systemd unit", set_name, AT(selection.unit) },
+	{ "pod", 0, "[NAMESPACE/]NAME", "this Kubernetes pod", set_name, AT(selection.pod) },
 	{ "container", 0, "NAME|ID", "containers of this name, or the one whose id starts so",
-	  option_once, AT(selection.container) },
-	{ "cgroup", 'c', "PATH", "this cgroup and its descendants", option_once,
+	  set_name, AT(selection.container) },
+	{ "workload", 0, "NAME", "this workload, by the name that a report gives it", set_workload,
+	  AT(selection) },
+	{ "cgroup", 'c', "PATH", "this cgroup and its descendants", set_name,
 	  AT(selection.cgroup) },
 	{ "cpu", 0, "LIST", "these CPUs, as in 0,2-3", set_cpus, AT(selection) },
 	{ "host-root", 0, "DIR", "where the host's files are mounted, for pods' names", option_text,
@@ -180,9 +216,10 @@ int take_target(struct session_opts *opts, const struct arguments *args)
 	uint64_t ns;
 
 	/* A number that is written wrongly should be called that. */
-	if (!word[strspn(word, "0123456789.,:+- ")] ||
+	if (opts->selection.target || !word[strspn(word, "0123456789.,:+- ")] ||
 	    !parse_duration(word, NS_PER_S, &ns, &ignored))
 		return 0;
+	text_unescape(args->words[0]);
 	opts->selection.target = word;
 	return 1;
 }

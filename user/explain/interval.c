@@ -264,6 +264,7 @@ static int append_requests(struct interval *into, const struct interval *next)
 	if (has_scan)
 		into->blind_spots &= ~BLIND_TO_OPEN_REQUESTS;
 	into->unseen_ns += next->unseen_ns;
+	into->softirqs_unseen_ns += next->softirqs_unseen_ns;
 	into->lost_requests += next->lost_requests;
 	for (size_t i = 0; i < next->services.count; i++)
 		if (append_service(into, next->services.items[i]))

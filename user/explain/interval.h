@@ -91,7 +91,10 @@ enum blind_spot {
 	BLIND_TO_CONNECTIONS = 1 << 4,
 	BLIND_TO_KERNEL_LOCKS = 1 << 5,
 	BLIND_TO_STEAL = 1 << 6,
-	BLIND_TO_RECLAIM = 1 << 7,
+	BLIND_TO_REFAULTS = 1 << 7,
+	BLIND_TO_EARLIER_WAITS = 1 << 8,
+	BLIND_TO_WAKERS = 1 << 9,
+	BLIND_TO_NEW_CPUS = 1 << 10,
 };
 
 /* What the processes of one name and cgroup, selected or not, sent to one disk. */
@@ -120,8 +123,9 @@ struct interval {
 	/* The rest only with causes_opts.with_requests. */
 	struct hash_map services;
 	VECTOR(struct disk_traffic) disks;
-	uint64_t unseen_ns;	/* for which sockets were not watched */
-	uint64_t lost_requests; /* slow ones that there was no time to split for on_request */
+	uint64_t unseen_ns;	     /* for which sockets were not watched */
+	uint64_t softirqs_unseen_ns; /* the part of that in which soft interrupts were not either */
+	uint64_t lost_requests;	     /* slow ones that there was no time to split for on_request */
 };
 
 struct interval *interval_new(void);	       /* NULL without memory; it has no table yet */

@@ -9,7 +9,7 @@
 
 struct logs {
 	const struct cpu_log *cpus;
-	uint32_t cpu_count; /* all possible CPUs */
+	uint32_t cpu_count; /* all that have logs, also those that are offline */
 	const struct switch_entry *switches;
 	const struct interrupt_entry *interrupts;
 	const struct wakeup_entry *wakeups; /* only if they were asked for */

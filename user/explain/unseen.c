@@ -17,7 +17,8 @@ static void add_requests(struct unseen_list *list, const struct service *service
 	if (!service_is_seen(service))
 		add(list, "any request, so it is judged by its threads");
 	if (interval_seen_share(interval) < 1)
-		add(list, "sockets for %.0f%% of the time, as their events came too fast",
+		add(list, "sockets%s for %.0f%% of the time, as their events came too fast",
+		    interval->softirqs_unseen_ns ? " and soft interrupts" : "",
 		    100 - 100 * interval_seen_share(interval));
 	if (service->streams)
 		add(list, "requests on %" PRIu64 " stream%s; only how long bytes lay unread",
@@ -43,8 +44,13 @@ struct unseen_list unseen_of(const struct summary *summary, const struct interva
 		{ BLIND_TO_OPEN_REQUESTS, "open requests, as looking would have cost too much" },
 		{ BLIND_TO_CONNECTIONS, "connections beyond the first 131,072" },
 		{ BLIND_TO_KERNEL_LOCKS, "kernel locks, for which this kernel has no hook" },
-		{ BLIND_TO_STEAL, "steal time, which this kernel does not account" },
-		{ BLIND_TO_RECLAIM, "reclaim, as pressure accounting (PSI) is off" },
+		{ BLIND_TO_STEAL, "steal time, which this kernel does not account or is not told" },
+		{ BLIND_TO_REFAULTS, "which reads were of evicted pages, as PSI is off" },
+		{ BLIND_TO_EARLIER_WAITS,
+		  "waits from before the start, which this kernel does not stamp" },
+		{ BLIND_TO_WAKERS, "wakers, as this kernel does not show its interrupts" },
+		{ BLIND_TO_NEW_CPUS,
+		  "requests, and causes on CPUs that were added; start wakelat again" },
 	};
 	struct unseen_list list = { 0 };
 

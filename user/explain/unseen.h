@@ -4,7 +4,7 @@
 #include "explain/summary.h"
 
 struct unseen_list {
-	char items[16][128];
+	char items[20][128];
 	size_t count;
 };
 

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
 #include "lines/usual.h"
 
 void digest_init(struct digest *digest, struct time_span span, struct matcher *matcher)
@@ -33,16 +32,11 @@ void digest_release(struct digest *digest)
 	free(digest->recorded.items);
 }
 
-/* Answers print a name in its escaped form, so that is taken too. */
 static bool is_called_target(const struct digest *digest, const char *name)
 {
 	const char *target = digest->matcher ? digest->matcher->whom->target : NULL;
-	char escaped[ESCAPED_SIZE(DIGEST_NAME_SIZE)];
 
-	return target &&
-	       (!strcmp(target, name) ||
-		(strchr(target, '\\') &&
-		 !strcmp(target, text_escape(escaped, sizeof(escaped), name, WHOLE_STRING))));
+	return target && !strcmp(target, name);
 }
 
 static struct past_workload *workload_named(struct digest *digest, struct field field)
@@ -69,6 +63,7 @@ struct names_room {
 static struct process_names read_names(const struct names_item *item, struct names_room *room)
 {
 	const struct process_names names = {
+		.roots_length = SIZE_MAX,
 		.process = field_bytes(item->process, room->texts[0], DIGEST_NAME_SIZE),
 		.cgroup = field_bytes(item->cgroup, room->cgroup, sizeof(room->cgroup)),
 		.workload = {

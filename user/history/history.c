@@ -8,7 +8,6 @@
 #include "history/store.h"
 #include "history/writer.h"
 #include "probe/describe.h"
-#include "sys/workload_paths.h"
 #include "trace/flight.h"
 #include "history/stalls.h"
 #include "lines/requests.h"
@@ -244,8 +243,7 @@ static uint64_t place_hash(struct history *history, const struct identity *who,
 {
 	struct cgroup_owners owners;
 
-	cgroup_path_owners(cgroup_name(workloads_cgroups(history->workloads), who->cgroup),
-			   &owners);
+	workloads_owners(history->workloads, who->cgroup, &owners);
 	return hash_more(hash_bytes(workload, strlen(workload)), &owners, sizeof(owners));
 }
 

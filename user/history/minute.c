@@ -38,8 +38,10 @@ static int add_report(struct minute_sums *minute, const struct report *report)
 	memcpy(name, workload.name, strnlen(workload.name, sizeof(name) - 1));
 	/* Bare processes leave half of the room to services. */
 	if (minute->services.count >= MOST_SERVICES / (is_service ? 1 : 2) &&
-	    !hash_map_find(&minute->services, name))
+	    !hash_map_find(&minute->services, name)) {
+		minute->left_out++;
 		return 0;
+	}
 	service = hash_map_find_or_add(&minute->services, name);
 	if (!service)
 		return -ENOMEM;
@@ -83,7 +85,7 @@ static int write_line(const struct minute_sums *minute, const struct summed_serv
 int minute_write(struct minute_sums *minute, FILE *out, struct rations *rations,
 		 const struct namer *names)
 {
-	int left_out = 0;
+	int left_out = minute->left_out;
 
 	for (size_t i = 0; i < minute->services.count; i++) {
 		const struct summed_service *service = minute->services.items[i];

@@ -10,6 +10,7 @@ struct minute_sums {
 	struct hash_map services;
 	struct time_span span; /* empty until a period is added */
 	uint64_t unseen_ns;
+	int left_out; /* workloads that found no room, counted in each period */
 };
 
 struct minute_sums minute_empty(void);
@@ -18,6 +19,6 @@ void minute_release(struct minute_sums *minute);
 /* `reports` are of one period, by workload. Returns 0 or -ENOMEM. */
 int minute_add(struct minute_sums *minute, const struct reports *reports);
 
-/* Leaves it empty. Returns how many lines had no ration, or -ENOMEM. */
+/* Leaves it empty. Returns how many lines had no room or no ration, or -ENOMEM. */
 int minute_write(struct minute_sums *minute, FILE *out, struct rations *rations,
 		 const struct namer *names);

@@ -1,6 +1,7 @@
 /* Reads the lines of a history's directory, also while it is written. docs/history.md has them. */
 #pragma once
 
+#include "base/workload.h"
 #include "base/units.h"
 #include "lines/reader.h"
 #include "history/span.h"
@@ -12,7 +13,6 @@
 
 enum {
 	HISTORY_VERSION = 1,
-	WORKLOAD_NAME_BYTES = 384, /* longer ones are cut */
 };
 
 struct past_line {

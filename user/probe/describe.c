@@ -23,7 +23,7 @@ static void name_ids(const struct id_list *ids, const char *plural, const char *
 bool selector_subject(const struct selector *selector, char *text, size_t size)
 {
 	const struct selection *whom = selector_selection(selector);
-	char unit[NAME_MAX + 1];
+	char unit[WORKLOAD_NAME_BYTES];
 
 	*text = '\0';
 	if (whom->tids.count)

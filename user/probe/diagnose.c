@@ -21,35 +21,43 @@ int diagnose_btf(struct error *err)
 			  "CONFIG_DEBUG_INFO_BTF=y, or mount /sys if this is a container");
 }
 
-/* Oldest first. The last came with Linux 6.1, and the two before it with 5.17. */
-static const char *const helpers[] = { "ringbuf_reserve", "task_storage_get", "get_attach_cookie",
-				       "task_pt_regs",	  "find_vma",	      "loop",
-				       "ktime_get_tai_ns" };
+/* Oldest first. The last came with Linux 6.1, and the three before it with 5.17. */
+static const struct {
+	const char *name;
+	unsigned int callers;
+} helpers[] = {
+	{ "ringbuf_reserve", ALL_OBJECTS },
+	{ "task_storage_get", ALL_OBJECTS },
+	{ "get_attach_cookie", OBJECT_OF_HIST },
+	{ "task_pt_regs", ALL_OBJECTS },
+	{ "find_vma", OBJECT_OF_CALLERS },
+	{ "strncmp", ALL_OBJECTS },
+	{ "loop", OBJECT_OF_SCHED | OBJECT_OF_HIST },
+	{ "ktime_get_tai_ns", OBJECT_OF_HIST },
+};
 
-static int diagnose_first_helpers(size_t count, struct error *err)
+unsigned int diagnose_helpers(unsigned int objects, struct error *err)
 {
+	const char *names[ARRAY_SIZE(helpers)];
 	bool known[ARRAY_SIZE(helpers)];
+	unsigned int failing = 0;
 
-	if (kernel_has_helpers(helpers, count, known))
+	for (size_t i = 0; i < ARRAY_SIZE(helpers); i++)
+		names[i] = helpers[i].name;
+	if (kernel_has_helpers(names, ARRAY_SIZE(helpers), known))
 		return 0;
-	for (size_t i = 0; i < count; i++) {
-		if (!known[i])
-			return error_fail(err, -EOPNOTSUPP,
-					  "this kernel lacks the BPF helper bpf_%s; boot Linux 6.1 "
-					  "or later, or a kernel with its BPF backported",
-					  helpers[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(helpers); i++) {
+		if (known[i] || !(helpers[i].callers & objects))
+			continue;
+		if (!failing)
+			error_fail(err, -EOPNOTSUPP,
+				   "this kernel lacks the BPF helper bpf_%s; boot Linux 6.1 or "
+				   "later, or "
+				   "a kernel with its BPF backported",
+				   names[i]);
+		failing |= helpers[i].callers & objects;
 	}
-	return 0;
-}
-
-int diagnose_helpers(struct error *err)
-{
-	return diagnose_first_helpers(ARRAY_SIZE(helpers) - 1, err);
-}
-
-int diagnose_hist_helpers(struct error *err)
-{
-	return diagnose_first_helpers(ARRAY_SIZE(helpers), err);
+	return failing;
 }
 
 int diagnose_user_namespace(struct error *err)
@@ -106,8 +114,6 @@ int diagnose_failure(int code, const char *action, struct error *err)
 				  "cannot %s: the kernel forbids it, as it does under a seccomp or "
 				  "LSM policy; run on the host or in a privileged container",
 				  action);
-	if (code == -EINVAL && diagnose_hist_helpers(err))
-		return error_code(code);
 	return error_fail(err, code, "cannot %s: %s; WAKELAT_DEBUG=1 shows the kernel's reasons",
 			  action, strerror(-code));
 }

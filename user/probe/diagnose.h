@@ -5,11 +5,6 @@
 
 /* Each returns 0, or fails with its sentence. */
 int diagnose_btf(struct error *err);
-/*
- * The BPF helpers that the programs call. Distributions backport them, so a version says nothing.
- */
-int diagnose_helpers(struct error *err);
-int diagnose_hist_helpers(struct error *err); /* those, and the one that hist alone needs */
 int diagnose_user_namespace(struct error *err);
 int diagnose_time_namespace(struct error *err);
 int diagnose_privilege(struct error *err);
@@ -17,3 +12,16 @@ int diagnose_lockdown(struct error *err);
 
 /* The best explanation of why `action`, such as "load the BPF programs", failed with `code`. */
 int diagnose_failure(int code, const char *action, struct error *err);
+
+enum bpf_object_bit {
+	OBJECT_OF_SCHED = 1,
+	OBJECT_OF_HIST = 2,
+	OBJECT_OF_CALLERS = 4,
+	ALL_OBJECTS = 7,
+};
+
+/*
+ * Returns those of `objects` that call a helper which the kernel lacks, and then has a sentence.
+ * Distributions backport helpers, so a version says nothing.
+ */
+unsigned int diagnose_helpers(unsigned int objects, struct error *err);

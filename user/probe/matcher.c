@@ -12,6 +12,8 @@ enum {
 /* A name as the kernel cuts it; only '*' and '?' keep a meaning. */
 static void make_glob_text(const char *word, char *to)
 {
+	if (!strncmp(word, PROCESS_PREFIX, strlen(PROCESS_PREFIX)))
+		word += strlen(PROCESS_PREFIX);
 	for (size_t i = 0; i < COMM_SIZE - 1 && word[i]; i++) {
 		if (strchr("[\\", word[i]))
 			*to++ = '\\';
@@ -36,9 +38,10 @@ int matcher_init(struct matcher *matcher, const struct selection *whom, struct e
 	return name_glob_compile(matcher->glob_text, &matcher->glob, err);
 }
 
-static bool is_in_unit(const char *word, const char *cgroup, char unit[NAME_MAX + 1])
+static enum name_fit fit_as_unit(const char *word, const char *cgroup,
+				 const struct cgroup_owners *owners, char unit[WORKLOAD_NAME_BYTES])
 {
-	return unit_name_complete(word, unit) && cgroup_path_has_unit(cgroup, unit);
+	return unit_name_complete(word, unit) ? unit_fit(cgroup, owners, unit) : FITS_NOTHING;
 }
 
 /* "postgresql" also stands for an instance, such as postgresql@15-main.service. */
@@ -46,6 +49,8 @@ static bool is_instance_of(const char *word, const char *service)
 {
 	size_t length = strlen(word);
 
+	if (!strchr(word, '/'))
+		service = basename(service);
 	if (length > 8 && !strcmp(word + length - 8, ".service"))
 		length -= 8;
 	return !strncmp(service, word, length) && service[length] == '@';
@@ -55,8 +60,8 @@ static bool is_instance_of(const char *word, const char *service)
 static bool is_container(const char *word, size_t fewest_digits, const struct workload *workload,
 			 const struct cgroup_owners *owners)
 {
-	if (!strcmp(word, workload->container))
-		return *word;
+	if (container_is_called(workload, owners, word))
+		return true;
 	if (!could_start_container_id(word, fewest_digits))
 		return false;
 	if (*owners->container_id)
@@ -69,9 +74,9 @@ static bool fits_flags(const struct matcher *matcher, const struct process_names
 		       const struct cgroup_owners *owners)
 {
 	const struct selection *whom = matcher->whom;
-	char unit[NAME_MAX + 1];
+	char unit[WORKLOAD_NAME_BYTES];
 
-	return (!whom->unit || is_in_unit(whom->unit, names->cgroup, unit)) &&
+	return (!whom->unit || fit_as_unit(whom->unit, names->cgroup, owners, unit)) &&
 	       (!whom->pod || pod_is_called(&names->workload, whom->pod)) &&
 	       (!whom->container ||
 		is_container(whom->container, FEWEST_FLAG_ID_DIGITS, &names->workload, owners)) &&
@@ -85,6 +90,39 @@ static void name_pod(const struct workload *workload, struct target_names *names
 			 workload->pod);
 }
 
+static bool fits_as_unit(const char *word, const struct process_names *names,
+			 const struct cgroup_owners *owners, struct target_meaning *meaning)
+{
+	char unit[WORKLOAD_NAME_BYTES], *found = meaning->names.unit;
+	enum name_fit fit = fit_as_unit(word, names->cgroup, owners, unit);
+
+	meaning->is_exact_unit = fit == FITS_THE_HOSTS;
+	if (meaning->is_exact_unit)
+		memcpy(found, unit, strlen(unit));
+	else if (fit && *owners->tenant)
+		return snprintf(found, sizeof(unit), "%s/%s", owners->tenant, unit) <
+		       (int)sizeof(unit);
+	else if (is_instance_of(word, owners->service))
+		memcpy(found, owners->service, sizeof(owners->service));
+	return *found;
+}
+
+static bool fits_as_container(const char *word, const struct workload *workload,
+			      const struct cgroup_owners *owners, struct target_names *found)
+{
+	bool is_guest = container_is_called(&(struct workload){ .container = "" }, owners, word);
+
+	if (!is_guest && (!*workload->container || strcmp(word, workload->name)) &&
+	    !is_container(word, FEWEST_TARGET_ID_DIGITS, workload, owners))
+		return false;
+	name_pod(workload, found);
+	snprintf(found->container, sizeof(found->container), "%s",
+		 is_guest		? owners->guest
+		 : *workload->container ? workload->container
+					: owners->container_id);
+	return true;
+}
+
 /* The widest thing that TARGET names and that the process is part of. */
 static bool fits_target(const struct matcher *matcher, const struct process_names *names,
 			const struct cgroup_owners *owners, struct target_meaning *meaning)
@@ -92,27 +130,27 @@ static bool fits_target(const struct matcher *matcher, const struct process_name
 	const struct workload *workload = &names->workload;
 	const char *word = matcher->whom->target;
 	struct target_names *found = &meaning->names;
-	char unit[NAME_MAX + 1];
 
-	meaning->is_exact_unit = is_in_unit(word, names->cgroup, unit);
-	if (meaning->is_exact_unit || is_instance_of(word, owners->service)) {
-		snprintf(found->unit, sizeof(found->unit), "%s",
-			 meaning->is_exact_unit ? unit : owners->service);
+	if (!workload_is_service(workload, names->process) && !strcmp(word, workload->name)) {
+		meaning->is_process = true;
+		meaning->is_stem = !name_glob_matches(&matcher->glob, names->process);
 		return true;
 	}
+	if (matcher->whom->target_is_bare)
+		return false;
+	if (fits_as_unit(word, names, owners, meaning))
+		return true;
 	if (pod_is_called(workload, word)) {
 		name_pod(workload, found);
 		return true;
 	}
-	if (*workload->container) {
-		name_pod(workload, found);
+	if (fits_as_container(word, workload, owners, found))
+		return true;
+	name_pod(workload, found);
+	if (*workload->container)
 		snprintf(found->container, sizeof(found->container), "%s", workload->container);
-		if (!strcmp(word, workload->name) ||
-		    is_container(word, FEWEST_TARGET_ID_DIGITS, workload, owners))
-			return true;
-	} else {
+	else
 		snprintf(found->unit, sizeof(found->unit), "%s", owners->service);
-	}
 	meaning->is_process = true;
 	return name_glob_matches(&matcher->glob, names->process);
 }
@@ -123,7 +161,7 @@ bool matcher_fits(const struct matcher *matcher, const struct process_names *nam
 	struct cgroup_owners owners;
 
 	memset(meaning, 0, sizeof(*meaning));
-	cgroup_path_owners(names->cgroup, &owners);
+	cgroup_path_owners(names->cgroup, names->roots_length, &owners);
 	return matcher->whom->target ? fits_target(matcher, names, &owners, meaning)
 				     : fits_flags(matcher, names, &owners);
 }

@@ -10,21 +10,23 @@
 /* All that a process can be called by, as raw bytes. */
 struct process_names {
 	const char *process;
-	const char *cgroup; /* its path */
+	const char *cgroup;  /* its path */
+	size_t roots_length; /* as for cgroup_path_owners() */
 	struct workload workload;
 };
 
 /* The flags that select what TARGET stands for. */
 struct target_names {
-	char unit[NAME_MAX + 1];
+	char unit[WORKLOAD_NAME_BYTES];
 	char pod[2 * (NAME_MAX + 1)];
-	char container[NAME_MAX + 1];
+	char container[WORKLOAD_NAME_BYTES];
 };
 
 /* One way to read TARGET. Compared as bytes. */
 struct target_meaning {
 	struct target_names names; /* the least that tells it from the others */
 	bool is_process;	   /* TARGET is the name of processes within `names` */
+	bool is_stem;		   /* or what the names of kernel threads start with */
 	bool is_exact_unit;	   /* this one wins over all others */
 };
 

@@ -62,15 +62,17 @@ static void offer_process(struct wanted all[WANTED_KINDS], struct workloads *wor
 	const char *unit = all[WANTED_UNIT].name, *pod = all[WANTED_POD].name;
 	const char *container = all[WANTED_CONTAINER].name;
 	char name[2 * (NAME_MAX + 1)];
+	struct cgroup_owners owners;
 
+	workloads_owners(workloads, process->cgroup, &owners);
 	offer_unit(&all[WANTED_UNIT], workload.unit,
-		   unit && unit_name_complete(unit, name) && cgroup_path_has_unit(path, name));
+		   unit && unit_name_complete(unit, name) && unit_fit(path, &owners, name));
 	snprintf(name, sizeof(name), "%s/%s", workload.namespace, workload.pod);
 	if (pod && *workload.pod)
 		offer(&all[WANTED_POD], strchr(pod, '/') ? name : workload.pod,
 		      pod_is_called(&workload, pod));
 	offer(&all[WANTED_CONTAINER], workload.container,
-	      container && !strcmp(container, workload.container));
+	      container && container_is_called(&workload, &owners, container));
 	offer_to_glob(process->name, &all[WANTED_PROCESS]);
 	if (all[WANTED_THREAD].name)
 		process_visit_thread_names(process->pid, offer_to_glob, &all[WANTED_THREAD]);

@@ -67,6 +67,13 @@ static bool globals_are_mapped(const struct bpf_object_skeleton *skeleton)
 	return true;
 }
 
+static unsigned int bit_of(const struct bpf_object_skeleton *skeleton)
+{
+	if (!strcmp(skeleton->name, "hist_bpf"))
+		return OBJECT_OF_HIST;
+	return strcmp(skeleton->name, "callers_bpf") ? OBJECT_OF_SCHED : OBJECT_OF_CALLERS;
+}
+
 /*
  * When one of libbpf's feature probes fails for want of memory or descriptors, it takes the kernel
  * to be old. It then fails later with an unrelated errno, or leaves the globals unmapped.
@@ -79,7 +86,8 @@ int probes_load(struct bpf_object_skeleton *skeleton, struct error *err)
 		result = shortage_or(result);
 	else if (!globals_are_mapped(skeleton))
 		result = -ENOMEM;
-
+	if (result == -EINVAL && diagnose_helpers(bit_of(skeleton), err))
+		return result;
 	return result ? diagnose_failure(result, "load the BPF programs", err) : 0;
 }
 

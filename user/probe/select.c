@@ -19,6 +19,7 @@
 #include "probe/pids.h"
 #include "probe/select_cgroups.h"
 #include "probe/target.h"
+#include "sys/cpu_list.h"
 #include "sys/privileges.h"
 #include "sys/process_list.h"
 
@@ -41,22 +42,15 @@ struct selector {
 
 int check_cpu_online(unsigned int cpu, struct error *err)
 {
-	char online[1024];
-	int result = read_small_file("/sys/devices/system/cpu/online", online, sizeof(online));
+	struct cpu_list online;
+	int result = cpu_list_read("online", &online);
 
 	if (result)
 		return error_system(err, result, "read /sys/devices/system/cpu/online");
-	for (char *at = online; *at; at += *at == ',') {
-		unsigned long first = strtoul(at, &at, 10);
-		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
-
-		if (first <= cpu && cpu <= last)
-			return 0;
-		if (*at != ',')
-			break;
-	}
+	if (cpu_list_has(&online, cpu))
+		return 0;
 	return error_input(err, "CPU %u is offline or does not exist; choose among %s", cpu,
-			   online);
+			   online.text);
 }
 
 /* System calls, not /proc, which may belong to another pid namespace. */

@@ -18,7 +18,8 @@ struct cgroup_selection {
 	struct select_state *state;
 	struct cgroup_place place; /* of -c */
 	dev_t devices[HIERARCHIES];
-	char unit[NAME_MAX + 1];
+	char unit[WORKLOAD_NAME_BYTES];
+	enum name_fit best_fit; /* of any cgroup so far; those that fit worse are not selected */
 	bool container_is_id;
 	bool overflowed;
 	uint64_t names_version;
@@ -26,60 +27,102 @@ struct cgroup_selection {
 	uint64_t next_poll_ns;
 };
 
-static bool is_container(const struct cgroup_selection *selection, const char *path,
-			 const struct workload *workload)
+static enum name_fit container_fit(const struct cgroup_selection *selection,
+				   const struct workload *workload,
+				   const struct cgroup_owners *owners)
 {
 	const char *wanted = selection->whom->container;
-	struct cgroup_owners owners;
 
 	if (!selection->container_is_id)
-		return !strcmp(workload->container, wanted);
-	cgroup_path_owners(path, &owners);
-	return !strncmp(owners.container_id, wanted, strlen(wanted));
+		return container_is_called(workload, owners, wanted) ? FITS_THE_HOSTS
+								     : FITS_NOTHING;
+	if (strncmp(owners->container_id, wanted, strlen(wanted)))
+		return FITS_NOTHING;
+	return *owners->tenant ? FITS_A_TENANTS : FITS_THE_HOSTS;
 }
 
-static bool matches(const struct cgroup_selection *selection, uint64_t id)
+static enum name_fit fit_of(const struct cgroup_selection *selection, uint64_t id)
 {
 	const struct selection *whom = selection->whom;
 	const char *path = cgroup_path(selection->cgroups, id);
+	enum name_fit fit = FITS_THE_HOSTS;
+	struct cgroup_owners owners;
 	struct workload workload;
 
-	if (!path || (whom->unit && !cgroup_path_has_unit(path, selection->unit)))
-		return false;
+	if (!path)
+		return FITS_NOTHING;
+	workloads_owners(selection->workloads, id, &owners);
+	if (whom->unit && !(fit = unit_fit(path, &owners, selection->unit)))
+		return FITS_NOTHING;
 	workload = workloads_find(selection->workloads, id, "");
-	return (!whom->pod || pod_is_called(&workload, whom->pod)) &&
-	       (!whom->container || is_container(selection, path, &workload));
+	if (whom->pod && !pod_is_called(&workload, whom->pod))
+		return FITS_NOTHING;
+	return whom->container ? MIN(fit, container_fit(selection, &workload, &owners)) : fit;
 }
 
-/*
- * A removed cgroup stays until the room is needed: its last threads may still be on their way out.
- */
-static void make_room(struct cgroup_selection *selection)
+static bool is_removed(const struct cgroup_selection *selection, uint64_t id)
+{
+	return cgroup_is_removed(selection->cgroups, id & ~SHOWN_IN_V1);
+}
+
+static bool fits_worse(const struct cgroup_selection *selection, uint64_t id)
+{
+	return !(id & SHOWN_IN_V1) && fit_of(selection, id) == FITS_A_TENANTS &&
+	       selection->best_fit == FITS_THE_HOSTS;
+}
+
+static void remove_subtrees(struct cgroup_selection *selection,
+			    bool (*test)(const struct cgroup_selection *, uint64_t))
 {
 	volatile __u64 *slots = selection->state->subtrees.slots;
 
 	for (size_t i = 0; i < SUBTREE_SLOTS; i++) {
 		uint64_t id = slots[i];
 
-		if (id && id != SUBTREE_REMOVED && cgroup_is_removed(selection->cgroups, id))
+		if (id && id != SUBTREE_REMOVED && test(selection, id))
 			slots[i] = SUBTREE_REMOVED;
 	}
+}
+
+/*
+ * A removed cgroup stays until the room is needed: its last threads may still be on their way out.
+ */
+static bool add_subtree(struct cgroup_selection *selection, uint64_t id, int level)
+{
+	if (subtrees_add(&selection->state->subtrees, id, level))
+		return true;
+	remove_subtrees(selection, is_removed);
+	return subtrees_add(&selection->state->subtrees, id, level);
 }
 
 static void select_if_matching(uint64_t id, void *arg)
 {
 	struct cgroup_selection *selection = arg;
-	struct subtrees *set = &selection->state->subtrees;
+	enum name_fit fit = fit_of(selection, id), best = selection->best_fit;
 	int level = 0;
 
-	if (!matches(selection, id) || matches(selection, cgroup_parent(selection->cgroups, id)))
+	selection->best_fit = MAX(fit, best);
+	/* The hook on mkdir goes by the end of the path alone. */
+	if (fit && best && fit != best)
+		remove_subtrees(selection, fits_worse);
+	if (!fit || fit < best || fit_of(selection, cgroup_parent(selection->cgroups, id)))
 		return;
 	for (const char *at = cgroup_path(selection->cgroups, id); *at; at++)
 		level += *at == '/';
-	if (subtrees_add(set, id, level))
+	selection->overflowed |= !add_subtree(selection, id, level);
+}
+
+/* A runtime that knows only v1 leaves its containers in its own unit in the v2 hierarchy. */
+static void show_if_contained(uint64_t id, void *arg)
+{
+	struct cgroup_selection *selection = arg;
+	struct cgroup_owners owners;
+
+	if (!(id & CGROUP_ID_V1))
 		return;
-	make_room(selection);
-	selection->overflowed |= !subtrees_add(set, id, level);
+	workloads_owners(selection->workloads, id, &owners);
+	if (*owners.container_id || *owners.guest)
+		add_subtree(selection, id | SHOWN_IN_V1, NO_LEVEL);
 }
 
 static void select_all_matching(struct cgroup_selection *selection)
@@ -104,6 +147,7 @@ void cgroup_selection_fill(struct cgroup_selection *selection, struct select_sta
 	find_directory_again(selection);
 	cgroup_names_walk(selection->cgroups);
 	select_all_matching(selection);
+	cgroup_names_visit(selection->cgroups, show_if_contained, selection);
 }
 
 void cgroup_selection_on_mkdir(struct cgroup_selection *selection, const struct new_cgroup *event)
@@ -113,7 +157,9 @@ void cgroup_selection_on_mkdir(struct cgroup_selection *selection, const struct 
 		return;
 	/* A path that fills the event may have been cut; the look-up below then walks the tree. */
 	if (strnlen(event->path, sizeof(event->path)) < sizeof(event->path) - 1)
-		cgroup_names_add(selection->cgroups, event->id, event->parent, event->path);
+		cgroup_names_add(selection->cgroups, event->id, event->parent, event->path,
+				 event->maker);
+	show_if_contained(event->id, selection);
 	if (workloads_awaits_names(selection->workloads, event->id))
 		selection->poll_until_ns = monotonic_ns() + POLL_AFTER_MKDIR_NS;
 	if (selection_by_workload(selection->whom))
@@ -147,13 +193,13 @@ static void search_ids(uint64_t id, void *arg)
 	struct workload workload = workloads_find(selection->workloads, id, "");
 	struct cgroup_owners owners;
 
-	cgroup_path_owners(cgroup_name(selection->cgroups, id), &owners);
+	workloads_owners(selection->workloads, id, &owners);
 	if (!strncmp(owners.container_id, wanted, strlen(wanted))) {
 		if (strcmp(search->found[0], owners.container_id))
 			memcpy(search->found[!!*search->found[0]], owners.container_id,
 			       WORKLOAD_ID_SIZE);
 	} else {
-		search->is_a_name |= !strcmp(workload.container, wanted);
+		search->is_a_name |= container_is_called(&workload, &owners, wanted);
 	}
 }
 
@@ -229,6 +275,8 @@ int cgroup_selection_new(const struct selection *whom, struct workloads *workloa
 	selection->cgroups = workloads_cgroups(workloads);
 	for (enum hierarchy i = 0; i < HIERARCHIES; i++)
 		selection->devices[i] = cgroup_names_device(selection->cgroups, i);
+	config->has_both_hierarchies =
+		selection->devices[HIERARCHY_V2] && selection->devices[HIERARCHY_V1_CPU];
 	config->by_workload = selection_by_workload(whom);
 	if ((whom->cgroup && read_cgroup(selection, config, err)) ||
 	    (whom->unit && read_unit(selection, config, err)) ||

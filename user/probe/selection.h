@@ -23,6 +23,7 @@ struct selection {
 	const char *pod;	 /* [NAMESPACE/]NAME */
 	const char *container;	 /* a name, or the start of an id */
 	const char *target;	 /* a unit, pod, container or process name, whichever it fits */
+	bool target_is_bare;	 /* it is the workload of processes that are in no service */
 	bool unit_was_preferred; /* the target fits others too */
 	const char *host_root;	 /* where the host's files are mounted, or NULL */
 	bool may_be_absent;	 /* the cgroup need not exist yet */

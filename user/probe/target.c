@@ -81,7 +81,9 @@ static int find_meanings(struct matcher *matcher, struct workloads *workloads, s
 		const struct process_names names = {
 			.process = process->name,
 			.cgroup = cgroup_name(workloads_cgroups(workloads), process->cgroup),
-			.workload = workloads_find(workloads, process->cgroup, ""),
+			.roots_length =
+				cgroup_roots_length(workloads_cgroups(workloads), process->cgroup),
+			.workload = workloads_find(workloads, process->cgroup, process->name),
 		};
 		struct target_meaning meaning;
 
@@ -102,6 +104,8 @@ int target_resolve(struct selection *whom, struct workloads *workloads, struct m
 	if (matcher_init(matcher, whom, err) || find_meanings(matcher, workloads, err))
 		return -EINVAL;
 	if (!matcher->count || matcher->meanings[0].is_process) {
+		if (matcher->meanings[0].is_stem)
+			memcpy(strchr(matcher->glob_text, '\0'), "/*", 3);
 		whom->process = matcher->glob_text;
 		return 0;
 	}

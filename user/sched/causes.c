@@ -5,14 +5,16 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "sched/booking.h"
+#include "sched/blind_spots.h"
 #include "sched/events.h"
+#include "sched/interrupt_hooks.h"
 #include "sched/logs.h"
 #include "sched/namer.h"
 #include "sched/requests.h"
 #include "sched/scan.h"
 #include "sched/skeleton.h"
 #include "sched/syscall_classes.h"
-#include "sys/kernel_btf.h"
+#include "sys/cpu_list.h"
 
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
 
@@ -54,31 +56,36 @@ static void configure_accounts(struct sched_bpf *skeleton, const struct causes_o
 }
 
 /* Under lockdown, BPF may not read what the sockets' hooks need. */
-static void configure_hooks(struct sched_bpf *skeleton, const struct causes_opts *opts)
+static void configure_hooks(struct sched_bpf *skeleton, const struct causes_opts *opts,
+			    const struct kernel_hooks *kernel)
 {
-	struct kernel_hooks hooks =
-		opts && opts->for_findings ? kernel_hooks() : (struct kernel_hooks){ 0 };
+	bool with_locks = opts && opts->for_findings && kernel->has_locks;
 
-	bpf_program__set_autoload(skeleton->progs.on_lock_awaited, hooks.has_locks);
-	bpf_program__set_autoload(skeleton->progs.on_lock_taken, hooks.has_locks);
+	interrupt_hooks_configure(skeleton, opts, kernel);
+	bpf_program__set_autoload(skeleton->progs.on_lock_awaited, with_locks);
+	bpf_program__set_autoload(skeleton->progs.on_lock_taken, with_locks);
 	bpf_map__set_max_entries(skeleton->maps.lock_stacks,
 				 opts && opts->for_findings ? LOCK_STACKS : 1);
 	requests_configure(skeleton,
 			   opts && opts->with_requests &&
 				   !skeleton->rodata->select_config.is_locked_down,
-			   &hooks);
-	skeleton->rodata->causes_config.has_steal_time = hooks.has_steal_time;
+			   kernel);
+	skeleton->rodata->causes_config.has_steal_time = kernel->has_steal_time;
+	skeleton->rodata->accounts_config.lacks_psi =
+		opts && (!kernel->has_memstall_mark || !kernel_accounts_pressure());
 }
 
-void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, int cpus)
+void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts,
+		      const struct kernel_hooks *kernel, int cpus)
 {
 	struct causes_config *config = &skeleton->rodata->causes_config;
+	const struct ring_plan plan = opts ? ring_plan_for(cpus) : (struct ring_plan){ 0 };
 
-	configure_hooks(skeleton, opts);
+	configure_hooks(skeleton, opts, kernel);
 	config->with_waker_stacks = opts && opts->with_waker_stacks;
 	config->with_block_stacks = opts && opts->for_findings && opts->on_stack;
-	logs_configure(skeleton, opts, cpus);
-	events_configure(skeleton, config->with_waker_stacks, opts ? cpus : 0);
+	logs_configure(skeleton, opts, &plan);
+	events_configure(skeleton, config->with_waker_stacks, &plan);
 	configure_accounts(skeleton, opts);
 	bpf_map__set_max_entries(skeleton->maps.stack_slots,
 				 config->with_block_stacks   ? 2 * STACK_SLOTS
@@ -155,22 +162,10 @@ static int open_maps(struct causes *causes, struct sched_bpf *skeleton, struct e
 	return causes->records ? 0 : error_system(err, -errno, "map the kernel's ring buffer");
 }
 
-static void find_isolated_cpus(uint64_t cpus[AFFINITY_WORDS])
-{
-	char list[4096], *rest = list, *range;
-	uint64_t cpu, last;
-	struct error unused;
-
-	if (read_small_file("/sys/devices/system/cpu/isolated", list, sizeof(list)))
-		return;
-	while ((range = strsep(&rest, ",")) &&
-	       !parse_range(range, UINT32_MAX, &cpu, &last, &unused))
-		for (; cpu <= MIN(last, 64 * AFFINITY_WORDS - 1); cpu++)
-			cpus[cpu / 64] |= UINT64_C(1) << cpu % 64;
-}
-
 static void connect_parts(struct causes *causes)
 {
+	struct cpu_list isolated;
+
 	causes->members = (struct members){
 		.map = HASH_MAP_OF(struct member, kernel_tid),
 		.accounts = causes->accounts.items,
@@ -186,25 +181,9 @@ static void connect_parts(struct causes *causes)
 		.source = { .logs = &causes->logs.view, .names = &causes->names },
 		.blocks = block_judge_empty(&causes->names),
 	};
-	find_isolated_cpus(causes->booking.source.isolated_cpus);
-}
-
-static unsigned int blind_spots_of(const struct sched_bpf *skeleton, const struct causes_opts *opts)
-{
-	char pressure[256];
-	unsigned int spots = !opts->with_requests			? BLIND_TO_REQUESTS
-			     : !skeleton->rodata->requests_config.is_on ? BLIND_IN_LOCKDOWN
-									: 0;
-
-	if (!opts->for_findings)
-		return spots;
-	if (!bpf_program__autoload(skeleton->progs.on_lock_awaited))
-		spots |= BLIND_TO_KERNEL_LOCKS;
-	if (!skeleton->rodata->causes_config.has_steal_time)
-		spots |= BLIND_TO_STEAL;
-	return read_small_file("/proc/pressure/memory", pressure, sizeof(pressure))
-		       ? spots | BLIND_TO_RECLAIM
-		       : spots;
+	cpu_list_read("isolated", &isolated);
+	memcpy(causes->booking.source.isolated_cpus, isolated.words,
+	       sizeof(causes->booking.source.isolated_cpus));
 }
 
 int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
@@ -434,6 +413,10 @@ int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval
 	ended->lost_waits = lost_waits - causes->lost_waits;
 	ended->lost_records = lost_records - causes->lost_records;
 	ended->blind_spots |= causes->blind_spots;
+	if (logs_lack_cpus(&causes->logs)) {
+		ended->blind_spots |= BLIND_TO_NEW_CPUS;
+		requests_give_up(causes->requests);
+	}
 	causes->lost_waits = lost_waits;
 	causes->lost_records = lost_records;
 	causes->members.interval = next;

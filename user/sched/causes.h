@@ -8,6 +8,7 @@
 #include "explain/thresholds.h"
 #include "explain/traffic.h"
 
+struct kernel_hooks;
 struct sched_bpf;
 struct selector;
 struct causes;
@@ -48,7 +49,8 @@ struct causes_opts {
 };
 
 /* Before the object is loaded. `opts` is NULL if causes are not wanted. */
-void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, int cpus);
+void causes_configure(struct sched_bpf *skeleton, const struct causes_opts *opts,
+		      const struct kernel_hooks *kernel, int cpus);
 
 int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
 	       struct selector *selector, struct causes **out, struct error *err);

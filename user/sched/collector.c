@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "sys/kernel_btf.h"
 #include "probe/probes.h"
+#include "sched/checks.h"
 #include "sched/scan.h"
 #include "sched/skeleton.h"
 
@@ -72,6 +73,11 @@ static void configure(struct collector *collector, const struct collector_opts *
 	struct sched_bpf *skeleton = collector->skeleton;
 	struct sched_config *config = &skeleton->rodata->config;
 	bool with_blocks = opts->causes && opts->causes->for_findings;
+	/* Reading the kernel's BTF takes a while, and a plain count needs nothing of it. */
+	const struct kernel_hooks kernel =
+		opts->causes || opts->roles || opts->keys & KEY_BIT(KEY_WAKER)
+			? kernel_hooks()
+			: (struct kernel_hooks){ 0 };
 
 	*config = (struct sched_config){
 		.keys = opts->keys | (with_blocks ? ID_KEYS : 0),
@@ -88,9 +94,9 @@ static void configure(struct collector *collector, const struct collector_opts *
 	bpf_map__set_max_entries(skeleton->maps.losses, collector->cpus);
 	rows_configure(skeleton, opts->row_count, collector->cpus);
 	roles_configure(skeleton, opts->roles, collector->cpus);
-	causes_configure(skeleton, opts->causes, collector->cpus);
+	causes_configure(skeleton, opts->causes, &kernel, collector->cpus);
 	if (config->name_waker || config->to_roles || with_blocks)
-		config->preempt_count = kernel_preempt_count_layout();
+		config->preempt_count = kernel.preempt_count;
 	choose_programs(skeleton, opts);
 }
 
@@ -124,6 +130,8 @@ static int start(struct collector *collector, const struct collector_opts *opts,
 	configure(collector, opts);
 
 	result = probes_load(skeleton->skeleton, err);
+	if (!result)
+		result = check_kernel_fields(skeleton, err);
 	if (!result)
 		result = mapped_array_open(&collector->losses, skeleton->maps.losses, err);
 	if (!result)
@@ -306,4 +314,9 @@ struct rows *collector_rows(const struct collector *collector)
 struct roles *collector_roles(const struct collector *collector)
 {
 	return collector->roles;
+}
+
+unsigned int collector_dead_fields(const struct collector *collector)
+{
+	return collector->skeleton->bss->dead_fields;
 }

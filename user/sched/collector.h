@@ -48,3 +48,6 @@ int collector_poll(struct collector *collector, struct error *err);
 struct causes *collector_causes(const struct collector *collector); /* NULL without opts->causes */
 struct rows *collector_rows(const struct collector *collector);
 struct roles *collector_roles(const struct collector *collector); /* NULL without opts->roles */
+
+/* Of enum kernel_field: those that this kernel does not fill, and that we do without. */
+unsigned int collector_dead_fields(const struct collector *collector);

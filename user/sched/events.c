@@ -19,8 +19,8 @@ enum {
 		2, /* a sparse sample is thinner by this many, and gets that much less work */
 };
 
-static const struct ring_budget for_events = { 16 << 20, 1024, 8192 };
-static const struct ring_budget for_stacks = { 24 << 20, 64, 1024 };
+static const struct ring_budget for_events = { 16 << 20, 256, 8192 };
+static const struct ring_budget for_stacks = { 24 << 20, 16, 1024 };
 
 /* A CPU that has events in this drain, and where they end. */
 struct backlog {
@@ -28,13 +28,13 @@ struct backlog {
 	uint64_t end;
 };
 
-void events_configure(struct sched_bpf *skeleton, bool with_stacks, int cpus)
+void events_configure(struct sched_bpf *skeleton, bool with_stacks, const struct ring_plan *plan)
 {
 	size_t size = with_stacks ? sizeof(struct wait_record) : sizeof(struct wait_event);
-	uint32_t length = ring_length(with_stacks ? &for_stacks : &for_events, size, cpus);
+	uint32_t length = ring_length(with_stacks ? &for_stacks : &for_events, size, plan);
 
-	bpf_map__set_max_entries(skeleton->maps.cursors, MAX(cpus, 1));
-	bpf_map__set_max_entries(skeleton->maps.events, MAX(length * cpus, 1));
+	bpf_map__set_max_entries(skeleton->maps.cursors, MAX(plan->possible, 1));
+	bpf_map__set_max_entries(skeleton->maps.events, MAX(length * plan->rings, 1));
 	bpf_map__set_value_size(skeleton->maps.events, size);
 	skeleton->rodata->causes_config.event_mask = length - 1;
 }

@@ -6,6 +6,7 @@
 #include "causes_abi.h"
 #include "probe/mapped.h"
 
+struct ring_plan;
 struct sched_bpf;
 
 /* All zeros may be closed. */
@@ -28,7 +29,7 @@ enum {
 };
 
 /* Before the object is loaded. With no CPUs the rings are left out. */
-void events_configure(struct sched_bpf *skeleton, bool with_stacks, int cpus);
+void events_configure(struct sched_bpf *skeleton, bool with_stacks, const struct ring_plan *plan);
 
 int events_open(struct event_rings *rings, struct sched_bpf *skeleton, struct error *err);
 void events_close(struct event_rings *rings);

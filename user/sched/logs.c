@@ -3,18 +3,37 @@
 #include "base/array.h"
 #include "sched/causes.h"
 #include "sched/skeleton.h"
+#include "sys/cpu_list.h"
 
-static const struct ring_budget budgets[LOG_KINDS] = {
-	[LOG_SWITCHES] = { 32 << 20, 4096, 65536 }, [LOG_INTERRUPTS] = { 16 << 20, 2048, 65536 },
-	[LOG_WAKEUPS] = { 32 << 20, 4096, 65536 },  [LOG_ABSENCES] = { 32 << 20, 2048, 32768 },
-	[LOG_SOCKETS] = { 32 << 20, 2048, 32768 },
+enum {
+	FEWEST_RINGS = 16
 };
 
-uint32_t ring_length(const struct ring_budget *budget, size_t item_size, int cpus)
+static const struct ring_budget budgets[LOG_KINDS] = {
+	[LOG_SWITCHES] = { 32 << 20, 4096, 65536 }, [LOG_INTERRUPTS] = { 16 << 20, 1024, 65536 },
+	[LOG_WAKEUPS] = { 32 << 20, 4096, 65536 },  [LOG_ABSENCES] = { 32 << 20, 1024, 32768 },
+	[LOG_SOCKETS] = { 32 << 20, 1024, 32768 },
+};
+
+struct ring_plan ring_plan_for(uint32_t possible_cpus)
 {
+	struct cpu_list online, present;
+
+	if (cpu_list_read("online", &online) || cpu_list_read("present", &present))
+		return (struct ring_plan){ possible_cpus, possible_cpus, possible_cpus };
+	return (struct ring_plan){ possible_cpus, online.count,
+				   MIN(possible_cpus,
+				       MAX(MAX(2 * online.end, present.end), FEWEST_RINGS)) };
+}
+
+/* The rings of CPUs that are not online take no more memory than the others. */
+uint32_t ring_length(const struct ring_budget *budget, size_t item_size,
+		     const struct ring_plan *plan)
+{
+	size_t bytes = MIN(budget->bytes, 2 * item_size * budget->longest * plan->online);
 	uint32_t length = budget->longest;
 
-	while (length > budget->shortest && item_size * length * cpus > budget->bytes)
+	while (length > budget->shortest && item_size * length * plan->rings > bytes)
 		length /= 2;
 	return length;
 }
@@ -36,30 +55,8 @@ static bool is_wanted(enum log_kind kind, const struct causes_opts *opts)
 	return kind != LOG_WAKEUPS || opts->with_wakeup_log;
 }
 
-static void choose_interrupt_hooks(struct sched_bpf *skeleton, bool wanted)
-{
-	struct bpf_program *const everywhere[] = {
-		skeleton->progs.on_device,
-		skeleton->progs.on_device_end,
-		skeleton->progs.on_softirq,
-		skeleton->progs.on_softirq_end,
-	};
-	struct bpf_program *const on_x86[] = {
-		skeleton->progs.on_timer, skeleton->progs.on_timer_end,
-		skeleton->progs.on_calls, skeleton->progs.on_calls_end,
-		skeleton->progs.on_call,  skeleton->progs.on_call_end,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(everywhere); i++)
-		bpf_program__set_autoload(everywhere[i], wanted);
-#ifndef __x86_64__
-	wanted = false;
-#endif
-	for (size_t i = 0; i < ARRAY_SIZE(on_x86); i++)
-		bpf_program__set_autoload(on_x86[i], wanted);
-}
-
-void logs_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, int cpus)
+void logs_configure(struct sched_bpf *skeleton, const struct causes_opts *opts,
+		    const struct ring_plan *plan)
 {
 	struct logs_config *config = &skeleton->rodata->logs_config;
 
@@ -72,15 +69,15 @@ void logs_configure(struct sched_bpf *skeleton, const struct causes_opts *opts, 
 			length = opts->log_entries && kind < TRACED_LOGS
 					 ? power_of_two_from(opts->log_entries)
 					 : ring_length(&budgets[kind], bpf_map__value_size(map),
-						       cpus);
+						       plan);
 		config->masks[kind] = length - 1;
-		bpf_map__set_max_entries(map, opts ? length * cpus : 1);
+		bpf_map__set_max_entries(map, opts ? length * plan->rings : 1);
 	}
-	bpf_map__set_max_entries(skeleton->maps.cpu_logs, opts ? cpus : 1);
+	bpf_map__set_max_entries(skeleton->maps.cpu_logs, opts ? plan->possible : 1);
 	/* Each CPU has a spare one, for a holder that the thread table has never seen. */
-	bpf_map__set_max_entries(skeleton->maps.identities,
-				 opts ? bpf_map__max_entries(skeleton->maps.threads) + cpus : 1);
-	choose_interrupt_hooks(skeleton, opts);
+	bpf_map__set_max_entries(
+		skeleton->maps.identities,
+		opts ? bpf_map__max_entries(skeleton->maps.threads) + plan->possible : 1);
 }
 
 int logs_open(struct mapped_logs *logs, struct sched_bpf *skeleton, struct error *err)
@@ -93,7 +90,8 @@ int logs_open(struct mapped_logs *logs, struct sched_bpf *skeleton, struct error
 		result = mapped_array_open(&logs->rings[kind], ring_map(skeleton, kind), err);
 	logs->view = (struct logs){
 		.cpus = logs->cpus.items,
-		.cpu_count = bpf_map__max_entries(skeleton->maps.cpu_logs),
+		.cpu_count = bpf_map__max_entries(skeleton->maps.switch_log) /
+			     (skeleton->rodata->logs_config.masks[LOG_SWITCHES] + 1),
 		.switches = logs->rings[LOG_SWITCHES].items,
 		.interrupts = logs->rings[LOG_INTERRUPTS].items,
 		.wakeups = logs->rings[LOG_WAKEUPS].items,
@@ -113,4 +111,14 @@ void logs_close(struct mapped_logs *logs)
 		mapped_array_release(&logs->rings[kind]);
 	mapped_array_release(&logs->identities);
 	mapped_array_release(&logs->cpus);
+}
+
+/* Its hooks still note its interrupts. */
+bool logs_lack_cpus(const struct mapped_logs *logs)
+{
+	for (size_t cpu = logs->view.cpu_count; cpu < logs->cpus.bytes / sizeof(struct cpu_log);
+	     cpu++)
+		if (load_acquire(logs->view.cpus[cpu].hard_source))
+			return true;
+	return false;
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "explain/open_requests.h"
 #include "explain/thresholds.h"
+#include "sched/interrupt_hooks.h"
 #include "sched/request_logs.h"
 #include "sched/scan.h"
 #include "sched/skeleton.h"
@@ -16,6 +17,8 @@ struct requests {
 	struct traffic traffic;
 	struct request_logs logs;
 	struct socket_hooks hooks;
+	struct sched_bpf *skeleton;
+	bool pauses_interrupts; /* along with the sockets */
 	struct labels *labels;
 	struct scan scan;
 	file_samples samples; /* of the last scan */
@@ -100,6 +103,7 @@ int requests_new(struct sched_bpf *skeleton, const struct traffic_opts *opts,
 	with_tick.tick_ns = tick_ns();
 	traffic_init(&requests->traffic, &with_tick, source);
 	requests->traffic.interval = first;
+	requests->skeleton = skeleton;
 	requests->labels = labels;
 	requests->disk_users_fd = bpf_map__fd(skeleton->maps.disk_users);
 	result = start(requests, skeleton, err);
@@ -133,9 +137,15 @@ static int read_logs(struct requests *requests, uint64_t now_ns)
 }
 
 /* What the connections were waiting for is not known until their next event, or a scan. */
-static int pause_hooks(struct requests *requests)
+static int pause_hooks(struct requests *requests, struct time_span window)
 {
+	const struct logs *logs = requests->logs.logs;
+
 	socket_hooks_detach(&requests->hooks);
+	requests->pauses_interrupts =
+		requests->traffic.opts.is_always_on && interrupt_hooks_may_pause(logs, window);
+	if (requests->pauses_interrupts)
+		interrupt_hooks_pause(requests->skeleton, logs);
 	if (read_logs(requests, monotonic_ns()))
 		return -ENOMEM;
 	return connections_skip(&requests->traffic.connections, monotonic_ns());
@@ -143,25 +153,47 @@ static int pause_hooks(struct requests *requests)
 
 static void count_pause(struct requests *requests, uint64_t now_ns)
 {
+	uint64_t ns = now_ns - MIN(now_ns, requests->hooks.since_ns);
+
 	if (requests->hooks.is_attached)
 		return;
-	requests->traffic.interval->unseen_ns += now_ns - MIN(now_ns, requests->hooks.since_ns);
+	requests->traffic.interval->unseen_ns += ns;
+	requests->traffic.interval->softirqs_unseen_ns += requests->pauses_interrupts ? ns : 0;
 	requests->hooks.since_ns = now_ns;
+}
+
+static int resume_hooks(struct requests *requests, uint64_t now_ns, struct error *err)
+{
+	count_pause(requests, now_ns);
+	if (requests->pauses_interrupts &&
+	    interrupt_hooks_resume(requests->skeleton, requests->logs.logs, err))
+		return -EIO;
+	requests->pauses_interrupts = false;
+	return socket_hooks_attach(&requests->hooks, err);
+}
+
+void requests_give_up(struct requests *requests)
+{
+	if (!requests || !requests->hooks.is_attached)
+		return;
+	socket_hooks_detach(&requests->hooks);
+	requests->hooks.since_ns = monotonic_ns();
+	requests->hooks.resume_ns = NO_DEADLINE;
+	(void)connections_skip(&requests->traffic.connections, requests->hooks.since_ns);
 }
 
 int requests_drain(struct requests *requests, bool is_due, struct error *err)
 {
 	uint64_t now_ns = monotonic_ns();
+	const struct time_span window = { requests->hooks.since_ns, now_ns };
 
 	if (read_logs(requests, now_ns) ||
-	    (socket_hooks_need_pause(&requests->hooks, now_ns) && pause_hooks(requests)) ||
+	    (socket_hooks_need_pause(&requests->hooks, now_ns) && pause_hooks(requests, window)) ||
 	    ((is_due || tracks_are_full(&requests->traffic.tracks)) &&
 	     traffic_tend(&requests->traffic, now_ns)))
 		return error_no_memory(err);
-	if (!requests->hooks.is_attached && now_ns >= requests->hooks.resume_ns) {
-		count_pause(requests, now_ns);
-		return socket_hooks_attach(&requests->hooks, err);
-	}
+	if (!requests->hooks.is_attached && now_ns >= requests->hooks.resume_ns)
+		return resume_hooks(requests, now_ns, err);
 	return is_due && now_ns >= requests->scan.start_ns + SCAN_PERIOD_NS &&
 			       scan_is_affordable(&requests->scan, now_ns, SCAN_SHARE)
 		       ? scan_files(requests, err)

@@ -31,3 +31,6 @@ int requests_end_interval(struct requests *requests, uint64_t end_ns, struct int
 
 /* Whether that thread was blocked at that moment with a request in hand. */
 bool requests_were_held_up(const struct requests *requests, uint32_t kernel_tid, uint64_t time_ns);
+
+/* Detaches the sockets' hooks for good, as a CPU's events would be missing. Accepts NULL. */
+void requests_give_up(struct requests *requests);

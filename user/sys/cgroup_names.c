@@ -21,10 +21,12 @@ enum {
 struct node {
 	uint64_t id;
 	uint64_t parent;
-	char *path;	 /* NULL until it is found */
-	uint64_t walk;	 /* the last walk that found it, or the last before it was asked for */
-	uint64_t used;	 /* the value of `uses` when it was last found or asked for */
-	char number[32]; /* stands in for the path */
+	char *path;	     /* NULL until it is found */
+	uint64_t walk;	     /* the last walk that found it, or the last before it was asked for */
+	uint64_t used;	     /* the value of `uses` when it was last found or asked for */
+	size_t roots_length; /* of the path above the first cgroup that a user made; or SIZE_MAX */
+	bool is_delegated;   /* a user may make cgroups in it */
+	char number[32];     /* stands in for the path */
 };
 
 struct cgroup_names {
@@ -86,6 +88,15 @@ static bool directory_in(const struct cgroup_mount *mount, const char *path,
 	       snprintf(directory, PATH_MAX, "%s%s", mount->directory, path + length) < PATH_MAX;
 }
 
+/* The node has its path. `parent` may be NULL. */
+static void note_maker(struct node *node, const struct node *parent, bool is_a_user)
+{
+	node->roots_length = parent && parent->path ? parent->roots_length : SIZE_MAX;
+	if (is_a_user)
+		node->roots_length =
+			MIN(node->roots_length, (size_t)(strrchr(node->path, '/') - node->path));
+}
+
 /* `parent` is NULL for the top of the mount. */
 static void note_found(struct walk *walk, const struct node *parent, const char *name,
 		       const struct stat *status)
@@ -101,6 +112,8 @@ static void note_found(struct walk *walk, const struct node *parent, const char 
 		return;
 	}
 	node->parent = parent ? parent->id : 0;
+	node->is_delegated = status->st_uid || status->st_mode & S_IWOTH;
+	note_maker(node, parent, parent && parent->is_delegated);
 	node->walk = walk->names->walks;
 	node->used = ++walk->names->uses;
 	walk->names->live++;
@@ -195,6 +208,13 @@ const char *cgroup_name(struct cgroup_names *names, uint64_t id)
 	return node->number;
 }
 
+size_t cgroup_roots_length(const struct cgroup_names *names, uint64_t id)
+{
+	const struct node *node = hash_map_find(&names->nodes, &id);
+
+	return node && node->path ? node->roots_length : SIZE_MAX;
+}
+
 uint64_t cgroup_parent(struct cgroup_names *names, uint64_t id)
 {
 	const struct node *node = id ? look_up(names, id) : NULL;
@@ -237,7 +257,8 @@ dev_t cgroup_names_device(const struct cgroup_names *names, enum hierarchy hiera
 	return mount ? mount->device : 0;
 }
 
-void cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent, const char *path)
+void cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent, const char *path,
+		      uid_t maker)
 {
 	const struct node *above = hash_map_find(&names->nodes, &parent);
 	struct node *node = hash_map_find_or_add(&names->nodes, &id);
@@ -250,6 +271,8 @@ void cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent, 
 		node->path = strdup(path);
 	else if (asprintf(&node->path, "%s%s", without_root(above->path), name) < 0)
 		node->path = NULL;
+	if (node->path)
+		note_maker(node, above, maker);
 	node->parent = parent;
 	node->walk = names->walks;
 	node->used = ++names->uses;

@@ -24,6 +24,9 @@ const char *cgroup_path(struct cgroup_names *names, uint64_t id);
 /* The path, or else "(cgroup ID)". Both calls' strings hold until cgroup_names_trim(). */
 const char *cgroup_name(struct cgroup_names *names, uint64_t id);
 
+/* The length of its path above the first cgroup that a user made. SIZE_MAX if root made all. */
+size_t cgroup_roots_length(const struct cgroup_names *names, uint64_t id);
+
 /* 0 for a root, and for a cgroup that is not known. */
 uint64_t cgroup_parent(struct cgroup_names *names, uint64_t id);
 
@@ -43,7 +46,8 @@ dev_t cgroup_names_device(const struct cgroup_names *names, enum hierarchy hiera
 void cgroup_names_walk(struct cgroup_names *names);
 
 /* Takes note of a new cgroup. `path` starts at the hierarchy's real root. */
-void cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent, const char *path);
+void cgroup_names_add(struct cgroup_names *names, uint64_t id, uint64_t parent, const char *path,
+		      uid_t maker);
 
 /* Calls `visit` for each cgroup that the last walk found, or that was added since. */
 void cgroup_names_visit(struct cgroup_names *names, void (*visit)(uint64_t id, void *arg),

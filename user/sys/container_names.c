@@ -122,3 +122,21 @@ const struct log_name *container_names_find(const struct container_names *names,
 		name = hash_map_find(&names->listings[i].by_id, id);
 	return name;
 }
+
+const struct log_name *container_names_find_cut(const struct container_names *names,
+						const char id[WORKLOAD_ID_SIZE],
+						const struct log_name *pod)
+{
+	char start[WORKLOAD_ID_SIZE] = { 0 };
+
+	memcpy(start, id, strnlen(id, CONTAINER_ID_DIGITS));
+	for (size_t digits = strlen(start); digits >= FEWEST_CUT_ID_DIGITS;
+	     start[--digits] = '\0') {
+		const struct log_name *name = container_names_find(names, start);
+
+		if (name && !strcmp(name->pod, pod->pod) &&
+		    !strcmp(name->namespace, pod->namespace))
+			return name;
+	}
+	return NULL;
+}

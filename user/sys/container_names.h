@@ -17,3 +17,8 @@ uint64_t container_names_update(struct container_names *names);
 /* By a container's id or a pod's UID; NULL if it has no name. It holds until the next update. */
 const struct log_name *container_names_find(const struct container_names *names,
 					    const char id[WORKLOAD_ID_SIZE]);
+
+/* The same for a container of `pod` whose names are so long that its log has only part of `id`. */
+const struct log_name *container_names_find_cut(const struct container_names *names,
+						const char id[WORKLOAD_ID_SIZE],
+						const struct log_name *pod);

@@ -75,9 +75,12 @@ static bool has_member(const struct btf *btf, const char *structure, const char 
 	return false;
 }
 
-struct preempt_count_layout kernel_preempt_count_layout(void)
+/*
+ * The count and the run queue are per-CPU variables, which kallsyms lists only with
+ * CONFIG_KALLSYMS_ALL. BTF has the distance between them.
+ */
+static struct preempt_count_layout preempt_count_layout(const struct btf *btf)
 {
-	struct btf *btf = btf__load_vmlinux_btf();
 	int64_t queue = per_cpu_offset(btf, "runqueues");
 	int64_t count = per_cpu_offset(btf, "__preempt_count");
 	int64_t hot = per_cpu_offset(btf, "pcpu_hot");
@@ -87,7 +90,6 @@ struct preempt_count_layout kernel_preempt_count_layout(void)
 	/* BPF gets to the run queue through the task's group, with CONFIG_FAIR_GROUP_SCHED. */
 	if (!has_member(btf, "sched_entity", "cfs_rq"))
 		queue = -1;
-	btf__free(btf);
 	/*
 	 * From Linux 6.2 (64701838bf05) until 6.15 (46e8fff6d45f) the count is in pcpu_hot, right
 	 * after the pointer to the current task.
@@ -109,7 +111,12 @@ struct kernel_hooks kernel_hooks(void)
 		.has_locks = type_named(btf, "btf_trace_contention_begin", BTF_KIND_TYPEDEF),
 		.cast_id = btf ? btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC)
 			       : -ENOENT,
-		.has_steal_time = has_member(btf, "rq", "prev_steal_time_rq"),
+		.has_local_timer = type_named(btf, "btf_trace_local_timer_entry", BTF_KIND_TYPEDEF),
+		.has_calls = type_named(btf, "btf_trace_call_function_entry", BTF_KIND_TYPEDEF),
+		.has_steal_time = has_member(btf, "sched_entity", "cfs_rq") &&
+				  has_member(btf, "rq", "prev_steal_time"),
+		.has_memstall_mark = has_member(btf, "task_struct", "in_memstall"),
+		.preempt_count = preempt_count_layout(btf),
 	};
 
 	btf__free(btf);

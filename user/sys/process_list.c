@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "select_abi.h"
 #include "sys/cgroup.h"
+#include "sys/workload_paths.h"
 
 /* The next process or thread in a directory of /proc, or 0. */
 static pid_t next_task(DIR *list, const char *directory, char name[COMM_SIZE])
@@ -50,6 +51,14 @@ struct placing {
 	struct cgroup_names *cgroups;
 };
 
+/* The order in which task_cgroup_id() prefers a process's two cgroups. */
+static int precedence(struct cgroup_names *cgroups, uint64_t id)
+{
+	if (!(id & CGROUP_ID_V1))
+		return id == CGROUP_ROOT_ID ? 0 : 2;
+	return cgroup_path_is_contained(cgroup_name(cgroups, id)) ? 3 : 1;
+}
+
 /* From the cgroup's side, since /proc/PID/cgroup has paths, which depend on our namespace. */
 static void place_members(uint64_t id, void *arg)
 {
@@ -70,7 +79,8 @@ static void place_members(uint64_t id, void *arg)
 			bsearch(&wanted, placing->list->all.items, placing->list->all.count,
 				sizeof(wanted), by_pid);
 
-		if (process && (process->cgroup == CGROUP_ROOT_ID || !(id & CGROUP_ID_V1)))
+		if (process && precedence(placing->cgroups, id) >
+				       precedence(placing->cgroups, process->cgroup))
 			process->cgroup = id;
 	}
 	fclose(members);

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "sys/guests.h"
+
+#define DIGITS "0123456789"
 
 /* False if it is empty or does not fit. The rest of `to` is zeroed, so that it can be a key. */
 static bool copy_part(char *to, size_t size, const char *from, size_t length)
@@ -37,22 +40,112 @@ static bool has_unit_suffix(const char *name)
 	return false;
 }
 
-bool unit_name_complete(const char *name, char unit[NAME_MAX + 1])
+/* Whether `name` starts with that of a user's service manager. */
+static bool has_manager_prefix(const char *name)
+{
+	size_t digits = strncmp(name, "user@", 5) ? 0 : strspn(name + 5, DIGITS);
+
+	return digits && !strncmp(name + 5 + digits, ".service", 8) &&
+	       !strcspn(name + 5 + digits + 8, "/");
+}
+
+static bool has_tenant_prefix(const char *name)
+{
+	return has_guest_prefix(name) || has_manager_prefix(name);
+}
+
+bool unit_name_complete(const char *name, char unit[WORKLOAD_NAME_BYTES])
 {
 	bool has_type = has_unit_suffix(name) || length_before(name, ".slice");
 
-	return *name && !strchr(name, '/') &&
-	       snprintf(unit, NAME_MAX + 1, "%s%s", name, has_type ? "" : ".service") <= NAME_MAX;
+	return *name && (!strchr(name, '/') || has_tenant_prefix(name)) &&
+	       snprintf(unit, WORKLOAD_NAME_BYTES, "%s%s", name, has_type ? "" : ".service") <
+		       (strchr(name, '/') ? WORKLOAD_NAME_BYTES : NAME_MAX + 1);
 }
 
-bool cgroup_path_has_unit(const char *path, const char *unit)
+/* Where the unit's name first starts in the path, or NULL. */
+static const char *unit_in_path(const char *path, const char *unit)
 {
 	for (const char *at = path; (at = strchr(at, '/'));) {
 		at += at[1] == '_' ? 2 : 1;
 		if (strcspn(at, "/") == strlen(unit) && !strncmp(at, unit, strlen(unit)))
-			return true;
+			return at;
 	}
-	return false;
+	return NULL;
+}
+
+enum name_fit unit_fit(const char *path, const struct cgroup_owners *owners, const char *unit)
+{
+	const char *slash = strrchr(unit, '/'), *found;
+
+	if (slash)
+		return !strncmp(owners->tenant, unit, slash - unit) &&
+				       !strcspn(owners->tenant + (slash - unit), "/") &&
+				       unit_in_path(path + owners->host_length, slash + 1)
+			       ? FITS_THE_HOSTS
+			       : FITS_NOTHING;
+	found = unit_in_path(path, unit);
+	if (!found)
+		return FITS_NOTHING;
+	return (size_t)(found - path) < owners->host_length ? FITS_THE_HOSTS : FITS_A_TENANTS;
+}
+
+const char *guest_short_name(const struct cgroup_owners *owners)
+{
+	const char *colon = strchr(owners->guest, ':');
+
+	return colon && has_guest_prefix(owners->guest) && !strchr(colon + 1, ':') ? colon + 1
+										   : owners->guest;
+}
+
+bool container_is_called(const struct workload *workload, const struct cgroup_owners *owners,
+			 const char *name)
+{
+	return *name && (!strcmp(name, workload->container) || !strcmp(name, owners->guest) ||
+			 !strcmp(name, guest_short_name(owners)));
+}
+
+enum workload_form workload_form(const char *name)
+{
+	const char *slash = strchr(name, '/');
+
+	if (!strncmp(name, PROCESS_PREFIX, strlen(PROCESS_PREFIX)))
+		return FORM_OF_PROCESS;
+	if (length_before(name, ".service") && (slash || !has_guest_prefix(name)))
+		return FORM_OF_UNIT;
+	if (has_tenant_prefix(name) ||
+	    (strlen(name) == SHORT_ID_DIGITS && could_start_container_id(name, SHORT_ID_DIGITS)))
+		return FORM_OF_CONTAINER;
+	return slash && strchr(slash + 1, '/') ? FORM_OF_POD : FORM_OF_PROCESS;
+}
+
+/* The kernel has such a thread for each CPU, or several: migration/3, kworker/3:1H. */
+static size_t stem_length(const char *process)
+{
+	size_t length = strcspn(process, "/");
+	const char *number = process + length + !!process[length];
+
+	return process[length] && length &&
+			       (!number[strspn(number, DIGITS)] ||
+				!strncmp(process, "kworker/", length + 1))
+		       ? length
+		       : strlen(process);
+}
+
+struct bare_name bare_workload_name(const char *process, bool is_in_root_cgroup)
+{
+	char plain[COMM_SIZE + 1];
+	struct bare_name name;
+	bool is_taken;
+
+	snprintf(plain, sizeof(plain), "%.*s",
+		 is_in_root_cgroup ? (int)stem_length(process) : COMM_SIZE, process);
+	/* In the metrics, "other" stands for all workloads that found no room. */
+	is_taken = workload_form(plain) != FORM_OF_PROCESS || strstr(plain, ".service") ||
+		   !strncmp(plain, PROCESS_PREFIX, strlen(PROCESS_PREFIX)) ||
+		   !strcmp(plain, "other");
+	snprintf(name.text, sizeof(name.text), "%s%s", is_taken ? PROCESS_PREFIX : "", plain);
+	return name;
 }
 
 bool pod_is_called(const struct workload *workload, const char *name)
@@ -71,16 +164,28 @@ bool could_start_container_id(const char *text, size_t fewest_digits)
 	return !text[digits] && digits >= fewest_digits && digits <= CONTAINER_ID_DIGITS;
 }
 
+/* Puts the tenant before the name. The rest of `to` is zeroed, so that it can be a key. */
+static void qualify(char to[WORKLOAD_NAME_BYTES], const char *tenant, const char *runtime,
+		    const char *name)
+{
+	const char *const parts[] = { tenant, *tenant ? "/" : "", runtime, *runtime ? ":" : "",
+				      name };
+	char *end = memset(to, 0, WORKLOAD_NAME_BYTES);
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		end = mempcpy(end, parts[i], strnlen(parts[i], to + WORKLOAD_NAME_BYTES - 1 - end));
+}
+
 static void find_unit(const char *name, struct cgroup_owners *owners)
 {
 	/* systemd puts one before a name that the kernel might use for a file, or that has one. */
 	name += *name == '_';
 	if (!has_unit_suffix(name))
 		return;
-	COPY_PART(owners->unit, name, strlen(name));
+	qualify(owners->unit, owners->tenant, "", name);
 	if (length_before(name, ".service"))
-		COPY_PART(owners->service, name, strlen(name));
-	else if (!strncmp(owners->service, "user@", 5))
+		memcpy(owners->service, owners->unit, sizeof(owners->service));
+	else if (!strcmp(owners->service, owners->tenant))
 		memset(owners->service, 0, sizeof(owners->service));
 }
 
@@ -102,8 +207,11 @@ static void find_container(const char *name, struct cgroup_owners *owners)
 {
 	const char *id = trailing_id(name, length_before(name, ".scope") ?: strlen(name));
 
-	if (id && !strstr(name, "conmon-"))
-		COPY_PART(owners->container_id, id, CONTAINER_ID_DIGITS);
+	if (!id || strstr(name, "conmon-"))
+		return;
+	COPY_PART(owners->container_id, id, CONTAINER_ID_DIGITS);
+	/* Podman gives a service's container a new id at each start. */
+	owners->container_has_a_name = *owners->service && !strncmp(name, "libpod-payload-", 15);
 }
 
 /* podUID under the cgroupfs driver; PARENT-podUID.slice, with '_' for '-', under systemd's. */
@@ -122,23 +230,59 @@ static void find_pod(const char *name, struct cgroup_owners *owners)
 	memset(owners->container_id, 0, sizeof(owners->container_id));
 }
 
-void cgroup_path_owners(const char *path, struct cgroup_owners *owners)
+/* `name` is the last cgroup in the first `length` bytes of the path. */
+static void find_tenant(const char *path, size_t length, const char *name,
+			struct cgroup_owners *owners)
+{
+	struct guest guest;
+
+	if (guest_of_cgroup(path, length, &guest)) {
+		qualify(owners->guest, owners->tenant, guest.runtime, guest.name);
+		memcpy(owners->tenant, owners->guest, sizeof(owners->tenant));
+		memset(owners->service, 0, sizeof(owners->service));
+		owners->container_has_a_name = true;
+	} else if (has_manager_prefix(name)) {
+		memcpy(owners->tenant, owners->service, sizeof(owners->tenant));
+	} else {
+		return;
+	}
+	owners->host_length = MIN(owners->host_length, length);
+}
+
+void cgroup_path_owners(const char *path, size_t roots_length, struct cgroup_owners *owners)
 {
 	bool under_kubelet = false;
 
 	memset(owners, 0, sizeof(*owners));
-	for (size_t length; *path; path += length + (path[length] == '/')) {
+	owners->host_length = SIZE_MAX;
+	for (size_t at = 0, length; path[at]; at += length + (path[at + length] == '/')) {
 		char name[NAME_MAX + 1];
 
-		length = strcspn(path, "/");
-		if (!COPY_PART(name, path, length))
+		length = strcspn(path + at, "/");
+		if (!COPY_PART(name, path + at, length))
 			continue;
+		/* What a user makes in a delegated cgroup is part of that cgroup's owner. */
+		if (at + length > roots_length && !*owners->tenant) {
+			owners->host_length = MIN(roots_length, at);
+			return;
+		}
 		under_kubelet |= !!strstr(name, "kubepods");
-		if (under_kubelet)
+		if (under_kubelet && !*owners->tenant)
 			find_pod(name, owners);
 		find_container(name, owners);
 		find_unit(name, owners);
+		/* Whatever runs inside a pod's container is that container. */
+		if (!*owners->pod_uid)
+			find_tenant(path, at + length, name, owners);
 	}
+}
+
+bool cgroup_path_is_contained(const char *path)
+{
+	struct cgroup_owners owners;
+
+	cgroup_path_owners(path, SIZE_MAX, &owners);
+	return *owners.container_id || *owners.guest;
 }
 
 /* Kubernetes allows no '_' in these names. Moves `*text` past the next one. */
@@ -159,13 +303,17 @@ bool pod_log_parse(const char *entry, struct log_name *name)
 	       COPY_PART(name->id, entry, strlen(entry));
 }
 
+/* The kubelet cuts the name where a file system would refuse it, and then adds ".log". */
 bool container_log_parse(const char *entry, struct log_name *name)
 {
-	const char *id;
+	size_t fewest_digits =
+		strlen(entry) == NAME_MAX ? FEWEST_CUT_ID_DIGITS : CONTAINER_ID_DIGITS;
+	const char *dash;
 
 	if (!take_field(name->pod, &entry) || !take_field(name->namespace, &entry))
 		return false;
-	id = trailing_id(entry, length_before(entry, ".log"));
-	return id && id > entry && COPY_PART(name->id, id, CONTAINER_ID_DIGITS) &&
-	       COPY_PART(name->container, entry, id - entry - 1);
+	dash = strrchr(entry, '-');
+	return dash && COPY_PART(name->id, dash + 1, length_before(dash + 1, ".log")) &&
+	       could_start_container_id(name->id, fewest_digits) &&
+	       COPY_PART(name->container, entry, dash - entry);
 }

@@ -33,7 +33,11 @@ struct owner {
 };
 
 struct process_name {
-	char text[COMM_SIZE + 1];
+	struct process_key {
+		char text[COMM_SIZE + 1];
+		bool is_in_root_cgroup;
+	} key;
+	struct bare_name workload;
 };
 
 struct workloads {
@@ -52,7 +56,7 @@ struct workloads *workloads_new(const char *host_root)
 	if (!workloads)
 		return NULL;
 	workloads->owners = HASH_MAP_OF(struct owner, cgroup);
-	workloads->processes = HASH_MAP_OF(struct process_name, text);
+	workloads->processes = HASH_MAP_OF(struct process_name, key);
 	workloads->cgroups = cgroup_names_new();
 	workloads->containers = container_names_new(host_root);
 	if (workloads->cgroups && workloads->containers)
@@ -118,22 +122,38 @@ static bool keep_names(struct owner *owner, struct workload names)
 	return true;
 }
 
+/* The kubelet's logs are not asked: a tenant can give a cgroup any container's id. */
+static void name_by_path(struct owner *owner, const struct cgroup_owners *ids)
+{
+	bool goes_by_id = *ids->container_id && !ids->container_has_a_name;
+	char whole[WORKLOAD_NAME_BYTES + 1 + SHORT_ID_DIGITS];
+
+	snprintf(whole, sizeof(whole), "%s/%.*s", ids->tenant, SHORT_ID_DIGITS, ids->container_id);
+	owner->is_final =
+		keep_names(owner, (struct workload){ goes_by_id	     ? whole
+						     : *ids->service ? ids->service
+								     : ids->guest,
+						     ids->unit, "", "",
+						     goes_by_id ? whole : guest_short_name(ids) });
+}
+
 static void name_owner(struct workloads *workloads, struct owner *owner,
 		       const struct cgroup_owners *ids)
 {
-	const struct log_name *container =
-		container_names_find(workloads->containers, ids->container_id);
-	const struct log_name *pod =
-		container ? container : container_names_find(workloads->containers, ids->pod_uid);
+	const struct container_names *logs = workloads->containers;
+	const struct log_name *container = container_names_find(logs, ids->container_id);
+	const struct log_name *pod = container ?: container_names_find(logs, ids->pod_uid);
 	char short_id[SHORT_ID_DIGITS + 1], whole[sizeof(struct log_name)];
 	struct workload names = {
 		.unit = ids->unit,
 		.namespace = pod ? pod->namespace : "",
 		.pod = pod ? pod->pod : "",
-		.container = container ? container->container : short_id,
 	};
 
+	if (pod && !container)
+		container = container_names_find_cut(logs, ids->container_id, pod);
 	snprintf(short_id, sizeof(short_id), "%.*s", SHORT_ID_DIGITS, ids->container_id);
+	names.container = container ? container->container : short_id;
 	snprintf(whole, sizeof(whole), "%s/%s/%s", names.namespace, names.pod, names.container);
 	names.name = !*names.container ? ids->service : *names.pod ? whole : names.container;
 	owner->version = workloads->version;
@@ -142,6 +162,13 @@ static void name_owner(struct workloads *workloads, struct owner *owner,
 		return;
 	if (keep_names(owner, names))
 		owner->is_final = container || (!*ids->container_id && (pod || !*ids->pod_uid));
+}
+
+void workloads_owners(struct workloads *workloads, uint64_t cgroup, struct cgroup_owners *owners)
+{
+	const char *path = cgroup_path(workloads->cgroups, cgroup);
+
+	cgroup_path_owners(path ?: "", cgroup_roots_length(workloads->cgroups, cgroup), owners);
 }
 
 uint64_t workloads_update(struct workloads *workloads)
@@ -160,7 +187,11 @@ static void improve(struct workloads *workloads, struct owner *owner)
 		workloads_update(workloads);
 	if (!path || (owner->naming && owner->version == workloads->version))
 		return;
-	cgroup_path_owners(path, &ids);
+	workloads_owners(workloads, owner->cgroup, &ids);
+	if (*ids.tenant || ids.container_has_a_name) {
+		name_by_path(owner, &ids);
+		return;
+	}
 	if (!owner->naming && (*ids.container_id || *ids.pod_uid))
 		workloads_update(workloads);
 	if (!owner->naming && *ids.container_id && *ids.pod_uid)
@@ -168,13 +199,17 @@ static void improve(struct workloads *workloads, struct owner *owner)
 	name_owner(workloads, owner, &ids);
 }
 
-static const char *keep_process_name(struct workloads *workloads, const char *process)
+static const char *keep_process_name(struct workloads *workloads, uint64_t cgroup,
+				     const char *process)
 {
-	struct process_name name = { 0 }, *kept;
+	struct process_key key = { .is_in_root_cgroup = cgroup == CGROUP_ROOT_ID };
+	struct process_name *kept;
 
-	memcpy(name.text, process, strnlen(process, COMM_SIZE));
-	kept = hash_map_find_or_add(&workloads->processes, &name);
-	return kept ? kept->text : "";
+	memcpy(key.text, process, strnlen(process, COMM_SIZE));
+	kept = hash_map_find_or_add(&workloads->processes, &key);
+	if (kept && !*kept->workload.text)
+		kept->workload = bare_workload_name(key.text, key.is_in_root_cgroup);
+	return kept ? kept->workload.text : "";
 }
 
 struct workload workloads_find(struct workloads *workloads, uint64_t cgroup, const char *process)
@@ -190,7 +225,7 @@ struct workload workloads_find(struct workloads *workloads, uint64_t cgroup, con
 	if (owner && owner->naming)
 		workload = owner->naming->workload;
 	if (!*workload.name)
-		workload.name = keep_process_name(workloads, process);
+		workload.name = keep_process_name(workloads, cgroup, process);
 	return workload;
 }
 

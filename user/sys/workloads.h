@@ -10,6 +10,7 @@
 
 #include "base/workload.h"
 #include "sys/cgroup_names.h"
+#include "sys/workload_paths.h"
 
 struct workloads;
 
@@ -23,6 +24,9 @@ void workloads_free(struct workloads *workloads);	/* accepts NULL */
  * A container's names may appear a moment after it starts, so a later answer can be better.
  */
 struct workload workloads_find(struct workloads *workloads, uint64_t cgroup, const char *process);
+
+/* What its path says, which the names are made from. */
+void workloads_owners(struct workloads *workloads, uint64_t cgroup, struct cgroup_owners *owners);
 
 /* Whether the cgroup is a pod's container, first seen just now, whose name has yet to appear. */
 bool workloads_awaits_names(struct workloads *workloads, uint64_t cgroup);

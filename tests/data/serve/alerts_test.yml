@@ -143,17 +143,17 @@ tests:
           - exp_labels: {instance: hog, workload: web.service, cause: contention, severity: warning}
             exp_annotations:
               summary: web.service on hog loses 50% of the time that it wants a CPU to neighbours, above all to gzip
-              description: Run `wakelat why -d 10 --unit 'web.service'` on hog.
+              description: Run `wakelat why -d 10 --workload 'web.service'` on hog.
               advice: *move
           - exp_labels: {instance: pool, workload: web.service, cause: contention, severity: warning}
             exp_annotations:
               summary: web.service on pool loses 85% of the time that it wants a CPU to neighbours, above all to gzip
-              description: Run `wakelat why -d 10 --unit 'web.service'` on pool.
+              description: Run `wakelat why -d 10 --workload 'web.service'` on pool.
               advice: *move
           - exp_labels: {instance: crowd, workload: api, container: api, cause: contention, severity: warning}
             exp_annotations:
               summary: api on crowd loses 100% of the time that it wants a CPU to neighbours, above all to many small ones
-              description: Run `wakelat why -d 10 --container 'api'` on crowd.
+              description: Run `wakelat why -d 10 --workload 'api'` on crowd.
               advice: *move
 
   - interval: 1m
@@ -185,7 +185,7 @@ tests:
           - exp_labels: {instance: throttled, workload: db, cause: throttled, severity: warning}
             exp_annotations:
               summary: db on throttled loses 75% of the time that it wants a CPU to a CPU quota
-              description: Run `wakelat why -d 10 --process 'db'` on throttled.
+              description: Run `wakelat why -d 10 --workload 'db'` on throttled.
               advice: Raise the limit. `why` names the cgroup that has it, who uses it up, and a quota that would do.
       - eval_time: 20m
         alertname: WakelatInterrupts
@@ -193,7 +193,7 @@ tests:
           - exp_labels: {instance: interrupts, workload: db, cause: interrupts, severity: warning}
             exp_annotations:
               summary: db on interrupts loses 75% of the time that it wants a CPU to interrupt handlers
-              description: Run `wakelat why -d 10 --process 'db'` on interrupts.
+              description: Run `wakelat why -d 10 --workload 'db'` on interrupts.
               advice: Steer the interrupts, or the workload, to other CPUs. `why` names their source.
       - eval_time: 20m
         alertname: WakelatSteal
@@ -201,7 +201,7 @@ tests:
           - exp_labels: {instance: steal, workload: db, cause: steal, severity: warning}
             exp_annotations:
               summary: db on steal loses 75% of the time that it wants a CPU to the hypervisor
-              description: Run `wakelat why -d 10 --process 'db'` on steal.
+              description: Run `wakelat why -d 10 --workload 'db'` on steal.
               advice: Move the virtual machine, or give it dedicated CPUs.
       - eval_time: 20m
         alertname: WakelatBudget
@@ -209,7 +209,7 @@ tests:
           - exp_labels: {instance: budget, workload: db, cause: budget, severity: warning}
             exp_annotations:
               summary: db on budget loses 75% of the time that it wants a CPU to its real-time or deadline budget
-              description: Run `wakelat why -d 10 --process 'db'` on budget.
+              description: Run `wakelat why -d 10 --workload 'db'` on budget.
               advice: Raise its runtime or the real-time limit, or find the thread that no longer sleeps.
       - eval_time: 20m
         alertname: WakelatIdleExit
@@ -217,7 +217,7 @@ tests:
           - exp_labels: {instance: idle, workload: db, cause: idle, severity: info}
             exp_annotations:
               summary: db on idle loses 75% of the time that it wants a CPU to idle CPUs that are slow to wake
-              description: Run `wakelat why -d 10 --process 'db'` on idle.
+              description: Run `wakelat why -d 10 --workload 'db'` on idle.
               advice: Limit the CPUs' idle states, or try `wakelat govern`.
       - eval_time: 20m
         alertname: WakelatUnknownCause
@@ -225,7 +225,7 @@ tests:
           - exp_labels: {instance: unknown, workload: db, cause: unknown, severity: info}
             exp_annotations:
               summary: db on unknown loses 75% of the time that it wants a CPU to waits whose cause was not seen
-              description: Run `wakelat why -d 10 --process 'db'` on unknown.
+              description: Run `wakelat why -d 10 --workload 'db'` on unknown.
               advice: A narrower selection sees more, and `why` says what this kernel hides.
 
   - interval: 1m
@@ -259,7 +259,7 @@ tests:
           - exp_labels: {job: w, instance: slowed, workload: shop.service, severity: warning}
             exp_annotations:
               summary: One in 100 requests of shop.service on slowed takes over 133.5ms, which is more than four times the usual. The leading part is backend
-              description: Run `wakelat why -d 10 --unit 'shop.service'` on slowed.
+              description: Run `wakelat why -d 10 --workload 'shop.service'` on slowed.
               advice: Add `--since 30m` in place of `-d 10` if it is over by then.
 
   - interval: 30s
@@ -277,5 +277,5 @@ tests:
           - exp_labels: {instance: hung, workload: shop.service, severity: critical}
             exp_annotations:
               summary: shop.service on hung has stopped answering. Its oldest request has waited for 5m 0s
-              description: Run `wakelat why -d 10 --unit 'shop.service'` on hung.
+              description: Run `wakelat why -d 10 --workload 'shop.service'` on hung.
               advice: "`why` says what its threads are in, and who holds that if it can be seen."

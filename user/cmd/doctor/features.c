@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "cmd/doctor/scene.h"
 #include "sched/collector.h"
 #include "probe/diagnose.h"
 #include "probe/diagnose_probes.h"
@@ -55,7 +56,7 @@ static int try_kernel(struct trial *trial)
 	struct utsname system = { 0 };
 
 	uname(&system);
-	if (diagnose_hist_helpers(&trial->err))
+	if (diagnose_helpers(ALL_OBJECTS, &trial->err))
 		return -EOPNOTSUPP;
 	return found(trial, "Linux %s on %s", system.release, system.machine);
 }
@@ -144,6 +145,13 @@ static int try_bpf(struct trial *trial)
 	}
 	trial->skel = skel;
 	return found(trial, "our programs load and attach to the scheduler");
+}
+
+static int try_scene(struct trial *trial)
+{
+	if (!trial->skel || diagnose_lockdown(&trial->err))
+		return untried(trial, trial->skel ? "the right to read kernel memory" : "BPF");
+	return scene_check(&trial->err);
 }
 
 static int try_bpffs(struct trial *trial)
@@ -335,6 +343,7 @@ void checkup_run(struct checkup *out)
 		[FEATURE_CAPABILITIES] = { "capabilities", try_capabilities },
 		[FEATURE_LOCKDOWN] = { "lockdown", try_lockdown },
 		[FEATURE_BPF] = { "BPF", try_bpf },
+		[FEATURE_SCENE] = { "scene", try_scene },
 		[FEATURE_BPFFS] = { "bpffs", try_bpffs },
 		[FEATURE_TRACEFS] = { "tracefs", try_tracefs },
 		[FEATURE_PERF] = { "perf", try_perf },
@@ -363,6 +372,6 @@ void checkup_run(struct checkup *out)
 						   : VERDICT_OK;
 		memcpy(found->text, trial.err.text, sizeof(found->text));
 	}
-	out->kernel_fails_only_hist = !diagnose_helpers(&trial.err);
+	out->failing_objects = diagnose_helpers(ALL_OBJECTS, &trial.err);
 	doctor_bpf__destroy(trial.skel);
 }

@@ -11,6 +11,7 @@ enum feature {
 	FEATURE_CAPABILITIES,
 	FEATURE_LOCKDOWN,
 	FEATURE_BPF,
+	FEATURE_SCENE,
 	FEATURE_BPFFS,
 	FEATURE_TRACEFS,
 	FEATURE_PERF,
@@ -40,7 +41,7 @@ struct feature_result {
 
 struct checkup {
 	struct feature_result results[FEATURE_COUNT];
-	bool kernel_fails_only_hist; /* if it lacks anything */
+	unsigned int failing_objects; /* as from diagnose_helpers() */
 };
 
 /* Moves the process into a mount namespace of its own, if it can. */

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/json.h"
+#include "probe/diagnose.h"
 
 #define DOCTOR_JSON_VERSION 1
 #define TEXT_COLUMN 18
@@ -13,6 +14,7 @@
 #define TRACING (NEEDS(KERNEL) | NEEDS(BTF) | NEEDS(CAPABILITIES) | NEEDS(BPF))
 #define READING (TRACING | NEEDS(LOCKDOWN)) /* of kernel memory, by a helper */
 #define EVENTS (READING | NEEDS(PERF) | NEEDS(TRACEFS))
+#define BLAMING (TRACING | NEEDS(SCENE))
 #define NAMING (READING | NEEDS(PERF))
 
 static const struct use {
@@ -20,11 +22,11 @@ static const struct use {
 	unsigned int needs;
 } uses[] = {
 	{ "watch", TRACING },
-	{ "why", TRACING },
-	{ "slow", READING },
-	{ "record", READING },
-	{ "top", TRACING },
-	{ "serve", TRACING },
+	{ "why", BLAMING },
+	{ "slow", READING | BLAMING },
+	{ "record", READING | BLAMING },
+	{ "top", BLAMING },
+	{ "serve", BLAMING },
 	{ "govern", READING | NEEDS(BPFFS) },
 	{ "status", NEEDS(BPFFS) },
 	{ "hist", EVENTS },
@@ -50,14 +52,24 @@ static unsigned int features_with(const struct checkup *checkup, enum verdict ve
 	return features;
 }
 
+static unsigned int object_of(const struct use *use)
+{
+	if (!strncmp(use->name, "hist", strlen("hist")))
+		return OBJECT_OF_HIST;
+	return strncmp(use->name, "callers", strlen("callers")) ? OBJECT_OF_SCHED
+								: OBJECT_OF_CALLERS;
+}
+
 /* What was not tried is left out: it waits on something that is listed. */
 static unsigned int lacks(const struct checkup *checkup, const struct use *use)
 {
 	unsigned int refused = use->needs & features_with(checkup, VERDICT_NO);
 
-	if (checkup->kernel_fails_only_hist && strncmp(use->name, "hist", strlen("hist")))
+	if (!(checkup->failing_objects & object_of(use)))
 		refused &= ~NEEDS(KERNEL);
-	return refused ? refused : use->needs & features_with(checkup, VERDICT_UNTRIED);
+	/* A scene that cannot be played says nothing against a command. */
+	return refused ? refused
+		       : use->needs & ~NEEDS(SCENE) & features_with(checkup, VERDICT_UNTRIED);
 }
 
 /* Prints the words of `text` from TEXT_COLUMN on, and ends the line. */

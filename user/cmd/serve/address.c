@@ -19,9 +19,14 @@ static bool parse_host(char *host, uint16_t port, union address *address)
 			(struct sockaddr_in6){ .sin6_family = AF_INET6, .sin6_port = htons(port) };
 		return inet_pton(AF_INET6, host + 1, &address->v6.sin6_addr) == 1;
 	}
+	if (!length) {
+		address->v6 =
+			(struct sockaddr_in6){ .sin6_family = AF_INET6, .sin6_port = htons(port) };
+		return true;
+	}
 	address->v4 = (struct sockaddr_in){ .sin_family = AF_INET, .sin_port = htons(port) };
-	return !length || inet_pton(AF_INET, strcmp(host, "localhost") ? host : "127.0.0.1",
-				    &address->v4.sin_addr) == 1;
+	return inet_pton(AF_INET, strcmp(host, "localhost") ? host : "127.0.0.1",
+			 &address->v4.sin_addr) == 1;
 }
 
 int address_parse(const char *text, union address *address, struct error *err)
@@ -54,9 +59,26 @@ struct address_text address_format(const union address *address)
 	return out;
 }
 
+/* [::] is every address of both families, or of IPv4 on a kernel that has no other. */
+static int open_socket(union address *address)
+{
+	const int type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+	int fd = socket(address->any.sa_family, type, 0);
+
+	if (address->any.sa_family != AF_INET6 || !IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr))
+		return fd;
+	if (fd >= 0)
+		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){ 0 }, sizeof(int));
+	if (fd >= 0 || errno != EAFNOSUPPORT)
+		return fd;
+	address->v4 =
+		(struct sockaddr_in){ .sin_family = AF_INET, .sin_port = address->v6.sin6_port };
+	return socket(AF_INET, type, 0);
+}
+
 int address_listen(union address *address, struct error *err)
 {
-	int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int fd = open_socket(address);
 	socklen_t size = sizeof(*address);
 	int code;
 

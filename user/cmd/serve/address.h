@@ -15,7 +15,7 @@ struct address_text {
 	char text[INET6_ADDRSTRLEN + sizeof("[]:65535")];
 };
 
-/* Reads "127.0.0.1:9477", "[::1]:9477", "localhost:9477", or ":9477" for every IPv4 address. */
+/* Reads "127.0.0.1:9477", "[::1]:9477", "localhost:9477", or ":9477" for every address. */
 int address_parse(const char *text, union address *address, struct error *err);
 struct address_text address_format(const union address *address);
 

@@ -14,7 +14,7 @@
 #include "cmd/serve/usage.h"
 #include "cmd/serve/workload_metrics.h"
 #include "cmd/serve/workload_totals.h"
-#include "history/files.h"
+#include "sys/workload_paths.h"
 
 #define LEAST_PATIENCE_NS (5 * NS_PER_S)
 
@@ -167,9 +167,7 @@ static unsigned int hidden_keys(const struct exporter *exporter, const struct ke
 
 	if (!exporter->opts.hides_processes)
 		return 0;
-	/* A row does not say whether a short name is a process's or a container's. */
-	if (key->workload && strlen(key->workload) < COMM_SIZE &&
-	    !has_suffix(key->workload, ".service"))
+	if (key->workload && workload_form(key->workload) == FORM_OF_PROCESS)
 		hidden |= KEY_BIT(KEY_WORKLOAD);
 	return hidden;
 }

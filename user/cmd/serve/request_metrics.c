@@ -129,6 +129,7 @@ void request_metrics_print(FILE *out, struct workload_totals *totals)
 		{ "wakelat_workload_call_seconds_total", "counter", "The time that those took.",
 		  print_call_time, true },
 	};
+	const struct unseen_shares unseen = workload_totals_unseen(totals);
 	struct printing to = { out, .scan = workload_totals_scans(totals) };
 
 	for (to.family = families; to.family < families + ARRAY_SIZE(families); to.family++) {
@@ -137,5 +138,6 @@ void request_metrics_print(FILE *out, struct workload_totals *totals)
 	}
 	exposition_describe(out, "wakelat_seen_share", "gauge",
 			    "The share of the time for which it was watched, lately.");
-	fprintf(out, "wakelat_seen_share{what=\"requests\"} %.3g\n", workload_totals_seen(totals));
+	fprintf(out, "wakelat_seen_share{what=\"requests\"} %.3g\n", 1 - unseen.requests);
+	fprintf(out, "wakelat_seen_share{what=\"softirqs\"} %.3g\n", 1 - unseen.softirqs);
 }

@@ -38,7 +38,7 @@ struct workload_totals {
 	bool hides_processes;
 	uint64_t scans;
 	uint64_t unsampled_ns; /* for which no request stands yet */
-	double unseen_share;
+	struct unseen_shares unseen;
 	/* These last for one workload_totals_add(). */
 	const struct namer *namer;
 	struct hash_map processes;
@@ -236,9 +236,13 @@ static double take_weight(struct workload_totals *totals, const struct interval 
 	uint64_t ns = span_length(interval_span(interval)),
 		 seen_ns = ns - MIN(ns, interval->unseen_ns);
 	double weight = (double)(totals->unsampled_ns += ns) / MAX(seen_ns, 1);
+	double pull = MIN((double)ns / SEEN_LATELY_NS, 1);
+	struct unseen_shares *unseen = &totals->unseen;
 
-	totals->unseen_share += (1 - interval_seen_share(interval) - totals->unseen_share) *
-				MIN((double)ns / SEEN_LATELY_NS, 1);
+	unseen->requests += (1 - interval_seen_share(interval) - unseen->requests) * pull;
+	unseen->softirqs +=
+		(MIN((double)interval->softirqs_unseen_ns / MAX(ns, 1), 1) - unseen->softirqs) *
+		pull;
 	if (interval->unseen_ns && seen_ns < LEAST_SEEN_NS)
 		return 0;
 	totals->unsampled_ns = 0;
@@ -267,9 +271,9 @@ uint64_t workload_totals_scans(const struct workload_totals *totals)
 	return totals->scans;
 }
 
-double workload_totals_seen(const struct workload_totals *totals)
+struct unseen_shares workload_totals_unseen(const struct workload_totals *totals)
 {
-	return 1 - totals->unseen_share;
+	return totals->unseen;
 }
 
 static bool is_unused(void *name, void *context)

@@ -29,6 +29,13 @@ struct label_sets *workload_totals_sets(struct workload_totals *totals);
 /* Reads a set's or a culprit's labels. It has no unit, and borrows the strings. */
 struct workload workload_of_labels(const char *labels);
 
-/* The number of the latest scan for open requests, and the share of them that is seen lately. */
+/* The number of the latest scan for open requests. */
 uint64_t workload_totals_scans(const struct workload_totals *totals);
-double workload_totals_seen(const struct workload_totals *totals);
+
+/* Of the time lately, for which their hooks were detached. */
+struct unseen_shares {
+	double requests;
+	double softirqs;
+};
+
+struct unseen_shares workload_totals_unseen(const struct workload_totals *totals);

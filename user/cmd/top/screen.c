@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "cmd/top/stall_watch.h"
 #include "cmd/top/tty_guard.h"
 
 /* Last, and without its macros, which take names such as `lines` and `columns`. */
@@ -49,12 +50,12 @@ int screen_check(struct error *err)
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return error_input(err, "top needs a terminal; " ELSEWHERE);
-	if (setupterm(NULL, STDOUT_FILENO, &status) != OK || !*capability("cup"))
-		return error_input(err,
-				   "top cannot draw on the terminal '%s'; set TERM, to xterm say, "
-				   "or else " ELSEWHERE,
-				   name ? name : "");
-	return 0;
+	if (setupterm(NULL, STDOUT_FILENO, &status) == OK && *capability("cup"))
+		return 0;
+	return error_input(err, "top cannot draw on the terminal '%s'; %s, or else " ELSEWHERE,
+			   name ? name : "",
+			   name && !strcmp(name, "xterm") ? "install terminfo (ncurses-base)"
+							  : "set TERM, to xterm say");
 }
 
 /* Names are printed as UTF-8 in any locale, as by every command. Only the plots heed the locale. */
@@ -110,6 +111,7 @@ static int take_terminal(struct screen *screen, struct error *err)
 	struct termios before;
 	char undo[256];
 	sigset_t resize;
+	int result;
 
 	sigemptyset(&resize);
 	sigaddset(&resize, SIGWINCH);
@@ -132,7 +134,10 @@ static int take_terminal(struct screen *screen, struct error *err)
 	curs_set(0);
 	snprintf(undo, sizeof(undo), "%s%s%s%s", capability("sgr0"), capability("rmkx"),
 		 capability("cnorm"), capability("rmcup"));
-	return tty_guard_start(&screen->guard, &before, undo, err);
+	if (tty_guard_start(&screen->guard, &before, undo, err))
+		return -EIO;
+	result = stall_watch_start();
+	return result ? error_system(err, result, "start a thread") : 0;
 }
 
 int screen_open(bool in_colour, struct screen **out, struct error *err)
@@ -159,12 +164,14 @@ void screen_close(struct screen *screen)
 {
 	if (!screen)
 		return;
+	stall_watch_enter(true);
 	if (screen->curses) {
 		endwin();
 		delscreen(screen->curses);
 	}
 	helper_kill(&screen->guard);
 	release_messages(screen);
+	stall_watch_leave();
 	close_if_open(screen->resizes);
 	free(screen);
 }
@@ -208,7 +215,9 @@ int screen_read(struct screen *screen)
 
 	if (follow_resize(screen))
 		return INPUT_REDRAW;
+	stall_watch_enter(false);
 	key = getch();
+	stall_watch_leave();
 	if (key == ERR)
 		return has_hung_up() ? INPUT_HANG_UP : INPUT_NONE;
 	if (key == '\f')
@@ -256,5 +265,7 @@ void screen_show(struct screen *screen, const struct page *page)
 		else
 			add_as_ascii(line->text);
 	}
+	stall_watch_enter(false);
 	refresh();
+	stall_watch_leave();
 }

@@ -1,7 +1,12 @@
 #include "cmd/top/tty_guard.h"
 
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+	PATIENCE_MS = 2000
+};
 
 struct terminal_change {
 	struct termios before;
@@ -21,6 +26,9 @@ static int guard_terminal(int socket, void *context)
 	if (!tcgetattr(STDOUT_FILENO, &now) && now.c_lflag == ours->c_lflag &&
 	    now.c_iflag == ours->c_iflag && now.c_oflag == ours->c_oflag)
 		tcsetattr(STDOUT_FILENO, TCSANOW, &change->before);
+	/* A terminal that is stopped must not keep this process either. */
+	if (poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, PATIENCE_MS) <= 0)
+		return 1;
 	return write(STDOUT_FILENO, change->undo, strlen(change->undo)) < 0;
 }
 

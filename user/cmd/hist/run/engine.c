@@ -292,7 +292,7 @@ static int find_preempt_count(struct engine *engine, const struct trigger_set *s
 	if (!(set->ops_ever & CONTEXT_OPS) || layout->interrupt_bits)
 		return 0;
 
-	struct preempt_count_layout found = kernel_preempt_count_layout();
+	struct preempt_count_layout found = kernel_hooks().preempt_count;
 
 #if defined(__x86_64__)
 	if (!found.offset)

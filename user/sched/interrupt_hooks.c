@@ -1,0 +1,109 @@
+#include "sched/interrupt_hooks.h"
+
+#include "base/array.h"
+#include "probe/diagnose.h"
+#include "probe/mapped.h"
+#include "sched/skeleton.h"
+
+enum {
+	PAUSED_HOOKS = 6,
+	/* Of a CPU. Blame is held to five points, and this is far below a finding's gate. */
+	MOST_FOREIGN_PERCENT = 5,
+};
+
+struct hook {
+	struct bpf_program *program;
+	struct bpf_link **link;
+};
+
+#define HOOK(name) ((struct hook){ skeleton->progs.name, &skeleton->links.name })
+
+/* Each end comes before its start, so that no handler is seen to begin and not to end. */
+static void list_paused(struct sched_bpf *skeleton, struct hook hooks[PAUSED_HOOKS])
+{
+	const struct hook all[PAUSED_HOOKS] = { HOOK(on_softirq_end), HOOK(on_softirq),
+						HOOK(on_calls_end),   HOOK(on_calls),
+						HOOK(on_call_end),    HOOK(on_call) };
+
+	memcpy(hooks, all, sizeof(all));
+}
+
+void interrupt_hooks_configure(struct sched_bpf *skeleton, bool are_wanted,
+			       const struct kernel_hooks *kernel)
+{
+	const struct {
+		struct bpf_program *start;
+		struct bpf_program *end;
+		bool exists;
+	} pairs[] = {
+		{ skeleton->progs.on_device, skeleton->progs.on_device_end, true },
+		{ skeleton->progs.on_softirq, skeleton->progs.on_softirq_end, true },
+		{ skeleton->progs.on_hrtimer, skeleton->progs.on_hrtimer_end, true },
+		{ skeleton->progs.on_timer, skeleton->progs.on_timer_end, kernel->has_local_timer },
+		{ skeleton->progs.on_calls, skeleton->progs.on_calls_end, kernel->has_calls },
+		{ skeleton->progs.on_call, skeleton->progs.on_call_end, kernel->has_calls },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		bpf_program__set_autoload(pairs[i].start, are_wanted && pairs[i].exists);
+		bpf_program__set_autoload(pairs[i].end, are_wanted && pairs[i].exists);
+	}
+}
+
+bool interrupt_hooks_may_pause(const struct logs *logs, struct time_span window)
+{
+	int64_t more_own = 0;
+
+	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++) {
+		struct log_span span = log_span(logs, LOG_INTERRUPTS, cpu);
+		uint64_t number = log_search(logs, LOG_INTERRUPTS, cpu, span, window.start_ns);
+		uint64_t foreign_ns = 0;
+
+		for (; number < span.end; number++) {
+			const struct interrupt_entry *entry = interrupt_at(logs, cpu, number);
+
+			if (entry->flags & INTERRUPT_IS_OWN_WORK) {
+				more_own++;
+			} else if (entry->source >= IRQ_FIRST_SOFT) {
+				more_own--;
+				foreign_ns += entry->ns - entry->nested_ns;
+			} else if (entry->source == IRQ_FUNCTION_CALL && entry->kernel_tid) {
+				foreign_ns += entry->ns;
+			}
+		}
+		if (100 * foreign_ns > MOST_FOREIGN_PERCENT * span_length(window))
+			return false;
+	}
+	return more_own > 0;
+}
+
+static void tell_cpus(const struct logs *logs, bool is_paused)
+{
+	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++)
+		store_seq_cst(((struct cpu_log *)logs->cpus)[cpu].softirqs_are_paused, is_paused);
+}
+
+void interrupt_hooks_pause(struct sched_bpf *skeleton, const struct logs *logs)
+{
+	struct hook hooks[PAUSED_HOOKS];
+
+	tell_cpus(logs, true);
+	list_paused(skeleton, hooks);
+	for (size_t i = PAUSED_HOOKS; i; i--) {
+		bpf_link__destroy(*hooks[i - 1].link);
+		*hooks[i - 1].link = NULL;
+	}
+}
+
+int interrupt_hooks_resume(struct sched_bpf *skeleton, const struct logs *logs, struct error *err)
+{
+	struct hook hooks[PAUSED_HOOKS];
+
+	list_paused(skeleton, hooks);
+	for (size_t i = 0; i < PAUSED_HOOKS; i++)
+		if (bpf_program__autoload(hooks[i].program) &&
+		    !(*hooks[i].link = bpf_program__attach(hooks[i].program)))
+			return diagnose_failure(-errno, "attach the BPF programs", err);
+	tell_cpus(logs, false);
+	return 0;
+}
