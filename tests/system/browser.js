@@ -1,7 +1,9 @@
-// browser.js PAGE SCRIPT: opens PAGE in headless Chromium and runs SCRIPT in it, as the body of an
+// browser.js PAGE SCRIPT...: opens PAGE in headless Chromium and runs SCRIPT in it, as the body of an
 // async function that has the helpers below. Keys, the mouse and the theme go through the DevTools
 // protocol, so the page gets what it would get from a person.
 // Prints {"result": what SCRIPT returned, "errors": the page's errors, "load_ms": until it was drawn}.
+// More pairs of PAGE and SCRIPT share the browser, and each prints a line. The PAGE "back" leaves
+// the page before it and presses Back.
 "use strict";
 
 const { spawn } = require("node:child_process");
@@ -26,7 +28,7 @@ function makeHelpers() {
 		clickCount: type === "mouseMoved" ? 0 : 1,
 		buttons: type === "mouseReleased" ? 0 : { none: 0, left: 1, right: 2 }[button] });
 	return {
-		all, mouse,
+		all, mouse, frame,
 		texts: what => all(what).map(node => node.textContent),
 		cells: (rows = "tr.row") => all(rows).map(row => all("td", row).map(cell => cell.textContent)),
 		// A node, or a button by its text.
@@ -93,8 +95,8 @@ async function openTab(browser, listeners) {
 	return (method, params) => send(method, params, sessionId);
 }
 
-async function visit(browser, page, script) {
-	const errors = [], listeners = {}, tab = await openTab(browser, listeners);
+async function visit(tab, listeners, page, script) {
+	const errors = [];
 	const noteError = ({ exception, text }) => errors.push(exception?.description || text);
 	const evaluate = async expression => {
 		const answer = await tab("Runtime.evaluate", { expression, awaitPromise: true, returnByValue: true });
@@ -115,22 +117,33 @@ async function visit(browser, page, script) {
 			await tab(method, params);
 		await tab("Runtime.evaluate", { expression: "answered()" }).catch(() => {});
 	};
-	await tab("Page.enable");
-	await tab("Runtime.enable");
-	await tab("Runtime.addBinding", { name: "askDriver" });
-	await tab("Emulation.setDeviceMetricsOverride", { width: 1300, height: 1200, deviceScaleFactor: 1, mobile: false });
-	await new Promise(loaded => {
+	const load = (method, params) => new Promise(loaded => {
 		listeners["Page.loadEventFired"] = loaded;
-		tab("Page.navigate", { url: pathToFileURL(page).href });
+		tab(method, params);
 	});
+	await tab("Emulation.setDeviceMetricsOverride", { width: 1300, height: 1200, deviceScaleFactor: 1, mobile: false });
+	await load("Page.navigate", { url: page === "back" ? "about:blank" : pathToFileURL(page).href });
+	if (page === "back") {
+		const { currentIndex, entries } = await tab("Page.getNavigationHistory");
+		await load("Page.navigateToHistoryEntry", { entryId: entries[currentIndex - 1].id });
+	}
 	const load_ms = await evaluate(`document.querySelectorAll("canvas").forEach(canvas =>
 		canvas.getContext("2d").getImageData(0, 0, 1, 1)), Math.round(performance.now() + 0 * document.body.offsetHeight)`);
-	const result = await evaluate(`(async ({ all, texts, cells, click, press, mouse, theme, resize, screenshot, until }) =>
+	const result = await evaluate(`(async ({ all, texts, cells, click, press, mouse, theme, resize, screenshot, frame, until }) =>
 		{ ${script}\n})((${makeHelpers})())`);
 	return { result, errors, load_ms };
 }
 
-function main(page, script) {
+async function visitAll(browser, words) {
+	const listeners = {}, tab = await openTab(browser, listeners);
+	await tab("Page.enable");
+	await tab("Runtime.enable");
+	await tab("Runtime.addBinding", { name: "askDriver" });
+	while (words.length)
+		console.log(JSON.stringify(await visit(tab, listeners, ...words.splice(0, 2))));
+}
+
+function main(words) {
 	const home = fs.mkdtempSync(path.join(os.tmpdir(), "wakelat-browser-")), browser = startBrowser(home);
 	const timer = setTimeout(() => browser.kill("SIGKILL"), PATIENCE_MS);
 	process.exitCode = 1;
@@ -139,10 +152,7 @@ function main(page, script) {
 		fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 });
 	});
 	// Chromium ends when its pipe is closed.
-	visit(browser, page, script).then(seen => {
-		console.log(JSON.stringify(seen));
-		process.exitCode = 0;
-	}, console.error).finally(() => browser.stdio[3].end());
+	visitAll(browser, words).then(() => process.exitCode = 0, console.error).finally(() => browser.stdio[3].end());
 }
 
-main(...process.argv.slice(2));
+main(process.argv.slice(2));
