@@ -40,6 +40,7 @@ struct named_time {
 
 struct waiter {
 	uint32_t name;
+	uint32_t rank; /* in a history, its place in the answer of why --since */
 	uint64_t reports;
 	uint64_t count;
 	uint64_t worst_p99_ns;

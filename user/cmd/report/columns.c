@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-/* A gap of more than this part of the run stays a gap. There are too few to prevent merging. */
-#define WIDE_GAP_PARTS 64
+/* A remnant is less than this part of the two reports before it. */
+#define REMNANT_PARTS 100
 
 static void extend(struct column *column, const struct column *more)
 {
@@ -15,8 +15,16 @@ static void extend(struct column *column, const struct column *more)
 static bool are_close(const struct columns *columns, const struct column *first,
 		      const struct column *next)
 {
-	return next->span.start_ns - first->span.end_ns <=
-	       span_length(columns->all.span) / WIDE_GAP_PARTS;
+	return next->span.start_ns - first->span.end_ns <= columns->bridged_ns;
+}
+
+static size_t count_gaps(const struct columns *columns)
+{
+	size_t count = 0;
+
+	for (size_t i = 1; i < columns->list.count; i++)
+		count += !are_close(columns, columns->list.items[i - 1], columns->list.items[i]);
+	return count;
 }
 
 static int merge_pairs(struct columns *columns)
@@ -25,6 +33,9 @@ static int merge_pairs(struct columns *columns)
 	size_t kept = 0;
 	int result = 0;
 
+	/* Gaps stay gaps, until so many that merging would make no room. Then the shortest go. */
+	while (count_gaps(columns) > columns->limit / 4)
+		columns->bridged_ns = 2 * columns->bridged_ns + 1;
 	for (size_t i = 0; i < columns->list.count; i++) {
 		struct column *column = list[kept++] = list[i];
 
@@ -44,9 +55,9 @@ static int merge_pairs(struct columns *columns)
 static bool is_remnant(const struct columns *columns, const struct column *before,
 		       const struct column *report)
 {
-	return report->span.start_ns == before->span.end_ns &&
-	       report->measured_ns <
-		       MIN(columns->last_lengths_ns[0], columns->last_lengths_ns[1]) / 2;
+	return columns->joins_remnants && report->span.start_ns == before->span.end_ns &&
+	       report->measured_ns < MIN(columns->last_lengths_ns[0], columns->last_lengths_ns[1]) /
+					     REMNANT_PARTS;
 }
 
 /* Returns 1 if the report belongs in the column before it, 0 if not, or -ERANGE. */

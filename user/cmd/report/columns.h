@@ -17,16 +17,18 @@ struct column {
 };
 
 struct columns {
-	/* The owner sets these three. */
+	/* The owner sets these four. */
 	size_t item_size;
 	size_t limit;
 	/* Adds the owner's part of `next` to `into`, and releases it. Returns 0 or -ENOMEM. */
 	int (*merge)(void *into, void *next);
+	bool joins_remnants; /* a report of a mere moment goes into the column before it */
 
 	VECTOR(struct column *) list; /* in order of time */
 	void *current;		      /* the column of the report added last */
 	struct column all;
-	unsigned int shift; /* a column is full at 2^this reports */
+	unsigned int shift;  /* a column is full at 2^this reports */
+	uint64_t bridged_ns; /* a column may span a gap of up to this */
 	uint64_t last_lengths_ns[2];
 };
 

@@ -11,6 +11,7 @@ EMBED(page_body, "cmd/report/page.html");
 EMBED(page_style, "cmd/report/page.css");
 EMBED(common_script, "cmd/report/page.js");
 EMBED(figures_script, "cmd/report/page_figures.js");
+EMBED(scroll_script, "cmd/report/page_scroll.js");
 EMBED(table_script, "cmd/report/page_table.js");
 EMBED(causes_script, "cmd/report/page_causes.js");
 EMBED(governor_script, "cmd/report/page_governor.js");
@@ -20,9 +21,10 @@ EMBED(timeline_script, "cmd/report/page_timeline.js");
 EMBED(moments_script, "cmd/report/page_moments.js");
 
 /* Each may use, as it loads, what those before it define. */
-static const char *const scripts[] = { common_script,	figures_script,	 table_script,
-				       causes_script,	governor_script, plots_script,
-				       requests_script, timeline_script, moments_script };
+static const char *const scripts[] = { common_script, figures_script,  scroll_script,
+				       table_script,  causes_script,   governor_script,
+				       plots_script,  requests_script, timeline_script,
+				       moments_script };
 
 /* Only a '<' can end a script element, and in JSON it can stand only inside a string. */
 static ssize_t write_without_tags(void *out, const char *bytes, size_t size)

@@ -29,6 +29,7 @@ for (const run of runs) {
 const isZoomed = run => run.view !== run.whole;
 const inView = (run, things) => isZoomed(run) ?
 	things.filter(thing => thing.end_s > run.view[0] && thing.start_s < run.view[1]) : things;
+const overlap = (a, b) => a.start_s < b.end_s && b.start_s < a.end_s;
 const hasIntervals = runs.some(run => run.intervals);
 
 function element(tag, className, ...children) {
@@ -69,11 +70,8 @@ const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "
 const dateAt = (run, seconds) =>
 	new Date(Math.round(run.start_ms + seconds * 1000)).toISOString().replace("T", " ");
 
-// With the day, if the run has more than one.
-function clockAt(run, seconds, precise) {
-	const days = dateAt(run, run.whole[0]).slice(0, 10) !== dateAt(run, run.whole[1]).slice(0, 10);
-	return dateAt(run, seconds).slice(days ? 5 : 11, precise ? 23 : 19);
-}
+const hasDays = run => dateAt(run, run.whole[0]).slice(0, 10) !== dateAt(run, run.whole[1]).slice(0, 10);
+const clockAt = (run, seconds, precise) => dateAt(run, seconds).slice(hasDays(run) ? 5 : 11, precise ? 23 : 19);
 
 // The time that some columns cover. Figures are never cut finer than a report.
 function describeStretch(run, columns) {

@@ -12,7 +12,7 @@ const CAUSE_TEXTS = new Map([
 // "idle" would read as though the workload were.
 const partWords = part => part === "idle" ? "waking CPU" : part;
 const OTHERS = "(others)"; // as in names.c
-const FIRST_ROWS = 10;
+const FIRST_ROWS = 10, FIRST_FINDINGS = 5;
 const causeColour = cause => CAUSE_TEXTS.has(cause) ? `cause-${cause.split(" ")[0]}` : "other";
 const hasCauses = run => run.causes.reports > 0 || run.causes.stalls.length > 0;
 
@@ -61,8 +61,9 @@ function sumBy(things, keyOf) {
 
 const byCause = shares => sumBy(shares, share => share.cause);
 const byCulprit = shares => sumBy(shares.filter(share => share.culprit), share => share.culprit);
-const stallsInView = run => inView(run, run.causes.stalls).filter(stall =>
-	!run.causes.stalls_match || [null, stall.waiter, stall.thread].includes(chosenWaiter));
+const stallsOf = (run, waiter) => run.causes.stalls.filter(stall =>
+	!run.causes.stalls_match || [null, stall.waiter, stall.thread].includes(waiter));
+const stallsInView = run => inView(run, stallsOf(run, chosenWaiter));
 
 // Without a report of why, the stalls are all that is known.
 function sharesOfStall({ waiter, cause, ns, culprits }) {
@@ -78,7 +79,9 @@ function sumCauses(run) {
 	return {
 		columns, stalls, shares,
 		sum_ns: total(shares.map(share => share.ns)),
-		measured_s: run.causes.reports ? total(columns.map(c => c.measured_s)) : run.view[1] - run.view[0],
+		// A history has no line for a workload that is there and well.
+		there_s: !run.causes.reports ? run.view[1] - run.view[0] :
+			timeThere(columns, column => run.causes.is_history || ofChosen(column.shares).length),
 		cause: byCause(shares)[0]?.cause || "",
 		culprit: byCulprit(shares).find(sum => sum.culprit !== OTHERS)?.culprit || "",
 	};
@@ -88,30 +91,36 @@ function linkButton(text, action) {
 	return Object.assign(element("button", "link", text), { onclick: action });
 }
 
-// Appends the first items to `parent`. Returns a button for more, which hides itself at the end.
-function appendSome(parent, items, nodeOf, first = FIRST_ROWS) {
+// Appends the first items to `parent`. Returns a button for more, which hides itself at the end
+// and raises `fold.limit`.
+function appendSome(parent, items, nodeOf, fold) {
 	const button = element("button");
-	const append = count => {
-		const from = parent.children.length, nodes = items.slice(from, from + count).map(nodeOf);
+	const append = () => {
+		const nodes = items.slice(parent.children.length, fold.limit).map(nodeOf);
 		parent.append(...nodes);
 		button.textContent = `Show more (${formatCount(items.length - parent.children.length)} left)`;
 		button.hidden = parent.children.length === items.length;
 		return nodes[0];
 	};
-	button.onclick = () => Object.assign(append(4 * parent.children.length), { tabIndex: -1 }).focus();
-	append(first);
+	button.onclick = () => {
+		fold.limit *= 5;
+		Object.assign(append(), { tabIndex: -1 }).focus();
+	};
+	append();
 	return button;
 }
 
 // `columns` is a list of [title, class, function from an item to its cell's content].
-function listing(id, title, help, columns, items) {
+// Each zoom makes the listings anew, so the run remembers how far each is unfolded.
+function listing(run, id, title, help, columns, items) {
+	const fold = (run.folds ??= {})[id] ??= { limit: FIRST_ROWS };
 	const body = element("tbody");
 	const head = element("tr", "", ...columns.map(([text, className]) => element("th", className, text)));
 	const more = appendSome(body, items, item => element("tr", "",
-		...columns.map(([, className, content]) => element("td", className, ...[content(item)].flat()))));
+		...columns.map(([, className, content]) => element("td", className, ...[content(item)].flat()))), fold);
 	return element("div", id, element("h2", "", title), element("p", "faint", help),
-		items.length ? element("div", "scroll", element("table", "", element("thead", "", head), body)) :
-			element("p", "", "None."), more);
+		items.length ? followScroll(element("div", "scroll", element("table", "", element("thead", "", head), body))) :
+			element("p", "", isRecorded(run) ? "None." : "Not recorded."), more);
 }
 
 function stack(parts) {
@@ -134,7 +143,7 @@ function behindListing(run, { columns, shares, sum_ns }) {
 		element("span", "faint", CAUSE_TEXTS.get(cause) || "it could not be seen");
 	const summed = columns.some(column => column.shares.some(share => share.waiter === OTHERS)) ?
 		` The smallest amounts are summed under ${OTHERS}, so a named one may be too low.` : "";
-	return listing("behind", "Who was behind whom",
+	return listing(run, "behind", "Who was behind whom",
 		`${scope}. Blame goes by the time that the culprit held the CPU.${summed}`, [
 			["waiter", "text", pair => pair.waiter],
 			["behind", "text", holder],
@@ -157,7 +166,7 @@ function stallListing(run, stalls) {
 		stalls_seen > kept.length ?
 			`The page holds the ${formatCount(kept.length)} longest of ${formatCount(stalls_seen)}.` : ""];
 	const ifAny = (field, column) => kept.some(stall => stall[field]) ? [column] : [];
-	return listing("stalls", "Stalls", help.join(" "), [
+	return listing(run, "stalls", "Stalls", help.join(" "), [
 		["waiter", "text", stall => stall.waiter],
 		["until", "", stall => linkButton(clockAt(run, stall.end_s, true), () => goTo(run, stall))],
 		["length", "", stallLength],
@@ -177,7 +186,7 @@ function waiterListing(run) {
 	const blocked = waiter => waiter.parts.filter(({ name }) => name !== "running" && name !== "waiting")
 		.sort((a, b) => b.ns - a.ns).slice(0, 3)
 		.map(({ name }) => `${name} ${formatShare(share(waiter, name))}`).join(", ");
-	return listing("waiters", "Where the time went",
+	return listing(run, "waiters", "Where the time went",
 		(isZoomed(run) ? "This table cannot follow the zoom. " : "") +
 		"Shares of the threads' time, over all of a waiter's reports.", [
 			["waiter", "text", waiter => waiter.name],
@@ -204,8 +213,22 @@ function showCauses() {
 	}));
 }
 
+const isOfStalls = finding => finding.kind === "stall" || finding.kind === "starved";
+
+// Nothing that was chosen before may hide the finding.
+function goToFinding(run, finding) {
+	const stall = isOfStalls(finding) && stallsOf(run, finding.waiter).find(one => overlap(one, finding));
+	if (chosenWaiter !== finding.waiter) {
+		chosenWaiter = null;
+		byId("waiter").selectedIndex = 0;
+	}
+	if (run.causes.requests.some(sample => sample.service === finding.waiter))
+		shownService = finding.waiter;
+	goTo(run, stall || finding, `${finding.waiter}: ${finding.kind}\n${finding.text}`);
+}
+
 function findingItem(run, finding) {
-	const when = linkButton(describeStretch(run, [finding]), () => goTo(run, finding));
+	const when = linkButton(describeStretch(run, [finding]), () => goToFinding(run, finding));
 	return element("li", "", nameNode(finding.waiter), ": ", element("b", "", finding.kind),
 		element("span", "faint", `, ${finding.request_ns ? `${formatTime(finding.request_ns)} of a request` :
 			formatTime(finding.ns)} in ${counted(finding.reports, "report")}; `,
@@ -217,9 +240,12 @@ function showFindings(run) {
 	const { waiters, has_findings, is_history } = run.causes, list = element("ol");
 	if (!has_findings && !is_history)
 		return;
-	const findings = waiters.flatMap(({ name, findings }) => findings.map(one => ({ ...one, waiter: name })));
-	const more = appendSome(list, findings.sort((a, b) => b.request_ns - a.request_ns || b.ns - a.ns),
-		one => findingItem(run, one), 5);
+	// A stall costs little beside a busy or throttled process, and must not be pushed out of sight.
+	const findings = waiters.flatMap(({ name, rank, findings }) =>
+		findings.map(one => ({ ...one, waiter: name, rank, stalled: findings.some(isOfStalls) })))
+		.sort((a, b) => a.rank - b.rank || b.stalled - a.stalled || b.request_ns - a.request_ns || b.ns - a.ns);
+	const more = appendSome(list, findings, one => findingItem(run, one),
+		{ limit: Math.max(FIRST_FINDINGS, findings.findIndex(isOfStalls) + 1) });
 	byId("findings").append(element("div", "panel",
 		element("h2", "", comparing ? `Findings, ${RUN_TITLES[runs.indexOf(run)].toLowerCase()}` : "Findings"),
 		findings.length ? list : element("p", "", "None in the time that was recorded."), more,

@@ -82,6 +82,7 @@ static int write_waiter(struct json *json, struct names *names, const struct wai
 
 	json_begin_object(json, NULL);
 	json_uint(json, "name", waiter->name);
+	json_uint(json, "rank", waiter->rank);
 	json_uint(json, "reports", waiter->reports);
 	json_uint(json, "count", waiter->count);
 	json_uint(json, "worst_p99_ns", waiter->worst_p99_ns);

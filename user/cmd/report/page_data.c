@@ -32,22 +32,17 @@ static void write_key(struct json *json, const char *key, const struct saved_run
 	json_end_array(json);
 }
 
-/* Wait time a second. The last slot may hold a mere moment, so it counts with the one before. */
+/* Wait time a second, or null where nothing was recorded. */
 static void write_trend(struct json *json, struct saved_run *run, struct trend *trend)
 {
 	size_t slots = trend_fit(trend, run->columns.all.span);
 	const float *measured = run->measured.amounts;
 
 	json_begin_array(json, "trend");
-	for (size_t i = 0; i < slots; i++) {
-		double ns = trend->amounts[i], measured_ns = measured[i];
-
-		if (i && i == slots - 1) {
-			ns += trend->amounts[i - 1];
-			measured_ns += measured[i - 1];
-		}
-		json_double(json, NULL, measured_ns > 0 ? round(ns / seconds(measured_ns)) : 0);
-	}
+	for (size_t i = 0; i < slots; i++)
+		json_double(json, NULL,
+			    measured[i] > 0 ? round(trend->amounts[i] / seconds(measured[i]))
+					    : NAN);
 	json_end_array(json);
 }
 
@@ -72,14 +67,18 @@ static int write_rows(struct json *json, struct saved_run *run)
 
 	json_begin_array(json, "rows");
 	for (size_t i = 0; i < MIN(run->rows.count, PAGE_MAX_ROWS); i++) {
+		struct run_row *row = run->rows.items[i];
+
 		json_begin_object(json, NULL);
-		write_key(json, "key", run, run->rows.items[i]);
-		write_figures(json, run, run->rows.items[i]);
+		write_key(json, "key", run, row);
+		json_double(json, "there_s", seconds((double)row->presence.ns));
+		write_figures(json, run, row);
 		json_end_object(json);
 	}
 	if (run->rest.figures.count) {
 		json_begin_object(json, NULL);
 		json_null(json, "key");
+		json_double(json, "there_s", seconds((double)run->columns.all.measured_ns));
 		write_figures(json, run, &run->rest);
 		json_end_object(json);
 	}

@@ -91,6 +91,21 @@ function stateShares(columns, group) {
 	return report.states.map((state, i) => ({ state, share: all ? seconds[i] / all : 0 }));
 }
 
+const SPINNING_STATES = ["dispatcher", "worker", "both"];
+const STARTING_REASONS = ["backoff-over", "load-changed", "trial-passed"];
+
+// The verdict and the shares are of the whole run, and do not show that spinning came to an end.
+function stopText(run, group) {
+	const spent = (column, states) => states.some(state => column.groups[group].shares[report.states.indexOf(state)] > 0);
+	const last = run.columns.findLastIndex(column => spent(column, SPINNING_STATES));
+	if (last < 0 || !run.columns.slice(last + 1).some(column => spent(column, ["off"])))
+		return "";
+	const stop = run.columns.slice(last, last + 2).filter(column => spent(column, ["off"]))
+		.map(column => column.groups[group]).find(states => reasonText(states) && !STARTING_REASONS.includes(states.reason));
+	return `It stopped spinning by ${clockAt(run, run.columns[last].end_s, true)}${stop ? `, because ${reasonText(stop)}` : ""}. ` +
+		"After that it spun only in trials, if at all.";
+}
+
 function showGovernors(run) {
 	run.groups.forEach((group, index) => {
 		const states = stateShares(run.columns, index).filter(({ share }) => share);
@@ -101,6 +116,7 @@ function showGovernors(run) {
 			element("p", "", ...verdictText(group)),
 			element("p", "", group.unfollowed && !isOfPolling(group) ?
 				"No client followed the governor. The states are only what it published, not what the program did." : ""),
+			element("p", "", isOfPolling(group) ? "" : stopText(run, index)),
 			element("ul", "", ...states.sort((a, b) => b.share - a.share).map(({ state, share }) =>
 				element("li", "", swatch(`state-${state}`), `${formatShare(share)} ${stateLabel(state)}`))),
 			element("p", "", reason ? `The last change of state came because ${reason}.` : ""),

@@ -10,7 +10,8 @@ const secondsAt = (run, x) => run.view[0] + x / plotWidth(run) * viewLength(run)
 const pixelAt = (run, at) => Math.min(1, Math.max(0, (at - run.view[0]) / viewLength(run))) * plotWidth(run);
 const columnAt = (columns, at) => columns.find(column => column.start_s <= at && at <= column.end_s);
 const columnTitle = (run, column) =>
-	`${clockAt(run, column.start_s, secondsOf(column) < 0.9)} UTC, ${formatDuration(secondsOf(column))}`;
+	`${clockAt(run, column.start_s, secondsOf(column) < 0.9)} UTC, ${formatDuration(secondsOf(column))}` +
+	(isPatchy(column) ? ` out of ${formatDuration(column.end_s - column.start_s)}` : "");
 
 function describeWaits(run, column) {
 	const lines = [columnTitle(run, column),
@@ -46,31 +47,42 @@ function describeStall(run, stall) {
 		stall.culprits.length ? `behind ${stallCulprits(stall)}` : ""].filter(Boolean).join("\n");
 }
 
+// A wait that ended in a later report is in none of this one's figures.
+function describeLongWait(run, column) {
+	const later = run.longWaits.filter(wait => wait.column !== column && overlap(wait, column));
+	const { ns, end_s } = later.sort((a, b) => b.ns - a.ns)[0] ?? {};
+	return ns && `A wait of up to ${formatTime(ns)} may have been under way. It ended by ${clockAt(run, end_s, true)}.`;
+}
+
 // Without `stall`, the longest one near that moment is described.
 function describeMoment(run, at, stall) {
 	const near = NEAR_PIXELS * viewLength(run) / plotWidth(run);
 	const waits = columnAt(run.columns, at), causes = columnAt(run.causes.columns, at);
 	stall ??= stallsInView(run).find(one => one.start_s - near <= at && at <= one.end_s + near);
-	return [describeRequests(run, at), waits && describeWaits(run, waits), causes && describeCauses(run, causes),
-		stall && describeStall(run, stall)].filter(Boolean).join("\n\n") ||
+	return [describeRequests(run, at), waits && describeWaits(run, waits), waits && describeLongWait(run, waits),
+		causes && describeCauses(run, causes), stall && describeStall(run, stall)].filter(Boolean).join("\n\n") ||
 		`${clockAt(run, at, viewLength(run) < 10)} UTC: nothing recorded`;
 }
 
-// Beside the point, on whichever side has room, and never outside the window.
-function showTip(x, y, text) {
+// Beside the cursor, on whichever side has room, and never outside the window.
+function showTip(run, y, text) {
 	const tip = byId("tip"), { clientWidth, clientHeight } = document.documentElement;
+	const { left, right } = run.cursor.getBoundingClientRect();
+	if (tip.parentNode !== run.section)
+		run.section.append(tip);
 	tip.hidden = false;
 	tip.textContent = text;
-	const place = (at, size, room) =>
-		Math.max(4, Math.min(at + 16 + size < room ? at + 16 : at - 16 - size, room - size - 4));
-	tip.style.left = `${place(x, tip.offsetWidth, clientWidth)}px`;
-	tip.style.top = `${place(y, tip.offsetHeight, clientHeight)}px`;
+	const place = (from, to, size, room) =>
+		Math.max(4, Math.min(to + 16 + size < room ? to + 16 : from - 16 - size, room - size - 4));
+	tip.style.setProperty("--x", `${place(left, right, tip.offsetWidth, clientWidth)}px`);
+	tip.style.setProperty("--y", `${place(y, y, tip.offsetHeight, clientHeight)}px`);
 }
 
 function showCursor(run, from, to) {
 	const [left, right] = [from, to].map(at => pixelAt(run, at)).sort((a, b) => a - b);
+	const top = run.plots[0].canvas.offsetTop;
 	run.cursor.hidden = false;
-	Object.assign(run.cursor.style, { top: `${run.plots[0].canvas.offsetTop}px`,
+	Object.assign(run.cursor.style, { top: `${top}px`, height: `${run.axis.offsetTop - top}px`,
 		left: `${LEFT + left}px`, width: `${right - left + 1}px` });
 }
 
@@ -85,7 +97,7 @@ function followPointer(run) {
 	const point = event => {
 		const at = secondsAt(run, offset(event));
 		showCursor(run, run.dragStart ?? at, at);
-		showTip(event.clientX, event.clientY, describeMoment(run, at));
+		showTip(run, event.clientY, describeMoment(run, at));
 	};
 
 	// The capture lets a drag leave the pictures and end anywhere.
@@ -117,15 +129,18 @@ function followPointer(run) {
 	};
 }
 
-// What the arrow keys step through: reports and stalls. Where many are close, the worst stands for
-// them, so that a spike can always be reached.
-function keyStops(run) {
-	const [from, to] = run.view, worst = new Map();
+// What the arrow keys step through: reports and stalls. Each has its moment within [from, to].
+function stopsWithin(run, [from, to]) {
 	const stop = (thing, weight, stall) => ({ ...thing, weight, stall,
 		at: stall ? Math.min(thing.end_s, to) : (Math.max(thing.start_s, from) + Math.min(thing.end_s, to)) / 2 });
-	const reports = run.intervals ? inView(run, run.columns).map(column => stop(column, column.max_ns)) :
-		inView(run, run.causes.columns).map(column => stop(column, waitRate(column)));
-	for (const one of [...reports, ...stallsInView(run).map(stall => stop(stall, stall.ns, stall))]) {
+	return [...reportsOf(run).map(column => stop(column, run.intervals ? column.max_ns : waitRate(column))),
+		...stallsOf(run, chosenWaiter).map(stall => stop(stall, stall.ns, stall))];
+}
+
+// Where many are close, the worst stands for them, so that a spike can always be reached.
+function keyStops(run) {
+	const from = run.view[0], worst = new Map();
+	for (const one of inView(run, stopsWithin(run, run.view))) {
 		const slot = `${Math.floor((one.at - from) / viewLength(run) * KEY_STOPS)} ${!one.stall}`;
 		if (!worst.has(slot) || one.weight > worst.get(slot).weight)
 			worst.set(slot, one);
@@ -138,19 +153,35 @@ function pickedStretch({ picked, pickStart }) {
 }
 
 function showPicked(run) {
-	const { picked, pickStart, section } = run, box = section.getBoundingClientRect();
-	showCursor(run, ...(pickStart ? pickedStretch(run) : [picked.at, picked.at]));
-	showTip(box.left + LEFT + pixelAt(run, picked.at), Math.max(0, box.top) + 20,
-		describeMoment(run, picked.at, picked.stall));
+	const { picked, pickStart, section } = run;
+	const own = picked.stall || picked.title ? [picked.start_s, picked.end_s] : [picked.at, picked.at];
+	showCursor(run, ...(pickStart ? pickedStretch(run) : own));
+	const endShows = () => section.getBoundingClientRect().bottom <= window.innerHeight + 1;
+	const wantsEnd = byId("tip").hidden || endShows();
+	section.scrollIntoView({ block: "nearest" });
+	showTip(run, Math.max(0, section.getBoundingClientRect().top) + 20,
+		[picked.title, describeMoment(run, picked.at, picked.stall)].filter(Boolean).join("\n\n"));
+	// A narrow window's tip covers nothing while the section's end shows. The reader may scroll away.
+	if (wantsEnd && !endShows())
+		section.scrollIntoView({ block: "end" });
 }
 
-// `choose` takes the stops and the current time, if any. At the view's edge, the view moves on.
+// Moves the view to the nearest stop beyond its edge, however far that is, and returns the stop.
+function moveOn(run, direction) {
+	const [from, to] = run.view, half = viewLength(run) / 2;
+	const next = stopsWithin(run, run.whole).filter(stop => direction > 0 ? stop.start_s >= to : stop.end_s <= from)
+		.sort((a, b) => direction * (a.at - b.at))[0];
+	if (next)
+		zoom(run, next.at - half, next.at + half);
+	return next;
+}
+
+// `choose` takes the stops and the current time, if any. A step leaves the stop that is picked,
+// though a zoom has moved its moment.
 function pick(run, extending, choose, direction = 0) {
-	let next = choose(keyStops(run), run.picked?.at);
-	if (!next && direction && isZoomed(run)) {
-		zoom(run, ...run.view.map(at => at + direction * viewLength(run) / 2));
-		next = choose(keyStops(run), run.picked?.at);
-	}
+	const isPicked = stop => stop.start_s === run.picked?.start_s && stop.end_s === run.picked.end_s;
+	const next = choose(keyStops(run).filter(stop => !direction || !isPicked(stop)), run.picked?.at) ||
+		(direction && isZoomed(run) ? moveOn(run, direction) : null);
 	run.pickStart = extending ? run.pickStart || run.picked || next : null;
 	run.picked = next || run.picked;
 }
@@ -207,11 +238,11 @@ function followKeys(run) {
 	});
 }
 
-// From a finding or a stall in a list to its place in the pictures.
-function goTo(run, thing) {
+// From a finding or a stall in a list to its place in the pictures. `title` leads the tip.
+function goTo(run, thing, title) {
 	const margin = 2 * (thing.end_s - thing.start_s), stall = thing.culprits ? thing : undefined;
 	run.pickStart = null;
-	run.picked = { ...thing, stall, at: stall ? thing.end_s : (thing.start_s + thing.end_s) / 2 };
+	run.picked = { ...thing, stall, title, at: stall ? thing.end_s : (thing.start_s + thing.end_s) / 2 };
 	zoom(run, thing.start_s - margin, thing.end_s + margin);
 	run.section.focus();
 	showPicked(run);

@@ -5,8 +5,10 @@ const LEFT = 58, RIGHT = 12, PAD = 7;
 const PERCENTILES = ["p50", "p90", "p99", "max"];
 const FINE_PER_BAND = 4; // a band of the heat map is half a doubling
 const NAMED_CULPRITS = 5;
+const LONG_WAIT_NS = 50e6; // the default of --stall
 
 const secondsOf = column => Math.max(column.measured_s, 1e-9);
+const isPatchy = column => column.measured_s < 0.99 * (column.end_s - column.start_s) - 1e-5;
 const totalSeconds = columns => total(columns.map(secondsOf));
 
 // Each is [from, to, count].
@@ -92,10 +94,14 @@ function drawLatencyAxis(plot) {
 
 // The stretches of the run that no column covers, and that are wide enough to see.
 function gapsIn(run, columns) {
-	const least = (run.view[1] - run.view[0]) / 500;
-	return [...columns, { start_s: run.whole[1] }]
-		.map((next, i) => ({ start_s: i ? columns[i - 1].end_s : run.whole[0], end_s: next.start_s }))
-		.filter(gap => gap.end_s - gap.start_s > least);
+	const least = viewLength(run) / plotWidth(run), gaps = [];
+	let covered = run.whole[0];
+	for (const { start_s, end_s } of [...columns, { start_s: run.whole[1] }]) {
+		if (start_s - covered > least)
+			gaps.push({ start_s: covered, end_s: start_s });
+		covered = Math.max(covered, end_s);
+	}
+	return gaps;
 }
 
 // Time that was not recorded must not look like time in which nothing happened.
@@ -103,8 +109,9 @@ function drawGaps({ run, pen, height, x }, columns) {
 	pen.save();
 	pen.beginPath();
 	for (const gap of inView(run, gapsIn(run, columns)))
-		pen.rect(x(gap.start_s), PAD, x(gap.end_s) - x(gap.start_s), height - 2 * PAD);
+		pen.rect(x(gap.start_s), 0, x(gap.end_s) - x(gap.start_s), height);
 	pen.clip();
+	pen.clearRect(0, 0, pen.canvas.clientWidth, height);
 	pen.beginPath();
 	for (let at = 0; at < pen.canvas.clientWidth + height; at += 8) {
 		pen.moveTo(at, 0);
@@ -129,10 +136,35 @@ function strips(plot, columns) {
 	return all;
 }
 
+// A wait is counted in the report in which it ended, so it began at most its length before that
+// report. Each of these is a cell of long waits, with the stretch in which they lay.
+function findLongWaits(columns) {
+	let recordedSince;
+	return columns.flatMap((column, i) => {
+		if (column.start_s !== columns[i - 1]?.end_s)
+			recordedSince = column.start_s;
+		return (column.max_ns < LONG_WAIT_NS ? [] : bandsOf([column]))
+			.map(([from, to]) => ({ from, to, column, ns: Math.min(to, column.max_ns), end_s: column.end_s }))
+			.filter(({ ns }) => ns >= LONG_WAIT_NS)
+			.map(wait => ({ ...wait, start_s: Math.max(recordedSince, column.start_s - wait.ns / 1e9) }));
+	});
+}
+runs.forEach(run => run.longWaits = findLongWaits(run.columns));
+
+// Colour goes by count, so the waits that matter most are the faintest. They get a frame.
+function frameLongWaits({ run, pen, x, y }) {
+	pen.fillStyle = themeValue("accent");
+	for (const { from, to, start_s, end_s } of inView(run, run.longWaits)) {
+		const [left, right, top, bottom] = [x(start_s), x(end_s), y(to), y(from)].map(Math.round);
+		pen.fillRect(left - 2, top - 2, right - left + 4, bottom - top + 4);
+	}
+}
+
 function drawHeat(run, canvas) {
 	const plot = openPlot(run, canvas, 260), colours = heatColours();
 	drawLatencyAxis(plot);
 	drawGaps(plot, run.columns);
+	frameLongWaits(plot);
 	for (const strip of strips(plot, run.columns)) {
 		const seconds = totalSeconds(strip.columns);
 		for (const [from, to, count] of bandsOf(strip.columns)) {
@@ -179,6 +211,7 @@ function drawStack({ pen }, strip, bottom, parts) {
 function drawStates(run, canvas, group) {
 	const plot = openPlot(run, canvas, 44);
 	const colours = report.states.map(state => themeValue(`state-${state}`));
+	drawGaps(plot, run.columns);
 	for (const strip of strips(plot, run.columns))
 		drawStack(plot, strip, plot.height - 2, stateShares(strip.columns, group)
 			.map(({ share }, state) => [share * (plot.height - 4), colours[state]]).reverse());
@@ -255,23 +288,33 @@ function drawStalls(run, canvas) {
 	}
 }
 
-const TICK_SECONDS = [0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300,
+const TICK_SECONDS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300,
 	600, 900, 1800, 3600, 7200, 21600, 43200];
 
+const DAY_S = 86400, LABEL_GAP = 24;
+const tickLabel = (date, step) => step >= DAY_S ? date.slice(5, 10) : date.slice(11, step < 1 ? 23 : step < 60 ? 19 : 16);
+
+// In a run of several days, a second line has the day, under the first label of each.
 function drawTimeAxis(run, canvas) {
-	const { pen, x, right } = openPlot(run, canvas, 22), [from, to] = run.view;
-	const least = (to - from) / Math.max(1, (right - LEFT) / 95);
-	const step = TICK_SECONDS.find(s => s >= least) || Math.ceil(least / 86400) * 86400;
+	const { pen, x, right } = openPlot(run, canvas, hasDays(run) ? 36 : 22), [from, to] = run.view;
+	const secondsFor = step => (pen.measureText(tickLabel(dateAt(run, 0), step)).width * 1.5 + LABEL_GAP) *
+		(to - from) / Math.max(1, right - LEFT);
+	const step = TICK_SECONDS.find(s => s >= secondsFor(s)) || Math.ceil(secondsFor(DAY_S) / DAY_S) * DAY_S;
 	const origin = run.start_ms / 1000;
+	let day;
 	pen.fillStyle = themeValue("faint");
 	pen.fillText("UTC", 0, 13);
+	const afterUnit = pen.measureText("UTC ").width + 4;
 	pen.textAlign = "center";
 	for (let tick = 0; tick < 100; tick++) {
 		const at = (Math.ceil((origin + from) / step) + tick) * step - origin;
 		if (at > to)
 			break;
-		const label = dateAt(run, at).slice(...(step >= 7200 ? [5, 16] : [11, step < 1 ? 23 : 19]));
+		const date = dateAt(run, at), label = tickLabel(date, step), half = pen.measureText(label).width / 2;
+		const middle = Math.max(afterUnit + half, Math.min(x(at), right + RIGHT - half));
 		pen.fillRect(Math.round(x(at)), 0, 1, 5);
-		pen.fillText(label, Math.min(x(at), right + RIGHT - pen.measureText(label).width / 2), 13);
+		pen.fillText(label, middle, 13);
+		if (hasDays(run) && step < DAY_S && day !== date.slice(5, 10))
+			pen.fillText(day = date.slice(5, 10), middle, 27);
 	}
 }

@@ -46,7 +46,7 @@ function showServices(run) {
 		return;
 	const leader = ({ parts }) => parts.length ?
 		`${partWords(parts[0].part)} ${formatShare(parts[0].ns / total(parts.map(({ ns }) => ns)))}` : "\u2013";
-	byId("services").append(listing("services", comparing ? `Services, ${RUN_TITLES[runs.indexOf(run)].toLowerCase()}` : "Services",
+	byId("services").append(listing(run, "services", comparing ? `Services, ${RUN_TITLES[runs.indexOf(run)].toLowerCase()}` : "Services",
 		"Over the whole run. Usual is the median of the reports. Choose one to see it over time.", [
 			["service", "text", ({ name }) => linkButton(name, () => showService(name))],
 			["requests seen a second", "", ({ rate }) => formatRate(rate)],
@@ -71,7 +71,6 @@ function drawRequests(run, canvas) {
 	const hasBoth = new Set(samples.map(sample => sample.is_minute)).size > 1;
 	for (const part of [0, 0.5, 1])
 		drawRule(plot, height - PAD - part * room, part ? formatTime(part * top) : "0");
-	drawGaps(plot, run.causes.columns);
 	for (const isMinute of [true, false]) {
 		plot.pen.globalAlpha = isMinute && hasBoth ? 0.4 : 1;
 		for (const strip of strips(plot, samples.filter(sample => sample.is_minute === isMinute))) {
@@ -82,7 +81,11 @@ function drawRequests(run, canvas) {
 				[[bar, themeValue("other")]]);
 		}
 	}
-	return [nameNode(shownService), ...parts.slice(0, NAMED_PARTS).map(part => legendKey(partWords(part), colourOf(part))),
+	// A bar that stands for several reports may span a gap, so the gaps go over the bars.
+	const recorded = [...run.causes.columns, ...samples.filter(one => !isPatchy(one))].sort((a, b) => a.start_s - b.start_s);
+	plot.pen.globalAlpha = 1;
+	drawGaps(plot, recorded);
+	return [nameNode(shownService), ...gapKey(run, recorded), ...parts.slice(0, NAMED_PARTS).map(part => legendKey(partWords(part), colourOf(part))),
 		...(parts.length > NAMED_PARTS ? [legendKey("others", "other")] : []),
 		...(hasBoth ? [element("span", "faint", "pale bars are whole minutes")] : [])];
 }

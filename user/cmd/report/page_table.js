@@ -60,8 +60,8 @@ function keyColumn(title, at) {
 }
 
 function figureColumn(figure) {
-	const values = entry => entry.rows.map((row, index) => row && figure.of(row, runs[index]));
-	const text = value => value === null ? "\u2013" : figure.format(value);
+	const values = entry => entry.rows.map(row => row && figure.of(row));
+	const text = value => formatFigure(figure, value);
 	const change = ([before, after]) => before === null || after === null ? null :
 		before === after ? 1 : after / before;
 	return {
@@ -92,6 +92,9 @@ const TREND_WIDTH = 128;
 function trendCell(entry) {
 	const run = runs[0], { start_s, end_s } = run.trend_span;
 	const cell = barPicture([entry.rows[0].trend], TREND_WIDTH, "trend");
+	const step = TREND_WIDTH / entry.rows[0].trend.length;
+	cell.firstChild.append(drawing("path", { class: "gap",
+		d: entry.rows[0].trend.map((rate, i) => rate === null ? `M${((i + 0.5) * step).toFixed(1)} 0v20` : "").join("") }));
 	if (isZoomed(run)) {
 		const [x, right] = run.view.map(at => (at - start_s) / (end_s - start_s) * TREND_WIDTH);
 		cell.firstChild.append(drawing("rect",
@@ -105,6 +108,7 @@ const trendColumn = { title: "wait over time", className: "picture", cell: trend
 const tableColumns = [
 	...report.keys.map(keyColumn),
 	...FIGURES.map(figureColumn),
+	...(comparing ? [figureColumn({ title: "there for", of: row => row.there_s, format: formatDuration, neutral: true })] : []),
 	histogramColumn,
 	...(comparing || runs[0].intervals < 2 ? [] : [trendColumn]),
 ];
@@ -205,9 +209,11 @@ function showTable() {
 	byId("who-waited").hidden = !hasIntervals;
 	byId("change-choice").hidden = !comparing;
 	byId("table-help").textContent = (comparing ?
-		"Each cell shows after, and below it before and the change. Grey bars are before. " : "") +
+		"Each cell shows after, and below it before and the change. Grey bars are before. " +
+		"Rates are over the time that a row was there. " : "") +
 		"A heading sorts, and a row opens its histogram.";
 	byId("rows").tHead.append(element("tr", "", ...tableColumns.map(heading)));
+	followScroll(byId("rows").parentNode);
 	byId("filter").oninput = byId("by-change").onchange = fillTable;
 	byId("more").onclick = () => {
 		const firstNew = rowLimit;

@@ -18,7 +18,8 @@ function intervalPlots(run) {
 	return [
 		["Heat map", canvas => {
 			drawHeat(run, canvas);
-			return [...gapKey(run, run.columns), element("span", "faint", formatRate(heatScale.fewest),
+			const frames = run.longWaits.length ? [legendKey(`where a wait of ${formatTime(LONG_WAIT_NS)} or more lay`, "accent")] : [];
+			return [...gapKey(run, run.columns), ...frames, element("span", "faint", formatRate(heatScale.fewest),
 				swatch("", "ramp"), `${formatRate(heatScale.most)} waits/s`)];
 		}],
 		["Percentiles", canvas => {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/report/run.h"
+#include "history/digest.h"
 #include "lines/reader.h"
 
 enum {
@@ -10,9 +11,11 @@ enum {
 
 struct run_reading {
 	struct saved_run *run;
+	struct time_span wanted; /* from --since to --until */
 	bool without_ids; /* pids and tids are no part of a key, as they differ from run to run */
 	int64_t clock_offset_ns;      /* from the monotonic clock to the time since the epoch */
 	struct time_span last_report; /* on the monotonic clock */
+	struct digest digest;	      /* it puts a history's workloads in the terminal's order */
 };
 
 /* The line's `start_ns` and `end_ns`, as times since the epoch. */

@@ -35,7 +35,8 @@ struct saved_run run_empty(void)
 	return (struct saved_run){
 		.columns = { .item_size = sizeof(struct run_column),
 			     .limit = RUN_MAX_COLUMNS,
-			     .merge = merge_column },
+			     .merge = merge_column,
+			     .joins_remnants = true },
 		.names = names_empty(RUN_NAME_BYTES),
 		.rows = HASH_MAP_OF(struct run_row, key),
 		.causes = causes_empty(),
@@ -77,6 +78,7 @@ int run_add_row(struct saved_run *run, const struct row_key *key, const struct r
 	    row_merge(&run->total.figures, figures))
 		return -ENOMEM;
 	trend_add(&row->trend, run->columns.all.span, run->interval, (double)figures->sum_ns);
+	presence_add(&row->presence, run->interval, run->columns.all.measured_ns);
 	if (figures->sum_ns > column->worst_ns) {
 		column->worst = row == &run->rest ? NULL : row;
 		column->worst_ns = figures->sum_ns;

@@ -3,6 +3,7 @@
 
 #include "fastpath/machine.h"
 #include "cmd/report/causes.h"
+#include "cmd/report/presence.h"
 #include "cmd/report/trend.h"
 #include "stats/table.h"
 
@@ -22,6 +23,7 @@ struct run_row {
 	struct row_key key;
 	struct row figures;
 	struct trend trend; /* of its wait time */
+	struct presence presence;
 };
 
 /* What a group did in one column. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cmd/report/interval_reader.h"
 #include "cmd/report/why_reader.h"
@@ -82,9 +83,13 @@ static int read_lines(struct run_reading *reading, struct line_reader *in, struc
 
 int run_read(struct line_reader *in, bool without_ids, struct saved_run *run, struct error *err)
 {
-	struct run_reading reading = { .run = run, .without_ids = without_ids };
-	int result = read_lines(&reading, in, err);
+	struct run_reading reading = { .run = run, .wanted = ALL_TIME, .without_ids = without_ids };
+	int result;
 
+	digest_init(&reading.digest, ALL_TIME, NULL);
+	result = read_lines(&reading, in, err);
+	rank_waiters(&reading);
+	digest_release(&reading.digest);
 	if (!result && !run_span(run).end_ns)
 		return error_input(err, "it holds no whole report of watch, govern, why or slow; "
 					"record one with 'wakelat watch --json -i 1 -o FILE'");
@@ -102,8 +107,13 @@ struct history_reading {
 static int on_history_line(const struct past_line *line, void *context)
 {
 	struct history_reading *history = context;
-	int result = add_line(&history->reading, &line->json, history->err);
+	int result;
 
+	if (!spans_overlap(line->span, history->reading.wanted))
+		return usuals_add(&history->reading.digest.usuals, line)
+			       ? error_no_memory(history->err)
+			       : 0;
+	result = add_line(&history->reading, &line->json, history->err);
 	if (result == -ENOMEM)
 		return result;
 	if (result && !history->bad_lines++)
@@ -121,12 +131,19 @@ static void on_bad_file(const char *path, const char *problem, void *context)
 int run_read_history(const char *directory, struct time_span span, struct saved_run *run,
 		     struct error *err)
 {
-	struct history_reading history = { .reading.run = run, .err = err };
+	struct history_reading history = { .reading = { .run = run, .wanted = span }, .err = err };
 	const struct history_visitor visitor = { on_history_line, on_bad_file, &history };
 	const char *fault = history.first_fault.text;
-	int result = history_read(directory, span, &visitor, err);
+	/* The order of the workloads depends on what was usual for them, also before the span. */
+	struct time_span day =
+		span_ending_at(MIN(span.end_ns, clock_ns(CLOCK_REALTIME)), USUAL_WINDOW_NS);
+	int result;
 
+	digest_init(&history.reading.digest, ALL_TIME, NULL);
+	result = history_read(directory, span_union(span, day), &visitor, err);
 	run->causes.is_history = true;
+	rank_waiters(&history.reading);
+	digest_release(&history.reading.digest);
 	if (history.bad_lines)
 		run_add_notice(run,
 			       "%" PRIu64 " of its lines could not be used; of the first, %.*s",

@@ -139,6 +139,34 @@ static int read_finding(struct cause_sums *causes, struct waiter *waiter, struct
 	return read_longest_wait(causes, &finding, waiter->name, err);
 }
 
+/* The names' room bounds the digest too. */
+static int add_to_digest(struct run_reading *reading, const struct json_line *line,
+			 struct time_span span, struct error *err)
+{
+	if (field_type(line->workload) != FIELD_STRING || reading->run->causes.names.overflowed)
+		return 0;
+	return digest_add(&reading->digest, &(struct past_line){ *line, span })
+		       ? error_no_memory(err)
+		       : 0;
+}
+
+void rank_waiters(struct run_reading *reading)
+{
+	struct cause_sums *causes = &reading->run->causes;
+
+	if (!causes->is_history)
+		return;
+	digest_finish(&reading->digest);
+	for (size_t i = 0; i < reading->digest.workloads.count; i++) {
+		const struct past_workload *workload = reading->digest.workloads.items[i];
+		uint32_t name = names_find(&causes->names, workload->name);
+		struct waiter *waiter = hash_map_find(&causes->waiters, &name);
+
+		if (waiter)
+			waiter->rank = i;
+	}
+}
+
 static int begin_report(struct run_reading *reading, const struct json_line *line,
 			struct error *err)
 {
@@ -186,7 +214,7 @@ int why_read(struct run_reading *reading, const struct json_line *line, struct e
 	result = read_shares(causes, waiter->name, why, err);
 	while (!result && field_next(why->findings, &finding))
 		result = read_finding(causes, waiter, finding, line->version, err);
-	return result;
+	return result ?: add_to_digest(reading, line, causes->report, err);
 }
 
 int wait_read(struct run_reading *reading, const struct json_line *line, struct error *err)
@@ -204,7 +232,9 @@ int wait_read(struct run_reading *reading, const struct json_line *line, struct 
 	names.thread = read_name(&causes->names, wait->comm);
 	names.cause = read_name(&causes->names, wait->cause);
 	read_culprits(&causes->names, wait->behind, names.culprits);
-	return causes_add_stall(causes, stall, names, false) ? error_no_memory(err) : 0;
+	if (causes_add_stall(causes, stall, names, false))
+		return error_no_memory(err);
+	return add_to_digest(reading, line, stall.span, err);
 }
 
 int history_period_read(struct run_reading *reading, const struct json_line *line,
@@ -222,9 +252,10 @@ int usual_read(struct run_reading *reading, const struct json_line *line, struct
 
 	if (read_report_span(reading, line, &span, err))
 		return -EINVAL;
-	causes->span = span_union(causes->span, span);
+	/* The periods of the rest of a minute are not read, and would look unrecorded. */
+	causes->span = span_union(causes->span, span_clip(span, reading->wanted));
 	return samples_add(&causes->requests, read_name(&causes->names, line->workload), true, span,
 			   outline_read(line->requests, &unused))
 		       ? error_no_memory(err)
-		       : 0;
+		       : add_to_digest(reading, line, span, err);
 }

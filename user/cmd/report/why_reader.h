@@ -8,3 +8,6 @@ int wait_read(struct run_reading *reading, const struct json_line *line, struct 
 int history_period_read(struct run_reading *reading, const struct json_line *line,
 			struct error *err);
 int usual_read(struct run_reading *reading, const struct json_line *line, struct error *err);
+
+/* Sets each waiter's `rank`, once all lines are read. */
+void rank_waiters(struct run_reading *reading);
