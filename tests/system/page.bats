@@ -32,14 +32,29 @@ PICTURES='
 	const warm = (red, green, blue) => red > blue + 30;
 	const tip = () => byId("tip").hidden ? "" : byId("tip").textContent;
 	const inWindow = node => (({ left, right }) => left >= 0 && right <= document.documentElement.clientWidth)(node.getBoundingClientRect());
+	const box = node => node.getBoundingClientRect();
+	const coloured = (red, green, blue) => Math.max(red, green, blue) - Math.min(red, green, blue) > 60;
+	const grey = (...colour) => !coloured(...colour);
+	const cursorSpan = (run = runs[0]) => [box(run.cursor).left, box(run.cursor).right - 1]
+		.map(x => secondsAt(run, x - box(run.section).left - LEFT));
 	const seen = {};'
 
-# look SCRIPT: runs it in run.html, and leaves what it put into `seen` in $OUT. The page must have
-# raised no error.
+# look SCRIPT [PAGE SCRIPT]...: runs the first in run.html, and leaves what each put into `seen` as a
+# line of $OUT. No page may have raised an error.
 look() {
-	in_browser run.html "$PICTURES $1; return seen;" >browser.json
-	check '.[0].errors == []' browser.json
+	local visits=()
+	set -- run.html "$@"
+	while (($#)); do
+		visits+=("$1" "$PICTURES $2; return seen;")
+		shift 2
+	done
+	in_browser "${visits[@]}" >browser.json
+	check 'all(.errors == [])' browser.json
 	jq -c .result browser.json >"$OUT"
+}
+
+made_up() {
+	jq -L "$ROOT/tests/data/report" -ncf "$ROOT/tests/data/report/$1.jq"
 }
 
 @test "the table shows exact figures, and sorts, filters and opens rows by mouse and by key" {
@@ -81,7 +96,7 @@ look() {
 @test "names that look like markup stay text, and the page loads nothing" {
 	{
 		"$PROGRAMS/make_run" 3 8
-		jq -ncf "$ROOT/tests/data/report/incidents.jq" | sed -E 's/(shop.api|batch.service|main|stall-|It waited)/<img src=x onerror=alert(2)>/g'
+		made_up incidents | sed -E 's/(shop.api|batch.service|main|stall-|It waited)/<img src=x onerror=alert(2)>/g'
 	} >'<img src=x onerror=alert(1)>'
 	"$WAKELAT" report '<img src=x onerror=alert(1)>' -o run.html
 	look '
@@ -189,7 +204,7 @@ look() {
 }
 
 @test "causes, culprits and stalls share a time axis, and their tables follow the zoom and the waiter" {
-	jq -ncf "$ROOT/tests/data/report/incidents.jq" >run.jsonl
+	made_up incidents >run.jsonl
 	"$WAKELAT" report run.jsonl -o run.html
 	look '
 		const [causes, culprits, stalls] = all("canvas"), behind = () => cells(".behind tbody tr").map(row => row.slice(0, 4));
@@ -206,7 +221,7 @@ look() {
 		await press("Escape", "Shift+Tab", "ArrowDown", "ArrowDown");
 		Object.assign(seen, { chosenBehind: behind(), chosenCards: texts("#figures b"), chosen: stretch(causes, 100, 1, warm) });
 		await resize(420, 800); seen.pageFits = document.documentElement.scrollWidth <= 420;'
-	check '.[0] | (.head | test("55 min recorded, of 60 min")) and .findings == ["neighbours", "throttled", "stall"]'
+	check '.[0] | (.head | test("55 min recorded, of 60 min")) and .findings == ["neighbours", "stall", "throttled"]'
 	check '.[0].cards == ["276 s", "contention", "batch.service", "31", "200 ms"]'
 	check '.[0] | .contention == [17, 32, 16] and .batch == .contention and .throttled == [67, 74, 8]'
 	check '.[0] | .unrecorded == [42, 49, 8] and .stalls[1] == 74 and (.stalls[0] == 66 or .stalls[0] == 67)'
@@ -220,7 +235,7 @@ look() {
 }
 
 @test "the page leads with the service that changed, and draws its p99 by part" {
-	jq -ncf "$ROOT/tests/data/report/services.jq" >run.jsonl
+	made_up services >run.jsonl
 	"$WAKELAT" report run.jsonl -o run.html
 	look '
 		const plot = all("canvas")[0], strong = (red, green, blue) => Math.abs(red - blue) > 80;
@@ -232,6 +247,128 @@ look() {
 		["reports.service", "10", "1 ms", "400 ms", "400 ms", "work 90.0%"]]'
 	check '.[0] | .slow == [50, 59, 10] and .steady == [0, 99, 100]'
 	check '.[0].tip | test("600 requests, p50 1 ms, p99 96 ms\n86.4 ms\tbackend\n9.6 ms\twaking CPU")'
+}
+
+@test "compared rates are over the time that a thing was there, and after Back the controls agree with the page" {
+	"$PROGRAMS/make_run" 40 4 calm >after.jsonl
+	# Before, all waits were three times as long. One program ran for a quarter of the run, one for
+	# its first and last eighth, and one slept through four reports in five.
+	jq -c '(.start_ns / 1e9) as $at | .rows |= map(select({"redis-server": true, nginx: ($at < 10),
+		postgres: ($at < 5 or $at >= 35), "<script>": ($at % 5 == 0)}[.comm]) | .sum_ns *= 3)' after.jsonl >before.jsonl
+	"$WAKELAT" report before.jsonl after.jsonl -o run.html
+	jq -c '.rows |= map(select(.comm == "nginx"))' before.jsonl >alone-before.jsonl
+	jq -c '.rows |= map(select(.comm == "nginx"))' after.jsonl | "$WAKELAT" report alone-before.jsonl - -o alone.html
+	made_up incidents | jq -c 'select(.type == "why")' >why.jsonl
+	"$WAKELAT" report why.jsonl why.jsonl -o why.html
+	local choices='Object.assign(seen, { controls: [byId("filter").value, byId("by-change").checked, byId("waiter").selectedIndex],
+		names: cells().map(row => row[0]), waiters: cells(".waiters tbody tr").length, card: texts("#figures b")[0] })'
+	look "$choices"'
+		seen.rows = Object.fromEntries(all("tr.row").map(row => [row.cells[0].textContent,
+			[all("span", row.cells[2])[0].className, all("small", row.cells[9])[0].textContent]]));
+		await click(byId("by-change")); await click(byId("filter")); await press(..."ngi"); seen.filtered = cells().length' \
+		back "$choices" \
+		why.html "$choices"'; byId("waiter").focus(); await press("End"); seen.chosen = texts("#figures b")[0]' \
+		back "$choices" \
+		alone.html 'Object.assign(seen, { change: texts("#figures .better"), scope: texts("#figures-scope")[0] })'
+	check '.[0].rows == {"redis-server": ["better", "40 s"], nginx: ["better", "10 s"], postgres: ["better", "10 s"], "<script>": ["worse", "36 s"]}'
+	check '.[0].filtered == 1 and .[1] == (.[0] | del(.rows, .filtered))'
+	check '.[2].chosen == "400 ms" and .[3] == (.[2] | del(.chosen))'
+	check '.[4] | (.change[0] | test("^(2.9|3.[01])× less")) and (.scope | test("Rates are over 40 s after, and 10 s before"))'
+}
+
+@test "a history's findings have the terminal's order and lead to their place, also by key at 420 px" {
+	local span=(--since 2026-12-25T10:19:32Z --until 2026-12-25T10:22:00Z)
+	mkdir history
+	made_up one-stall | gzip >history/20261225T100000.000Z.jsonl.gz
+	"$WAKELAT" why --history history "${span[@]}" | grep -E '^(db|steady|late|job-[0-9]+)$' | jq -R >terminal
+	"$WAKELAT" report history "${span[@]}" -o run.html
+	look '
+		const run = runs[0], [, causes, culprits] = all("canvas"), behind = () => all(".behind tbody tr").length;
+		const clock = at => clockAt(run, Math.round(10 * at) / 10, true);
+		Object.assign(seen, { first: texts("#findings li b")[0], notes: texts("#figures small"), head: texts("#runs")[0] });
+		await click(all("#findings > div > button")[0]); seen.order = texts("#findings li .name");
+		zoom(run, run.end_s - 10, run.end_s);
+		seen.late = [causes, culprits].map(canvas => stretch(canvas, 100, 1, grey)[2] + stretch(canvas, 100, 1, coloured)[2]);
+		await click("Show the whole run");
+
+		byId("waiter").focus(); await press("ArrowDown");
+		await click(all("#findings li button")[0]);
+		seen.stall = { cursor: cursorSpan().map(clock), tip: tip(), waiter: byId("waiter").value,
+			isClear: box(byId("tip")).left > box(run.cursor).right || box(byId("tip")).right < box(run.cursor).left };
+		await click(all("#findings li button")[1]);
+		seen.period = { cursor: cursorSpan().map(clock), tip: tip() };
+
+		await click(all(".behind > button")[0]); seen.unfolded = behind();
+		run.section.focus(); await press(...Array(14).fill("+"));
+		seen.steps = [];
+		for (const key of ["ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"]) {
+			await press(key); seen.steps.push([clock(run.picked.start_s), behind() > 10]);
+		}
+
+		await resize(420, 800); await press("Escape", "End", "ArrowLeft", "ArrowLeft");
+		seen.tipBelow = [tip().includes("behind make"), box(byId("tip")).top >= box(run.axis).bottom - 1, box(byId("tip")).bottom <= 801];
+		const scroller = all(".stalls .scroll")[0], link = all("button", scroller)[0], row = link.closest("tr");
+		const shows = node => [box(node).left + 1, box(node).right - 1].map(x => node.contains(document.elementFromPoint(x, box(node).top + 8)));
+		scroller.scrollIntoView({ block: "center" });
+		scroller.scrollLeft = row.cells[1].offsetWidth + row.cells[2].offsetWidth / 3;
+		await frame(); seen.cutFigure = shows(row.cells[2]);
+		scroller.scrollLeft = 50; all(".behind .scroll")[0].focus(); await press("Tab"); await frame();
+		seen.focus = [document.activeElement === link, ...shows(link)];'
+	check "(.[0].order | length == 15 and .[0:10] == $(jq -sc . terminal)) and .[0].first == \"stall\""
+	check '.[0].notes == ["most of all for job-11", "most of all for job-11", "of db, behind backup"]'
+	check '.[0] | .late == [20, 20] and (.head | test("from 2026-12-25 10:19:30 UTC"))'
+	check '.[0].stall | .cursor == ["10:20:21.800", "10:20:22.000"] and .waiter == "all waiters" and .isClear and
+		(.tip | test("^db: stall\nIt waited behind backup.*Stall of 200 ms"; "m"))'
+	check '.[0].period | .cursor == ["10:20:00.000", "10:20:10.000"] and (.tip | startswith("job-11: neighbours\n"))'
+	check '.[0] | .unfolded > 10 and .steps == (["10.000", "21.800", "30.000", "20.000", "21.800"] | map(["10:20:" + ., true]))'
+	check '.[0] | .tipBelow == [true, true, true] and .cutFigure == [false, false] and .focus == [true, true, true]'
+}
+
+@test "a long wait, a governor's stop and a gap are drawn where they were, and labels of days stay apart" {
+	# In reports of 100 ms, a wait of 232 ms ends in the 31st, the governor stops spinning with the
+	# 51st, and ten are missing from the 71st on. The last is short.
+	"$PROGRAMS/make_run" 100 2 calm | jq -c '(.start_ns / 1e9) as $at | select($at < 70 or $at >= 80) |
+		.start_ns /= 10 | .end_ns = .start_ns + (if $at == 99 then 3e7 else 1e8 end) | .time = if $at == 0 then .time else null end |
+		if $at == 30 then .rows[0] |= (.count += 1 | .max_ns = 232e6 | .fine += [[232e6, 232e6, 1]]) else . end |
+		if $at >= 50 then .groups[0] += {state: "off", state_ns: {off: 1}, reason: (if $at == 50 then "no-gain" else "unused" end)} else . end' >run.jsonl
+	"$WAKELAT" report run.jsonl -o run.html
+	made_up days | "$WAKELAT" report - -o days.html
+	look '
+		const run = runs[0], [heat, , states] = all("canvas"), blue = (red, green, blue) => blue > red + 100;
+		Object.assign(seen, { words: texts("#governors")[0], last: run.columns.at(-1).measured_s,
+			trendGap: all("path.gap")[0]?.getBBox().x / 128 });
+		zoom(run, 0, 5); seen.framed = stretch(heat, 0, 20, blue);
+		await mouse("mouseMoved", ...pointAt(heat, 0.57)); seen.tip = tip();
+		zoom(run, 4, 9);
+		Object.assign(seen, { spinning: stretch(states, 30, 1, (red, green) => green > red + 60),
+			hatched: stretch(states, 0, 2, grey).slice(0, 2), afterGap: stretch(heat, 100, 150, coloured)[2] });' \
+		days.html '
+		const run = runs[0], [requests, causes] = all("canvas"), pen = run.axis.getContext("2d"), labels = [];
+		pen.fillText = (text, x, y) => labels.push({ text, y, from: x - (text === "UTC" ? 0 : pen.measureText(text).width / 2),
+			width: pen.measureText(text).width });
+		const gaps = [...Array.from({ length: 12 }, (_, i) => [1445 + 10 * i, 1]), [1741, 40]].map(gap => gap.map(minutes => 60 * minutes));
+		seen.spanning = shownSamples(run).some(one => one.end_s - one.start_s > one.measured_s + 1);
+		seen.gaps = gaps.map(([from, length]) => {
+			run.view = [from - length / 2, from + 1.5 * length];
+			return [requests, causes].map((canvas, i) => (run.plots[i].draw(canvas), stretch(canvas, 140, 1, coloured)[2]));
+		});
+		zoom(run, 1750 * 60, 1770 * 60); seen.inGap = [...texts("#figures b"), texts(".behind > p")[1]];
+		seen.axes = [];
+		for (const width of [1300, 420]) {
+			await resize(width, 800);
+			for (let length = 0.005; length < run.end_s; length *= 1.37) {
+				run.view = [50400 - length / 6, 50400 + length * 5 / 6]; labels.length = 0;
+				drawTimeAxis(run, run.axis);
+				seen.axes.push(labels.some(({ text }) => /^12-2\d$/.test(text)) && labels.every((a, i) => a.from + a.width <= run.axis.width + 1 &&
+					labels.slice(i + 1).every(b => a.y !== b.y || b.from > a.from + a.width + 4)));
+			}
+		}
+		labels.length = 0; zoom(run, ...run.whole); seen.whole = labels.map(({ text }) => text);'
+	check '.[0] | .framed == [55, 61, 7] and (.tip | test("A wait of up to 232 ms may have been under way"))'
+	check '.[0] | .spinning == [0, 19, 20] and (.words | test("It stopped spinning by 10:00:05.900, because the workers. spinning showed no gain"))'
+	check '.[0] | (.hatched | .[0] >= 60 and .[1] <= 79 and .[1] - .[0] > 10) and .afterGap == 80 and .trendGap > 0.7 and .trendGap < 0.81 and .last == 0.03'
+	check '.[1] | .spanning and (.gaps | length == 13 and all(. == [50, 50])) and .inGap == ["–", "–", "–", "Not recorded."]'
+	check '.[1] | (.axes | length > 100 and all) and .whole == ["UTC", "12-26", "12-27", "12-28"]'
 }
 
 @test "a file cut in mid-line gives its whole lines and a warning; a run without waits is a page" {

@@ -87,6 +87,16 @@ page_data() {
 }
 
 # bats test_tags=any-load
+@test "of more gaps than a page can keep, the shortest are bridged and counted as unrecorded" {
+	jq -L "$ROOT/tests/data/report" -nc 'include "lines"; range(3000) | (11 * . + 2 * (. / 100 | floor)) as $s |
+		period("history"; $s; $s + 10)' >lines
+	page_data lines
+	# shellcheck disable=SC2016 # jq's variables
+	check '.[0].runs[0].causes.columns | length <= 2048 and (map(.measured_s) | add) == 30000 and
+		([range(1; length) as $i | select(.[$i].start_us - .[$i - 1].end_us == 3e6)] | length) == 29'
+}
+
+# bats test_tags=any-load
 @test "the released lines of why and slow make a page, in which no waiting time is lost" {
 	local name
 	for name in why slow; do
