@@ -77,6 +77,11 @@ static __always_inline bool task_is_throttled(const struct task_struct *task)
 	return has_cpu_quotas() && task->se.cfs_rq->throttle_count;
 }
 
+static __always_inline bool has_exact_throttle_clock(void)
+{
+	return bpf_core_field_exists(struct cfs_rq, throttled_clock_self);
+}
+
 /*
  * The time for which the task's cgroup, or an ancestor, has been over its CPU quota on the task's
  * CPU. `throttled_clock_self` came with Linux 6.6 (677ea015f231). Before that there is only the
@@ -89,7 +94,7 @@ static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 	if (!has_cpu_quotas())
 		return 0;
 	queue = task->se.cfs_rq;
-	if (bpf_core_field_exists(queue->throttled_clock_self)) {
+	if (has_exact_throttle_clock()) {
 		__u64 since = queue->throttled_clock_self;
 
 		return queue->throttled_clock_self_time + (since ? queue->rq->clock - since : 0);

@@ -72,7 +72,8 @@ enum wait_flag {
 	WAIT_BEGAN_THROTTLED = 1,
 	WAIT_BEGAN_OVER_BUDGET = 2,
 	WAIT_ENDED_THROTTLED = 4,
-	WAIT_IS_PARTIAL = 8, /* its start was not seen */
+	WAIT_IS_PARTIAL = 8,	     /* its start was not seen */
+	WAIT_THROTTLE_IS_SHORT = 16, /* its clock slows down with the CPU, as before Linux 6.6 */
 };
 
 /* At the thread's index in the thread table. A switch touches the first cache line. */

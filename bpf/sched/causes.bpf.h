@@ -58,7 +58,8 @@ static __noinline void describe_wait(struct wait_event *event, const struct time
 {
 	event->throttled_ns = throttled_in_wait(account, task);
 	event->cpu = task_cpu(task);
-	event->flags = account->wait_flags;
+	event->flags =
+		account->wait_flags | (has_exact_throttle_clock() ? 0 : WAIT_THROTTLE_IS_SHORT);
 	if (task_heeds_quota(task) && task_is_throttled(task) && !account->migration_count)
 		event->flags |= WAIT_ENDED_THROTTLED;
 	event->limit.cgroup = 0;

@@ -1,7 +1,7 @@
 /*
- * bound_apart deep|namespace|libc LIBRARY: two threads take turns on a condition variable. After a
- * while they signal through code that the shim does not see: LIBRARY, loaded with RTLD_DEEPBIND or
- * into a namespace of its own, or the C library by its handle.
+ * bound_apart deep|namespace|libc|handle LIBRARY: two threads take turns on a condition variable.
+ * After a while they signal through code that the shim does not see: LIBRARY, loaded with
+ * RTLD_DEEPBIND or into a namespace of its own, or the C library by its own handle or by LIBRARY's.
  */
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -35,12 +35,13 @@ static void *answer(void *unused)
 
 static void *find_signal(const char *way, const char *library)
 {
-	void *handle = !strcmp(way, "deep")   ? dlopen(library, RTLD_NOW | RTLD_DEEPBIND)
-		       : !strcmp(way, "libc") ? dlopen("libc.so.6", RTLD_NOW)
-					      : dlmopen(LM_ID_NEWLM, library, RTLD_NOW);
+	bool is_libcs = !strcmp(way, "libc") || !strcmp(way, "handle");
+	void *handle = !strcmp(way, "deep") ? dlopen(library, RTLD_NOW | RTLD_DEEPBIND)
+		       : is_libcs	    ? dlopen(*way == 'l' ? "libc.so.6" : library, RTLD_NOW)
+					    : dlmopen(LM_ID_NEWLM, library, RTLD_NOW);
 
 	EXPECT(handle);
-	return dlsym(handle, !strcmp(way, "libc") ? "pthread_cond_signal" : "signal_for_caller");
+	return dlsym(handle, is_libcs ? "pthread_cond_signal" : "signal_for_caller");
 }
 
 int main(int argc, char **argv)

@@ -116,3 +116,13 @@ with_cpus() {
 	((MIB > 40 && MIB < 110)) || fail "$MIB MiB"
 	stop_tracer
 }
+
+# bats test_tags=any-load,self-contained
+@test "where an interrupt cannot be told from the thread under it, no waker is named" {
+	[[ $(uname -m) == x86_64 ]] || skip "only x86 keeps the preempt count outside the task"
+	as_if hide:runqueues
+	start_load pingpong
+	wakelat slow 0 --json -p "$LOADER" -d 20ms >"$OUT"
+	check 'map(select(.type == "wait").waker.pid // 0) | length > 0 and all(. == 0)'
+	check '.[-1].unseen | any(test("^wakers"))'
+}

@@ -66,8 +66,9 @@ run_examples() {
 	done
 }
 
-@test "the tour shows a table, a histogram, decisions and the pinned map" {
+@test "the tour explains a slow request, and shows a table, a histogram, decisions and the pinned map" {
 	WAKELAT_DIR=$TMP/run unshare --mount sh -c 'mount -t bpf -o mode=0700 bpf /sys/fs/bpf && exec "$0"' "$ROOT/tools/tour" >"$OUT" 2>&1
+	tr -s ' \n' ' ' <"$OUT" | grep -qE 'Requests waited up to [0-9.]+ms on a lock\. Its holder reindex' || fail "$(head -n 20 "$OUT")"
 	[[ $(grep -c '^# event histogram' "$OUT") == 3 ]]
 	grep -qE '\|\*{40}\|' "$OUT"
 	sed -n '/wakelat status/,$p' "$OUT" | grep -q '^tour-'

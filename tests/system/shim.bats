@@ -37,7 +37,7 @@ load fixed_governor
 	local way
 	build_subject signaller
 	cp "$PROGRAMS/bound_apart" "$BATS_FILE_TMPDIR"
-	for way in deep namespace libc; do
+	for way in deep namespace libc handle; do
 		preloaded 1000000 "$BATS_FILE_TMPDIR/bound_apart" $way '$ORIGIN/signaller.so'
 		((WON + LOST > 0))
 	done

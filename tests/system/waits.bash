@@ -1,7 +1,7 @@
 # Shared by the tests of the scheduler commands.
 # shellcheck disable=SC2034 # the tests read these variables
 
-load helpers
+load "${BASH_SOURCE[0]%/*}/helpers"
 
 LOAD=$PROGRAMS/load
 STATS=$TMP/schedstat

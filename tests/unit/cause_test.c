@@ -155,6 +155,20 @@ TEST(a_wait_from_before_the_attach_that_a_new_period_ends_was_throttled)
 	assert_causes(wait, [CAUSE_CONTENTION] = 1000);
 }
 
+TEST(a_throttle_that_a_slow_clock_timed_lasts_until_its_period_ends)
+{
+	struct wait_event wait = throttled_for(600, WAIT_BEGAN_THROTTLED | WAIT_THROTTLE_IS_SHORT);
+
+	runs(0, 10, HOG);
+	wait.limit =
+		(struct cpu_limit){ 7, 100, 1000 * NS_PER_US, .boundary_ns = 5000 * NS_PER_US };
+	assert_causes(wait, [CAUSE_CONTENTION] = 100, [CAUSE_THROTTLED] = 900);
+	wait.throttled_ns = 910 * NS_PER_US;
+	assert_causes(wait, [CAUSE_CONTENTION] = 90, [CAUSE_THROTTLED] = 910);
+	wait.throttled_ns = 100 * NS_PER_US;
+	assert_causes(wait, [CAUSE_CONTENTION] = 900, [CAUSE_THROTTLED] = 100);
+}
+
 TEST(a_migrated_thread_waits_on_each_cpu_in_turn)
 {
 	struct wait_event wait = a_wait(WAIT_PREEMPTED);
@@ -329,6 +343,7 @@ int main(void)
 		CASE(a_neighbour_is_not_blamed_for_a_throttle),
 		CASE(around_a_throttle_in_mid_wait_the_own_cgroup_is_blamed),
 		CASE(a_wait_from_before_the_attach_that_a_new_period_ends_was_throttled),
+		CASE(a_throttle_that_a_slow_clock_timed_lasts_until_its_period_ends),
 		CASE(a_migrated_thread_waits_on_each_cpu_in_turn),
 		CASE(a_log_that_is_gone_or_doubtful_is_unknown),
 		CASE(a_holder_whose_index_has_been_reused_is_unknown),

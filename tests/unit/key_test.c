@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "stats/key.h"
 
 #include <stdlib.h>
@@ -96,9 +98,38 @@ TEST(a_key_whose_hash_is_taken_gets_an_item_of_its_own)
 	hash_map_release(&map);
 }
 
+TEST(a_table_is_bounded_under_churn_and_loses_no_wait)
+{
+	const struct key sleeper = { .comm = "sleeper", .pid = 1 },
+			 worst = { .comm = "job", .pid = 2 };
+	struct table *table = table_new();
+	const uint32_t jobs = 12 * ENDED_ROWS_KEPT;
+
+	row_add_waits(table_row(table, &sleeper), 1, 1, 1, 1);
+	table_row(table, &sleeper)->touched_ns = 100;
+	row_add_waits(table_row(table, &worst), 1, 900, 900, 900);
+	for (uint32_t i = 1; i <= jobs; i++) {
+		struct key key = { .comm = "job", .pid = 2 + i };
+
+		if (i % 2)
+			snprintf(key.comm, COMM_SIZE, "job-%u", i);
+		row_add_waits(table_row(table, &key), 1, 5, 5, 5);
+		if (i % (4 * ENDED_ROWS_KEPT) == 0)
+			assert_int_equal(table_fold_ended(table, 100), 0);
+	}
+	assert_in_range(table_size(table), ENDED_ROWS_KEPT, 2 * ENDED_ROWS_KEPT + 2);
+	assert_int_equal(table_hits(table), jobs + 2);
+	assert_int_equal(table_row(table, &sleeper)->count, 1);
+	assert_int_equal(table_row(table, &worst)->sum_ns, 900);
+	assert_true(table_row(table, &(struct key){ .comm = "job" })->count > jobs / 3);
+	assert_true(table_row(table, &(struct key){ .comm = TOO_MANY_NAMES })->count > jobs / 4);
+	table_free(table);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_table_is_bounded_under_churn_and_loses_no_wait),
 		cmocka_unit_test(each_key_shows_its_own_value_and_leaves_the_others_out),
 		cmocka_unit_test(bytes_after_a_names_end_do_not_split_its_row),
 		cmocka_unit_test(a_row_keeps_its_strings_and_merges_by_fewer_keys),

@@ -6,6 +6,9 @@
 
 #include "types.h"
 
+/* The name of all processes whose own names found no room. */
+#define TOO_MANY_NAMES "(many others)"
+
 /* Before the name of a process that could be taken for another kind of workload. */
 #define PROCESS_PREFIX "process:"
 

@@ -5,10 +5,8 @@
 
 #include "base/array.h"
 #include "base/hash_map.h"
+#include "base/workload.h"
 #include "causes_abi.h"
-
-/* The name of all processes whose own names found no room. */
-#define TOO_MANY_NAMES "(many others)"
 
 enum cause {
 	CAUSE_CONTENTION,

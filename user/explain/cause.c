@@ -235,6 +235,22 @@ static uint64_t throttled_before_period(const struct wait_event *wait, uint64_t 
 		       : 0;
 }
 
+/* A throttle ends as a period starts, so one that was timed by a slow clock lasted until then. */
+static uint64_t throttled_until_period(const struct wait_event *wait, uint64_t from_ns)
+{
+	const struct cpu_limit *limit = &wait->limit;
+	uint64_t end_ns = from_ns + wait->throttled_ns;
+	uint64_t into_ns = (end_ns + limit->period_ns - limit->boundary_ns % limit->period_ns) %
+			   limit->period_ns;
+	uint64_t left_ns = limit->period_ns - into_ns;
+
+	/* Just past a start, the clock was right. A busy CPU runs at over half of its top speed. */
+	return into_ns < limit->period_ns / 20 || left_ns > wait->throttled_ns ||
+			       end_ns + left_ns > wait->end_ns
+		       ? wait->throttled_ns
+		       : wait->throttled_ns + left_ns;
+}
+
 /*
  * Blames the throttle, and returns the rest. From Linux 6.18 (e1fad12dcb66), which throttles each
  * thread as it returns to user mode, those that are queued still get the CPU, and a wait can end in
@@ -252,6 +268,8 @@ static struct leg blame_throttle(struct walk *walk, uint64_t from_ns)
 	if (wait->flags & WAIT_IS_PARTIAL && wait->limit.cgroup && wait->limit.period_ns) {
 		ns = is_last ? walk->left_ns : throttled_before_period(wait, from_ns);
 		is_first = true;
+	} else if (wait->flags & WAIT_THROTTLE_IS_SHORT && is_first && wait->limit.period_ns) {
+		ns = throttled_until_period(wait, from_ns);
 	}
 	ns = walk->blame->ns[CAUSE_THROTTLED] = take(walk, ns);
 	if (is_first)

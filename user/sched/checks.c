@@ -64,6 +64,12 @@ int check_kernel_fields(struct sched_bpf *skeleton, struct error *err)
 	}
 	if (dead < 0)
 		return diagnose_failure(dead, "check the kernel's fields", err);
+#ifdef __x86_64__
+	/* The other CPU may have been idle, and so have shown nothing. */
+	if (skeleton->rodata->config.preempt_count.interrupt_bits &&
+	    !skeleton->rodata->config.preempt_count.offset)
+		dead |= FIELD_CONTEXT;
+#endif
 	skeleton->bss->dead_fields |= dead;
 	needed = name_of_needed(skeleton, dead);
 	if (!needed)

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "cli/command.h"
 #include "sys/kernel_btf.h"
 #include "probe/probes.h"
 #include "sched/checks.h"
@@ -22,6 +23,7 @@ struct collector {
 	struct losses reported;
 	unsigned int keys; /* that were asked for; findings add the ids to those of the rows */
 	int cpus;
+	bool has_folded;
 };
 
 /* At most half full when every row is in use, so that a thread finds a free entry. */
@@ -285,12 +287,26 @@ uint64_t collector_deadline(const struct collector *collector)
 		   collector->causes ? causes_deadline(collector->causes) : NO_DEADLINE);
 }
 
+static int bound_table(struct collector *collector, struct error *err)
+{
+	int result = rows_bound_table(collector->rows, collector->table, err);
+
+	if (result > 0 && !collector->has_folded)
+		note("so many threads have ended that those which waited least share rows, with id "
+		     "0; "
+		     "-i keeps a row for each");
+	collector->has_folded |= result > 0;
+	return MIN(result, 0);
+}
+
 int collector_poll(struct collector *collector, struct error *err)
 {
 	int result = rows_tend(collector->rows, collector->table, monotonic_ns(), err);
 
-	if (result || !collector->causes)
+	if (result)
 		return result;
+	if (!collector->causes)
+		return bound_table(collector, err);
 	result = causes_drain(collector->causes, err);
 	if (result || !causes_want_folding(collector->causes, collector->keys))
 		return result;

@@ -294,3 +294,24 @@ uint64_t rows_most_live(const struct rows *rows)
 {
 	return rows->most_live;
 }
+
+/* A thread that lives keeps its row, however long it has slept. */
+int rows_bound_table(struct rows *rows, struct table *table, struct error *err)
+{
+	uint64_t now_ns = monotonic_ns();
+	uint32_t number = NO_ROW;
+
+	if (table_size(table) <= rows->pool.row_count + 3 * (size_t)ENDED_ROWS_KEPT)
+		return 0;
+	while ((number = pool_next(&rows->pool, ROWS_TAKEN, number))) {
+		struct row *row;
+
+		if (reach_row(rows, number, err))
+			return -ENOMEM;
+		row = row_for(rows, key_in_row(rows, number), table);
+		if (!row)
+			return error_no_memory(err);
+		row->touched_ns = now_ns;
+	}
+	return table_fold_ended(table, now_ns) ? error_no_memory(err) : 1;
+}

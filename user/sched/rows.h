@@ -25,3 +25,6 @@ int rows_tend(struct rows *rows, struct table *table, uint64_t now_ns, struct er
 
 /* The most rows that live threads held at one drain. */
 uint64_t rows_most_live(const struct rows *rows);
+
+/* Keeps the table from growing with every process that has ever run. Returns whether it folded. */
+int rows_bound_table(struct rows *rows, struct table *table, struct error *err);

@@ -170,3 +170,56 @@ struct table *table_following(struct table *ended)
 	}
 	return next;
 }
+
+size_t table_size(const struct table *table)
+{
+	return table->rows.count;
+}
+
+static int most_waited_first(const void *left, const void *right)
+{
+	return COMPARE((*(struct row *const *)right)->sum_ns, (*(struct row *const *)left)->sum_ns);
+}
+
+static struct key without_names(struct key key)
+{
+	static const char name[COMM_SIZE] = TOO_MANY_NAMES;
+	char *const names[] = { key.comm, key.process, key.waker.comm };
+	const char **const paths[] = { &key.cgroup,    &key.workload, &key.unit,
+				       &key.namespace, &key.pod,      &key.container };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (*names[i])
+			memcpy(names[i], name, COMM_SIZE);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		if (*paths[i] && **paths[i])
+			*paths[i] = TOO_MANY_NAMES;
+	return key;
+}
+
+int table_fold_ended(struct table *table, uint64_t live_ns)
+{
+	struct table folded = { HASH_MAP_OF(struct row, slot), table->totals };
+	size_t ended = 0, sums = 0;
+	int result = 0;
+
+	qsort(table->rows.items, table->rows.count, sizeof(void *), most_waited_first);
+	for (size_t i = 0; !result && i < table->rows.count; i++) {
+		const struct row *row = table->rows.items[i];
+		struct key key = row->key;
+		struct row *into;
+
+		if (row->touched_ns < live_ns && ++ended > ENDED_ROWS_KEPT) {
+			key.pid = key.tid = key.waker.pid = 0;
+			if (!key_map_find(&folded.rows, &key) && ++sums > ENDED_ROWS_KEPT)
+				key = without_names(key);
+		}
+		into = table_row(&folded, &key);
+		result = into ? row_merge(into, row) : -ENOMEM;
+	}
+	hash_map_remove_if(result ? &folded.rows : &table->rows, release_row, NULL);
+	hash_map_release(result ? &folded.rows : &table->rows);
+	if (!result)
+		table->rows = folded.rows;
+	return result;
+}

@@ -69,3 +69,16 @@ uint64_t table_hits(const struct table *table);
  * run time to the interval in which its next wait ends, unless it has been quiet for ten seconds.
  */
 struct table *table_following(struct table *ended);
+
+enum {
+	ENDED_ROWS_KEPT = 8192
+};
+
+/*
+ * Bounds the rows that were last touched before `live_ns`. Those that waited most stay. The others
+ * are summed under id 0, and past as many of those under TOO_MANY_NAMES. Returns 0 or -ENOMEM.
+ */
+int table_fold_ended(struct table *table, uint64_t live_ns);
+
+/* Those that only ran too. */
+size_t table_size(const struct table *table);

@@ -23,6 +23,15 @@
 void *shim_dlopen(const char *file, int mode) EXPORTED_AS("dlopen");
 void *shim_dlmopen(Lmid_t namespace, const char *file, int mode) EXPORTED_AS("dlmopen");
 
+void *shim_dlsym(void *handle, const char *name) EXPORTED;
+void *shim_old_dlsym(void *handle, const char *name) EXPORTED;
+
+/* Neither is a default version, so musl, where the real one could not be found, passes them by. */
+EXPORT_AS(shim_dlsym, "dlsym@GLIBC_2.34");
+EXPORT_AS(shim_old_dlsym, "dlsym@" FIRST_VERSION);
+
+#pragma weak dlvsym
+
 /* A handle of the C library gives its own functions to dlsym(). */
 static bool is_c_library(const char *file)
 {
@@ -53,4 +62,30 @@ WITH_TAIL_CALL void *shim_dlmopen(Lmid_t namespace, const char *file, int mode)
 	if (!next->dlmopen)
 		return NULL;
 	TAIL_CALL return next->dlmopen(namespace, file, mode);
+}
+
+typedef void *dlsym_function(void *handle, const char *name);
+
+/* A sanitizer calls dlsym() before anything is set up, so this uses nothing else of the shim. */
+static __attribute__((noinline)) dlsym_function *before_lookup(const void *handle, const char *name)
+{
+	static dlsym_function *_Atomic real;
+
+	/* The handle of any library also leads to the C library, on which that depends. */
+	if (handle != RTLD_DEFAULT && handle != RTLD_NEXT &&
+	    !strncmp(name, "pthread_cond_", strlen("pthread_cond_")))
+		shim_spinners_retire();
+	if (!real)
+		real = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+	return real;
+}
+
+WITH_TAIL_CALL void *shim_dlsym(void *handle, const char *name)
+{
+	TAIL_CALL return before_lookup(handle, name)(handle, name);
+}
+
+WITH_TAIL_CALL void *shim_old_dlsym(void *handle, const char *name)
+{
+	TAIL_CALL return before_lookup(handle, name)(handle, name);
 }
