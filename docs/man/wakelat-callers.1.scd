@@ -20,17 +20,23 @@ time that tracing added. Calls through pointers count, and so do calls of IFUNCs
 such as *memcpy* and of vDSO functions such as *time*. The probe, a uprobe, a
 hardware breakpoint or a kprobe, is chosen automatically.
 
-_FUNC_ is looked for in the program and its libraries. A C++ name without
-parameters stands for all its overloads. _LIB_ narrows the search: a library's
-name such as *libc*, the path of a file that may be loaded later, *vdso* or
-*kernel*.
+_FUNC_ is looked for in the program and its libraries. With *--* _CMD_, so is it in any
+program among the first 16 arguments. A C++ name without parameters stands for up to 64
+overloads. _LIB_ narrows the search: a library's name such as *libc*, the path of a
+file that may be loaded later, *vdso* or *kernel*.
 
-A stripped function is shown as _module_\`0x_address_, unless
-_/usr/lib/debug/.build-id_ has its debug file. Nothing is fetched from the
-network. JIT code is named from _/tmp/perf-PID.map_, as the process sees that
-file.
+Addresses are named for the moment of the call, from the files as the process saw them.
+A stripped function is shown as _module_\`0x_address_, unless _/usr/lib/debug/.build-id_
+has its debug file. Nothing is fetched from the network.
+
+JIT code is named from _/tmp/perf-PID.map_. Java writes that on *jcmd PID
+Compiler.perfmap*, and needs -XX:+PreserveFramePointer for stacks. Node writes it with
+--perf-basic-prof. A map is not used if it is a link, belongs to another user, is older
+than the process or has over 128 MiB.
 
 # OPTIONS
+
+Selectors, *-i*, *-d*, *-o* and *--* _CMD_ are described in *wakelat*(1).
 
 *--top* _N_
 	Print _N_ rows. The default is 10, or all with *--folded* or *--json*.
@@ -38,7 +44,7 @@ file.
 *--stacks*
 	Count whole stacks. Frame pointers are not needed. Past 1,024 calls a second
 	from one site, stacks are sampled and scaled to the site's exact count, and the
-	summary says so.
+	summary says so. One of over 256 frames or 64 KiB ends in [cut].
 
 *--folded*
 	As *--stacks*, a line each, for flame graph tools. The summary goes to standard
@@ -48,38 +54,43 @@ file.
 	Call sites that the kernel has room for: 16384 by default, at most 1048576.
 	Calls from further ones are counted as dropped.
 
-*-p*, *--pid* _PID_,...; *-t*, *--tid* _TID_,...; *--comm* _GLOB_; *-c*, *--cgroup* _PATH_; *--cpu* _LIST_
-	Count only the calls that these threads make. Different flags narrow each other.
-
 *-a*, *--all*
 	Count the calls of every process.
 
-*--user* _NAME_
-	Run _CMD_ as this user.
-
-*-i*, *--interval* _TIME_; *-d*, *--duration* _TIME_
-	Report each interval; stop after a duration.
-
-*--json*; *-o*, *--output* _FILE_
-	Print one JSON object a line; write the report to a file.
+*--json*
+	One object of type "callers" for each interval, with start_ns, end_ns, time,
+	function, mechanism (uprobe, breakpoint or kprobe), calls, dropped, calls_per_s,
+	cost_ns and rows. A row has count, and site or stack. *--stacks* adds sampled and
+	stacks_taken.
 
 # EXIT STATUS
 
 That of _CMD_ if it ended; otherwise 0, 1 on a failure, or 2 for a wrong call,
 such as an unknown function.
 
-# NOTES
+# LIMITS
 
-A tail call hides its caller: a function that ends by jumping to _FUNC_ is not
-seen, and the call is counted where that function was called. Inlined calls are
-not seen at all.
+Each call traps into the kernel. *In production, use -p*: with up to eight processes,
+only those pay for a uprobe. Otherwise every process that maps the file does. On a very
+hot function, start with *-d 100ms* and read the line Cost.
 
-Each call traps into the kernel. With *-p* or *-t*, for up to eight processes,
-only those pay for a uprobe; otherwise every process that maps the file does.
+A tail call hides its caller, and an inlined call is not seen. Names that share their
+code, such as glibc's memcpy and memmove, share their count. A function that loops
+back to its first instruction counts at each turn. Only 64-bit programs are traced.
 
 For an IFUNC or a vDSO function, a process started by *--* _CMD_ is stopped for a
-moment while its probe goes in. No other process is ever stopped. A second
-process, *callers-guard*, lets it go on if wakelat is killed in that moment.
+moment. A second process, *callers-guard*, lets it go on if wakelat is killed then. No
+other process is stopped, so one that calls exec or first binds the IFUNC loses a few
+calls, and a note says so.
+
+An IFUNC that a running process reached only through dlsym may be missed, outside libc.
+On x86-64 with Linux 6.11 to 6.12.13, or 6.13 to 6.13.2, an IFUNC needs *-p*.
+
+A breakpoint can miss threads that each start the next and exit at once, a process that
+comes to match *-c* or *--comm* without a fork or exec, and a CPU's first second online.
+
+The kernel skips a kprobe while that CPU is in another probe. From Linux 6.7 a note
+counts those calls.
 
 # EXAMPLES
 

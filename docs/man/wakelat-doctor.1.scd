@@ -13,7 +13,8 @@ wakelat-doctor - say which commands work here, and how to get the rest
 Tries each thing that the other commands need: the kernel's BPF helpers, BTF,
 capabilities, lockdown, loading BPF, bpffs, tracefs, perf events, uprobes,
 kprobes, hardware breakpoints, kernel addresses, other users' processes, the
-cgroup mode and containers. Each gets a line marked *ok*, *NO* with the cause and
+cgroup mode, containers and idle polling. It also plants a wait and a request on its own
+threads, and checks their CPU, waker, culprit and length. Each gets a line marked *ok*, *NO* with the cause and
 the fix, or *-* if it could not be tried. A command that fails for that cause
 prints the same sentence. The last lines list the commands that work and those
 that do not. The kernel is judged by what it has, and never by its version.

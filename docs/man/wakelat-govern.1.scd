@@ -2,7 +2,7 @@ wakelat-govern(1)
 
 # NAME
 
-wakelat-govern - decide whether a group of threads should spin or park, and publish it
+wakelat-govern - let a service's idle CPUs poll, or its threads spin, while that pays
 
 # SYNOPSIS
 
@@ -18,11 +18,8 @@ pinned BPF map, and to the group's programs that use *libwakelat*(3) or run unde
 With *--idle-poll* the group's idle CPUs also poll instead of sleeping, which reaches
 any running service.
 
-Either stays on only where it is proven to raise the group's progress or to shorten
-its median request, and is not shown to raise the p99. To know, the governor compares
-it with doing without, in blocks of random order. Progress is what the program gives
-to *wakelat_progress*(), or else its requests, or else its writes and sends to the
-outside. Handoffs stand in for a group with none of those.
+Either stays on only where an experiment proves a gain. govern.md in the manual
+explains that, and each verdict.
 
 A report is the table of *wakelat-watch*(1), then the group's state, its roles,
 and why the state last changed. The last one gives the gain and the latencies with
@@ -45,6 +42,11 @@ and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod
 	within a second of the governor's end, however that comes. Not with *--never* or
 	*--policy systrap*.
 
+	If the group may run on all CPUs and there are at most eight, a zero is held in
+	/dev/cpu_dma_latency. Otherwise those on which it wakes get n/a in their
+	power/pm_qos_resume_latency_us, unless that has somebody else's setting. In a
+	container, give a *--run-dir* that outlives it.
+
 *--restore-idle*
 	Restore the CPUs that were left polling because a governor was killed together
 	with its guard process, and exit. Of the other options only *--run-dir* counts.
@@ -56,21 +58,27 @@ and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod
 	it. A wrong option starts nothing. If the governor cannot start for another
 	reason, _CMD_ runs without one, after a warning.
 
+	The unit must run as root, with *--user* in place of User=, and _CMD_ must not
+	daemonize. With *--idle-poll*, add ExecStopPost=-wakelat govern --restore-idle.
+	Without *--exec*, a signal that ends wakelat ends _CMD_ too.
+
 *--never*
 	Measure and advise, but let nobody spin.
 
 *--exact*
 	Trace every wait. Otherwise, while a program has over 5,000 wakeups a second,
 	the probes are on for only a sample of the time.
-	*-i*, *--never* and *--policy systrap* imply it.
+	*-i*, *--never* and *--policy systrap* imply it. The probes slow parking more than
+	spinning, so the gain then looks larger.
 
 *--name* _NAME_
 	Up to 31 letters, digits and "\_.-", not starting with the last two. By
-	default the program's, with the pid added if that is taken.
+	default the program's, with the pid added if that is taken; or the unit's or cgroup's.
 
 *--dispatcher* _SEL_, *--worker* _SEL_
 	tid:_N_, pid:_N_ or comm:_GLOB_, up to eight times each. By default the thread
-	that wakes the others most dispatches, and the rest work.
+	that waits as WAKELAT_DISPATCHER, or else wakes the others most, dispatches. The
+	rest work. If both are given, a thread that matches neither never spins.
 
 *--policy* adaptive|systrap
 	adaptive, the default, goes by spins won and lost and by who waits behind
@@ -94,7 +102,8 @@ and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod
 	A directory of root's on a bpffs; default /sys/fs/bpf/wakelat.
 
 *--run-dir* _RUN_
-	A directory of root's; default $WAKELAT_DIR, or /run/wakelat.
+	A directory of root's; default $WAKELAT_DIR, or /run/wakelat. No other user may be
+	able to rename either directory, or one above it.
 
 # ENVIRONMENT
 
@@ -103,10 +112,14 @@ in *LD_PRELOAD*. It may also get *WAKELAT_SECCOMP*, the number of seccomp filter
 that wakelat itself runs under, and an addition to *ASAN_OPTIONS*. Under more filters
 than that the shim stays out, unless *WAKELAT_SECCOMP* is all.
 
+A client that *govern* did not start finds its group by *WAKELAT_GROUP*, or else by its
+own name.
+
 # FILES
 
 _DIR_/decisions
-	The pinned map, which governors share.
+	The pinned map, which governors share. It is pinned again if it is unlinked. One of
+	another layout is refused, and never changed.
 
 _RUN_/_NAME_.sock, _RUN_/_NAME_.lock
 	Where clients join, and the lock on the name.

@@ -14,7 +14,8 @@ A producer thread pauses, takes the time and wakes a consumer thread, which wait
 on a condition variable (park), does so on a CPU that polls while idle (poll),
 spins on a word (spin), or does as the adaptive
 policy decides (auto). Prints min, p50, p90, p99 and max in nanoseconds. Spurious
-wakes are discarded, and counted on standard error. Only poll needs root.
+wakes are discarded, and counted on standard error. Only poll needs root. auto
+parks unless *--idle* is within the spin budget. _SAMPLES_ is at most 10,000,000.
 
 # OPTIONS
 
@@ -25,7 +26,9 @@ wakes are discarded, and counted on standard error. Only poll needs root.
 	Add a histogram.
 
 *--json*
-	Print one JSON object.
+	Print one object of type "ping", with mode, producer_cpu, consumer_cpu, idle_ns,
+	samples, spurious, min_ns, p50_ns, p90_ns, p99_ns, max_ns, log2 and fine. *--explain*
+	adds explain, with wakeups, waking_to_wakeup_ns, wakeup_to_running_ns and rest_ns.
 
 *--explain*
 	Split the median into waking to wakeup, wakeup to running, and the rest.

@@ -12,13 +12,19 @@ wakelat-record - write a trace for Perfetto, of a run or around each long wait
 # DESCRIPTION
 
 Writes every CPU's switches, wakeups and interrupts as a trace for ui.perfetto.dev.
-Each long wait is a slice on its thread, named "wait: CAUSE", with its culprits as
-arguments. Each slow request is a slice "request: PART", with its parts. Selectors
-choose whose waits and requests are marked, or trip the recorder; the trace
-always shows all threads.
+Selectors choose whose waits and requests are marked, or trip the recorder. The trace
+always shows all threads, so only its owner may read it. Its times are CLOCK_MONOTONIC.
 
-Events that were lost are marked on the track "Lost events", and reported on
-standard error.
+A long wait is a slice "wait: _CAUSE_" on its thread, from sched_waking on. Its
+arguments are wait_ns, cause_ns, behind (up to five who held the CPU) and open (1 if
+it had not ended). The track "Long waits" marks those of 10ms or more.
+
+A slow request is a slice "request: _PART_" on the track "Slow requests". Its arguments
+are latency_ns, part_ns, comm, tid, and the leading part's behind and detail.
+
+Where events are missing, the track "Lost events" has a mark, the CPU shows "(not
+seen)", and standard error says so. A larger *--buffer* helps, unless the kernel did
+not run the probes. Perfetto may fold these tracks into "Misc Global Tracks".
 
 # OPTIONS
 
@@ -41,9 +47,12 @@ Selectors, *-d* and *--* _CMD_ are described in *wakelat*(1). *--size* is as in
 	Do not time requests. They then neither have slices nor trip the recorder.
 
 *--trigger* _MIN_
-	Keep the recent past in memory, and write a trace around each wait of at least
-	_MIN_, also one that does not end, and around each request that takes as long. Each trace is named on standard output. After
-	a burst of five, at most one starts each second.
+	Keep the recent past in memory, and write a trace around each wait or request of at
+	least _MIN_. Each trace is named on standard output. A wait that does not end trips
+	it about 100ms after it reaches _MIN_. A request does once it is known to have ended.
+
+	After a burst of five traces, of which one process may cause three, at most one
+	starts each second. A trace has the last 5s of a longer wait, and about 64 MiB at most.
 
 *--before* _TIME_, *--after* _TIME_
 	How much a trace shows before the wait starts, and after it ends. Default 200ms
@@ -54,7 +63,8 @@ Selectors, *-d* and *--* _CMD_ are described in *wakelat*(1). *--size* is as in
 
 *--buffer* _N_
 	The switches that each CPU's log holds, rounded up to a power of two. Default
-	65536, and fewer on over 21 CPUs. Raise it if events are lost, or a trace does not reach back far enough.
+	65536, and fewer on over 21 CPUs. Raise it if events are lost, or a trace does not
+	reach back far enough. Each takes 72 bytes for each CPU.
 
 # EXAMPLES
 

@@ -27,10 +27,13 @@ After *--idle-poll*, the last word is whether idle CPUs poll.
 # OPTIONS
 
 *--policy* adaptive|systrap
-	By default the recording's, or adaptive if it names none.
+	By default the recording's, or adaptive if it names none. Another policy shows how
+	it reads the periods, and not what would have happened under it.
 
 *--json*
-	One object a period, of type "period".
+	One object a period, of type "period". Under adaptive it also has the slow loop's
+	phase (ready, starting, block or hold), its arm (spin or park), and its pairs, gain
+	and latency so far. idle_poll has on, wanted, and the same five for polling.
 
 # EXIT STATUS
 

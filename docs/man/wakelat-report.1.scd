@@ -17,13 +17,22 @@ verdict and states, and a sortable table with each row's histogram. For those of
 was behind whom, and the stalls. The page works with a mouse or with keys alone.
 
 _RUN_ is the directory of *serve --history*, a file of JSON lines, or *-* for
-standard input. A file may be compressed with gzip, joined from several in any
-order, and hold wakelat's own messages. An end that is cut short, and a damaged
-part of a history, are left out with a warning. Lines of other types are passed
-over.
+standard input. Record with *-i*, and for *why* on the whole machine with *--keys
+workload*. Join the files of *watch* and *slow* to see both on one time axis. An end
+that is cut short, and a damaged part of a history, are left out with a warning. Any
+other bad line is an error, and so are two reports of the same time.
+
+Times are UTC, and hatching marks time that was not recorded. A blue frame in the heat
+map bounds a wait of 50ms or more. A history has a workload's waits only for the
+periods in which it had a finding.
 
 Two runs are shown as before against after, on the same scales. Their rows are
-paired by every key but *pid* and *tid*, so both need the same *--keys*.
+paired by every key but *pid* and *tid*, so both need the same *--keys*. A row's rates
+are over the time that it was there; a silence of ten times its usual spacing counts
+as absence. A change is coloured from 15%, which noise on the machine can still cause.
+
+Drag across a picture to zoom. Or reach it with Tab, move with the arrows, select with
+Shift and Enter, zoom with + and -, and go back with Esc.
 
 # OPTIONS
 
@@ -37,9 +46,10 @@ paired by every key but *pid* and *tid*, so both need the same *--keys*.
 
 # LIMITS
 
-Past 4096 reports, neighbours are merged. The table holds the 2000 rows of a run
-that waited longest, and one row for all others. The 2000 longest stalls are
-kept. A line may have 256 MB, and a run 8 groups.
+Past 4096 reports, or 2048 of causes, neighbours are merged, and no wait is lost. Gaps
+stay gaps, up to a quarter as many. The table holds the 2000 rows that waited longest,
+and one for all others. The 2000 longest stalls are kept. A line may have 256 MB, and
+a run 8 groups.
 
 # EXIT STATUS
 

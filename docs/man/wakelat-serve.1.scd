@@ -10,21 +10,22 @@ wakelat-serve - answer GET /metrics for Prometheus
 
 # DESCRIPTION
 
-Measures how long threads wait for a CPU, as *wakelat-watch*(1) does, and exports
-counters that only grow, with each workload's requests, causes and culprits. It has no TLS and no authentication, and shows thread
-names to whoever can reach its port.
+Exports each workload's requests, its waits for a CPU, and their causes and culprits.
+metrics.md in the manual lists the series. There is no TLS and no authentication.
 
 GET /healthz answers 200, or 503 once the metrics have not been brought up to
-date for three intervals and at least 5 seconds.
+date for three intervals and at least 5 seconds. A slow scraper cannot delay the
+counting. Up to 256 are connected at once, and one that is silent for 30 seconds is
+cut off.
 
 Once the probes are attached it takes the user id 65521 and drops every
-capability. A child process keeps the user id, without capabilities, to read the
-map that governors pin.
+capability. Two children keep the first user id, without capabilities:
+*wakelat-groups* reads the governors' map, and *wakelat-writer* writes the history.
 
 # OPTIONS
 
 *--listen* _ADDRESS_:_PORT_
-	Default 127.0.0.1:9477. Also [::1]:9477, or :9477 for every IPv4 address.
+	Default 127.0.0.1:9477. Also [::1]:9477, or :9477 for every address of both families.
 	Port 0 takes a free port, which is printed on standard error.
 
 *--keys* _LIST_
@@ -51,12 +52,12 @@ map that governors pin.
 *--history* _DIR_
 	Keep each service's usual latency, each workload's findings every 10s, each
 	stall, and traces around stalls and very slow requests,
-	for *wakelat why --since*. A child process that keeps the user id writes them,
-	closed to other users. The interval is then at most 10s. *--no-causes* turns
-	the history off.
+	for *wakelat why --since*. See *HISTORY*. The interval is then at most 10s.
+	*--no-causes* turns the history off.
 
 *--history-size* _SIZE_
-	The bound on that directory; the oldest files go first. Default 256M.
+	The bound on that directory; at least 64K, and by default 256M. The oldest
+	files go first, and traces take at most half.
 
 *--all-names*
 	Name processes and threads even where /proc is mounted with hidepid. By
@@ -79,65 +80,22 @@ map that governors pin.
 	As in *wakelat-watch*(1), like its other selectors. The cgroup of *-c* need
 	not exist yet.
 
-# METRICS
+# HISTORY
 
-Those that begin with wakelat_workload\_ are labelled by workload, namespace, pod
-and container.
+One *serve* at a time can use a directory, which is closed to other users. Files that
+it did not name are left alone.
 
-*wakelat_workload_request_seconds*, *wakelat_workload_request_part_seconds_total*
-	A histogram of requests, and their time by part. A sample is scaled up.
+A stall trips a trace, and so does a request of 250ms, once in ten minutes for each
+service. After a burst of five, at most one trace starts every 10s.
 
-*wakelat_workload_open_requests*, *wakelat_workload_oldest_request_seconds*
-	Requests that await their answer, and the age of the oldest.
+An overload cannot erase the past. Each kind of line has a daily ration of bytes, one
+for services and one for bare processes. At the default size it lasts for about forty
+services that have findings all day. Past that, the mildest get no line. Answers and
+wakelat_lost_total count those.
 
-*wakelat_workload_calls_total*, *wakelat_workload_call_seconds_total*
-	Its own calls and their time, by peer: up to eight, and "other".
-
-*wakelat_seen_share*
-	The share of the time for which sockets were watched.
-
-*wakelat_workload_run_seconds_total*
-	Time on a CPU.
-
-*wakelat_workload_wait_seconds_total*
-	Time waiting for a CPU, by cause. It grows during a wait.
-
-*wakelat_workload_behind_seconds_total*
-	Contention, by the workload that held the CPU: up to eight, and "other".
-
-*wakelat_workload_stalls_total*
-	Waits of at least *--stall*, by cause.
-
-*wakelat_wait_seconds*
-	A histogram, with a bound at every power of two from 2^10 to 2^30 ns.
-
-*wakelat_run_seconds_total*
-	The time that the same threads ran.
-
-*wakelat_dropped_waits_total*, *wakelat_discarded_waits_total*
-	Waits with no room in the kernel's table; waits whose start or end was not
-	seen.
-
-*wakelat_lost_total*
-	What could not be read or written in time: long waits, whose cause is then
-	unknown; records of threads' births and ends; slow requests; connections; and a history's lines, writes
-	and traces.
-
-*wakelat_series*, *wakelat_workloads*, *wakelat_series_limit*
-	Label sets and workloads in use, and *--max-series*.
-
-*wakelat_group_state*, *wakelat_group_spin_seconds*, *wakelat_group_idle_poll*, *wakelat_group_live*
-	For each governed group: its state, each role's budget, whether its idle CPUs
-	poll, and whether its governor still renews the lease.
-
-*wakelat_groups_readable*
-	0 if the pinned map cannot be read.
-
-*wakelat_build_info*
-	The version, as a label.
-
-*process_cpu_seconds_total*, *process_resident_memory_bytes*, *wakelat_map_memory_bytes*
-	What *serve* itself uses.
+A full or stuck disk delays only the writer, and the time shows as not recorded. A
+writer that is killed is started again. Killing *serve* loses at most ten seconds.
+Files are not synced.
 
 # FILES
 

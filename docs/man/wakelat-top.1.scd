@@ -10,12 +10,27 @@ wakelat-top - a live screen of the workloads that are held up, and by whom
 
 # DESCRIPTION
 
-Shows a line for each workload over the last five seconds, worst first: its requests
-a second and their p99, its share of waiting and longest wait, the leading cause and culprit, and a plot
-of the last minute. A *!* marks a workload that has findings, as *wakelat-why*(1)
-gives them. _TARGET_ is a unit, pod, container or process name.
+Shows a line for each workload over the last five seconds, worst first, with a cause
+above its victims. _TARGET_ is a unit, pod, container or process name. It needs a
+terminal of 80 columns and 8 lines. Without one, use *wakelat why -i*.
 
-It needs a terminal of 80 columns. Without one, use *wakelat why -i*.
+*!*
+	It has findings, as *wakelat-why*(1) gives them, that are not usual for it.
+
+*REQ/S*, *P99*
+	Its requests. If none ended, *P99* is the age of the oldest open one.
+
+*WAIT%*, *MAX*
+	Its waiting for a CPU, as a share of waiting plus running; and its longest wait.
+
+*CAUSE*, *CULPRIT*
+	The leading part of its slowest requests, or else of its waiting; and who is
+	behind that. A name that is cut ends in +.
+
+*LAST MINUTE*
+	Its threads' waiting in each second, on a fixed scale from 1ms to 1s.
+
+A second process, *wakelat-tty*, puts the terminal back if *top* is killed.
 
 # OPTIONS
 

@@ -16,7 +16,12 @@ shows the count of waits, their sum, the sum's share of wait plus run time, and
 percentiles within 7%.
 
 Hits is always the rows' counts plus Dropped, the waits with no room for a row.
-Discarded counts waits whose start or end was not seen.
+Discarded counts waits whose start or end was not seen. A wait is filed when it
+ends, under the name, CPU and cgroup that its thread has then. Threads that have been
+waiting for 100ms are listed under the table.
+
+In a run of many thousands of short processes without *-i*, those that waited least
+share rows with the id 0. A thread that lives keeps its row.
 
 # OPTIONS
 
@@ -24,7 +29,9 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 
 *--keys* _LIST_
 	Any of comm, pid, tid, cpu, cgroup, kind, waker, process, workload, unit,
-	namespace, pod and container; or none. Default comm,pid.
+	namespace, pod and container; or none. Default comm,pid. The names that ps and
+	ftrace use, such as tgid, psr and execname, work too. A waker is _NAME_[_PID_],
+	<interrupt>, or - for a preempted wait.
 
 *--kind* woken|preempted
 	Count one kind of wait.
@@ -35,10 +42,12 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 
 *--size* _N_
 	Rows that the kernel holds at once, one for each live thread and set of key
-	values. Default 16384.
+	values. Default 16384, at most 1048576; each takes about 1.4 kB. The keys cpu and
+	waker need more.
 
 *--hist* log2|linear
-	Print each row's histogram.
+	Print each row's histogram. A log2 line holds its upper bound, and a linear one
+	its lower.
 
 *--bucket* _TIME_
 	The width of the 80 linear buckets, with a unit. Default 1024ns.
@@ -50,11 +59,13 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 	The largest _N_ rows of a table; 0 is all. A terminal gets 20.
 
 *--heatmap*
-	Draw latency against time, a line for each interval.
+	Draw latency against time, a line for each interval. A cell is half a doubling
+	of the wait's length, from 256ns to 1s, and the scale of counts is fixed.
 
 *-P*, *--pids*; *-L*, *--tids*; *-m*, *--milliseconds*; *-T*, *--timestamp*
 	As in runqlat: a histogram for each process or thread, in milliseconds, and
-	the time above each table.
+	the time above each table. Plain runqlat is *--keys none --hist log2*. Buckets are
+	powers of two in nanoseconds, so their edges lie 2.4% above runqlat's.
 
 # EXAMPLES
 

@@ -15,16 +15,13 @@ It shows where the time of typical and of the slowest requests went. It reads no
 payload. A program without requests is judged by its threads' time: running,
 waiting for a CPU, and blocked.
 
-It ends with findings, costliest first, each with its culprit and what to change:
-unanswered requests, long runs, a runtime's pauses, locks and their holders,
-backends, saturation, the network, starvation and stalls, neighbours, a CPU quota
-or real-time budget, interrupts, steal time, disk and memory. A healthy program
-has none.
+It ends with findings, costliest first, each with its culprit and what to change.
+why.md in the manual explains each kind.
 
-_TARGET_ is the name of a unit, pod, container or process. If it fits different
-workloads, a unit of exactly that name wins; without one, they are listed and the
-status is 2. With no selection, the workloads that have findings
-are listed, worst first.
+_TARGET_ is the name of a unit, pod, container or process. postgresql also fits
+postgresql@15-main.service. If it fits different workloads, the host's unit of exactly
+that name wins; without one, they are listed and the status is 2. With no selection,
+the workloads that have findings are listed, worst first.
 
 # OPTIONS
 
@@ -39,7 +36,7 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 
 *--stacks*
 	Show where blocked threads and culprits were. This copies 8 kB each time that a
-	selected thread blocks.
+	selected thread blocks, so select narrowly. Of over 1,024 threads, some get none.
 
 *--from* wakeup|waking
 	Where a woken wait starts. waking adds the cross-CPU interrupt and the exit
@@ -55,13 +52,17 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 	of the span was recorded. A local time that daylight saving repeats or leaves
 	out needs its offset, such as +02:00.
 
+	A period or stall that overlaps the span counts whole. Every file with .jsonl in
+	its name is read, and a line that is in several counts once. A damaged file is
+	named, and what is whole in it is used. *--keys* and *--stacks* have no effect.
+
 *--until* _TIME_
 	With *--since*: where the span ends. Default now. If *--since* names a day or a
 	time of day, a time of day here is on that day, or else on the next.
 
 *--history* _DIR_
-	The history's directory. A live answer, too, is set beside what is usual there.
-	Default /var/lib/wakelat.
+	The history's directory. A live answer, too, is set beside what was usual
+	there when it started. Default /var/lib/wakelat.
 
 # EXAMPLES
 

@@ -1,4 +1,4 @@
-# Grades one answer of `why` against the truth of its scene. docs/testing.md has the rules.
+# Grades one answer of `why` against the truth of its scene. README.md has the rules.
 # A problem is {wrong: TEXT} or {missing: TEXT}.
 
 def is($pattern): tostring | test("^(" + $pattern + ")$");

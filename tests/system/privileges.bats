@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The table of docs/privileges.md.
+# The table of privileges in docs/install.md.
 # bats file_tags=any-load,self-contained
 
 load helpers

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The rows of docs/privileges.md that need kprobes, or Debian's stricter perf_event_paranoid.
+# The rows of docs/install.md that need kprobes, or Debian's stricter perf_event_paranoid.
 
 load ../system/helpers
 load ../system/privileges

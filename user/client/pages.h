@@ -1,5 +1,5 @@
 /*
- * What a governor and its clients share. The layouts are described in docs/policies.md.
+ * What a governor and its clients share. README.md has the protocol.
  *
  * The decision page is a seqlock with one writer. The governor makes `sequence` odd, stores the
  * fields, and makes it even again. A client loads `sequence`, then the fields, all with acquire

@@ -1,6 +1,12 @@
 /*
  * Idle or blocked? A server that waits for a request sleeps in the same system calls as one that
  * waits for a lock or a backend. This is the one place that tells them apart, by how a block ended.
+ *
+ * A block on a mutex or a file lock counts, unless the holder only sat in accept or epoll. One on a
+ * full pipe, a kernel lock or vfork always counts. One on a socket never does if a request ended
+ * it, and does if a local server's reply did, unless that server only waited for input. A sibling's
+ * signal counts if a request was in hand. A condition variable, a semaphore or an empty pipe counts
+ * if its waker was held up itself, ran on our behalf, or ran or slept while we had a request open.
  */
 #pragma once
 

@@ -1,4 +1,10 @@
-/* How a cgroup used its CPU quota in each period, and what quota would have been enough. */
+/*
+ * How a cgroup used its CPU quota in each period, and what quota would have been enough.
+ *
+ * Cutting the throttled stretches out shows how it would have run without one. A service that is
+ * throttled catches up at a pace that it would never have needed, so there the demand is each
+ * request's work, at the time that it arrived.
+ */
 #pragma once
 
 #include "base/vector.h"

@@ -1,4 +1,4 @@
-/* The default policy: when to try, keep and drop each role's spinning. See docs/policies.md. */
+/* The default policy: when to try, keep and drop each role's spinning. See README.md. */
 #include <string.h>
 
 #include "base/array.h"

@@ -1,4 +1,4 @@
-/* The lines of a `.periods` file, to and from text. The format is in docs/policies.md. */
+/* The lines of a `.periods` file, to and from text. The format is in docs/formats.md. */
 #pragma once
 
 #include <stddef.h>

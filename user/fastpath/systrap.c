@@ -1,4 +1,4 @@
-/* The algorithm of gVisor's systrap platform, with its shortcomings: see docs/policies.md. */
+/* The algorithm of gVisor's systrap platform, with its shortcomings: see README.md. */
 #include "fastpath/policy.h"
 
 static bool hurts(const struct machine *machine, const struct period *period, enum role role)

@@ -1,4 +1,4 @@
-/* Reads the lines of a history's directory, also while it is written. docs/history.md has them. */
+/* Reads the lines of a history's directory, also while it is written. docs/formats.md has them. */
 #pragma once
 
 #include "base/workload.h"
