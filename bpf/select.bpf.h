@@ -100,7 +100,7 @@ static __always_inline bool is_subtree(__u64 id)
 
 /*
  * The cgroup to show: the v2 one; or the v1 cpu controller's, if v2 has the task in its root or v1
- * has it in a container.
+ * has it in a container. A deeper path in v2 is that of a unit inside the same guest.
  */
 static __always_inline struct cgroup *shown_cgroup(const struct task_struct *task, __u64 *tag)
 {
@@ -113,7 +113,8 @@ static __always_inline struct cgroup *shown_cgroup(const struct task_struct *tas
 			task_cgroup(task, bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id));
 
 		if (cpu->level && cpu->root->hierarchy_id &&
-		    (!cgroup->level || is_subtree(cpu->kn->id | CGROUP_ID_V1 | SHOWN_IN_V1))) {
+		    (!cgroup->level || (cgroup->level <= cpu->level &&
+					is_subtree(cpu->kn->id | CGROUP_ID_V1 | SHOWN_IN_V1)))) {
 			*tag = CGROUP_ID_V1;
 			return cpu;
 		}

@@ -11,6 +11,8 @@
 
 MAPPED_ARRAY(socket_log, struct socket_event);
 
+bool sockets_are_paused; /* for the kprobe, which user space may not be able to attach again */
+
 static __always_inline __u16 capped(__u32 value)
 {
 	return value < 0xffff ? value : 0xffff;
@@ -287,7 +289,7 @@ int BPF_PROG(on_data_ready, struct sock *socket)
 SEC("kprobe/sock_def_readable")
 int BPF_KPROBE(on_readable, struct sock *socket)
 {
-	return data_arrived(socket, true);
+	return READ_ONCE(sockets_are_paused) ? 0 : data_arrived(socket, true);
 }
 
 SEC("tp_btf/tcp_probe")

@@ -15,23 +15,24 @@ wakelat-callers - count the calls of a function by call site or by stack
 # DESCRIPTION
 
 Counts every call of _FUNC_ in the kernel, and prints the busiest call sites as
-_module_\`_function_+0x_offset_, the busiest last, then the call rate and the
+_module_\`_function_+0x_offset_, the busiest last, then the call rate and an estimate of the
 time that tracing added. Calls through pointers count, and so do calls of IFUNCs
 such as *memcpy* and of vDSO functions such as *time*. The probe, a uprobe, a
 hardware breakpoint or a kprobe, is chosen automatically.
 
-_FUNC_ is looked for in the program and its libraries. With *--* _CMD_, so is it in any
-program among the first 16 arguments. A C++ name without parameters stands for up to 64
+_FUNC_ is looked for in the program and its libraries. Programs that _CMD_'s first 16
+arguments name are searched too. A C++ name without parameters stands for up to 64
 overloads. _LIB_ narrows the search: a library's name such as *libc*, the path of a
 file that may be loaded later, *vdso* or *kernel*.
 
 Addresses are named for the moment of the call, from the files as the process saw them.
 A stripped function is shown as _module_\`0x_address_, unless _/usr/lib/debug/.build-id_
-has its debug file. Nothing is fetched from the network.
+has its debug file, as from a -dbgsym or -debuginfo package. *addr2line -f -e* _FILE_ takes that
+address. Nothing is fetched from the network.
 
-JIT code is named from _/tmp/perf-PID.map_. Java writes that on *jcmd PID
-Compiler.perfmap*, and needs -XX:+PreserveFramePointer for stacks. Node writes it with
---perf-basic-prof. A map is not used if it is a link, belongs to another user, is older
+JIT code is named from _/tmp/perf-PID.map_. Java 17 or later writes that on *jcmd PID
+Compiler.perfmap*, which you run before you trace. It needs -XX:+PreserveFramePointer for stacks. Node writes it
+with --perf-basic-prof. A map is not used if it is a link, belongs to another user, is older
 than the process or has over 128 MiB.
 
 # OPTIONS
@@ -74,12 +75,14 @@ Each call traps into the kernel. *In production, use -p*: with up to eight proce
 only those pay for a uprobe. Otherwise every process that maps the file does. On a very
 hot function, start with *-d 100ms* and read the line Cost.
 
-A tail call hides its caller, and an inlined call is not seen. Names that share their
+A tail call hides its caller, unless the program is built with
+\-fno-optimize-sibling-calls, and an inlined call is not seen. Names that share their
 code, such as glibc's memcpy and memmove, share their count. A function that loops
 back to its first instruction counts at each turn. Only 64-bit programs are traced.
 
 For an IFUNC or a vDSO function, a process started by *--* _CMD_ is stopped for a
-moment. A second process, *callers-guard*, lets it go on if wakelat is killed then. No
+moment. A second process, *callers-guard*, lets it go on if wakelat is killed then.
+Killing both, as *pkill -9 -f wakelat* does, leaves it stopped. No
 other process is stopped, so one that calls exec or first binds the IFUNC loses a few
 calls, and a note says so.
 

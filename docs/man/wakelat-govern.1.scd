@@ -18,7 +18,7 @@ pinned BPF map, and to the group's programs that use *libwakelat*(3) or run unde
 With *--idle-poll* the group's idle CPUs also poll instead of sleeping, which reaches
 any running service.
 
-Either stays on only where an experiment proves a gain. govern.md in the manual
+Either is on while it is tested, and afterwards only if it proved a gain. govern.md in the manual
 explains that, and each verdict.
 
 A report is the table of *wakelat-watch*(1), then the group's state, its roles,
@@ -39,7 +39,7 @@ and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod
 *--idle-poll*
 	Ask the CPUs on which the group wakes to poll while idle, for as long as that
 	pays. It needs a cpuidle driver, which an ordinary KVM guest lacks. Polling ends
-	within a second of the governor's end, however that comes. Not with *--never* or
+	within a second of the governor's end, unless its guard process is killed too. Not with *--never* or
 	*--policy systrap*.
 
 	If the group may run on all CPUs and there are at most eight, a zero is held in
@@ -59,7 +59,7 @@ and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod
 	reason, _CMD_ runs without one, after a warning.
 
 	The unit must run as root, with *--user* in place of User=, and _CMD_ must not
-	daemonize. With *--idle-poll*, add ExecStopPost=-wakelat govern --restore-idle.
+	daemonize. A script that reads the report must wait for it. With *--idle-poll*, add ExecStopPost=-wakelat govern --restore-idle.
 	Without *--exec*, a signal that ends wakelat ends _CMD_ too.
 
 *--never*
@@ -72,17 +72,18 @@ and the table's options in *wakelat-watch*(1). *-a* is refused. *--unit*, *--pod
 	spinning, so the gain then looks larger.
 
 *--name* _NAME_
-	Up to 31 letters, digits and "\_.-", not starting with the last two. By
+	Up to 31 letters, digits and "\_.-", not starting with a dot or a dash. By
 	default the program's, with the pid added if that is taken; or the unit's or cgroup's.
 
 *--dispatcher* _SEL_, *--worker* _SEL_
-	tid:_N_, pid:_N_ or comm:_GLOB_, up to eight times each. By default the thread
-	that waits as WAKELAT_DISPATCHER, or else wakes the others most, dispatches. The
+	tid:_N_, pid:_N_ or comm:_GLOB_, up to eight times each. By default the dispatcher is the
+	thread that waits as WAKELAT_DISPATCHER, or else the one that wakes the others most. The
 	rest work. If both are given, a thread that matches neither never spins.
 
 *--policy* adaptive|systrap
 	adaptive, the default, goes by spins won and lost and by who waits behind
 	them, and must prove a gain. systrap is gVisor's algorithm, and goes by median latencies.
+	It runs no experiment, so it never says yes.
 
 *--period* _TIME_
 	Between decisions, from 50us to 250ms; default 400us. adaptive stretches it
@@ -139,6 +140,14 @@ wakelat govern --preload -- java -jar app.jar++
 wakelat govern --preload --never -- ./server++
 wakelat govern --preload --exec -- redis-server++
 wakelat govern -p 1617 -i 1s
+
+In a unit:
+
+```
+Type=notify
+ExecStart=/usr/bin/wakelat govern --preload --exec --user redis -- \\
+    redis-server --supervised systemd
+```
 
 # SEE ALSO
 

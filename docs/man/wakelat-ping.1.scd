@@ -14,7 +14,7 @@ A producer thread pauses, takes the time and wakes a consumer thread, which wait
 on a condition variable (park), does so on a CPU that polls while idle (poll),
 spins on a word (spin), or does as the adaptive
 policy decides (auto). Prints min, p50, p90, p99 and max in nanoseconds. Spurious
-wakes are discarded, and counted on standard error. Only poll needs root. auto
+wakes are discarded, and counted on standard error. Only poll and *--explain* need root. auto
 parks unless *--idle* is within the spin budget. _SAMPLES_ is at most 10,000,000.
 
 # OPTIONS

@@ -13,7 +13,7 @@ wakelat-record - write a trace for Perfetto, of a run or around each long wait
 
 Writes every CPU's switches, wakeups and interrupts as a trace for ui.perfetto.dev.
 Selectors choose whose waits and requests are marked, or trip the recorder. The trace
-always shows all threads, so only its owner may read it. Its times are CLOCK_MONOTONIC.
+grows until the run ends, and always shows all threads, so only its owner may read it. Its times are CLOCK_MONOTONIC.
 
 A long wait is a slice "wait: _CAUSE_" on its thread, from sched_waking on. Its
 arguments are wait_ns, cause_ns, behind (up to five who held the CPU) and open (1 if
@@ -23,7 +23,8 @@ A slow request is a slice "request: _PART_" on the track "Slow requests". Its ar
 are latency_ns, part_ns, comm, tid, and the leading part's behind and detail.
 
 Where events are missing, the track "Lost events" has a mark, the CPU shows "(not
-seen)", and standard error says so. A larger *--buffer* helps, unless the kernel did
+seen)", and standard error says so. Threads' states cannot be trusted there. A thread whose
+name was lost is <...>. A larger *--buffer* helps, unless the kernel did
 not run the probes. Perfetto may fold these tracks into "Misc Global Tracks".
 
 # OPTIONS
@@ -49,7 +50,7 @@ Selectors, *-d* and *--* _CMD_ are described in *wakelat*(1). *--size* is as in
 *--trigger* _MIN_
 	Keep the recent past in memory, and write a trace around each wait or request of at
 	least _MIN_. Each trace is named on standard output. A wait that does not end trips
-	it about 100ms after it reaches _MIN_. A request does once it is known to have ended.
+	it about 100ms after it reaches _MIN_. A request trips it up to a second after it ends.
 
 	After a burst of five traces, of which one process may cause three, at most one
 	starts each second. A trace has the last 5s of a longer wait, and about 64 MiB at most.

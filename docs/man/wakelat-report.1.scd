@@ -28,8 +28,8 @@ periods in which it had a finding.
 
 Two runs are shown as before against after, on the same scales. Their rows are
 paired by every key but *pid* and *tid*, so both need the same *--keys*. A row's rates
-are over the time that it was there; a silence of ten times its usual spacing counts
-as absence. A change is coloured from 15%, which noise on the machine can still cause.
+are over the time that it was there. It counts as absent during a gap of ten times
+its usual one. A change is coloured from 15%, which noise on the machine can still cause.
 
 Drag across a picture to zoom. Or reach it with Tab, move with the arrows, select with
 Shift and Enter, zoom with + and -, and go back with Esc.
@@ -46,8 +46,8 @@ Shift and Enter, zoom with + and -, and go back with Esc.
 
 # LIMITS
 
-Past 4096 reports, or 2048 of causes, neighbours are merged, and no wait is lost. Gaps
-stay gaps, up to a quarter as many. The table holds the 2000 rows that waited longest,
+Past 4096 reports, or 2048 of causes, adjacent ones are merged, and no wait is lost. Up to
+1024 gaps are kept, or 512 for causes. The table holds the 2000 rows that waited longest,
 and one for all others. The 2000 longest stalls are kept. A line may have 256 MB, and
 a run 8 groups.
 

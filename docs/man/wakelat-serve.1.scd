@@ -90,7 +90,7 @@ service. After a burst of five, at most one trace starts every 10s.
 
 An overload cannot erase the past. Each kind of line has a daily ration of bytes, one
 for services and one for bare processes. At the default size it lasts for about forty
-services that have findings all day. Past that, the mildest get no line. Answers and
+services that have findings all day. When it is used up, the smallest findings are not stored. Answers and
 wakelat_lost_total count those.
 
 A full or stuck disk delays only the writer, and the time shows as not recorded. A

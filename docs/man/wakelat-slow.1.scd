@@ -15,7 +15,8 @@ and who held the CPU meanwhile and for how long. _MIN_ defaults to 1ms; a bare
 number is microseconds. Each interval, and the run, ends with the answer of
 *wakelat-why*(1), which also counts the waits that came too fast to be printed.
 
-The first columns are runqslower's. Trust BEHIND, since the thread that ran last is
+The first columns are runqslower's, whose default is 10ms. *slow 0* lists every wait, as
+*perf sched timehist* does. Trust BEHIND, since the thread that ran last is
 often a bystander. A wakeup from a timer or a packet shows as <interrupt>.
 
 # OPTIONS

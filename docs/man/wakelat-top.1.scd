@@ -10,8 +10,8 @@ wakelat-top - a live screen of the workloads that are held up, and by whom
 
 # DESCRIPTION
 
-Shows a line for each workload over the last five seconds, worst first, with a cause
-above its victims. _TARGET_ is a unit, pod, container or process name. It needs a
+Shows a line for each workload over the last five seconds, worst first, with a culprit
+above those that it delays. _TARGET_ is a unit, pod, container or process name. It needs a
 terminal of 80 columns and 8 lines. Without one, use *wakelat why -i*.
 
 *!*

@@ -35,7 +35,8 @@ Selectors, *-i*, *-d*, *--json*, *-o* and *--* _CMD_ are described in *wakelat*(
 	Do not time requests, and judge by threads alone. This costs less.
 
 *--stacks*
-	Show where blocked threads and culprits were. This copies 8 kB each time that a
+	Show where blocked threads were, and where culprits were at one timer tick.
+	This copies 8 kB each time that a
 	selected thread blocks, so select narrowly. Of over 1,024 threads, some get none.
 
 *--from* wakeup|waking

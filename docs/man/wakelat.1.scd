@@ -13,7 +13,7 @@ wakelat - why a service is slow, who is to blame, and how to make it faster
 # DESCRIPTION
 
 wakelat times a service's requests and its threads' waits for a CPU, with eBPF on a
-live machine. The commands that trace need root.
+live machine. The commands that trace need root, or CAP_BPF and CAP_PERFMON.
 
 Results go to standard output, flushed at each report. Everything else goes to
 standard error, where a line that starts with "Tracing" says that the probes are
@@ -108,7 +108,8 @@ so, with the nearest names, and the run goes on.
 
 *-c*, *--cgroup* _CGROUP_
 	A cgroup and its descendants down to 31 levels, also later ones. Give its
-	directory, or its path from /proc/PID/cgroup. It must exist, except for *serve*.
+	directory, or its path from /proc/PID/cgroup. That is looked up in v2, and then under
+	v1's cpu controller. It must exist, except for *serve*.
 
 *--cpu* _LIST_
 	Waits that end on these CPUs, as in 0,2-3.
@@ -178,7 +179,7 @@ The messages of wakelat, sudo and nohup may be among its lines.
 
 # EXIT STATUS
 
-0 on success, 1 on a failure, and 2 for a wrong call or bad input.
+0 on success, 1 on a failure, and 2 for a wrong call or bad input. With _CMD_, its status.
 
 SIGINT, SIGTERM, and any other fatal signal that can be caught print the last report
 first, and give 0. One that was ignored at the start, as under nohup, stays so. After

@@ -69,6 +69,7 @@ spec:
             # A busy node is when the agent is wanted, so it gets a minute.
             failureThreshold: 6
           volumeMounts:
+            # A cgroup's path has the pod's UID and the container's id.
             - name: cgroups
               mountPath: /host/sys/fs/cgroup
               readOnly: true

@@ -46,7 +46,7 @@ of_shop() {
 }
 
 has_sampled() {
-	scrape && [[ $(sample 'seen_share{what="requests"}') == 0.[0-8]* ]]
+	scrape && [[ $(sample "seen_share{what=\"${1:-requests}\"}") == 0.[0-8]* ]]
 }
 
 # bats test_tags=host-only
@@ -55,6 +55,7 @@ has_sampled() {
 	start_server -c "$SLICE"
 	spawn "${EXCHANGES[@]}" ask "$SHOP_AT" 100000000 quick >/dev/null
 	wait_until has_sampled
+	wait_until has_sampled softirqs
 	local count
 	count=$(of_shop request_seconds_count)
 	wait_until metric_reaches "workload_request_seconds_count{$SHOP_LABELS}" $((count + 1))

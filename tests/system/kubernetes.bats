@@ -101,7 +101,7 @@ render() {
 	cat >values.yaml <<-YAML
 		{image: {repository: registry.example/wakelat, tag: "1.10", pullPolicy: Always, pullSecrets: [{name: key}]},
 		  extraArgs: [--no-requests], resources: {limits: {memory: 1Gi}}, tolerations: [], priorityClassName: "",
-		  history: {hostPath: /data/wakelat, size: 1G}, openshift: true, dashboard: {enabled: true},
+		  seccompProfile: {type: Unconfined}, podLogsDir: /logs, history: {hostPath: /data/wakelat, size: 1G}, openshift: true, dashboard: {enabled: true},
 		  podMonitor: {enabled: true, interval: 1m, labels: {release: ours}}, alerts: {enabled: true}}
 	YAML
 	local helm=(env "HOME=$TMP" no_proxy=127.0.0.1 "${IN_NETWORK[@]}" helm --kube-apiserver https://127.0.0.1:6443
@@ -110,7 +110,7 @@ render() {
 	ask get -n wakelat daemonset,podmonitor,prometheusrule,configmap,rolebinding -l app.kubernetes.io/name=wakelat -o json |
 		jq '.items | map({(.kind): .}) | add' >"$OUT"
 	check '.[0].DaemonSet.spec.template.spec | .priorityClassName == null and .tolerations == null and
-		.serviceAccountName == "wakelat" and .volumes[-1].hostPath.path == "/data/wakelat" and
+		.serviceAccountName == "wakelat" and .volumes[1].hostPath.path == "/logs" and .volumes[-1].hostPath.path == "/data/wakelat" and
 		(.containers[0] | .image == "registry.example/wakelat:1.10" and .args[-2:] == ["--history-size=1G", "--no-requests"] and
 			.resources.limits == {cpu: "1", memory: "1Gi"})'
 	check '.[0] | .RoleBinding and (.PodMonitor | .metadata.labels.release == "ours" and .spec.podMetricsEndpoints[0].interval == "1m")'

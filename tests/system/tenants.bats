@@ -45,6 +45,11 @@ workloads_are() {
 	[[ $output == *"  --unit lxc:$ME-one/$ME.service"* ]]
 	sleeper_in "system.slice/$ME.service" host
 	selects host --unit "$ME"
+	selects one --unit "lxc:$ME-one/$ME"
+
+	"$WAKELAT" serve -c "$TOP" --history "$TMP/history" --listen 127.0.0.1:0 -d 100ms 2>"$ERR"
+	"$WAKELAT" why --since 1m --history "$TMP/history" --json --unit "$ME" >"$OUT"
+	check 'any(.type == "coverage" and .workloads == 1)'
 }
 
 @test "two guests on one CPU are each other's neighbours" {
@@ -85,6 +90,10 @@ workloads_are() {
 	selects pod --container "$CONTAINER_ID"
 	selects pod --workload shop/web-0/app
 	selects bare --workload process:ci.service
+
+	"$WAKELAT" serve -c "$TOP" --history "$TMP/history" --listen 127.0.0.1:0 -d 100ms 2>"$ERR"
+	"$WAKELAT" why --since 1m --history "$TMP/history" --json nginx >"$OUT"
+	check 'any(.type == "coverage" and .workloads == 0)'
 }
 
 @test "a name is taken as we print it and as systemd does, live and from a history" {
@@ -98,6 +107,9 @@ workloads_are() {
 		"$WAKELAT" why --since 1m --history "$TMP/history" --json --workload "$name" >"$OUT"
 		check 'any(.type == "coverage" and .workloads == 1)'
 	done
+	sleeper_in "$ME"'@DOMAIN\x5cuser.service' slash
+	selects slash --unit "$ME"'@DOMAIN\x5cuser'
+	selects slash --unit "$ME"'@DOMAIN\x5cx5cuser'
 }
 
 @test "a container that only the v1 hierarchy shows is not its runtime's unit" {
@@ -107,8 +119,11 @@ workloads_are() {
 	mkdir -p "$(cgroup_mount cpu)$TOP/docker/$CONTAINER_ID"
 	echo "$LOADER" >"$(cgroup_mount cpu)$TOP/docker/$CONTAINER_ID/cgroup.procs"
 	sleeper_in system.slice/containerd.service runtime
+	sleeper_in lxc.payload.web/system.slice/a.service guest
+	mkdir "$(cgroup_mount cpu)$TOP/lxc.payload.web"
+	echo "$LOADER" >"$(cgroup_mount cpu)$TOP/lxc.payload.web/cgroup.procs"
 	watch_sleepers
-	workloads_are "{early: \"${CONTAINER_ID:0:12}\", runtime: \"containerd.service\"}"
+	workloads_are "{early: \"${CONTAINER_ID:0:12}\", runtime: \"containerd.service\", guest: \"lxc:web/a.service\"}"
 	selects early --container "${CONTAINER_ID:0:12}"
 	"$WAKELAT" why --json "${CONTAINER_ID:0:12}" -d 50ms >"$OUT"
 	check '.[0].threads == 2'

@@ -31,7 +31,7 @@ blamed_on() {
 
 @test "the kernel's threads are a few workloads, and doctor's scene is right" {
 	"$WAKELAT" why --json --keys workload -d 1 >"$OUT"
-	check 'map(.workload) | index("kworker") and index("migration") and all(test("^[a-z_]+/[0-9u][0-9:H]*$") | not) and length < 70'
+	check 'map(.workload | select(startswith("irq/") | not)) | index("kworker") and index("migration") and all(test("^[a-z_]+/[0-9u][0-9:H]*$") | not) and length < 70'
 	"$WAKELAT" doctor --json >"$OUT"
 	check '.[0].checks[] | select(.name == "scene").verdict == "ok"'
 }

@@ -26,10 +26,15 @@ struct workload {
 	const char *container; /* its name or a guest's, or the first 12 digits of its id */
 };
 
-/* A unit, a container or a guest, and no bare process. */
+static inline bool has_process_prefix(const char *name)
+{
+	return !strncmp(name, PROCESS_PREFIX, strlen(PROCESS_PREFIX));
+}
+
+/* A unit, a container or a guest. In a history of 0.1.0, a bare process may have any name. */
 static inline bool workload_is_service(const struct workload *workload, const char *process)
 {
 	return *workload->container ||
 	       (strncmp(workload->name, process, COMM_SIZE) && strstr(workload->name, ".service") &&
-		strncmp(workload->name, PROCESS_PREFIX, strlen(PROCESS_PREFIX)));
+		!has_process_prefix(workload->name));
 }

@@ -74,9 +74,24 @@ static int set_cpus(void *field, const char *text, struct error *err)
 
 /* A name may be given as we print it. `text` is one of the program's arguments, so it can change.
  */
+static void unescape_name(const char *text, bool is_unit)
+{
+	const char *backslash = strstr(text, "\\x5c");
+
+	/* In a unit's name we print one before each x. Any other is systemd's own. */
+	if (!(is_unit || workload_form(text) == FORM_OF_UNIT) || !backslash || backslash[4] == 'x')
+		text_unescape((char *)text);
+}
+
 static int set_name(void *field, const char *text, struct error *err)
 {
-	text_unescape((char *)text);
+	unescape_name(text, false);
+	return option_once(field, text, err);
+}
+
+static int set_unit(void *field, const char *text, struct error *err)
+{
+	unescape_name(text, true);
 	return option_once(field, text, err);
 }
 
@@ -86,7 +101,7 @@ static int set_workload(void *field, const char *text, struct error *err)
 	struct selection *whom = field;
 	char *container;
 
-	text_unescape((char *)text);
+	unescape_name(text, false);
 	switch (workload_form(text)) {
 	case FORM_OF_UNIT:
 		return option_once(&whom->unit, text, err);
@@ -124,7 +139,7 @@ const struct option_spec selector_options[] = {
 	{ "comm", 0, "GLOB", "threads whose name matches", option_once, AT(selection.comm) },
 	{ "process", 0, "GLOB", "processes whose name matches, with all their threads", option_once,
 	  AT(selection.process) },
-	{ "unit", 0, "NAME", "this systemd unit", set_name, AT(selection.unit) },
+	{ "unit", 0, "NAME", "this systemd unit", set_unit, AT(selection.unit) },
 	{ "pod", 0, "[NAMESPACE/]NAME", "this Kubernetes pod", set_name, AT(selection.pod) },
 	{ "container", 0, "NAME|ID", "containers of this name, or the one whose id starts so",
 	  set_name, AT(selection.container) },
@@ -209,6 +224,12 @@ int session_options_finish(struct session_opts *opts, const struct arguments *ar
 	return take_words(opts, args->words + first_word, args->count - first_word, err);
 }
 
+void set_target(struct selection *whom, const char *word)
+{
+	unescape_name(word, false);
+	whom->target = word;
+}
+
 int take_target(struct session_opts *opts, const struct arguments *args)
 {
 	const char *word = args->count ? args->words[0] : "";
@@ -219,7 +240,6 @@ int take_target(struct session_opts *opts, const struct arguments *args)
 	if (opts->selection.target || !word[strspn(word, "0123456789.,:+- ")] ||
 	    !parse_duration(word, NS_PER_S, &ns, &ignored))
 		return 0;
-	text_unescape(args->words[0]);
-	opts->selection.target = word;
+	set_target(&opts->selection, word);
 	return 1;
 }

@@ -43,3 +43,6 @@ int session_options_finish(struct session_opts *opts, const struct arguments *ar
 
 /* Takes the first word as TARGET, if it is a name and no time. Returns how many words that took. */
 int take_target(struct session_opts *opts, const struct arguments *args);
+
+/* `word` is one of the program's arguments, and may be a name as we print it. */
+void set_target(struct selection *whom, const char *word);

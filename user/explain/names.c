@@ -54,7 +54,7 @@ const char *place_of(const struct namer *names, const struct identity *who)
 	struct workload workload = workload_of(names, who);
 	const char *path = cgroup_of(names, who->cgroup);
 
-	if (workload_is_service(&workload, who->process))
+	if (workload_is_service(&workload, who->process) || has_process_prefix(workload.name))
 		return workload.name;
 	if (path[0] == '/' && path[1] && !workload.unit[0])
 		return path;

@@ -60,10 +60,19 @@ struct names_room {
 	char cgroup[PATH_MAX];
 };
 
+/* Who made a cgroup is not stored. But whatever the stored names leave out did not count then. */
+static size_t roots_length_of(const char *cgroup, const struct workload *workload)
+{
+	const char *unit = *workload->unit ? strstr(cgroup, workload->unit) : NULL;
+
+	if (*workload->container || *workload->pod || strchr(workload->unit, '/'))
+		return SIZE_MAX;
+	return unit ? (size_t)(strchrnul(unit, '/') - cgroup) : 0;
+}
+
 static struct process_names read_names(const struct names_item *item, struct names_room *room)
 {
-	const struct process_names names = {
-		.roots_length = SIZE_MAX,
+	struct process_names names = {
 		.process = field_bytes(item->process, room->texts[0], DIGEST_NAME_SIZE),
 		.cgroup = field_bytes(item->cgroup, room->cgroup, sizeof(room->cgroup)),
 		.workload = {
@@ -81,6 +90,7 @@ static struct process_names read_names(const struct names_item *item, struct nam
 	if (!*names.cgroup)
 		snprintf(room->cgroup, sizeof(room->cgroup), "/%s/%s",
 			 is_service ? names.workload.name : "", names.workload.unit);
+	names.roots_length = roots_length_of(names.cgroup, &names.workload);
 	return names;
 }
 

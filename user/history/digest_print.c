@@ -71,7 +71,8 @@ static void print_thread(FILE *out, struct field comm, uint64_t id, struct field
 	print_name(out, comm);
 	fprintf(out, " (%" PRIu64 ")", id);
 	if (field_type(workload) != FIELD_STRING || field_is(workload, "") ||
-	    (workload.length == comm.length && !memcmp(workload.at, comm.at, comm.length)))
+	    (workload.length <= comm.length && !memcmp(workload.at, comm.at, workload.length - 1) &&
+	     strchr("\"/", comm.at[workload.length - 1])))
 		return;
 	fputs(" of ", out);
 	print_name(out, workload);

@@ -12,7 +12,7 @@ enum {
 /* A name as the kernel cuts it; only '*' and '?' keep a meaning. */
 static void make_glob_text(const char *word, char *to)
 {
-	if (!strncmp(word, PROCESS_PREFIX, strlen(PROCESS_PREFIX)))
+	if (has_process_prefix(word))
 		word += strlen(PROCESS_PREFIX);
 	for (size_t i = 0; i < COMM_SIZE - 1 && word[i]; i++) {
 		if (strchr("[\\", word[i]))
@@ -71,13 +71,15 @@ static bool is_container(const char *word, size_t fewest_digits, const struct wo
 }
 
 static bool fits_flags(const struct matcher *matcher, const struct process_names *names,
-		       const struct cgroup_owners *owners)
+		       const struct cgroup_owners *owners, struct target_meaning *meaning)
 {
 	const struct selection *whom = matcher->whom;
 	char unit[WORKLOAD_NAME_BYTES];
+	enum name_fit fit =
+		whom->unit ? fit_as_unit(whom->unit, names->cgroup, owners, unit) : FITS_A_TENANTS;
 
-	return (!whom->unit || fit_as_unit(whom->unit, names->cgroup, owners, unit)) &&
-	       (!whom->pod || pod_is_called(&names->workload, whom->pod)) &&
+	meaning->is_exact_unit = fit == FITS_THE_HOSTS;
+	return fit && (!whom->pod || pod_is_called(&names->workload, whom->pod)) &&
 	       (!whom->container ||
 		is_container(whom->container, FEWEST_FLAG_ID_DIGITS, &names->workload, owners)) &&
 	       (!whom->process || name_glob_matches(&matcher->glob, names->process));
@@ -102,6 +104,8 @@ static bool fits_as_unit(const char *word, const struct process_names *names,
 	else if (fit && *owners->tenant)
 		return snprintf(found, sizeof(unit), "%s/%s", owners->tenant, unit) <
 		       (int)sizeof(unit);
+	else if (fit && *owners->container_id)
+		memcpy(found, unit, strlen(unit));
 	else if (is_instance_of(word, owners->service))
 		memcpy(found, owners->service, sizeof(owners->service));
 	return *found;
@@ -163,7 +167,7 @@ bool matcher_fits(const struct matcher *matcher, const struct process_names *nam
 	memset(meaning, 0, sizeof(*meaning));
 	cgroup_path_owners(names->cgroup, names->roots_length, &owners);
 	return matcher->whom->target ? fits_target(matcher, names, &owners, meaning)
-				     : fits_flags(matcher, names, &owners);
+				     : fits_flags(matcher, names, &owners, meaning);
 }
 
 void matcher_add(struct matcher *matcher, const struct target_meaning *meaning, pid_t pid)

@@ -48,7 +48,8 @@ struct matcher {
 /* `whom` has either a target or some of unit, pod, container and process, and must outlive it. */
 int matcher_init(struct matcher *matcher, const struct selection *whom, struct error *err);
 
-/* Whether the process is selected, and in which meaning. Flags have only one. */
+/* Whether the process is selected, and in which meaning. Flags have two: the host's unit, or
+ * another. */
 bool matcher_fits(const struct matcher *matcher, const struct process_names *names,
 		  struct target_meaning *meaning);
 

@@ -65,10 +65,11 @@ static bool is_removed(const struct cgroup_selection *selection, uint64_t id)
 	return cgroup_is_removed(selection->cgroups, id & ~SHOWN_IN_V1);
 }
 
+/* One that has been removed may have lost its names. */
 static bool fits_worse(const struct cgroup_selection *selection, uint64_t id)
 {
-	return !(id & SHOWN_IN_V1) && fit_of(selection, id) == FITS_A_TENANTS &&
-	       selection->best_fit == FITS_THE_HOSTS;
+	return !(id & SHOWN_IN_V1) && cgroup_path(selection->cgroups, id) &&
+	       fit_of(selection, id) < MAX(selection->best_fit, FITS_A_TENANTS);
 }
 
 static void remove_subtrees(struct cgroup_selection *selection,
@@ -103,7 +104,8 @@ static void select_if_matching(uint64_t id, void *arg)
 
 	selection->best_fit = MAX(fit, best);
 	/* The hook on mkdir goes by the end of the path alone. */
-	if (fit && best && fit != best)
+	if ((fit > best && best) ||
+	    (fit < MAX(best, FITS_A_TENANTS) && subtrees_have(&selection->state->subtrees, id)))
 		remove_subtrees(selection, fits_worse);
 	if (!fit || fit < best || fit_of(selection, cgroup_parent(selection->cgroups, id)))
 		return;
@@ -243,7 +245,7 @@ static int read_unit(struct cgroup_selection *selection, struct select_config *c
 				   "lists it, or a path to -c",
 				   whom->unit);
 	if (!whom->pod && !whom->container)
-		set_ending(&config->unit_path, "/", selection->unit);
+		set_ending(&config->unit_path, "/", basename(selection->unit));
 	return 0;
 }
 

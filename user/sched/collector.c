@@ -97,7 +97,9 @@ static void configure(struct collector *collector, const struct collector_opts *
 	rows_configure(skeleton, opts->row_count, collector->cpus);
 	roles_configure(skeleton, opts->roles, collector->cpus);
 	causes_configure(skeleton, opts->causes, &kernel, collector->cpus);
-	if (config->name_waker || config->to_roles || with_blocks)
+	/* Under lockdown the count may not be read, and findings do without it. */
+	if (config->name_waker || config->to_roles ||
+	    (with_blocks && !skeleton->rodata->select_config.is_locked_down))
 		config->preempt_count = kernel.preempt_count;
 	choose_programs(skeleton, opts);
 }

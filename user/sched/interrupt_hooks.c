@@ -93,6 +93,9 @@ void interrupt_hooks_pause(struct sched_bpf *skeleton, const struct logs *logs)
 		bpf_link__destroy(*hooks[i - 1].link);
 		*hooks[i - 1].link = NULL;
 	}
+	/* One that was running has lost its end. */
+	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++)
+		store_seq_cst(((struct cpu_log *)logs->cpus)[cpu].soft_since_ns, 0);
 }
 
 int interrupt_hooks_resume(struct sched_bpf *skeleton, const struct logs *logs, struct error *err)

@@ -118,7 +118,7 @@ void requests_free(struct requests *requests)
 {
 	if (!requests)
 		return;
-	socket_hooks_detach(&requests->hooks);
+	socket_hooks_close(&requests->hooks);
 	scan_release(&requests->scan);
 	free(requests->samples.items);
 	request_logs_release(&requests->logs);

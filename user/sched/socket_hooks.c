@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "probe/diagnose.h"
+#include "probe/mapped.h"
 #include "sched/skeleton.h"
 
 #define WINDOW_NS (90 * NS_PER_MS) /* just under the time between two drains */
@@ -69,6 +70,7 @@ int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, bo
 {
 	hooks->most_events_per_s = MIN(
 		always_on ? MOST_EVENTS_PER_S_AND_CPU * get_nprocs() : INT_MAX, MOST_EVENTS_PER_S);
+	hooks->is_paused = &skeleton->bss->sockets_are_paused;
 	list_programs(skeleton, hooks->programs);
 	return socket_hooks_attach(hooks, err);
 }
@@ -79,7 +81,8 @@ int socket_hooks_attach(struct socket_hooks *hooks, struct error *err)
 		const struct bpf_program *program = hooks->programs[i];
 		bool is_kprobe = bpf_program__type(program) == BPF_PROG_TYPE_KPROBE;
 
-		if (!bpf_program__autoload(program) || (is_kprobe && hooks->lacks_unix_and_udp))
+		if (!bpf_program__autoload(program) || hooks->links[i] ||
+		    (is_kprobe && hooks->lacks_unix_and_udp))
 			continue;
 		hooks->links[i] = bpf_program__attach(program);
 		/* The kernel may lack kprobes, or keep perf events for CAP_SYS_ADMIN. */
@@ -88,19 +91,31 @@ int socket_hooks_attach(struct socket_hooks *hooks, struct error *err)
 		else if (!hooks->links[i])
 			return diagnose_failure(-errno, "attach the BPF programs", err);
 	}
+	store_seq_cst(*hooks->is_paused, false);
 	hooks->is_attached = true;
 	hooks->since_ns = monotonic_ns();
 	hooks->events = 0;
 	return 0;
 }
 
+/* serve has given up the right to attach a kprobe by now, so that one is only told to do nothing.
+ */
 void socket_hooks_detach(struct socket_hooks *hooks)
 {
+	store_seq_cst(*hooks->is_paused, true);
 	for (size_t i = SOCKET_HOOKS; i; i--) {
+		if (bpf_program__type(hooks->programs[i - 1]) == BPF_PROG_TYPE_KPROBE)
+			continue;
 		bpf_link__destroy(hooks->links[i - 1]);
 		hooks->links[i - 1] = NULL;
 	}
 	hooks->is_attached = false;
+}
+
+void socket_hooks_close(struct socket_hooks *hooks)
+{
+	for (size_t i = SOCKET_HOOKS; i; i--)
+		bpf_link__destroy(hooks->links[i - 1]);
 }
 
 bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t now_ns)

@@ -16,10 +16,11 @@ enum {
 	SOCKET_HOOKS = 6
 };
 
-/* All zeros may be detached. */
+/* All zeros may be closed. */
 struct socket_hooks {
 	struct bpf_program *programs[SOCKET_HOOKS];
 	struct bpf_link *links[SOCKET_HOOKS];
+	bool *is_paused; /* the programs' own */
 	bool is_attached;
 	bool lacks_unix_and_udp;
 	uint64_t since_ns; /* the start of the window, or of the pause */
@@ -37,6 +38,7 @@ int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, bo
 		      struct error *err);
 int socket_hooks_attach(struct socket_hooks *hooks, struct error *err);
 void socket_hooks_detach(struct socket_hooks *hooks);
+void socket_hooks_close(struct socket_hooks *hooks);
 
 /* Ends a window, if it is time. Returns whether its events came so fast that a pause is due. */
 bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t now_ns);

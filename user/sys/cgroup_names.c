@@ -112,7 +112,8 @@ static void note_found(struct walk *walk, const struct node *parent, const char 
 		return;
 	}
 	node->parent = parent ? parent->id : 0;
-	node->is_delegated = status->st_uid || status->st_mode & S_IWOTH;
+	node->is_delegated = status->st_uid || status->st_mode & S_IWOTH ||
+			     (status->st_gid && status->st_mode & S_IWGRP);
 	note_maker(node, parent, parent && parent->is_delegated);
 	node->walk = walk->names->walks;
 	node->used = ++walk->names->uses;

@@ -51,12 +51,27 @@ struct placing {
 	struct cgroup_names *cgroups;
 };
 
-/* The order in which task_cgroup_id() prefers a process's two cgroups. */
-static int precedence(struct cgroup_names *cgroups, uint64_t id)
+static size_t depth_of(const char *path)
 {
-	if (!(id & CGROUP_ID_V1))
-		return id == CGROUP_ROOT_ID ? 0 : 2;
-	return cgroup_path_is_contained(cgroup_name(cgroups, id)) ? 3 : 1;
+	size_t depth = 0;
+
+	for (; *path; path++)
+		depth += *path == '/';
+	return depth;
+}
+
+/* Of a process's two cgroups, the one that task_cgroup_id() gives. */
+static uint64_t shown_cgroup(struct cgroup_names *cgroups, uint64_t known, uint64_t other)
+{
+	uint64_t v1 = other & CGROUP_ID_V1 ? other : known, v2 = v1 == other ? known : other;
+	const char *path = cgroup_name(cgroups, v1);
+
+	if (known == CGROUP_ROOT_ID || !((known ^ other) & CGROUP_ID_V1))
+		return other;
+	return depth_of(cgroup_name(cgroups, v2)) <= depth_of(path) &&
+			       cgroup_path_is_contained(path)
+		       ? v1
+		       : v2;
 }
 
 /* From the cgroup's side, since /proc/PID/cgroup has paths, which depend on our namespace. */
@@ -79,9 +94,8 @@ static void place_members(uint64_t id, void *arg)
 			bsearch(&wanted, placing->list->all.items, placing->list->all.count,
 				sizeof(wanted), by_pid);
 
-		if (process && precedence(placing->cgroups, id) >
-				       precedence(placing->cgroups, process->cgroup))
-			process->cgroup = id;
+		if (process)
+			process->cgroup = shown_cgroup(placing->cgroups, process->cgroup, id);
 	}
 	fclose(members);
 }

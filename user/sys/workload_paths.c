@@ -109,7 +109,7 @@ enum workload_form workload_form(const char *name)
 {
 	const char *slash = strchr(name, '/');
 
-	if (!strncmp(name, PROCESS_PREFIX, strlen(PROCESS_PREFIX)))
+	if (has_process_prefix(name))
 		return FORM_OF_PROCESS;
 	if (length_before(name, ".service") && (slash || !has_guest_prefix(name)))
 		return FORM_OF_UNIT;
@@ -132,6 +132,18 @@ static size_t stem_length(const char *process)
 		       : strlen(process);
 }
 
+static bool is_kernel_stem(const char *process)
+{
+	static const char *const names[] = { "kworker",	    "ksoftirqd", "migration", "cpuhp",
+					     "idle_inject", "irq_work",	 "ktimers",   "rcuc",
+					     "rcuog",	    "rcuop" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(process, names[i]))
+			return true;
+	return false;
+}
+
 struct bare_name bare_workload_name(const char *process, bool is_in_root_cgroup)
 {
 	char plain[COMM_SIZE + 1];
@@ -142,8 +154,7 @@ struct bare_name bare_workload_name(const char *process, bool is_in_root_cgroup)
 		 is_in_root_cgroup ? (int)stem_length(process) : COMM_SIZE, process);
 	/* In the metrics, "other" stands for all workloads that found no room. */
 	is_taken = workload_form(plain) != FORM_OF_PROCESS || strstr(plain, ".service") ||
-		   !strncmp(plain, PROCESS_PREFIX, strlen(PROCESS_PREFIX)) ||
-		   !strcmp(plain, "other");
+		   has_process_prefix(plain) || is_kernel_stem(process) || !strcmp(plain, "other");
 	snprintf(name.text, sizeof(name.text), "%s%s", is_taken ? PROCESS_PREFIX : "", plain);
 	return name;
 }
@@ -176,13 +187,16 @@ static void qualify(char to[WORKLOAD_NAME_BYTES], const char *tenant, const char
 		end = mempcpy(end, parts[i], strnlen(parts[i], to + WORKLOAD_NAME_BYTES - 1 - end));
 }
 
-static void find_unit(const char *name, struct cgroup_owners *owners)
+/* A service inside a container is part of that container. */
+static void find_unit(const char *name, bool is_contained, struct cgroup_owners *owners)
 {
 	/* systemd puts one before a name that the kernel might use for a file, or that has one. */
 	name += *name == '_';
 	if (!has_unit_suffix(name))
 		return;
 	qualify(owners->unit, owners->tenant, "", name);
+	if (is_contained)
+		return;
 	if (length_before(name, ".service"))
 		memcpy(owners->service, owners->unit, sizeof(owners->service));
 	else if (!strcmp(owners->service, owners->tenant))
@@ -251,7 +265,7 @@ static void find_tenant(const char *path, size_t length, const char *name,
 
 void cgroup_path_owners(const char *path, size_t roots_length, struct cgroup_owners *owners)
 {
-	bool under_kubelet = false;
+	bool under_kubelet = false, is_contained;
 
 	memset(owners, 0, sizeof(*owners));
 	owners->host_length = SIZE_MAX;
@@ -263,17 +277,19 @@ void cgroup_path_owners(const char *path, size_t roots_length, struct cgroup_own
 			continue;
 		/* What a user makes in a delegated cgroup is part of that cgroup's owner. */
 		if (at + length > roots_length && !*owners->tenant) {
-			owners->host_length = MIN(roots_length, at);
+			owners->host_length = MIN(owners->host_length, at);
 			return;
 		}
 		under_kubelet |= !!strstr(name, "kubepods");
 		if (under_kubelet && !*owners->tenant)
 			find_pod(name, owners);
+		is_contained = *owners->container_id;
 		find_container(name, owners);
-		find_unit(name, owners);
-		/* Whatever runs inside a pod's container is that container. */
-		if (!*owners->pod_uid)
+		find_unit(name, is_contained, owners);
+		if (!is_contained && !*owners->pod_uid)
 			find_tenant(path, at + length, name, owners);
+		if (*owners->container_id)
+			owners->host_length = MIN(owners->host_length, at + length);
 	}
 }
 

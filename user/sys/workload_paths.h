@@ -27,7 +27,7 @@ struct cgroup_owners {
 					    */
 	char pod_uid[WORKLOAD_ID_SIZE];
 	char container_id[WORKLOAD_ID_SIZE];
-	size_t host_length;	   /* of the path above any tenant or user; else SIZE_MAX */
+	size_t host_length; /* of the path above any container, tenant or user; else SIZE_MAX */
 	bool container_has_a_name; /* that of the service or the guest */
 };
 

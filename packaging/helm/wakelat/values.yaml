@@ -27,6 +27,13 @@ tolerations:
 # A node that is full is the one that needs the agent. Empty for none.
 priorityClassName: system-node-critical
 
+# It must allow the system call bpf.
+seccompProfile:
+  type: RuntimeDefault
+
+# As in the kubelet's configuration.
+podLogsDir: /var/log/pods
+
 history:
   enabled: true
   hostPath: /var/lib/wakelat

@@ -36,10 +36,25 @@ bool shim_libc_is_glibc(void)
 	return dlvsym && gnu_get_libc_version;
 }
 
+dlsym_function *shim_libc_dlsym(void)
+{
+	static dlsym_function *_Atomic found;
+
+	if (!dlvsym)
+		return dlsym;
+	if (!found) {
+		dlsym_function *glibcs = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+
+		/* A later preload may have its own, which has no version. */
+		found = (dlsym_function *)glibcs(RTLD_NEXT, "dlsym");
+	}
+	return found;
+}
+
 /* By name alone: dlvsym() would skip the wrappers of a sanitizer, or of another preload. */
 static void *next(const char *name)
 {
-	void *function = dlsym(RTLD_NEXT, name);
+	void *function = shim_libc_dlsym()(RTLD_NEXT, name);
 
 	/* The program must not find our message. */
 	if (!function)

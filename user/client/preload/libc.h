@@ -90,3 +90,8 @@ static inline const struct libc *libc(void)
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),
 			   void *arg);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
+typedef void *dlsym_function(void *handle, const char *name);
+
+/* The one behind the shim's own. It can be called at any time. */
+dlsym_function *shim_libc_dlsym(void);

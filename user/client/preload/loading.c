@@ -30,8 +30,6 @@ void *shim_old_dlsym(void *handle, const char *name) EXPORTED;
 EXPORT_AS(shim_dlsym, "dlsym@GLIBC_2.34");
 EXPORT_AS(shim_old_dlsym, "dlsym@" FIRST_VERSION);
 
-#pragma weak dlvsym
-
 /* A handle of the C library gives its own functions to dlsym(). */
 static bool is_c_library(const char *file)
 {
@@ -64,20 +62,22 @@ WITH_TAIL_CALL void *shim_dlmopen(Lmid_t namespace, const char *file, int mode)
 	TAIL_CALL return next->dlmopen(namespace, file, mode);
 }
 
-typedef void *dlsym_function(void *handle, const char *name);
+/* A sanitizer has its own strcmp(), which it has yet to look up. */
+static bool is_same(const char *a, const char *b)
+{
+	for (; *a && *a == *b; a++)
+		b++;
+	return *a == *b;
+}
 
-/* A sanitizer calls dlsym() before anything is set up, so this uses nothing else of the shim. */
+/* A sanitizer calls dlsym() before anything is set up, so this needs nothing else of the shim. */
 static __attribute__((noinline)) dlsym_function *before_lookup(const void *handle, const char *name)
 {
-	static dlsym_function *_Atomic real;
-
-	/* The handle of any library also leads to the C library, on which that depends. */
-	if (handle != RTLD_DEFAULT && handle != RTLD_NEXT &&
-	    !strncmp(name, "pthread_cond_", strlen("pthread_cond_")))
+	/* The handle of any library leads to the C library too, as that depends on it. */
+	if (handle != RTLD_DEFAULT &&
+	    (is_same(name, "pthread_cond_signal") || is_same(name, "pthread_cond_broadcast")))
 		shim_spinners_retire();
-	if (!real)
-		real = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
-	return real;
+	return shim_libc_dlsym();
 }
 
 WITH_TAIL_CALL void *shim_dlsym(void *handle, const char *name)

@@ -138,7 +138,8 @@ const struct command hist_command = {
 		"EVENT is SUBSYSTEM/NAME, kprobe:FUNC, kretprobe:FUNC, uprobe:LIB:FUNC or\n"
 		"uretprobe:LIB:FUNC. Probes have the fields arg1 to arg6, or ret.\n"
 		"TRIGGER is hist:keys=A[,B][:vals=C][:sort=D][:size=N][ if FILTER];\n"
-		"wakelat-hist(1) has the whole language, enable_hist and disable_hist included.\n",
+		"hist.md in the manual has the whole language, enable_hist and disable_hist "
+		"included.\n",
 	.examples = "  System calls by process, for five seconds:\n"
 		    "    wakelat hist -d 5 raw_syscalls/sys_enter hist:key=common_pid.execname\n"
 		    "  Bytes read, by process:\n"

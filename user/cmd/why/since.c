@@ -70,7 +70,7 @@ static int take_words(struct query *query, const struct arguments *args, struct 
 					   "'%s' is not expected here; --since takes one unit, "
 					   "pod, container or process name",
 					   word);
-		query->whom.target = word;
+		set_target(&query->whom, word);
 	}
 	return 0;
 }
@@ -199,7 +199,7 @@ static int answer(struct query *query, struct error *err)
 	digest_finish(&query->digest);
 	if (digest_is_ambiguous(&query->digest))
 		return refuse_ambiguous(&query->digest, err);
-	if (matcher_prefers_unit(&query->matcher))
+	if (query->whom.target && matcher_prefers_unit(&query->matcher))
 		note(UNIT_PREFERRED_FORMAT, query->whom.target,
 		     query->matcher.meanings[0].names.unit);
 	/* What TARGET names and what is usual are known only now, so lines take a second pass. */

@@ -56,8 +56,7 @@ spec:
             privileged: false
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            seccompProfile:
-              type: RuntimeDefault
+            seccompProfile: {{ toJson .Values.seccompProfile }}
             {{- if .Values.openshift }}
             seLinuxOptions:
               type: spc_t
@@ -95,7 +94,7 @@ spec:
             type: Directory
         - name: pods
           hostPath:
-            path: /var/log/pods
+            path: {{ quote .Values.podLogsDir }}
             type: Directory
         - name: containers
           hostPath:
