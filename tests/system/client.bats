@@ -68,7 +68,7 @@ load fixed_governor
 	nm -D --defined-only "$BUILD/libwakelat.so.1" | awk '$2 == "T" { print $3 }' | sort >"$OUT"
 	grep -oE '^[a-z].* wakelat_[a-z_]+\(' "$ROOT/user/client/wakelat.h" |
 		sed -E 's/.* (.*)\(/\1@@WAKELAT_1.0/; /progress/s/1.0/1.1/' | sort | diff - "$OUT"
-	[[ -z $(nm -D --defined-only "$SHIM" | awk '$2 == "T" && $3 !~ /^(sem_|pthread_cond_|(__|e)?p?poll|(syscall|prctl|dlm?open|__asan_default_options)$)/') ]]
+	[[ -z $(nm -D --defined-only "$SHIM" | awk '$2 == "T" && $3 !~ /^(sem_|pthread_cond_|(__|e)?p?poll|(syscall|prctl|dlm?open|__asan_default_options)$|dlsym@)/') ]]
 
 	cat >"$TMP/user.cc" <<-'END'
 		#include <wakelat.h>

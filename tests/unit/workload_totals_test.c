@@ -219,7 +219,8 @@ TEST(sampled_requests_stand_for_the_time_that_was_not_seen)
 	assert_int_equal(sum_of("le=\"0.001048576"), 200 * 1000);
 	assert_int_equal(sum_of("request_seconds_sum{"), 200);
 	assert_int_equal(sum_of("part=\"lock"), 200);
-	assert_in_range(sum_of("wakelat_seen_share{"), 800, 850);
+	assert_in_range(sum_of("wakelat_seen_share{what=\"requests"), 800, 850);
+	assert_int_equal(sum_of("wakelat_seen_share{what=\"softirqs"), 1000);
 }
 
 TEST(open_requests_last_until_a_scan_no_longer_finds_them)

@@ -215,7 +215,7 @@ void text_print_wrapped(FILE *out, const char *text, int at, int indent, int col
 
 void text_unescape(char *text)
 {
-	char bytes[PATH_MAX], again[PATH_MAX];
+	char bytes[PATH_MAX] = "", again[PATH_MAX];
 	size_t length = 0;
 
 	for (const char *at = text; *at && length < sizeof(bytes) - 1; length++) {
@@ -226,7 +226,6 @@ void text_unescape(char *text)
 			is_escape ? (char)strtoul((char[]){ at[2], at[3], '\0' }, NULL, 16) : *at;
 		at += is_escape ? 4 : 1;
 	}
-	bytes[length] = '\0';
 	if (strcmp(text, bytes) &&
 	    !strcmp(text, text_escape(again, sizeof(again), bytes, WHOLE_STRING)))
 		memcpy(text, bytes, length + 1);

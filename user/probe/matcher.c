@@ -99,13 +99,11 @@ static bool fits_as_unit(const char *word, const struct process_names *names,
 	enum name_fit fit = fit_as_unit(word, names->cgroup, owners, unit);
 
 	meaning->is_exact_unit = fit == FITS_THE_HOSTS;
-	if (meaning->is_exact_unit)
-		memcpy(found, unit, strlen(unit));
-	else if (fit && *owners->tenant)
+	if (!meaning->is_exact_unit && fit && *owners->tenant)
 		return snprintf(found, sizeof(unit), "%s/%s", owners->tenant, unit) <
 		       (int)sizeof(unit);
-	else if (fit && *owners->container_id)
-		memcpy(found, unit, strlen(unit));
+	if (meaning->is_exact_unit || (fit && *owners->container_id))
+		snprintf(found, sizeof(unit), "%s", unit);
 	else if (is_instance_of(word, owners->service))
 		memcpy(found, owners->service, sizeof(owners->service));
 	return *found;

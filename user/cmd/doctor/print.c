@@ -23,8 +23,8 @@ static const struct use {
 } uses[] = {
 	{ "watch", TRACING },
 	{ "why", BLAMING },
-	{ "slow", READING | BLAMING },
-	{ "record", READING | BLAMING },
+	{ "slow", READING | NEEDS(SCENE) },
+	{ "record", READING | NEEDS(SCENE) },
 	{ "top", BLAMING },
 	{ "serve", BLAMING },
 	{ "govern", READING | NEEDS(BPFFS) },
