@@ -30,7 +30,22 @@ static __always_inline bool has_key(enum key_field field)
 	return config.keys & KEY_BIT(field);
 }
 
-/* Global, as Linux 6.12 gives up on a loop that has the bounds of both kinds of bucket. */
+/* The start of struct row_buckets, which the map always holds. */
+struct fine_buckets {
+	__u16 counts[FINE_BUCKETS];
+};
+
+/*
+ * These two are global, so that the loop over a thread's waits has no branch in it. With them
+ * inline, some verifiers find no two of its turns alike, and give up.
+ */
+__noinline int row_add_fine(struct row_totals *totals, struct fine_buckets *buckets, __u64 wait_ns)
+{
+	if (totals && buckets)
+		row_add_wait(totals, (struct row_buckets *)buckets, wait_ns, 0);
+	return 0;
+}
+
 __noinline int row_add_linear(struct row_buckets *buckets, __u64 wait_ns)
 {
 	if (config.bucket_ns && buckets)
@@ -41,7 +56,7 @@ __noinline int row_add_linear(struct row_buckets *buckets, __u64 wait_ns)
 static __always_inline void flush_wait(struct row_totals *totals, struct row_buckets *buckets,
 				       __u64 wait_ns)
 {
-	row_add_wait(totals, buckets, wait_ns, 0);
+	row_add_fine(totals, (struct fine_buckets *)buckets, wait_ns);
 	if (config.bucket_ns)
 		row_add_linear(buckets, wait_ns);
 }
