@@ -30,11 +30,10 @@ redis_flat_out() {
 
 # About a millisecond of Lua in each request, so that Redis is the limit and not its client.
 redis_scripts() {
-	local turns=200000 clients=4
+	local turns=200000
 	# A script should take about a millisecond, and an emulator is fifty times slower.
-	# Its client is slower too, so it takes more of them to keep Redis busy.
-	[[ ! ${WAKELAT_VM-} ]] || turns=4000 clients=32
-	redis_flat_out -c $clients eval "for i = 1, $turns do end" 0
+	[[ ! ${WAKELAT_VM-} ]] || turns=4000
+	redis_flat_out -c 4 eval "for i = 1, $turns do end" 0
 }
 
 redis_realtime() {

@@ -32,7 +32,7 @@ live() {
 # A guest runs those that are tagged "guest".
 # bats test_tags=long
 @test "the scenes on Redis are right live" {
-	live "$([[ ${WAKELAT_VM-} ]] && echo 5 || echo 14)" redis
+	live "$([[ ${WAKELAT_VM-} ]] && echo 4 || echo 14)" redis
 }
 
 # bats test_tags=long

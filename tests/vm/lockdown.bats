@@ -14,7 +14,9 @@ setup_file() {
 # bats test_tags=long
 @test "integrity mode allows everything" {
 	"$WAKELAT" doctor --json >"$OUT"
-	check '.[0] | all(.checks[]; .verdict == "ok") and all(.commands[]; .works) and
+	# The guest has no cpuidle driver, locked down or not.
+	check '.[0] | [.checks[] | select(.verdict != "ok").name] == ["idle polling"] and
+		[.commands[] | select(.works | not).name] == ["govern --idle-poll"] and
 		(.checks[] | select(.name == "lockdown").text | test("integrity"))'
 }
 

@@ -84,13 +84,15 @@ realtime-limit() {
 	act gentle.service 1 gentle:work=1s
 	act app.service 1 control:work=1s
 	chrt -a -f -p 99 "$PID"
+	[[ ! ${WAKELAT_VM-} ]] || LOOK=30 # the loop holds up this script too there, for many seconds
 	ask app.service
 	expect budget
 	allow 'stall|cpu-bound'
 	holds '.run > 0.4 * .window and .run < 0.98 * .window'
 }
 
-scene redis-lua 'redis guest' 'kept busy by its own Lua'
+# Not for an emulator: its CPUs take turns, so Redis runs dry while its client stands still.
+scene redis-lua redis 'kept busy by its own Lua'
 redis-lua() {
 	use_redis 1
 	redis_scripts
