@@ -52,8 +52,7 @@ unsigned int diagnose_helpers(unsigned int objects, struct error *err)
 		if (!failing)
 			error_fail(err, -EOPNOTSUPP,
 				   "this kernel lacks the BPF helper bpf_%s; boot Linux 6.1 or "
-				   "later, or "
-				   "a kernel with its BPF backported",
+				   "later, or a kernel with its BPF backported",
 				   names[i]);
 		failing |= helpers[i].callers & objects;
 	}

@@ -100,7 +100,6 @@ static void select_if_matching(uint64_t id, void *arg)
 {
 	struct cgroup_selection *selection = arg;
 	enum name_fit fit = fit_of(selection, id), best = selection->best_fit;
-	int level = 0;
 
 	selection->best_fit = MAX(fit, best);
 	/* The hook on mkdir goes by the end of the path alone. */
@@ -109,9 +108,8 @@ static void select_if_matching(uint64_t id, void *arg)
 		remove_subtrees(selection, fits_worse);
 	if (!fit || fit < best || fit_of(selection, cgroup_parent(selection->cgroups, id)))
 		return;
-	for (const char *at = cgroup_path(selection->cgroups, id); *at; at++)
-		level += *at == '/';
-	selection->overflowed |= !add_subtree(selection, id, level);
+	selection->overflowed |=
+		!add_subtree(selection, id, cgroup_path_level(cgroup_path(selection->cgroups, id)));
 }
 
 /* A runtime that knows only v1 leaves its containers in its own unit in the v2 hierarchy. */

@@ -51,15 +51,6 @@ struct placing {
 	struct cgroup_names *cgroups;
 };
 
-static size_t depth_of(const char *path)
-{
-	size_t depth = 0;
-
-	for (; *path; path++)
-		depth += *path == '/';
-	return depth;
-}
-
 /* Of a process's two cgroups, the one that task_cgroup_id() gives. */
 static uint64_t shown_cgroup(struct cgroup_names *cgroups, uint64_t known, uint64_t other)
 {
@@ -68,7 +59,7 @@ static uint64_t shown_cgroup(struct cgroup_names *cgroups, uint64_t known, uint6
 
 	if (known == CGROUP_ROOT_ID || !((known ^ other) & CGROUP_ID_V1))
 		return other;
-	return depth_of(cgroup_name(cgroups, v2)) <= depth_of(path) &&
+	return cgroup_path_level(cgroup_name(cgroups, v2)) <= cgroup_path_level(path) &&
 			       cgroup_path_is_contained(path)
 		       ? v1
 		       : v2;

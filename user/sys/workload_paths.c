@@ -293,6 +293,15 @@ void cgroup_path_owners(const char *path, size_t roots_length, struct cgroup_own
 	}
 }
 
+int cgroup_path_level(const char *path)
+{
+	int level = 0;
+
+	for (; *path; path++)
+		level += *path == '/';
+	return level;
+}
+
 bool cgroup_path_is_contained(const char *path)
 {
 	struct cgroup_owners owners;

@@ -34,6 +34,9 @@ struct cgroup_owners {
 /* The cgroups below the first `roots_length` bytes were made by a user; SIZE_MAX for none. */
 void cgroup_path_owners(const char *path, size_t roots_length, struct cgroup_owners *owners);
 
+/* How deep a cgroup other than the root lies. */
+int cgroup_path_level(const char *path);
+
 /* Whether the cgroup lies in a container or a guest. */
 bool cgroup_path_is_contained(const char *path);
 
