@@ -216,7 +216,10 @@ nginx_answers() {
 	PATH=$PATH:/usr/sbin
 	needs_programs nginx curl
 	configure_nginx old
-	start_preloaded 1000000 nginx -e "$TMP/nginx.log" -c "$TMP/nginx.conf"
+	# A spin cannot be won on the CPU that the client needs.
+	needs_cpus 2
+	stay_on_cpu_0
+	start_preloaded 1000000 taskset -c 1 nginx -e "$TMP/nginx.log" -c "$TMP/nginx.conf"
 	wait_until nginx_answers old
 	worker=$(pgrep -P "$SERVER")
 	spawn "$PROGRAMS/ask_then_signal" "$TMP/http" "$worker" "$(kill -l USR1)"
