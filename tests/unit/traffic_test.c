@@ -179,6 +179,26 @@ TEST(a_lock_comes_with_what_its_holder_did)
 	assert_int_equal(finding->chain[0].who.ns, 79900 * US);
 }
 
+/* As Python's interpreter lock: a wait times out, and asks the holder to let go. */
+TEST(a_polled_lock_that_is_had_without_a_wakeup_is_no_work_of_its_holder)
+{
+	struct socket_event client = accepted(1);
+
+	receives(SERVER, &client, 0, 1000);
+	blocks(SERVER, 1100, 6100, ACTIVITY_LOCK, .object = OBJECT_CONDITION,
+	       .source = WAKE_BY_TIMER);
+	blocks(SERVER, 6110, 6120, ACTIVITY_LOCK, .object = OBJECT_CONDITION,
+	       .source = WAKE_BY_THREAD, .waker_tid = WORKER);
+	blocks(WORKER, 6130, 6700, ACTIVITY_LOCK, .object = OBJECT_CONDITION,
+	       .source = WAKE_BY_THREAD, .waker_tid = SERVER);
+	blocks(SERVER, 7000, 12000, ACTIVITY_LOCK, .object = OBJECT_CONDITION,
+	       .source = WAKE_BY_TIMER);
+	writes(SERVER, &client, 12100);
+	assert_requests(1, 11100);
+	assert_part(IN_LOCK, 10010);
+	assert_part(IN_WORK, 1090);
+}
+
 static void gets_the_cpu(uint32_t tid, uint64_t us)
 {
 	switches[cpu_log.counts[LOG_SWITCHES]++] =
@@ -358,6 +378,7 @@ int main(void)
 		CASE(a_reply_that_nagle_s_rule_holds_ends_when_it_leaves),
 		CASE(a_reply_that_is_sent_again_ends_with_the_last_try),
 		CASE(a_lock_comes_with_what_its_holder_did),
+		CASE(a_polled_lock_that_is_had_without_a_wakeup_is_no_work_of_its_holder),
 		CASE(a_long_run_that_no_cpu_shows_is_unknown),
 		CASE(requests_behind_one_long_run_are_one_incident),
 		CASE(a_pause_comes_before_the_state_of_the_request_s_own_thread),

@@ -223,12 +223,15 @@ static bool is_steady(const struct walk *walk, enum part part, const struct abse
 		span_length(block_span(block)) <= UNUSUAL_FACTOR * slices_ns(walk->slices, part));
 }
 
-/* A thread that hands work to one that serves nobody else, and waits for it, holds no lock. */
+/*
+ * A thread that hands work to one that serves nobody else, and waits for it, holds no lock. A wait
+ * that merely timed out got nothing back.
+ */
 static bool may_be_handoff(const struct absence *block, const struct absence *last,
 			   const struct track *waker)
 {
-	return block == last && !waker->serves && block->object != OBJECT_MUTEX &&
-	       block->object != OBJECT_LIKE_MUTEX &&
+	return block == last && block->waker_tid && !waker->serves &&
+	       block->object != OBJECT_MUTEX && block->object != OBJECT_LIKE_MUTEX &&
 	       span_length(block_span(block)) > SAME_MOMENT_NS;
 }
 
