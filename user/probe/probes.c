@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "probe/diagnose.h"
+#include "probe/rehearse.h"
 
 /* About what a load needs. */
 enum {
@@ -80,8 +81,10 @@ static unsigned int bit_of(const struct bpf_object_skeleton *skeleton)
  */
 int probes_load(struct bpf_object_skeleton *skeleton, struct error *err)
 {
-	int result = bpf_object__load_skeleton(skeleton);
+	int result;
 
+	rehearse_maps(*skeleton->obj);
+	result = bpf_object__load_skeleton(skeleton);
 	if (result)
 		result = shortage_or(result);
 	else if (!globals_are_mapped(skeleton))
