@@ -123,6 +123,20 @@ TEST(a_unix_socket_is_open_from_the_first_scan_that_found_it_waiting)
 	assert_true(open.is_older);
 }
 
+TEST(while_sockets_are_sampled_it_must_first_stay_silent_while_we_watch)
+{
+	struct file_sample sample = sample_of(accepted(1), 0, SOCKET_HAS_UNREAD);
+
+	sample.peer.protocol = PROTOCOL_UNIX;
+	assert_int_equal(connections_pause(&traffic.connections, sample.time_ns - MS), 0);
+	scan(&sample, 1);
+	sample.time_ns += 1000 * MS;
+	assert_int_equal(scan(&sample, 1).count, 0);
+	assert_int_equal(connections_pause(&traffic.connections, sample.time_ns + 500 * MS), 0);
+	sample.time_ns += 1000 * MS;
+	assert_int_equal(scan(&sample, 1).oldest_ns, 1000 * MS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -134,6 +148,7 @@ int main(void)
 		CASE(several_former_clients_of_a_silent_service_are_open),
 		CASE(a_backlog_counts_once_however_many_processes_have_the_listener),
 		CASE(a_unix_socket_is_open_from_the_first_scan_that_found_it_waiting),
+		CASE(while_sockets_are_sampled_it_must_first_stay_silent_while_we_watch),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

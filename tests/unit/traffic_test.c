@@ -332,6 +332,79 @@ TEST(a_stamp_alone_makes_no_request)
 	assert_int_equal(flushed()->doubtful, 1);
 }
 
+/* It has been answered often enough to be trusted. From 100 ms on, sockets are not watched. */
+static struct socket_event unix_client_before_a_pause(void)
+{
+	struct socket_event client = accepted(1);
+
+	client.peer.protocol = PROTOCOL_UNIX;
+	for (uint64_t us = 1000; us < 20000; us += 1000) {
+		receives(SERVER, &client, us - 500, us);
+		writes(SERVER, &client, us + 100);
+	}
+	assert_int_equal(connections_pause(&traffic.connections, at(100000)), 0);
+	return client;
+}
+
+static void scan_finds_it_waiting(const struct socket_event *client, uint64_t us)
+{
+	const struct file_sample sample = { .who = identities[SERVER],
+					    .time_ns = at(us),
+					    .socket = client->socket,
+					    .tag = client->tag,
+					    .peer = client->peer,
+					    .role = FILE_CONNECTION,
+					    .flags = SOCKET_IS_ACCEPTED | SOCKET_HAS_UNREAD };
+	const struct file_sample *pointer = &sample;
+
+	assert_int_equal(note_suspects(&traffic, &(file_samples){ &pointer, 1, 1 }), 0);
+}
+
+TEST(a_busy_unix_connection_that_a_scan_caught_in_a_pause_has_no_long_request)
+{
+	struct socket_event client = unix_client_before_a_pause();
+
+	scan_finds_it_waiting(&client, 200000);
+	traffic.connections.unseen_until_ns = at(900000);
+	reads(SERVER, &client, 900010);
+	writes(SERVER, &client, 900200);
+	assert_requests(20, 200);
+}
+
+TEST(nor_has_one_whose_thread_took_new_input_in_a_later_pause)
+{
+	struct socket_event client = unix_client_before_a_pause();
+
+	scan_finds_it_waiting(&client, 200000);
+	assert_int_equal(connections_pause(&traffic.connections, at(400000)), 0);
+	idles(SERVER, 500000, 880000, WAKE_BY_THREAD);
+	blocks(SERVER, 880100, 910000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	traffic.connections.unseen_until_ns = at(900000);
+	writes(SERVER, &client, 910100);
+	assert_requests(20, 30000);
+}
+
+TEST(a_unix_request_that_is_held_up_from_a_pause_on_keeps_its_length)
+{
+	struct socket_event client = unix_client_before_a_pause();
+
+	blocks(SERVER, 600000, 950000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	traffic.connections.unseen_until_ns = at(900000);
+	writes(SERVER, &client, 950100);
+	assert_requests(20, 350100);
+	assert_part(IN_DISK, 350000);
+}
+
+TEST(what_an_idle_thread_pushes_after_a_pause_is_no_request)
+{
+	struct socket_event client = unix_client_before_a_pause();
+
+	idles(SERVER, 600000, 950000, WAKE_BY_TIMER);
+	traffic.connections.unseen_until_ns = at(900000);
+	writes(SERVER, &client, 950100);
+	assert_requests(19, 100);
+}
+
 /* The reader's own call is never read, and lies within the one that the reply waited for. */
 TEST(calls_that_overlap_count_no_time_twice)
 {
@@ -387,6 +460,10 @@ int main(void)
 		CASE(a_holder_s_moment_with_another_thread_is_no_link),
 		CASE(a_request_from_before_the_attach_starts_at_its_socket_s_stamp),
 		CASE(a_stamp_alone_makes_no_request),
+		CASE(a_busy_unix_connection_that_a_scan_caught_in_a_pause_has_no_long_request),
+		CASE(nor_has_one_whose_thread_took_new_input_in_a_later_pause),
+		CASE(a_unix_request_that_is_held_up_from_a_pause_on_keeps_its_length),
+		CASE(what_an_idle_thread_pushes_after_a_pause_is_no_request),
 		CASE(calls_that_overlap_count_no_time_twice),
 		CASE(a_wakeup_that_is_stamped_after_the_return_counts_nothing_twice),
 	};

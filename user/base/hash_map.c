@@ -26,16 +26,20 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 uint64_t hash_more(uint64_t hash, const void *bytes, size_t size)
 {
 	const char *at = bytes;
-	uint64_t word = 0;
+	uint64_t word;
+	uint32_t half;
 
 	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
 		memcpy(&word, at, sizeof(word));
 		hash = mix(hash, word);
 	}
+	/* Not through `word`: a load of it would have to wait for the two stores that made it. */
+	if (size == sizeof(half)) {
+		memcpy(&half, at, sizeof(half));
+		return mix(hash, half);
+	}
 	word = 0;
-	if (size == sizeof(uint32_t))
-		memcpy(&word, at, sizeof(uint32_t));
-	else if (size)
+	if (size)
 		memcpy(&word, at, size);
 	return size ? mix(hash, word) : hash;
 }

@@ -5,6 +5,7 @@
 #include "explain/claims.h"
 #include "explain/thresholds.h"
 #include "explain/turns.h"
+#include "explain/unstamped.h"
 
 #define KEPT_NS (120 * NS_PER_S)
 
@@ -140,7 +141,7 @@ static int extend(const struct step *step, bool is_new_turn)
 	return finish(step->all, connection, false);
 }
 
-/* When data last arrived, by the socket's own stamp. */
+/* When data last arrived, by the socket's own stamp. A Unix socket has none, and gives now. */
 static uint64_t stamped_arrival_ns(const struct step *step)
 {
 	return span_ending_at(step->now_ns, step->event->input_ticks * step->all->tick_ns).start_ns;
@@ -261,6 +262,15 @@ static int stream_read(const struct step *step)
 	return sink->on_stream(connection, &unread, sink->context);
 }
 
+/* Of bytes that are read, and whose arrival was not seen. */
+static uint64_t unseen_arrival_ns(const struct step *step)
+{
+	if (step->connection->protocol != PROTOCOL_UNIX || !step->is_first)
+		return stamped_arrival_ns(step);
+	return suspected_since(step->all, step->connection, step->thread, step->now_ns)
+		       ?: MIN(step->all->unseen_until_ns ?: UINT64_MAX, step->now_ns);
+}
+
 static int request_read(const struct step *step)
 {
 	struct connection *connection = step->connection;
@@ -269,29 +279,32 @@ static int request_read(const struct step *step)
 	if (connection->unread_ns && is_stream(connection) && stream_read(step))
 		return -ENOMEM;
 	connection->unread_ns = 0;
-	/* Its arrival was not seen. A Unix socket has no stamp. */
 	if (!connection->exchange && (step->is_first || !connection->exchanges) &&
-	    begin(step, MIN(stamped_arrival_ns(step), connection->suspected_ns ?: UINT64_MAX)))
+	    begin(step, unseen_arrival_ns(step)))
 		return -ENOMEM;
 	request = connection->exchange;
 	if (!request || request->end_ns || !step->thread)
 		return 0;
 	if (!request->read_ns) {
 		request->read_ns = step->now_ns;
-		request->reader = step->thread->kernel_tid;
+		request->reader = connection->reader = step->thread->kernel_tid;
 		step->thread->serves = step->thread->reads_requests = true;
 		learn_input_wait(step->thread, request);
 	}
 	return mark(step, MARK_READ);
 }
 
-/* A request that was read before we looked shows by the socket's stamp, or by a scan. */
+/* A request that was read before we looked shows by the socket's stamp, if that has one. */
 static int begin_before_we_looked(const struct step *step)
 {
-	uint64_t start_ns = step->connection->suspected_ns;
+	uint64_t start_ns = 0;
 
-	if (step->event->flags & SOCKET_IS_UNANSWERED && step->event->input_ticks > 1 &&
-	    step->event->input_ticks < UINT16_MAX)
+	if (step->connection->protocol == PROTOCOL_UNIX)
+		start_ns = suspected_since(step->all, step->connection, step->thread, step->now_ns)
+				   ?: in_hand_since(step->all, step->connection, step->thread,
+						    step->now_ns);
+	else if (step->event->flags & SOCKET_IS_UNANSWERED && step->event->input_ticks > 1 &&
+		 step->event->input_ticks < UINT16_MAX)
 		start_ns = stamped_arrival_ns(step);
 	if (!start_ns)
 		return 0;
@@ -652,7 +665,15 @@ int connections_skip(struct connections *connections, uint64_t now_ns)
 {
 	int result = connections_finish(connections, UINT64_MAX);
 
-	connections->seen_since_ns = now_ns;
+	connections->seen_since_ns = connections->unseen_until_ns = now_ns;
+	return result;
+}
+
+int connections_pause(struct connections *connections, uint64_t now_ns)
+{
+	int result = connections_skip(connections, now_ns);
+
+	connections->unseen_until_ns = UINT64_MAX;
 	return result;
 }
 

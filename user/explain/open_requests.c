@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "explain/thresholds.h"
+#include "explain/unstamped.h"
 
 enum {
 	CALLS_LOOKED_AT = 256
@@ -115,7 +116,10 @@ int note_suspects(struct traffic *traffic, file_samples *samples)
 			continue;
 		if (!looks_suspect(sample))
 			connection->suspected_ns = 0;
-		else if (!connection->suspected_ns)
+		else if (!suspected_since(&traffic->connections, connection,
+					  tracks_find(&traffic->tracks,
+						      connection->reader ?: sample->who.kernel_tid),
+					  sample->time_ns))
 			connection->suspected_ns = sample->time_ns;
 		connection->scanned_ns = sample->time_ns;
 	}

@@ -148,7 +148,7 @@ static int pause_hooks(struct requests *requests, struct time_span window)
 		interrupt_hooks_pause(requests->skeleton, logs);
 	if (read_logs(requests, monotonic_ns()))
 		return -ENOMEM;
-	return connections_skip(&requests->traffic.connections, monotonic_ns());
+	return connections_pause(&requests->traffic.connections, monotonic_ns());
 }
 
 static void count_pause(struct requests *requests, uint64_t now_ns)
@@ -169,17 +169,22 @@ static int resume_hooks(struct requests *requests, uint64_t now_ns, struct error
 	    interrupt_hooks_resume(requests->skeleton, requests->logs.logs, err))
 		return -EIO;
 	requests->pauses_interrupts = false;
-	return socket_hooks_attach(&requests->hooks, err);
+	if (socket_hooks_attach(&requests->hooks, err))
+		return -EIO;
+	requests->traffic.connections.unseen_until_ns = requests->hooks.since_ns;
+	return 0;
 }
 
 void requests_give_up(struct requests *requests)
 {
-	if (!requests || !requests->hooks.is_attached)
+	if (!requests)
+		return;
+	requests->hooks.resume_ns = NO_DEADLINE;
+	if (!requests->hooks.is_attached)
 		return;
 	socket_hooks_detach(&requests->hooks);
 	requests->hooks.since_ns = monotonic_ns();
-	requests->hooks.resume_ns = NO_DEADLINE;
-	(void)connections_skip(&requests->traffic.connections, requests->hooks.since_ns);
+	(void)connections_pause(&requests->traffic.connections, requests->hooks.since_ns);
 }
 
 int requests_drain(struct requests *requests, bool is_due, struct error *err)

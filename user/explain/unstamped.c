@@ -1,0 +1,58 @@
+#include "explain/unstamped.h"
+
+#include "explain/thresholds.h"
+#include "explain/turns.h"
+
+static bool is_idle(const struct track *thread, const struct absence *absence)
+{
+	return is_idle_block(thread, absence, mark_before(thread, absence->left_ns));
+}
+
+/*
+ * A scan often catches a busy connection in mid-request, and the request that is there later is
+ * another. It is the same only if its thread took no new input meanwhile, and either hardly ran or
+ * left the connection alone while we watched.
+ */
+uint64_t suspected_since(const struct connections *all, const struct connection *connection,
+			 const struct track *thread, uint64_t now_ns)
+{
+	const struct time_span unseen = { connection->suspected_ns,
+					  MIN(all->unseen_until_ns, now_ns) };
+	uint64_t running_ns = span_length(unseen);
+
+	if (!unseen.start_ns || unseen.start_ns >= unseen.end_ns)
+		return unseen.start_ns;
+	for (size_t i = thread ? absences_before(thread, unseen.start_ns) : 0;
+	     thread && i < thread->absences.count; i++) {
+		const struct absence *absence = &thread->absences.items[i];
+
+		if (absence->woken_ns > unseen.start_ns && absence->woken_ns < unseen.end_ns &&
+		    absence->activity == ACTIVITY_POLL && absence->source != WAKE_BY_TIMER &&
+		    is_idle(thread, absence))
+			return 0;
+		running_ns -= MIN(
+			running_ns,
+			span_length(span_clip(
+				(struct time_span){ absence->left_ns, absence->back_ns }, unseen)));
+	}
+	return unseen.start_ns < all->seen_since_ns || running_ns < NEAR_NS ? unseen.start_ns : 0;
+}
+
+/* No read was seen, so a thread that was held up as we looked again had the request already. */
+uint64_t in_hand_since(const struct connections *all, const struct connection *connection,
+		       const struct track *writer, uint64_t now_ns)
+{
+	uint64_t since_ns = MIN(all->unseen_until_ns, now_ns);
+
+	if (!since_ns || !writer || writer->kernel_tid != connection->reader ||
+	    connection_trust(connection) != TRUST_FULL)
+		return 0;
+	for (size_t i = absences_before(writer, since_ns); i < writer->absences.count; i++) {
+		const struct absence *absence = &writer->absences.items[i];
+
+		if (is_idle(writer, absence))
+			return 0;
+		since_ns = MIN(since_ns, absence->left_ns);
+	}
+	return since_ns;
+}
