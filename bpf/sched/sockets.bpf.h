@@ -97,7 +97,6 @@ tcp_event(const struct sock *socket, const struct tcp_sock *tcp, enum socket_ste
 	struct socket_event event = {
 		.socket = (__u64)socket,
 		.peer = inet_peer_of(socket, PROTOCOL_TCP),
-		.input_ticks = capped(ticks_since(tcp->inet_conn.icsk_ack.lrcvtime)),
 		.rtt_us = capped(tcp->srtt_us / 8),
 		.sent = tcp->bytes_sent % 0xfff1,
 		.retransmits = tcp->total_retrans,
@@ -105,6 +104,8 @@ tcp_event(const struct sock *socket, const struct tcp_sock *tcp, enum socket_ste
 		.step = step,
 	};
 
+	event.ticks =
+		capped(ticks_since(event.flags ? tcp->inet_conn.icsk_ack.lrcvtime : tcp->lsndtime));
 	event.tag = TCP_TAG(event.flags, socket->__sk_common.skc_num, event.peer.port);
 	return event;
 }

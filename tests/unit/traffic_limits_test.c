@@ -53,7 +53,7 @@ TEST(a_request_is_not_the_backend_of_its_own_call)
 
 	arrives(&call, 100);
 	reads(SERVER, &call, 150);
-	client.input_ticks = 80;
+	client.ticks = 80;
 	happens(&client, SOCKET_SENT, SERVER, 200, SOCKET_IS_UNANSWERED);
 	happens(&call, SOCKET_ARRIVED, SERVER, 210, 0);
 	assert_ptr_equal(exchange_on(&client)->earlier_call, exchange_on(&call));
@@ -167,12 +167,19 @@ static void add_event(struct noise *noise)
 		step = below(noise, SOCKET_CLOSED + 1);
 		tid = below(noise, THREADS + 2);
 		flags = below(noise, 2 * SOCKET_FROM_THREAD) & ~SOCKET_IS_ACCEPTED;
-		socket->input_ticks = below(noise, 100);
+		socket->ticks = below(noise, 100);
 		socket->retransmits += below(noise, 2);
 		if (!below(noise, 8))
 			socket->peer.protocol = below(noise, PROTOCOL_UNIX + 1);
 	}
 	happens(socket, step, tid, about_now(noise), flags);
+}
+
+static void miss_events(struct noise *noise)
+{
+	assert_int_equal(connections_pause(&traffic.connections, at(noise->us)), 0);
+	noise->us += below(noise, 20000);
+	connections_resume(&traffic.connections, at(noise->us));
 }
 
 static void add_noise(struct noise *noise)
@@ -181,7 +188,7 @@ static void add_noise(struct noise *noise)
 
 	noise->us += below(noise, UINT64_C(1) << below(noise, what % 50 ? 13 : 21));
 	if (what == 0)
-		assert_int_equal(connections_skip(&traffic.connections, at(noise->us)), 0);
+		miss_events(noise);
 	else if (what < 10)
 		tend(noise->us);
 	else if (what < 160)

@@ -313,7 +313,7 @@ TEST(a_request_from_before_the_attach_starts_at_its_socket_s_stamp)
 	struct socket_event client = accepted(1);
 
 	blocks(SERVER, 0, 29900, ACTIVITY_DISK, .source = WAKE_BY_DISK);
-	client.input_ticks = 80;
+	client.ticks = 80;
 	happens(&client, SOCKET_SENT, SERVER, 30000, SOCKET_IS_UNANSWERED);
 	assert_requests(1, 80000);
 	assert_part(IN_DISK, 29900);
@@ -326,7 +326,7 @@ TEST(a_stamp_alone_makes_no_request)
 	struct socket_event client = accepted(1);
 
 	idles(SERVER, 0, 29900, WAKE_BY_TIMER);
-	client.input_ticks = 80;
+	client.ticks = 80;
 	happens(&client, SOCKET_SENT, SERVER, 30000, SOCKET_IS_UNANSWERED);
 	assert_requests(0, 0);
 	assert_int_equal(flushed()->doubtful, 1);
@@ -365,7 +365,7 @@ TEST(a_busy_unix_connection_that_a_scan_caught_in_a_pause_has_no_long_request)
 	struct socket_event client = unix_client_before_a_pause();
 
 	scan_finds_it_waiting(&client, 200000);
-	traffic.connections.unseen_until_ns = at(900000);
+	connections_resume(&traffic.connections, at(900000));
 	reads(SERVER, &client, 900010);
 	writes(SERVER, &client, 900200);
 	assert_requests(20, 200);
@@ -379,7 +379,7 @@ TEST(nor_has_one_whose_thread_took_new_input_in_a_later_pause)
 	assert_int_equal(connections_pause(&traffic.connections, at(400000)), 0);
 	idles(SERVER, 500000, 880000, WAKE_BY_THREAD);
 	blocks(SERVER, 880100, 910000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
-	traffic.connections.unseen_until_ns = at(900000);
+	connections_resume(&traffic.connections, at(900000));
 	writes(SERVER, &client, 910100);
 	assert_requests(20, 30000);
 }
@@ -389,7 +389,7 @@ TEST(a_unix_request_that_is_held_up_from_a_pause_on_keeps_its_length)
 	struct socket_event client = unix_client_before_a_pause();
 
 	blocks(SERVER, 600000, 950000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
-	traffic.connections.unseen_until_ns = at(900000);
+	connections_resume(&traffic.connections, at(900000));
 	writes(SERVER, &client, 950100);
 	assert_requests(20, 350100);
 	assert_part(IN_DISK, 350000);
@@ -400,7 +400,7 @@ TEST(what_an_idle_thread_pushes_after_a_pause_is_no_request)
 	struct socket_event client = unix_client_before_a_pause();
 
 	idles(SERVER, 600000, 950000, WAKE_BY_TIMER);
-	traffic.connections.unseen_until_ns = at(900000);
+	connections_resume(&traffic.connections, at(900000));
 	writes(SERVER, &client, 950100);
 	assert_requests(19, 100);
 }

@@ -16,7 +16,9 @@ struct step {
 	const struct socket_event *event;
 	struct track *thread; /* NULL in an interrupt */
 	uint64_t now_ns;
-	bool is_first; /* that was seen of the connection since events were last missed */
+	uint64_t unanswered_ns; /* the start of a call that was open when events were last missed;
+				   or 0 */
+	bool is_first;		/* that was seen of the connection since events were last missed */
 };
 
 struct connections connections_empty(struct tracks *tracks, struct connection_sink sink,
@@ -141,10 +143,11 @@ static int extend(const struct step *step, bool is_new_turn)
 	return finish(step->all, connection, false);
 }
 
-/* When data last arrived, by the socket's own stamp. A Unix socket has none, and gives now. */
-static uint64_t stamped_arrival_ns(const struct step *step)
+/* When a request came or a call left, by the socket's stamp. A Unix socket has none, and gives now.
+ */
+static uint64_t stamped_ns(const struct step *step)
 {
-	return span_ending_at(step->now_ns, step->event->input_ticks * step->all->tick_ns).start_ns;
+	return span_ending_at(step->now_ns, step->event->ticks * step->all->tick_ns).start_ns;
 }
 
 /* Sending, on either side. */
@@ -266,9 +269,9 @@ static int stream_read(const struct step *step)
 static uint64_t unseen_arrival_ns(const struct step *step)
 {
 	if (step->connection->protocol != PROTOCOL_UNIX || !step->is_first)
-		return stamped_arrival_ns(step);
-	return suspected_since(step->all, step->connection, step->thread, step->now_ns)
-		       ?: MIN(step->all->unseen_until_ns ?: UINT64_MAX, step->now_ns);
+		return stamped_ns(step);
+	return suspected_since(step->all->tracks, step->connection, step->thread, step->now_ns)
+		       ?: MIN(step->all->tracks->gap.end_ns ?: UINT64_MAX, step->now_ns);
 }
 
 static int request_read(const struct step *step)
@@ -287,7 +290,7 @@ static int request_read(const struct step *step)
 		return 0;
 	if (!request->read_ns) {
 		request->read_ns = step->now_ns;
-		request->reader = connection->reader = step->thread->kernel_tid;
+		request->reader = connection->thread = step->thread->kernel_tid;
 		step->thread->serves = step->thread->reads_requests = true;
 		learn_input_wait(step->thread, request);
 	}
@@ -300,12 +303,11 @@ static int begin_before_we_looked(const struct step *step)
 	uint64_t start_ns = 0;
 
 	if (step->connection->protocol == PROTOCOL_UNIX)
-		start_ns = suspected_since(step->all, step->connection, step->thread, step->now_ns)
-				   ?: in_hand_since(step->all, step->connection, step->thread,
-						    step->now_ns);
-	else if (step->event->flags & SOCKET_IS_UNANSWERED && step->event->input_ticks > 1 &&
-		 step->event->input_ticks < UINT16_MAX)
-		start_ns = stamped_arrival_ns(step);
+		start_ns = in_hand_since(step->all->tracks, step->connection, step->thread,
+					 step->now_ns);
+	else if (step->event->flags & SOCKET_IS_UNANSWERED && step->event->ticks > 1 &&
+		 step->event->ticks < UINT16_MAX)
+		start_ns = stamped_ns(step);
 	if (!start_ns)
 		return 0;
 	if (begin(step, start_ns))
@@ -405,17 +407,43 @@ static int begin_call(const struct step *step)
 
 	if (begin(step, step->now_ns))
 		return -ENOMEM;
-	step->connection->exchange->writer = step->event->kernel_tid;
+	step->connection->exchange->writer = step->connection->thread = step->event->kernel_tid;
 	if (request && !request->first_call && !request->end_ns &&
 	    step->now_ns < request->read_ns + CALL_SLACK_NS)
 		request->first_call = exchange_keep(step->connection->exchange);
 	return mark(step, MARK_CALL);
 }
 
-/* It has no writer, and so counts only as a part of a request that also began before. */
+/*
+ * When a call left that went unseen in the last gap, or that we saw leave before it; else 0. A
+ * request with the same stamp must come out earlier, so half a tick is taken off its length.
+ */
+static uint64_t unseen_call_ns(const struct step *step)
+{
+	const struct connection *connection = step->connection;
+	const struct tracks *tracks = step->all->tracks;
+	uint64_t tick_ns = step->all->tick_ns, ns;
+
+	if (!tracks->gap.end_ns || step->event->step != SOCKET_ARRIVED)
+		return 0;
+	if (connection->protocol == PROTOCOL_UNIX)
+		return awaited_since(tracks, connection, step->now_ns);
+	ns = stamped_ns(step) + tick_ns / 2;
+	return step->event->ticks > 1 && ns + tick_ns > MIN(tracks->gap.start_ns,
+							    step->unanswered_ns ?: UINT64_MAX)
+		       ? ns
+		       : 0;
+}
+
+/* It has no writer. Unless its start is known, it counts only as a part of a request. */
 static int begin_call_before_we_looked(const struct step *step)
 {
-	return begin(step, step->all->seen_since_ns);
+	uint64_t start_ns = unseen_call_ns(step);
+
+	if (begin(step, start_ns ?: step->all->seen_since_ns))
+		return -ENOMEM;
+	step->connection->exchange->is_guessed = start_ns;
+	return 0;
 }
 
 static int call_sent(const struct step *step)
@@ -610,6 +638,9 @@ int connections_take(struct connections *connections, const struct socket_event 
 							 event->flags & SOCKET_IS_ACCEPTED);
 	int result;
 
+	/* The hooks come back one by one, and until the last they show only a part. */
+	if (event->time_ns < connections->tracks->gap.end_ns)
+		return 0;
 	if ((!connection || connection->protocol != event->peer.protocol) &&
 	    connections_add(connections, event, &connection))
 		return -ENOMEM;
@@ -625,6 +656,8 @@ int connections_take(struct connections *connections, const struct socket_event 
 	step.now_ns = MAX(step.now_ns, connection->last_ns);
 	step.is_first = connection->last_ns < connections->seen_since_ns;
 	if (step.is_first) {
+		if (connection->exchange && !connection->exchange->end_ns)
+			step.unanswered_ns = connection->exchange->start_ns;
 		forget(connection);
 		connection->has_sent = false;
 		connection->held_ns = connection->unread_ns = 0;
@@ -661,20 +694,16 @@ int connections_finish(struct connections *connections, uint64_t answered_ns)
 	return result;
 }
 
-int connections_skip(struct connections *connections, uint64_t now_ns)
-{
-	int result = connections_finish(connections, UINT64_MAX);
-
-	connections->seen_since_ns = connections->unseen_until_ns = now_ns;
-	return result;
-}
-
 int connections_pause(struct connections *connections, uint64_t now_ns)
 {
-	int result = connections_skip(connections, now_ns);
+	connections->seen_since_ns = now_ns;
+	return connections_finish(connections, UINT64_MAX)
+		       ?: tracks_begin_gap(connections->tracks, now_ns);
+}
 
-	connections->unseen_until_ns = UINT64_MAX;
-	return result;
+void connections_resume(struct connections *connections, uint64_t now_ns)
+{
+	connections->seen_since_ns = connections->tracks->gap.end_ns = now_ns;
 }
 
 static bool release_if_quiet(void *item, void *context)

@@ -25,7 +25,7 @@ struct connection {
 
 	uint32_t exchanges;
 	uint32_t doubts;   /* turns that no request or call would take */
-	uint32_t reader;   /* the kernel's tid of the last */
+	uint32_t thread;   /* the kernel's tid of the last to read a request, or to make a call */
 	uint32_t restarts; /* bytes that got no answer, and may have been acknowledgements */
 
 	uint16_t sent; /* as in its last packet */
@@ -68,9 +68,8 @@ struct connections {
 	struct tracks *tracks;
 	struct connection_sink sink;
 	uint64_t tick_ns;
-	uint64_t seen_since_ns;	  /* events before this were not seen */
-	uint64_t unseen_until_ns; /* the end of the last gap in them; UINT64_MAX while it lasts */
-	uint64_t refused;	  /* events of connections past MAX_CONNECTIONS */
+	uint64_t seen_since_ns; /* events before this were not seen */
+	uint64_t refused;	/* events of connections past MAX_CONNECTIONS */
 };
 
 struct connections connections_empty(struct tracks *tracks, struct connection_sink sink,
@@ -91,11 +90,9 @@ int connections_take(struct connections *connections, const struct socket_event 
 /* Ends the exchanges that had been answered by `answered_ns`. */
 int connections_finish(struct connections *connections, uint64_t answered_ns);
 
-/* Events were lost until `now_ns`. */
-int connections_skip(struct connections *connections, uint64_t now_ns);
-
-/* None is looked at from `now_ns`, until the caller sets unseen_until_ns. */
+/* Events between these two are lost, or not looked at. */
 int connections_pause(struct connections *connections, uint64_t now_ns);
+void connections_resume(struct connections *connections, uint64_t now_ns);
 
 /* Forgets those that have been closed, or quiet for long. */
 void connections_trim(struct connections *connections, uint64_t now_ns);

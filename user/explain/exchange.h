@@ -19,7 +19,7 @@ struct exchange {
 	bool is_claimed; /* a call, by a request */
 	bool is_on_stream;
 	bool is_in_a_series; /* a call, whose predecessor another request has claimed */
-	bool is_guessed;     /* its arrival was not seen, and only the socket's stamps show one */
+	bool is_guessed;     /* its start was not seen, and only a stamp or a block shows it */
 	bool is_news;	/* another program set its reply off, while its thread waited for input */
 	bool has_turns; /* its thread was at other things between the parts of the reply */
 	bool is_left;	/* its connection has ended it, or given it up */

@@ -116,9 +116,9 @@ int note_suspects(struct traffic *traffic, file_samples *samples)
 			continue;
 		if (!looks_suspect(sample))
 			connection->suspected_ns = 0;
-		else if (!suspected_since(&traffic->connections, connection,
+		else if (!suspected_since(&traffic->tracks, connection,
 					  tracks_find(&traffic->tracks,
-						      connection->reader ?: sample->who.kernel_tid),
+						      connection->thread ?: sample->who.kernel_tid),
 					  sample->time_ns))
 			connection->suspected_ns = sample->time_ns;
 		connection->scanned_ns = sample->time_ns;

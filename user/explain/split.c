@@ -317,7 +317,8 @@ static void book_block(struct walk *walk, const struct turn *turn, const struct 
 		book(walk, (struct slice_key){ .detail = key.part, .part = IN_QUEUE }, span);
 	} else if (key.part == IN_BACKEND) {
 		book_call(walk, awaited_call(turn->thread, block), span);
-	} else if (key.part == IN_UNKNOWN) {
+	} else if (key.part == IN_UNKNOWN ||
+		   (key.part == IN_INTERNAL && block->woken_ns < looked_since(walk))) {
 		book_unknown(walk, span);
 	} else if (key.part == IN_LOCK || key.part == IN_KERNEL_LOCK || key.part == IN_PIPE ||
 		   key.part == IN_PAUSE || key.part == IN_STOPPED) {
@@ -408,11 +409,13 @@ static struct turn turn_before(struct walk *walk, const struct track *thread, ui
 static struct slice_key key_of_running(const struct walk *walk, const struct turn *turn)
 {
 	bool is_for_another = !turn->idle && turn->mark;
+	/* Before we looked, it may have come back for input any number of times. */
+	uint64_t seen_ns = turn->span.end_ns - MIN(turn->span.end_ns, looked_since(walk));
 
 	/* From the wakeup to the read is the way to the request. */
 	if (turn->is_ours || (turn->idle && turn->running_ns < SAME_MOMENT_NS))
 		return (struct slice_key){ .part = IN_WORK };
-	if (turn->running_ns >= LONG_RUN_NS &&
+	if (MIN(turn->running_ns, seen_ns) >= LONG_RUN_NS &&
 	    (!is_for_another ||
 	     turn->running_ns > UNUSUAL_FACTOR * slices_ns(walk->slices, IN_WORK)))
 		return (struct slice_key){ .who = pool_key_of(&turn->thread->who),
@@ -451,7 +454,11 @@ static void book_turn(struct walk *walk, const struct turn *turn, struct time_sp
 	running_ns +=
 		running_ns_in(walk, turn->thread, (struct time_span){ within.start_ns, at_ns });
 	slice = book_ns(walk, &running, running_ns);
-	describe(slice, turn->span, turn->thread, NULL);
+	describe(slice,
+		 turn->idle ? turn->span
+			    : span_clip(turn->span,
+					(struct time_span){ looked_since(walk), UINT64_MAX }),
+		 turn->thread, NULL);
 	if (slice && turn->is_ours)
 		slice->thread_ns += running_ns;
 }
@@ -497,7 +504,8 @@ static void book_parked(struct walk *walk, const struct gap *gap, uint64_t end_n
 		     (struct time_span){ span.start_ns, had.start_ns });
 		book_turn(walk, &turn, had);
 		span.start_ns = had.end_ns;
-	} else if (looked_since(walk) > span.start_ns) {
+	}
+	if (looked_since(walk) > span.start_ns) {
 		uint64_t looked_ns = MIN(looked_since(walk), end_ns);
 
 		book_unknown(walk, (struct time_span){ span.start_ns, looked_ns });

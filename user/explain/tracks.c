@@ -124,8 +124,12 @@ static int note_waker(struct tracks *tracks, struct track *track, const struct a
 
 	if (!waker)
 		return -ENOMEM;
-	if (waker->process != track->process)
+	if (waker->process != track->process) {
+		if (absence->activity == ACTIVITY_POLL && absence->source != WAKE_BY_SIGNAL &&
+		    absence->woken_ns < tracks->gap.end_ns)
+			waker->wrote_unseen_ns = MAX(waker->wrote_unseen_ns, absence->woken_ns);
 		return 0;
+	}
 	if ((is_barrier && !waker->serves) || (is_suspension && track->serves)) {
 		waker->stops_others |= is_barrier;
 		return add_pause(track->process, (struct pause){ block_span(absence),
@@ -221,6 +225,19 @@ int tracks_add_mark(struct tracks *tracks, struct marks *marks, struct mark mark
 	return 0;
 }
 
+int tracks_begin_gap(struct tracks *tracks, uint64_t now_ns)
+{
+	tracks->gap = (struct time_span){ now_ns, UINT64_MAX };
+	for (size_t i = 0; i < tracks->threads.count; i++) {
+		struct track *track = tracks->threads.items[i];
+
+		if (mark_before(track, UINT64_MAX) &&
+		    tracks_add_mark(tracks, &track->marks, (struct mark){ now_ns, NULL, MARK_GAP }))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 size_t absences_before(const struct track *track, uint64_t time_ns)
 {
 	return ended_by(track->absences.items, track->absences.count, time_ns);
@@ -247,7 +264,9 @@ const struct mark *mark_before(const struct track *track, uint64_t time_ns)
 {
 	size_t count = marks_before(&track->marks, time_ns);
 
-	return count ? &track->marks.items[count - 1] : NULL;
+	return count && track->marks.items[count - 1].type != MARK_GAP
+		       ? &track->marks.items[count - 1]
+		       : NULL;
 }
 
 /* The last mark stays, as it says what the thread has in hand. */

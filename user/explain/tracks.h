@@ -12,12 +12,13 @@ enum mark_type {
 	MARK_REPLY,
 	MARK_CALL,
 	MARK_ANSWER,
+	MARK_GAP,     /* sockets are no longer watched, so what it had in hand says nothing more */
 	MARK_HANDOFF, /* a pool's thread woke its event loop, and so had finished a job */
 };
 
 struct mark {
 	uint64_t time_ns;
-	struct exchange *exchange; /* a reference; NULL for a handoff */
+	struct exchange *exchange; /* a reference; NULL for a gap or a handoff */
 	enum mark_type type;
 };
 
@@ -64,7 +65,8 @@ struct track {
 	uint64_t input_wait; /* the wait_signature() of where it last waited for a request; or 0 */
 	uint64_t
 		counted_in; /* the start of the last interval in which it was counted as a worker */
-	size_t sorted;	    /* so many of its absences are in order */
+	uint64_t wrote_unseen_ns; /* when in a gap it last woke a reader in another process */
+	size_t sorted;		  /* so many of its absences are in order */
 	VECTOR(struct absence) absences;
 	struct marks marks;
 };
@@ -76,6 +78,8 @@ struct tracks {
 	VECTOR(struct track *) unsorted;
 	uint64_t known_ns;   /* entries before this were lost or skipped */
 	uint64_t thinned_ns; /* and those before this, for threads that had no track */
+	struct time_span
+		gap; /* the last in the sockets' events; it ends at UINT64_MAX while it lasts */
 	size_t entries;
 };
 
@@ -87,9 +91,10 @@ struct track *tracks_find(const struct tracks *tracks, uint32_t kernel_tid); /* 
 /* `thread` is the index of its identity. NULL without memory. */
 struct track *tracks_find_or_add(struct tracks *tracks, uint32_t kernel_tid, uint32_t thread);
 
-/* Absences may come in any order, until tracks_sort(). Returns 0 or -ENOMEM, like the next. */
+/* Absences may come in any order, until tracks_sort(). Returns 0 or -ENOMEM, like the next two. */
 int tracks_add_absence(struct tracks *tracks, const struct absence *absence);
 int tracks_add_mark(struct tracks *tracks, struct marks *marks, struct mark mark);
+int tracks_begin_gap(struct tracks *tracks, uint64_t now_ns);
 void tracks_sort(struct tracks *tracks);
 
 /* Forgets the oldest, by age and by number. Do it now and then, and when they are full. */
@@ -100,7 +105,7 @@ void tracks_trim(struct tracks *tracks, uint64_t now_ns);
 size_t absences_before(const struct track *track, uint64_t time_ns);
 size_t marks_before(const struct marks *marks, uint64_t time_ns);
 
-/* The last before `time_ns`, or NULL. */
+/* The last before `time_ns`; NULL if there is none, or a gap has come since. */
 const struct mark *mark_before(const struct track *track, uint64_t time_ns);
 
 /* A database's threads have bare futexes too, and one may be seen at that before it serves. */

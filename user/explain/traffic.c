@@ -106,7 +106,8 @@ static int count_request(struct traffic *traffic, const struct exchange *request
 
 static int count_call(struct traffic *traffic, const struct exchange *call)
 {
-	const struct track *caller = tracks_find(&traffic->tracks, call->writer);
+	const struct track *caller =
+		tracks_find(&traffic->tracks, call->is_guessed ? call->reader : call->writer);
 	const struct track *backend =
 		tracks_find(&traffic->tracks, call->served ? call->served->writer : call->answerer);
 	uint64_t ns = span_length(exchange_span(call));

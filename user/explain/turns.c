@@ -112,6 +112,8 @@ static bool is_idle_poll(const struct track *thread, const struct absence *block
 	if (signature == thread->input_wait || signature == thread->process->poll_wait)
 		return true;
 	/* It may have read a request before we looked. */
+	if (!mark && thread->waits_in_epoll && (signature ^ thread->input_wait) >> 48 == 0)
+		return false;
 	if (!has_in_hand(mark))
 		return mark || last_of_lock_waits(thread, block)->source != WAKE_BY_SIGNAL;
 	return block->object == OBJECT_LISTENER && !thread->input_wait &&

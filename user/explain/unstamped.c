@@ -10,18 +10,20 @@ static bool is_idle(const struct track *thread, const struct absence *absence)
 
 /*
  * A scan often catches a busy connection in mid-request, and the request that is there later is
- * another. It is the same only if its thread took no new input meanwhile, and either hardly ran or
- * left the connection alone while we watched.
+ * another. It is the same only if its thread neither wrote nor took new input meanwhile, and either
+ * hardly ran or left the connection alone while we watched.
  */
-uint64_t suspected_since(const struct connections *all, const struct connection *connection,
+uint64_t suspected_since(const struct tracks *tracks, const struct connection *connection,
 			 const struct track *thread, uint64_t now_ns)
 {
 	const struct time_span unseen = { connection->suspected_ns,
-					  MIN(all->unseen_until_ns, now_ns) };
+					  MIN(tracks->gap.end_ns, now_ns) };
 	uint64_t running_ns = span_length(unseen);
 
 	if (!unseen.start_ns || unseen.start_ns >= unseen.end_ns)
 		return unseen.start_ns;
+	if (thread && thread->wrote_unseen_ns > unseen.start_ns)
+		return 0;
 	for (size_t i = thread ? absences_before(thread, unseen.start_ns) : 0;
 	     thread && i < thread->absences.count; i++) {
 		const struct absence *absence = &thread->absences.items[i];
@@ -35,19 +37,20 @@ uint64_t suspected_since(const struct connections *all, const struct connection 
 			span_length(span_clip(
 				(struct time_span){ absence->left_ns, absence->back_ns }, unseen)));
 	}
-	return unseen.start_ns < all->seen_since_ns || running_ns < NEAR_NS ? unseen.start_ns : 0;
+	return unseen.start_ns < tracks->gap.start_ns || running_ns < NEAR_NS ? unseen.start_ns : 0;
 }
 
 /* No read was seen, so a thread that was held up as we looked again had the request already. */
-uint64_t in_hand_since(const struct connections *all, const struct connection *connection,
-		       const struct track *writer, uint64_t now_ns)
+static uint64_t held_up_since(const struct tracks *tracks, const struct connection *connection,
+			      const struct track *writer, uint64_t now_ns)
 {
-	uint64_t since_ns = MIN(all->unseen_until_ns, now_ns);
+	uint64_t since_ns = MIN(tracks->gap.end_ns, now_ns);
 
-	if (!since_ns || !writer || writer->kernel_tid != connection->reader ||
-	    connection_trust(connection) != TRUST_FULL)
+	if (!since_ns || !writer || writer->kernel_tid != connection->thread ||
+	    connection_trust(connection) == TRUST_NONE)
 		return 0;
-	for (size_t i = absences_before(writer, since_ns); i < writer->absences.count; i++) {
+	for (size_t i = absences_before(writer, since_ns); i < absences_before(writer, now_ns);
+	     i++) {
 		const struct absence *absence = &writer->absences.items[i];
 
 		if (is_idle(writer, absence))
@@ -55,4 +58,30 @@ uint64_t in_hand_since(const struct connections *all, const struct connection *c
 		since_ns = MIN(since_ns, absence->left_ns);
 	}
 	return since_ns;
+}
+
+uint64_t in_hand_since(const struct tracks *tracks, const struct connection *connection,
+		       const struct track *writer, uint64_t now_ns)
+{
+	uint64_t scanned_ns = suspected_since(tracks, connection, writer, now_ns);
+	uint64_t held_ns = held_up_since(tracks, connection, writer, now_ns);
+
+	return scanned_ns && held_ns ? MIN(scanned_ns, held_ns) : scanned_ns ?: held_ns;
+}
+
+/* The thread that made the last call that we saw has been asleep on a socket since the gap. */
+uint64_t awaited_since(const struct tracks *tracks, const struct connection *connection,
+		       uint64_t now_ns)
+{
+	const struct track *caller = tracks_find(tracks, connection->thread);
+	size_t index = caller ? absences_before(caller, now_ns) : 0;
+	const struct absence *block =
+		caller && index < caller->absences.count ? &caller->absences.items[index] : NULL;
+
+	return block && block->activity == ACTIVITY_POLL && block->object != OBJECT_LISTENER &&
+			       block->left_ns < MIN(tracks->gap.end_ns, now_ns) &&
+			       block->woken_ns < now_ns + NEAR_NS &&
+			       connection_trust(connection) != TRUST_NONE
+		       ? block->left_ns
+		       : 0;
 }

@@ -156,8 +156,9 @@ int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint
 		for (uint32_t cpu = 0; cpu < reader->logs->cpu_count; cpu++)
 			reader->readers[cpu].event = reader->readers[cpu].event_end;
 		read->lost_ns = now_ns - MAX(last_ns, reader->read_ns);
-		if (connections_skip(&traffic->connections, now_ns))
+		if (connections_pause(&traffic->connections, now_ns - read->lost_ns))
 			return -ENOMEM;
+		connections_resume(&traffic->connections, now_ns);
 	}
 	if (read->events)
 		reader->event_ns = now_ns;

@@ -171,7 +171,7 @@ static int resume_hooks(struct requests *requests, uint64_t now_ns, struct error
 	requests->pauses_interrupts = false;
 	if (socket_hooks_attach(&requests->hooks, err))
 		return -EIO;
-	requests->traffic.connections.unseen_until_ns = requests->hooks.since_ns;
+	connections_resume(&requests->traffic.connections, requests->hooks.since_ns);
 	return 0;
 }
 
