@@ -226,6 +226,7 @@ $(UNIT_TESTS): $(B)/unit/%: $(B)/tests/unit/%.o $(B)/core.a
 $(FUZZERS): $(B)/fuzz/%: $(B)/tests/fuzz/%.o $(B)/core.a
 	$(call link,-fsanitize=fuzzer $(LDLIBS))
 
+$(B)/tests/facts: private override LDFLAGS += -Wl,--wrap=socket_hooks_need_pause
 $(TEST_PROGRAMS): $(B)/tests/%: $(B)/tests/programs/%.o $(B)/core.a
 	$(call link,$(LDLIBS))
 

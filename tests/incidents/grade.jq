@@ -64,9 +64,11 @@ def client_problems($counts):
 	if . == null then {wrong: "no requests were seen"}
 	elif $counts.client_count == null then {wrong: "the scene has no client to agree with"}
 	else
-		(select((.count // 0) - $counts.client_count | fabs > 0.02 * $counts.client_count + $counts.client_pool) |
-			{wrong: "\(.count) requests, and the client had \($counts.client_count)"}),
-		(("p50", "p99") as $name | $counts["client_" + $name] as $theirs | ((.[$name + "_ns"] // 0) / 1e6) as $ours |
+		# A sample has few stretches, so its count is rough, and its p99 may be any of the slowest.
+		(.seen_share // 1) as $seen | ($counts.client_count * $seen) as $count |
+		(select((.count // 0) - $count | fabs > (if $seen < 1 then 0.4 else 0.02 end) * $count + $counts.client_pool) |
+			{wrong: "\(.count) requests, and the client had \($count | round) in that time"}),
+		(("p50", ("p99" | select($seen == 1))) as $name | $counts["client_" + $name] as $theirs | ((.[$name + "_ns"] // 0) / 1e6) as $ours |
 			select($counts.client_p50 >= 1 or $theirs >= 5) |
 			select($ours < 0.9 * ($counts["client_\($name)_below"] // $theirs) or $ours > 1.1 * ($counts["client_\($name)_above"] // $theirs)) |
 			{wrong: "\($name) is \($ours) ms, and the client's \($theirs)"})

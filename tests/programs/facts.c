@@ -3,17 +3,36 @@
  * facts judge [text]            reads such a file from standard input, and answers again
  *
  * The file is for tests, and changes freely. With FACTS_OF set to a cgroup's path, the threads
- * outside it are saved without their names.
+ * outside it are saved without their names. With FACTS_SAMPLED set, sockets are watched for about a
+ * third of the time, however quiet the machine is.
  */
 #include <stdlib.h>
 
 #include "cmd/why/run.h"
 #include "programs/facts_of_requests.h"
+#include "sched/socket_hooks.h"
 
 struct saving {
 	FILE *out;
 	VECTOR(struct block_fact) blocks; /* until their interval ends, and gives them names */
 };
+
+/* The linker puts this in place of socket_hooks_need_pause(). */
+bool pause_if_asked(struct socket_hooks *hooks,
+		    uint64_t now_ns) __asm__("__wrap_socket_hooks_need_pause");
+bool really_need_pause(struct socket_hooks *hooks,
+		       uint64_t now_ns) __asm__("__real_socket_hooks_need_pause");
+
+bool pause_if_asked(struct socket_hooks *hooks, uint64_t now_ns)
+{
+	if (!getenv("FACTS_SAMPLED"))
+		return really_need_pause(hooks, now_ns);
+	hooks->most_events_per_s = 1;
+	if (!really_need_pause(hooks, now_ns))
+		return false;
+	hooks->resume_ns = now_ns + (50 + now_ns / NS_PER_US % 200) * NS_PER_MS;
+	return true;
+}
 
 static int keep_block(const struct block_fact *fact, void *context)
 {

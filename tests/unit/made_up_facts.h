@@ -29,7 +29,7 @@ static inline int start(void **state)
 	*table_totals(interval->table) =
 		(struct table_totals){ START_NS, START_NS + SPAN_NS, 0, 0 };
 	interval->realtime_ns = UINT64_C(1798711200) * NS_PER_S; /* 10:00:00 UTC */
-	summary = summary_empty(interval_span(interval));
+	summary = summary_empty(interval);
 	notes = (struct selection_notes){ 0 };
 	return 0;
 }

@@ -8,6 +8,7 @@
 #include "explain/unstamped.h"
 
 #define KEPT_NS (120 * NS_PER_S)
+#define LEAST_RTO_NS (200 * NS_PER_MS) /* Linux's */
 
 /* One event, with what it belongs to. */
 struct step {
@@ -103,6 +104,7 @@ static int begin(const struct step *step, uint64_t start_ns)
 	if (!connection->exchange)
 		return -ENOMEM;
 	connection->exchange->is_on_stream = is_stream(connection);
+	connection->exchange->seen_since_ns = step->all->seen_since_ns;
 	return 0;
 }
 
@@ -300,11 +302,12 @@ static int request_read(const struct step *step)
 /* A request that was read before we looked shows by the socket's stamp, if that has one. */
 static int begin_before_we_looked(const struct step *step)
 {
+	const struct tracks *tracks = step->all->tracks;
+	struct connection *connection = step->connection;
 	uint64_t start_ns = 0;
 
-	if (step->connection->protocol == PROTOCOL_UNIX)
-		start_ns = in_hand_since(step->all->tracks, step->connection, step->thread,
-					 step->now_ns);
+	if (connection->protocol == PROTOCOL_UNIX)
+		start_ns = in_hand_since(tracks, connection, step->thread, step->now_ns);
 	else if (step->event->flags & SOCKET_IS_UNANSWERED && step->event->ticks > 1 &&
 		 step->event->ticks < UINT16_MAX)
 		start_ns = stamped_ns(step);
@@ -312,8 +315,36 @@ static int begin_before_we_looked(const struct step *step)
 		return 0;
 	if (begin(step, start_ns))
 		return -ENOMEM;
-	step->connection->exchange->is_guessed = step->connection->exchanges < PROVING_EXCHANGES;
+	connection->exchange->is_guessed = connection->exchanges < PROVING_EXCHANGES;
+	connection->exchange->read_ns = queued_until(
+		tracks, step->thread,
+		(struct time_span){ start_ns - MIN(start_ns, step->all->tick_ns), step->now_ns });
+	connection->exchange->reader = step->event->kernel_tid;
 	return 0;
+}
+
+/* A reply that first left in the last gap is sent again. It had waited for a timeout at least. */
+static int begin_resent(const struct step *step)
+{
+	struct connection *connection = step->connection;
+	uint64_t start_ns = stamped_ns(step);
+
+	if (step->event->step != SOCKET_SENT ||
+	    step->event->flags & (SOCKET_BY_THREAD | SOCKET_HAS_UNREAD) ||
+	    step->event->retransmits == connection->retransmits || !connection->exchanges ||
+	    !step->all->tracks->gap.end_ns || start_ns < step->all->tracks->gap.start_ns)
+		return 0;
+	if (begin(step, start_ns))
+		return -ENOMEM;
+	connection->exchange->reader = connection->exchange->writer = connection->thread;
+	connection->exchange->read_ns = connection->exchange->written_ns =
+		MAX(start_ns,
+		    span_ending_at(step->now_ns, LEAST_RTO_NS + step->event->rtt_us * NS_PER_US)
+			    .start_ns);
+	exchange_hold(connection->exchange,
+		      (struct time_span){ connection->exchange->written_ns, step->now_ns },
+		      HOLD_RETRANSMISSION);
+	return extend(step, false);
 }
 
 /* Whether the writer has been at something else since the last part of the reply. */
@@ -373,7 +404,9 @@ static int reply_sent(const struct step *step)
 	struct connection *connection = step->connection;
 	bool is_written = is_written_now(step), is_turn;
 
-	if (!connection->exchange && step->is_first && is_written && begin_before_we_looked(step))
+	if (!connection->exchange && step->is_first && !is_written)
+		return begin_resent(step);
+	if (!connection->exchange && step->is_first && begin_before_we_looked(step))
 		return -ENOMEM;
 	if (!connection->exchange) {
 		connection->doubts += is_written && connection->has_sent &&

@@ -4,12 +4,11 @@ static void describe_queue(struct finding *finding, const struct request_cost *c
 			   const struct summary *summary)
 {
 	const struct slice_key *key = &cost->main->slice.key;
-	uint64_t interval_ns = MAX(span_length(summary->span), 1);
 	unsigned int doing = key->part == IN_QUEUE ? key->detail : IN_WORK;
 
 	finding->state = part_state(doing);
 	finding->queue.workers = summary->service.workers;
-	finding->queue.depth = (cost->total_ns + interval_ns / 2) / interval_ns;
+	finding->queue.depth = (cost->total_ns + summary->seen_ns / 2) / summary->seen_ns;
 	finding->queue.cpus = doing == IN_WORK ? summary_busy_cpus(summary) : 0;
 }
 

@@ -26,6 +26,7 @@ struct exchange {
 	uint8_t hold_count;
 	uint16_t call_count; /* that a request has claimed */
 
+	uint64_t seen_since_ns; /* sockets have been watched without a break from then */
 	uint64_t start_ns;
 	uint64_t read_ns;    /* a request's first read; the last read of a call's answer */
 	uint64_t written_ns; /* the last write that the program, and not TCP, was the limit of */

@@ -11,9 +11,8 @@
 struct past {
 	const struct tracks *tracks;
 	const struct blame_source *source;
-	uint64_t sockets_seen_ns; /* since when they have been watched without a break */
-	long steps;		  /* that are left */
-	bool has_failed;	  /* for want of memory */
+	long steps;	 /* that are left */
+	bool has_failed; /* for want of memory */
 };
 
 static inline uint64_t known_since(const struct past *past, const struct track *thread)

@@ -59,7 +59,7 @@ static struct report *report_for(struct reports *reports, const struct key *key,
 	if (!report || report->reports)
 		return report;
 	report->reports = reports;
-	report->summary = summary_empty(interval_span(reports->interval));
+	report->summary = summary_empty(reports->interval);
 	report->subject = is_keyed ? subject_of(key, &reports->opts.keys)
 				   : strdup(reports->opts.subject ? reports->opts.subject : "");
 	return report->subject ? report : NULL;

@@ -47,10 +47,17 @@ static size_t cost_of_cells(const struct ledger *ledger, const struct slice_key 
 	return best;
 }
 
+static bool lacks_peer(const struct slice_key *key)
+{
+	return !memcmp(&key->peer, &(struct peer){ 0 }, sizeof(key->peer));
+}
+
+/* Calls whose peer is not known get no finding apart, lest neither half pass the gate. */
 static bool belong_together(const struct slice_key *a, const struct slice_key *b)
 {
 	if (a->part == IN_BACKEND)
-		return b->part == IN_BACKEND && !memcmp(&a->peer, &b->peer, sizeof(a->peer));
+		return b->part == IN_BACKEND && (lacks_peer(a) || lacks_peer(b) ||
+						 !memcmp(&a->peer, &b->peer, sizeof(a->peer)));
 	return a->part == b->part && (a->part != IN_NETWORK || a->detail == b->detail);
 }
 
@@ -61,7 +68,8 @@ static bool requests_fill_its_cpus(const struct summary *summary)
 
 	foreach (holdup, &summary->service.requests.holdups)
 		work_ns += holdup->slice.key.part == IN_WORK ? holdup->slice.ns : 0;
-	return summary_busy_cpus(summary) && 2 * work_ns > summary->ns[ACTIVITY_RUNNING];
+	return summary_busy_cpus(summary) &&
+	       2.0 * work_ns > summary_cpus_used(summary) * summary->seen_ns;
 }
 
 /* NULL without memory. */
@@ -171,7 +179,7 @@ static void supersede_blocks(struct ledger *ledger)
 {
 	const struct summary *summary = ledger->summary;
 	bool is_busy = summary->service.requests.count * NS_PER_S >=
-		       BUSY_REQUESTS_PER_S * MAX(span_length(summary->span), NS_PER_S);
+		       BUSY_REQUESTS_PER_S * MAX(summary->seen_ns, NS_PER_S);
 	bool has_finding = false;
 
 	foreach (cost, &ledger->costs)

@@ -12,7 +12,7 @@ static const char *waiters(const struct finding *finding)
 
 static const char *peer_of(const struct finding *finding)
 {
-	return finding->peer ? finding->peer : "a peer";
+	return finding->peer && strcmp(finding->peer, "other") ? finding->peer : "a peer";
 }
 
 static void say_how_often(struct sentence *sentence)

@@ -90,10 +90,7 @@ static void key_by_chain(struct slice_key *key, const struct chain *chain)
 
 static uint64_t looked_since(const struct walk *walk)
 {
-	const struct past *past = walk->past;
-
-	return MAX(past->tracks->known_ns,
-		   past->sockets_seen_ns < walk->request->end_ns ? past->sockets_seen_ns : 0);
+	return MAX(walk->past->tracks->known_ns, walk->request->seen_since_ns);
 }
 
 static void book_unknown(struct walk *walk, struct time_span span)
@@ -318,7 +315,7 @@ static void book_block(struct walk *walk, const struct turn *turn, const struct 
 	} else if (key.part == IN_BACKEND) {
 		book_call(walk, awaited_call(turn->thread, block), span);
 	} else if (key.part == IN_UNKNOWN ||
-		   (key.part == IN_INTERNAL && block->woken_ns < looked_since(walk))) {
+		   (key.part == IN_INTERNAL && block->left_ns < looked_since(walk))) {
 		book_unknown(walk, span);
 	} else if (key.part == IN_LOCK || key.part == IN_KERNEL_LOCK || key.part == IN_PIPE ||
 		   key.part == IN_PAUSE || key.part == IN_STOPPED) {
@@ -368,10 +365,15 @@ static bool has_ours_in_hand(const struct walk *walk, const struct turn *turn,
 {
 	const struct exchange *request = walk->request;
 	const struct mark *mark = turn->mark;
+	/* A start that was not seen is good to a tick. */
+	bool may_be_later = request->start_ns < request->seen_since_ns &&
+			    block->left_ns + LONG_BLOCK_NS > request->read_ns &&
+			    block->woken_ns > request->read_ns + LONG_BLOCK_NS;
 
 	if (!turn->is_ours || block->activity != ACTIVITY_LOCK ||
-	    block->left_ns < request->read_ns || turn->thread->process->shares_requests ||
-	    block->object == OBJECT_OTHER || block->waker_tid == request->reader)
+	    (block->left_ns < request->read_ns && !may_be_later) ||
+	    turn->thread->process->shares_requests || block->object == OBJECT_OTHER ||
+	    block->waker_tid == request->reader)
 		return false;
 	return !mark || mark->time_ns + SAME_MOMENT_NS < block->left_ns;
 }
@@ -490,8 +492,13 @@ static uint64_t end_of_first_turn(struct walk *walk, const struct track *thread,
 }
 
 /* Its thread went idle before it was ready. So whatever that did earlier did not hold it up. */
-static void book_parked(struct walk *walk, const struct gap *gap, uint64_t end_ns)
+static void book_parked(struct walk *walk, const struct gap *gap, const struct absence *idle,
+			uint64_t end_ns)
 {
+	/* One sleep is one wait, although the sockets were not watched for all of it. */
+	uint64_t seen_ns =
+		MIN(looked_since(walk), MAX(idle->left_ns, walk->past->tracks->known_ns));
+	struct slice_key key = gap->parked;
 	const struct track *first = tracks_find(walk->past->tracks, gap->first);
 	struct time_span span = { gap->span.start_ns, end_ns };
 
@@ -505,13 +512,18 @@ static void book_parked(struct walk *walk, const struct gap *gap, uint64_t end_n
 		book_turn(walk, &turn, had);
 		span.start_ns = had.end_ns;
 	}
-	if (looked_since(walk) > span.start_ns) {
-		uint64_t looked_ns = MIN(looked_since(walk), end_ns);
-
-		book_unknown(walk, (struct time_span){ span.start_ns, looked_ns });
-		span.start_ns = looked_ns;
+	if (end_ns < looked_since(walk))
+		seen_ns = end_ns;
+	if (seen_ns > span.start_ns) {
+		book_unknown(walk, (struct time_span){ span.start_ns, seen_ns });
+		span.start_ns = seen_ns;
 	}
-	describe(book(walk, gap->parked, span), span, NULL, NULL);
+	/* It slept on one socket, for a call that we did not see leave. */
+	if (idle->left_ns < looked_since(walk) &&
+	    idle->left_ns >= gap->span.start_ns - MIN(gap->span.start_ns, LONG_BLOCK_NS) &&
+	    idle->source == WAKE_BY_PACKET && idle->object != OBJECT_LISTENER)
+		key = (struct slice_key){ .part = IN_BACKEND };
+	describe(book(walk, key, span), span, NULL, NULL);
 }
 
 /* The thread of the same program that ended an idle block, and so passed work on; or NULL. */
@@ -572,7 +584,7 @@ static void walk_gap(struct walk *walk, const struct gap *gap)
 		} else if (gap->is_unread) {
 			left.end_ns = book_unread_sleep(walk, &turn, left);
 		} else {
-			book_parked(walk, gap, left.end_ns);
+			book_parked(walk, gap, turn.idle, left.end_ns);
 			return;
 		}
 	}

@@ -4,9 +4,12 @@
 
 #include "explain/thresholds.h"
 
-struct summary summary_empty(struct time_span span)
+struct summary summary_empty(const struct interval *interval)
 {
-	return (struct summary){ .span = span, .blame = blame_empty() };
+	struct time_span span = interval_span(interval);
+	uint64_t seen_ns = span_length(span) - MIN(span_length(span), interval->unseen_ns);
+
+	return (struct summary){ .span = span, .seen_ns = MAX(seen_ns, 1), .blame = blame_empty() };
 }
 
 void summary_release(struct summary *summary)

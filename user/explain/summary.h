@@ -10,6 +10,7 @@ struct open_wait {
 
 struct summary {
 	struct time_span span;
+	uint64_t seen_ns; /* the part of it in which requests were counted; at least 1 */
 	VECTOR(const struct thread_times *) parts;
 	uint64_t threads;
 	uint64_t ns[COUNTERS];
@@ -20,7 +21,7 @@ struct summary {
 	struct service service; /* the caller merges them in; its calls end up costliest first */
 };
 
-struct summary summary_empty(struct time_span span);
+struct summary summary_empty(const struct interval *interval);
 void summary_release(struct summary *summary);
 
 /* `times` must outlive the summary. Both return 0 or -ENOMEM. */

@@ -23,8 +23,7 @@ static const struct slices *split(struct traffic *traffic, const struct exchange
 				  bool *has_failed)
 {
 	long allowed = MIN(traffic->steps, STEPS_OF_A_REQUEST);
-	struct past past = { &traffic->tracks, &traffic->source, traffic->connections.seen_since_ns,
-			     .steps = allowed };
+	struct past past = { &traffic->tracks, &traffic->source, .steps = allowed };
 
 	if (allowed < STEPS_OF_A_REQUEST / 8)
 		return NULL;
@@ -53,6 +52,9 @@ static int add_to_demands(struct traffic *traffic, const struct identity *who,
 	const struct hash_map *demands = &traffic->interval->demands;
 	const struct namer *names = traffic->source.names;
 
+	/* Arrivals with gaps in them would look like bursts. */
+	if (traffic->tracks.gap.end_ns > traffic->start_ns)
+		return 0;
 	for (uint64_t cgroup = demands->count ? who->cpu_cgroup : 0; cgroup;
 	     cgroup = names->parent(names->context, cgroup)) {
 		struct demand *demand = hash_map_find(demands, &cgroup);

@@ -85,3 +85,23 @@ uint64_t awaited_since(const struct tracks *tracks, const struct connection *con
 		       ? block->left_ns
 		       : 0;
 }
+
+/* Only what it was at as we looked again is surely for this request. */
+uint64_t queued_until(const struct tracks *tracks, const struct track *writer,
+		      struct time_span request)
+{
+	uint64_t until_ns = tracks->gap.end_ns;
+
+	if (!writer || until_ns <= request.start_ns || writer->process->shares_requests)
+		return 0;
+	for (size_t i = absences_before(writer, request.start_ns);
+	     i < absences_before(writer, request.end_ns); i++) {
+		const struct absence *absence = &writer->absences.items[i];
+
+		if (is_idle(writer, absence))
+			return 0;
+		if (absence->back_ns > tracks->gap.end_ns)
+			until_ns = MIN(until_ns, absence->left_ns);
+	}
+	return MAX(until_ns, request.start_ns);
+}

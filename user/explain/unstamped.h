@@ -15,6 +15,11 @@ uint64_t suspected_since(const struct tracks *tracks, const struct connection *c
 uint64_t in_hand_since(const struct tracks *tracks, const struct connection *connection,
 		       const struct track *writer, uint64_t now_ns);
 
+/* The same reply, on any socket: if its thread has not been idle since the request came, that had
+ * queued. Returns until when, or 0. */
+uint64_t queued_until(const struct tracks *tracks, const struct track *writer,
+		      struct time_span request);
+
 /* For an answer that is the first such event. */
 uint64_t awaited_since(const struct tracks *tracks, const struct connection *connection,
 		       uint64_t now_ns);

@@ -209,13 +209,12 @@ static int add_line(struct view *view, const struct report *report, const struct
 {
 	const struct summary *summary = &report->summary;
 	const struct service *service = &summary->service;
-	double seen_ns = interval_seen_share(view->interval) * span_length(summary->span);
 	struct view_line line = {
 		.report = report,
 		.name = report->entry.key.workload,
 		.rank = view->lines.count,
 		.wait_percent = summary_wait_percent(summary),
-		.requests_per_s = service->requests.count * 1e9 / MAX(seen_ns, 1),
+		.requests_per_s = service->requests.count * 1e9 / summary->seen_ns,
 		.p99_ns = service->requests.count ? latencies_percentile(&service->requests, 990)
 						  : service->open.oldest_ns,
 		.wait_p99_ns = row_percentile(&summary->waits, 990),
