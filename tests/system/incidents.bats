@@ -29,6 +29,12 @@ live() {
 	live 6 postgres-lock-sleeps postgres-slow-disk redis-flooded three-links local-backend-200 python-nagle
 }
 
+# Their faults are steady, so that any sample holds them.
+# bats test_tags=long,host-only
+@test "so are scenes whose requests are sampled" {
+	live 6 -S local-backend-200 nginx-remote-backend gunicorn-saturated cpu-saturated python-nagle redis-unix-socket
+}
+
 # A guest runs those that are tagged "guest".
 # bats test_tags=long
 @test "the scenes on Redis are right live" {

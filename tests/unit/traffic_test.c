@@ -405,6 +405,78 @@ TEST(what_an_idle_thread_pushes_after_a_pause_is_no_request)
 	assert_requests(19, 100);
 }
 
+static void look_away(uint64_t from_us, uint64_t to_us)
+{
+	assert_int_equal(connections_pause(&traffic.connections, at(from_us)), 0);
+	connections_resume(&traffic.connections, at(to_us));
+}
+
+TEST(a_call_that_left_in_a_pause_is_counted_from_its_socket_s_stamp)
+{
+	struct socket_event backend = connected(2);
+	const struct peer_calls *calls;
+
+	look_away(100000, 900000);
+	backend.ticks = 300;
+	arrives(&backend, 950000);
+	reads(SERVER, &backend, 950050);
+	calls = service_calls((struct service *)flushed(), &backend.peer);
+	assert_int_equal(calls->latencies.count, 1);
+	assert_int_equal(calls->sum_ns, 299500 * US);
+}
+
+TEST(what_a_peer_pushes_after_a_pause_is_no_call)
+{
+	struct socket_event backend = connected(2);
+
+	look_away(100000, 900000);
+	backend.ticks = 900;
+	arrives(&backend, 950000);
+	reads(SERVER, &backend, 950050);
+	assert_int_equal(service_calls((struct service *)flushed(), &backend.peer)->latencies.count,
+			 0);
+}
+
+TEST(a_thread_that_never_rests_through_a_pause_made_no_long_run)
+{
+	struct socket_event client = accepted(1);
+
+	look_away(100000, 900000);
+	gets_the_cpu(SERVER, 0);
+	client.ticks = 60;
+	reads(SERVER, &client, 901000);
+	writes(SERVER, &client, 902000);
+	assert_requests(1, 61000);
+	assert_part(IN_QUEUE, 60000);
+}
+
+TEST(a_reply_that_left_in_a_pause_and_is_sent_again_is_held_by_the_network)
+{
+	struct socket_event client = accepted(1);
+
+	receives(SERVER, &client, 0, 1000);
+	writes(SERVER, &client, 1100);
+	look_away(100000, 900000);
+	client.ticks = 204;
+	client.retransmits = 1;
+	happens(&client, SOCKET_SENT, IN_INTERRUPT, 950000, 0);
+	assert_requests(2, 204000);
+	assert_part(IN_NETWORK, 200000);
+}
+
+TEST(a_worker_that_was_busy_when_a_request_came_in_a_pause_let_it_queue)
+{
+	struct socket_event client = accepted(1);
+
+	look_away(100000, 900000);
+	for (uint64_t us = 700000; us < 920000; us += 20100)
+		blocks(SERVER, us, us + 20000, ACTIVITY_TIMER, .source = WAKE_BY_TIMER);
+	client.ticks = 200;
+	happens(&client, SOCKET_SENT, SERVER, 921100, SOCKET_IS_UNANSWERED);
+	assert_requests(1, 200000);
+	assert_part(IN_TIMER, 40000);
+}
+
 /* The reader's own call is never read, and lies within the one that the reply waited for. */
 TEST(calls_that_overlap_count_no_time_twice)
 {
@@ -464,6 +536,11 @@ int main(void)
 		CASE(nor_has_one_whose_thread_took_new_input_in_a_later_pause),
 		CASE(a_unix_request_that_is_held_up_from_a_pause_on_keeps_its_length),
 		CASE(what_an_idle_thread_pushes_after_a_pause_is_no_request),
+		CASE(a_call_that_left_in_a_pause_is_counted_from_its_socket_s_stamp),
+		CASE(what_a_peer_pushes_after_a_pause_is_no_call),
+		CASE(a_thread_that_never_rests_through_a_pause_made_no_long_run),
+		CASE(a_reply_that_left_in_a_pause_and_is_sent_again_is_held_by_the_network),
+		CASE(a_worker_that_was_busy_when_a_request_came_in_a_pause_let_it_queue),
 		CASE(calls_that_overlap_count_no_time_twice),
 		CASE(a_wakeup_that_is_stamped_after_the_return_counts_nothing_twice),
 	};

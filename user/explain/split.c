@@ -212,6 +212,13 @@ static void book_call(struct walk *walk, const struct exchange *call, struct tim
 
 /* Blocks. */
 
+/* Of a thread with a request: it slept on one socket, from before we looked. */
+static bool is_for_unseen_call(const struct walk *walk, const struct absence *block)
+{
+	return block->left_ns < looked_since(walk) && block->source == WAKE_BY_PACKET &&
+	       block->object != OBJECT_LISTENER;
+}
+
 /* Workers that sleep or call as long as this request's own did are busy, and not held up. */
 static bool is_steady(const struct walk *walk, enum part part, const struct absence *block)
 {
@@ -314,8 +321,10 @@ static void book_block(struct walk *walk, const struct turn *turn, const struct 
 		book(walk, (struct slice_key){ .detail = key.part, .part = IN_QUEUE }, span);
 	} else if (key.part == IN_BACKEND) {
 		book_call(walk, awaited_call(turn->thread, block), span);
-	} else if (key.part == IN_UNKNOWN ||
-		   (key.part == IN_INTERNAL && block->left_ns < looked_since(walk))) {
+	} else if (is_for_unseen_call(walk, block) && key.part == IN_INTERNAL) {
+		describe(book(walk, (struct slice_key){ .part = IN_BACKEND }, span),
+			 block_span(block), NULL, NULL);
+	} else if (key.part == IN_UNKNOWN) {
 		book_unknown(walk, span);
 	} else if (key.part == IN_LOCK || key.part == IN_KERNEL_LOCK || key.part == IN_PIPE ||
 		   key.part == IN_PAUSE || key.part == IN_STOPPED) {
@@ -408,16 +417,26 @@ static struct turn turn_before(struct walk *walk, const struct track *thread, ui
 	return turn;
 }
 
+/*
+ * Before we looked, a thread may have served any number of requests in one run. That is unlikely
+ * only if it had just been idle, and woke no client.
+ */
+static uint64_t unbroken_ns(const struct walk *walk, const struct turn *turn)
+{
+	if (turn->idle && turn->thread->wrote_unseen_ns < turn->span.start_ns + NEAR_NS)
+		return turn->running_ns;
+	return MIN(turn->running_ns,
+		   turn->span.end_ns - MIN(turn->span.end_ns, looked_since(walk)));
+}
+
 static struct slice_key key_of_running(const struct walk *walk, const struct turn *turn)
 {
 	bool is_for_another = !turn->idle && turn->mark;
-	/* Before we looked, it may have come back for input any number of times. */
-	uint64_t seen_ns = turn->span.end_ns - MIN(turn->span.end_ns, looked_since(walk));
 
 	/* From the wakeup to the read is the way to the request. */
 	if (turn->is_ours || (turn->idle && turn->running_ns < SAME_MOMENT_NS))
 		return (struct slice_key){ .part = IN_WORK };
-	if (MIN(turn->running_ns, seen_ns) >= LONG_RUN_NS &&
+	if (unbroken_ns(walk, turn) >= LONG_RUN_NS &&
 	    (!is_for_another ||
 	     turn->running_ns > UNUSUAL_FACTOR * slices_ns(walk->slices, IN_WORK)))
 		return (struct slice_key){ .who = pool_key_of(&turn->thread->who),
@@ -518,10 +537,7 @@ static void book_parked(struct walk *walk, const struct gap *gap, const struct a
 		book_unknown(walk, (struct time_span){ span.start_ns, seen_ns });
 		span.start_ns = seen_ns;
 	}
-	/* It slept on one socket, for a call that we did not see leave. */
-	if (idle->left_ns < looked_since(walk) &&
-	    idle->left_ns >= gap->span.start_ns - MIN(gap->span.start_ns, LONG_BLOCK_NS) &&
-	    idle->source == WAKE_BY_PACKET && idle->object != OBJECT_LISTENER)
+	if (is_for_unseen_call(walk, idle) && idle->left_ns + LONG_BLOCK_NS >= gap->span.start_ns)
 		key = (struct slice_key){ .part = IN_BACKEND };
 	describe(book(walk, key, span), span, NULL, NULL);
 }
