@@ -189,6 +189,22 @@ TEST(with_nothing_to_try_periods_grow_until_there_is_something)
 	machine_free(run.machine);
 }
 
+TEST(a_confined_group_is_seldom_looked_at_until_it_gets_a_cpu)
+{
+	struct period untraced = { .length_ns = 50 * MS, .cpus = 1, .untraced = true };
+	struct world world = free_cpus;
+	struct run run = start(false);
+
+	world.cpus = 1;
+	run_for(&run, &world, 300 * MS);
+	assert_int_equal(run.status->next_period_ns, 50 * MS);
+	machine_step(run.machine, &untraced);
+	assert_int_equal(run.status->next_period_ns, 400 * MS);
+	run_for(&run, &free_cpus, 460 * MS);
+	assert_int_equal(run.status->state, STATE_BOTH);
+	machine_free(run.machine);
+}
+
 TEST(one_cpu_is_enough_with_a_partner_outside)
 {
 	struct world world = free_cpus;
@@ -366,6 +382,7 @@ int main(void)
 		cmocka_unit_test(a_role_that_was_winning_is_soon_tried_again_but_not_for_ever),
 		cmocka_unit_test(one_cpu_and_long_waits_are_never_tried),
 		cmocka_unit_test(with_nothing_to_try_periods_grow_until_there_is_something),
+		cmocka_unit_test(a_confined_group_is_seldom_looked_at_until_it_gets_a_cpu),
 		cmocka_unit_test(one_cpu_is_enough_with_a_partner_outside),
 		cmocka_unit_test(never_only_advises),
 		cmocka_unit_test(either_role_is_turned_off_from_both),

@@ -26,6 +26,20 @@ TEST(a_program_that_parks_often_is_sampled_every_second)
 	assert_in_range(detached_periods(&(struct sampling){ 0 }, 1000, 1000, 1000, 0), 950, 980);
 }
 
+TEST(one_that_is_confined_to_a_cpu_is_sampled_every_four)
+{
+	const struct machine_status confined = { .is_confined = true };
+	struct period period = { .length_ns = 10000000, .untraced = true };
+	struct sampling sampling = { 0 };
+	int periods = 0;
+
+	detached_periods(&sampling, 4, 1000, 1000, 0);
+	period.roles[WORKER].parked[5] = 1000;
+	while (sampling_step(&sampling, &period, &confined))
+		periods++;
+	assert_in_range(periods, 395, 400);
+}
+
 TEST(the_probes_stay_on_where_they_cost_little)
 {
 	assert_int_equal(detached_periods(&(struct sampling){ 0 }, 1000, 40, 40, 0), 0);
@@ -162,6 +176,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_program_that_parks_often_is_sampled_every_second),
+		cmocka_unit_test(one_that_is_confined_to_a_cpu_is_sampled_every_four),
 		cmocka_unit_test(the_probes_stay_on_where_they_cost_little),
 		cmocka_unit_test(a_program_that_reports_nothing_is_sampled_too),
 		cmocka_unit_test(

@@ -7,6 +7,7 @@
 #define MS UINT64_C(1000000)
 #define LONGEST_PERIOD_NS (10 * MS)
 #define PERIOD_WITH_NOTHING_TO_TRY_NS (50 * MS)
+#define CONFINED_PERIOD_NS (400 * MS)
 #define NOTHING_TO_TRY_AFTER_NS (200 * MS)
 #define BASELINE_HALF_LIFE_NS (20 * MS)
 #define GAPS_HALF_LIFE_NS (20 * MS)
@@ -437,6 +438,10 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 	if (machine->adaptive.untried_ns >= NOTHING_TO_TRY_AFTER_NS ||
 	    (period->untraced && quota_limiter_is_full(&machine->adaptive.quota, period)))
 		next_ns = PERIOD_WITH_NOTHING_TO_TRY_NS;
+	/* While we have any load elsewhere, the kernel reweighs our scheduling group at each of its
+	 * switches. */
+	if (machine->status.is_confined && period->untraced)
+		next_ns = CONFINED_PERIOD_NS;
 	if (machine->adaptive.paused && !held_back(machine))
 		next_ns = PAUSE_NS;
 	next_ns = MIN(next_ns, slow_loop_due_ns(&machine->adaptive.slow_loop));
@@ -490,6 +495,9 @@ static void decide(struct machine *machine, const struct period *period)
 						      : 0;
 	if (adaptive->periods_crowded >= PERIODS_TO_BELIEVE)
 		status->roles[WORKER].spin_ns = 0;
+	status->is_confined = adaptive->untried_ns >= NOTHING_TO_TRY_AFTER_NS &&
+			      period->cpus == 1 && !status->partner_outside &&
+			      !machine->settings.idle_poll;
 	status->next_period_ns = (uint32_t)next_period_ns(machine, period);
 }
 

@@ -49,6 +49,7 @@ struct machine_status {
 	struct slow_status slow; /* on spinning */
 	struct idle_poll_status idle_poll;
 	bool near_quota;      /* so nobody spins */
+	bool is_confined;     /* to one CPU with its partners, so there is nothing to try */
 	bool partner_outside; /* most wakeups come from outside the group */
 };
 

@@ -7,7 +7,8 @@
 #define DETACHED_NS 1000000000U
 /* Only the probes can tell that polling is no longer wanted. */
 #define DETACHED_WHILE_POLLING_NS 250000000U
-#define DETACHED_NEAR_QUOTA_NS 4000000000U
+/* Nobody may spin then, so the samples serve little but the table. */
+#define DETACHED_WITH_NO_CHOICE_NS 4000000000U
 
 /* Below this the probes cost the group under half a percent of a CPU. */
 #define COSTLY_WAKEUPS_PER_S 5000
@@ -46,9 +47,13 @@ static void remember(struct sampling *sampling, uint64_t rate)
  * A new rate may be a new load, which only the probes can explain. One that keeps coming back is
  * not worth an attach each time: that interrupts every CPU.
  */
-static bool stays_detached(struct sampling *sampling, uint64_t rate, bool polls)
+static bool stays_detached(struct sampling *sampling, uint64_t rate,
+			   const struct machine_status *status)
 {
-	if (sampling->phase_ns >= (polls ? DETACHED_WHILE_POLLING_NS : DETACHED_NS)) {
+	uint64_t longest_ns = status->is_confined ? DETACHED_WITH_NO_CHOICE_NS : DETACHED_NS;
+
+	if (sampling->phase_ns >=
+	    (status->idle_poll.is_on ? DETACHED_WHILE_POLLING_NS : longest_ns)) {
 		sampling->slowest += sampling->slowest / 2;
 		sampling->fastest -= sampling->fastest / 3;
 		return false;
@@ -77,13 +82,13 @@ static void set_detached(struct sampling *sampling, bool detached)
 }
 
 /*
- * Throttling halts a group ten times a second, which is no change of load. Nobody may spin, so the
- * samples only serve the table, and the group pays for each out of its quota.
+ * Throttling halts a group ten times a second, which is no change of load. The group pays for each
+ * sample out of its quota.
  */
 static bool detached_near_quota(const struct sampling *sampling)
 {
 	if (sampling->detached)
-		return sampling->phase_ns < DETACHED_NEAR_QUOTA_NS;
+		return sampling->phase_ns < DETACHED_WITH_NO_CHOICE_NS;
 	return is_costly(sampling);
 }
 
@@ -97,7 +102,7 @@ static void end_stretch(struct sampling *sampling, const struct machine_status *
 	else if (!sampling->detached)
 		set_detached(sampling, detaches(sampling, rate));
 	else if (!comparing)
-		set_detached(sampling, stays_detached(sampling, rate, polls));
+		set_detached(sampling, stays_detached(sampling, rate, status));
 	sampling->length_ns = sampling->waits = sampling->wakeups = 0;
 }
 

@@ -237,7 +237,9 @@ static int run_period(struct governor *governor, struct error *err)
 {
 	struct recorder *recorder = governor->opts.recorder;
 	uint64_t now_ns = monotonic_ns();
-	bool upkeep = now_ns >= governor->upkeep_ns;
+	/* A long period that ends just too early must not put it off for another. */
+	bool upkeep = now_ns + machine_status(governor->machine)->next_period_ns / 2 >=
+		      governor->upkeep_ns;
 	struct period period;
 	int result;
 
