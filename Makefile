@@ -77,9 +77,13 @@ image: $(B)/wakelat-image.tar
 # would double the time of that build, so it is done only where the tests spend theirs.
 sanitized:
 	$(Q)$(MAKE) --no-print-directory B=$(B)/sanitized CC=$(CLANG) \
-		CFLAGS='-O0 -gline-tables-only $(SANITIZE) -fsanitize=fuzzer-no-link' HOT_FLAGS=-O1 unit-tests fuzzers
+		CFLAGS='-O0 -gline-tables-only $(SANITIZE) -fsanitize=fuzzer-no-link' HOT_FLAGS=-O1 \
+		UNFUZZED_FLAGS=-fno-sanitize=fuzzer-no-link unit-tests fuzzers
 
-$(B)/user/base/%.o $(B)/user/fastpath/%.o $(B)/tests/unit/slow_loop_test.o: OBJECT_FLAGS += $(HOT_FLAGS)
+SIMULATIONS := $(patsubst %,$(B)/tests/unit/%_test.o,estimate idle_poll slow_loop)
+$(B)/user/base/%.o $(B)/user/fastpath/%.o: OBJECT_FLAGS += $(HOT_FLAGS)
+$(SIMULATIONS): OBJECT_FLAGS += $(HOT_FLAGS)
+$(SIMULATIONS) $(patsubst %,$(B)/user/fastpath/%.o,estimate gain slow_loop totals window): OBJECT_FLAGS += $(UNFUZZED_FLAGS)
 
 test: all test-programs unit-tests man image
 	$(Q)tools/run-tests

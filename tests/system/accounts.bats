@@ -253,7 +253,7 @@ anonymous_kib() {
 	awk '$1 == "RssAnon:" { print $2 }' "/proc/$1/status"
 }
 
-# bats test_tags=host-only
+# bats test_tags=host-only,long
 @test "threads that have ended take no memory of why, and stay in its answer" {
 	make_cgroup v2
 	start_tracer why --json -c "$CGROUP"

@@ -99,7 +99,7 @@ keep_history() {
 	(($(wc -L <"$OUT") <= 80))
 }
 
-# bats test_tags=host-only
+# bats test_tags=host-only,long
 @test "a service that is always slow is called usual, and a very slow request gets a trace" {
 	start_shop
 	keep_history 4 'sleep 260'

@@ -183,7 +183,7 @@ why_redis() {
 	"$WAKELAT" why -p "$redis" "$@" >"$OUT"
 }
 
-# bats test_tags=host-only
+# bats test_tags=host-only,long
 @test "redis behind a planted neighbour" {
 	needs_cpus 2
 	start_load busy:cpu=0,name=neighbour
@@ -193,7 +193,7 @@ why_redis() {
 	says "1\. It waited .* behind neighbour \($LOADER\).* Limit or move neighbour"
 }
 
-# bats test_tags=host-only
+# bats test_tags=host-only,long
 @test "redis with no neighbour: the scheduler is not the problem" {
 	needs_cpus 2
 	# Whatever else runs here is a real neighbour, so one quiet interval is enough.

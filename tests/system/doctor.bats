@@ -98,6 +98,7 @@ lacking() {
 	unshare --mount sh -c 'mount --bind "$0" /sys/kernel/btf/vmlinux && exec "$@"' "$TMP/btf" "${@:2}"
 }
 
+# bats test_tags=long
 @test "a missing helper is named, whatever the version, with the commands that need it" {
 	examine lacking loop
 	check '.[0].checks[0] | .verdict == "no" and (.text | test("lacks the BPF helper bpf_loop;"))'

@@ -47,6 +47,7 @@ load govern
 }
 
 # Guests run this too: their kernels count sends in different places.
+# bats test_tags=long
 @test "a comparison counts sends and writes apart, and none that stay inside the group" {
 	local output
 	for output in udp:sends file:writes inside:counted; do

@@ -95,6 +95,7 @@ property_is() {
 	[[ $(user_systemctl show --value --property "$2" "$1") == "$3" ]]
 }
 
+# bats test_tags=long
 @test "under systemd, --exec keeps Type=notify, a reload and a slow stop, and a killed governor no less" {
 	local main
 	start_systemd

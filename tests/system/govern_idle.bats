@@ -70,6 +70,7 @@ judge_planted() {
 	check 'last.groups[0].summary | .verdict == "raises-p99" and .latency.p50.ratio < 0.7'
 }
 
+# bats test_tags=long
 @test "polling that slows the requests is not kept" {
 	needs_polling
 	judge_planted '.pairs >= 2 and .phase == "hold" and .arm == "park"' tcp doubles
@@ -168,6 +169,7 @@ start_ping() {
 	done
 }
 
+# bats test_tags=long
 @test "a group whose CPU has another's setting is told that none polled" {
 	needs_polling
 	on_teardown eval "echo 0 >$CPUS/cpu0/power/pm_qos_resume_latency_us"
@@ -203,6 +205,7 @@ start_ping() {
 	limits_are '0 0 free'
 }
 
+# bats test_tags=long
 @test "with a read-only /sys, doctor and the report say that CPUs cannot be asked" {
 	needs_polling
 	local confined=(unshare --mount sh -c 'mount -o bind,ro $0 $0 && exec "$@"' "$CPUS" "$WAKELAT")
@@ -212,6 +215,7 @@ start_ping() {
 	check '.[0].groups[0].summary.verdict == "cannot-poll"'
 }
 
+# bats test_tags=long
 @test "where another program has asked for polling, doctor and the report say so, and why does not advise it" {
 	needs_polling
 	local held

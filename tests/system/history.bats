@@ -117,6 +117,7 @@ metrics_move() {
 	check '.[-1] | .recorded_ns > 9e9 and .recorded_ns < 11e9 and .damaged == []'
 }
 
+# bats test_tags=long
 @test "a writer that is stuck does not hold the metrics up, and catches up afterwards" {
 	start_victim
 	start_server --history "$HISTORY" --stall 1ms -p "$VICTIM"

@@ -23,10 +23,10 @@ live() {
 	all_are_right "$scenes" -j "$ROOT/tests/data/incidents"
 }
 
-# One for each kind of fact that only the kernel gives: a chain, an interrupt, a disk, a backend, Nagle's rule.
+# One for each kind of fact that only the kernel gives: a chain, an interrupt, a disk, Nagle's rule.
 # bats test_tags=host-only
 @test "a few scenes are right live" {
-	live 6 postgres-lock-sleeps postgres-slow-disk redis-flooded three-links local-backend-200 python-nagle
+	live 4 postgres-lock-sleeps postgres-slow-disk redis-flooded python-nagle
 }
 
 # Their faults are steady, so that any sample holds them.

@@ -81,11 +81,13 @@ survives() {
 	wait_until nothing_is_left
 }
 
+# bats test_tags=self-contained
 @test "slow" {
 	STEP=23 LIBRARY_STEP=3989
 	survives '.[-1].count > 0 and .[-1].count == length - 1' slow 0 --json --size 77 "${COMMAND[@]}"
 }
 
+# bats test_tags=self-contained
 @test "govern, which starts all that watch does" {
 	# The command prints the kernel's count of its switches. Each is in a row, or is owned up to.
 	survives 'length == 2 and .[0] >= 5 and (.[1].rows | length > 0) and
@@ -113,6 +115,7 @@ survives() {
 	((refusals > 2))
 }
 
+# bats test_tags=self-contained
 @test "callers" {
 	survives '.[0].calls == 1250' callers --json --size 77 "$PROGRAMS/fileserver:work" \
 		"${CLEAN[@]}" "$PROGRAMS/fileserver" sites "$TMP/marker"
@@ -135,6 +138,7 @@ scraped() {
 }
 
 # With causes it allocates for each thread of the machine. The test of slow covers that part.
+# bats test_tags=self-contained
 @test "serve" {
 	RUNNER=(scraped)
 	survives 'length == 1 and .[0] > 0' serve --no-causes --size 77 --keys none --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -i 10ms -d 60
@@ -155,8 +159,9 @@ recorded() {
 }
 
 # These three start as slow does, so the long form too takes a sample.
+# bats test_tags=self-contained
 @test "record" {
-	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
+	STEP=43 LIBRARY_STEP=7993 LONG_STEP=3 RUNNER=(recorded)
 	start_subject
 	survives 'length == 1 and .[0] > 0' record --size 77 --buffer 1024 -o "$TMP/traceLANE" -p "$SPAWNED" -d 30ms
 }
@@ -171,8 +176,9 @@ on_terminal() {
 	return $status
 }
 
+# bats test_tags=self-contained
 @test "top" {
-	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
+	STEP=43 LIBRARY_STEP=7993 LONG_STEP=3 RUNNER=(on_terminal)
 	start_subject
 	survives 'length == 1 and .[0] > 0' top --size 77 -p "$SPAWNED" -d 30ms
 }
@@ -184,14 +190,16 @@ kept() {
 	"$WAKELAT" slow --json --since 1h --history "$TMP/history$LANE"
 }
 
+# bats test_tags=self-contained
 @test "serve --history" {
-	STEP=31 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
+	STEP=53 LIBRARY_STEP=7993 LONG_STEP=3 RUNNER=(kept)
 	start_subject
 	survives 'any(.type == "wait") and (last | .damaged == [] and .recorded_ns > 0)' serve --history "$TMP/historyLANE" \
 		--stall 1us --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -p "$SPAWNED" -i 10ms -d 30ms
 }
 
 # Each run meets the lock, the socket and the pinned entry that the one before it left.
+# bats test_tags=self-contained
 @test "killed at any point of its start-up, it leaves no probe, no waiting command and no obstacle" {
 	local at step=3 LANE=0
 	# What is looked for does show while wakelat runs.

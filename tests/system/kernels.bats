@@ -34,6 +34,7 @@ blames_the_right_cpu() {
 	check '.[0].checks[] | select(.name == "scene") | .verdict == "ok" and (.text | test("run queue") | not)'
 }
 
+# bats test_tags=long
 @test "a dead field for the CPU is found at the start, and the run queue's is used" {
 	as_if "$DEAD_CPU"
 	blames_the_right_cpu

@@ -108,6 +108,7 @@ made_up() {
 	grep -q "default-src 'none'" run.html
 }
 
+# bats test_tags=long
 @test "an hour's delay shows at one place in all pictures, and mouse and keys zoom into it" {
 	"$PROGRAMS/make_run" 3600 3 >run.jsonl
 	sed -n '1441,1980p' run.jsonl | "$WAKELAT" report - | grep '^{"type":"page"' >delay.json

@@ -89,6 +89,7 @@ follow_alert() {
 	PATH=$BUILD:$PATH sh -c "${command/-d 10/-d 0.5} --json" >"$OUT"
 }
 
+# bats test_tags=long
 @test "a neighbour and then a quota each fire their own alert, for the victim, with a command that works" {
 	needs_root
 	needs_cpus 2

@@ -102,6 +102,7 @@ some_row() {
 	some_row '$1 == "wait" && $2 == "victim" && $3 == "wait: contention" && $4 >= 20e6 && $5 == "hog" && $6 == 1'
 }
 
+# bats test_tags=long
 @test "so does one that began before the recorder" {
 	start_victim
 	start_hog 30s
@@ -110,6 +111,7 @@ some_row() {
 	grep -q "still waits after .*: contention, behind hog ($HOG)" "$OUT"
 }
 
+# bats test_tags=long
 @test "waits that never stop coming give traces at the stated rate" {
 	start_load busy:cpu=0,copies=3
 	"$WAKELAT" record -o "$DIRECTORY" --trigger 1ms --after 0 -p "$LOADER" -d 1.5s >"$OUT" 2>"$ERR"

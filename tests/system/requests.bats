@@ -43,6 +43,7 @@ needs_unix_and_udp() {
 	times_requests_on tcp6
 }
 
+# bats test_tags=long
 @test "so are those over a Unix socket" {
 	needs_unix_and_udp
 	times_requests_on "$TMP/socket"
@@ -111,7 +112,7 @@ needs_unix_and_udp() {
 	check '.[0].findings[] | select(.kind == "work") | .typical_ns > 70e6 and any(.culprit_stack[]; test("_PyEval_EvalFrame"))'
 }
 
-# bats test_tags=host-only
+# bats test_tags=host-only,long
 @test "a slow request is a slice with its parts, and trips the recorder" {
 	needs_perfetto
 	local slices="select name, count(*), min(dur) >= 250e6, min(extract_arg(arg_set_id, 'debug.part_ns.timer')) >= 250e6

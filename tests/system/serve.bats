@@ -189,7 +189,7 @@ health_is() {
 	[[ $(fetch --output /dev/null --write-out '%{http_code}' "http://$ADDRESS/healthz") == "$1" ]]
 }
 
-# bats test_tags=host-only,any-load
+# bats test_tags=host-only,any-load,long
 @test "/healthz fails while the counting is stuck, and only then" {
 	start_server
 	health_is 200

@@ -23,8 +23,14 @@ total_reaches() {
 
 # bats test_tags=host-only
 @test "each planted share is within 5 points, in the metrics and in why" {
-	run -0 "$ROOT/tests/incidents/blame"
-	((${#lines[@]} == 15))
+	run -0 "$ROOT/tests/incidents/blame" weights chatty-bystander ancestors-quota
+	((${#lines[@]} == 9))
+}
+
+# bats test_tags=host-only,long
+@test "so is that of a real-time thread, of interrupts, and of one neighbour among a thousand" {
+	run -0 "$ROOT/tests/incidents/blame" real-time interrupts among-1000
+	((${#lines[@]} == 8))
 }
 
 @test "causes add up to the kernel's waiting time, culprits to contention, and no counter falls" {
