@@ -88,8 +88,9 @@ enum socket_flag {
 	SOCKET_WINDOW_IS_FULL = 1 << 5,
 	SOCKET_HEEDS_NAGLE = 1 << 6, /* and the data is less than a segment */
 	SOCKET_IS_CLOSING = 1 << 7,
-	SOCKET_FROM_THREAD =
-		1 << 8, /* only in an event: its thread sent the datagram that arrives */
+	/* These two only in an event. */
+	SOCKET_FROM_THREAD = 1 << 8, /* its thread sent the datagram that arrives */
+	SOCKET_BY_TIMER = 1 << 9,
 	/* The rest only in a sample. */
 	SOCKET_WAS_ANSWERED = 1 << 8, /* ever; for a connected socket, by its peer */
 	SOCKET_WAS_READ = 1 << 9,

@@ -50,6 +50,8 @@ __noinline int log_socket_event(struct socket_event *event)
 		    event->peer.protocol == PROTOCOL_UDP)
 			event->flags |= SOCKET_FROM_THREAD;
 	}
+	if (log->soft_since_ns && log->soft_source == IRQ_SOFT_TIMER)
+		event->flags |= SOCKET_BY_TIMER;
 	event->time_ns = bpf_ktime_get_ns();
 	number = __sync_fetch_and_add(&log->counts[LOG_SOCKETS], 1);
 	entry = log_entry(&socket_log, LOG_SOCKETS, number);

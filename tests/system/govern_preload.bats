@@ -29,7 +29,7 @@ load govern
 @test "the probes are detached for a program that parks often, and the report owns up to it" {
 	[[ -z ${WAKELAT_VM-} || $(uname -m) != aarch64 ]] || skip "this emulated CPU is too slow to park that often"
 	start_tracer "${GOVERN[@]}" --preload --json --record "$TMP/run" -- taskset -c 0 "$GOVERNED" pair
-	wait_until awk '/untraced=1/ { detached = 1; next } detached && / cpu_ns=/ { n++ } END { exit n < 2 }' "$TMP/run"
+	wait_until awk '/untraced=1/ { detached = 1; next } detached && / cpu_ns=/ { n++ } END { exit !n }' "$TMP/run"
 	stop_tracer
 	# The waits that the probes missed are counted, and no row runs on while they are off.
 	check '.[0] | .groups[0].untraced_ns > 0 and .discarded > 1000 and

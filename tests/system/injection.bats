@@ -161,7 +161,7 @@ recorded() {
 # These three start as slow does, so the long form too takes a sample.
 # bats test_tags=self-contained
 @test "record" {
-	STEP=43 LIBRARY_STEP=7993 LONG_STEP=3 RUNNER=(recorded)
+	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
 	start_subject
 	survives 'length == 1 and .[0] > 0' record --size 77 --buffer 1024 -o "$TMP/traceLANE" -p "$SPAWNED" -d 30ms
 }
@@ -178,7 +178,7 @@ on_terminal() {
 
 # bats test_tags=self-contained
 @test "top" {
-	STEP=43 LIBRARY_STEP=7993 LONG_STEP=3 RUNNER=(on_terminal)
+	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
 	start_subject
 	survives 'length == 1 and .[0] > 0' top --size 77 -p "$SPAWNED" -d 30ms
 }
@@ -192,7 +192,7 @@ kept() {
 
 # bats test_tags=self-contained
 @test "serve --history" {
-	STEP=53 LIBRARY_STEP=7993 LONG_STEP=3 RUNNER=(kept)
+	STEP=31 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
 	start_subject
 	survives 'any(.type == "wait") and (last | .damaged == [] and .recorded_ns > 0)' serve --history "$TMP/historyLANE" \
 		--stall 1us --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -p "$SPAWNED" -i 10ms -d 30ms

@@ -338,7 +338,7 @@ static struct socket_event unix_client_before_a_pause(void)
 	struct socket_event client = accepted(1);
 
 	client.peer.protocol = PROTOCOL_UNIX;
-	for (uint64_t us = 1000; us < 20000; us += 1000) {
+	for (uint64_t us = 1000; us < 38000; us += 2000) {
 		receives(SERVER, &client, us - 500, us);
 		writes(SERVER, &client, us + 100);
 	}
@@ -346,7 +346,7 @@ static struct socket_event unix_client_before_a_pause(void)
 	return client;
 }
 
-static void scan_finds_it_waiting(const struct socket_event *client, uint64_t us)
+static void scan_finds(const struct socket_event *client, uint64_t us, unsigned int flags)
 {
 	const struct file_sample sample = { .who = identities[SERVER],
 					    .time_ns = at(us),
@@ -354,7 +354,7 @@ static void scan_finds_it_waiting(const struct socket_event *client, uint64_t us
 					    .tag = client->tag,
 					    .peer = client->peer,
 					    .role = FILE_CONNECTION,
-					    .flags = SOCKET_IS_ACCEPTED | SOCKET_HAS_UNREAD };
+					    .flags = client->flags | flags };
 	const struct file_sample *pointer = &sample;
 
 	assert_int_equal(note_suspects(&traffic, &(file_samples){ &pointer, 1, 1 }), 0);
@@ -364,7 +364,7 @@ TEST(a_busy_unix_connection_that_a_scan_caught_in_a_pause_has_no_long_request)
 {
 	struct socket_event client = unix_client_before_a_pause();
 
-	scan_finds_it_waiting(&client, 200000);
+	scan_finds(&client, 200000, SOCKET_HAS_UNREAD);
 	connections_resume(&traffic.connections, at(900000));
 	reads(SERVER, &client, 900010);
 	writes(SERVER, &client, 900200);
@@ -375,9 +375,10 @@ TEST(nor_has_one_whose_thread_took_new_input_in_a_later_pause)
 {
 	struct socket_event client = unix_client_before_a_pause();
 
-	scan_finds_it_waiting(&client, 200000);
+	scan_finds(&client, 200000, SOCKET_HAS_UNREAD);
 	assert_int_equal(connections_pause(&traffic.connections, at(400000)), 0);
-	idles(SERVER, 500000, 880000, WAKE_BY_THREAD);
+	blocks(SERVER, 500000, 880000, ACTIVITY_POLL, .object = OBJECT_LISTENER,
+	       .source = WAKE_BY_THREAD, .waker_tid = BACKEND);
 	blocks(SERVER, 880100, 910000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
 	connections_resume(&traffic.connections, at(900000));
 	writes(SERVER, &client, 910100);
@@ -388,6 +389,8 @@ TEST(a_unix_request_that_is_held_up_from_a_pause_on_keeps_its_length)
 {
 	struct socket_event client = unix_client_before_a_pause();
 
+	blocks(SERVER, 500000, 599900, ACTIVITY_POLL, .object = OBJECT_LISTENER,
+	       .source = WAKE_BY_THREAD, .waker_tid = BACKEND);
 	blocks(SERVER, 600000, 950000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
 	connections_resume(&traffic.connections, at(900000));
 	writes(SERVER, &client, 950100);
@@ -425,16 +428,59 @@ TEST(a_call_that_left_in_a_pause_is_counted_from_its_socket_s_stamp)
 	assert_int_equal(calls->sum_ns, 299500 * US);
 }
 
-TEST(what_a_peer_pushes_after_a_pause_is_no_call)
+static uint64_t calls_on(const struct socket_event *socket)
+{
+	return service_calls((struct service *)flushed(), &socket->peer)->latencies.count;
+}
+
+TEST(what_a_peer_pushes_long_after_a_pause_is_no_call)
 {
 	struct socket_event backend = connected(2);
 
 	look_away(100000, 900000);
-	backend.ticks = 900;
+	backend.ticks = 60000;
+	arrives(&backend, 60500000);
+	reads(SERVER, &backend, 60500050);
+	assert_int_equal(calls_on(&backend), 0);
+}
+
+TEST(a_call_that_spans_pauses_counts_if_a_scan_saw_it_waiting)
+{
+	struct socket_event backend = connected(2);
+
+	look_away(100000, 900000);
+	scan_finds(&backend, 3000000, SOCKET_AWAITS_ANSWER | SOCKET_WAS_ANSWERED);
+	look_away(3100000, 3450000);
+	backend.ticks = 3000;
+	arrives(&backend, 3500000);
+	reads(SERVER, &backend, 3500050);
+	assert_int_equal(calls_on(&backend), 1);
+}
+
+TEST(a_push_to_a_subscriber_on_a_unix_socket_is_no_call)
+{
+	struct socket_event backend = connected(2);
+
+	backend.peer.protocol = PROTOCOL_UNIX;
+	writes(SERVER, &backend, 1000);
+	arrives(&backend, 1100);
+	reads(SERVER, &backend, 1200);
+	look_away(100000, 900000);
+	blocks(SERVER, 500000, 950010, ACTIVITY_POLL, .source = WAKE_BY_THREAD,
+	       .waker_tid = BACKEND);
 	arrives(&backend, 950000);
 	reads(SERVER, &backend, 950050);
-	assert_int_equal(service_calls((struct service *)flushed(), &backend.peer)->latencies.count,
-			 0);
+	assert_int_equal(calls_on(&backend), 1);
+}
+
+TEST(nor_is_a_push_after_a_sleep_a_request)
+{
+	struct socket_event client = unix_client_before_a_pause();
+
+	blocks(SERVER, 600000, 950000, ACTIVITY_TIMER, .source = WAKE_BY_TIMER);
+	connections_resume(&traffic.connections, at(900000));
+	writes(SERVER, &client, 950100);
+	assert_requests(19, 100);
 }
 
 TEST(a_thread_that_never_rests_through_a_pause_made_no_long_run)
@@ -459,7 +505,7 @@ TEST(a_reply_that_left_in_a_pause_and_is_sent_again_is_held_by_the_network)
 	look_away(100000, 900000);
 	client.ticks = 204;
 	client.retransmits = 1;
-	happens(&client, SOCKET_SENT, IN_INTERRUPT, 950000, 0);
+	happens(&client, SOCKET_SENT, IN_INTERRUPT, 950000, SOCKET_BY_TIMER);
 	assert_requests(2, 204000);
 	assert_part(IN_NETWORK, 200000);
 }
@@ -537,7 +583,10 @@ int main(void)
 		CASE(a_unix_request_that_is_held_up_from_a_pause_on_keeps_its_length),
 		CASE(what_an_idle_thread_pushes_after_a_pause_is_no_request),
 		CASE(a_call_that_left_in_a_pause_is_counted_from_its_socket_s_stamp),
-		CASE(what_a_peer_pushes_after_a_pause_is_no_call),
+		CASE(what_a_peer_pushes_long_after_a_pause_is_no_call),
+		CASE(a_call_that_spans_pauses_counts_if_a_scan_saw_it_waiting),
+		CASE(a_push_to_a_subscriber_on_a_unix_socket_is_no_call),
+		CASE(nor_is_a_push_after_a_sleep_a_request),
 		CASE(a_thread_that_never_rests_through_a_pause_made_no_long_run),
 		CASE(a_reply_that_left_in_a_pause_and_is_sent_again_is_held_by_the_network),
 		CASE(a_worker_that_was_busy_when_a_request_came_in_a_pause_let_it_queue),

@@ -5,7 +5,7 @@
 #include "explain/claims.h"
 #include "explain/thresholds.h"
 #include "explain/turns.h"
-#include "explain/unstamped.h"
+#include "explain/unseen_starts.h"
 
 #define KEPT_NS (120 * NS_PER_S)
 #define LEAST_RTO_NS (200 * NS_PER_MS) /* Linux's */
@@ -17,9 +17,7 @@ struct step {
 	const struct socket_event *event;
 	struct track *thread; /* NULL in an interrupt */
 	uint64_t now_ns;
-	uint64_t unanswered_ns; /* the start of a call that was open when events were last missed;
-				   or 0 */
-	bool is_first;		/* that was seen of the connection since events were last missed */
+	bool is_first; /* that was seen of the connection since events were last missed */
 };
 
 struct connections connections_empty(struct tracks *tracks, struct connection_sink sink,
@@ -152,6 +150,11 @@ static uint64_t stamped_ns(const struct step *step)
 	return span_ending_at(step->now_ns, step->event->ticks * step->all->tick_ns).start_ns;
 }
 
+static bool has_stamp(const struct socket_event *event)
+{
+	return event->ticks > 1 && event->ticks < UINT16_MAX;
+}
+
 /* Sending, on either side. */
 
 static enum hold_reason hold_reason_of(const struct socket_event *event)
@@ -219,6 +222,8 @@ static int request_arrived(const struct step *step)
 	struct connection *connection = step->connection;
 	const struct exchange *pending = connection->exchange;
 
+	connection->is_back_to_back =
+		connection->has_sent && step->now_ns < connection->sent_ns + NEAR_NS;
 	if (!connection->unread_ns)
 		connection->unread_ns = step->now_ns;
 	if (pending && !pending->end_ns && !pending->read_ns)
@@ -308,9 +313,9 @@ static int begin_before_we_looked(const struct step *step)
 
 	if (connection->protocol == PROTOCOL_UNIX)
 		start_ns = in_hand_since(tracks, connection, step->thread, step->now_ns);
-	else if (step->event->flags & SOCKET_IS_UNANSWERED && step->event->ticks > 1 &&
-		 step->event->ticks < UINT16_MAX)
+	else if (step->event->flags & SOCKET_IS_UNANSWERED && has_stamp(step->event))
 		start_ns = stamped_ns(step);
+	connection->is_back_to_back = false;
 	if (!start_ns)
 		return 0;
 	if (begin(step, start_ns))
@@ -330,7 +335,7 @@ static int begin_resent(const struct step *step)
 	uint64_t start_ns = stamped_ns(step);
 
 	if (step->event->step != SOCKET_SENT ||
-	    step->event->flags & (SOCKET_BY_THREAD | SOCKET_HAS_UNREAD) ||
+	    (step->event->flags & (SOCKET_BY_TIMER | SOCKET_HAS_UNREAD)) != SOCKET_BY_TIMER ||
 	    step->event->retransmits == connection->retransmits || !connection->exchanges ||
 	    !step->all->tracks->gap.end_ns || start_ns < step->all->tracks->gap.start_ns)
 		return 0;
@@ -447,25 +452,21 @@ static int begin_call(const struct step *step)
 	return mark(step, MARK_CALL);
 }
 
-/*
- * When a call left that went unseen in the last gap, or that we saw leave before it; else 0. A
- * request with the same stamp must come out earlier, so half a tick is taken off its length.
- */
+/* A request with the same stamp must come out earlier, so half a tick is taken off the call. */
 static uint64_t unseen_call_ns(const struct step *step)
 {
 	const struct connection *connection = step->connection;
 	const struct tracks *tracks = step->all->tracks;
-	uint64_t tick_ns = step->all->tick_ns, ns;
 
-	if (!tracks->gap.end_ns || step->event->step != SOCKET_ARRIVED)
+	if (!tracks->gap.end_ns || step->event->step != SOCKET_ARRIVED ||
+	    connection_trust(connection) == TRUST_NONE)
 		return 0;
 	if (connection->protocol == PROTOCOL_UNIX)
 		return awaited_since(tracks, connection, step->now_ns);
-	ns = stamped_ns(step) + tick_ns / 2;
-	return step->event->ticks > 1 && ns + tick_ns > MIN(tracks->gap.start_ns,
-							    step->unanswered_ns ?: UINT64_MAX)
-		       ? ns
-		       : 0;
+	if (!has_stamp(step->event))
+		return 0;
+	return called_at(connection, (struct time_span){ stamped_ns(step) + step->all->tick_ns / 2,
+							 step->now_ns });
 }
 
 /* It has no writer. Unless its start is known, it counts only as a part of a request. */
@@ -689,8 +690,9 @@ int connections_take(struct connections *connections, const struct socket_event 
 	step.now_ns = MAX(step.now_ns, connection->last_ns);
 	step.is_first = connection->last_ns < connections->seen_since_ns;
 	if (step.is_first) {
-		if (connection->exchange && !connection->exchange->end_ns)
-			step.unanswered_ns = connection->exchange->start_ns;
+		connection->left_open_ns = connection->exchange && !connection->exchange->end_ns
+						   ? connection->exchange->start_ns
+						   : 0;
 		forget(connection);
 		connection->has_sent = false;
 		connection->held_ns = connection->unread_ns = 0;

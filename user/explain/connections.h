@@ -21,7 +21,8 @@ struct connection {
 	bool is_accepted;
 	bool is_closed;
 	bool has_sent;
-	bool is_listed; /* as answered */
+	bool is_listed;	      /* as answered */
+	bool is_back_to_back; /* its last request came straight after a reply */
 
 	uint32_t exchanges;
 	uint32_t doubts;   /* turns that no request or call would take */
@@ -37,6 +38,7 @@ struct connection {
 	uint64_t first_end_ns; /* of the exchange, before the first of those turns */
 	uint64_t unread_ns;    /* since when bytes have lain unread; or 0 */
 	uint64_t last_ns;      /* of any event */
+	uint64_t left_open_ns; /* the start of an exchange that was open as a gap began; or 0 */
 	uint64_t suspected_ns; /* since when scans have shown it waiting, with no event; or 0 */
 	uint64_t scanned_ns;   /* the last of those scans */
 	uint64_t counted_in;   /* the start of the last interval in which it counted as a stream */

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "explain/thresholds.h"
-#include "explain/unstamped.h"
+#include "explain/unseen_starts.h"
 
 enum {
 	CALLS_LOOKED_AT = 256
@@ -95,6 +95,16 @@ static void keep_one_owner(file_samples *samples)
 	vector_sort(samples, by_process);
 }
 
+/* Where no stamp will say later that it was waiting now. */
+static bool needs_note(const struct traffic *traffic, const struct file_sample *sample)
+{
+	if (sample->peer.protocol == PROTOCOL_UNIX)
+		return looks_suspect(sample);
+	return traffic->tracks.gap.end_ns && sample->peer.protocol == PROTOCOL_TCP &&
+	       !is_accepted(sample) && sample->flags & SOCKET_AWAITS_ANSWER &&
+	       sample->flags & SOCKET_WAS_ANSWERED;
+}
+
 int note_suspects(struct traffic *traffic, file_samples *samples)
 {
 	keep_one_owner(samples);
@@ -103,25 +113,29 @@ int note_suspects(struct traffic *traffic, file_samples *samples)
 		const struct socket_event event = { .socket = sample->socket,
 						    .tag = sample->tag,
 						    .peer = sample->peer,
-						    .flags = SOCKET_IS_ACCEPTED };
+						    .flags = is_accepted(sample)
+								     ? SOCKET_IS_ACCEPTED
+								     : 0 };
+		bool is_waiting = needs_note(traffic, sample);
 		struct connection *connection;
+		const struct track *thread;
 
-		if (sample->peer.protocol != PROTOCOL_UNIX || !sample->who.is_selected)
+		if (!sample->who.is_selected)
 			continue;
 		connection = connection_of(traffic, sample);
-		if (!connection && looks_suspect(sample) &&
+		if (!connection && is_waiting &&
 		    connections_add(&traffic->connections, &event, &connection))
 			return -ENOMEM;
 		if (!connection || connection->last_ns >= traffic->connections.seen_since_ns)
 			continue;
-		if (!looks_suspect(sample))
+		thread =
+			tracks_find(&traffic->tracks, connection->thread ?: sample->who.kernel_tid);
+		if (!is_waiting)
 			connection->suspected_ns = 0;
-		else if (!suspected_since(&traffic->tracks, connection,
-					  tracks_find(&traffic->tracks,
-						      connection->thread ?: sample->who.kernel_tid),
-					  sample->time_ns))
+		else if (!suspected_since(&traffic->tracks, connection, thread, sample->time_ns))
 			connection->suspected_ns = sample->time_ns;
-		connection->scanned_ns = sample->time_ns;
+		if (is_waiting || sample->peer.protocol == PROTOCOL_UNIX)
+			connection->scanned_ns = sample->time_ns;
 	}
 	return 0;
 }

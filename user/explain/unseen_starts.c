@@ -1,7 +1,14 @@
-#include "explain/unstamped.h"
+#include "explain/unseen_starts.h"
 
 #include "explain/thresholds.h"
 #include "explain/turns.h"
+
+/* For longer than this, a scan would have seen that a call awaits its answer. */
+#define UNSCANNED_NS (1500 * NS_PER_MS)
+
+enum {
+	ABSENCES_LOOKED_AT = 64
+};
 
 static bool is_idle(const struct track *thread, const struct absence *absence)
 {
@@ -40,6 +47,20 @@ uint64_t suspected_since(const struct tracks *tracks, const struct connection *c
 	return unseen.start_ns < tracks->gap.start_ns || running_ns < NEAR_NS ? unseen.start_ns : 0;
 }
 
+/* Since it last wrote, another thread has woken it from its wait for input. */
+static bool was_asked(const struct track *thread, uint64_t before_ns)
+{
+	size_t end = absences_before(thread, before_ns);
+
+	for (size_t i = end; i && end - i < ABSENCES_LOOKED_AT; i--) {
+		const struct absence *absence = &thread->absences.items[i - 1];
+
+		if (is_idle(thread, absence))
+			return absence->waker_tid && absence->woken_ns > thread->wrote_unseen_ns;
+	}
+	return false;
+}
+
 /* No read was seen, so a thread that was held up as we looked again had the request already. */
 static uint64_t held_up_since(const struct tracks *tracks, const struct connection *connection,
 			      const struct track *writer, uint64_t now_ns)
@@ -47,7 +68,7 @@ static uint64_t held_up_since(const struct tracks *tracks, const struct connecti
 	uint64_t since_ns = MIN(tracks->gap.end_ns, now_ns);
 
 	if (!since_ns || !writer || writer->kernel_tid != connection->thread ||
-	    connection_trust(connection) == TRUST_NONE)
+	    !(connection->is_back_to_back || was_asked(writer, since_ns)))
 		return 0;
 	for (size_t i = absences_before(writer, since_ns); i < absences_before(writer, now_ns);
 	     i++) {
@@ -69,21 +90,31 @@ uint64_t in_hand_since(const struct tracks *tracks, const struct connection *con
 	return scanned_ns && held_ns ? MIN(scanned_ns, held_ns) : scanned_ns ?: held_ns;
 }
 
-/* The thread that made the last call that we saw has been asleep on a socket since the gap. */
+/* The thread that made the last call that we saw wrote, and has been asleep on a socket since. */
 uint64_t awaited_since(const struct tracks *tracks, const struct connection *connection,
 		       uint64_t now_ns)
 {
 	const struct track *caller = tracks_find(tracks, connection->thread);
 	size_t index = caller ? absences_before(caller, now_ns) : 0;
-	const struct absence *block =
-		caller && index < caller->absences.count ? &caller->absences.items[index] : NULL;
+	const struct absence *block;
 
-	return block && block->activity == ACTIVITY_POLL && block->object != OBJECT_LISTENER &&
-			       block->left_ns < MIN(tracks->gap.end_ns, now_ns) &&
-			       block->woken_ns < now_ns + NEAR_NS &&
-			       connection_trust(connection) != TRUST_NONE
+	if (!caller || index == caller->absences.count)
+		return 0;
+	block = &caller->absences.items[index];
+	if (block->activity != ACTIVITY_POLL || block->object == OBJECT_LISTENER ||
+	    block->left_ns >= tracks->gap.end_ns || block->woken_ns >= now_ns + NEAR_NS)
+		return 0;
+	return MAX(caller->wrote_unseen_ns, connection->left_open_ns) + NEAR_NS > block->left_ns
 		       ? block->left_ns
 		       : 0;
+}
+
+uint64_t called_at(const struct connection *connection, struct time_span stamped)
+{
+	if (span_length(stamped) >= UNSCANNED_NS)
+		return connection->suspected_ns ? stamped.start_ns : 0;
+	return connection->left_open_ns || stamped.start_ns > connection->last_ns ? stamped.start_ns
+										  : 0;
 }
 
 /* Only what it was at as we looked again is surely for this request. */
