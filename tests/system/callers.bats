@@ -316,6 +316,7 @@ has_line() {
 	has_line '^\[cut\];(descend;){60,}listener;work 1$'
 }
 
+# bats test_tags=long
 @test "stacks of a hot function are sampled, say so, and add up to the exact count" {
 	COUNT=200000 callers --stacks work -- "$FILESERVER" serve
 	check '.[0] | .sampled and .stacks_taken < 100000 and .calls == 200000 and

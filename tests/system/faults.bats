@@ -5,6 +5,7 @@
 
 load waits
 
+# bats test_tags=long
 @test "with too few descriptors it says to raise the limit" {
 	local limit
 	for ((limit = 5; limit < 100; limit++)); do
@@ -15,6 +16,7 @@ load waits
 	((limit > 10 && limit < 100))
 }
 
+# bats test_tags=long
 @test "with too little memory it says so" {
 	local kilobytes refusals=0
 	for ((kilobytes = 60000; kilobytes > 4000; kilobytes -= 2000)); do

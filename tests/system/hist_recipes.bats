@@ -44,6 +44,7 @@ end_live() {
 	reap "$TRACER"
 }
 
+# bats test_tags=long
 @test "a pasted transcript measures the command before its cat, whatever an editor did to it" {
 	sed "1s/^/\xef\xbb\xbf/; s/\$/\r/; s/'/\xe2\x80\x99/g; s/\"/\xe2\x80\x9d/g" \
 		"$ROOT/tests/data/hist/wakeups.recipe" >"$TMP/edited"

@@ -7,6 +7,7 @@
 load helpers
 
 STEP=11 LIBRARY_STEP=797 LONG_STEP=1
+INTO=(bpf mmap own libraries)
 LANES=4 # runs at once: each spends much of its time waiting for the kernel to detach
 
 setup_file() {
@@ -53,8 +54,9 @@ ended_well() {
 lane() {
 	local LANE=$1 OUT=$OUT$1 ERR=$ERR$1 into step at status=0
 	[[ -z ${INJECT_LONG-} ]] || local STEP=$LONG_STEP LIBRARY_STEP=$((LIBRARY_STEP / 16))
+	[[ -z ${INJECT_LONG-} ]] || local INTO=(bpf mmap own libraries)
 	trap - DEBUG
-	for into in bpf mmap own libraries; do
+	for into in "${INTO[@]}"; do
 		step=$STEP
 		[[ $into != libraries ]] || step=$LIBRARY_STEP
 		for ((at = 1 + LANE * step; ; at += LANES * step)); do
@@ -158,10 +160,10 @@ recorded() {
 	grep -c wl-injected "$OUT.decoded" || true
 }
 
-# These three start as slow does, so the long form too takes a sample.
+# These three start as slow does. So CI fails only their own calls, and the long form too takes a sample.
 # bats test_tags=self-contained
 @test "record" {
-	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
+	INTO=(own) STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
 	start_subject
 	survives 'length == 1 and .[0] > 0' record --size 77 --buffer 1024 -o "$TMP/traceLANE" -p "$SPAWNED" -d 30ms
 }
@@ -178,7 +180,7 @@ on_terminal() {
 
 # bats test_tags=self-contained
 @test "top" {
-	STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
+	INTO=(own) STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
 	start_subject
 	survives 'length == 1 and .[0] > 0' top --size 77 -p "$SPAWNED" -d 30ms
 }
@@ -192,7 +194,7 @@ kept() {
 
 # bats test_tags=self-contained
 @test "serve --history" {
-	STEP=31 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
+	INTO=(own) STEP=31 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
 	start_subject
 	survives 'any(.type == "wait") and (last | .damaged == [] and .recorded_ns > 0)' serve --history "$TMP/historyLANE" \
 		--stall 1us --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -p "$SPAWNED" -i 10ms -d 30ms

@@ -100,6 +100,7 @@ preloaded_by() {
 	[[ $output == *'must be absolute'* ]]
 }
 
+# bats test_tags=long
 @test "the static file traces in a root that has no libraries" {
 	needs_root
 	build static

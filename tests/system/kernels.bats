@@ -28,6 +28,7 @@ blames_the_right_cpu() {
 	wakelat doctor --json >"$OUT"
 }
 
+# bats test_tags=long
 @test "as on RHEL 9, where thread_info.cpu stays 0 and task->cpu is right" {
 	as_if "$DEAD_CPU" rename:task_struct.wake_cpu=cpu
 	blames_the_right_cpu

@@ -42,6 +42,7 @@ shows() {
 	check "length == 1 and .[0].hits >= $waits" "$TMP/json"
 }
 
+# bats test_tags=long
 @test "there is none beside reports, slow's lines or a command's output, nor in a file" {
 	in_terminal interval 200 "$WAKELAT watch --comm nobody -i 1h -d 1.2"
 	in_terminal slow 200 "$WAKELAT slow 1h -d 1.2"

@@ -112,7 +112,7 @@ has_waited() {
 	check 'any(.[] | select(.type == "why").findings[]; .behind[0].workload == "batch/report-28x/crunch")'
 }
 
-# bats test_tags=any-load
+# bats test_tags=any-load,long
 @test "a command that is run in the pod finds another pod by its name" {
 	run_agent
 	new_pod systemd shop cart-5d9
@@ -148,7 +148,7 @@ has_timed() {
 }
 
 # The kernel is told nothing: only the lists that wakelat reads are changed.
-# bats test_tags=host-only,any-load
+# bats test_tags=host-only,any-load,long
 @test "at 512 CPUs the agent and a why beside it fit the pod's limit" {
 	local memory limit
 	echo 0-511 >"$TMP/cpus"
@@ -174,7 +174,7 @@ has_timed() {
 	end_agent
 }
 
-# bats test_tags=any-load
+# bats test_tags=any-load,long
 @test "it needs each capability that it is given" {
 	local capability capabilities
 	capabilities=$(gojq --yaml-input -er '.spec.template.spec.containers[0].securityContext.capabilities.add[]' \

@@ -250,6 +250,7 @@ made_up() {
 	check '.[0].tip | test("600 requests, p50 1 ms, p99 96 ms\n86.4 ms\tbackend\n9.6 ms\twaking CPU")'
 }
 
+# bats test_tags=long
 @test "compared rates are over the time that a thing was there, and after Back the controls agree with the page" {
 	"$PROGRAMS/make_run" 40 4 calm >after.jsonl
 	# Before, all waits were three times as long. One program ran for a quarter of the run, one for
@@ -277,6 +278,7 @@ made_up() {
 	check '.[4] | (.change[0] | test("^(2.9|3.[01])× less")) and (.scope | test("Rates are over 40 s after, and 10 s before"))'
 }
 
+# bats test_tags=long
 @test "a history's findings have the terminal's order and lead to their place, also by key at 420 px" {
 	local span=(--since 2026-12-25T10:19:32Z --until 2026-12-25T10:22:00Z)
 	mkdir history

@@ -40,6 +40,7 @@ setup() {
 	[[ $output == *root* ]]
 }
 
+# bats test_tags=long
 @test "hist also needs to read tracefs" {
 	needs_perf_for_capabilities
 	least nobody bpf,perfmon,dac_read_search hist hist sched/sched_process_exit hist:keys=comm -- true
@@ -52,6 +53,7 @@ setup() {
 	doctor_says $works "hist uprobe:" nobody bpf,perfmon,dac_read_search
 }
 
+# bats test_tags=long
 @test "slow --stacks has names with CAP_SYSLOG and CAP_SYS_PTRACE" {
 	needs_perf_for_capabilities
 	with nobody bpf,perfmon,syslog,sys_ptrace slow --stacks 1ns -- sleep 0.01 >"$OUT"
@@ -65,6 +67,7 @@ setup() {
 	check '.[0].calls > 0 and all(.[0].rows[]; .site | startswith("[unknown]") | not)'
 }
 
+# bats test_tags=long
 @test "callers needs CAP_SYS_PTRACE to look into another user's process" {
 	needs_perf_for_capabilities
 	needs_uprobes_for_capabilities

@@ -89,6 +89,7 @@ some_row() {
 	grep -q 'have reached --keep' "$ERR"
 }
 
+# bats test_tags=long
 @test "a wait that does not end trips the recorder" {
 	needs_perfetto
 	start_victim

@@ -58,7 +58,7 @@ has_counted() {
 	[[ $(grep -c '^wakelat_wait_seconds_count' "$METRICS") == 4 ]]
 }
 
-# bats test_tags=any-load,host-only
+# bats test_tags=any-load,host-only,long
 @test "a silent series is removed, and its place is free again" {
 	start_server --comm 'wl-*' --max-series 1 --expire 500ms
 	mkfifo "$TMP/never"
@@ -79,7 +79,7 @@ has_counted() {
 	wait_until metric_reaches dropped_waits_total 20
 }
 
-# bats test_tags=any-load,host-only
+# bats test_tags=any-load,host-only,long
 @test "two hundred scrapers that stall or write garbage hold up neither counting nor the end" {
 	start_server --comm 'wl-*' --max-series 2000
 	"$PROGRAMS/late_waker" 0 0 $(seq -f wl-%g 600) # an answer larger than a socket's buffer
@@ -159,7 +159,7 @@ has_new_answer() {
 	scrape && ! grep -qxF "$1" "$METRICS"
 }
 
-# bats test_tags=any-load
+# bats test_tags=any-load,long
 @test "a service that starts among a thousand short jobs gets a series" {
 	start_server --comm 'wl-*' --max-series 20
 	"$PROGRAMS/late_waker" 0 1 $(seq -f wl-%g 500)

@@ -31,6 +31,7 @@ workloads_are() {
 	check "[.[].rows[] | {(.comm | ltrimstr(\"$ME\")): .workload}] | add == $1"
 }
 
+# bats test_tags=long
 @test "guests that run the same unit stay apart, and the host's unit wins their name" {
 	sleeper_in "lxc.payload.$ME-one/system.slice/$ME.service" one
 	sleeper_in "lxc.payload.$ME-two/system.slice/$ME.service" two

@@ -186,7 +186,7 @@ is_restored() {
 	[[ $output == *"cannot draw on the terminal 'dumb'"* ]]
 }
 
-# bats test_tags=any-load
+# bats test_tags=any-load,long
 @test "top ends at SIGTERM although Ctrl-S has stopped its terminal" {
 	start_top
 	press C-s '?'

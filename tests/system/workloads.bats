@@ -50,6 +50,7 @@ pods_are_named() {
 	selects '["app"]' --container "${app:0:8}"
 }
 
+# bats test_tags=long
 @test "pods and containers are keys and selectors, under the cgroupfs driver's paths" {
 	pods_are_named cgroupfs
 }
