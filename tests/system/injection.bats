@@ -163,7 +163,7 @@ recorded() {
 # These three start as slow does. So CI fails only their own calls, and the long form too takes a sample.
 # bats test_tags=self-contained
 @test "record" {
-	INTO=(own) STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
+	INTO=(own) STEP=7 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(recorded)
 	start_subject
 	survives 'length == 1 and .[0] > 0' record --size 77 --buffer 1024 -o "$TMP/traceLANE" -p "$SPAWNED" -d 30ms
 }
@@ -180,7 +180,7 @@ on_terminal() {
 
 # bats test_tags=self-contained
 @test "top" {
-	INTO=(own) STEP=23 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
+	INTO=(own) STEP=7 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(on_terminal)
 	start_subject
 	survives 'length == 1 and .[0] > 0' top --size 77 -p "$SPAWNED" -d 30ms
 }
@@ -194,7 +194,7 @@ kept() {
 
 # bats test_tags=self-contained
 @test "serve --history" {
-	INTO=(own) STEP=31 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
+	INTO=(own) STEP=19 LIBRARY_STEP=3989 LONG_STEP=3 RUNNER=(kept)
 	start_subject
 	survives 'any(.type == "wait") and (last | .damaged == [] and .recorded_ns > 0)' serve --history "$TMP/historyLANE" \
 		--stall 1us --size 77 --listen 127.0.0.1:0 --pin-dir "$TMP/marker" -p "$SPAWNED" -i 10ms -d 30ms

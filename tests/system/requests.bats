@@ -43,7 +43,6 @@ needs_unix_and_udp() {
 	times_requests_on tcp6
 }
 
-# bats test_tags=long
 @test "so are those over a Unix socket" {
 	needs_unix_and_udp
 	times_requests_on "$TMP/socket"
