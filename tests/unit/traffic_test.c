@@ -408,6 +408,28 @@ TEST(what_an_idle_thread_pushes_after_a_pause_is_no_request)
 	assert_requests(19, 100);
 }
 
+/* Each takes 5 ms, and the next leaves as its answer is read. Returns when that would be. */
+static uint64_t calls_in_turn(struct socket_event *backend, uint64_t us, int count)
+{
+	for (; count--; us += 5200) {
+		writes(SERVER, backend, us);
+		receives(SERVER, backend, us + 20, us + 5000);
+	}
+	return us;
+}
+
+TEST(a_request_that_takes_another_s_series_of_calls_is_not_internal)
+{
+	struct socket_event first = accepted(1), second = accepted(2), backend = connected(3);
+
+	receives(SERVER, &first, 0, 1000);
+	receives(SERVER, &second, 1100, 100000);
+	writes(SERVER, &first, calls_in_turn(&backend, 100100, 3));
+	flushed();
+	assert_part(IN_INTERNAL, 0);
+	assert_in_range(last_parts[IN_BACKEND], 113000 * US, 114700 * US);
+}
+
 static void look_away(uint64_t from_us, uint64_t to_us)
 {
 	assert_int_equal(connections_pause(&traffic.connections, at(from_us)), 0);
@@ -583,6 +605,7 @@ int main(void)
 		CASE(a_unix_request_that_is_held_up_from_a_pause_on_keeps_its_length),
 		CASE(what_an_idle_thread_pushes_after_a_pause_is_no_request),
 		CASE(a_call_that_left_in_a_pause_is_counted_from_its_socket_s_stamp),
+		CASE(a_request_that_takes_another_s_series_of_calls_is_not_internal),
 		CASE(what_a_peer_pushes_long_after_a_pause_is_no_call),
 		CASE(a_call_that_spans_pauses_counts_if_a_scan_saw_it_waiting),
 		CASE(a_push_to_a_subscriber_on_a_unix_socket_is_no_call),

@@ -57,14 +57,26 @@ static struct exchange *last_call(const struct tracks *tracks, const struct trac
 }
 
 /* An event loop interleaves the series of its requests, and one may take a call of another's. */
-static bool follows_a_claimed_call(const struct track *thread, const struct exchange *call)
+static bool follows_a_claimed_call(const struct track *thread, const struct exchange *call,
+				   bool is_of_many)
 {
 	const struct marks *answers = &thread->process->answers;
 	size_t count = marks_before(answers, call->start_ns);
 	const struct exchange *before = count ? answers->items[count - 1].exchange : NULL;
 
-	return before && before->is_claimed && before->read_ns + CALL_SLACK_NS >= call->start_ns &&
+	return before && before->is_claimed && (is_of_many || before->is_of_many) &&
+	       before->read_ns + CALL_SLACK_NS >= call->start_ns &&
 	       !memcmp(&before->peer, &call->peer, sizeof(call->peer));
+}
+
+/* Or it may follow another's series back to where that began. */
+static bool is_another_s_first(const struct track *thread, const struct exchange *call,
+			       const struct exchange *request)
+{
+	const struct mark *mark = mark_before(thread, call->start_ns);
+
+	return mark && mark->type == MARK_READ && mark->exchange != request &&
+	       mark->exchange->first_call == call;
 }
 
 void claim_calls(const struct tracks *tracks, struct exchange *request, const struct track *writer,
@@ -72,6 +84,7 @@ void claim_calls(const struct tracks *tracks, struct exchange *request, const st
 {
 	struct time_span span = { MAX(request->read_ns, request->written_ns), now_ns };
 	struct exchange *claimed = request->earlier_call, **link = &request->earlier_call, *call;
+	bool is_of_many = false;
 
 	while (writer && request->call_count < MOST_CALLS && writer->process->answers.count &&
 	       (call = last_call(tracks, writer, span))) {
@@ -81,8 +94,12 @@ void claim_calls(const struct tracks *tracks, struct exchange *request, const st
 		link = &call->earlier_call;
 		span.end_ns = call->start_ns;
 		writer = tracks_find(tracks, call->writer);
-		call->is_in_a_series = writer && request->call_count >= SERIES_OF_CALLS &&
-				       follows_a_claimed_call(writer, call);
+		is_of_many = request->call_count >= SERIES_OF_CALLS;
+		call->is_in_a_series =
+			writer && (follows_a_claimed_call(writer, call, is_of_many) ||
+				   (is_of_many && is_another_s_first(writer, call, request)));
 	}
 	*link = claimed;
+	for (call = request->earlier_call; is_of_many && call != claimed; call = call->earlier_call)
+		call->is_of_many = true;
 }

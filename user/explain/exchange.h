@@ -18,6 +18,7 @@ struct exchange {
 	bool is_call;
 	bool is_claimed; /* a call, by a request */
 	bool is_on_stream;
+	bool is_of_many;     /* a call, of a request that made a series of them */
 	bool is_in_a_series; /* a call, whose predecessor another request has claimed */
 	bool is_guessed;     /* its start was not seen, and only a stamp or a block shows it */
 	bool is_news;	/* another program set its reply off, while its thread waited for input */
