@@ -80,6 +80,7 @@ sanitized:
 		CFLAGS='-O0 -gline-tables-only $(SANITIZE) -fsanitize=fuzzer-no-link' HOT_FLAGS=-O1 \
 		UNFUZZED_FLAGS=-fno-sanitize=fuzzer-no-link unit-tests fuzzers
 
+# The fuzzers' instrumentation would only slow the statistics down.
 SIMULATIONS := $(patsubst %,$(B)/tests/unit/%_test.o,estimate idle_poll slow_loop)
 $(B)/user/base/%.o $(B)/user/fastpath/%.o: OBJECT_FLAGS += $(HOT_FLAGS)
 $(SIMULATIONS): OBJECT_FLAGS += $(HOT_FLAGS)

@@ -114,9 +114,8 @@ struct socket_event {
 	__u32 kernel_tid; /* of the thread that caused it, or 0 */
 	__u32 thread;
 	struct peer peer;
-	__u16 ticks;  /* since data last came to an accepted socket, or left another; at most 65,535
-		       */
-	__u16 rtt_us; /* likewise */
+	__u16 ticks;  /* since data last came to an accepted socket, or left another */
+	__u16 rtt_us; /* both stop at 65,535 */
 	__u16 sent;   /* the low bits of two counters, to tell a packet that is seen twice */
 	__u16 retransmits;
 	__u16 flags;

@@ -143,8 +143,7 @@ static int extend(const struct step *step, bool is_new_turn)
 	return finish(step->all, connection, false);
 }
 
-/* When a request came or a call left, by the socket's stamp. A Unix socket has none, and gives now.
- */
+/* When a request came or a call left, by the socket's stamp; now, for a Unix socket. */
 static uint64_t stamped_ns(const struct step *step)
 {
 	return span_ending_at(step->now_ns, step->event->ticks * step->all->tick_ns).start_ns;
@@ -278,7 +277,7 @@ static uint64_t unseen_arrival_ns(const struct step *step)
 	if (step->connection->protocol != PROTOCOL_UNIX || !step->is_first)
 		return stamped_ns(step);
 	return suspected_since(step->all->tracks, step->connection, step->thread, step->now_ns)
-		       ?: MIN(step->all->tracks->gap.end_ns ?: UINT64_MAX, step->now_ns);
+		       ?: MIN(step->all->tracks->unwatched.end_ns ?: UINT64_MAX, step->now_ns);
 }
 
 static int request_read(const struct step *step)
@@ -337,7 +336,8 @@ static int begin_resent(const struct step *step)
 	if (step->event->step != SOCKET_SENT ||
 	    (step->event->flags & (SOCKET_BY_TIMER | SOCKET_HAS_UNREAD)) != SOCKET_BY_TIMER ||
 	    step->event->retransmits == connection->retransmits || !connection->exchanges ||
-	    !step->all->tracks->gap.end_ns || start_ns < step->all->tracks->gap.start_ns)
+	    !step->all->tracks->unwatched.end_ns ||
+	    start_ns < step->all->tracks->unwatched.start_ns)
 		return 0;
 	if (begin(step, start_ns))
 		return -ENOMEM;
@@ -458,7 +458,7 @@ static uint64_t unseen_call_ns(const struct step *step)
 	const struct connection *connection = step->connection;
 	const struct tracks *tracks = step->all->tracks;
 
-	if (!tracks->gap.end_ns || step->event->step != SOCKET_ARRIVED ||
+	if (!tracks->unwatched.end_ns || step->event->step != SOCKET_ARRIVED ||
 	    connection_trust(connection) == TRUST_NONE)
 		return 0;
 	if (connection->protocol == PROTOCOL_UNIX)
@@ -673,7 +673,7 @@ int connections_take(struct connections *connections, const struct socket_event 
 	int result;
 
 	/* The hooks come back one by one, and until the last they show only a part. */
-	if (event->time_ns < connections->tracks->gap.end_ns)
+	if (event->time_ns < connections->tracks->unwatched.end_ns)
 		return 0;
 	if ((!connection || connection->protocol != event->peer.protocol) &&
 	    connections_add(connections, event, &connection))
@@ -733,12 +733,12 @@ int connections_pause(struct connections *connections, uint64_t now_ns)
 {
 	connections->seen_since_ns = now_ns;
 	return connections_finish(connections, UINT64_MAX)
-		       ?: tracks_begin_gap(connections->tracks, now_ns);
+		       ?: tracks_stop_watching(connections->tracks, now_ns);
 }
 
 void connections_resume(struct connections *connections, uint64_t now_ns)
 {
-	connections->seen_since_ns = connections->tracks->gap.end_ns = now_ns;
+	connections->seen_since_ns = connections->tracks->unwatched.end_ns = now_ns;
 }
 
 static bool release_if_quiet(void *item, void *context)

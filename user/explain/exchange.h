@@ -19,7 +19,7 @@ struct exchange {
 	bool is_claimed; /* a call, by a request */
 	bool is_on_stream;
 	bool is_of_many;     /* a call, of a request that made a series of them */
-	bool is_in_a_series; /* a call, whose predecessor another request has claimed */
+	bool is_in_a_series; /* a call, at which its request's series is mixed up with another's */
 	bool is_guessed;     /* its start was not seen, and only a stamp or a block shows it */
 	bool is_news;	/* another program set its reply off, while its thread waited for input */
 	bool has_turns; /* its thread was at other things between the parts of the reply */

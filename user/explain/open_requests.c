@@ -100,7 +100,7 @@ static bool needs_note(const struct traffic *traffic, const struct file_sample *
 {
 	if (sample->peer.protocol == PROTOCOL_UNIX)
 		return looks_suspect(sample);
-	return traffic->tracks.gap.end_ns && sample->peer.protocol == PROTOCOL_TCP &&
+	return traffic->tracks.unwatched.end_ns && sample->peer.protocol == PROTOCOL_TCP &&
 	       !is_accepted(sample) && sample->flags & SOCKET_AWAITS_ANSWER &&
 	       sample->flags & SOCKET_WAS_ANSWERED;
 }

@@ -126,7 +126,7 @@ static int note_waker(struct tracks *tracks, struct track *track, const struct a
 		return -ENOMEM;
 	if (waker->process != track->process) {
 		if (absence->activity == ACTIVITY_POLL && absence->source != WAKE_BY_SIGNAL &&
-		    absence->woken_ns < tracks->gap.end_ns)
+		    absence->woken_ns < tracks->unwatched.end_ns)
 			waker->wrote_unseen_ns = MAX(waker->wrote_unseen_ns, absence->woken_ns);
 		return 0;
 	}
@@ -225,14 +225,15 @@ int tracks_add_mark(struct tracks *tracks, struct marks *marks, struct mark mark
 	return 0;
 }
 
-int tracks_begin_gap(struct tracks *tracks, uint64_t now_ns)
+int tracks_stop_watching(struct tracks *tracks, uint64_t now_ns)
 {
-	tracks->gap = (struct time_span){ now_ns, UINT64_MAX };
+	tracks->unwatched = (struct time_span){ now_ns, UINT64_MAX };
 	for (size_t i = 0; i < tracks->threads.count; i++) {
 		struct track *track = tracks->threads.items[i];
 
 		if (mark_before(track, UINT64_MAX) &&
-		    tracks_add_mark(tracks, &track->marks, (struct mark){ now_ns, NULL, MARK_GAP }))
+		    tracks_add_mark(tracks, &track->marks,
+				    (struct mark){ now_ns, NULL, MARK_UNWATCHED }))
 			return -ENOMEM;
 	}
 	return 0;
@@ -264,7 +265,7 @@ const struct mark *mark_before(const struct track *track, uint64_t time_ns)
 {
 	size_t count = marks_before(&track->marks, time_ns);
 
-	return count && track->marks.items[count - 1].type != MARK_GAP
+	return count && track->marks.items[count - 1].type != MARK_UNWATCHED
 		       ? &track->marks.items[count - 1]
 		       : NULL;
 }

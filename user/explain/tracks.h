@@ -12,8 +12,8 @@ enum mark_type {
 	MARK_REPLY,
 	MARK_CALL,
 	MARK_ANSWER,
-	MARK_GAP,     /* sockets are no longer watched, so what it had in hand says nothing more */
-	MARK_HANDOFF, /* a pool's thread woke its event loop, and so had finished a job */
+	MARK_UNWATCHED, /* a gap began, so what it had in hand says nothing more */
+	MARK_HANDOFF,	/* a pool's thread woke its event loop, and so had finished a job */
 };
 
 struct mark {
@@ -78,8 +78,8 @@ struct tracks {
 	VECTOR(struct track *) unsorted;
 	uint64_t known_ns;   /* entries before this were lost or skipped */
 	uint64_t thinned_ns; /* and those before this, for threads that had no track */
-	struct time_span
-		gap; /* the last in the sockets' events; it ends at UINT64_MAX while it lasts */
+	/* The last gap in the sockets' events. It ends at UINT64_MAX while it lasts. */
+	struct time_span unwatched;
 	size_t entries;
 };
 
@@ -94,7 +94,7 @@ struct track *tracks_find_or_add(struct tracks *tracks, uint32_t kernel_tid, uin
 /* Absences may come in any order, until tracks_sort(). Returns 0 or -ENOMEM, like the next two. */
 int tracks_add_absence(struct tracks *tracks, const struct absence *absence);
 int tracks_add_mark(struct tracks *tracks, struct marks *marks, struct mark mark);
-int tracks_begin_gap(struct tracks *tracks, uint64_t now_ns);
+int tracks_stop_watching(struct tracks *tracks, uint64_t now_ns);
 void tracks_sort(struct tracks *tracks);
 
 /* Forgets the oldest, by age and by number. Do it now and then, and when they are full. */
@@ -119,6 +119,11 @@ static inline bool can_pause(const struct track *stopper, const struct track *th
 static inline uint64_t wait_signature(const struct absence *absence)
 {
 	return absence->argument ^ (uint64_t)(absence->syscall + 1) << 48;
+}
+
+static inline bool are_of_one_syscall(uint64_t signature, uint64_t other)
+{
+	return !((signature ^ other) >> 48);
 }
 
 static inline struct time_span block_span(const struct absence *absence)

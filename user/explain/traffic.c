@@ -53,7 +53,7 @@ static int add_to_demands(struct traffic *traffic, const struct identity *who,
 	const struct namer *names = traffic->source.names;
 
 	/* Arrivals with gaps in them would look like bursts. */
-	if (traffic->tracks.gap.end_ns > traffic->start_ns)
+	if (traffic->tracks.unwatched.end_ns > traffic->start_ns)
 		return 0;
 	for (uint64_t cgroup = demands->count ? who->cpu_cgroup : 0; cgroup;
 	     cgroup = names->parent(names->context, cgroup)) {

@@ -111,8 +111,8 @@ static bool is_idle_poll(const struct track *thread, const struct absence *block
 		return false;
 	if (signature == thread->input_wait || signature == thread->process->poll_wait)
 		return true;
-	/* It may have read a request before we looked. */
-	if (!mark && thread->waits_in_epoll && (signature ^ thread->input_wait) >> 48 == 0)
+	/* It may have read a request before we looked, and now be in another epoll set. */
+	if (!mark && thread->waits_in_epoll && are_of_one_syscall(signature, thread->input_wait))
 		return false;
 	if (!has_in_hand(mark))
 		return mark || last_of_lock_waits(thread, block)->source != WAKE_BY_SIGNAL;

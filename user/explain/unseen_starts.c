@@ -24,7 +24,7 @@ uint64_t suspected_since(const struct tracks *tracks, const struct connection *c
 			 const struct track *thread, uint64_t now_ns)
 {
 	const struct time_span unseen = { connection->suspected_ns,
-					  MIN(tracks->gap.end_ns, now_ns) };
+					  MIN(tracks->unwatched.end_ns, now_ns) };
 	uint64_t running_ns = span_length(unseen);
 
 	if (!unseen.start_ns || unseen.start_ns >= unseen.end_ns)
@@ -44,7 +44,9 @@ uint64_t suspected_since(const struct tracks *tracks, const struct connection *c
 			span_length(span_clip(
 				(struct time_span){ absence->left_ns, absence->back_ns }, unseen)));
 	}
-	return unseen.start_ns < tracks->gap.start_ns || running_ns < NEAR_NS ? unseen.start_ns : 0;
+	return unseen.start_ns < tracks->unwatched.start_ns || running_ns < NEAR_NS
+		       ? unseen.start_ns
+		       : 0;
 }
 
 /* Since it last wrote, another thread has woken it from its wait for input. */
@@ -65,7 +67,7 @@ static bool was_asked(const struct track *thread, uint64_t before_ns)
 static uint64_t held_up_since(const struct tracks *tracks, const struct connection *connection,
 			      const struct track *writer, uint64_t now_ns)
 {
-	uint64_t since_ns = MIN(tracks->gap.end_ns, now_ns);
+	uint64_t since_ns = MIN(tracks->unwatched.end_ns, now_ns);
 
 	if (!since_ns || !writer || writer->kernel_tid != connection->thread ||
 	    !(connection->is_back_to_back || was_asked(writer, since_ns)))
@@ -102,7 +104,7 @@ uint64_t awaited_since(const struct tracks *tracks, const struct connection *con
 		return 0;
 	block = &caller->absences.items[index];
 	if (block->activity != ACTIVITY_POLL || block->object == OBJECT_LISTENER ||
-	    block->left_ns >= tracks->gap.end_ns || block->woken_ns >= now_ns + NEAR_NS)
+	    block->left_ns >= tracks->unwatched.end_ns || block->woken_ns >= now_ns + NEAR_NS)
 		return 0;
 	return MAX(caller->wrote_unseen_ns, connection->left_open_ns) + NEAR_NS > block->left_ns
 		       ? block->left_ns
@@ -121,7 +123,7 @@ uint64_t called_at(const struct connection *connection, struct time_span stamped
 uint64_t queued_until(const struct tracks *tracks, const struct track *writer,
 		      struct time_span request)
 {
-	uint64_t until_ns = tracks->gap.end_ns;
+	uint64_t until_ns = tracks->unwatched.end_ns;
 
 	if (!writer || until_ns <= request.start_ns || writer->process->shares_requests)
 		return 0;
@@ -131,7 +133,7 @@ uint64_t queued_until(const struct tracks *tracks, const struct track *writer,
 
 		if (is_idle(writer, absence))
 			return 0;
-		if (absence->back_ns > tracks->gap.end_ns)
+		if (absence->back_ns > tracks->unwatched.end_ns)
 			until_ns = MIN(until_ns, absence->left_ns);
 	}
 	return MAX(until_ns, request.start_ns);

@@ -438,8 +438,10 @@ static uint64_t next_period_ns(const struct machine *machine, const struct perio
 	if (machine->adaptive.untried_ns >= NOTHING_TO_TRY_AFTER_NS ||
 	    (period->untraced && quota_limiter_is_full(&machine->adaptive.quota, period)))
 		next_ns = PERIOD_WITH_NOTHING_TO_TRY_NS;
-	/* While we have any load elsewhere, the kernel reweighs our scheduling group at each of its
-	 * switches. */
+	/*
+	 * A command shares our task group. While that has any load on another CPU, the kernel
+	 * reweighs it at each switch, which costs a busy command 2%.
+	 */
 	if (machine->status.is_confined && period->untraced)
 		next_ns = CONFINED_PERIOD_NS;
 	if (machine->adaptive.paused && !held_back(machine))
