@@ -60,7 +60,7 @@ lane() {
 		step=$STEP
 		[[ $into != libraries ]] || step=$LIBRARY_STEP
 		for ((at = 1 + LANE * step; ; at += LANES * step)); do
-			inject $into $at "${@:2}" || break
+			inject "$into" "$at" "${@:2}" || break
 			ended_well "$into call $at" || status=1
 			echo "$ENDED" >>"$TMP/statuses"
 		done
