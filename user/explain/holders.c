@@ -154,8 +154,7 @@ static bool pass_block(struct search *search, const struct track **thread,
 {
 	const struct absence *last = last_of_lock_waits(*thread, block);
 	const struct track *waker = tracks_find(search->past->tracks, block->waker_tid);
-	bool is_idle = (*thread)->serves &&
-		       is_idle_block(*thread, block, mark_before(*thread, block->left_ns));
+	bool is_idle = (*thread)->serves && was_idle_in(*thread, block);
 	struct link link = link_of_block(search, *thread, last, is_idle);
 	bool is_brief;
 

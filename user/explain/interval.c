@@ -126,6 +126,13 @@ struct service *interval_service(struct interval *interval, const struct identit
 	return hash_map_find_or_add(services, &key);
 }
 
+uint64_t interval_seen_ns(const struct interval *interval)
+{
+	uint64_t ns = span_length(interval_span(interval));
+
+	return ns - MIN(ns, interval->unseen_ns);
+}
+
 double interval_seen_share(const struct interval *interval)
 {
 	uint64_t ns = MAX(span_length(interval_span(interval)), 1);

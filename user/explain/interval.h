@@ -141,6 +141,7 @@ struct service *interval_service(struct interval *interval, const struct identit
 				 unsigned int keys);
 
 /* The share of the time for which sockets were watched. */
+uint64_t interval_seen_ns(const struct interval *interval);
 double interval_seen_share(const struct interval *interval);
 
 /* NULL if that quota was not followed. */

@@ -95,14 +95,19 @@ static void keep_one_owner(file_samples *samples)
 	vector_sort(samples, by_process);
 }
 
-/* Where no stamp will say later that it was waiting now. */
-static bool needs_note(const struct traffic *traffic, const struct file_sample *sample)
+/* Whether no stamp will say later that it was waiting now. */
+static bool needs_scans(const struct traffic *traffic, const struct file_sample *sample)
+{
+	return sample->peer.protocol == PROTOCOL_UNIX ||
+	       (sample->peer.protocol == PROTOCOL_TCP && !is_accepted(sample) &&
+		traffic->tracks.unwatched.end_ns);
+}
+
+static bool looks_waiting(const struct file_sample *sample)
 {
 	if (sample->peer.protocol == PROTOCOL_UNIX)
 		return looks_suspect(sample);
-	return traffic->tracks.unwatched.end_ns && sample->peer.protocol == PROTOCOL_TCP &&
-	       !is_accepted(sample) && sample->flags & SOCKET_AWAITS_ANSWER &&
-	       sample->flags & SOCKET_WAS_ANSWERED;
+	return sample->flags & SOCKET_AWAITS_ANSWER && sample->flags & SOCKET_WAS_ANSWERED;
 }
 
 int note_suspects(struct traffic *traffic, file_samples *samples)
@@ -116,11 +121,11 @@ int note_suspects(struct traffic *traffic, file_samples *samples)
 						    .flags = is_accepted(sample)
 								     ? SOCKET_IS_ACCEPTED
 								     : 0 };
-		bool is_waiting = needs_note(traffic, sample);
+		bool is_waiting = looks_waiting(sample);
 		struct connection *connection;
 		const struct track *thread;
 
-		if (!sample->who.is_selected)
+		if (!sample->who.is_selected || !needs_scans(traffic, sample))
 			continue;
 		connection = connection_of(traffic, sample);
 		if (!connection && is_waiting &&

@@ -6,10 +6,9 @@
 
 struct summary summary_empty(const struct interval *interval)
 {
-	struct time_span span = interval_span(interval);
-	uint64_t seen_ns = span_length(span) - MIN(span_length(span), interval->unseen_ns);
-
-	return (struct summary){ .span = span, .seen_ns = MAX(seen_ns, 1), .blame = blame_empty() };
+	return (struct summary){ .span = interval_span(interval),
+				 .seen_ns = MAX(interval_seen_ns(interval), 1),
+				 .blame = blame_empty() };
 }
 
 void summary_release(struct summary *summary)

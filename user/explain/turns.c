@@ -129,6 +129,11 @@ bool is_idle_block(const struct track *thread, const struct absence *block, cons
 	return block->activity == ACTIVITY_LOCK && is_idle_futex(thread, block, mark);
 }
 
+bool was_idle_in(const struct track *thread, const struct absence *block)
+{
+	return is_idle_block(thread, block, mark_before(thread, block->left_ns));
+}
+
 bool was_held_up(const struct track *thread, uint64_t time_ns)
 {
 	size_t index = absences_before(thread, time_ns);

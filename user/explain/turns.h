@@ -10,6 +10,9 @@
 bool is_idle_block(const struct track *thread, const struct absence *block,
 		   const struct mark *mark);
 
+/* The same, for a caller that does not have the mark at hand. */
+bool was_idle_in(const struct track *thread, const struct absence *block);
+
 /* Whether the thread was in a block at that moment, and was not idle there. */
 bool was_held_up(const struct track *thread, uint64_t time_ns);
 

@@ -10,11 +10,6 @@ enum {
 	ABSENCES_LOOKED_AT = 64
 };
 
-static bool is_idle(const struct track *thread, const struct absence *absence)
-{
-	return is_idle_block(thread, absence, mark_before(thread, absence->left_ns));
-}
-
 /*
  * A scan often catches a busy connection in mid-request, and the request that is there later is
  * another. It is the same only if its thread neither wrote nor took new input meanwhile, and either
@@ -37,7 +32,7 @@ uint64_t suspected_since(const struct tracks *tracks, const struct connection *c
 
 		if (absence->woken_ns > unseen.start_ns && absence->woken_ns < unseen.end_ns &&
 		    absence->activity == ACTIVITY_POLL && absence->source != WAKE_BY_TIMER &&
-		    is_idle(thread, absence))
+		    was_idle_in(thread, absence))
 			return 0;
 		running_ns -= MIN(
 			running_ns,
@@ -57,7 +52,7 @@ static bool was_asked(const struct track *thread, uint64_t before_ns)
 	for (size_t i = end; i && end - i < ABSENCES_LOOKED_AT; i--) {
 		const struct absence *absence = &thread->absences.items[i - 1];
 
-		if (is_idle(thread, absence))
+		if (was_idle_in(thread, absence))
 			return absence->waker_tid && absence->woken_ns > thread->wrote_unseen_ns;
 	}
 	return false;
@@ -72,11 +67,11 @@ static uint64_t held_up_since(const struct tracks *tracks, const struct connecti
 	if (!since_ns || !writer || writer->kernel_tid != connection->thread ||
 	    !(connection->is_back_to_back || was_asked(writer, since_ns)))
 		return 0;
-	for (size_t i = absences_before(writer, since_ns); i < absences_before(writer, now_ns);
-	     i++) {
+	for (size_t i = absences_before(writer, since_ns), end = absences_before(writer, now_ns);
+	     i < end; i++) {
 		const struct absence *absence = &writer->absences.items[i];
 
-		if (is_idle(writer, absence))
+		if (was_idle_in(writer, absence))
 			return 0;
 		since_ns = MIN(since_ns, absence->left_ns);
 	}
@@ -127,11 +122,12 @@ uint64_t queued_until(const struct tracks *tracks, const struct track *writer,
 
 	if (!writer || until_ns <= request.start_ns || writer->process->shares_requests)
 		return 0;
-	for (size_t i = absences_before(writer, request.start_ns);
-	     i < absences_before(writer, request.end_ns); i++) {
+	for (size_t i = absences_before(writer, request.start_ns),
+		    end = absences_before(writer, request.end_ns);
+	     i < end; i++) {
 		const struct absence *absence = &writer->absences.items[i];
 
-		if (is_idle(writer, absence))
+		if (was_idle_in(writer, absence))
 			return 0;
 		if (absence->back_ns > tracks->unwatched.end_ns)
 			until_ns = MIN(until_ns, absence->left_ns);

@@ -233,8 +233,7 @@ static void add_calls(struct workload_totals *totals, struct request_counts *cou
 /* For how many each request of the interval stands: also for those since the last sample. */
 static double take_weight(struct workload_totals *totals, const struct interval *interval)
 {
-	uint64_t ns = span_length(interval_span(interval)),
-		 seen_ns = ns - MIN(ns, interval->unseen_ns);
+	uint64_t ns = span_length(interval_span(interval)), seen_ns = interval_seen_ns(interval);
 	double weight = (double)(totals->unsampled_ns += ns) / MAX(seen_ns, 1);
 	double pull = MIN((double)ns / SEEN_LATELY_NS, 1);
 	struct unseen_shares *unseen = &totals->unseen;
