@@ -12,6 +12,8 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 /* Instructions that no bytecode of this run can hold: the verifier cuts them out of the program. */
 const volatile __u64 hist_unused_ops;
 
+struct hist_iterator hist_iterators[HIST_EVENTS];
+
 #define USED(op) (!(hist_unused_ops & 1ULL << (op)))
 
 static __always_inline __u64 narrow(const struct hist_insn *insn, __u64 value)
@@ -121,6 +123,19 @@ static __always_inline __u32 current_tid(void)
 					   : (__u32)bpf_get_current_pid_tgid();
 }
 
+/* The iterator comes first, or after perf's own frame. */
+static __always_inline void read_stack(void *ctx, __u64 *to)
+{
+	const struct hist_iterator *iterator =
+		&hist_iterators[bpf_get_attach_cookie(ctx) % HIST_EVENTS];
+
+	bpf_get_stack(ctx, to, HIST_STACK_WORDS * sizeof(*to), 0);
+	if (to[0] - iterator->address < iterator->size)
+		bpf_get_stack(ctx, to, HIST_STACK_WORDS * sizeof(*to), 1);
+	else if (to[1] - iterator->address < iterator->size)
+		bpf_get_stack(ctx, to + 1, (HIST_STACK_WORDS - 1) * sizeof(*to), 2);
+}
+
 static __always_inline void produce(void *ctx, struct hist_regfile *rf,
 				    const struct hist_insn *insn)
 {
@@ -139,7 +154,7 @@ static __always_inline void produce(void *ctx, struct hist_regfile *rf,
 	else if (insn->op == HIST_OP_PREEMPT_COUNT && USED(HIST_OP_PREEMPT_COUNT))
 		*to = common_preempt_count();
 	else if (USED(HIST_OP_STACK))
-		bpf_get_stack(ctx, to, HIST_STACK_WORDS * sizeof(*to), 0);
+		read_stack(ctx, to);
 }
 
 static __always_inline __u64 calculate(struct hist_regfile *rf, const struct hist_insn *insn)

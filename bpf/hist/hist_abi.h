@@ -19,6 +19,19 @@ enum {
 	HIST_COOKIE_EXEC = 1 << 16
 };
 
+enum {
+	HIST_EVENTS = 128
+};
+
+/*
+ * While a tracepoint has several users, the kernel calls them from a function of its own, the
+ * iterator. That frame is taken out of a stack, or another tracer's coming would split its row.
+ */
+struct hist_iterator {
+	__u64 address;
+	__u64 size; /* 0 if it is not known */
+};
+
 /* A table is one line of counters, then twice as many rows as it may use: an open hash table. */
 enum {
 	HIST_TABLE_ENTRIES = 0,

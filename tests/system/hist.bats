@@ -38,6 +38,19 @@ setup() {
 		and (.[0] | test("^__traceiter|^perf_trace") | not)))'
 }
 
+@test "a stack stays one key when another tracer takes the event in mid-run" {
+	local other=$TRACEFS/instances/wakelat_test_$$ event=filelock/flock_lock_inode
+	start_tracer hist --json $event 'hist:keys=stacktrace if comm == "hw_flock" && type == 1'
+	ln -s "$(command -v flock)" "$TMP/hw_flock"
+	"$TMP/hw_flock" "$TMP/file" true
+	mkdir "$other"
+	on_teardown rmdir "$other"
+	echo 1 >"$other/events/$event/enable"
+	"$TMP/hw_flock" "$TMP/file" true
+	stop_tracer
+	check '.[0].rows | map(.hitcount) == [2] and any(.[0].keys.common_stacktrace[]; test("sys_flock"))'
+}
+
 @test "counts and sums are exact when all CPUs hit one key" {
 	needs_cpus 2
 	hist_json "$LSEEK" 'hist:keys=offset:vals=fd if fd == 999' -- "$STORM" 2 300000 1 lseek

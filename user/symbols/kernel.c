@@ -189,6 +189,14 @@ bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
 	return true;
 }
 
+uint64_t kernel_symbols_address(const struct kernel_symbols *symbols, const char *name)
+{
+	foreach (entry, &symbols->entries)
+		if (!strcmp(symbols->strings.items + entry->name, name))
+			return entry->address;
+	return 0;
+}
+
 /* The padding before a function has a symbol too, since Linux 6.2 (9f2899fe36a6). */
 static bool is_padding(const char *name)
 {

@@ -31,6 +31,9 @@ bool kernel_symbols_hidden(const struct kernel_symbols *symbols);
 bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
 			 struct kernel_symbol *out);
 
+/* Of the first symbol of that name. 0 if there is none, or addresses are hidden. */
+uint64_t kernel_symbols_address(const struct kernel_symbols *symbols, const char *name);
+
 /* How many functions have this name. With none, `nearest` (may be NULL) gets suggestions. */
 unsigned int kernel_symbols_count_functions(const struct kernel_symbols *symbols, const char *name,
 					    struct nearest *nearest);

@@ -4,7 +4,7 @@
 #include "cmd/hist/language/trigger.h"
 
 enum {
-	SET_MAX_EVENTS = 128,
+	SET_MAX_EVENTS = HIST_EVENTS,
 	SET_MAX_TRIGGERS = 128,
 	SET_MAX_ENABLES = 32,
 	SET_MAX_TABLE_MIB = 1024, /* all tables together */

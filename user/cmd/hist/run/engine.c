@@ -42,6 +42,7 @@ struct engine {
 	uint64_t arena_words;
 	unsigned int regfile_count;
 	struct uprobes *uprobes;
+	struct kernel_symbols *symbols;
 	bool is_attached[SET_MAX_EVENTS];
 	int empty_btf;
 	int links[SET_MAX_EVENTS];
@@ -189,6 +190,7 @@ void engine_free(struct engine *engine)
 	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
 		detach(engine, i);
 	uprobes_free(engine->uprobes);
+	kernel_symbols_free(engine->symbols);
 	mapped_array_release(&engine->regfiles);
 	mapped_array_release(&engine->arena);
 	mapped_array_release(&engine->bytecode);
@@ -307,6 +309,39 @@ static int find_preempt_count(struct engine *engine, const struct trigger_set *s
 	return 0;
 }
 
+static struct hist_iterator iterator_of(const struct kernel_symbols *symbols,
+					const struct event *event)
+{
+	const char *tracepoint = strcmp(event->system, "syscalls")	? event->name
+				 : strncmp(event->name, "sys_exit_", 9) ? "sys_enter"
+									: "sys_exit";
+	char name[sizeof("__traceiter_") + EVENT_NAME_SIZE];
+	struct kernel_symbol symbol;
+	uint64_t address;
+
+	snprintf(name, sizeof(name), "__traceiter_%s", tracepoint);
+	address = kernel_symbols_address(symbols, name);
+	if (!kernel_symbols_find(symbols, address, &symbol))
+		return (struct hist_iterator){ 0 };
+	return (struct hist_iterator){ address, symbol.size };
+}
+
+const struct kernel_symbols *engine_symbols(struct engine *engine)
+{
+	return engine->symbols || !kernel_symbols_load(&engine->symbols) ? engine->symbols : NULL;
+}
+
+/* Without the kernel's symbols a stack is printed as addresses, the iterator's among them. */
+static void find_iterators(struct engine *engine, const struct trigger_set *set)
+{
+	if (!(set->ops_ever & 1ULL << HIST_OP_STACK) || !engine_symbols(engine))
+		return;
+	for (unsigned int i = 0; i < SET_MAX_EVENTS; i++)
+		if (set->events[i] && set->events[i]->kind == EVENT_TRACEPOINT)
+			engine->skel->bss->hist_iterators[i] =
+				iterator_of(engine->symbols, set->events[i]);
+}
+
 static uint64_t cookie_of(const struct event *event, unsigned int index)
 {
 	return strcmp(event->label, "sched/sched_process_exec") ? index : index | HIST_COOKIE_EXEC;
@@ -362,6 +397,7 @@ int engine_apply(struct engine *engine, struct trigger_set *set, struct error *e
 	unsigned int origin = *arena_at(engine, HIST_ARENA_ENTRY) == 1 ? 1 + BYTECODE_MAX_WORDS : 1;
 	int result = find_preempt_count(engine, set, err);
 
+	find_iterators(engine, set);
 	if (!result)
 		result = place_all(engine, set, err);
 	if (!result)

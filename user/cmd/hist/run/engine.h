@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/select.h"
+#include "symbols/kernel.h"
 #include "cmd/hist/language/set.h"
 
 enum {
@@ -25,6 +26,9 @@ void engine_free(struct engine *engine); /* accepts NULL */
  * After a failure the former bytecode goes on.
  */
 int engine_apply(struct engine *engine, struct trigger_set *set, struct error *err);
+
+/* Loaded when first needed. NULL if they cannot be read. */
+const struct kernel_symbols *engine_symbols(struct engine *engine);
 
 /* As uprobes_fd() and uprobes_poll(). The descriptor is -1 if there can be no uprobes. */
 int engine_fd(const struct engine *engine);

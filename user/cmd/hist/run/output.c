@@ -11,7 +11,8 @@ static void load_symbols(struct hist_output *output)
 {
 	struct error why;
 
-	if (kernel_symbols_load(&output->symbols))
+	output->symbols = engine_symbols(output->engine);
+	if (!output->symbols)
 		note("cannot read /proc/kallsyms, so addresses have no names");
 	else if (diagnose_kernel_addresses(output->symbols, &why))
 		note("%s", why.text);

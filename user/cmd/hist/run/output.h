@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/session.h"
-#include "symbols/kernel.h"
 #include "cmd/hist/run/engine.h"
 
 /* The events of --show. With none, all that have triggers are printed. */
@@ -14,9 +13,9 @@ struct shown_events {
 struct hist_output {
 	struct session *session;
 	struct trigger_set *set;
-	const struct engine *engine;
+	struct engine *engine;
 	const struct shown_events *shown;
-	struct kernel_symbols *symbols; /* loaded when first needed; the owner frees them */
+	const struct kernel_symbols *symbols; /* the engine's, once a table has needed them */
 	uint64_t start_ns, interval_start_ns;
 };
 

@@ -359,7 +359,6 @@ int hist_run(const struct session_opts *opts, struct hist_input *input,
 		result = execute_all(&run, err);
 	if (!result)
 		result = finish(&run, err);
-	kernel_symbols_free(run.output.symbols);
 	engine_free(run.engine);
 	session_free(run.session);
 	set_free(run.set);
