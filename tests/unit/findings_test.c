@@ -99,6 +99,28 @@ TEST(own_threads_are_told_from_neighbours)
 	assert_int_equal(first_culprit(1), NEIGHBOUR);
 }
 
+TEST(threads_that_a_quota_lets_go_together_need_no_more_cpus)
+{
+	for (int i = 0; i < 16; i++) {
+		struct thread_times *times = thread(50 * MS);
+
+		waits(times, CAUSE_THROTTLED, 100, 40 * MS);
+		waits(times, OWN, 100, 9 * MS);
+	}
+	assert_findings("throttled ", "throttled");
+}
+
+TEST(but_they_do_if_they_queue_for_as_long_as_they_are_throttled)
+{
+	for (int i = 0; i < 16; i++) {
+		struct thread_times *times = thread(50 * MS);
+
+		waits(times, CAUSE_THROTTLED, 100, 10 * MS);
+		waits(times, OWN, 100, 9 * MS);
+	}
+	assert_findings("throttled own-threads ", "throttled");
+}
+
 TEST(one_stall_is_a_stall_and_no_more)
 {
 	struct thread_times *times = thread(500 * MS);
@@ -385,6 +407,8 @@ int main(void)
 		CASE(one_thread_that_is_held_up_is_not_hidden_by_the_rest),
 		CASE(a_light_server_s_slow_tail_is_a_finding),
 		CASE(own_threads_are_told_from_neighbours),
+		CASE(threads_that_a_quota_lets_go_together_need_no_more_cpus),
+		CASE(but_they_do_if_they_queue_for_as_long_as_they_are_throttled),
 		CASE(one_stall_is_a_stall_and_no_more),
 		CASE(a_stall_and_a_steady_neighbour_each_have_their_culprit),
 		CASE(waits_that_are_all_long_are_contention),

@@ -127,6 +127,32 @@ TEST(nor_is_one_that_it_still_waits_for_while_all_requests_are_answered)
 	assert_int_equal(findings.count, 0);
 }
 
+static const char *lock_beside_a_wait_for(const char *holder)
+{
+	const struct identity loader = identity("loader", 7, 0), other = identity(holder, 8, 0);
+	struct slice early = { { pool_key_of(&loader), .part = IN_KERNEL_LOCK }, .ns = 300 * MS };
+	struct slice late = { { pool_key_of(&other), .detail = LOCK_IS_MMAP_LOCK,
+				.part = IN_KERNEL_LOCK },
+			      .ns = 100 * MS };
+
+	add_requests(&summary.service.requests, 20, &early, 1);
+	add_requests(&summary.service.requests, 5, &late, 1);
+	thread(0);
+	judge();
+	assert_int_equal(findings.items[0].kind, FINDING_KERNEL_LOCK);
+	return findings.items[0].lock;
+}
+
+TEST(a_wait_from_before_the_attach_takes_the_name_of_its_holder_s_lock)
+{
+	assert_string_equal(lock_beside_a_wait_for("loader"), "mmap_lock");
+}
+
+TEST(and_not_that_of_another_s)
+{
+	assert_string_equal(lock_beside_a_wait_for("writer"), "");
+}
+
 static bool is_steady(unsigned int part)
 {
 	return part == IN_WORK || part == IN_BACKEND || part == IN_TIMER || part == IN_INTERNAL ||
@@ -188,6 +214,8 @@ int main(void)
 		CASE(a_lock_that_the_workers_wait_long_for_is_felt),
 		CASE(a_lock_that_only_a_background_thread_waits_long_for_is_not),
 		CASE(nor_is_one_that_it_still_waits_for_while_all_requests_are_answered),
+		CASE(a_wait_from_before_the_attach_takes_the_name_of_its_holder_s_lock),
+		CASE(and_not_that_of_another_s),
 		CASE(no_mixture_of_parts_above_the_gate_is_an_all_clear),
 		CASE(no_mixture_of_parts_below_the_gate_is_a_finding),
 	};

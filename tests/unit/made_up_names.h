@@ -40,9 +40,13 @@ static inline struct short_text made_up_interrupt(unsigned int source)
 	return name;
 }
 
+static inline const char *made_up_label(void *labels, enum label_kind kind, uint64_t id)
+{
+	(void)labels;
+	return kind == LABEL_LOCK && id == LOCK_IS_MMAP_LOCK ? "mmap_lock" : "";
+}
+
 static const struct namer made_up_names = {
-	made_up_workload,
-	made_up_cgroup,
-	made_up_parent,
-	.interrupt = made_up_interrupt,
+	made_up_workload,	made_up_cgroup, made_up_parent, .interrupt = made_up_interrupt,
+	.label = made_up_label,
 };

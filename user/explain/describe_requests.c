@@ -12,6 +12,26 @@ static void describe_queue(struct finding *finding, const struct request_cost *c
 	finding->queue.cpus = doing == IN_WORK ? summary_busy_cpus(summary) : 0;
 }
 
+/* A wait from before the attach has no name. Later ones for the same holder show which lock it is.
+ */
+static uint32_t lock_name_of(const struct slice_key *key, const struct latencies *requests)
+{
+	uint32_t name = key->detail;
+	uint64_t most_ns = 0;
+
+	foreach (holdup, &requests->holdups) {
+		const struct slice *other = &holdup->slice;
+
+		if (key->detail == LOCK_IS_UNNAMED && other->key.part == IN_KERNEL_LOCK &&
+		    other->key.detail != LOCK_IS_UNNAMED && other->ns > most_ns &&
+		    !memcmp(&other->key.who, &key->who, sizeof(key->who))) {
+			name = other->key.detail;
+			most_ns = other->ns;
+		}
+	}
+	return name;
+}
+
 static void describe_holdup(struct finding *finding, const struct request_cost *cost,
 			    const struct summary *summary, const struct namer *names)
 {
@@ -38,7 +58,9 @@ static void describe_holdup(struct finding *finding, const struct request_cost *
 	if (fields & HAS_PEER)
 		finding->peer = describe_peer(&slice->key.peer, names, strings);
 	if (fields & HAS_LOCK)
-		finding->lock = describe_label(LABEL_LOCK, slice->key.detail, names, strings);
+		finding->lock = describe_label(
+			LABEL_LOCK, lock_name_of(&slice->key, &summary->service.requests), names,
+			strings);
 	if (fields & HAS_HOLD)
 		finding->hold_reason = slice->key.detail;
 	if (fields & HAS_QUEUE)

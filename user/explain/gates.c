@@ -150,6 +150,18 @@ static void choose_by_requests(struct candidates *candidates)
 	}
 }
 
+/* A quota lets all threads go at once, so they queue. More CPUs would only use it up sooner. */
+static bool quota_makes_them_queue(const struct ledger *ledger, const bool *chosen)
+{
+	const struct cost *costs = ledger->costs.items;
+	uint64_t throttled_ns = 0;
+
+	for (size_t i = 0; i < ledger->costs.count; i++)
+		if (chosen[i] && costs[i].kind == FINDING_THROTTLED)
+			throttled_ns += costs[i].measures[MEASURE_ALL];
+	return throttled_ns > QUOTA_BOUND_FACTOR * costs[FINDING_OWN_THREADS].measures[MEASURE_ALL];
+}
+
 int choose_costs(const struct ledger *ledger, bool *chosen)
 {
 	const struct cost *costs = ledger->costs.items;
@@ -168,6 +180,7 @@ int choose_costs(const struct ledger *ledger, bool *chosen)
 	choose_mixture(&candidates);
 	choose_by_requests(&candidates);
 	free(candidates.items);
+	chosen[FINDING_OWN_THREADS] &= !quota_makes_them_queue(ledger, chosen);
 	/* Memory is what to change when its lack is why the program reads. */
 	chosen[FINDING_MEMORY] |=
 		chosen[FINDING_DISK] && costs[FINDING_DISK].measures[MEASURE_REREAD];

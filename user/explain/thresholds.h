@@ -27,6 +27,8 @@
  * its time behind others was kept out by those, and did not use the budget up itself.
  */
 #define OWN_BUDGET_SHARE 0.25
+/* A program that is throttled for this many times its wait behind its own threads lacks no CPU. */
+#define QUOTA_BOUND_FACTOR 4
 /* Widening an affinity is advised if another CPU was idle for this share of the contention. */
 #define PINNED_SHARE 0.5
 

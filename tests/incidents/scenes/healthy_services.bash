@@ -187,11 +187,11 @@ nginx-sendfile() {
 	serves_well "$API"
 }
 
-scene io-uring-server 'requests healthy' 'a server that does all its I/O through io_uring, and 3 ms of work'
+scene io-uring-server 'requests healthy' 'a server that does all its I/O through io_uring, and 6 ms of work'
 io-uring-server() {
 	needs_io_uring || return 0
-	start_ready "$API" 1 "$ROOT/build/tests/ring_server" "$API_PORT" 3ms
-	load -r 100 -c 4 -w 8 "$API_AT" http /
+	start_ready "$API" 1 "$ROOT/build/tests/ring_server" "$API_PORT" 6ms
+	load -r 50 -c 4 -w 8 "$API_AT" http /
 	serves_well "$API"
 	share typical work 95
 }
