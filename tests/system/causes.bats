@@ -50,7 +50,9 @@ waits_are_contended() {
 	check ".[-1] | .type == \"why\" and .verdict == \"neighbours\" and .wait_percent > 40 and
 		(.behind[0] | [.comm, .pid, .cgroup, .own]) == [\"neighbour\", $pid, \"/${CGROUP##*/}\", false] and
 		.cgroups[0].cgroup == \"/${CGROUP##*/}\""
-	check '.[-1] | (.cause_ns | add) / .sum_ns | . > 0.97 and . < 1.03'
+	# The sum leaves out a wait that has not ended, and those that are declared.
+	check '.[-1] | (.cause_ns | add) == .time_ns.waiting and .time_ns.waiting > 0.97 * .sum_ns and
+		.time_ns.waiting < 1.03 * .sum_ns + .discarded * .max_ns'
 }
 
 @test "two neighbours are blamed as their nice values share the CPU" {
