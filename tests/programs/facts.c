@@ -18,17 +18,17 @@ struct saving {
 };
 
 /* The linker puts this in place of socket_hooks_need_pause(). */
-bool pause_if_asked(struct socket_hooks *hooks,
+bool pause_if_asked(struct socket_hooks *hooks, uint64_t events,
 		    uint64_t now_ns) __asm__("__wrap_socket_hooks_need_pause");
-bool really_need_pause(struct socket_hooks *hooks,
+bool really_need_pause(struct socket_hooks *hooks, uint64_t events,
 		       uint64_t now_ns) __asm__("__real_socket_hooks_need_pause");
 
-bool pause_if_asked(struct socket_hooks *hooks, uint64_t now_ns)
+bool pause_if_asked(struct socket_hooks *hooks, uint64_t events, uint64_t now_ns)
 {
 	if (!getenv("FACTS_SAMPLED"))
-		return really_need_pause(hooks, now_ns);
+		return really_need_pause(hooks, events, now_ns);
 	hooks->most_events_per_s = 1;
-	if (!really_need_pause(hooks, now_ns))
+	if (!really_need_pause(hooks, events, now_ns))
 		return false;
 	hooks->resume_ns = now_ns + (50 + now_ns / NS_PER_US % 200) * NS_PER_MS;
 	return true;

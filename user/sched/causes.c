@@ -242,7 +242,7 @@ int causes_fd(const struct causes *causes)
 
 uint64_t causes_deadline(const struct causes *causes)
 {
-	return causes->deadline_ns;
+	return MIN(causes->deadline_ns, requests_deadline(causes->requests));
 }
 
 const struct logs *causes_logs(const struct causes *causes)

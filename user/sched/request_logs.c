@@ -130,6 +130,15 @@ static int read_events(struct request_logs *reader, struct traffic *traffic, uin
 	return 0;
 }
 
+uint64_t request_logs_events(const struct request_logs *reader)
+{
+	uint64_t count = 0;
+
+	for (uint32_t cpu = 0; cpu < reader->logs->cpu_count; cpu++)
+		count += log_span(reader->logs, LOG_SOCKETS, cpu).end;
+	return count;
+}
+
 /* Returns whether any was overwritten. */
 static bool find_events(struct request_logs *reader, uint64_t *count)
 {
@@ -146,21 +155,21 @@ static bool find_events(struct request_logs *reader, uint64_t *count)
 }
 
 /* The events are counted first, so that every absence before one of them is in its log. */
-int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint64_t now_ns,
-		      struct logs_read *read)
+int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint64_t now_ns)
 {
-	uint64_t last_ns = reader->event_ns;
+	uint64_t events = 0;
 
-	*read = (struct logs_read){ 0 };
-	if (find_events(reader, &read->events)) {
+	if (find_events(reader, &events)) {
+		uint64_t lost_ns = now_ns - MAX(reader->event_ns, reader->read_ns);
+
 		for (uint32_t cpu = 0; cpu < reader->logs->cpu_count; cpu++)
 			reader->readers[cpu].event = reader->readers[cpu].event_end;
-		read->lost_ns = now_ns - MAX(last_ns, reader->read_ns);
-		if (connections_pause(&traffic->connections, now_ns - read->lost_ns))
+		traffic->interval->unseen_ns += lost_ns;
+		if (connections_pause(&traffic->connections, now_ns - lost_ns))
 			return -ENOMEM;
 		connections_resume(&traffic->connections, now_ns);
 	}
-	if (read->events)
+	if (events)
 		reader->event_ns = now_ns;
 	if (!reader->event_ns || now_ns > reader->event_ns + QUIET_NS)
 		return 0;

@@ -21,11 +21,9 @@ struct request_logs {
 int request_logs_open(struct request_logs *reader, const struct logs *logs, uint64_t now_ns);
 void request_logs_release(struct request_logs *reader);
 
-struct logs_read {
-	uint64_t events;
-	uint64_t lost_ns; /* the time whose events were overwritten before they were read */
-};
+/* The socket events that all CPUs have written so far. */
+uint64_t request_logs_events(const struct request_logs *reader);
 
-/* Gives `traffic` all up to `now_ns`. Returns 0 or -ENOMEM. */
-int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint64_t now_ns,
-		      struct logs_read *read);
+/* Gives `traffic` all up to `now_ns`. Time whose events were overwritten is unseen. 0 or -ENOMEM.
+ */
+int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint64_t now_ns);

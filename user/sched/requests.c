@@ -126,16 +126,6 @@ void requests_free(struct requests *requests)
 	free(requests);
 }
 
-static int read_logs(struct requests *requests, uint64_t now_ns)
-{
-	struct logs_read read;
-	int result = request_logs_read(&requests->logs, &requests->traffic, now_ns, &read);
-
-	requests->hooks.events += read.events;
-	requests->traffic.interval->unseen_ns += read.lost_ns;
-	return result;
-}
-
 /* What the connections were waiting for is not known until their next event, or a scan. */
 static int pause_hooks(struct requests *requests, struct time_span window)
 {
@@ -146,9 +136,8 @@ static int pause_hooks(struct requests *requests, struct time_span window)
 		requests->traffic.opts.is_always_on && interrupt_hooks_may_pause(logs, window);
 	if (requests->pauses_interrupts)
 		interrupt_hooks_pause(requests->skeleton, logs);
-	if (read_logs(requests, monotonic_ns()))
-		return -ENOMEM;
-	return connections_pause(&requests->traffic.connections, monotonic_ns());
+	return request_logs_read(&requests->logs, &requests->traffic, window.end_ns)
+		       ?: connections_pause(&requests->traffic.connections, window.end_ns);
 }
 
 static void count_pause(struct requests *requests, uint64_t now_ns)
@@ -187,13 +176,21 @@ void requests_give_up(struct requests *requests)
 	(void)connections_pause(&requests->traffic.connections, requests->hooks.since_ns);
 }
 
+uint64_t requests_deadline(const struct requests *requests)
+{
+	return requests ? socket_hooks_deadline(&requests->hooks) : NO_DEADLINE;
+}
+
 int requests_drain(struct requests *requests, bool is_due, struct error *err)
 {
 	uint64_t now_ns = monotonic_ns();
 	const struct time_span window = { requests->hooks.since_ns, now_ns };
+	bool pauses = socket_hooks_need_pause(&requests->hooks,
+					      request_logs_events(&requests->logs), now_ns);
 
-	if (read_logs(requests, now_ns) ||
-	    (socket_hooks_need_pause(&requests->hooks, now_ns) && pause_hooks(requests, window)) ||
+	/* Reading a window takes a good part of its length, so the hooks go first. */
+	if ((pauses ? pause_hooks(requests, window)
+		    : request_logs_read(&requests->logs, &requests->traffic, now_ns)) ||
 	    ((is_due || tracks_are_full(&requests->traffic.tracks)) &&
 	     traffic_tend(&requests->traffic, now_ns)))
 		return error_no_memory(err);
@@ -258,7 +255,7 @@ int requests_end_interval(struct requests *requests, uint64_t end_ns, struct int
 	struct traffic *traffic = &requests->traffic;
 	struct interval *ended = traffic->interval;
 
-	if (read_logs(requests, end_ns) || traffic_flush(traffic) ||
+	if (request_logs_read(&requests->logs, traffic, end_ns) || traffic_flush(traffic) ||
 	    take_disk_users(requests, ended) ||
 	    (requests->has_last_scan && count_open_requests(traffic, &requests->samples)))
 		return -ENOMEM;

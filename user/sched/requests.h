@@ -19,6 +19,9 @@ int requests_new(struct sched_bpf *skeleton, const struct traffic_opts *opts,
 		 struct requests **out, struct error *err);
 void requests_free(struct requests *requests); /* accepts NULL */
 
+/* When to drain, besides ten times a second. Accepts NULL. */
+uint64_t requests_deadline(const struct requests *requests);
+
 /* `is_due` about ten times a second. */
 int requests_drain(struct requests *requests, bool is_due, struct error *err);
 

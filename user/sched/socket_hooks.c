@@ -1,6 +1,7 @@
 #include "sched/socket_hooks.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
@@ -9,6 +10,7 @@
 #include "sched/skeleton.h"
 
 #define WINDOW_NS (90 * NS_PER_MS) /* just under the time between two drains */
+#define SHORTEST_ALWAYS_ON_WINDOW_NS (30 * NS_PER_MS)
 #define LONGEST_PAUSE_NS NS_PER_S
 
 /* A request and its reply make three events; six if both ends are on this machine. */
@@ -70,6 +72,8 @@ int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, bo
 {
 	hooks->most_events_per_s = MIN(
 		always_on ? MOST_EVENTS_PER_S_AND_CPU * get_nprocs() : INT_MAX, MOST_EVENTS_PER_S);
+	hooks->window_ns = WINDOW_NS;
+	hooks->shortest_window_ns = always_on ? SHORTEST_ALWAYS_ON_WINDOW_NS : WINDOW_NS;
 	hooks->is_paused = &skeleton->bss->sockets_are_paused;
 	list_programs(skeleton, hooks->programs);
 	return socket_hooks_attach(hooks, err);
@@ -94,7 +98,6 @@ int socket_hooks_attach(struct socket_hooks *hooks, struct error *err)
 	store_seq_cst(*hooks->is_paused, false);
 	hooks->is_attached = true;
 	hooks->since_ns = monotonic_ns();
-	hooks->events = 0;
 	return 0;
 }
 
@@ -118,19 +121,34 @@ void socket_hooks_close(struct socket_hooks *hooks)
 		bpf_link__destroy(hooks->links[i - 1]);
 }
 
-bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t now_ns)
+uint64_t socket_hooks_deadline(const struct socket_hooks *hooks)
 {
-	uint64_t window_ns = now_ns - MIN(now_ns, hooks->since_ns), events = hooks->events;
+	if (hooks->window_ns == WINDOW_NS)
+		return NO_DEADLINE;
+	return hooks->is_attached ? hooks->since_ns + hooks->window_ns : hooks->resume_ns;
+}
 
-	if (!hooks->is_attached || window_ns < WINDOW_NS)
+/* The pause grows with the rate. Once it is the longest, the window shrinks. */
+bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t all_events, uint64_t now_ns)
+{
+	uint64_t window_ns = now_ns - MIN(now_ns, hooks->since_ns);
+	uint64_t events = all_events - hooks->earlier_events;
+	double share;
+
+	if (!hooks->is_attached || window_ns < hooks->window_ns)
 		return false;
 	hooks->since_ns = now_ns;
-	hooks->events = 0;
+	hooks->earlier_events = all_events;
+	hooks->window_ns = WINDOW_NS;
 	if (events * NS_PER_S <= hooks->most_events_per_s * window_ns)
 		return false;
+	share = (double)hooks->most_events_per_s * window_ns / NS_PER_S / SAMPLED_ONE_IN / events;
 	hooks->resume_ns =
-		now_ns +
-		MIN(events * SAMPLED_ONE_IN * NS_PER_S / hooks->most_events_per_s - window_ns,
-		    LONGEST_PAUSE_NS);
+		now_ns + MIN((uint64_t)(window_ns / share) - window_ns, LONGEST_PAUSE_NS);
+	hooks->window_ns = MAX(MIN((uint64_t)(share * LONGEST_PAUSE_NS), WINDOW_NS),
+			       hooks->shortest_window_ns);
+	/* Or a short window could keep meeting the same part of a quota's period. */
+	if (hooks->window_ns < WINDOW_NS)
+		hooks->resume_ns -= random() % (LONGEST_PAUSE_NS / 10);
 	return true;
 }

@@ -23,9 +23,11 @@ struct socket_hooks {
 	bool *is_paused; /* the programs' own */
 	bool is_attached;
 	bool lacks_unix_and_udp;
-	uint64_t since_ns; /* the start of the window, or of the pause */
-	uint64_t events;   /* in the window; the caller counts them */
+	uint64_t since_ns;	 /* the start of the window, or of the pause */
+	uint64_t earlier_events; /* than the window */
 	uint64_t resume_ns;
+	uint64_t window_ns; /* the length of this one, or of the next */
+	uint64_t shortest_window_ns;
 	uint64_t most_events_per_s;
 };
 
@@ -40,5 +42,8 @@ int socket_hooks_attach(struct socket_hooks *hooks, struct error *err);
 void socket_hooks_detach(struct socket_hooks *hooks);
 void socket_hooks_close(struct socket_hooks *hooks);
 
+/* The start or end of a window that is shorter than the time between drains; or NO_DEADLINE. */
+uint64_t socket_hooks_deadline(const struct socket_hooks *hooks);
+
 /* Ends a window, if it is time. Returns whether its events came so fast that a pause is due. */
-bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t now_ns);
+bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t all_events, uint64_t now_ns);
