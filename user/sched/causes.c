@@ -202,9 +202,9 @@ int causes_new(struct sched_bpf *skeleton, const struct causes_opts *opts,
 	causes->names.label = labels_find;
 	causes->names.labels = &causes->labels;
 	causes->blind_spots = blind_spots_of(skeleton, opts);
-	/* Without findings or single waits, the sample only feeds counters, read as rates. */
+	/* Such a sample is summed over seconds at least. Long waits are all sent in any case. */
 	causes->events.is_sparse =
-		(!opts->for_findings || opts->is_always_on) && opts->min_ns == NO_LONG_WAITS;
+		opts->is_always_on || (!opts->for_findings && opts->min_ns == NO_LONG_WAITS);
 	result = open_maps(causes, skeleton, err);
 	connect_parts(causes);
 	if (!result && !causes->members.interval)

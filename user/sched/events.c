@@ -15,8 +15,8 @@ enum {
 	LEAST_ALLOWANCE_SHIFT = 2,
 	LAST_SHORT_LEVEL = LARGEST_ALLOWANCE_SHIFT - LEAST_ALLOWANCE_SHIFT,
 	LAST_LEVEL = LAST_SHORT_LEVEL + 3,
-	SPARSE_LEVELS =
-		2, /* a sparse sample is thinner by this many, and gets that much less work */
+	SPARSE_LEVELS = 4,	/* a sparse sample starts so much thinner */
+	SPARSE_WORK_FACTOR = 4, /* and gets so much less work */
 };
 
 static const struct ring_budget for_events = { 16 << 20, 256, 8192 };
@@ -119,7 +119,7 @@ unsigned int events_end_drain(struct event_rings *rings, uint64_t work)
 {
 	unsigned int least = rings->is_sparse ? SPARSE_LEVELS : 0;
 
-	rings->work += work << least;
+	rings->work += work * (rings->is_sparse ? SPARSE_WORK_FACTOR : 1);
 	if (++rings->drains < 1U << (MAX(rings->level, LAST_SHORT_LEVEL) - LAST_SHORT_LEVEL))
 		return rings->level - least;
 	work = rings->work / rings->drains;
