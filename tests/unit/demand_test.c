@@ -121,11 +121,11 @@ TEST(a_long_run_keeps_its_latest_periods)
  * A request of 2.2 ms comes every 4 ms, which takes 0.55 CPUs. Two threads serve them, under a
  * quota of 0.54. Time goes in steps of 100 us.
  */
-static struct demand demand_of_paced_service(bool sees_requests)
+static struct demand demand_of_paced_service(bool sees_requests, uint64_t interval_ns)
 {
 	const uint64_t step_ns = MS / 10, work_ns = 22 * step_ns, quota_ns = 54 * MS;
-	struct demand demand = demand_empty(
-		(struct cpu_limit){ 1, quota_ns, PERIOD_MS * MS, .boundary_ns = 0 }, 0);
+	const struct cpu_limit limit = { 1, quota_ns, PERIOD_MS * MS, .boundary_ns = 0 };
+	struct demand all = demand_empty(limit, 0), demand = all;
 	uint64_t backlog_ns = 0, left_ns = 0;
 
 	for (uint64_t now_ns = 0; now_ns < 10 * NS_PER_S; now_ns += step_ns) {
@@ -133,8 +133,10 @@ static struct demand demand_of_paced_service(bool sees_requests)
 
 		left_ns = now_ns % (PERIOD_MS * MS) ? left_ns : quota_ns;
 		backlog_ns += arrives ? work_ns : 0;
-		if (arrives && sees_requests)
-			assert_int_equal(demand_add_request(&demand, now_ns, work_ns), 0);
+		/* A request is counted when it has ended, which may be in the next interval. */
+		if (arrives && sees_requests && now_ns >= 160 * MS)
+			assert_int_equal(demand_add_request(&demand, now_ns - 160 * MS, work_ns),
+					 0);
 		for (int busy = backlog_ns > work_ns ? 2 : 1; busy && backlog_ns && left_ns;
 		     busy--) {
 			backlog_ns -= step_ns;
@@ -142,18 +144,30 @@ static struct demand demand_of_paced_service(bool sees_requests)
 			assert_int_equal(
 				demand_add_run(&demand, now_ns, now_ns + step_ns, !left_ns), 0);
 		}
+		if ((now_ns + step_ns) % interval_ns)
+			continue;
+		demand.to_ns = now_ns + step_ns;
+		assert_int_equal(demand_append(&all, &demand), 0);
+		demand_release(&demand);
+		demand = demand_empty(limit, all.to_ns);
+		demand.arrivals_from_ns = all.to_ns;
 	}
-	demand.to_ns = 10 * NS_PER_S;
-	return demand;
+	return all;
 }
 
 TEST(a_paced_service_is_advised_by_its_arrivals_and_not_by_how_it_catches_up)
 {
-	struct quota_advice advice = advice_of(demand_of_paced_service(true));
+	struct quota_advice advice = advice_of(demand_of_paced_service(true, 10 * NS_PER_S));
 
 	assert_int_equal(advice.outlook, QUOTA_SUGGESTED);
 	assert_in_range(advice.quota_ns, 58 * MS, 80 * MS);
-	assert_true(advice_of(demand_of_paced_service(false)).quota_ns > 100 * MS);
+	assert_true(advice_of(demand_of_paced_service(false, 10 * NS_PER_S)).quota_ns > 100 * MS);
+}
+
+TEST(short_intervals_add_up_to_the_same_advice)
+{
+	assert_int_equal(advice_of(demand_of_paced_service(true, NS_PER_S)).quota_ns,
+			 advice_of(demand_of_paced_service(true, 10 * NS_PER_S)).quota_ns);
 }
 
 TEST(requests_that_are_little_of_the_work_do_not_set_the_pace)
@@ -187,6 +201,7 @@ int main(void)
 		cmocka_unit_test(a_long_run_keeps_its_latest_periods),
 		cmocka_unit_test(
 			a_paced_service_is_advised_by_its_arrivals_and_not_by_how_it_catches_up),
+		cmocka_unit_test(short_intervals_add_up_to_the_same_advice),
 		cmocka_unit_test(requests_that_are_little_of_the_work_do_not_set_the_pace),
 		cmocka_unit_test(a_burst_lowers_the_suggestion_by_about_its_size),
 	};

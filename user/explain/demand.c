@@ -1,11 +1,6 @@
 /*
- * Cut the throttled stretches out of a cgroup's use of CPU, and what is left is how it would have
- * run without a quota. The advice is the least quota that would hardly ever have stopped that,
- * wherever the periods had begun.
- *
- * That is wrong for a service whose requests keep coming while it is throttled: it then catches up
- * at a pace that it would never have needed. There the demand is each request's work, as it
- * arrived.
+ * The advice is the least quota that would hardly ever have stopped the cgroup's demand, wherever
+ * the periods had begun.
  */
 #include "explain/demand.h"
 
@@ -13,6 +8,8 @@
 
 #include "explain/thresholds.h"
 
+/* Kept before the first, for requests that arrived in the interval before and end in this one. */
+#define EARLIER_PERIODS 10
 #define PAUSE_BINS ((size_t)(PAUSE_SHARE * PERIOD_BINS))
 
 struct demand demand_empty(struct cpu_limit limit, uint64_t from_ns)
@@ -48,7 +45,9 @@ static bool reach_period(struct demand *demand, uint64_t number)
 	size_t wanted;
 
 	if (!demand->periods.count)
-		demand->first_period = period_at(&demand->limit, demand->from_ns);
+		demand->first_period =
+			MAX(period_at(&demand->limit, demand->from_ns), EARLIER_PERIODS) -
+			EARLIER_PERIODS;
 	if (number >= demand->first_period + MAX_PERIODS) {
 		uint64_t first = number + 1 - MAX_PERIODS / 2;
 		size_t gone = MIN(first - demand->first_period, demand->periods.count);
@@ -121,16 +120,33 @@ int demand_append(struct demand *into, const struct demand *next)
 	    !reach_period(into, next->first_period + next->periods.count - 1))
 		return -ENOMEM;
 	for (size_t i = 0; i < next->periods.count; i++) {
+		const struct period_use *more = &next->periods.items[i];
 		struct period_use *use = period_use(into, next->first_period + i);
 
 		if (!use)
 			continue;
-		for (size_t bin = 0; bin < PERIOD_BINS; bin++)
-			use->ns[bin] += next->periods.items[i].ns[bin];
-		use->was_throttled |= next->periods.items[i].was_throttled;
+		for (size_t bin = 0; bin < PERIOD_BINS; bin++) {
+			use->ns[bin] += more->ns[bin];
+			use->arrivals[bin] =
+				MIN(use->arrivals[bin] + more->arrivals[bin], UINT16_MAX);
+		}
+		use->was_throttled |= more->was_throttled;
 	}
+	if (!into->arrivals_from_ns || !next->arrivals_from_ns ||
+	    next->arrivals_from_ns > into->to_ns)
+		into->arrivals_from_ns = next->arrivals_from_ns;
+	into->work_ns += next->work_ns;
+	into->worked += next->worked;
 	into->to_ns = next->to_ns;
 	return blame_add(&into->users, &next->users);
+}
+
+bool demand_was_throttled(const struct demand *demand)
+{
+	foreach (use, &demand->periods)
+		if (use->was_throttled)
+			return true;
+	return false;
 }
 
 /* The use of CPU without the throttled stretches: sums[N] is that of the first N bins. */
@@ -261,7 +277,7 @@ static void follow_arrivals(struct free_run *run, const struct demand *demand, u
 	double cost_ns;
 
 	first = MAX(first, period_at(&demand->limit, demand->arrivals_from_ns) + 1);
-	cost_ns = cost_of_a_request(demand, first, end);
+	cost_ns = demand->arrivals_from_ns ? cost_of_a_request(demand, first, end) : 0;
 	if (cost_ns == 0)
 		return;
 	run->is_from_arrivals = true;

@@ -43,6 +43,8 @@ bool limit_equals(const struct cpu_limit *a, const struct cpu_limit *b);
 int demand_add_run(struct demand *demand, uint64_t start_ns, uint64_t end_ns, bool ended_throttled);
 int demand_append(struct demand *into, const struct demand *next);
 
+bool demand_was_throttled(const struct demand *demand);
+
 /* A request that a thread under the quota has answered. `work_ns` is 0 if it is not known. */
 int demand_add_request(struct demand *demand, uint64_t arrival_ns, uint64_t work_ns);
 

@@ -159,6 +159,25 @@ struct demand *interval_follow(struct interval *interval, const struct cpu_limit
 	return demand;
 }
 
+int interval_pass_demands(struct interval *ended, struct interval *next, uint64_t end_ns)
+{
+	for (size_t i = 0; i < ended->demands.count; i++) {
+		struct demand *demand = ended->demands.items[i];
+		struct demand *later;
+
+		/* Arrivals with gaps in them would look like bursts. */
+		if (ended->unseen_ns)
+			demand->arrivals_from_ns = 0;
+		if (!demand_was_throttled(demand))
+			continue;
+		later = interval_follow(next, &demand->limit, end_ns);
+		if (!later)
+			return -ENOMEM;
+		later->arrivals_from_ns = end_ns;
+	}
+	return 0;
+}
+
 /* All but what is open. `from_ns` is the start of the interval of `into`. */
 static int add_thread(struct thread_times *into, const struct thread_times *from, uint64_t from_ns)
 {

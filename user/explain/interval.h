@@ -151,6 +151,10 @@ struct demand *interval_demand(const struct interval *interval, const struct cpu
 struct demand *interval_follow(struct interval *interval, const struct cpu_limit *limit,
 			       uint64_t from_ns);
 
+/* A quota that throttled is followed from the next interval's start, so their arrivals join. 0 or
+ * -ENOMEM. */
+int interval_pass_demands(struct interval *ended, struct interval *next, uint64_t end_ns);
+
 /* Lengthens `into`, which may be new, by the next. Returns 0 or -ENOMEM. */
 int interval_append(struct interval *into, const struct interval *next);
 

@@ -52,9 +52,6 @@ static int add_to_demands(struct traffic *traffic, const struct identity *who,
 	const struct hash_map *demands = &traffic->interval->demands;
 	const struct namer *names = traffic->source.names;
 
-	/* Arrivals with gaps in them would look like bursts. */
-	if (traffic->tracks.unwatched.end_ns > traffic->start_ns)
-		return 0;
 	for (uint64_t cgroup = demands->count ? who->cpu_cgroup : 0; cgroup;
 	     cgroup = names->parent(names->context, cgroup)) {
 		struct demand *demand = hash_map_find(demands, &cgroup);

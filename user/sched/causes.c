@@ -405,7 +405,8 @@ int causes_take_interval(struct causes *causes, uint64_t end_ns, struct interval
 
 	if (!next || take_rings(causes) || read_usage(causes, end_ns) ||
 	    members_settle(&causes->members, end_ns) ||
-	    (causes->requests && requests_end_interval(causes->requests, end_ns, next))) {
+	    (causes->requests && requests_end_interval(causes->requests, end_ns, next)) ||
+	    interval_pass_demands(ended, next, end_ns)) {
 		interval_free(next);
 		return error_no_memory(err);
 	}

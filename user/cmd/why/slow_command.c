@@ -52,10 +52,11 @@ static int run(int argc, char **argv, struct error *err)
 	if (options_parse(&slow_command, groups, argc, argv, &args, err))
 		return -EINVAL;
 	if (opts.lists_requests && (opts.no_requests || opts.previous || since_is_asked(&since)))
-		return error_input(err, "--requests cannot go with %s",
-				   opts.no_requests ? "--no-requests"
-				   : opts.previous  ? "--previous, which is about waits"
-						    : "a history, which keeps no requests");
+		return error_input(
+			err, "--requests cannot go with %s",
+			opts.no_requests ? "--no-requests"
+			: opts.previous	 ? "--previous, which is about waits"
+					: "a history; --since with --json lists its slow requests");
 	if (since_is_asked(&since))
 		return since_run(&since, &opts.session, &args, err);
 	if (parse_min(&args, &opts, err) || session_options_finish(&opts.session, &args, 1, err))
