@@ -146,7 +146,6 @@ enum stack_role {
 	STACK_OF_WAKER,
 	STACK_OF_HOLDER,   /* of a CPU, at a tick */
 	STACK_OF_LONG_RUN, /* the same, when it has had the CPU for long */
-	STACK_ROLES,
 };
 
 struct stack_record {

@@ -42,12 +42,8 @@ TEST(ancestry_goes_by_ids_and_an_unknown_cgroup_by_its_number)
 	cgroup_names_add(names, old, CGROUP_ROOT_ID, "/a", 0);
 	cgroup_names_add(names, anew, CGROUP_ROOT_ID, "/a", 0);
 	cgroup_names_add(names, child, anew, "/a/b", 0);
-	assert_true(cgroup_is_within(names, child, child));
-	assert_true(cgroup_is_within(names, child, anew));
-	assert_true(cgroup_is_within(names, child, CGROUP_ROOT_ID));
-	assert_false(cgroup_is_within(names, child, CGROUP_ROOT_ID | CGROUP_ID_V1));
-	assert_false(cgroup_is_within(names, child, old));
-	assert_false(cgroup_is_within(names, anew, child));
+	assert_int_equal(cgroup_parent(names, child), anew);
+	assert_int_equal(cgroup_parent(names, anew), CGROUP_ROOT_ID);
 	assert_string_equal(cgroup_name(names, FIRST_ID + 3), "(cgroup 1125899906842627)");
 	assert_string_equal(workloads_find(workloads, FIRST_ID + 3, "sh").name, "sh");
 	workloads_free(workloads);

@@ -154,6 +154,27 @@ void hash_map_remove_if(struct hash_map *map, bool (*test)(void *item, void *con
 	fill_slots(map);
 }
 
+struct age_limit {
+	size_t offset;
+	uint64_t time;
+};
+
+static bool is_older(void *item, void *context)
+{
+	const struct age_limit *limit = context;
+
+	return *(const uint64_t *)((const char *)item + limit->offset) <= limit->time;
+}
+
+void hash_map_remove_older(struct hash_map *map, size_t time_offset)
+{
+	struct age_limit mean = { time_offset, 0 };
+
+	foreach_in_map (const char, item, map)
+		mean.time += *(const uint64_t *)(item + time_offset) / map->count + 1;
+	hash_map_remove_if(map, is_older, &mean);
+}
+
 void hash_map_release(struct hash_map *map)
 {
 	for (size_t i = 0; i < map->count; i++)

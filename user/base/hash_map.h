@@ -31,6 +31,13 @@ struct hash_map {
 			    .item_size = sizeof(type),                                             \
 			    .key_size = sizeof(((type *)0)->key) })
 
+/* Items may be added meanwhile. The inner loop only declares the item, and passes a `break` on. */
+#define foreach_in_map(type, item, map)                                                            \
+	for (size_t item##_at = 0, item##_goes_on = 1; item##_goes_on && item##_at < (map)->count; \
+	     item##_at++)                                                                          \
+		for (__typeof__(type) *(item) = (item##_goes_on = 0, (map)->items[item##_at]);     \
+		     !item##_goes_on; item##_goes_on = 1)
+
 void *hash_map_find(const struct hash_map *map, const void *key);
 
 /* A new item is zero but for its key. NULL without memory. Items never move. */
@@ -39,6 +46,9 @@ void *hash_map_find_or_add(struct hash_map *map, const void *key);
 /* Frees each item for which `test` is true; `test` releases what the item owns. */
 void hash_map_remove_if(struct hash_map *map, bool (*test)(void *item, void *context),
 			void *context);
+
+/* Frees the items whose time, a uint64_t at that offset, is no later than the mean of all. */
+void hash_map_remove_older(struct hash_map *map, size_t time_offset);
 
 /* Frees all items, and leaves the map empty and usable. */
 void hash_map_release(struct hash_map *map);

@@ -1,5 +1,7 @@
 #include "base/string_pool.h"
 
+#include <errno.h>
+
 const char *string_pool_add(struct string_pool *pool, const char *text, size_t max)
 {
 	char *copy = strndup(text, max);
@@ -11,10 +13,13 @@ const char *string_pool_add(struct string_pool *pool, const char *text, size_t m
 	return "";
 }
 
-void string_pool_release(struct string_pool *pool)
+int string_pool_release(struct string_pool *pool)
 {
+	int result = pool->has_failed ? -ENOMEM : 0;
+
 	foreach (string, &pool->strings)
 		free(*string);
 	free(pool->strings.items);
 	*pool = (struct string_pool){ 0 };
+	return result;
 }

@@ -10,4 +10,4 @@ struct string_pool {
 
 /* A copy of up to `max` bytes, or "" without memory. */
 const char *string_pool_add(struct string_pool *pool, const char *text, size_t max);
-void string_pool_release(struct string_pool *pool);
+int string_pool_release(struct string_pool *pool); /* -ENOMEM if it had failed */

@@ -230,3 +230,10 @@ void text_unescape(char *text)
 	    !strcmp(text, text_escape(again, sizeof(again), bytes, WHOLE_STRING)))
 		memcpy(text, bytes, length + 1);
 }
+
+size_t length_before(const char *name, const char *suffix)
+{
+	size_t length = strlen(name), tail = strlen(suffix);
+
+	return length > tail && !strcmp(name + length - tail, suffix) ? length - tail : 0;
+}

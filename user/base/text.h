@@ -48,3 +48,6 @@ size_t text_next_piece(char piece[TEXT_PIECE_SIZE], const char *name, size_t lef
 
 /* Escapes the text, and breaks it at spaces. It starts in column `at`, and goes on at `indent`. */
 void text_print_wrapped(FILE *out, const char *text, int at, int indent, int columns);
+
+/* The length of what comes before `suffix`; 0 if the name does not end with it. */
+size_t length_before(const char *name, const char *suffix);

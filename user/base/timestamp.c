@@ -147,13 +147,20 @@ int parse_utc_timestamp(const char *text, uint64_t *realtime_ns, struct error *e
 	return parse(text, false, realtime_ns, err);
 }
 
-void time_of_day_print(FILE *out, uint64_t realtime_ns, bool with_ms)
+struct short_text format_local(uint64_t realtime_ns, const char *format)
 {
 	time_t seconds = (time_t)(realtime_ns / NS_PER_S);
+	struct short_text text = { "" };
 	struct tm local = { 0 };
 
 	localtime_r(&seconds, &local);
-	fprintf(out, "%02d:%02d:%02d", local.tm_hour, local.tm_min, local.tm_sec);
+	strftime(text.text, sizeof(text.text), format, &local);
+	return text;
+}
+
+void time_of_day_print(FILE *out, uint64_t realtime_ns, bool with_ms)
+{
+	fputs(format_local(realtime_ns, "%T").text, out);
 	if (with_ms)
 		fprintf(out, ".%03u", (unsigned int)(realtime_ns % NS_PER_S / NS_PER_MS));
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/units.h"
 
 /*
  * Reads a date, then optionally a time after a 'T' or a space, then optionally a zone: Z, UTC or an
@@ -21,5 +22,8 @@ int parse_utc_timestamp(const char *text, uint64_t *realtime_ns, struct error *e
 
 /* Whether the local clock shows this time twice, as when daylight saving ends. */
 bool local_time_repeats(uint64_t realtime_ns);
+
+/* By strftime(). */
+struct short_text format_local(uint64_t realtime_ns, const char *format);
 
 void time_of_day_print(FILE *out, uint64_t realtime_ns, bool with_ms); /* local time */

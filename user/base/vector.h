@@ -7,8 +7,10 @@
 
 #include "base/array.h"
 
-#define VECTOR(type)                                                                               \
-	struct {                                                                                   \
+/* The second is for a struct with a name: `struct marks VECTOR_MEMBERS(struct mark);` */
+#define VECTOR(type) struct VECTOR_MEMBERS(type)
+#define VECTOR_MEMBERS(type)                                                                       \
+	{                                                                                          \
 		__typeof__(type) *items;                                                           \
 		size_t count;                                                                      \
 		size_t capacity;                                                                   \

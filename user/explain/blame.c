@@ -113,12 +113,9 @@ static int add_times(struct blame *into, const struct blame *from, double scale)
 {
 	for (int cause = CAUSE_CONTENTION + 1; cause < CAUSES; cause++)
 		into->ns[cause] += (uint64_t)(from->ns[cause] * scale);
-	for (size_t i = 0; i < from->holders.count; i++) {
-		const struct holder *holder = from->holders.items[i];
-
+	foreach_in_map (const struct holder, holder, &from->holders)
 		if (blame_add_holder(into, holder->key, (uint64_t)(holder->ns * scale)))
 			return -ENOMEM;
-	}
 	sources_add_all(&into->sources, &from->sources, scale);
 	into->pinning.ns += (uint64_t)(from->pinning.ns * scale);
 	for (size_t i = 0; from->pinning.ns && i < AFFINITY_WORDS; i++) {
@@ -152,8 +149,7 @@ int blame_add_scaled(struct blame *into, const struct blame *from, uint64_t tota
 
 int blame_merge_holders(struct blame *into, const struct blame *from, enum holder_detail detail)
 {
-	for (size_t i = 0; i < from->holders.count; i++) {
-		const struct holder *holder = from->holders.items[i];
+	foreach_in_map (const struct holder, holder, &from->holders) {
 		struct holder_key key = { .cgroup = holder->key.cgroup };
 
 		if (detail == BY_NAME_AND_CGROUP) {
@@ -179,11 +175,8 @@ uint64_t blame_own_ns(const struct blame *blame)
 {
 	uint64_t own_ns = 0;
 
-	for (size_t i = 0; i < blame->holders.count; i++) {
-		const struct holder *holder = blame->holders.items[i];
-
+	foreach_in_map (const struct holder, holder, &blame->holders)
 		own_ns += holder->key.is_own ? holder->ns : 0;
-	}
 	return own_ns;
 }
 

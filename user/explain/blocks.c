@@ -212,22 +212,6 @@ static struct judged_block judge_block(const struct block_judge *judge,
 	return judged;
 }
 
-static bool is_older(void *block, void *than_ns)
-{
-	return ((const struct judged_block *)block)->end_ns <= *(const uint64_t *)than_ns;
-}
-
-/* A chain only goes on through a block that ended lately, so those older than the mean go. */
-static void make_room(struct hash_map *blocks)
-{
-	uint64_t mean_ns = 0;
-
-	for (size_t i = 0; i < blocks->count; i++)
-		mean_ns +=
-			((const struct judged_block *)blocks->items[i])->end_ns / blocks->count + 1;
-	hash_map_remove_if(blocks, is_older, &mean_ns);
-}
-
 static struct chain_total total_of(const struct block_record *record, const struct chain *chain)
 {
 	const struct long_block *block = &record->block;
@@ -254,8 +238,9 @@ int block_judge_take(struct block_judge *judge, const struct block_fact *fact,
 {
 	struct judged_block judged = judge_block(judge, fact), *kept;
 
+	/* A chain only goes on through a block that ended lately. */
 	if (judge->last_blocks.count >= BLOCKS_KEPT)
-		make_room(&judge->last_blocks);
+		hash_map_remove_older(&judge->last_blocks, offsetof(struct judged_block, end_ns));
 	kept = hash_map_find_or_add(&judge->last_blocks, &judged.kernel_tid);
 	if (!kept)
 		return -ENOMEM;

@@ -61,11 +61,7 @@ struct chain_total {
 	uint64_t start_ns;   /* of that, which may lie before the interval */
 };
 
-struct chain_totals {
-	struct chain_total *items; /* a vector */
-	size_t count;
-	size_t capacity;
-};
+struct chain_totals VECTOR_MEMBERS(struct chain_total);
 
 /*
  * The counter that a block's time is in. A poll or a lock that timed out half way has some of its

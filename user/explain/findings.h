@@ -5,11 +5,8 @@
 #include "explain/names.h"
 #include "explain/summary.h"
 
-struct findings {
-	struct finding *items; /* a vector: costliest first, but a cause before what it blocked */
-	size_t count;
-	size_t capacity;
-};
+/* Costliest first, but a cause before what it blocked. */
+struct findings VECTOR_MEMBERS(struct finding);
 
 /* What the selection knows of itself. Each is a clause, or NULL. */
 struct selection_notes {

@@ -75,11 +75,7 @@ struct candidate {
 	bool *is_chosen;
 };
 
-struct candidates {
-	struct candidate *items; /* a vector */
-	size_t count;
-	size_t capacity;
-};
+struct candidates VECTOR_MEMBERS(struct candidate);
 
 static int costliest_first(const void *left, const void *right)
 {

@@ -161,8 +161,7 @@ struct demand *interval_follow(struct interval *interval, const struct cpu_limit
 
 int interval_pass_demands(struct interval *ended, struct interval *next, uint64_t end_ns)
 {
-	for (size_t i = 0; i < ended->demands.count; i++) {
-		struct demand *demand = ended->demands.items[i];
+	foreach_in_map (struct demand, demand, &ended->demands) {
 		struct demand *later;
 
 		/* Arrivals with gaps in them would look like bursts. */
@@ -305,9 +304,7 @@ int interval_append(struct interval *into, const struct interval *next)
 {
 	int result = append_table(into, next);
 
-	for (size_t i = 0; i < into->threads.count; i++) {
-		struct thread_times *times = into->threads.items[i];
-
+	foreach_in_map (struct thread_times, times, &into->threads) {
 		times->open_ns = 0;
 		times->open_block = (struct open_block){ 0 };
 		blame_clear(&times->open_blame);

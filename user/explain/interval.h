@@ -14,11 +14,7 @@ struct throttle {
 	uint64_t stalls;
 };
 
-struct throttles {
-	struct throttle *items; /* a vector */
-	size_t count;
-	size_t capacity;
-};
+struct throttles VECTOR_MEMBERS(struct throttle);
 
 /* Merges it with one of the same limit. Returns that, or NULL without memory. */
 struct throttle *throttles_add(struct throttles *into, const struct throttle *from);

@@ -21,17 +21,8 @@ void latencies_release(struct latencies *latencies)
 /* Where the band is, or would be. */
 static size_t band_place(const struct latencies *latencies, uint32_t index)
 {
-	size_t first = 0, end = latencies->bands.count;
-
-	while (first < end) {
-		size_t middle = first + (end - first) / 2;
-
-		if (latencies->bands.items[middle].index < index)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	return first;
+	return PARTITION_POINT(i, 0, latencies->bands.count,
+			       latencies->bands.items[i].index < index);
 }
 
 static struct band *band_at(const struct latencies *latencies, size_t place, uint32_t index)

@@ -282,9 +282,7 @@ static void book_waiting(struct books *books)
 	book_throttles(books);
 	find_starved(books);
 	place_stalls(books);
-	for (size_t i = 0; i < blame->holders.count; i++) {
-		const struct holder *holder = blame->holders.items[i];
-
+	foreach_in_map (const struct holder, holder, &blame->holders) {
 		book_wait(books, (struct cell){ .cause = CAUSE_CONTENTION, .holder = holder->key },
 			  holder->ns);
 	}

@@ -21,15 +21,7 @@ static uint64_t time_of(const struct logs *logs, enum log_kind kind, uint32_t cp
 uint64_t log_search(const struct logs *logs, enum log_kind kind, uint32_t cpu, struct log_span span,
 		    uint64_t time_ns)
 {
-	while (span.first < span.end) {
-		uint64_t middle = span.first + (span.end - span.first) / 2;
-
-		if (time_of(logs, kind, cpu, middle) < time_ns)
-			span.first = middle + 1;
-		else
-			span.end = middle;
-	}
-	return span.first;
+	return PARTITION_POINT(i, span.first, span.end, time_of(logs, kind, cpu, i) < time_ns);
 }
 
 uint64_t runs_before(const struct logs *logs, uint32_t cpu, struct log_span span, uint64_t time_ns)

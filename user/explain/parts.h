@@ -73,11 +73,7 @@ struct slice {
 	struct chain chain;
 };
 
-struct slices {
-	struct slice *items; /* a vector */
-	size_t count;
-	size_t capacity;
-};
+struct slices VECTOR_MEMBERS(struct slice);
 
 /* Adds to the slice of that key, and returns it. NULL without memory. */
 struct slice *slices_add(struct slices *slices, const struct slice_key *key, uint64_t ns);

@@ -39,7 +39,6 @@ int poll_advice_of(const struct report *report, struct poll_advice_text *advice)
 {
 	const struct latencies *requests = &report->summary.service.requests;
 	struct shares shares;
-	bool has_failed;
 
 	advice->share = 0;
 	if (!report->reports->opts.can_poll || !requests->count ||
@@ -50,9 +49,7 @@ int poll_advice_of(const struct report *report, struct poll_advice_text *advice)
 	for (const struct share *each = shares.items; each < shares.items + shares.count; each++)
 		if (each->part == CAUSE_IDLE && each->ns > POLLED_SHARE * shares.total_ns)
 			advice->share = (double)each->ns / (double)shares.total_ns;
-	has_failed = shares.strings.has_failed;
-	string_pool_release(&shares.strings);
 	if (advice->share)
 		word_command(report, advice);
-	return has_failed ? -ENOMEM : 0;
+	return string_pool_release(&shares.strings);
 }

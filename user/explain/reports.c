@@ -70,8 +70,7 @@ static int add_threads(struct reports *reports, struct hash_map *by_tid)
 	const struct hash_map *threads = &reports->interval->threads;
 	unsigned int mask = key_list_mask(&reports->opts.keys);
 
-	for (size_t i = 0; i < threads->count; i++) {
-		const struct thread_times *times = threads->items[i];
+	foreach_in_map (const struct thread_times, times, threads) {
 		struct key key = thread_key(&times->who, mask, reports->opts.names);
 		struct report *report = report_for(reports, &key, mask);
 		struct thread_report *link =
@@ -112,8 +111,7 @@ static int add_services(struct reports *reports)
 	const struct hash_map *services = &reports->interval->services;
 	unsigned int mask = key_list_mask(&reports->opts.keys);
 
-	for (size_t i = 0; i < services->count; i++) {
-		const struct service *service = services->items[i];
+	foreach_in_map (const struct service, service, services) {
 		struct key key = thread_key(&service->who, mask, reports->opts.names);
 		struct report *report = report_for(reports, &key, mask);
 
@@ -209,9 +207,7 @@ void reports_free(struct reports *reports)
 {
 	if (!reports)
 		return;
-	for (size_t i = 0; i < reports->map.count; i++) {
-		struct report *report = reports->map.items[i];
-
+	foreach_in_map (struct report, report, &reports->map) {
 		findings_release(&report->findings);
 		summary_release(&report->summary);
 		free(report->subject);

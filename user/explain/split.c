@@ -115,8 +115,7 @@ static void book_wait(struct walk *walk, const struct track *thread, const struc
 	if (!left_ns)
 		return;
 	blame_absence(walk->past, thread, absence, span, &blame);
-	for (size_t i = 0; i < blame.holders.count; i++) {
-		const struct holder *holder = blame.holders.items[i];
+	foreach_in_map (const struct holder, holder, &blame.holders) {
 		struct slice_key key = { .who = holder->key, .part = CAUSE_CONTENTION };
 
 		book_ns(walk, &key, (uint64_t)(holder->ns * scale));

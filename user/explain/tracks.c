@@ -179,17 +179,7 @@ static int earliest_first(const void *left, const void *right)
 
 static size_t ended_by(const struct absence *absences, size_t count, uint64_t time_ns)
 {
-	size_t first = 0;
-
-	while (first < count) {
-		size_t middle = first + (count - first) / 2;
-
-		if (absences[middle].back_ns <= time_ns)
-			first = middle + 1;
-		else
-			count = middle;
-	}
-	return first;
+	return PARTITION_POINT(i, 0, count, absences[i].back_ns <= time_ns);
 }
 
 /* A thread that has migrated is in the logs of several CPUs. */
@@ -228,9 +218,7 @@ int tracks_add_mark(struct tracks *tracks, struct marks *marks, struct mark mark
 int tracks_stop_watching(struct tracks *tracks, uint64_t now_ns)
 {
 	tracks->unwatched = (struct time_span){ now_ns, UINT64_MAX };
-	for (size_t i = 0; i < tracks->threads.count; i++) {
-		struct track *track = tracks->threads.items[i];
-
+	foreach_in_map (struct track, track, &tracks->threads) {
 		if (mark_before(track, UINT64_MAX) &&
 		    tracks_add_mark(tracks, &track->marks,
 				    (struct mark){ now_ns, NULL, MARK_UNWATCHED }))
@@ -246,19 +234,11 @@ size_t absences_before(const struct track *track, uint64_t time_ns)
 
 size_t marks_before(const struct marks *marks, uint64_t time_ns)
 {
-	size_t first = 0, end = marks->count;
+	size_t end = marks->count;
 
 	if (end && marks->items[end - 1].time_ns < time_ns)
 		return end;
-	while (first < end) {
-		size_t middle = first + (end - first) / 2;
-
-		if (marks->items[middle].time_ns < time_ns)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	return first;
+	return PARTITION_POINT(i, 0, end, marks->items[i].time_ns < time_ns);
 }
 
 const struct mark *mark_before(const struct track *track, uint64_t time_ns)
@@ -309,9 +289,7 @@ static size_t trim_all(struct tracks *tracks, uint64_t from_ns, size_t most)
 {
 	size_t entries = 0;
 
-	for (size_t i = 0; i < tracks->threads.count; i++) {
-		struct track *track = tracks->threads.items[i];
-
+	foreach_in_map (struct track, track, &tracks->threads) {
 		trim_track(track, from_ns, most);
 		entries += track->absences.count + track->marks.count;
 	}

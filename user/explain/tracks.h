@@ -22,11 +22,8 @@ struct mark {
 	enum mark_type type;
 };
 
-struct marks {
-	struct mark *items; /* a vector, in the order of time */
-	size_t count;
-	size_t capacity;
-};
+/* In the order of time. */
+struct marks VECTOR_MEMBERS(struct mark);
 
 /* The threads of one process. */
 struct process {

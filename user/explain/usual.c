@@ -9,7 +9,6 @@ int outline_of(const struct latencies *latencies, const struct namer *names,
 	       struct outline *outline, struct peer_text *backend)
 {
 	struct shares shares;
-	bool has_failed;
 
 	*outline = (struct outline){ latencies->count, latencies_percentile(latencies, 500),
 				     .p99_ns = latencies_percentile(latencies, 990) };
@@ -22,9 +21,7 @@ int outline_of(const struct latencies *latencies, const struct namer *names,
 		if (share->part == IN_BACKEND && share->peer)
 			snprintf(backend->text, sizeof(backend->text), "%s", share->peer);
 	}
-	has_failed = shares.strings.has_failed;
-	string_pool_release(&shares.strings);
-	return has_failed ? -ENOMEM : 0;
+	return string_pool_release(&shares.strings);
 }
 
 static uint64_t part_ns(const struct outline *outline, unsigned int part)

@@ -366,7 +366,7 @@ void governor_free(struct governor *governor)
 	if (!governor)
 		return;
 	governor_stop(governor);
-	poller_free(governor->poller);
+	free(governor->poller);
 	machine_free(governor->machine);
 	thread_scan_free(governor->scan);
 	close_if_open(governor->event_fd);

@@ -30,11 +30,6 @@ struct poller *poller_new(struct idle_guard *guard, const struct roles *roles)
 	return poller;
 }
 
-void poller_free(struct poller *poller)
-{
-	free(poller);
-}
-
 int poller_step(struct poller *poller, const struct period *period, bool polls,
 		const struct thread_scan_result *group, uint64_t now_ns, struct error *err)
 {

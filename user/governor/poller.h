@@ -7,9 +7,8 @@
 
 struct poller;
 
-/* NULL without memory. */
+/* For free(). NULL without memory. */
 struct poller *poller_new(struct idle_guard *guard, const struct roles *roles);
-void poller_free(struct poller *poller); /* accepts NULL */
 
 /* After each period. */
 int poller_step(struct poller *poller, const struct period *period, bool polls,

@@ -5,19 +5,18 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/gzip.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "fastpath/recording.h"
 
 #define BUFFER_SIZE 65536
 #define COMMENT_SIZE 64
-#define GZIP_FORMAT (MAX_WBITS + 16)
-#define ZLIB_MEMORY_LEVEL 8 /* its default */
 
 /* Lines are gathered here and written whole, so that a killed governor leaves no half line. */
 struct recorder {
 	const char *path;
 	struct output *output;
-	z_stream zlib;
 	bool compressed;
 	bool failed;
 	struct fastpath_settings settings;
@@ -34,26 +33,16 @@ static int write_failed(const char *path, int code, struct error *err)
 	return error_system(err, code, "write the recording %s", path);
 }
 
-static bool is_compressed(const char *path)
-{
-	const char *extension = strrchr(path, '.');
-
-	return extension && !strcmp(extension, ".gz");
-}
-
 int recorder_open(const char *path, struct recorder **out, struct error *err)
 {
 	struct recorder *recorder = calloc(1, sizeof(*recorder));
-	int result = -ENOMEM;
+	int result;
 
 	if (!recorder)
 		return error_no_memory(err);
 	recorder->path = path;
-	recorder->compressed = is_compressed(path);
-	if (!recorder->compressed ||
-	    deflateInit2(&recorder->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_FORMAT, ZLIB_MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY) == Z_OK)
-		result = output_new(path, "--record", &recorder->output, err);
+	recorder->compressed = length_before(path, ".gz");
+	result = output_new(path, "--record", &recorder->output, err);
 	if (result) {
 		recorder_close(recorder, true, err);
 		return write_failed(path, result, err);
@@ -75,36 +64,22 @@ int recorder_begin(struct recorder *recorder, const struct fastpath_settings *se
 	return recorder_flush(recorder, err);
 }
 
-static void write_gzip_member(struct recorder *recorder, FILE *out)
-{
-	z_stream *zlib = &recorder->zlib;
-	Bytef piece[BUFSIZ];
-	int code;
-
-	deflateReset(zlib);
-	zlib->next_in = (Bytef *)recorder->buffer;
-	zlib->avail_in = recorder->used;
-	do {
-		zlib->next_out = piece;
-		zlib->avail_out = sizeof(piece);
-		code = deflate(zlib, Z_FINISH);
-		fwrite(piece, 1, sizeof(piece) - zlib->avail_out, out);
-	} while (code == Z_OK);
-}
-
 /* Each flush ends a gzip member, so the file is a whole one, also after the disk has filled. */
 int recorder_flush(struct recorder *recorder, struct error *err)
 {
-	int result;
+	size_t size = recorder->used;
+	char *member = NULL;
+	int result = -ENOMEM;
 
-	if (!recorder->used)
+	if (!size)
 		return 0;
-	if (recorder->compressed)
-		write_gzip_member(recorder, output_stream(recorder->output));
-	else
-		fwrite(recorder->buffer, 1, recorder->used, output_stream(recorder->output));
 	recorder->used = 0;
-	result = output_flush(recorder->output, err);
+	if (!recorder->compressed ||
+	    (member = gzip_member(recorder->buffer, &size, Z_BEST_SPEED))) {
+		fwrite(member ?: recorder->buffer, 1, size, output_stream(recorder->output));
+		result = output_flush(recorder->output, err);
+	}
+	free(member);
 	recorder->failed = result;
 	return result ? write_failed(recorder->path, result, err) : 0;
 }
@@ -139,7 +114,6 @@ int recorder_close(struct recorder *recorder, bool failed_start, struct error *e
 		output_discard(recorder->output);
 	else
 		output_free(recorder->output);
-	deflateEnd(&recorder->zlib);
 	free(recorder);
 	return result;
 }

@@ -21,9 +21,7 @@ void digest_init(struct digest *digest, struct time_span span, struct matcher *m
 
 void digest_release(struct digest *digest)
 {
-	for (size_t i = 0; i < digest->workloads.count; i++) {
-		struct past_workload *workload = digest->workloads.items[i];
-
+	foreach_in_map (struct past_workload, workload, &digest->workloads) {
 		finding_sums_release(&workload->findings);
 		stall_sums_release(&workload->stalls);
 	}
@@ -248,9 +246,7 @@ static int costliest_workload_first(const void *a, const void *b)
 void digest_finish(struct digest *digest)
 {
 	digest->recorded_ns = spans_merge(&digest->recorded, digest->span);
-	for (size_t i = 0; i < digest->workloads.count; i++) {
-		struct past_workload *workload = digest->workloads.items[i];
-
+	foreach_in_map (struct past_workload, workload, &digest->workloads) {
 		foreach (finding, &workload->findings)
 			add_capped(&workload->cost_ns, finding->ns);
 		/* The latest stalls are written ahead of their period's findings. */

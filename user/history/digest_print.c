@@ -15,17 +15,6 @@ enum {
 	CULPRITS_SHOWN = 3,
 };
 
-static struct short_text format_local(uint64_t realtime_ns, const char *format)
-{
-	time_t seconds = (time_t)(realtime_ns / NS_PER_S);
-	struct short_text text = { "" };
-	struct tm local = { 0 };
-
-	localtime_r(&seconds, &local);
-	strftime(text.text, sizeof(text.text), format, &local);
-	return text;
-}
-
 /* The hour before the clocks go back comes twice, and only its zone tells which is meant. */
 static void print_time(FILE *out, uint64_t realtime_ns, bool with_ms)
 {
@@ -304,14 +293,11 @@ int digest_print(FILE *out, const struct digest *digest, const char *directory)
 	size_t count = 0;
 
 	print_coverage(out, digest);
-	for (size_t i = 0; i < digest->workloads.count; i++) {
-		const struct past_workload *workload = digest->workloads.items[i];
-
+	foreach_in_map (const struct past_workload, workload, &digest->workloads)
 		if (digest_wants(digest, workload) && (digest->recorded_ns || workload->cost_ns) &&
 		    (count++ < WORKLOADS_SHOWN || digest->matcher) &&
 		    print_workload(out, workload, directory))
 			return -ENOMEM;
-	}
 	if (!count && digest->recorded_ns)
 		print_no_workload(out, digest);
 	if (count > WORKLOADS_SHOWN && !digest->matcher)

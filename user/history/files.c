@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "sys/directory.h"
 
@@ -41,13 +42,6 @@ static uint64_t time_of_name(const char *name, const char *suffix)
 	return strcmp(name, history_name_at(ns, suffix).text) ? 0 : ns;
 }
 
-bool has_suffix(const char *name, const char *suffix)
-{
-	size_t length = strlen(name);
-
-	return length >= strlen(suffix) && !strcmp(name + length - strlen(suffix), suffix);
-}
-
 /* The suffix that serve would have given the file, or NULL if it is not to be listed. */
 static const char *suffix_of(const char *name, enum history_listing listing)
 {
@@ -56,7 +50,7 @@ static const char *suffix_of(const char *name, enum history_listing listing)
 	if (listing == LIST_ALL_LINES)
 		return *name != '.' && strstr(name, ".jsonl") ? LINES_SUFFIX : NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
-		if (has_suffix(name, suffixes[i]))
+		if (length_before(name, suffixes[i]))
 			return suffixes[i];
 	return NULL;
 }

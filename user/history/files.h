@@ -36,8 +36,6 @@ enum history_listing {
 /* Adds the files, in the order of their names. Returns 0 or -errno. */
 int history_list(int dir_fd, enum history_listing listing, history_files *files);
 
-bool has_suffix(const char *name, const char *suffix);
-
 /* Writes a trace under a name that it gets only once it is whole. Returns 0 or -errno. */
 int history_save_trace(int dir_fd, const char *bytes, size_t size, uint64_t realtime_ns);
 

@@ -87,8 +87,7 @@ int minute_write(struct minute_sums *minute, FILE *out, struct rations *rations,
 {
 	int left_out = minute->left_out;
 
-	for (size_t i = 0; i < minute->services.count; i++) {
-		const struct summed_service *service = minute->services.items[i];
+	foreach_in_map (const struct summed_service, service, &minute->services) {
 		struct ration *ration = &rations->items[LINES_OF_USUAL][service->is_service];
 		long start = ftell(out);
 

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/hash_map.h"
 #include "base/lines.h"
+#include "base/text.h"
 #include "history/files.h"
 
 #define MAX_LINE_SIZE ((size_t)16 << 20)
@@ -97,7 +98,7 @@ static int read_lines(struct history_pass *pass, const char *path, int fd, struc
 	if (result)
 		return result;
 	*pass->problem = '\0';
-	if (has_suffix(path, ".gz"))
+	if (length_before(path, ".gz"))
 		line_reader_skip_damage(in);
 	while (!result && (more = line_reader_next(in, &line, &fault)) > 0)
 		if (line.length > strspn(line.text, " \t"))

@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "base/files.h"
+#include "base/gzip.h"
 #include "base/units.h"
 #include "history/files.h"
 #include "sys/directory.h"
@@ -21,8 +22,6 @@ enum {
 	BLOCK_BYTES = 4096,
 	ENTRY_BYTES = 128, /* what a name may add to the directory itself */
 	PARTS = 16,	   /* one such part of the size is a file of lines, and is freed at once */
-	GZIP_WINDOW = 16 + MAX_WBITS,
-	GZIP_MEMORY_LEVEL = 8,
 };
 
 struct store {
@@ -184,19 +183,10 @@ static int append(struct store *store, const void *packed, size_t size, uint64_t
 
 int store_add_lines(struct store *store, const char *text, size_t size, uint64_t realtime_ns)
 {
-	z_stream stream = { .next_in = (Bytef *)text, .avail_in = size };
-	int result = -ENOMEM;
-	Bytef *packed;
+	char *member = gzip_member(text, &size, Z_DEFAULT_COMPRESSION);
+	int result = member ? append(store, member, size, realtime_ns) : -ENOMEM;
 
-	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		return -ENOMEM;
-	stream.avail_out = deflateBound(&stream, size);
-	stream.next_out = packed = malloc(stream.avail_out);
-	if (packed && deflate(&stream, Z_FINISH) == Z_STREAM_END)
-		result = append(store, packed, stream.total_out, realtime_ns);
-	free(packed);
-	deflateEnd(&stream);
+	free(member);
 	return result;
 }
 

@@ -309,18 +309,15 @@ bool field_next_pair(struct field object, struct field *key, struct field *value
 	return true;
 }
 
-bool field_members(struct field object, const char *const *names, size_t count,
+void field_members(struct field object, const char *const *names, size_t count,
 		   struct field *values)
 {
-	const char *end = end_of(object), *rest;
 	struct field key, value = { 0 };
 	struct search search = { names, values, count, 0 };
 
 	memset(values, 0, count * sizeof(*values));
 	while (search.found < count && field_next_pair(object, &key, &value))
 		offer_pair(&search, key, value);
-	rest = value.at ? end_of(value) : skip_mark(object.at, end, '{');
-	return search.found == count || skip_mark(skip_mark(rest, end, ',') ?: rest, end, '}');
 }
 
 struct field field_member(struct field object, const char *name)

@@ -38,8 +38,8 @@ enum field_type {
 
 enum field_type field_type(struct field value);
 
-/* Finds several keys in one pass, which ends when it has them all. False if it is malformed. */
-bool field_members(struct field object, const char *const *names, size_t count,
+/* Finds several keys in one pass, which ends when it has them all. */
+void field_members(struct field object, const char *const *names, size_t count,
 		   struct field *values);
 struct field field_member(struct field object, const char *name);
 

@@ -25,14 +25,11 @@ static void share_json(struct json *json, const struct share *share)
 /* Releases them. */
 static int shares_json(struct json *json, const char *key, struct shares *shares)
 {
-	bool has_failed = shares->strings.has_failed;
-
 	json_begin_array(json, key);
 	for (size_t i = 0; i < shares->count; i++)
 		share_json(json, &shares->items[i]);
 	json_end_array(json);
-	string_pool_release(&shares->strings);
-	return has_failed ? -ENOMEM : 0;
+	return string_pool_release(&shares->strings);
 }
 
 static int latencies_json(struct json *json, const struct latencies *latencies,

@@ -52,7 +52,7 @@ static int add(struct definitions *definitions, struct definition definition, st
 	definition.fd = fcntl(image_fd(image), F_DUPFD_CLOEXEC, 0);
 	if (definition.fd < 0)
 		return -errno;
-	snprintf(definition.file_name, sizeof(definition.file_name), "%s", files_base_name(path));
+	snprintf(definition.file_name, sizeof(definition.file_name), "%s", basename(path));
 	definitions->list.items[definitions->list.count++] = definition;
 	return 0;
 }
@@ -257,7 +257,7 @@ static int explain_absence(const struct search *search, const struct function_na
 				: "; it may be inlined, or stripped with no debug file installed");
 	return error_input(
 		err, "no function '%s' in %s or its libraries%s", search->function,
-		candidates->list.count ? files_base_name(candidates->list.items[0].path)
+		candidates->list.count ? basename(candidates->list.items[0].path)
 				       : "any selected program",
 		*phrase ? phrase
 			: "; if it is in a file that is loaded or run later, write PATH:FUNC");

@@ -42,7 +42,7 @@ static int add(struct function_files *candidates, struct image *image, const cha
 		candidate.device = file.st_dev;
 		candidate.inode = file.st_ino;
 		candidate.path = strdup(path);
-		candidate.is_program = !strstr(files_base_name(path), ".so");
+		candidate.is_program = !strstr(basename(path), ".so");
 		if (candidate.path && vector_push(&candidates->list, candidate))
 			return 0;
 		free(candidate.path);
@@ -67,9 +67,9 @@ static int add_path(struct function_files *candidates, int root, const char *pat
 static bool is_wanted(struct gathering *gathering, const char *path)
 {
 	if (!*gathering->library || !strcmp(path, gathering->library) ||
-	    library_is_named(files_base_name(path), gathering->library))
+	    library_is_named(basename(path), gathering->library))
 		return true;
-	nearest_offer(&gathering->nearest, files_base_name(path));
+	nearest_offer(&gathering->nearest, basename(path));
 	return false;
 }
 
@@ -92,7 +92,7 @@ static void add_mapping(uint32_t pid, const struct mapping *mapping, void *conte
 		gathering->status = add(gathering->out, image, path, false);
 	else if (!may_open_any_mapping())
 		snprintf(gathering->out->unread, sizeof(gathering->out->unread), "%s",
-			 files_base_name(path));
+			 basename(path));
 }
 
 static int add_running(struct gathering *gathering, const struct function_scope *scope,
@@ -126,7 +126,7 @@ static void follow_script(char path[PATH_MAX])
 
 	const char *word = strtok_r(line + 2, " \t", &rest);
 
-	if (word && !strcmp(files_base_name(word), "env"))
+	if (word && !strcmp(basename(word), "env"))
 		word = strtok_r(NULL, " \t", &rest);
 	if (!word || find_program(word, path))
 		snprintf(path, PATH_MAX, "/bin/sh");

@@ -1,32 +1,22 @@
 #include "sched/interrupt_hooks.h"
 
 #include "base/array.h"
-#include "probe/diagnose.h"
+#include "probe/hooks.h"
 #include "probe/mapped.h"
 #include "sched/skeleton.h"
 
 enum {
-	PAUSED_HOOKS = 6,
 	/* Of a CPU. Blame is held to five points, and this is far below a finding's gate. */
 	MOST_FOREIGN_PERCENT = 5,
 };
 
-struct hook {
-	struct bpf_program *program;
-	struct bpf_link **link;
-};
-
-#define HOOK(name) ((struct hook){ skeleton->progs.name, &skeleton->links.name })
-
 /* Each end comes before its start, so that no handler is seen to begin and not to end. */
-static void list_paused(struct sched_bpf *skeleton, struct hook hooks[PAUSED_HOOKS])
-{
-	const struct hook all[PAUSED_HOOKS] = { HOOK(on_softirq_end), HOOK(on_softirq),
-						HOOK(on_calls_end),   HOOK(on_calls),
-						HOOK(on_call_end),    HOOK(on_call) };
-
-	memcpy(hooks, all, sizeof(all));
-}
+#define PAUSED_HOOKS(skeleton)                                                                     \
+	{                                                                                          \
+		HOOK(skeleton, on_softirq_end), HOOK(skeleton, on_softirq),                        \
+			HOOK(skeleton, on_calls_end), HOOK(skeleton, on_calls),                    \
+			HOOK(skeleton, on_call_end), HOOK(skeleton, on_call)                       \
+	}
 
 void interrupt_hooks_configure(struct sched_bpf *skeleton, bool are_wanted,
 			       const struct kernel_hooks *kernel)
@@ -85,14 +75,10 @@ static void tell_cpus(const struct logs *logs, bool is_paused)
 
 void interrupt_hooks_pause(struct sched_bpf *skeleton, const struct logs *logs)
 {
-	struct hook hooks[PAUSED_HOOKS];
+	const struct hook hooks[] = PAUSED_HOOKS(skeleton);
 
 	tell_cpus(logs, true);
-	list_paused(skeleton, hooks);
-	for (size_t i = PAUSED_HOOKS; i; i--) {
-		bpf_link__destroy(*hooks[i - 1].link);
-		*hooks[i - 1].link = NULL;
-	}
+	detach_in_reverse(hooks, ARRAY_SIZE(hooks));
 	/* One that was running has lost its end. */
 	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++)
 		store_seq_cst(((struct cpu_log *)logs->cpus)[cpu].soft_since_ns, 0);
@@ -100,13 +86,10 @@ void interrupt_hooks_pause(struct sched_bpf *skeleton, const struct logs *logs)
 
 int interrupt_hooks_resume(struct sched_bpf *skeleton, const struct logs *logs, struct error *err)
 {
-	struct hook hooks[PAUSED_HOOKS];
+	const struct hook hooks[] = PAUSED_HOOKS(skeleton);
 
-	list_paused(skeleton, hooks);
-	for (size_t i = 0; i < PAUSED_HOOKS; i++)
-		if (bpf_program__autoload(hooks[i].program) &&
-		    !(*hooks[i].link = bpf_program__attach(hooks[i].program)))
-			return diagnose_failure(-errno, "attach the BPF programs", err);
+	if (attach_in_order(hooks, ARRAY_SIZE(hooks), err))
+		return -EIO;
 	tell_cpus(logs, false);
 	return 0;
 }

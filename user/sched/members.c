@@ -338,9 +338,7 @@ int members_end_scan(struct members *members, uint64_t start_ns)
 {
 	size_t gone = 0;
 
-	for (size_t i = 0; i < members->map.count; i++) {
-		struct member *member = members->map.items[i];
-
+	foreach_in_map (struct member, member, &members->map) {
 		gone += member->is_gone;
 		if (!member->is_gone && member->seen_ns < start_ns &&
 		    leave_unannounced(members, member, start_ns))
@@ -395,8 +393,7 @@ static int note_what_is_open(struct members *members, const struct member *membe
 
 int members_settle(struct members *members, uint64_t end_ns)
 {
-	for (size_t i = 0; i < members->map.count; i++) {
-		struct member *member = members->map.items[i];
+	foreach_in_map (struct member, member, &members->map) {
 		struct account_reading reading;
 
 		if (member->is_gone)

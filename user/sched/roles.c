@@ -8,10 +8,9 @@
 #include "base/clock.h"
 #include "base/vector.h"
 #include "probe/grace.h"
+#include "probe/hooks.h"
 #include "sched/skeleton.h"
 #include "run_clock.h"
-
-#define HOT_HOOKS 4
 
 struct roles {
 	struct sched_bpf *skeleton;
@@ -217,44 +216,25 @@ void roles_count_wakeups(struct roles *roles, bool count)
 		store_seq_cst(roles->control->count_wakeups, count);
 }
 
-struct hook {
-	struct bpf_program *program;
-	struct bpf_link **link;
-};
-
 /* The switch goes on first and off last, so that no wakeup is stamped whose end goes unseen. */
-static struct hook hot_hook(struct sched_bpf *skeleton, int index)
-{
-	const struct hook hooks[HOT_HOOKS] = {
-		{ skeleton->progs.on_switch, &skeleton->links.on_switch },
-		{ skeleton->progs.on_waking, &skeleton->links.on_waking },
-		{ skeleton->progs.on_wakeup, &skeleton->links.on_wakeup },
-		{ skeleton->progs.on_wakeup_new, &skeleton->links.on_wakeup_new },
-	};
-
-	return hooks[index];
-}
+#define HOT_HOOKS(skeleton)                                                                        \
+	{                                                                                          \
+		HOOK(skeleton, on_switch), HOOK(skeleton, on_waking), HOOK(skeleton, on_wakeup),   \
+			HOOK(skeleton, on_wakeup_new)                                              \
+	}
 
 int roles_attach(struct roles *roles, struct error *err)
 {
-	for (int i = 0; i < HOT_HOOKS; i++) {
-		struct hook hook = hot_hook(roles->skeleton, i);
+	const struct hook hooks[] = HOT_HOOKS(roles->skeleton);
 
-		*hook.link = bpf_program__attach(hook.program);
-		if (!*hook.link)
-			return error_system(err, -errno, "attach the BPF programs again");
-	}
-	return 0;
+	return attach_in_order(hooks, ARRAY_SIZE(hooks), err);
 }
 
 void roles_detach(struct roles *roles)
 {
-	for (int i = HOT_HOOKS; i--;) {
-		struct hook hook = hot_hook(roles->skeleton, i);
+	const struct hook hooks[] = HOT_HOOKS(roles->skeleton);
 
-		bpf_link__destroy(*hook.link);
-		*hook.link = NULL;
-	}
+	detach_in_reverse(hooks, ARRAY_SIZE(hooks));
 }
 
 int roles_finish_detach(struct roles *roles, struct error *err)

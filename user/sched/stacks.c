@@ -92,30 +92,13 @@ static struct stack_key key_of_stack(const char *comm, uint32_t pid, enum stack_
 	return key;
 }
 
-static bool is_older(void *kept, void *than_ns)
-{
-	return ((const struct kept_stack *)kept)->time_ns <= *(const uint64_t *)than_ns;
-}
-
-/* Drops those that are older than the mean. */
-static void make_room(struct stack_store *store)
-{
-	uint64_t mean_ns = 0;
-
-	for (size_t i = 0; i < store->kept.count; i++)
-		mean_ns += ((const struct kept_stack *)store->kept.items[i])->time_ns /
-				   store->kept.count +
-			   1;
-	hash_map_remove_if(&store->kept, is_older, &mean_ns);
-}
-
 int stack_store_add(struct stack_store *store, const struct stack_record *record)
 {
 	struct stack_key key = key_of_stack(record->who.comm, record->who.pid, record->role);
 	struct kept_stack *kept;
 
 	if (store->kept.count >= STACKS_KEPT)
-		make_room(store);
+		hash_map_remove_older(&store->kept, offsetof(struct kept_stack, time_ns));
 	kept = hash_map_find_or_add(&store->kept, &key);
 	if (!kept)
 		return -ENOMEM;

@@ -9,19 +9,11 @@
 /* The position of the first bucket whose index is not below `index`. */
 static uint32_t position_of(const struct histogram *histogram, uint32_t index)
 {
-	uint32_t low = 0, high = histogram->used;
+	uint32_t high = histogram->used;
 
 	if (!high || histogram->buckets[high - 1].index < index)
 		return high;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (histogram->buckets[middle].index < index)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, 0, high, histogram->buckets[i].index < index);
 }
 
 int histogram_add(struct histogram *histogram, uint32_t index, uint64_t count)

@@ -98,8 +98,7 @@ struct row *table_row(struct table *table, const struct key *key)
 int table_merge(struct table *into, const struct table *from,
 		void (*rekey)(struct key *key, void *context), void *context)
 {
-	for (size_t i = 0; i < from->rows.count; i++) {
-		const struct row *row = from->rows.items[i];
+	foreach_in_map (const struct row, row, &from->rows) {
 		struct key key = row->key;
 		struct row *merged;
 
@@ -159,9 +158,7 @@ struct table *table_following(struct table *ended)
 	if (!next)
 		return NULL;
 	next->totals = (struct table_totals){ .start_ns = now_ns, .end_ns = now_ns };
-	for (size_t i = 0; i < ended->rows.count; i++) {
-		struct row *row = ended->rows.items[i];
-
+	foreach_in_map (struct row, row, &ended->rows) {
 		if (!row->count && row->touched_ns + RUN_TIME_KEPT_NS > now_ns &&
 		    carry_run_time(next, row)) {
 			table_free(next);

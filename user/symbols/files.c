@@ -77,10 +77,3 @@ int files_split_root(const char **path, int *root)
 	*root = files_open_root(pid);
 	return *root < 0 ? *root : 0;
 }
-
-const char *files_base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}

@@ -25,6 +25,3 @@ int files_open_root(uint32_t pid);
  * Returns 0 or a negative errno.
  */
 int files_split_root(const char **path, int *root);
-
-/* What follows the last slash. */
-const char *files_base_name(const char *path);

@@ -85,18 +85,8 @@ size_t image_functions(struct image *image, const struct image_function **functi
 
 static size_t first_function_from(const struct image *image, uint64_t address)
 {
-	size_t low = 0;
-	size_t high = image->functions.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (image->functions.items[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, 0, image->functions.count,
+			       image->functions.items[i].address < address);
 }
 
 const struct image_function *image_function_at(struct image *image, uint64_t address)

@@ -148,18 +148,8 @@ bool kernel_symbols_hidden(const struct kernel_symbols *symbols)
 
 static size_t first_above(const struct kernel_symbols *symbols, uint64_t address)
 {
-	size_t low = 0;
-	size_t high = symbols->entries.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->entries.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, 0, symbols->entries.count,
+			       symbols->entries.items[i].address <= address);
 }
 
 bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,

@@ -131,7 +131,7 @@ static bool next_directory(const char **list, const char *origin, char directory
 	*list = *end ? end + 1 : NULL;
 	if (origin && (!strncmp(entry, "$ORIGIN", 7) || !strncmp(entry, "${ORIGIN}", 9))) {
 		entry += entry[1] == '{' ? 9 : 7;
-		origin_length = (int)(files_base_name(origin) - origin);
+		origin_length = (int)(basename(origin) - origin);
 	}
 	snprintf(directory, PATH_MAX, "%.*s%.*s", origin_length, origin ? origin : "",
 		 (int)(end - entry), entry);

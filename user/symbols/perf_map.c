@@ -110,18 +110,7 @@ static void sort_pieces(struct perf_map *map)
 
 static size_t first_above(const struct perf_map *map, uint64_t address)
 {
-	size_t low = 0;
-	size_t high = map->sorted;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (map->pieces.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, 0, map->sorted, map->pieces.items[i].start <= address);
 }
 
 static const struct piece *find_piece(const struct perf_map *map, uint64_t address)

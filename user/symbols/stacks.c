@@ -1,5 +1,6 @@
 #include "symbols/stacks.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "symbols/files.h"
@@ -45,7 +46,7 @@ struct named_frame stacks_name_user(struct user_symbols *user, uint32_t pid, uin
 	const struct image_function *function =
 		place.image ? image_function_at(place.image, place.address) : NULL;
 
-	frame.module = files_base_name(module_path(place.module));
+	frame.module = basename(module_path(place.module));
 	frame.offset = place.address + is_return;
 	if (function) {
 		frame.function = function->name;

@@ -223,15 +223,6 @@ uint64_t cgroup_parent(struct cgroup_names *names, uint64_t id)
 	return node ? node->parent : 0;
 }
 
-bool cgroup_is_within(struct cgroup_names *names, uint64_t id, uint64_t ancestor)
-{
-	if (id && ancestor == ((id & CGROUP_ID_V1) | CGROUP_ROOT_ID))
-		return true;
-	while (id && id != ancestor)
-		id = cgroup_parent(names, id);
-	return id;
-}
-
 bool cgroup_directory(struct cgroup_names *names, uint64_t id, char directory[PATH_MAX])
 {
 	const struct cgroup_mount *mount = cgroup_mount_of(
@@ -284,12 +275,9 @@ void cgroup_names_visit(struct cgroup_names *names, void (*visit)(uint64_t id, v
 {
 	uint64_t walk = names->walks;
 
-	for (size_t i = 0; i < names->nodes.count; i++) {
-		const struct node *node = names->nodes.items[i];
-
+	foreach_in_map (const struct node, node, &names->nodes)
 		if (node->path && node->walk >= walk)
 			visit(node->id, arg);
-	}
 }
 
 bool cgroup_is_cached(const struct cgroup_names *names, uint64_t id)

@@ -30,9 +30,6 @@ size_t cgroup_roots_length(const struct cgroup_names *names, uint64_t id);
 /* 0 for a root, and for a cgroup that is not known. */
 uint64_t cgroup_parent(struct cgroup_names *names, uint64_t id);
 
-/* Whether `id` is `ancestor` or below it. Never across hierarchies. */
-bool cgroup_is_within(struct cgroup_names *names, uint64_t id, uint64_t ancestor);
-
 /* Where its files are. False if it is not known, or not mounted here. */
 bool cgroup_directory(struct cgroup_names *names, uint64_t id, char directory[PATH_MAX]);
 

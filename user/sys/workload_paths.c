@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "sys/guests.h"
 
 #define DIGITS "0123456789"
@@ -19,14 +20,6 @@ static bool copy_part(char *to, size_t size, const char *from, size_t length)
 }
 
 #define COPY_PART(to, from, length) copy_part(to, sizeof(to), from, length)
-
-/* The length of what comes before `suffix`; 0 if the name does not end with it. */
-static size_t length_before(const char *name, const char *suffix)
-{
-	size_t length = strlen(name), tail = strlen(suffix);
-
-	return length > tail && !strcmp(name + length - tail, suffix) ? length - tail : 0;
-}
 
 /* Of the units that hold processes themselves. */
 static bool has_unit_suffix(const char *name)

@@ -34,7 +34,7 @@ bool workloads_awaits_names(struct workloads *workloads, uint64_t cgroup);
 /* Looks for new names of pods and containers now. Returns a number that changes with them. */
 uint64_t workloads_update(struct workloads *workloads);
 
-/* For cgroup_name(), cgroup_parent() and cgroup_is_within(). */
+/* For cgroup_name() and cgroup_parent(). */
 struct cgroup_names *workloads_cgroups(const struct workloads *workloads);
 
 /* Bounds the cache. Cheap when there is nothing to forget. */

@@ -115,8 +115,7 @@ void recent_waits_refresh(struct recent_waits *waits, struct interval *interval)
 	uint64_t end_ns = table_totals(interval->table)->end_ns;
 
 	waits->open_count = 0;
-	for (size_t i = 0; i < interval->threads.count; i++) {
-		struct thread_times *thread = interval->threads.items[i];
+	foreach_in_map (struct thread_times, thread, &interval->threads) {
 		struct wait_mark *mark;
 
 		if (!thread->open_ns || thread->open_ns < waits->min_ns)

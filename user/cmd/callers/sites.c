@@ -38,9 +38,7 @@ void sites_free(struct sites *sites)
 {
 	if (!sites)
 		return;
-	for (size_t i = 0; i < sites->by_location.count; i++) {
-		struct site *site = sites->by_location.items[i];
-
+	foreach_in_map (struct site, site, &sites->by_location) {
 		free(site->name);
 		free(site->stacks.stacks.items);
 	}

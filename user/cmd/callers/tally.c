@@ -155,11 +155,8 @@ void tally_sort(struct tally *tally)
 
 void tally_release(struct tally *tally)
 {
-	for (size_t i = 0; i < tally->stacks.count; i++) {
-		const struct tally_stack *stack = tally->stacks.items[i];
-
+	foreach_in_map (const struct tally_stack, stack, &tally->stacks)
 		free((void *)stack->key.backtrace.frames);
-	}
 	hash_map_release(&tally->stacks);
 	free(tally->rows.items);
 	*tally = (struct tally){ 0 };

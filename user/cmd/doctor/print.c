@@ -75,19 +75,8 @@ static unsigned int lacks(const struct checkup *checkup, const struct use *use)
 /* Prints the words of `text` from TEXT_COLUMN on, and ends the line. */
 static void print_wrapped(FILE *out, const char *text, unsigned int columns)
 {
-	size_t room = columns > 2 * TEXT_COLUMN ? columns - TEXT_COLUMN : SIZE_MAX;
-
-	while (strlen(text) > room) {
-		const char *space = memrchr(text, ' ', room + 1);
-
-		if (!space)
-			break;
-		text_print(out, text, space - text, 0);
-		fprintf(out, "\n%*s", TEXT_COLUMN, "");
-		text = space + 1;
-	}
-	text_print(out, text, WHOLE_STRING, 0);
-	fputc('\n', out);
+	text_print_wrapped(out, text, TEXT_COLUMN, TEXT_COLUMN,
+			   columns > 2 * TEXT_COLUMN ? (int)columns : INT_MAX);
 }
 
 static void append(char *list, size_t size, const char *separator, const char *item)

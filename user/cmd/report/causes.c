@@ -179,9 +179,7 @@ int causes_trim(struct cause_sums *causes)
 
 void causes_release(struct cause_sums *causes)
 {
-	for (size_t i = 0; i < causes->waiters.count; i++) {
-		struct waiter *waiter = causes->waiters.items[i];
-
+	foreach_in_map (struct waiter, waiter, &causes->waiters) {
 		finding_sums_release(&waiter->findings);
 		free(waiter->parts.items);
 	}

@@ -12,9 +12,7 @@ static void write_column(struct json *json, const struct cause_column *column, u
 	json_begin_object(json, NULL);
 	page_write_column(json, &column->column, origin_ns);
 	json_begin_array(json, "shares");
-	for (size_t i = 0; i < column->shares.count; i++) {
-		const struct share *share = column->shares.items[i];
-
+	foreach_in_map (const struct share, share, &column->shares) {
 		json_uint(json, NULL, share->key.waiter);
 		json_uint(json, NULL, share->key.cause);
 		json_uint(json, NULL, share->key.culprit);

@@ -69,11 +69,6 @@ static const struct option_spec serve_options[] = {
 	{ 0 },
 };
 
-static void note_groups_failed(const struct error *err)
-{
-	note("the metrics lack the governed groups: %s", err->text);
-}
-
 static int parse_options(int argc, char **argv, struct serve_opts *opts, struct error *err)
 {
 	const struct option_group groups[] = {
@@ -97,8 +92,7 @@ static int parse_options(int argc, char **argv, struct serve_opts *opts, struct 
 			    .is_always_on = true },
 		.exporter = { .max_series = DEFAULT_MAX_SERIES,
 			      .expire_ns = DEFAULT_EXPIRE_SECONDS * NS_PER_S,
-			      .pin_dir = DEFAULT_PIN_DIR,
-			      .groups_failed = note_groups_failed },
+			      .pin_dir = DEFAULT_PIN_DIR },
 	};
 	opts->watch.style.keys = (struct key_list){ { KEY_COMM }, 1 };
 	if (address_parse(DEFAULT_ADDRESS, &opts->exporter.address, err) ||

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/files.h"
+#include "cli/command.h"
 #include "cmd/serve/metrics.h"
 #include "cmd/serve/group_reader.h"
 #include "cmd/serve/http.h"
@@ -94,7 +95,7 @@ static void render_groups(FILE *out, struct exporter *exporter)
 	int count = group_reader_read(exporter->groups, &entries, &err);
 
 	if (count < 0 && !exporter->groups_failing)
-		exporter->opts.groups_failed(&err);
+		note("the metrics lack the governed groups: %s", err.text);
 	exporter->groups_failing = count < 0;
 	metrics_print_groups(out, entries, count, now_ns);
 }

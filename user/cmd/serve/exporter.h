@@ -16,8 +16,6 @@ struct exporter_opts {
 	uint64_t interval_ns;
 	uint64_t expire_ns;
 	const char *pin_dir;
-	/* Called, in the server's thread, when reading the pinned map starts to fail. */
-	void (*groups_failed)(const struct error *err);
 };
 
 struct exporter;

@@ -208,9 +208,7 @@ static void displace_the_light(struct label_sets *sets)
 static void choose_listed(struct label_sets *sets)
 {
 	sets->candidates.count = sets->holders.count = 0;
-	for (size_t i = 0; i < sets->entries.count; i++) {
-		struct entry *entry = sets->entries.items[i];
-
+	foreach_in_map (struct entry, entry, &sets->entries) {
 		if (entry->rank.is_listed)
 			(void)vector_push(&sets->holders, entry);
 		else if (entry->has_held)

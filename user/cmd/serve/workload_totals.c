@@ -176,8 +176,7 @@ static void note_culprits(struct workload_totals *totals, const struct hash_map 
 			  struct culprits *culprits)
 {
 	totals->culprits.count = 0;
-	for (size_t i = 0; i < holders->count; i++) {
-		const struct holder *holder = holders->items[i];
+	foreach_in_map (const struct holder, holder, holders) {
 		struct name *name = name_of(totals, holder->key.cgroup, holder->key.process);
 
 		if (name && holder->ns && (name->behind_ns || vector_push(&totals->culprits, name)))
@@ -254,8 +253,7 @@ static void add_services(struct workload_totals *totals, const struct interval *
 	double weight = take_weight(totals, interval);
 
 	totals->scans += has_scan;
-	for (size_t i = 0; i < interval->services.count; i++) {
-		const struct service *service = interval->services.items[i];
+	foreach_in_map (const struct service, service, &interval->services) {
 		struct name *name = name_of(totals, service->who.cgroup, service->who.process);
 		struct request_counts *counts = &counts_of(totals, name, 0)->requests;
 
@@ -290,9 +288,7 @@ int workload_totals_add(struct workload_totals *totals, const struct interval *i
 	totals->namer = namer;
 	for (size_t i = 0; !result && i < threads->count; i++)
 		result = tally_thread(totals, threads->items[i]);
-	for (size_t i = 0; i < totals->tallies.count; i++) {
-		struct tally *tally = totals->tallies.items[i];
-
+	foreach_in_map (struct tally, tally, &totals->tallies) {
 		if (!result)
 			result = add_tally(totals, tally);
 		blame_clear(&tally->sample);

@@ -137,8 +137,7 @@ static void gather_threads(struct hash_map *threads, const struct view *view, co
 	struct row **rows = table_rows(view->interval->table, &count);
 	struct thread_line *line;
 
-	for (size_t i = 0; i < view->interval->threads.count; i++) {
-		const struct thread_times *times = view->interval->threads.items[i];
+	foreach_in_map (const struct thread_times, times, &view->interval->threads) {
 		struct workload its = workload_of(view->reports->opts.names, &times->who);
 
 		if (!strcmp(its.name, workload) &&

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "base/units.h"
 #include "cmd/top/detail.h"
 
@@ -174,7 +175,7 @@ static void describe_view(FILE *out, const struct view *view)
 
 static void add_title(struct page *page, const struct scene *scene, const struct controls *controls)
 {
-	char left[512] = "", fitted[FITTED_SIZE(256)], clock[16] = "";
+	char left[512] = "", fitted[FITTED_SIZE(256)];
 	FILE *out = fmemopen(left, sizeof(left) - 1, "w");
 	const char *state = controls->is_paused ? " PAUSED " : " ";
 
@@ -184,16 +185,11 @@ static void add_title(struct page *page, const struct scene *scene, const struct
 			describe_view(out, scene->view);
 		fclose(out);
 	}
-	if (scene->view) {
-		time_t seconds = (time_t)(scene->view->realtime_ns / NS_PER_S);
-		struct tm local;
-
-		strftime(clock, sizeof(clock), "%H:%M:%S", localtime_r(&seconds, &local));
-	}
 	page_add(page, STYLE_TITLE, "%s%s%s",
 		 text_fit(fitted, sizeof(fitted), left, WHOLE_STRING,
 			  MIN(page->columns, 256) - (int)strlen(state) - 8),
-		 state, clock);
+		 state,
+		 scene->view ? format_local(scene->view->interval->realtime_ns, "%T").text : "");
 }
 
 static void add_footer(struct page *page, const struct scene *scene,

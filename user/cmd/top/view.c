@@ -15,14 +15,11 @@ static int add_to_minutes(struct minutes *minutes, const struct interval *interv
 	minutes_advance(minutes, minutes->second +
 					 MAX(1, (totals->end_ns - totals->start_ns + NS_PER_S / 2) /
 							NS_PER_S));
-	for (size_t i = 0; i < interval->threads.count; i++) {
-		const struct thread_times *times = interval->threads.items[i];
-
+	foreach_in_map (const struct thread_times, times, &interval->threads)
 		if (times->ns[ACTIVITY_WAITING] &&
 		    minutes_add(minutes, workload_of(names, &times->who).name,
 				times->ns[ACTIVITY_WAITING]))
 			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -37,12 +34,9 @@ struct pooling {
 
 static int move_holders(struct blame *into, struct blame *from)
 {
-	for (size_t i = 0; i < from->holders.count; i++) {
-		const struct holder *holder = from->holders.items[i];
-
+	foreach_in_map (const struct holder, holder, &from->holders)
 		if (blame_add_holder(into, holder->key, holder->ns))
 			return -ENOMEM;
-	}
 	hash_map_release(&from->holders);
 	from->ns[CAUSE_CONTENTION] = 0;
 	return 0;
@@ -105,8 +99,7 @@ static char *leading_holder(const struct report *report)
 	const struct holding *leader = NULL;
 	char *name;
 
-	for (size_t i = 0; i < holders->count; i++) {
-		const struct holder *holder = holders->items[i];
+	foreach_in_map (const struct holder, holder, holders) {
 		struct identity who = holder_identity(&holder->key);
 		struct workload workload = workload_of(report->reports->opts.names, &who);
 		struct holding *holding =
@@ -241,7 +234,6 @@ static int fill(struct view *view, const struct recent *recent, const struct rep
 	for (size_t i = 0; i < RECENT_INTERVALS; i++)
 		if (recent->intervals[i] && interval_append(view->interval, recent->intervals[i]))
 			return -ENOMEM;
-	view->realtime_ns = view->interval->realtime_ns;
 	if (reports_new(view->interval, opts, &view->reports))
 		return -ENOMEM;
 	for (size_t i = 0; i < view->reports->count; i++)

@@ -38,7 +38,6 @@ struct view_line {
 struct view {
 	struct interval *interval;
 	struct reports *reports;
-	uint64_t realtime_ns; /* of its end */
 	VECTOR(struct view_line) lines;
 	size_t shown; /* the first lines, which pass the filter */
 	size_t with_findings;

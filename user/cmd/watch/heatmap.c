@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/array.h"
+#include "base/timestamp.h"
 #include "base/units.h"
 
 enum {
@@ -77,15 +78,11 @@ static void print_axis(FILE *out)
 static void print_line(FILE *out, const struct heatmap *map, const struct row *all,
 		       uint64_t realtime_ns)
 {
-	time_t seconds = (time_t)(realtime_ns / NS_PER_S);
 	uint64_t cells[CELLS] = { 0 };
-	char clock[16];
-	struct tm local;
 
 	for (uint32_t i = 0; i < all->fine.used; i++)
 		cells[cell_of(all->fine.buckets[i].index)] += all->fine.buckets[i].count;
-	strftime(clock, sizeof(clock), "%H:%M:%S", localtime_r(&seconds, &local));
-	fprintf(out, "%s |", clock);
+	fprintf(out, "%s |", format_local(realtime_ns, "%T").text);
 	for (size_t i = 0; i < CELLS; i++)
 		print_cell(out, map, cells[i]);
 	fprintf(out, "| %9" PRIu64 " %6s %6s", all->count,

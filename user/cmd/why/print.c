@@ -159,9 +159,7 @@ static int print_causes(FILE *out, const struct report *report)
 		print_share(out, i ? "" : "behind", culprits[i].ns, whole_ns);
 		print_culprit(out, &culprits[i]);
 	}
-	result = strings.has_failed ? -ENOMEM : result;
-	string_pool_release(&strings);
-	return result;
+	return string_pool_release(&strings) ?: result;
 }
 
 static void print_stack(FILE *out, struct stack_store *stacks, const struct finding *finding,

@@ -19,7 +19,6 @@ static int print_group(FILE *out, const char *label, const struct latencies *lat
 {
 	int at = fprintf(out, "  %-10s", label);
 	struct shares shares;
-	bool has_failed;
 
 	shares_of_group(&shares, latencies, group, names);
 	for (size_t i = 0; i < shares.count; i++) {
@@ -31,9 +30,7 @@ static int print_group(FILE *out, const char *label, const struct latencies *lat
 		at += fprintf(out, "   %s %.0f%%", words, percent);
 	}
 	fputc('\n', out);
-	has_failed = shares.strings.has_failed;
-	string_pool_release(&shares.strings);
-	return has_failed ? -ENOMEM : 0;
+	return string_pool_release(&shares.strings);
 }
 
 static void print_percentiles(FILE *out, const struct latencies *latencies)
@@ -99,7 +96,6 @@ int request_print(FILE *out, const struct ended_request *request, uint64_t realt
 	char comm[FITTED_SIZE(COMM_SIZE)];
 	const struct share *leader;
 	struct shares shares;
-	bool has_failed;
 
 	shares_of_request(&shares, request->slices, names);
 	leader = shares.items;
@@ -120,7 +116,5 @@ int request_print(FILE *out, const struct ended_request *request, uint64_t realt
 		fprintf(out, "[%" PRIu64 "]", leader->who.tid ? leader->who.tid : leader->who.pid);
 	}
 	fputc('\n', out);
-	has_failed = shares.strings.has_failed;
-	string_pool_release(&shares.strings);
-	return has_failed ? -ENOMEM : 0;
+	return string_pool_release(&shares.strings);
 }

@@ -1,0 +1,229 @@
+/* The events of a connection that was accepted: requests come, and replies leave. */
+#include <errno.h>
+
+#include "explain/claims.h"
+#include "explain/steps.h"
+#include "explain/thresholds.h"
+#include "explain/unseen_starts.h"
+
+#define LEAST_RTO_NS (200 * NS_PER_MS) /* Linux's */
+
+int request_arrived(const struct step *step)
+{
+	struct connection *connection = step->connection;
+	const struct exchange *pending = connection->exchange;
+
+	connection->is_back_to_back =
+		connection->has_sent && step->now_ns < connection->sent_ns + NEAR_NS;
+	if (!connection->unread_ns)
+		connection->unread_ns = step->now_ns;
+	if (pending && !pending->end_ns && !pending->read_ns)
+		return 0;
+	/* The clock starts again. More of the same message, as a body after its header, is usual.
+	 */
+	if (pending && !pending->end_ns && step->now_ns > pending->read_ns + NEAR_NS) {
+		if (pending->start_ns <
+		    connection->sent_ns + step->event->rtt_us * NS_PER_US + NEAR_NS)
+			connection->restarts++;
+		else
+			connection->doubts++;
+	}
+	return step_begin(step, step->now_ns);
+}
+
+/* A block that the request's arrival ended is where the thread waits for input. */
+static void learn_input_wait(struct track *thread, const struct exchange *request)
+{
+	size_t count = absences_before(thread, request->read_ns);
+	const struct absence *block = count ? &thread->absences.items[count - 1] : NULL;
+
+	if (!block || block->activity != ACTIVITY_POLL || block->object == OBJECT_OUTPUT ||
+	    (block->source != WAKE_BY_PACKET && block->source != WAKE_BY_THREAD) ||
+	    block->left_ns > request->start_ns || block->woken_ns < request->start_ns ||
+	    block->woken_ns > request->start_ns + NEAR_NS)
+		return;
+	thread->input_wait = wait_signature(block);
+	thread->waits_in_epoll = block->object == OBJECT_LISTENER;
+	if (thread->waits_in_epoll)
+		thread->process->poll_wait = thread->input_wait;
+}
+
+static int stream_read(const struct step *step)
+{
+	struct connection *connection = step->connection;
+	const struct connection_sink *sink = &step->all->sink;
+	const struct exchange unread = { .peer = step->event->peer,
+					 .reader = step->event->kernel_tid,
+					 .writer = step->event->kernel_tid,
+					 .start_ns = connection->unread_ns,
+					 .read_ns = step->now_ns,
+					 .written_ns = step->now_ns,
+					 .end_ns = step->now_ns };
+
+	return sink->on_stream(connection, &unread, sink->context);
+}
+
+/* Of bytes that are read, and whose arrival was not seen. */
+static uint64_t unseen_arrival_ns(const struct step *step)
+{
+	if (step->connection->protocol != PROTOCOL_UNIX || !step->is_first)
+		return stamped_ns(step);
+	return suspected_since(step->all->tracks, step->connection, step->thread, step->now_ns)
+		       ?: MIN(step->all->tracks->unwatched.end_ns ?: UINT64_MAX, step->now_ns);
+}
+
+int request_read(const struct step *step)
+{
+	struct connection *connection = step->connection;
+	struct exchange *request;
+
+	if (connection->unread_ns && is_stream(connection) && stream_read(step))
+		return -ENOMEM;
+	connection->unread_ns = 0;
+	if (!connection->exchange && (step->is_first || !connection->exchanges) &&
+	    step_begin(step, unseen_arrival_ns(step)))
+		return -ENOMEM;
+	request = connection->exchange;
+	if (!request || request->end_ns || !step->thread)
+		return 0;
+	if (!request->read_ns) {
+		request->read_ns = step->now_ns;
+		request->reader = connection->thread = step->thread->kernel_tid;
+		step->thread->serves = step->thread->reads_requests = true;
+		learn_input_wait(step->thread, request);
+	}
+	return step_mark(step, MARK_READ);
+}
+
+/* A request that was read before we looked shows by the socket's stamp, if that has one. */
+static int begin_before_we_looked(const struct step *step)
+{
+	const struct tracks *tracks = step->all->tracks;
+	struct connection *connection = step->connection;
+	uint64_t start_ns = 0;
+
+	if (connection->protocol == PROTOCOL_UNIX)
+		start_ns = in_hand_since(tracks, connection, step->thread, step->now_ns);
+	else if (step->event->flags & SOCKET_IS_UNANSWERED && has_stamp(step->event))
+		start_ns = stamped_ns(step);
+	connection->is_back_to_back = false;
+	if (!start_ns)
+		return 0;
+	if (step_begin(step, start_ns))
+		return -ENOMEM;
+	connection->exchange->is_guessed = connection->exchanges < PROVING_EXCHANGES;
+	connection->exchange->read_ns = queued_until(
+		tracks, step->thread,
+		(struct time_span){ start_ns - MIN(start_ns, step->all->tick_ns), step->now_ns });
+	connection->exchange->reader = step->event->kernel_tid;
+	return 0;
+}
+
+/* A reply that first left in the last gap is sent again. It had waited for a timeout at least. */
+static int begin_resent(const struct step *step)
+{
+	struct connection *connection = step->connection;
+	uint64_t start_ns = stamped_ns(step);
+
+	if (step->event->step != SOCKET_SENT ||
+	    (step->event->flags & (SOCKET_BY_TIMER | SOCKET_HAS_UNREAD)) != SOCKET_BY_TIMER ||
+	    step->event->retransmits == connection->retransmits || !connection->exchanges ||
+	    !step->all->tracks->unwatched.end_ns ||
+	    start_ns < step->all->tracks->unwatched.start_ns)
+		return 0;
+	if (step_begin(step, start_ns))
+		return -ENOMEM;
+	connection->exchange->reader = connection->exchange->writer = connection->thread;
+	connection->exchange->read_ns = connection->exchange->written_ns =
+		MAX(start_ns,
+		    span_ending_at(step->now_ns, LEAST_RTO_NS + step->event->rtt_us * NS_PER_US)
+			    .start_ns);
+	exchange_hold(connection->exchange,
+		      (struct time_span){ connection->exchange->written_ns, step->now_ns },
+		      HOLD_RETRANSMISSION);
+	return step_extend(step, false);
+}
+
+/* Whether the writer has been at something else since the last part of the reply. */
+static bool is_new_turn(const struct step *step)
+{
+	const struct exchange *request = step->connection->exchange;
+	const struct mark *last = step->thread ? mark_before(step->thread, step->now_ns) : NULL;
+
+	if (last && last->type == MARK_ANSWER)
+		return false;
+	return step->now_ns > request->end_ns + LONG_BLOCK_NS ||
+	       (last && last->exchange != request);
+}
+
+/* As when a commit signals PostgreSQL's sender of the log. */
+static bool was_signalled_while_idle(const struct track *writer, const struct exchange *request,
+				     uint64_t now_ns)
+{
+	for (size_t i = absences_before(writer, now_ns); i; i--) {
+		const struct absence *block = &writer->absences.items[i - 1];
+
+		if (block->left_ns < request->read_ns || block->back_ns + LONG_BLOCK_NS < now_ns)
+			break;
+		if (block->source == WAKE_BY_SIGNAL && wait_signature(block) == writer->input_wait)
+			return true;
+	}
+	return false;
+}
+
+static int reply_written(const struct step *step)
+{
+	struct exchange *request = step->connection->exchange;
+	struct track *writer = step->thread;
+
+	if (!writer)
+		return 0;
+	if (!request->read_ns) {
+		request->read_ns = request->start_ns;
+		request->reader = writer->kernel_tid;
+	}
+	writer->process->shares_requests |=
+		writer->reads_requests && writer->kernel_tid != request->reader &&
+		tracks_find(step->all->tracks, request->reader) &&
+		tracks_find(step->all->tracks, request->reader)->process == writer->process;
+	request->is_news |= !request->end_ns && step->now_ns > request->read_ns + SLOW_REQUEST_NS &&
+			    was_signalled_while_idle(writer, request, step->now_ns);
+	writer->serves = true;
+	writer->process->replied_ns = step->now_ns;
+	claim_calls(step->all->tracks, request, writer, step->now_ns);
+	request->written_ns = step->now_ns;
+	request->writer = writer->kernel_tid;
+	return step_mark(step, MARK_REPLY);
+}
+
+int reply_sent(const struct step *step)
+{
+	struct connection *connection = step->connection;
+	bool is_written = is_written_now(step), is_turn;
+
+	if (!connection->exchange && step->is_first && !is_written)
+		return begin_resent(step);
+	if (!connection->exchange && step->is_first && begin_before_we_looked(step))
+		return -ENOMEM;
+	if (!connection->exchange) {
+		connection->doubts += is_written && connection->has_sent &&
+				      step->now_ns > connection->sent_ns + LONG_BLOCK_NS;
+		return 0;
+	}
+	/* The rest of an earlier reply, or bytes that cross those which have just come. */
+	if (!connection->exchange->end_ns && (!is_written || connection->unread_ns)) {
+		bool was_read_unseen = is_written && !(step->event->flags & SOCKET_HAS_UNREAD);
+
+		connection->doubts += is_written && !was_read_unseen;
+		if (!was_read_unseen && connection->has_sent)
+			return 0;
+		connection->unread_ns = 0;
+		is_written = true;
+	}
+	is_turn = is_written && is_new_turn(step);
+	if (!is_written)
+		note_hold(step);
+	else if (reply_written(step))
+		return -ENOMEM;
+	return step_extend(step, is_turn);
+}
