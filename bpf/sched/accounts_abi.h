@@ -96,6 +96,10 @@ struct time_account {
 	__u64 migrated_ns[MAX_MIGRATIONS]; /* the latest first */
 	__u16 migrated_from[MAX_MIGRATIONS];
 	__u16 limit; /* which of its cgroups' quotas last held it; see quota.bpf.h */
+	/* In jiffies: when it last sent, and the last long stretch in which it did not. */
+	__u16 sent_tick;
+	__u16 silence_end_tick;
+	__u16 silence_ticks;
 } __attribute__((aligned(CACHE_LINE)));
 
 _Static_assert(sizeof(struct time_account) == 3 * CACHE_LINE, "an account is three cache lines");

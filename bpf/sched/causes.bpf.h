@@ -218,8 +218,14 @@ static __always_inline void causes_on_switch_in(const struct thread *thread,
 
 	if (!account)
 		return;
-	if (unlikely(!whole))
+	if (unlikely(!whole)) {
+		/* Only a quota or a budget keeps a thread waiting for longer than its stamp says.
+		 */
+		if (account->activity == ACTIVITY_UNKNOWN && !task_throttled_ns(task) &&
+		    !task_is_deadline(task))
+			account->activity = ACTIVITY_OTHER;
 		account_catch_up(account, thread, ACTIVITY_WAITING, task_queued_ns(task), now_ns);
+	}
 	if (is_selected(thread) && select_this_cpu())
 		sample_wait(thread, account, task, whole, now_ns);
 	if (requests_config.is_on)

@@ -13,6 +13,7 @@
 #define CAST_PLACEHOLDER 0x7ca57
 
 struct requests_config {
+	__u32 tick_us; /* the length of a jiffy */
 	bool is_on;
 	bool has_cast; /* bpf_rdonly_cast(), from Linux 6.2 (a35b9af4ec2c) */
 };
@@ -76,6 +77,7 @@ enum socket_step {
 	SOCKET_HELD, /* a write has returned, and some of its data has not left */
 	SOCKET_PEER_CLOSED,
 	SOCKET_CLOSED,
+	SOCKET_LATE_REPLY, /* after its SOCKET_SENT, if sockets are being watched */
 };
 
 enum socket_flag {
@@ -114,10 +116,22 @@ struct socket_event {
 	__u32 kernel_tid; /* of the thread that caused it, or 0 */
 	__u32 thread;
 	struct peer peer;
-	__u16 ticks;  /* since data last came to an accepted socket, or left another */
-	__u16 rtt_us; /* both stop at 65,535 */
-	__u16 sent;   /* the low bits of two counters, to tell a packet that is seen twice */
-	__u16 retransmits;
+	union {
+		struct {
+			__u16 ticks;  /* since data last came to an accepted socket, or left another
+				       */
+			__u16 rtt_us; /* both stop at 65,535 */
+			__u16 sent;   /* the low bits of two counters, to tell a packet that is seen
+					 twice */
+			__u16 retransmits;
+		};
+		/* With SOCKET_LATE_REPLY. */
+		struct {
+			__u32 waited_us; /* since the request */
+			__u32 silent_us; /* the part of that in which the thread sent nothing at all
+					  */
+		};
+	};
 	__u16 flags;
 	__u16 step;
 	__u32 number; /* its place in the log, plus one */

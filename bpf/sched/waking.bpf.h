@@ -1,7 +1,7 @@
 /* What sched_waking learns in the waker's context: who it is, and why a block ends. */
 #pragma once
 
-#include "entries.bpf.h"
+#include "late_replies.bpf.h"
 
 static __always_inline void note_waker(void *ctx, struct thread *thread, struct task_struct *task,
 				       bool by_interrupt)
@@ -52,6 +52,8 @@ static __always_inline void end_long_block(void *ctx, struct thread *thread,
 				 now_ns);
 	identity_refresh(waker, current);
 	block->waker_tid = waker->kernel_tid;
+	if (requests_config.is_on && block->reason == WOKEN_BY_REPLY)
+		note_reply_to(block, account);
 	selected = task_is_selected(task);
 	send_block(thread->index, waker->index, selected);
 	if (selected)
@@ -64,12 +66,15 @@ static __always_inline void note_reply(const struct wake_context *context,
 	struct thread *waker;
 	struct time_account *account;
 
-	if (context->call != CLASS_SEND && !(context->call == CLASS_WRITE && context->by_packet))
+	if (context->call != CLASS_SEND && context->call != CLASS_WRITE)
 		return;
 	waker = thread_find(current);
 	account = waker ? account_of(waker) : NULL;
-	if (account)
-		account->has_replied = true;
+	if (!account)
+		return;
+	account->has_replied |= context->call == CLASS_SEND || context->by_packet;
+	if (requests_config.is_on && !context->by_packet)
+		note_send(account);
 }
 
 static __always_inline void note_absence_end(const struct thread *thread,

@@ -65,7 +65,7 @@ def client_problems($counts):
 	elif $counts.client_count == null then {wrong: "the scene has no client to agree with"}
 	else
 		# A sample has few stretches, so its count is rough, and its p99 may be any of the slowest.
-		(.seen_share // 1) as $seen | ($counts.client_count * $seen) as $count |
+		(.seen_share // 1) as $seen | $counts.client_count as $count |
 		(select((.count // 0) - $count | fabs > (if $seen < 1 then 0.4 else 0.02 end) * $count + $counts.client_pool) |
 			{wrong: "\(.count) requests, and the client had \($count | round) in that time"}),
 		(("p50", ("p99" | select($seen == 1))) as $name | $counts["client_" + $name] as $theirs | ((.[$name + "_ns"] // 0) / 1e6) as $ours |

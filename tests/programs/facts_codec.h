@@ -473,4 +473,5 @@ static void code_asked(struct codec *codec, void *value)
 	NUMBER(asked->interval, caveats);
 	NUMBER(asked->interval, blind_spots);
 	NUMBER(asked->interval, unseen_ns);
+	NUMBER(asked->interval, made_up_ns);
 }

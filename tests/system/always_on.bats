@@ -63,6 +63,31 @@ has_sampled() {
 	wait_until metric_reaches "workload_open_requests{$SHOP_LABELS}" 3
 }
 
+# slow_requests -ge|-eq COUNT: of the shop's that took over 33 ms.
+slow_requests() {
+	local all quick
+	scrape || return
+	all=$(of_shop request_seconds_count) quick=$(of_shop request_seconds_bucket 'le="0.033554432"')
+	test $((${all:-0} - ${quick:-0})) "$@"
+}
+
+# bats test_tags=host-only
+@test "a flood of quick requests hides no slow one of a quiet service, and multiplies none" {
+	start_shop
+	start_peer serve "$TMP/shop.socket"
+	echo "$PEER" >"$SLICE/wl-shop.service/cgroup.procs"
+	start_server -c "$SLICE"
+	spawn "${EXCHANGES[@]}" ask "$STOCK_AT" 100000000 quick >/dev/null
+	wait_until has_sampled
+	ask_shop 10 'sleep 50'
+	wait_until slow_requests -ge 10
+	slow_requests -eq 10
+	[[ $(of_shop request_part_seconds_total 'part="timer"') == 0.[45]* ]]
+	# On a Unix socket it takes a client that falls asleep as it asks, which a busy CPU can delay.
+	SHOP_AT=$TMP/shop.socket ask_shop 10 'sleep 50'
+	wait_until slow_requests -ge 17
+}
+
 # bats test_tags=host-only
 @test "--no-requests leaves their metrics out" {
 	start_shop

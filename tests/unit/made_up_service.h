@@ -12,7 +12,7 @@ static inline void add_requests(struct latencies *latencies, uint64_t count, str
 	foreach (slice, &slices)
 		ns += slice->ns;
 	while (count--)
-		assert_int_equal(latencies_add(latencies, ns, &slices), 0);
+		assert_int_equal(latencies_add(latencies, ns, 1, &slices), 0);
 }
 
 static inline struct peer random_peer(uint64_t *seed)

@@ -56,7 +56,7 @@ static inline int attach(void **state)
 {
 	start(state);
 	cpu_log.counts[LOG_SWITCHES] = 1;
-	switches[0].time_ns = 1;
+	switches[0] = (struct switch_entry){ .time_ns = 1 };
 	for (uint32_t tid = 1; tid < THREADS; tid++) {
 		identities[tid] =
 			identity(tid < BACKEND ? "app" : "db", tid, tid < BACKEND ? 1 : 2);

@@ -164,7 +164,7 @@ static void add_event(struct noise *noise)
 	unsigned int flags = 0;
 
 	if (is_odd(noise)) {
-		step = below(noise, SOCKET_CLOSED + 1);
+		step = below(noise, SOCKET_LATE_REPLY + 1);
 		tid = below(noise, THREADS + 2);
 		flags = below(noise, 2 * SOCKET_FROM_THREAD) & ~SOCKET_IS_ACCEPTED;
 		socket->ticks = below(noise, 100);
@@ -178,8 +178,12 @@ static void add_event(struct noise *noise)
 static void miss_events(struct noise *noise)
 {
 	assert_int_equal(connections_pause(&traffic.connections, at(noise->us)), 0);
-	noise->us += below(noise, 20000);
+	for (uint64_t count = below(noise, 8); count; count--) {
+		noise->us += below(noise, 5000);
+		add_event(noise);
+	}
 	connections_resume(&traffic.connections, at(noise->us));
+	connections_make_up(&traffic.connections, (1 + below(noise, 20)) * MS);
 }
 
 static void add_noise(struct noise *noise)

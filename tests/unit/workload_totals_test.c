@@ -202,16 +202,21 @@ static struct service *add_service(const char *process, uint64_t requests, uint6
 
 	while (requests--)
 		assert_int_equal(
-			latencies_add(&service->requests, ns, &(struct slices){ &slice, 1, 1 }), 0);
+			latencies_add(&service->requests, ns, 1, &(struct slices){ &slice, 1, 1 }),
+			0);
 	return service;
 }
 
-TEST(sampled_requests_stand_for_the_time_that_was_not_seen)
+TEST(sampled_requests_are_counted_by_their_weight_and_the_share_is_stated)
 {
+	struct slice slice = { .key.part = IN_LOCK, .ns = NS_PER_MS };
+
 	add_service("web", 0, 0);
 	interval->unseen_ns = NS_PER_S;
 	end_interval();
-	add_service("web", 10, NS_PER_MS);
+	assert_int_equal(latencies_add(&add_service("web", 0, 0)->requests, NS_PER_MS, 200,
+				       &(struct slices){ &slice, 1, 1 }),
+			 0);
 	interval->unseen_ns = 900 * NS_PER_MS;
 	end_interval();
 	assert_int_equal(sum_of("request_seconds_count{"), 200 * 1000);
@@ -219,7 +224,7 @@ TEST(sampled_requests_stand_for_the_time_that_was_not_seen)
 	assert_int_equal(sum_of("le=\"0.001048576"), 200 * 1000);
 	assert_int_equal(sum_of("request_seconds_sum{"), 200);
 	assert_int_equal(sum_of("part=\"lock"), 200);
-	assert_in_range(sum_of("wakelat_seen_share{what=\"requests"), 800, 850);
+	assert_int_equal(sum_of("wakelat_seen_share{what=\"requests"), 300);
 	assert_int_equal(sum_of("wakelat_seen_share{what=\"softirqs"), 1000);
 }
 
@@ -248,7 +253,7 @@ TEST(any_number_of_peers_has_few_series_that_add_up)
 				&(struct peer){ { 1, i ? 1000 * second + i : 0 }, .port = 80 });
 
 			calls->sum_ns += (i ? 1 : 100) * NS_PER_MS;
-			assert_int_equal(latencies_add(&calls->latencies, NS_PER_MS, NULL), 0);
+			assert_int_equal(latencies_add(&calls->latencies, NS_PER_MS, 1, NULL), 0);
 		}
 		end_interval();
 	}
@@ -263,7 +268,7 @@ int main(void)
 		WITH_TOTALS(a_sample_is_fitted_to_the_exact_waiting_time_of_its_workload),
 		WITH_TOTALS(a_victim_keeps_its_main_culprits_among_thousands_of_jobs),
 		WITH_TOTALS(what_has_no_series_is_in_other_with_its_culprits),
-		WITH_TOTALS(sampled_requests_stand_for_the_time_that_was_not_seen),
+		WITH_TOTALS(sampled_requests_are_counted_by_their_weight_and_the_share_is_stated),
 		WITH_TOTALS(open_requests_last_until_a_scan_no_longer_finds_them),
 		WITH_TOTALS(any_number_of_peers_has_few_series_that_add_up),
 		WITH_TOTALS(names_stay_text_and_none_passes_for_other),

@@ -125,8 +125,9 @@ int connections_take(struct connections *connections, const struct socket_event 
 							 event->flags & SOCKET_IS_ACCEPTED);
 	int result;
 
-	/* The hooks come back one by one, and until the last they show only a part. */
-	if (event->time_ns < connections->tracks->unwatched.end_ns)
+	/* A few more come before the hooks learn of a pause. */
+	if (event->time_ns < connections->tracks->unwatched.end_ns &&
+	    event->step != SOCKET_LATE_REPLY)
 		return 0;
 	if ((!connection || connection->protocol != event->peer.protocol) &&
 	    connections_add(connections, event, &connection))
@@ -141,6 +142,8 @@ int connections_take(struct connections *connections, const struct socket_event 
 	}
 	step.connection = connection;
 	step.now_ns = MAX(step.now_ns, connection->last_ns);
+	if (event->step == SOCKET_LATE_REPLY)
+		return late_reply_sent(&step);
 	step.is_first = connection->last_ns < connections->seen_since_ns;
 	if (step.is_first) {
 		connection->left_open_ns = connection->exchange && !connection->exchange->end_ns
@@ -192,6 +195,33 @@ int connections_pause(struct connections *connections, uint64_t now_ns)
 void connections_resume(struct connections *connections, uint64_t now_ns)
 {
 	connections->seen_since_ns = connections->tracks->unwatched.end_ns = now_ns;
+}
+
+void connections_make_up(struct connections *connections, uint64_t sample_ns)
+{
+	struct time_span pause = connections->tracks->unwatched;
+
+	connections->sample = (struct time_span){ pause.end_ns, pause.end_ns + sample_ns };
+	connections->weight = 1 + (double)span_length(pause) / sample_ns;
+}
+
+uint32_t connections_weigh(struct connections *connections, uint64_t now_ns)
+{
+	uint32_t weight;
+
+	if (now_ns >= connections->sample.end_ns)
+		return 1;
+	weight = (uint32_t)(connections->weight_left += connections->weight);
+	connections->weight_left -= weight;
+	return weight;
+}
+
+uint64_t connections_take_made_up(struct connections *connections, uint64_t now_ns)
+{
+	uint64_t ns = span_length(span_clip(connections->sample, (struct time_span){ 0, now_ns }));
+
+	connections->sample.start_ns += ns;
+	return ns ? (uint64_t)(ns * (connections->weight - 1)) : 0;
 }
 
 static bool release_if_quiet(void *item, void *context)

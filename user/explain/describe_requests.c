@@ -8,7 +8,7 @@ static void describe_queue(struct finding *finding, const struct request_cost *c
 
 	finding->state = part_state(doing);
 	finding->queue.workers = summary->service.workers;
-	finding->queue.depth = (cost->total_ns + summary->seen_ns / 2) / summary->seen_ns;
+	finding->queue.depth = (cost->total_ns + summary->counted_ns / 2) / summary->counted_ns;
 	finding->queue.cpus = doing == IN_WORK ? summary_busy_cpus(summary) : 0;
 }
 

@@ -24,10 +24,13 @@ struct exchange {
 	bool is_news;	/* another program set its reply off, while its thread waited for input */
 	bool has_turns; /* its thread was at other things between the parts of the reply */
 	bool is_left;	/* its connection has ended it, or given it up */
+	bool is_unwatched; /* only its late reply was seen */
 	uint8_t hold_count;
 	uint16_t call_count; /* that a request has claimed */
+	uint32_t weight;     /* how many it stands for */
 
-	uint64_t seen_since_ns; /* sockets have been watched without a break from then */
+	uint64_t seen_since_ns;	  /* sockets have been watched without a break from then */
+	uint64_t silent_since_ns; /* its writer had sent nothing from then, until the reply; or 0 */
 	uint64_t start_ns;
 	uint64_t read_ns;    /* a request's first read; the last read of a call's answer */
 	uint64_t written_ns; /* the last write that the program, and not TCP, was the limit of */

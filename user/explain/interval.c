@@ -126,11 +126,11 @@ struct service *interval_service(struct interval *interval, const struct identit
 	return hash_map_find_or_add(services, &key);
 }
 
-uint64_t interval_seen_ns(const struct interval *interval)
+uint64_t interval_counted_ns(const struct interval *interval)
 {
 	uint64_t ns = span_length(interval_span(interval));
 
-	return ns - MIN(ns, interval->unseen_ns);
+	return ns - MIN(ns, interval->unseen_ns) + interval->made_up_ns;
 }
 
 double interval_seen_share(const struct interval *interval)
@@ -289,6 +289,7 @@ static int append_requests(struct interval *into, const struct interval *next)
 	if (has_scan)
 		into->blind_spots &= ~BLIND_TO_OPEN_REQUESTS;
 	into->unseen_ns += next->unseen_ns;
+	into->made_up_ns += next->made_up_ns;
 	into->softirqs_unseen_ns += next->softirqs_unseen_ns;
 	into->lost_requests += next->lost_requests;
 	for (size_t i = 0; i < next->services.count; i++)

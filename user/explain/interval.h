@@ -119,7 +119,8 @@ struct interval {
 	/* The rest only with causes_opts.with_requests. */
 	struct hash_map services;
 	VECTOR(struct disk_traffic) disks;
-	uint64_t unseen_ns;	     /* for which sockets were not watched */
+	uint64_t unseen_ns;  /* for which sockets were not watched */
+	uint64_t made_up_ns; /* such time, also of the interval before, for which a sample stands */
 	uint64_t softirqs_unseen_ns; /* the part of that in which soft interrupts were not either */
 	uint64_t lost_requests;	     /* slow ones that there was no time to split for on_request */
 };
@@ -137,7 +138,7 @@ struct service *interval_service(struct interval *interval, const struct identit
 				 unsigned int keys);
 
 /* The share of the time for which sockets were watched. */
-uint64_t interval_seen_ns(const struct interval *interval);
+uint64_t interval_counted_ns(const struct interval *interval); /* that its requests stand for */
 double interval_seen_share(const struct interval *interval);
 
 /* NULL if that quota was not followed. */

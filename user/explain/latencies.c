@@ -45,13 +45,14 @@ static struct band *band_made(struct latencies *latencies, uint32_t index)
 	return band;
 }
 
-bool latencies_want_split(const struct latencies *latencies, uint64_t ns)
+bool latencies_want_split(const struct latencies *latencies, uint64_t ns, uint64_t weight)
 {
 	uint32_t index = fine_bucket(ns);
 	const struct band *band = band_at(latencies, band_place(latencies, index), index);
 
 	return !band || ns >= SLOW_REQUEST_NS ||
-	       band->seen_count - band->split_count >= MIN(band->seen_count / ALL_SPLIT, THINNEST);
+	       band->seen_count - band->split_count >=
+		       MIN(band->seen_count / ALL_SPLIT, THINNEST * weight);
 }
 
 /* NULL without memory. */
@@ -109,11 +110,6 @@ static int add_to_band(struct band *band, size_t holdup, uint64_t ns)
 	return 0;
 }
 
-static bool was_before_we_looked(const struct slice *slice)
-{
-	return slice->key.part == IN_UNKNOWN && slice->key.detail == BEFORE_WE_LOOKED;
-}
-
 static int add_slices(struct latencies *latencies, struct band *band, const struct slices *slices)
 {
 	uint64_t weight = band->seen_count - band->split_count;
@@ -139,22 +135,23 @@ static int add_slices(struct latencies *latencies, struct band *band, const stru
 	return 0;
 }
 
-int latencies_add(struct latencies *latencies, uint64_t ns, const struct slices *slices)
+int latencies_add(struct latencies *latencies, uint64_t ns, uint64_t weight,
+		  const struct slices *slices)
 {
 	struct band *band = band_made(latencies, fine_bucket(ns));
 
 	if (!band)
 		return -ENOMEM;
-	latencies->count++;
+	latencies->count += weight;
 	latencies->max_ns = MAX(latencies->max_ns, ns);
-	band->count++;
-	band->sum_ns += ns;
+	band->count += weight;
+	band->sum_ns += weight * ns;
 	for (size_t i = 0; slices && i < slices->count; i++)
 		ns -= was_before_we_looked(&slices->items[i]) ? slices->items[i].ns : 0;
 	if (band->index != fine_bucket(ns) && !(band = band_made(latencies, fine_bucket(ns))))
 		return -ENOMEM;
-	band->seen_count++;
-	band->seen_ns += ns;
+	band->seen_count += weight;
+	band->seen_ns += weight * ns;
 	return slices ? add_slices(latencies, band, slices) : 0;
 }
 

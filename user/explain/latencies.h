@@ -49,10 +49,14 @@ struct latencies {
 void latencies_release(struct latencies *latencies);
 
 /* Every slow request is worth splitting, and a sample of the others. */
-bool latencies_want_split(const struct latencies *latencies, uint64_t ns);
+bool latencies_want_split(const struct latencies *latencies, uint64_t ns, uint64_t weight);
 
-/* `slices` may be NULL, and then the next that has some stands for this one too. 0 or -ENOMEM. */
-int latencies_add(struct latencies *latencies, uint64_t ns, const struct slices *slices);
+/*
+ * A request that stands for `weight`. `slices` may be NULL, and then the next that has some stands
+ * for this one too. 0 or -ENOMEM.
+ */
+int latencies_add(struct latencies *latencies, uint64_t ns, uint64_t weight,
+		  const struct slices *slices);
 int latencies_merge(struct latencies *into, const struct latencies *from);
 
 /* As histogram_percentile(), but nearer, as the bucket's mean is known. */

@@ -73,6 +73,11 @@ struct slice {
 	struct chain chain;
 };
 
+static inline bool was_before_we_looked(const struct slice *slice)
+{
+	return slice->key.part == IN_UNKNOWN && slice->key.detail == BEFORE_WE_LOOKED;
+}
+
 struct slices VECTOR_MEMBERS(struct slice);
 
 /* Adds to the slice of that key, and returns it. NULL without memory. */

@@ -43,7 +43,7 @@ int poll_advice_of(const struct report *report, struct poll_advice_text *advice)
 	advice->share = 0;
 	if (!report->reports->opts.can_poll || !requests->count ||
 	    (double)requests->count * NS_PER_S <
-		    POLLED_REQUESTS_PER_S * (double)report->summary.seen_ns)
+		    POLLED_REQUESTS_PER_S * (double)report->summary.counted_ns)
 		return 0;
 	shares_of_group(&shares, requests, TYPICAL, report->reports->opts.names);
 	for (const struct share *each = shares.items; each < shares.items + shares.count; each++)

@@ -69,7 +69,7 @@ static bool requests_fill_its_cpus(const struct summary *summary)
 	foreach (holdup, &summary->service.requests.holdups)
 		work_ns += holdup->slice.key.part == IN_WORK ? holdup->slice.ns : 0;
 	return summary_busy_cpus(summary) &&
-	       2.0 * work_ns > summary_cpus_used(summary) * summary->seen_ns;
+	       2.0 * work_ns > summary_cpus_used(summary) * summary->counted_ns;
 }
 
 /* NULL without memory. */
@@ -179,7 +179,7 @@ static void supersede_blocks(struct ledger *ledger)
 {
 	const struct summary *summary = ledger->summary;
 	bool is_busy = summary->service.requests.count * NS_PER_S >=
-		       BUSY_REQUESTS_PER_S * MAX(summary->seen_ns, NS_PER_S);
+		       BUSY_REQUESTS_PER_S * MAX(summary->counted_ns, NS_PER_S);
 	bool has_finding = false;
 
 	foreach (cost, &ledger->costs)

@@ -55,6 +55,7 @@ static int stream_read(const struct step *step)
 	const struct exchange unread = { .peer = step->event->peer,
 					 .reader = step->event->kernel_tid,
 					 .writer = step->event->kernel_tid,
+					 .weight = connections_weigh(step->all, step->now_ns),
 					 .start_ns = connection->unread_ns,
 					 .read_ns = step->now_ns,
 					 .written_ns = step->now_ns,
@@ -113,7 +114,7 @@ static int begin_before_we_looked(const struct step *step)
 		return -ENOMEM;
 	connection->exchange->is_guessed = connection->exchanges < PROVING_EXCHANGES;
 	connection->exchange->read_ns = queued_until(
-		tracks, step->thread,
+		tracks->unwatched.end_ns, step->thread,
 		(struct time_span){ start_ns - MIN(start_ns, step->all->tick_ns), step->now_ns });
 	connection->exchange->reader = step->event->kernel_tid;
 	return 0;
@@ -226,4 +227,83 @@ int reply_sent(const struct step *step)
 	else if (reply_written(step))
 		return -ENOMEM;
 	return step_extend(step, is_turn);
+}
+
+static bool follows_a_reply(const struct step *step)
+{
+	const struct marks *marks = &step->thread->marks;
+
+	return marks->count > 1 && marks->items[marks->count - 2].type == MARK_REPLY &&
+	       marks->items[marks->count - 2].time_ns + NEAR_NS > step->now_ns;
+}
+
+/* Of a request that nothing has shown but its late reply. */
+static int begin_at_reply(const struct step *step, struct time_span waited, uint64_t looked_ns)
+{
+	struct connection *connection = step->connection;
+	struct exchange *request;
+
+	if (step_begin(step, waited.start_ns))
+		return -ENOMEM;
+	request = connection->exchange;
+	request->seen_since_ns = looked_ns;
+	request->is_guessed = connection->exchanges < PROVING_EXCHANGES;
+	request->reader = step->event->kernel_tid;
+	/* A stamp is good to a tick. One of a burst of replies did not wake the thread itself. */
+	waited.start_ns = follows_a_reply(step)
+				  ? waited.start_ns + 2 * step->all->tick_ns
+				  : waited.start_ns - MIN(waited.start_ns, step->all->tick_ns);
+	request->read_ns = queued_until(looked_ns, step->thread, waited);
+	return reply_written(step) ?: step_extend(step, false);
+}
+
+static void count_once(struct exchange *request, const struct step *step)
+{
+	request->weight = 1;
+	if (step->event->silent_us)
+		request->silent_since_ns =
+			span_ending_at(step->now_ns, step->event->silent_us * NS_PER_US).start_ns;
+}
+
+static int take_unwatched(const struct step *step, struct time_span waited)
+{
+	struct connection *connection = step->connection;
+	const struct mark gap = { step->now_ns, NULL, MARK_UNWATCHED };
+
+	/* A packet is seen again at each device that it passes. */
+	if (step->now_ns < connection->sent_ns + NEAR_NS)
+		return 0;
+	connection->sent_ns = connection->scanned_ns = step->now_ns;
+	connection->suspected_ns = 0;
+	if (begin_at_reply(step, waited, step->now_ns))
+		return -ENOMEM;
+	connection->exchange->is_unwatched = true;
+	count_once(connection->exchange, step);
+	return finish_exchange(step->all, connection, false)
+		       ?: tracks_add_mark(step->all->tracks, &step->thread->marks, gap);
+}
+
+int late_reply_sent(const struct step *step)
+{
+	struct time_span waited = span_ending_at(step->now_ns, step->event->waited_us * NS_PER_US);
+	struct connection *connection = step->connection;
+	bool is_unix = connection->protocol == PROTOCOL_UNIX;
+	bool began_unseen = waited.start_ns < step->all->seen_since_ns;
+
+	if (!step->thread || !connection->is_accepted ||
+	    (is_unix && !was_awaited(connection, step->thread, waited)))
+		return 0;
+	if (step->event->time_ns < step->all->tracks->unwatched.end_ns)
+		return take_unwatched(step, waited);
+	if (!connection->exchange && began_unseen &&
+	    begin_at_reply(step, waited, step->all->seen_since_ns))
+		return -ENOMEM;
+	if (!connection->exchange || connection->exchange->end_ns + NEAR_NS < step->now_ns ||
+	    connection->turns)
+		return 0;
+	if (is_unix && began_unseen && connection->exchange->start_ns <= step->all->seen_since_ns)
+		connection->exchange->start_ns =
+			MIN(connection->exchange->start_ns, waited.start_ns);
+	count_once(connection->exchange, step);
+	return 0;
 }

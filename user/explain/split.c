@@ -93,6 +93,16 @@ static uint64_t looked_since(const struct walk *walk)
 	return MAX(walk->past->tracks->known_ns, walk->request->seen_since_ns);
 }
 
+/* From when the request's writer is known not to have served others unseen. */
+static uint64_t runs_seen_since(const struct walk *walk, const struct track *thread)
+{
+	const struct exchange *request = walk->request;
+
+	return request->silent_since_ns && thread->kernel_tid == request->writer
+		       ? MIN(looked_since(walk), request->silent_since_ns)
+		       : looked_since(walk);
+}
+
 static void book_unknown(struct walk *walk, struct time_span span)
 {
 	uint64_t looked_ns = MIN(MAX(looked_since(walk), span.start_ns), span.end_ns);
@@ -425,7 +435,7 @@ static uint64_t unbroken_ns(const struct walk *walk, const struct turn *turn)
 	if (turn->idle && turn->thread->wrote_unseen_ns < turn->span.start_ns + NEAR_NS)
 		return turn->running_ns;
 	return MIN(turn->running_ns,
-		   turn->span.end_ns - MIN(turn->span.end_ns, looked_since(walk)));
+		   turn->span.end_ns - MIN(turn->span.end_ns, runs_seen_since(walk, turn->thread)));
 }
 
 static struct slice_key key_of_running(const struct walk *walk, const struct turn *turn)
@@ -477,7 +487,8 @@ static void book_turn(struct walk *walk, const struct turn *turn, struct time_sp
 	describe(slice,
 		 turn->idle ? turn->span
 			    : span_clip(turn->span,
-					(struct time_span){ looked_since(walk), UINT64_MAX }),
+					(struct time_span){ runs_seen_since(walk, turn->thread),
+							    UINT64_MAX }),
 		 turn->thread, NULL);
 	if (slice && turn->is_ours)
 		slice->thread_ns += running_ns;

@@ -83,6 +83,8 @@ int step_extend(const struct step *step, bool is_new_turn)
 	if (!connection->is_listed && !vector_push(&step->all->answered, connection))
 		return -ENOMEM;
 	connection->is_listed = true;
+	if (!exchange->end_ns)
+		exchange->weight = connections_weigh(step->all, step->now_ns);
 	if (!connection->turns)
 		connection->first_end_ns = exchange->end_ns;
 	if (is_new_turn && exchange->end_ns && connection->turns < UINT16_MAX)

@@ -44,6 +44,9 @@ int request_arrived(const struct step *step);
 int request_read(const struct step *step);
 int reply_sent(const struct step *step);
 
+/* Such a reply is seen in pauses too, so its request stands only for itself. */
+int late_reply_sent(const struct step *step);
+
 /* On the side that connected: call_steps.c */
 
 int call_sent(const struct step *step);

@@ -7,7 +7,7 @@
 struct summary summary_empty(const struct interval *interval)
 {
 	return (struct summary){ .span = interval_span(interval),
-				 .seen_ns = MAX(interval_seen_ns(interval), 1),
+				 .counted_ns = MAX(interval_counted_ns(interval), 1),
 				 .blame = blame_empty() };
 }
 

@@ -10,7 +10,7 @@ struct open_wait {
 
 struct summary {
 	struct time_span span;
-	uint64_t seen_ns; /* the part of it in which requests were counted; at least 1 */
+	uint64_t counted_ns; /* the time that its requests stand for; at least 1 */
 	VECTOR(const struct thread_times *) parts;
 	uint64_t threads;
 	uint64_t ns[COUNTERS];

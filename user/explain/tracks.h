@@ -37,6 +37,7 @@ struct process {
 	bool shares_requests;
 	uint64_t poll_wait; /* the input_wait of a thread that had one in epoll; or 0 */
 	uint64_t replied_ns;
+	uint64_t explained_ns; /* the end of its last slow request that was split */
 	bool pushes;	       /* on some connection that it accepted, it writes unasked */
 	uint64_t polled_futex; /* on which a wait that had timed out went on until a thread ended it
 				*/

@@ -5,6 +5,7 @@
 #include "explain/thresholds.h"
 
 #define DEFERRED_NS (2 * NS_PER_S)
+#define VOUCHED_NS (10 * NS_PER_S)
 #define TRIM_PERIOD_NS (5 * NS_PER_S)
 
 enum {
@@ -63,6 +64,24 @@ static int add_to_demands(struct traffic *traffic, const struct identity *who,
 	return 0;
 }
 
+/* Such as one that a busy event loop had parked, while its calls were not seen. */
+static bool is_mostly_unseen(const struct exchange *request, const struct slices *slices)
+{
+	uint64_t unseen_ns = 0;
+
+	for (size_t i = 0; slices && i < slices->count; i++)
+		unseen_ns += was_before_we_looked(&slices->items[i]) ? slices->items[i].ns : 0;
+	return request->is_unwatched &&
+	       (!slices || 2 * unseen_ns > span_length(exchange_span(request)));
+}
+
+/* Its process has lately had slow requests that were seen whole, and those vouch for it. */
+static bool is_one_of_many(const struct exchange *request, const struct process *process)
+{
+	return request->is_unwatched && !process->pushes && process->explained_ns &&
+	       process->explained_ns + VOUCHED_NS > request->end_ns;
+}
+
 /* Returns 1 if the request needs more trust than it has, and else 0 or -ENOMEM. */
 static int count_request(struct traffic *traffic, const struct exchange *request, enum trust trust)
 {
@@ -79,13 +98,14 @@ static int count_request(struct traffic *traffic, const struct exchange *request
 	if (request->is_guessed && trust == TRUST_NOT_YET)
 		return 1;
 	service = traffic_service(traffic, &writer->who);
-	if (service && (is_wanted || latencies_want_split(&service->requests, ns)))
+	if (service && (is_wanted || latencies_want_split(&service->requests, ns, request->weight)))
 		slices = split(traffic, request, &has_failed);
 	if (!service || has_failed)
 		return -ENOMEM;
 	if (request->is_news || request->has_turns)
 		trust = TRUST_NONE;
-	if (trust != TRUST_FULL && ns >= SLOW_REQUEST_NS && (!slices || may_be_a_push(slices))) {
+	if (trust != TRUST_FULL && ns >= SLOW_REQUEST_NS && (!slices || may_be_a_push(slices)) &&
+	    !is_one_of_many(request, writer->process)) {
 		writer->process->pushes |= request->is_news || request->has_turns;
 		service->doubtful += trust == TRUST_NONE;
 		return trust == TRUST_NOT_YET;
@@ -93,7 +113,11 @@ static int count_request(struct traffic *traffic, const struct exchange *request
 	service->workers += writer->counted_in != traffic->start_ns;
 	writer->counted_in = traffic->start_ns;
 	service->replied_ns = MAX(service->replied_ns, request->end_ns);
-	if (latencies_add(&service->requests, ns, slices) ||
+	if (slices && ns >= SLOW_REQUEST_NS && !request->is_unwatched)
+		writer->process->explained_ns = request->end_ns;
+	/* The parts of such a request are taken from those of its length that were watched. */
+	if (latencies_add(&service->requests, ns, request->weight,
+			  is_mostly_unseen(request, slices) ? NULL : slices) ||
 	    add_to_demands(traffic, &writer->who, request, slices))
 		return -ENOMEM;
 	traffic->interval->lost_requests += is_wanted && !slices;
@@ -119,10 +143,10 @@ static int count_call(struct traffic *traffic, const struct exchange *call)
 	calls = service ? service_calls(service, &call->peer) : NULL;
 	if (!calls)
 		return -ENOMEM;
-	calls->sum_ns += ns;
+	calls->sum_ns += call->weight * ns;
 	if (backend)
 		calls->backend = backend->who;
-	return latencies_add(&calls->latencies, ns, NULL);
+	return latencies_add(&calls->latencies, ns, call->weight, NULL);
 }
 
 static int take_exchange(const struct connection *connection, struct exchange *exchange,
@@ -167,9 +191,9 @@ static int take_unread(struct connection *connection, const struct exchange *unr
 	connection->counted_in = traffic->start_ns;
 	if (!connection->has_sent)
 		return 0;
-	if (latencies_want_split(&service->unread, ns))
+	if (latencies_want_split(&service->unread, ns, unread->weight))
 		slices = split(traffic, unread, &has_failed);
-	return has_failed ? -ENOMEM : latencies_add(&service->unread, ns, slices);
+	return has_failed ? -ENOMEM : latencies_add(&service->unread, ns, unread->weight, slices);
 }
 
 void traffic_init(struct traffic *traffic, const struct traffic_opts *opts,

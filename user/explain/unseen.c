@@ -17,7 +17,9 @@ static void add_requests(struct unseen_list *list, const struct service *service
 	if (!service_is_seen(service))
 		add(list, "any request, so it is judged by its threads");
 	if (interval_seen_share(interval) < 1 && !(interval->blind_spots & BLIND_TO_NEW_CPUS))
-		add(list, "sockets%s for %.0f%% of the time, as their events came too fast",
+		add(list,
+		    "quick requests%s for %.0f%% of the time, as they came too fast; their count "
+		    "is scaled up",
 		    interval->softirqs_unseen_ns ? " and soft interrupts" : "",
 		    100 - 100 * interval_seen_share(interval));
 	if (service->streams)

@@ -87,6 +87,25 @@ uint64_t in_hand_since(const struct tracks *tracks, const struct connection *con
 	return scanned_ns && held_ns ? MIN(scanned_ns, held_ns) : scanned_ns ?: held_ns;
 }
 
+/* The client asked as it fell asleep, or always asks at once. And the writer has not idled since.
+ */
+bool was_awaited(const struct connection *connection, const struct track *writer,
+		 struct time_span slept)
+{
+	size_t end = absences_before(writer, slept.end_ns);
+
+	for (size_t i = end; i && end - i < ABSENCES_LOOKED_AT; i--) {
+		const struct absence *absence = &writer->absences.items[i - 1];
+
+		if (absence->back_ns + LONG_BLOCK_NS < slept.start_ns)
+			break;
+		if (was_idle_in(writer, absence))
+			return absence->woken_ns < slept.start_ns + NEAR_NS &&
+			       (absence->waker_tid || connection->is_back_to_back);
+	}
+	return connection->is_back_to_back;
+}
+
 /* The thread that made the last call that we saw wrote, and has been asleep on a socket since. */
 uint64_t awaited_since(const struct tracks *tracks, const struct connection *connection,
 		       uint64_t now_ns)
@@ -115,10 +134,9 @@ uint64_t called_at(const struct connection *connection, struct time_span stamped
 }
 
 /* Only what it was at as we looked again is surely for this request. */
-uint64_t queued_until(const struct tracks *tracks, const struct track *writer,
-		      struct time_span request)
+uint64_t queued_until(uint64_t looked_ns, const struct track *writer, struct time_span request)
 {
-	uint64_t until_ns = tracks->unwatched.end_ns;
+	uint64_t until_ns = looked_ns;
 
 	if (!writer || until_ns <= request.start_ns || writer->process->shares_requests)
 		return 0;
@@ -129,7 +147,7 @@ uint64_t queued_until(const struct tracks *tracks, const struct track *writer,
 
 		if (was_idle_in(writer, absence))
 			return 0;
-		if (absence->back_ns > tracks->unwatched.end_ns)
+		if (absence->back_ns > looked_ns)
 			until_ns = MIN(until_ns, absence->left_ns);
 	}
 	return MAX(until_ns, request.start_ns);

@@ -234,6 +234,15 @@ static int explain_wakers_wait(struct booking *booking, struct block_fact *fact)
 	return result;
 }
 
+/* Two of us that sample take turns at the kernel's lock on tracepoints, which holds up nobody else.
+ */
+static bool is_between_tracers(const struct block_record *record)
+{
+	return record->block.object == OBJECT_KERNEL_LOCK &&
+	       !strncmp(record->who.process, "wakelat", COMM_SIZE) &&
+	       !strncmp(record->waker.process, "wakelat", COMM_SIZE);
+}
+
 int book_block(struct booking *booking, const struct block_record *record)
 {
 	const struct causes_opts *opts = booking->opts;
@@ -241,8 +250,11 @@ int book_block(struct booking *booking, const struct block_record *record)
 	struct thread_times *times;
 	struct chain_total total = { 0 };
 	struct member *member;
-	int result = explain_wakers_wait(booking, &fact);
+	int result;
 
+	if (is_between_tracers(record))
+		return 0;
+	result = explain_wakers_wait(booking, &fact);
 	if (!result && opts->on_block)
 		result = opts->on_block(&fact, opts->context);
 	if (!result)

@@ -139,6 +139,20 @@ uint64_t request_logs_events(const struct request_logs *reader)
 	return count;
 }
 
+bool request_logs_can_wait(const struct request_logs *reader)
+{
+	const struct logs *logs = reader->logs;
+
+	for (const struct log_reader *at = reader->readers; at < reader->readers + logs->cpu_count;
+	     at++)
+		if (log_span(logs, LOG_SOCKETS, at->cpu).end - at->event >
+			    logs->lengths[LOG_SOCKETS] / 2 ||
+		    log_span(logs, LOG_ABSENCES, at->cpu).end - at->absence >
+			    logs->lengths[LOG_ABSENCES] / 2)
+			return false;
+	return true;
+}
+
 /* Returns whether any was overwritten. */
 static bool find_events(struct request_logs *reader, uint64_t *count)
 {
@@ -154,20 +168,32 @@ static bool find_events(struct request_logs *reader, uint64_t *count)
 	return has_lost;
 }
 
+static int skip_lost_time(struct traffic *traffic, struct time_span lost)
+{
+	/* In a pause, which is counted already, they were late replies. */
+	if (traffic->tracks.unwatched.end_ns == UINT64_MAX) {
+		traffic->interval->lost_requests++;
+		return 0;
+	}
+	traffic->interval->unseen_ns += span_length(lost);
+	if (connections_pause(&traffic->connections, lost.start_ns))
+		return -ENOMEM;
+	connections_resume(&traffic->connections, lost.end_ns);
+	return 0;
+}
+
 /* The events are counted first, so that every absence before one of them is in its log. */
 int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint64_t now_ns)
 {
 	uint64_t events = 0;
 
 	if (find_events(reader, &events)) {
-		uint64_t lost_ns = now_ns - MAX(reader->event_ns, reader->read_ns);
-
 		for (uint32_t cpu = 0; cpu < reader->logs->cpu_count; cpu++)
 			reader->readers[cpu].event = reader->readers[cpu].event_end;
-		traffic->interval->unseen_ns += lost_ns;
-		if (connections_pause(&traffic->connections, now_ns - lost_ns))
+		if (skip_lost_time(
+			    traffic,
+			    (struct time_span){ MAX(reader->event_ns, reader->read_ns), now_ns }))
 			return -ENOMEM;
-		connections_resume(&traffic->connections, now_ns);
 	}
 	if (events)
 		reader->event_ns = now_ns;

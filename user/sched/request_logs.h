@@ -24,6 +24,9 @@ void request_logs_release(struct request_logs *reader);
 /* The socket events that all CPUs have written so far. */
 uint64_t request_logs_events(const struct request_logs *reader);
 
+/* Whether no log is half full yet. */
+bool request_logs_can_wait(const struct request_logs *reader);
+
 /* Gives `traffic` all up to `now_ns`. Time whose events were overwritten is unseen. 0 or -ENOMEM.
  */
 int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint64_t now_ns);

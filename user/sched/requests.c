@@ -1,10 +1,12 @@
 #include "sched/requests.h"
 
 #include <bpf/bpf.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "explain/open_requests.h"
 #include "explain/thresholds.h"
+#include "probe/mapped.h"
 #include "sched/interrupt_hooks.h"
 #include "sched/request_logs.h"
 #include "sched/scan.h"
@@ -12,6 +14,7 @@
 #include "sched/socket_hooks.h"
 
 #define SCAN_PERIOD_NS NS_PER_S
+#define LAST_WINDOW_NS (20 * NS_PER_MS)
 
 struct requests {
 	struct traffic traffic;
@@ -26,10 +29,20 @@ struct requests {
 	int disk_users_fd;
 };
 
+/* The coarse clock moves once a jiffy. */
+static uint64_t tick_ns(void)
+{
+	struct timespec step = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &step);
+	return step.tv_nsec;
+}
+
 void requests_configure(struct sched_bpf *skeleton, bool are_wanted,
 			const struct kernel_hooks *kernel)
 {
 	skeleton->rodata->requests_config.is_on = are_wanted;
+	skeleton->rodata->requests_config.tick_us = tick_ns() / NS_PER_US;
 	bpf_map__set_max_entries(skeleton->maps.open_absences,
 				 are_wanted ? bpf_map__max_entries(skeleton->maps.threads) : 1);
 	bpf_map__set_max_entries(skeleton->maps.disk_users, are_wanted ? DISK_USERS : 1);
@@ -64,15 +77,6 @@ static int scan_files(struct requests *requests, struct error *err)
 	int result = scan_run(&requests->scan, err);
 
 	return !result && take_samples(requests) ? error_no_memory(err) : result;
-}
-
-/* The coarse clock moves once a jiffy. */
-static uint64_t tick_ns(void)
-{
-	struct timespec step = { 0 };
-
-	clock_getres(CLOCK_MONOTONIC_COARSE, &step);
-	return step.tv_nsec;
 }
 
 static int start(struct requests *requests, struct sched_bpf *skeleton, struct error *err)
@@ -132,6 +136,8 @@ static int pause_hooks(struct requests *requests, struct time_span window)
 	const struct logs *logs = requests->logs.logs;
 
 	socket_hooks_detach(&requests->hooks);
+	requests->traffic.interval->made_up_ns +=
+		connections_take_made_up(&requests->traffic.connections, window.end_ns);
 	requests->pauses_interrupts =
 		requests->traffic.opts.is_always_on && interrupt_hooks_may_pause(logs, window);
 	if (requests->pauses_interrupts)
@@ -158,9 +164,10 @@ static int resume_hooks(struct requests *requests, uint64_t now_ns, struct error
 	    interrupt_hooks_resume(requests->skeleton, requests->logs.logs, err))
 		return -EIO;
 	requests->pauses_interrupts = false;
-	if (socket_hooks_attach(&requests->hooks, err))
+	if (socket_hooks_resume(&requests->hooks, request_logs_events(&requests->logs), err))
 		return -EIO;
 	connections_resume(&requests->traffic.connections, requests->hooks.since_ns);
+	connections_make_up(&requests->traffic.connections, requests->hooks.window_ns);
 	return 0;
 }
 
@@ -169,6 +176,7 @@ void requests_give_up(struct requests *requests)
 	if (!requests)
 		return;
 	requests->hooks.resume_ns = NO_DEADLINE;
+	store_seq_cst(*requests->hooks.late_us, 0);
 	if (!requests->hooks.is_attached)
 		return;
 	socket_hooks_detach(&requests->hooks);
@@ -188,7 +196,10 @@ int requests_drain(struct requests *requests, bool is_due, struct error *err)
 	bool pauses = socket_hooks_need_pause(&requests->hooks,
 					      request_logs_events(&requests->logs), now_ns);
 
-	/* Reading a window takes a good part of its length, so the hooks go first. */
+	/* Reading takes a good part of a sample's length, and would slow what is being counted. */
+	if (!pauses && now_ns < requests->traffic.connections.sample.end_ns &&
+	    request_logs_can_wait(&requests->logs))
+		return 0;
 	if ((pauses ? pause_hooks(requests, window)
 		    : request_logs_read(&requests->logs, &requests->traffic, now_ns)) ||
 	    ((is_due || tracks_are_full(&requests->traffic.tracks)) &&
@@ -202,8 +213,24 @@ int requests_drain(struct requests *requests, bool is_due, struct error *err)
 		       : 0;
 }
 
+/* So that the last pause has a sample too. */
+static int look_once_more(struct requests *requests, struct error *err)
+{
+	struct socket_hooks *hooks = &requests->hooks;
+
+	if (hooks->is_attached || hooks->resume_ns == NO_DEADLINE)
+		return 0;
+	hooks->window_ns = LAST_WINDOW_NS;
+	if (resume_hooks(requests, monotonic_ns(), err))
+		return -EIO;
+	usleep(LAST_WINDOW_NS / NS_PER_US);
+	return 0;
+}
+
 int requests_prepare_end(struct requests *requests, bool is_last, struct error *err)
 {
+	if (is_last && look_once_more(requests, err))
+		return -EIO;
 	requests->has_last_scan = is_last || scan_is_affordable(&requests->scan, monotonic_ns(),
 								SCAN_SHARE_AT_REPORT);
 	return requests->has_last_scan ? scan_files(requests, err) : 0;
@@ -261,6 +288,7 @@ int requests_end_interval(struct requests *requests, uint64_t end_ns, struct int
 		return -ENOMEM;
 	name_readers(requests, ended);
 	count_pause(requests, end_ns);
+	ended->made_up_ns += connections_take_made_up(&traffic->connections, end_ns);
 	ended->blind_spots |= (requests->has_last_scan ? 0 : BLIND_TO_OPEN_REQUESTS) |
 			      (requests->hooks.lacks_unix_and_udp ? BLIND_TO_UNIX_AND_UDP : 0) |
 			      (traffic->connections.refused ? BLIND_TO_CONNECTIONS : 0);

@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
+#include "explain/thresholds.h"
 #include "probe/diagnose.h"
 #include "probe/mapped.h"
 #include "sched/skeleton.h"
@@ -12,12 +13,15 @@
 #define WINDOW_NS (90 * NS_PER_MS) /* just under the time between two drains */
 #define SHORTEST_ALWAYS_ON_WINDOW_NS (30 * NS_PER_MS)
 #define LONGEST_PAUSE_NS NS_PER_S
+#define LEAST_LATE_US ((uint32_t)(SLOW_REQUEST_NS / NS_PER_US))
 
 /* A request and its reply make three events; six if both ends are on this machine. */
 enum {
 	MOST_EVENTS_PER_S = 200000,
 	MOST_EVENTS_PER_S_AND_CPU = 15000, /* when always on */
 	SAMPLED_ONE_IN = 5,		   /* of the most, once there are more */
+	LATE_DECAY = 32, /* a bar that was raised comes down by this part after each pause */
+	MOST_LATE_US = 10000000,
 };
 
 /* Those of arrivals come last, so that no request is seen to begin and not to end. */
@@ -67,19 +71,7 @@ void socket_hooks_configure(struct sched_bpf *skeleton, bool are_wanted,
 	}
 }
 
-int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, bool always_on,
-		      struct error *err)
-{
-	hooks->most_events_per_s = MIN(
-		always_on ? MOST_EVENTS_PER_S_AND_CPU * get_nprocs() : INT_MAX, MOST_EVENTS_PER_S);
-	hooks->window_ns = WINDOW_NS;
-	hooks->shortest_window_ns = always_on ? SHORTEST_ALWAYS_ON_WINDOW_NS : WINDOW_NS;
-	hooks->is_paused = &skeleton->bss->sockets_are_paused;
-	list_programs(skeleton, hooks->programs);
-	return socket_hooks_attach(hooks, err);
-}
-
-int socket_hooks_attach(struct socket_hooks *hooks, struct error *err)
+static int attach(struct socket_hooks *hooks, struct error *err)
 {
 	for (size_t i = 0; i < SOCKET_HOOKS; i++) {
 		const struct bpf_program *program = hooks->programs[i];
@@ -101,12 +93,39 @@ int socket_hooks_attach(struct socket_hooks *hooks, struct error *err)
 	return 0;
 }
 
-/* serve has given up the right to attach a kprobe by now, so that one is only told to do nothing.
- */
+int socket_hooks_open(struct socket_hooks *hooks, struct sched_bpf *skeleton, bool always_on,
+		      struct error *err)
+{
+	hooks->most_events_per_s = MIN(
+		always_on ? MOST_EVENTS_PER_S_AND_CPU * get_nprocs() : INT_MAX, MOST_EVENTS_PER_S);
+	hooks->window_ns = WINDOW_NS;
+	hooks->shortest_window_ns = always_on ? SHORTEST_ALWAYS_ON_WINDOW_NS : WINDOW_NS;
+	hooks->is_paused = &skeleton->bss->sockets_are_paused;
+	hooks->late_us = &skeleton->bss->late_us;
+	hooks->most_late_per_s = hooks->most_events_per_s / SAMPLED_ONE_IN;
+	hooks->next_late_us = LEAST_LATE_US;
+	list_programs(skeleton, hooks->programs);
+	return attach(hooks, err);
+}
+
+/* Where very many replies are late, only the latest of them are all seen. */
+int socket_hooks_resume(struct socket_hooks *hooks, uint64_t all_events, struct error *err)
+{
+	uint64_t late = all_events - hooks->earlier_events, us = hooks->next_late_us;
+
+	if (late * NS_PER_S > hooks->most_late_per_s * (monotonic_ns() - hooks->paused_ns))
+		hooks->next_late_us = MIN(2 * us, MOST_LATE_US);
+	else
+		hooks->next_late_us = MAX(us - us / LATE_DECAY, LEAST_LATE_US);
+	hooks->earlier_events = all_events;
+	return attach(hooks, err);
+}
+
+/* The first stays for the late replies. So does a kprobe, which serve could not attach again. */
 void socket_hooks_detach(struct socket_hooks *hooks)
 {
 	store_seq_cst(*hooks->is_paused, true);
-	for (size_t i = SOCKET_HOOKS; i; i--) {
+	for (size_t i = SOCKET_HOOKS; i > 1; i--) {
 		if (bpf_program__type(hooks->programs[i - 1]) == BPF_PROG_TYPE_KPROBE)
 			continue;
 		bpf_link__destroy(hooks->links[i - 1]);
@@ -133,6 +152,7 @@ bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t all_events, ui
 {
 	uint64_t window_ns = now_ns - MIN(now_ns, hooks->since_ns);
 	uint64_t events = all_events - hooks->earlier_events;
+	bool is_sampled;
 	double share;
 
 	if (!hooks->is_attached || window_ns < hooks->window_ns)
@@ -140,8 +160,12 @@ bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t all_events, ui
 	hooks->since_ns = now_ns;
 	hooks->earlier_events = all_events;
 	hooks->window_ns = WINDOW_NS;
-	if (events * NS_PER_S <= hooks->most_events_per_s * window_ns)
+	is_sampled = events * NS_PER_S > hooks->most_events_per_s * window_ns;
+	/* A pause and the window that stands for it must agree on what is late. */
+	store_seq_cst(*hooks->late_us, is_sampled ? hooks->next_late_us : 0);
+	if (!is_sampled)
 		return false;
+	hooks->paused_ns = now_ns;
 	share = (double)hooks->most_events_per_s * window_ns / NS_PER_S / SAMPLED_ONE_IN / events;
 	hooks->resume_ns =
 		now_ns + MIN((uint64_t)(window_ns / share) - window_ns, LONGEST_PAUSE_NS);

@@ -73,3 +73,27 @@ void exposition_single(FILE *out, const char *name, const char *type, const char
 	exposition_describe(out, name, type, help);
 	fprintf(out, "%s %" PRIu64 "\n", name, value);
 }
+
+void exposition_begin(FILE *out, const char *name, const char *suffix, const char *labels)
+{
+	fprintf(out, *labels ? "%s%s{%s} " : "%s%s%s ", name, suffix, labels);
+}
+
+void exposition_histogram(FILE *out, const char *name, const char *labels, const uint64_t *buckets,
+			  unsigned int count, unsigned int first_log2, uint64_t sum_ns)
+{
+	uint64_t total = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		total += buckets[i];
+		fprintf(out, "%s_bucket{%s%sle=\"%s\"} %" PRIu64 "\n", name, labels,
+			*labels ? "," : "",
+			i < count - 1 ? exposition_seconds(UINT64_C(1) << (first_log2 + i)).text
+				      : "+Inf",
+			total);
+	}
+	exposition_begin(out, name, "_sum", labels);
+	fprintf(out, "%s\n", exposition_seconds(sum_ns).text);
+	exposition_begin(out, name, "_count", labels);
+	fprintf(out, "%" PRIu64 "\n", total);
+}

@@ -32,3 +32,10 @@ void exposition_describe(FILE *out, const char *name, const char *type, const ch
 /* A family of one sample, without labels. */
 void exposition_single(FILE *out, const char *name, const char *type, const char *help,
 		       uint64_t value);
+
+/* The samples of a histogram whose first bucket ends at 2^first_log2 ns, and whose last is open. */
+void exposition_histogram(FILE *out, const char *name, const char *labels, const uint64_t *buckets,
+			  unsigned int count, unsigned int first_log2, uint64_t sum_ns);
+
+/* A sample's name and labels, which may be none. Its value follows. */
+void exposition_begin(FILE *out, const char *name, const char *suffix, const char *labels);

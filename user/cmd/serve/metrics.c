@@ -30,33 +30,15 @@ bool metrics_labels(char text[SERIES_LABELS_SIZE], const struct key_list *keys, 
 	return labels.used < SERIES_LABELS_SIZE;
 }
 
-static void begin_sample(FILE *out, const char *name, const char *labels)
-{
-	fprintf(out, *labels ? "wakelat_%s{%s} " : "wakelat_%s%s ", name, labels);
-}
-
 static void print_histogram(FILE *out, const struct series *series)
 {
-	uint64_t count = 0;
-
-	for (unsigned int i = 0; i < SERIES_BUCKETS; i++) {
-		struct short_text bound =
-			exposition_seconds(UINT64_C(1) << (SERIES_FIRST_LOG2 + i));
-
-		count += series->counts.buckets[i];
-		fprintf(out, "wakelat_wait_seconds_bucket{%s%sle=\"%s\"} %" PRIu64 "\n",
-			series->labels, *series->labels ? "," : "",
-			i < SERIES_BUCKETS - 1 ? bound.text : "+Inf", count);
-	}
-	begin_sample(out, "wait_seconds_sum", series->labels);
-	fprintf(out, "%s\n", exposition_seconds(series->counts.sum_ns).text);
-	begin_sample(out, "wait_seconds_count", series->labels);
-	fprintf(out, "%" PRIu64 "\n", count);
+	exposition_histogram(out, "wakelat_wait_seconds", series->labels, series->counts.buckets,
+			     SERIES_BUCKETS, SERIES_FIRST_LOG2, series->counts.sum_ns);
 }
 
 static void print_run_time(FILE *out, const struct series *series)
 {
-	begin_sample(out, "run_seconds_total", series->labels);
+	exposition_begin(out, "wakelat_", "run_seconds_total", series->labels);
 	fprintf(out, "%s\n", exposition_seconds(series->counts.run_ns).text);
 }
 

@@ -10,8 +10,7 @@ static void add_open(struct open_count *into, struct open_count from)
 	into->oldest_ns = MAX(into->oldest_ns, from.oldest_ns);
 }
 
-void request_counts_add(struct request_counts *counts, const struct service *service, double weight,
-			uint64_t scan)
+void request_counts_add(struct request_counts *counts, const struct service *service, uint64_t scan)
 {
 	uint64_t part_ns[PARTS];
 
@@ -21,11 +20,11 @@ void request_counts_add(struct request_counts *counts, const struct service *ser
 		uint32_t log2 = MAX(log2_of_fine(band->index), REQUESTS_FIRST_LOG2);
 
 		counts->buckets[MIN(log2 - REQUESTS_FIRST_LOG2, REQUESTS_BUCKETS - 1)] +=
-			weight * band->count;
+			band->count;
 	}
 	latencies_parts(&service->requests, part_ns);
 	for (int part = 0; part < PARTS; part++)
-		counts->part_ns[part] += (uint64_t)(weight * part_ns[part]);
+		counts->part_ns[part] += part_ns[part];
 	add_open(&counts->open,
 		 (struct open_count){ scan, service->open.count, service->open.oldest_ns });
 }

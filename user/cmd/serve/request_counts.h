@@ -14,7 +14,7 @@ enum {
 struct request_counts {
 	bool is_served;
 	bool has_called;
-	double buckets[REQUESTS_BUCKETS];
+	uint64_t buckets[REQUESTS_BUCKETS];
 	uint64_t part_ns[PARTS]; /* they add up to the requests' time */
 	struct open_count {
 		uint64_t scan; /* the number of the scan that found them */
@@ -26,8 +26,8 @@ struct request_counts {
 	uint64_t call_ns;
 };
 
-/* Each of the service's requests stands for `weight`. The caller notes its peers. */
-void request_counts_add(struct request_counts *counts, const struct service *service, double weight,
+/* The caller notes the service's peers. */
+void request_counts_add(struct request_counts *counts, const struct service *service,
 			uint64_t scan);
 
 /* As for a struct counts_type. */

@@ -25,22 +25,12 @@ struct family {
 
 static void print_histogram(const struct printing *to, const struct request_counts *counts)
 {
-	const char *name = to->family->name, *labels = to->labels.text;
 	uint64_t sum_ns = 0;
-	double count = 0;
 
-	for (unsigned int i = 0; i < REQUESTS_BUCKETS; i++) {
-		struct short_text bound =
-			exposition_seconds(UINT64_C(1) << (REQUESTS_FIRST_LOG2 + i));
-
-		count += counts->buckets[i];
-		fprintf(to->out, "%s_bucket{%s,le=\"%s\"} %.0f\n", name, labels,
-			i < REQUESTS_BUCKETS - 1 ? bound.text : "+Inf", count);
-	}
 	for (int part = 0; part < PARTS; part++)
 		sum_ns += counts->part_ns[part];
-	fprintf(to->out, "%s_sum{%s} %s\n", name, labels, exposition_seconds(sum_ns).text);
-	fprintf(to->out, "%s_count{%s} %.0f\n", name, labels, count);
+	exposition_histogram(to->out, to->family->name, to->labels.text, counts->buckets,
+			     REQUESTS_BUCKETS, REQUESTS_FIRST_LOG2, sum_ns);
 }
 
 /* Every part is there from the start, as rate() misses the first value of a new series. */

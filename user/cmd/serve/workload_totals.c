@@ -1,12 +1,9 @@
 #include "cmd/serve/workload_totals.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdio.h>
 
-/* Less of an interval than this is too small a sample to stand for the time that was not seen. */
-#define LEAST_SEEN_NS (20 * NS_PER_MS)
-#define SEEN_LATELY_NS (10 * NS_PER_S)
+#define SEEN_LATELY_NS (2 * NS_PER_S)
 
 /* A workload, whose labels are its four names, each with its NUL; or a peer. */
 struct name {
@@ -37,7 +34,6 @@ struct workload_totals {
 	struct hash_map names;
 	bool hides_processes;
 	uint64_t scans;
-	uint64_t unsampled_ns; /* for which no request stands yet */
 	struct unseen_shares unseen;
 	/* These last for one workload_totals_add(). */
 	const struct namer *namer;
@@ -212,10 +208,9 @@ static int add_tally(struct workload_totals *totals, const struct tally *tally)
 }
 
 static void add_calls(struct workload_totals *totals, struct request_counts *counts,
-		      const struct peer_calls *calls, double weight)
+		      const struct peer_calls *calls)
 {
-	uint64_t count = llround(weight * calls->latencies.count),
-		 ns = llround(weight * calls->sum_ns);
+	uint64_t count = calls->latencies.count, ns = calls->sum_ns;
 	char labels[LABELS_SIZE] = { 0 };
 	struct name *peer;
 
@@ -229,11 +224,9 @@ static void add_calls(struct workload_totals *totals, struct request_counts *cou
 		culprits_note(&counts->peers, &peer->shared, ns, count);
 }
 
-/* For how many each request of the interval stands: also for those since the last sample. */
-static double take_weight(struct workload_totals *totals, const struct interval *interval)
+static void note_unseen(struct workload_totals *totals, const struct interval *interval)
 {
-	uint64_t ns = span_length(interval_span(interval)), seen_ns = interval_seen_ns(interval);
-	double weight = (double)(totals->unsampled_ns += ns) / MAX(seen_ns, 1);
+	uint64_t ns = span_length(interval_span(interval));
 	double pull = MIN((double)ns / SEEN_LATELY_NS, 1);
 	struct unseen_shares *unseen = &totals->unseen;
 
@@ -241,25 +234,21 @@ static double take_weight(struct workload_totals *totals, const struct interval 
 	unseen->softirqs +=
 		(MIN((double)interval->softirqs_unseen_ns / MAX(ns, 1), 1) - unseen->softirqs) *
 		pull;
-	if (interval->unseen_ns && seen_ns < LEAST_SEEN_NS)
-		return 0;
-	totals->unsampled_ns = 0;
-	return weight;
 }
 
 static void add_services(struct workload_totals *totals, const struct interval *interval)
 {
 	bool has_scan = !(interval->blind_spots & BLIND_TO_OPEN_REQUESTS);
-	double weight = take_weight(totals, interval);
 
+	note_unseen(totals, interval);
 	totals->scans += has_scan;
 	foreach_in_map (const struct service, service, &interval->services) {
 		struct name *name = name_of(totals, service->who.cgroup, service->who.process);
 		struct request_counts *counts = &counts_of(totals, name, 0)->requests;
 
-		request_counts_add(counts, service, weight, has_scan ? totals->scans : 0);
+		request_counts_add(counts, service, has_scan ? totals->scans : 0);
 		foreach (calls, &service->calls)
-			add_calls(totals, counts, calls, weight);
+			add_calls(totals, counts, calls);
 	}
 }
 

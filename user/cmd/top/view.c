@@ -207,7 +207,7 @@ static int add_line(struct view *view, const struct report *report, const struct
 		.name = report->entry.key.workload,
 		.rank = view->lines.count,
 		.wait_percent = summary_wait_percent(summary),
-		.requests_per_s = service->requests.count * 1e9 / summary->seen_ns,
+		.requests_per_s = service->requests.count * 1e9 / summary->counted_ns,
 		.p99_ns = service->requests.count ? latencies_percentile(&service->requests, 990)
 						  : service->open.oldest_ns,
 		.wait_p99_ns = row_percentile(&summary->waits, 990),
