@@ -153,6 +153,20 @@ TEST(and_not_that_of_another_s)
 	assert_string_equal(lock_beside_a_wait_for("writer"), "");
 }
 
+TEST(slow_requests_that_were_not_split_take_the_parts_of_like_ones)
+{
+	struct latencies *requests = &summary.service.requests;
+	uint64_t ns[PARTS];
+
+	add_requests(requests, 1, &(struct slice){ .key.part = IN_BACKEND, .ns = 80 * MS }, 1);
+	assert_int_equal(latencies_add(requests, 100 * MS, 1, NULL), 0);
+	assert_int_equal(latencies_add(requests, 1000 * MS, 1, NULL), 0);
+	assert_int_equal(latencies_add(requests, 5 * MS, 1, NULL), 0);
+	latencies_parts(requests, ns);
+	assert_int_equal(ns[IN_BACKEND], 180 * MS);
+	assert_int_equal(ns[IN_UNKNOWN], 1005 * MS);
+}
+
 static bool is_steady(unsigned int part)
 {
 	return part == IN_WORK || part == IN_BACKEND || part == IN_TIMER || part == IN_INTERNAL ||
@@ -216,6 +230,7 @@ int main(void)
 		CASE(nor_is_one_that_it_still_waits_for_while_all_requests_are_answered),
 		CASE(a_wait_from_before_the_attach_takes_the_name_of_its_holder_s_lock),
 		CASE(and_not_that_of_another_s),
+		CASE(slow_requests_that_were_not_split_take_the_parts_of_like_ones),
 		CASE(no_mixture_of_parts_above_the_gate_is_an_all_clear),
 		CASE(no_mixture_of_parts_below_the_gate_is_a_finding),
 	};

@@ -7,6 +7,7 @@
 enum {
 	ALL_SPLIT = 32, /* so many of a bucket; then ever fewer */
 	THINNEST = 64,
+	MODEL_REACH = 16, /* buckets, which is a factor of four */
 };
 
 void latencies_release(struct latencies *latencies)
@@ -217,17 +218,42 @@ uint64_t latencies_percentile(const struct latencies *latencies, unsigned int pe
 	return 0;
 }
 
-/* `share` is the part of the group that is in this band. */
-static void add_band(struct profile *profile, const struct band *band, double share)
+/*
+ * The band whose parts stand for those of `band`. A slow one that has none, as when its requests
+ * all ended in pauses, takes those of the nearest slow one.
+ */
+static const struct band *model_for(const struct latencies *latencies, const struct band *band)
 {
+	const struct band *model = band;
+	uint32_t least = MODEL_REACH + 1;
+
+	if (band->ns.count || band->index < fine_bucket(SLOW_REQUEST_NS))
+		return band;
+	foreach (other, &latencies->bands) {
+		uint32_t distance = MAX(other->index, band->index) - MIN(other->index, band->index);
+
+		if (other->ns.count && other->index >= fine_bucket(SLOW_REQUEST_NS) &&
+		    distance < least) {
+			model = other;
+			least = distance;
+		}
+	}
+	return model;
+}
+
+/* `share` is the part of the group that is in this band. */
+static void add_band(struct profile *profile, const struct latencies *latencies,
+		     const struct band *band, double share)
+{
+	const struct band *model = model_for(latencies, band);
 	double mean_ns = share * band->seen_ns / band->seen_count, split_ns = 0;
 
-	foreach (ns, &band->ns)
+	foreach (ns, &model->ns)
 		split_ns += *ns;
 	if (split_ns == 0)
 		profile->unsplit_ns += (uint64_t)mean_ns;
-	for (size_t i = 0; split_ns > 0 && i < band->ns.count; i++)
-		profile->ns[i] += (uint64_t)(mean_ns * band->ns.items[i] / split_ns);
+	for (size_t i = 0; split_ns > 0 && i < model->ns.count; i++)
+		profile->ns[i] += (uint64_t)(mean_ns * model->ns.items[i] / split_ns);
 }
 
 void latencies_profile(const struct latencies *latencies, enum request_group group,
@@ -245,7 +271,7 @@ void latencies_profile(const struct latencies *latencies, enum request_group gro
 			span_clip((struct time_span){ first, first + band->seen_count }, ranks));
 
 		if (inside)
-			add_band(profile, band, (double)inside / profile->count);
+			add_band(profile, latencies, band, (double)inside / profile->count);
 		first += band->seen_count;
 	}
 	profile->total_ns = profile->unsplit_ns;
@@ -262,7 +288,7 @@ void latencies_parts(const struct latencies *latencies, uint64_t ns[PARTS])
 	foreach (band, &latencies->bands) {
 		left_ns += band->sum_ns;
 		if (band->seen_count)
-			add_band(&all, band, band->seen_count);
+			add_band(&all, latencies, band, band->seen_count);
 	}
 	for (size_t i = 0; i < latencies->holdups.count; i++) {
 		ns[latencies->holdups.items[i].slice.key.part] += all.ns[i];

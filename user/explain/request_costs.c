@@ -104,12 +104,20 @@ static uint64_t holdup_ns(const struct sample *sample, size_t index)
 	return sample->profiles[SLOWEST].ns[index] + sample->profiles[TYPICAL].ns[index];
 }
 
+/* Of calls that are about as long, those whose peer was seen say more. */
+static bool says_more(const struct holdup *a, const struct holdup *b)
+{
+	return a->slice.key.part == IN_BACKEND && !lacks_peer(&a->slice.key) &&
+	       lacks_peer(&b->slice.key) && 2 * a->worst_ns > b->worst_ns;
+}
+
 static void add_holdup(struct request_cost *sum, const struct sample *sample, size_t index)
 {
 	const struct holdup *holdup = &sample->latencies->holdups.items[index];
 	uint64_t ns = holdup_ns(sample, index);
 
-	if (!sum->main || ns > sum->main_ns) {
+	if (!sum->main || says_more(holdup, sum->main) ||
+	    (ns > sum->main_ns && !says_more(sum->main, holdup))) {
 		sum->main = holdup;
 		sum->main_ns = ns;
 		sum->is_of_streams = sample->is_of_streams;

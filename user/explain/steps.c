@@ -34,7 +34,8 @@ int finish_exchange(struct connections *all, struct connection *connection, bool
 		if (connection->turns && !is_confirmed &&
 		    (connection->turns > FEW_TURNS || connection->exchanges < PROVING_EXCHANGES))
 			cut_to_first_answer(connection);
-		connection->exchanges++;
+		/* What would cast doubt on a connection is not seen in a pause. */
+		connection->exchanges += !exchange->is_unwatched;
 		exchange->has_turns = connection->turns;
 		exchange->is_on_stream = is_stream(connection);
 		if (!exchange->is_on_stream)

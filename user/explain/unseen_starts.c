@@ -145,7 +145,10 @@ uint64_t queued_until(uint64_t looked_ns, const struct track *writer, struct tim
 	     i < end; i++) {
 		const struct absence *absence = &writer->absences.items[i];
 
-		if (was_idle_in(writer, absence))
+		/* A start is only good to a tick, but what a timer began was not this request. */
+		if (was_idle_in(writer, absence) &&
+		    (absence->source != WAKE_BY_TIMER ||
+		     absence->woken_ns > request.start_ns + LONG_BLOCK_NS))
 			return 0;
 		if (absence->back_ns > looked_ns)
 			until_ns = MIN(until_ns, absence->left_ns);
