@@ -28,7 +28,12 @@ static __always_inline enum syscall_class class_of(const struct task_struct *tas
 {
 	if (task->flags & PF_KTHREAD || number == NO_SYSCALL)
 		return CLASS_NONE;
-	return number < SYSCALL_CLASSES ? accounts_config.classes[number] : CLASS_OTHER;
+	if (number >= SYSCALL_CLASSES)
+		return CLASS_OTHER;
+	/* The verifier of Linux 6.1 forgets that bound if clang reloads the number from the stack.
+	 */
+	HIDE_VALUE(number);
+	return accounts_config.classes[number % SYSCALL_CLASSES];
 }
 
 static __always_inline enum syscall_class task_call(struct task_struct *task)

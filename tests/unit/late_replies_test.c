@@ -6,12 +6,12 @@ static void pause_at(uint64_t us)
 	assert_int_equal(connections_pause(&traffic.connections, at(us)), 0);
 }
 
-/* A pause of 900 ms, for which the next 100 ms stand. */
+/* A pause of 900 ms, for which 100 ms stand, from two ticks after it. */
 static void sample_from(uint64_t us)
 {
 	pause_at(us - 900000);
 	connections_resume(&traffic.connections, at(us));
-	connections_make_up(&traffic.connections, 100 * MS);
+	connections_make_up(&traffic.connections, 102 * MS);
 }
 
 static void replies_late(uint32_t tid, struct socket_event socket, uint64_t us, uint32_t waited_us,
@@ -37,7 +37,7 @@ TEST(a_sample_stands_for_its_pause_and_what_follows_for_itself)
 	answers_at_once(&client, 1090000);
 	answers_at_once(&client, 1110000);
 	assert_int_equal(flushed()->requests.count, 21);
-	assert_int_equal(connections_take_made_up(&traffic.connections, at(1050000)), 450 * MS);
+	assert_int_equal(connections_take_made_up(&traffic.connections, at(1052000)), 450 * MS);
 	assert_int_equal(connections_take_made_up(&traffic.connections, at(2000000)), 450 * MS);
 	assert_int_equal(connections_take_made_up(&traffic.connections, at(3000000)), 0);
 }
@@ -91,6 +91,48 @@ TEST(what_an_idle_thread_pushes_in_a_pause_is_no_request)
 	assert_int_equal(flushed()->requests.count, 0);
 }
 
+static uint64_t parked_requests_after_one_of(uint64_t us)
+{
+	struct socket_event first = accepted(1);
+
+	receives(SERVER, &first, 0, 1000);
+	blocks(SERVER, 1100, 1000 + us, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	writes(SERVER, &first, 1100 + us);
+	pause_at(200000);
+	idles(SERVER, 150000, 499900, WAKE_BY_PACKET);
+	replies_late(SERVER, accepted(2), 500000, 200000, 200000);
+	return flushed()->requests.count - 1;
+}
+
+TEST(a_slow_request_that_was_watched_vouches_for_a_like_one)
+{
+	assert_int_equal(parked_requests_after_one_of(100000), 1);
+}
+
+TEST(but_not_for_a_far_longer_one)
+{
+	assert_int_equal(parked_requests_after_one_of(20000), 0);
+}
+
+TEST(a_stall_of_many_unix_clients_is_not_multiplied)
+{
+	struct socket_event clients[2] = { accepted(1), accepted(2) };
+
+	sample_from(1000000);
+	idles(SERVER, 1003000, 1010000, WAKE_BY_PACKET);
+	for (size_t i = 0; i < ARRAY_SIZE(clients); i++) {
+		clients[i].peer.protocol = PROTOCOL_UNIX;
+		arrives(&clients[i], 1010000 + i);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(clients); i++) {
+		reads(SERVER, &clients[i], 1060000 + 100 * i);
+		writes(SERVER, &clients[i], 1060010 + 100 * i);
+		if (!i)
+			replies_late(SERVER, clients[i], 1060011, 50000, 50000);
+	}
+	assert_int_equal(flushed()->requests.count, 2);
+}
+
 static uint64_t unix_requests_if_woken(uint64_t us, uint32_t waker)
 {
 	struct socket_event client = accepted(1);
@@ -128,6 +170,9 @@ int main(void)
 		CASE(a_thread_that_sent_nothing_meanwhile_was_in_a_long_run),
 		CASE(one_that_went_on_sending_had_a_queue),
 		CASE(what_an_idle_thread_pushes_in_a_pause_is_no_request),
+		CASE(a_slow_request_that_was_watched_vouches_for_a_like_one),
+		CASE(but_not_for_a_far_longer_one),
+		CASE(a_stall_of_many_unix_clients_is_not_multiplied),
 		CASE(a_unix_client_that_woke_the_server_as_it_fell_asleep_had_asked),
 		CASE(one_that_was_asleep_before_the_server_woke_had_not),
 		CASE(nor_had_one_whose_server_woke_by_itself),

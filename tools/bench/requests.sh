@@ -62,7 +62,7 @@ print_figures() {
 exchanges() {
 	start_loop build/bench/requests time "$LAST_CPU" "${SECONDS_EACH:-2}" "$1"
 	for ((round = 0; round < ${ROUNDS:-9}; round++)); do
-		measure 'empty hooks' build/bench/attach build/bench/empty.bpf.o
+		measure 'two clock hooks' build/bench/attach build/bench/clock.bpf.o
 		measure watch build/wakelat watch
 		measure 'why --no-requests' "${WHY[@]}" --no-requests
 		measure 'no tracer'

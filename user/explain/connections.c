@@ -188,6 +188,7 @@ int connections_finish(struct connections *connections, uint64_t answered_ns)
 int connections_pause(struct connections *connections, uint64_t now_ns)
 {
 	connections->seen_since_ns = now_ns;
+	connections->sample = span_clip(connections->sample, (struct time_span){ 0, now_ns });
 	return connections_finish(connections, UINT64_MAX)
 		       ?: tracks_stop_watching(connections->tracks, now_ns);
 }
@@ -197,19 +198,22 @@ void connections_resume(struct connections *connections, uint64_t now_ns)
 	connections->seen_since_ns = connections->tracks->unwatched.end_ns = now_ns;
 }
 
-void connections_make_up(struct connections *connections, uint64_t sample_ns)
+/* At first, requests end whose start was not seen, and which are too short for a stamp to show. */
+void connections_make_up(struct connections *connections, uint64_t window_ns)
 {
 	struct time_span pause = connections->tracks->unwatched;
+	uint64_t lead_ns = MIN(2 * connections->tick_ns, window_ns / 2);
 
-	connections->sample = (struct time_span){ pause.end_ns, pause.end_ns + sample_ns };
-	connections->weight = 1 + (double)span_length(pause) / sample_ns;
+	connections->sample =
+		(struct time_span){ pause.end_ns + lead_ns, pause.end_ns + window_ns };
+	connections->weight = 1 + (double)span_length(pause) / (window_ns - lead_ns);
 }
 
 uint32_t connections_weigh(struct connections *connections, uint64_t now_ns)
 {
 	uint32_t weight;
 
-	if (now_ns >= connections->sample.end_ns)
+	if (now_ns < connections->sample.start_ns || now_ns >= connections->sample.end_ns)
 		return 1;
 	weight = (uint32_t)(connections->weight_left += connections->weight);
 	connections->weight_left -= weight;
@@ -218,9 +222,10 @@ uint32_t connections_weigh(struct connections *connections, uint64_t now_ns)
 
 uint64_t connections_take_made_up(struct connections *connections, uint64_t now_ns)
 {
-	uint64_t ns = span_length(span_clip(connections->sample, (struct time_span){ 0, now_ns }));
+	uint64_t ns = span_length(span_clip(
+		connections->sample, (struct time_span){ connections->made_up_until_ns, now_ns }));
 
-	connections->sample.start_ns += ns;
+	connections->made_up_until_ns = now_ns;
 	return ns ? (uint64_t)(ns * (connections->weight - 1)) : 0;
 }
 

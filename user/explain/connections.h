@@ -21,6 +21,7 @@ struct connection {
 	bool is_accepted;
 	bool is_closed;
 	bool has_sent;
+	bool has_had_turns;
 	bool is_listed;	      /* as answered */
 	bool is_back_to_back; /* its last request came straight after a reply */
 
@@ -70,9 +71,11 @@ struct connections {
 	struct tracks *tracks;
 	struct connection_sink sink;
 	uint64_t tick_ns;
+	bool lacks_unix;	/* so late replies would be all that was seen of a Unix service */
 	uint64_t seen_since_ns; /* events before this were not seen */
 	/* What ends in `sample` also stands for the pause before: `weight` exchanges in all. */
 	struct time_span sample;
+	uint64_t made_up_until_ns;
 	double weight;
 	double weight_left; /* by rounding */
 	uint64_t refused;   /* events of connections past MAX_CONNECTIONS */
@@ -100,8 +103,8 @@ int connections_finish(struct connections *connections, uint64_t answered_ns);
 int connections_pause(struct connections *connections, uint64_t now_ns);
 void connections_resume(struct connections *connections, uint64_t now_ns);
 
-/* Just after it has resumed: what ends in the next `sample_ns` stands for the pause too. */
-void connections_make_up(struct connections *connections, uint64_t sample_ns);
+/* Just after it has resumed: what ends in the next `window_ns` stands for the pause too. */
+void connections_make_up(struct connections *connections, uint64_t window_ns);
 
 /* For how many an exchange that ends now stands. */
 uint32_t connections_weigh(struct connections *connections, uint64_t now_ns);

@@ -25,6 +25,7 @@ struct exchange {
 	bool has_turns; /* its thread was at other things between the parts of the reply */
 	bool is_left;	/* its connection has ended it, or given it up */
 	bool is_unwatched; /* only its late reply was seen */
+	bool is_doubted;   /* and its connection has had turns that no request takes */
 	uint8_t hold_count;
 	uint16_t call_count; /* that a request has claimed */
 	uint32_t weight;     /* how many it stands for */

@@ -197,6 +197,19 @@ static int reply_written(const struct step *step)
 	return step_mark(step, MARK_REPLY);
 }
 
+/* Only the first of a burst of late replies wakes a Unix client. The rest are not multiplied. */
+static void spare_burst(const struct step *step)
+{
+	struct exchange *request = step->connection->exchange;
+
+	if (!request || !step->thread || step->connection->protocol != PROTOCOL_UNIX ||
+	    step->thread->late_ns + NEAR_NS < step->now_ns ||
+	    request->start_ns + SLOW_REQUEST_NS > step->now_ns)
+		return;
+	request->weight = 1;
+	step->thread->late_ns = step->now_ns;
+}
+
 int reply_sent(const struct step *step)
 {
 	struct connection *connection = step->connection;
@@ -226,7 +239,10 @@ int reply_sent(const struct step *step)
 		note_hold(step);
 	else if (reply_written(step))
 		return -ENOMEM;
-	return step_extend(step, is_turn);
+	if (step_extend(step, is_turn))
+		return -ENOMEM;
+	spare_burst(step);
+	return 0;
 }
 
 static bool follows_a_reply(const struct step *step)
@@ -278,9 +294,21 @@ static int take_unwatched(const struct step *step, struct time_span waited)
 	if (begin_at_reply(step, waited, step->now_ns))
 		return -ENOMEM;
 	connection->exchange->is_unwatched = true;
+	connection->exchange->is_doubted = connection->doubts || connection->restarts;
 	count_once(connection->exchange, step);
 	return finish_exchange(step->all, connection, false)
 		       ?: tracks_add_mark(step->all->tracks, &step->thread->marks, gap);
+}
+
+/* If its SOCKET_SENT has just shown a request, that is proof enough. */
+static bool shows_unix_request(const struct step *step, struct time_span waited)
+{
+	const struct connection *connection = step->connection;
+
+	if (step->all->lacks_unix || connection->has_had_turns)
+		return false;
+	return (connection->exchange && connection->exchange->end_ns + NEAR_NS > step->now_ns) ||
+	       was_awaited(connection, step->thread, waited);
 }
 
 int late_reply_sent(const struct step *step)
@@ -291,8 +319,9 @@ int late_reply_sent(const struct step *step)
 	bool began_unseen = waited.start_ns < step->all->seen_since_ns;
 
 	if (!step->thread || !connection->is_accepted ||
-	    (is_unix && !was_awaited(connection, step->thread, waited)))
+	    (is_unix && !shows_unix_request(step, waited)))
 		return 0;
+	step->thread->late_ns = step->now_ns;
 	if (step->event->time_ns < step->all->tracks->unwatched.end_ns)
 		return take_unwatched(step, waited);
 	if (!connection->exchange && began_unseen &&

@@ -37,6 +37,7 @@ int finish_exchange(struct connections *all, struct connection *connection, bool
 		/* What would cast doubt on a connection is not seen in a pause. */
 		connection->exchanges += !exchange->is_unwatched;
 		exchange->has_turns = connection->turns;
+		connection->has_had_turns |= exchange->has_turns;
 		exchange->is_on_stream = is_stream(connection);
 		if (!exchange->is_on_stream)
 			result = all->sink.on_exchange(connection, exchange, all->sink.context);

@@ -37,8 +37,8 @@ struct process {
 	bool shares_requests;
 	uint64_t poll_wait; /* the input_wait of a thread that had one in epoll; or 0 */
 	uint64_t replied_ns;
-	uint64_t explained_ns; /* the end of its last slow request that was split */
-	bool pushes;	       /* on some connection that it accepted, it writes unasked */
+	struct time_span explained; /* its last slow request that was watched and split */
+	bool pushes;		    /* on some connection that it accepted, it writes unasked */
 	uint64_t polled_futex; /* on which a wait that had timed out went on until a thread ended it
 				*/
 	uint32_t polled_waker; /* the kernel's tid of the last such thread */
@@ -64,6 +64,7 @@ struct track {
 	uint64_t
 		counted_in; /* the start of the last interval in which it was counted as a worker */
 	uint64_t wrote_unseen_ns; /* when in a gap it last woke a reader in another process */
+	uint64_t late_ns;	  /* of its last late reply */
 	size_t sorted;		  /* so many of its absences are in order */
 	VECTOR(struct absence) absences;
 	struct marks marks;

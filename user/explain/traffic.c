@@ -75,11 +75,13 @@ static bool is_mostly_unseen(const struct exchange *request, const struct slices
 	       (!slices || 2 * unseen_ns > span_length(exchange_span(request)));
 }
 
-/* Its process has lately had slow requests that were seen whole, and those vouch for it. */
+/* Its process has lately had a request of about that length that was seen to be one. */
 static bool is_one_of_many(const struct exchange *request, const struct process *process)
 {
-	return request->is_unwatched && !process->pushes && process->explained_ns &&
-	       process->explained_ns + VOUCHED_NS > request->end_ns;
+	return request->is_unwatched && !request->is_doubted && !process->pushes &&
+	       process->explained.end_ns + VOUCHED_NS > request->end_ns &&
+	       span_length(exchange_span(request)) <=
+		       UNUSUAL_FACTOR * span_length(process->explained);
 }
 
 /* Returns 1 if the request needs more trust than it has, and else 0 or -ENOMEM. */
@@ -114,7 +116,7 @@ static int count_request(struct traffic *traffic, const struct exchange *request
 	writer->counted_in = traffic->start_ns;
 	service->replied_ns = MAX(service->replied_ns, request->end_ns);
 	if (slices && ns >= SLOW_REQUEST_NS && !request->is_unwatched)
-		writer->process->explained_ns = request->end_ns;
+		writer->process->explained = exchange_span(request);
 	/* The parts of such a request are taken from those of its length that were watched. */
 	if (latencies_add(&service->requests, ns, request->weight,
 			  is_mostly_unseen(request, slices) ? NULL : slices) ||
@@ -161,7 +163,7 @@ static int take_exchange(const struct connection *connection, struct exchange *e
 	if (exchange->is_guessed && trust == TRUST_FULL && !connection->is_closed)
 		trust = TRUST_NOT_YET;
 	if (trust == TRUST_NOT_YET && traffic->deferred.count == MOST_DEFERRED)
-		trust = TRUST_FULL;
+		trust = exchange->is_unwatched ? TRUST_NONE : TRUST_FULL;
 	result = count_request(traffic, exchange, trust);
 	if (result <= 0)
 		return result;

@@ -14,7 +14,7 @@
 #include "sched/socket_hooks.h"
 
 #define SCAN_PERIOD_NS NS_PER_S
-#define LAST_WINDOW_NS (20 * NS_PER_MS)
+#define LAST_WINDOW_NS (25 * NS_PER_MS)
 
 struct requests {
 	struct traffic traffic;
@@ -89,6 +89,7 @@ static int start(struct requests *requests, struct sched_bpf *skeleton, struct e
 	if (request_logs_open(&requests->logs, traffic->source.logs, traffic->start_ns))
 		return error_no_memory(err);
 	result = socket_hooks_open(&requests->hooks, skeleton, traffic->opts.is_always_on, err);
+	traffic->connections.lacks_unix = requests->hooks.lacks_unix_and_udp;
 	if (!result)
 		result = scan_open(&requests->scan, skeleton->links.scan_files, err);
 	return result ? result : scan_files(requests, err);
@@ -134,16 +135,18 @@ void requests_free(struct requests *requests)
 static int pause_hooks(struct requests *requests, struct time_span window)
 {
 	const struct logs *logs = requests->logs.logs;
+	struct traffic *traffic = &requests->traffic;
 
 	socket_hooks_detach(&requests->hooks);
-	requests->traffic.interval->made_up_ns +=
-		connections_take_made_up(&requests->traffic.connections, window.end_ns);
 	requests->pauses_interrupts =
-		requests->traffic.opts.is_always_on && interrupt_hooks_may_pause(logs, window);
+		traffic->opts.is_always_on && interrupt_hooks_may_pause(logs, window);
 	if (requests->pauses_interrupts)
 		interrupt_hooks_pause(requests->skeleton, logs);
-	return request_logs_read(&requests->logs, &requests->traffic, window.end_ns)
-		       ?: connections_pause(&requests->traffic.connections, window.end_ns);
+	if (request_logs_read(&requests->logs, traffic, window.end_ns))
+		return -ENOMEM;
+	traffic->interval->made_up_ns +=
+		connections_take_made_up(&traffic->connections, window.end_ns);
+	return connections_pause(&traffic->connections, window.end_ns);
 }
 
 static void count_pause(struct requests *requests, uint64_t now_ns)
@@ -213,7 +216,7 @@ int requests_drain(struct requests *requests, bool is_due, struct error *err)
 		       : 0;
 }
 
-/* So that the last pause has a sample too. */
+/* So that the interval's last pause has a sample in it. What is always on sums many intervals. */
 static int look_once_more(struct requests *requests, struct error *err)
 {
 	struct socket_hooks *hooks = &requests->hooks;
@@ -229,7 +232,7 @@ static int look_once_more(struct requests *requests, struct error *err)
 
 int requests_prepare_end(struct requests *requests, bool is_last, struct error *err)
 {
-	if (is_last && look_once_more(requests, err))
+	if ((is_last || !requests->traffic.opts.is_always_on) && look_once_more(requests, err))
 		return -EIO;
 	requests->has_last_scan = is_last || scan_is_affordable(&requests->scan, monotonic_ns(),
 								SCAN_SHARE_AT_REPORT);

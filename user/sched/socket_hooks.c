@@ -163,8 +163,10 @@ bool socket_hooks_need_pause(struct socket_hooks *hooks, uint64_t all_events, ui
 	is_sampled = events * NS_PER_S > hooks->most_events_per_s * window_ns;
 	/* A pause and the window that stands for it must agree on what is late. */
 	store_seq_cst(*hooks->late_us, is_sampled ? hooks->next_late_us : 0);
-	if (!is_sampled)
+	if (!is_sampled) {
+		hooks->next_late_us = LEAST_LATE_US;
 		return false;
+	}
 	hooks->paused_ns = now_ns;
 	share = (double)hooks->most_events_per_s * window_ns / NS_PER_S / SAMPLED_ONE_IN / events;
 	hooks->resume_ns =
