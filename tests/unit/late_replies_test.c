@@ -11,7 +11,7 @@ static void sample_from(uint64_t us)
 {
 	pause_at(us - 900000);
 	connections_resume(&traffic.connections, at(us));
-	connections_make_up(&traffic.connections, 102 * MS);
+	sampling_begin(&traffic.connections.sampling, traffic.tracks.unwatched, 102 * MS, MS);
 }
 
 static void replies_late(uint32_t tid, struct socket_event socket, uint64_t us, uint32_t waited_us,
@@ -37,9 +37,11 @@ TEST(a_sample_stands_for_its_pause_and_what_follows_for_itself)
 	answers_at_once(&client, 1090000);
 	answers_at_once(&client, 1110000);
 	assert_int_equal(flushed()->requests.count, 21);
-	assert_int_equal(connections_take_made_up(&traffic.connections, at(1052000)), 450 * MS);
-	assert_int_equal(connections_take_made_up(&traffic.connections, at(2000000)), 450 * MS);
-	assert_int_equal(connections_take_made_up(&traffic.connections, at(3000000)), 0);
+	assert_int_equal(sampling_take_made_up(&traffic.connections.sampling, at(1052000)),
+			 450 * MS);
+	assert_int_equal(sampling_take_made_up(&traffic.connections.sampling, at(2000000)),
+			 450 * MS);
+	assert_int_equal(sampling_take_made_up(&traffic.connections.sampling, at(3000000)), 0);
 }
 
 TEST(a_late_reply_in_a_pause_is_counted_once_and_split)

@@ -183,7 +183,8 @@ static void miss_events(struct noise *noise)
 		add_event(noise);
 	}
 	connections_resume(&traffic.connections, at(noise->us));
-	connections_make_up(&traffic.connections, (1 + below(noise, 20)) * MS);
+	sampling_begin(&traffic.connections.sampling, traffic.tracks.unwatched,
+		       (1 + below(noise, 20)) * MS, MS);
 }
 
 static void add_noise(struct noise *noise)

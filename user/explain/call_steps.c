@@ -9,13 +9,15 @@ static int begin_call(const struct step *step)
 {
 	const struct mark *last = step->thread ? mark_before(step->thread, step->now_ns) : NULL;
 	struct exchange *request = last && last->type == MARK_READ ? last->exchange : NULL;
+	struct exchange *call;
 
-	if (step_begin(step, step->now_ns))
+	call = step_begin(step, step->now_ns);
+	if (!call)
 		return -ENOMEM;
-	step->connection->exchange->writer = step->connection->thread = step->event->kernel_tid;
+	call->writer = step->connection->thread = step->event->kernel_tid;
 	if (request && !request->first_call && !request->end_ns &&
 	    step->now_ns < request->read_ns + CALL_SLACK_NS)
-		request->first_call = exchange_keep(step->connection->exchange);
+		request->first_call = exchange_keep(call);
 	return step_mark(step, MARK_CALL);
 }
 
@@ -40,10 +42,12 @@ static uint64_t unseen_call_ns(const struct step *step)
 static int begin_call_before_we_looked(const struct step *step)
 {
 	uint64_t start_ns = unseen_call_ns(step);
+	struct exchange *call;
 
-	if (step_begin(step, start_ns ?: step->all->seen_since_ns))
+	call = step_begin(step, start_ns ?: step->all->seen_since_ns);
+	if (!call)
 		return -ENOMEM;
-	step->connection->exchange->is_guessed = start_ns;
+	call->is_guessed = start_ns;
 	return 0;
 }
 

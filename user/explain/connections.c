@@ -24,20 +24,6 @@ void connections_release(struct connections *connections)
 	free(connections->answered.items);
 }
 
-bool is_stream(const struct connection *connection)
-{
-	return connection->doubts >= STREAM_DOUBTS &&
-	       connection->doubts > STREAM_SHARE * connection->exchanges;
-}
-
-enum trust connection_trust(const struct connection *connection)
-{
-	if (connection->doubts + connection->restarts > DOUBTFUL_SHARE * connection->exchanges)
-		return TRUST_NONE;
-	return connection->is_closed || connection->exchanges > TRUSTED_EXCHANGES ? TRUST_FULL
-										  : TRUST_NOT_YET;
-}
-
 static int take_sent(const struct step *step)
 {
 	const struct socket_event *event = step->event;
@@ -188,7 +174,7 @@ int connections_finish(struct connections *connections, uint64_t answered_ns)
 int connections_pause(struct connections *connections, uint64_t now_ns)
 {
 	connections->seen_since_ns = now_ns;
-	connections->sample = span_clip(connections->sample, (struct time_span){ 0, now_ns });
+	sampling_cut(&connections->sampling, now_ns);
 	return connections_finish(connections, UINT64_MAX)
 		       ?: tracks_stop_watching(connections->tracks, now_ns);
 }
@@ -196,37 +182,6 @@ int connections_pause(struct connections *connections, uint64_t now_ns)
 void connections_resume(struct connections *connections, uint64_t now_ns)
 {
 	connections->seen_since_ns = connections->tracks->unwatched.end_ns = now_ns;
-}
-
-/* At first, requests end whose start was not seen, and which are too short for a stamp to show. */
-void connections_make_up(struct connections *connections, uint64_t window_ns)
-{
-	struct time_span pause = connections->tracks->unwatched;
-	uint64_t lead_ns = MIN(2 * connections->tick_ns, window_ns / 2);
-
-	connections->sample =
-		(struct time_span){ pause.end_ns + lead_ns, pause.end_ns + window_ns };
-	connections->weight = 1 + (double)span_length(pause) / (window_ns - lead_ns);
-}
-
-uint32_t connections_weigh(struct connections *connections, uint64_t now_ns)
-{
-	uint32_t weight;
-
-	if (now_ns < connections->sample.start_ns || now_ns >= connections->sample.end_ns)
-		return 1;
-	weight = (uint32_t)(connections->weight_left += connections->weight);
-	connections->weight_left -= weight;
-	return weight;
-}
-
-uint64_t connections_take_made_up(struct connections *connections, uint64_t now_ns)
-{
-	uint64_t ns = span_length(span_clip(
-		connections->sample, (struct time_span){ connections->made_up_until_ns, now_ns }));
-
-	connections->made_up_until_ns = now_ns;
-	return ns ? (uint64_t)(ns * (connections->weight - 1)) : 0;
 }
 
 static bool release_if_quiet(void *item, void *context)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "explain/sampling.h"
 #include "explain/tracks.h"
 
 enum {
@@ -73,12 +74,8 @@ struct connections {
 	uint64_t tick_ns;
 	bool lacks_unix;	/* so late replies would be all that was seen of a Unix service */
 	uint64_t seen_since_ns; /* events before this were not seen */
-	/* What ends in `sample` also stands for the pause before: `weight` exchanges in all. */
-	struct time_span sample;
-	uint64_t made_up_until_ns;
-	double weight;
-	double weight_left; /* by rounding */
-	uint64_t refused;   /* events of connections past MAX_CONNECTIONS */
+	struct sampling sampling;
+	uint64_t refused; /* events of connections past MAX_CONNECTIONS */
 };
 
 struct connections connections_empty(struct tracks *tracks, struct connection_sink sink,
@@ -102,15 +99,6 @@ int connections_finish(struct connections *connections, uint64_t answered_ns);
 /* Events between these two are lost, or not looked at. */
 int connections_pause(struct connections *connections, uint64_t now_ns);
 void connections_resume(struct connections *connections, uint64_t now_ns);
-
-/* Just after it has resumed: what ends in the next `window_ns` stands for the pause too. */
-void connections_make_up(struct connections *connections, uint64_t window_ns);
-
-/* For how many an exchange that ends now stands. */
-uint32_t connections_weigh(struct connections *connections, uint64_t now_ns);
-
-/* How much of the pause the sample has made up for, from the last call until now. */
-uint64_t connections_take_made_up(struct connections *connections, uint64_t now_ns);
 
 /* Forgets those that have been closed, or quiet for long. */
 void connections_trim(struct connections *connections, uint64_t now_ns);

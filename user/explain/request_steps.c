@@ -28,7 +28,7 @@ int request_arrived(const struct step *step)
 		else
 			connection->doubts++;
 	}
-	return step_begin(step, step->now_ns);
+	return step_begin(step, step->now_ns) ? 0 : -ENOMEM;
 }
 
 /* A block that the request's arrival ended is where the thread waits for input. */
@@ -55,7 +55,8 @@ static int stream_read(const struct step *step)
 	const struct exchange unread = { .peer = step->event->peer,
 					 .reader = step->event->kernel_tid,
 					 .writer = step->event->kernel_tid,
-					 .weight = connections_weigh(step->all, step->now_ns),
+					 .weight =
+						 sampling_weigh(&step->all->sampling, step->now_ns),
 					 .start_ns = connection->unread_ns,
 					 .read_ns = step->now_ns,
 					 .written_ns = step->now_ns,
@@ -82,7 +83,7 @@ int request_read(const struct step *step)
 		return -ENOMEM;
 	connection->unread_ns = 0;
 	if (!connection->exchange && (step->is_first || !connection->exchanges) &&
-	    step_begin(step, unseen_arrival_ns(step)))
+	    !step_begin(step, unseen_arrival_ns(step)))
 		return -ENOMEM;
 	request = connection->exchange;
 	if (!request || request->end_ns || !step->thread)
@@ -102,6 +103,7 @@ static int begin_before_we_looked(const struct step *step)
 	const struct tracks *tracks = step->all->tracks;
 	struct connection *connection = step->connection;
 	uint64_t start_ns = 0;
+	struct exchange *request;
 
 	if (connection->protocol == PROTOCOL_UNIX)
 		start_ns = in_hand_since(tracks, connection, step->thread, step->now_ns);
@@ -110,13 +112,14 @@ static int begin_before_we_looked(const struct step *step)
 	connection->is_back_to_back = false;
 	if (!start_ns)
 		return 0;
-	if (step_begin(step, start_ns))
+	request = step_begin(step, start_ns);
+	if (!request)
 		return -ENOMEM;
-	connection->exchange->is_guessed = connection->exchanges < PROVING_EXCHANGES;
-	connection->exchange->read_ns = queued_until(
+	request->is_guessed = connection->exchanges < PROVING_EXCHANGES;
+	request->read_ns = queued_until(
 		tracks->unwatched.end_ns, step->thread,
 		(struct time_span){ start_ns - MIN(start_ns, step->all->tick_ns), step->now_ns });
-	connection->exchange->reader = step->event->kernel_tid;
+	request->reader = step->event->kernel_tid;
 	return 0;
 }
 
@@ -125,6 +128,7 @@ static int begin_resent(const struct step *step)
 {
 	struct connection *connection = step->connection;
 	uint64_t start_ns = stamped_ns(step);
+	struct exchange *request;
 
 	if (step->event->step != SOCKET_SENT ||
 	    (step->event->flags & (SOCKET_BY_TIMER | SOCKET_HAS_UNREAD)) != SOCKET_BY_TIMER ||
@@ -132,15 +136,15 @@ static int begin_resent(const struct step *step)
 	    !step->all->tracks->unwatched.end_ns ||
 	    start_ns < step->all->tracks->unwatched.start_ns)
 		return 0;
-	if (step_begin(step, start_ns))
+	request = step_begin(step, start_ns);
+	if (!request)
 		return -ENOMEM;
-	connection->exchange->reader = connection->exchange->writer = connection->thread;
-	connection->exchange->read_ns = connection->exchange->written_ns =
+	request->reader = request->writer = connection->thread;
+	request->read_ns = request->written_ns =
 		MAX(start_ns,
 		    span_ending_at(step->now_ns, LEAST_RTO_NS + step->event->rtt_us * NS_PER_US)
 			    .start_ns);
-	exchange_hold(connection->exchange,
-		      (struct time_span){ connection->exchange->written_ns, step->now_ns },
+	exchange_hold(request, (struct time_span){ request->written_ns, step->now_ns },
 		      HOLD_RETRANSMISSION);
 	return step_extend(step, false);
 }
@@ -259,9 +263,9 @@ static int begin_at_reply(const struct step *step, struct time_span waited, uint
 	struct connection *connection = step->connection;
 	struct exchange *request;
 
-	if (step_begin(step, waited.start_ns))
+	request = step_begin(step, waited.start_ns);
+	if (!request)
 		return -ENOMEM;
-	request = connection->exchange;
 	request->seen_since_ns = looked_ns;
 	request->is_guessed = connection->exchanges < PROVING_EXCHANGES;
 	request->reader = step->event->kernel_tid;

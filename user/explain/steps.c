@@ -46,18 +46,18 @@ int finish_exchange(struct connections *all, struct connection *connection, bool
 	return result;
 }
 
-int step_begin(const struct step *step, uint64_t start_ns)
+struct exchange *step_begin(const struct step *step, uint64_t start_ns)
 {
 	struct connection *connection = step->connection;
 
 	if (finish_exchange(step->all, connection, true))
-		return -ENOMEM;
+		return NULL;
 	connection->exchange = exchange_new(step->event, start_ns);
 	if (!connection->exchange)
-		return -ENOMEM;
+		return NULL;
 	connection->exchange->is_on_stream = is_stream(connection);
 	connection->exchange->seen_since_ns = step->all->seen_since_ns;
-	return 0;
+	return connection->exchange;
 }
 
 int step_mark(const struct step *step, enum mark_type type)
@@ -86,7 +86,7 @@ int step_extend(const struct step *step, bool is_new_turn)
 		return -ENOMEM;
 	connection->is_listed = true;
 	if (!exchange->end_ns)
-		exchange->weight = connections_weigh(step->all, step->now_ns);
+		exchange->weight = sampling_weigh(&step->all->sampling, step->now_ns);
 	if (!connection->turns)
 		connection->first_end_ns = exchange->end_ns;
 	if (is_new_turn && exchange->end_ns && connection->turns < UINT16_MAX)

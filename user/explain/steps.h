@@ -20,7 +20,9 @@ void forget_exchange(struct connection *connection);
 /* `is_confirmed`: the peer has moved on, and so had been waiting for all of the answer. */
 int finish_exchange(struct connections *all, struct connection *connection, bool is_confirmed);
 
-int step_begin(const struct step *step, uint64_t start_ns);
+/* Ends the last exchange. Returns the new one, or NULL without memory. */
+struct exchange *step_begin(const struct step *step, uint64_t start_ns);
+
 int step_mark(const struct step *step, enum mark_type type);
 
 /* A part of the answer. Pushes that go on and on end the exchange, which is then NULL. */

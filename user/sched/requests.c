@@ -145,7 +145,7 @@ static int pause_hooks(struct requests *requests, struct time_span window)
 	if (request_logs_read(&requests->logs, traffic, window.end_ns))
 		return -ENOMEM;
 	traffic->interval->made_up_ns +=
-		connections_take_made_up(&traffic->connections, window.end_ns);
+		sampling_take_made_up(&traffic->connections.sampling, window.end_ns);
 	return connections_pause(&traffic->connections, window.end_ns);
 }
 
@@ -170,7 +170,8 @@ static int resume_hooks(struct requests *requests, uint64_t now_ns, struct error
 	if (socket_hooks_resume(&requests->hooks, request_logs_events(&requests->logs), err))
 		return -EIO;
 	connections_resume(&requests->traffic.connections, requests->hooks.since_ns);
-	connections_make_up(&requests->traffic.connections, requests->hooks.window_ns);
+	sampling_begin(&requests->traffic.connections.sampling, requests->traffic.tracks.unwatched,
+		       requests->hooks.window_ns, requests->traffic.opts.tick_ns);
 	return 0;
 }
 
@@ -200,7 +201,7 @@ int requests_drain(struct requests *requests, bool is_due, struct error *err)
 					      request_logs_events(&requests->logs), now_ns);
 
 	/* Reading takes a good part of a sample's length, and would slow what is being counted. */
-	if (!pauses && now_ns < requests->traffic.connections.sample.end_ns &&
+	if (!pauses && now_ns < requests->traffic.connections.sampling.sample.end_ns &&
 	    request_logs_can_wait(&requests->logs))
 		return 0;
 	if ((pauses ? pause_hooks(requests, window)
@@ -291,7 +292,7 @@ int requests_end_interval(struct requests *requests, uint64_t end_ns, struct int
 		return -ENOMEM;
 	name_readers(requests, ended);
 	count_pause(requests, end_ns);
-	ended->made_up_ns += connections_take_made_up(&traffic->connections, end_ns);
+	ended->made_up_ns += sampling_take_made_up(&traffic->connections.sampling, end_ns);
 	ended->blind_spots |= (requests->has_last_scan ? 0 : BLIND_TO_OPEN_REQUESTS) |
 			      (requests->hooks.lacks_unix_and_udp ? BLIND_TO_UNIX_AND_UDP : 0) |
 			      (traffic->connections.refused ? BLIND_TO_CONNECTIONS : 0);
