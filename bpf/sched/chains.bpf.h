@@ -157,6 +157,6 @@ static __noinline struct long_block *note_long_block(const struct thread *thread
 	block->reason = reason;
 	block->was_mid_request = account->is_serving;
 	block->lock_word = lock_word;
-	block->waker_tid = 0;
+	block->waker_tid = block->is_news = 0;
 	return reason >= WOKEN_BY_REQUEST ? block : NULL;
 }

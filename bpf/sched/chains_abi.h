@@ -58,7 +58,8 @@ struct long_block {
 	__u8 reason;
 	__u8 was_mid_request;
 	__u8 timed_out; /* it was a poll that found nothing */
-	__u8 unused[3];
+	__u8 is_news;	/* it had asked nothing, and its waker went on answering others meanwhile */
+	__u8 unused[2];
 	__u32 lock_name;
 };
 

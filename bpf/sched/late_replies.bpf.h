@@ -29,17 +29,23 @@ static __always_inline bool is_late(__u64 waited_us)
 	return least_us && waited_us >= least_us && waited_us <= 0xffffffff;
 }
 
+/* For how much of the last `us` the thread sent nothing, in one stretch. */
+static __always_inline __u64 silent_part(const struct time_account *account, __u64 us)
+{
+	__u32 since_us =
+		(__u16)(bpf_jiffies64() - account->silence_end_tick) * requests_config.tick_us;
+	__u32 silent_us = account->silence_ticks * requests_config.tick_us;
+	__u64 most_us = elapsed(since_us, us);
+
+	return silent_us < most_us ? silent_us : most_us;
+}
+
 static __always_inline void log_late_reply(struct socket_event *event,
 					   const struct time_account *writer, __u32 waited_us)
 {
-	__u32 since_us =
-		(__u16)(bpf_jiffies64() - writer->silence_end_tick) * requests_config.tick_us;
-	__u32 silent_us = writer->silence_ticks * requests_config.tick_us;
-	__u32 most_us = elapsed(since_us, waited_us);
-
 	event->step = SOCKET_LATE_REPLY;
 	event->waited_us = waited_us;
-	event->silent_us = silent_us < most_us ? silent_us : most_us;
+	event->silent_us = silent_part(writer, waited_us);
 	log_socket_event(event);
 }
 
@@ -62,14 +68,17 @@ static __always_inline void note_tcp_send(const struct sock *socket, struct tcp_
 }
 
 /* `writer` is the current thread's, whose write to an accepted socket ends `block`. */
-static __noinline void note_reply_to(const struct long_block *block,
+static __noinline void note_reply_to(struct long_block *block, const struct thread *client,
 				     const struct time_account *writer)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
 	__u64 waited_us = elapsed(block->start_ns, block->end_ns) / 1000;
+	const struct time_account *account = account_of(client);
 	struct socket_event event = { 0 };
 	const struct sock *socket;
 
+	block->is_news = account && (__u16)(account->blocked_tick - account->sent_tick) > 1 &&
+			 2 * silent_part(writer, waited_us) < waited_us;
 	if (block->activity != ACTIVITY_POLL || !is_late(waited_us))
 		return;
 	socket = socket_of(current, task_syscall(current).arguments[0]);

@@ -53,7 +53,7 @@ static __always_inline void end_long_block(void *ctx, struct thread *thread,
 	identity_refresh(waker, current);
 	block->waker_tid = waker->kernel_tid;
 	if (requests_config.is_on && block->reason == WOKEN_BY_REPLY)
-		note_reply_to(block, account);
+		note_reply_to(block, thread, account);
 	selected = task_is_selected(task);
 	send_block(thread->index, waker->index, selected);
 	if (selected)

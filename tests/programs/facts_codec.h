@@ -347,6 +347,7 @@ static void code_long_block(struct codec *codec, void *value)
 	NUMBER(block, reason);
 	NUMBER(block, was_mid_request);
 	NUMBER(block, timed_out);
+	NUMBER(block, is_news);
 	code_label(codec, "lock_name", LABEL_LOCK, &block->lock_name);
 }
 

@@ -80,6 +80,15 @@ TEST(a_backend_does_unless_it_only_had_no_news)
 			 0);
 }
 
+TEST(nor_does_a_busy_one_that_pushes_to_a_subscriber)
+{
+	struct block_fact fact =
+		block_of(APP, OBJECT_OTHER, WOKEN_BY_REPLY, CACHE, ACTIVITY_RUNNING);
+
+	fact.record.block.is_news = true;
+	assert_int_equal(counts(fact), 0);
+}
+
 TEST(a_sleeping_thread_holds_up_a_mutex_s_waiters_but_not_a_pool)
 {
 	struct block_fact fact =
@@ -185,6 +194,7 @@ int main(void)
 		CASE(a_client_never_holds_its_server_up),
 		CASE(news_from_a_slow_thread_holds_no_idle_event_loop_up),
 		CASE(a_backend_does_unless_it_only_had_no_news),
+		CASE(nor_does_a_busy_one_that_pushes_to_a_subscriber),
 		CASE(a_sleeping_thread_holds_up_a_mutex_s_waiters_but_not_a_pool),
 		CASE(workers_that_queue_for_their_turn_to_accept_are_idle),
 		CASE(a_helper_of_a_program_that_is_held_up_only_lacks_work),

@@ -76,13 +76,14 @@ TEST(a_thread_that_sent_nothing_meanwhile_was_in_a_long_run)
 	assert_int_equal(last_parts[IN_LONG_RUN], 200 * MS);
 }
 
-TEST(one_that_went_on_sending_had_a_queue)
+TEST(one_that_went_on_sending_may_only_have_pushed)
 {
 	switches[0].kernel_tid = SERVER;
 	pause_at(100000);
 	replies_late(SERVER, accepted(1), 500000, 200000, 0);
-	flushed();
-	assert_int_equal(last_parts[IN_QUEUE], 200 * MS);
+	idles(SERVER, 600000, 650000, WAKE_BY_PACKET);
+	replies_late(SERVER, accepted(2), 800000, 200000, 0);
+	assert_int_equal(flushed()->requests.count, 0);
 }
 
 TEST(what_an_idle_thread_pushes_in_a_pause_is_no_request)
@@ -170,7 +171,7 @@ int main(void)
 		CASE(a_late_reply_in_a_pause_is_counted_once_and_split),
 		CASE(nor_is_one_in_a_sample_multiplied),
 		CASE(a_thread_that_sent_nothing_meanwhile_was_in_a_long_run),
-		CASE(one_that_went_on_sending_had_a_queue),
+		CASE(one_that_went_on_sending_may_only_have_pushed),
 		CASE(what_an_idle_thread_pushes_in_a_pause_is_no_request),
 		CASE(a_slow_request_that_was_watched_vouches_for_a_like_one),
 		CASE(but_not_for_a_far_longer_one),

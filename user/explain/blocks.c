@@ -154,6 +154,8 @@ static bool holds_work_up(const struct block_record *record, const struct judged
 		return !root->was_idle;
 	switch (block->reason) {
 	case WOKEN_BY_REPLY:
+		if (block->is_news && !activity_is_imposed(root->activity))
+			return false;
 		/* A backend that was itself waiting for input has pushed news to a subscriber. */
 		return activity_is_imposed(root->activity) || root->activity == ACTIVITY_RUNNING ||
 		       judged->chain.length > 1 ||

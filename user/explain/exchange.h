@@ -24,6 +24,7 @@ struct exchange {
 	bool is_news;	/* another program set its reply off, while its thread waited for input */
 	bool has_turns; /* its thread was at other things between the parts of the reply */
 	bool is_left;	/* its connection has ended it, or given it up */
+	bool is_late;	/* its reply was, so it is known whether its writer was silent */
 	bool is_unwatched; /* only its late reply was seen */
 	bool is_doubted;   /* and its connection has had turns that no request takes */
 	uint8_t hold_count;

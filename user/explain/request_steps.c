@@ -280,6 +280,7 @@ static int begin_at_reply(const struct step *step, struct time_span waited, uint
 static void count_once(struct exchange *request, const struct step *step)
 {
 	request->weight = 1;
+	request->is_late = true;
 	if (step->event->silent_us)
 		request->silent_since_ns =
 			span_ending_at(step->now_ns, step->event->silent_us * NS_PER_US).start_ns;

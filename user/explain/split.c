@@ -442,6 +442,11 @@ static struct slice_key key_of_running(const struct walk *walk, const struct tur
 {
 	bool is_for_another = !turn->idle && turn->mark;
 
+	/* It may have been answering others for all of a long run that was not watched. */
+	if (turn->is_ours && !turn->mark && walk->request->is_late &&
+	    turn->running_ns >= LONG_RUN_NS &&
+	    turn->span.start_ns + LONG_RUN_NS < runs_seen_since(walk, turn->thread))
+		return (struct slice_key){ .detail = IN_WORK, .part = IN_QUEUE };
 	/* From the wakeup to the read is the way to the request. */
 	if (turn->is_ours || (turn->idle && turn->running_ns < SAME_MOMENT_NS))
 		return (struct slice_key){ .part = IN_WORK };

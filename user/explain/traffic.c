@@ -35,15 +35,23 @@ static const struct slices *split(struct traffic *traffic, const struct exchange
 	return traffic->slices.count ? &traffic->slices : NULL;
 }
 
-/* A push that follows an acknowledgement looks like a request for which nobody did anything. */
-static bool may_be_a_push(const struct slices *slices)
+/*
+ * A push that follows an acknowledgement looks like a request for which nobody did anything. If no
+ * read was seen, a thread that was busy with others may have had no request waiting either.
+ */
+static bool may_be_a_push(const struct exchange *request, const struct slices *slices)
 {
-	uint64_t idle_ns = slices_ns(slices, IN_INTERNAL), seen_ns = 0;
+	uint64_t idle_ns = slices_ns(slices, IN_INTERNAL), seen_ns = 0, unknown_ns = 0;
 
-	foreach (slice, slices)
-		seen_ns += slice->key.part == IN_UNKNOWN ? 0 : slice->ns;
-	return 2 * (idle_ns + slices_ns(slices, IN_UNKNOWN)) >
-		       seen_ns + slices_ns(slices, IN_UNKNOWN) &&
+	foreach (slice, slices) {
+		bool is_behind_others = slice->key.part == IN_QUEUE && slice->key.detail == IN_WORK;
+
+		if (slice->key.part == IN_UNKNOWN || (request->is_guessed && is_behind_others))
+			unknown_ns += slice->ns;
+		else
+			seen_ns += slice->ns;
+	}
+	return 2 * idle_ns + unknown_ns > seen_ns &&
 	       (2 * idle_ns > seen_ns || seen_ns < SLOW_REQUEST_NS);
 }
 
@@ -106,7 +114,8 @@ static int count_request(struct traffic *traffic, const struct exchange *request
 		return -ENOMEM;
 	if (request->is_news || request->has_turns)
 		trust = TRUST_NONE;
-	if (trust != TRUST_FULL && ns >= SLOW_REQUEST_NS && (!slices || may_be_a_push(slices)) &&
+	if (trust != TRUST_FULL && ns >= SLOW_REQUEST_NS &&
+	    (!slices || may_be_a_push(request, slices)) &&
 	    !is_one_of_many(request, writer->process)) {
 		writer->process->pushes |= request->is_news || request->has_turns;
 		service->doubtful += trust == TRUST_NONE;
