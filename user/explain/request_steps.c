@@ -176,9 +176,8 @@ static bool was_signalled_while_idle(const struct track *writer, const struct ex
 	return false;
 }
 
-static int reply_written(const struct step *step)
+static int reply_written(const struct step *step, struct exchange *request)
 {
-	struct exchange *request = step->connection->exchange;
 	struct track *writer = step->thread;
 
 	if (!writer)
@@ -241,7 +240,7 @@ int reply_sent(const struct step *step)
 	is_turn = is_written && is_new_turn(step);
 	if (!is_written)
 		note_hold(step);
-	else if (reply_written(step))
+	else if (reply_written(step, connection->exchange))
 		return -ENOMEM;
 	if (step_extend(step, is_turn))
 		return -ENOMEM;
@@ -274,7 +273,7 @@ static int begin_at_reply(const struct step *step, struct time_span waited, uint
 				  ? waited.start_ns + 2 * step->all->tick_ns
 				  : waited.start_ns - MIN(waited.start_ns, step->all->tick_ns);
 	request->read_ns = queued_until(looked_ns, step->thread, waited);
-	return reply_written(step) ?: step_extend(step, false);
+	return reply_written(step, request) ?: step_extend(step, false);
 }
 
 static void count_once(struct exchange *request, const struct step *step)
