@@ -82,28 +82,33 @@ static __always_inline bool has_exact_throttle_clock(void)
 	return bpf_core_field_exists(struct cfs_rq, throttled_clock_self);
 }
 
+/* Only a helper can follow a pointer that the verifier did not see come from a task. */
+#define READ_QUEUE(member) (is_typed ? queue->member : BPF_CORE_READ(queue, member))
+#define READ_RUN_QUEUE(member) (is_typed ? queue->rq->member : BPF_CORE_READ(queue, rq, member))
+
 /*
- * The time for which the task's cgroup, or an ancestor, has been over its CPU quota on the task's
- * CPU. `throttled_clock_self` came with Linux 6.6 (677ea015f231). Before that there is only the
- * load tracker's clock, which runs slow on a CPU that is below its top frequency.
+ * The time for which a cgroup, or an ancestor, has been over its CPU quota on one CPU.
+ * `throttled_clock_self` came with Linux 6.6 (677ea015f231). Before that there is only the load
+ * tracker's clock, which runs slow on a CPU that is below its top frequency.
  */
+static __always_inline __u64 queue_throttled_ns(const struct cfs_rq *queue, bool is_typed)
+{
+	if (has_exact_throttle_clock()) {
+		__u64 since = READ_QUEUE(throttled_clock_self);
+
+		return READ_QUEUE(throttled_clock_self_time) +
+		       (since ? READ_RUN_QUEUE(clock) - since : 0);
+	}
+	if (!READ_QUEUE(throttle_count))
+		return READ_QUEUE(throttled_clock_pelt_time);
+	/* The stamp is from rq_clock_pelt(), which leaves out lost idle time (23127296889f). */
+	return READ_QUEUE(throttled_clock_pelt_time) + READ_RUN_QUEUE(clock_pelt) -
+	       READ_RUN_QUEUE(lost_idle_time) - READ_QUEUE(throttled_clock_pelt);
+}
+
 static __always_inline __u64 task_throttled_ns(const struct task_struct *task)
 {
-	struct cfs_rq *queue;
-
-	if (!has_cpu_quotas())
-		return 0;
-	queue = task->se.cfs_rq;
-	if (has_exact_throttle_clock()) {
-		__u64 since = queue->throttled_clock_self;
-
-		return queue->throttled_clock_self_time + (since ? queue->rq->clock - since : 0);
-	}
-	if (!queue->throttle_count)
-		return queue->throttled_clock_pelt_time;
-	/* The stamp is from rq_clock_pelt(), which leaves out lost idle time (23127296889f). */
-	return queue->throttled_clock_pelt_time + queue->rq->clock_pelt -
-	       queue->rq->lost_idle_time - queue->throttled_clock_pelt;
+	return has_cpu_quotas() ? queue_throttled_ns(task->se.cfs_rq, true) : 0;
 }
 
 /* A cgroup's queue that is over its own quota. The member is an int, and later a bit. */

@@ -123,6 +123,8 @@ struct task_group {
 	struct cgroup_subsys_state css;
 	struct cfs_bandwidth cfs_bandwidth;
 	int idle;
+	struct sched_entity **se;
+	struct cfs_rq **cfs_rq;
 };
 
 struct cfs_rq {

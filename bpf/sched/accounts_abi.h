@@ -72,8 +72,9 @@ enum wait_flag {
 	WAIT_BEGAN_THROTTLED = 1,
 	WAIT_BEGAN_OVER_BUDGET = 2,
 	WAIT_ENDED_THROTTLED = 4,
-	WAIT_IS_PARTIAL = 8,	     /* its start was not seen */
-	WAIT_THROTTLE_IS_SHORT = 16, /* its clock slows down with the CPU, as before Linux 6.6 */
+	WAIT_IS_PARTIAL = 8,	       /* its start was not seen */
+	WAIT_THROTTLE_IS_SHORT = 16,   /* its clock slows down with the CPU, as before Linux 6.6 */
+	WAIT_LEFT_THROTTLE_CLOCK = 32, /* it moved to a CPU whose count could not be read */
 };
 
 /* At the thread's index in the thread table. A switch touches the first cache line. */
@@ -84,7 +85,7 @@ struct time_account {
 	__u8 migration_count; /* in the present wait; it stops one above MAX_MIGRATIONS */
 	__u8 is_elsewhere;    /* on a CPU that is not selected */
 	__u64 since_ns;	      /* in the future while a deadline thread has yielded */
-	__u64 throttled_ns;   /* the count at the wait's start, or the time up to a migration */
+	__u64 throttled_ns;   /* the count less the wait's part; that part, if it left the clock */
 	__u16 signature;      /* of the identity */
 	__u16 awaits_kernel_lock;
 	__u8 is_serving;  /* it was woken by input, and has not answered and gone to sleep since */

@@ -23,25 +23,43 @@ static __always_inline void note_wait_start(struct time_account *account, struct
 	}
 }
 
-/* Each CPU counts its own throttled time, so only the time before a first migration is known. */
 static __always_inline __u64 throttled_in_wait(const struct time_account *account,
 					       const struct task_struct *task)
 {
+	__s64 ns;
+
 	if (!task_heeds_quota(task) || account->throttled_ns == ~0ULL)
 		return 0;
-	return account->migration_count ? account->throttled_ns
-					: elapsed(account->throttled_ns, task_throttled_ns(task));
+	if (unlikely(account->wait_flags & WAIT_LEFT_THROTTLE_CLOCK))
+		return account->throttled_ns;
+	ns = task_throttled_ns(task) - account->throttled_ns;
+	return ns > 0 ? ns : 0;
+}
+
+/* Each CPU counts its own throttled time, so the wait's goes on from the new CPU's count. */
+static __always_inline void carry_throttled_time(struct time_account *account,
+						 const struct task_struct *task, __u32 cpu)
+{
+	__u64 so_far_ns = throttled_in_wait(account, task), there_ns;
+
+	if (throttled_on_cpu(task, cpu, &there_ns)) {
+		account->wait_flags &= ~WAIT_LEFT_THROTTLE_CLOCK;
+		account->throttled_ns = there_ns - so_far_ns;
+	} else {
+		account->wait_flags |= WAIT_LEFT_THROTTLE_CLOCK;
+		account->throttled_ns = so_far_ns;
+	}
 }
 
 /* The waiting task is about to leave its CPU for another. */
 static __always_inline void causes_on_migration(const struct thread *thread,
-						const struct task_struct *task)
+						const struct task_struct *task, __u32 destination)
 {
 	struct time_account *account = account_of(thread);
 
 	if (!account)
 		return;
-	account->throttled_ns = throttled_in_wait(account, task);
+	carry_throttled_time(account, task, destination);
 	for (int i = MAX_MIGRATIONS - 1; i > 0; i--) {
 		account->migrated_ns[i] = account->migrated_ns[i - 1];
 		account->migrated_from[i] = account->migrated_from[i - 1];
@@ -60,7 +78,8 @@ static __noinline void describe_wait(struct wait_event *event, const struct time
 	event->cpu = task_cpu(task);
 	event->flags =
 		account->wait_flags | (has_exact_throttle_clock() ? 0 : WAIT_THROTTLE_IS_SHORT);
-	if (task_heeds_quota(task) && task_is_throttled(task) && !account->migration_count)
+	if (task_heeds_quota(task) && task_is_throttled(task) &&
+	    !(account->wait_flags & WAIT_LEFT_THROTTLE_CLOCK))
 		event->flags |= WAIT_ENDED_THROTTLED;
 	event->limit.cgroup = 0;
 	if (task_heeds_quota(task) &&

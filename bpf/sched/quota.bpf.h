@@ -1,4 +1,4 @@
-/* Which of a thread's cgroups hit its CPU quota. */
+/* Which of a thread's cgroups hit its CPU quota, and what another CPU has counted of that. */
 #pragma once
 
 #include "records.bpf.h"
@@ -88,4 +88,51 @@ static __noinline bool is_in_idle_group(const struct task_struct *task)
 		if (entity->cfs_rq->tg->idle > 0)
 			return true;
 	return false;
+}
+
+/* Only its addresses are used: all per-CPU data of two CPUs lie equally far apart. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} per_cpu_ruler SEC(".maps");
+
+/* A cgroup's queues are an array beside `se`, and per-CPU data in kernels that have dropped that.
+ */
+static __always_inline const struct cfs_rq *queue_on_cpu(const struct task_struct *task, __u32 cpu)
+{
+	const struct cfs_rq *own = BPF_CORE_READ(task, se.cfs_rq), *queue = NULL;
+	const char *here, *there;
+	__u32 key = 0;
+
+	if (bpf_core_field_exists(struct task_group, se)) {
+		bpf_probe_read_kernel(&queue, sizeof(void *), BPF_CORE_READ(own, tg, cfs_rq) + cpu);
+	} else {
+		here = bpf_map_lookup_percpu_elem(&per_cpu_ruler, &key, task_cpu(task));
+		there = bpf_map_lookup_percpu_elem(&per_cpu_ruler, &key, cpu);
+		if (here && there)
+			queue = (const void *)own + (there - here);
+	}
+	return BPF_CORE_READ(queue, tg) == BPF_CORE_READ(own, tg) &&
+			       (__u32)BPF_CORE_READ(queue, rq, cpu) == cpu
+		       ? queue
+		       : NULL;
+}
+
+/* What task_throttled_ns() would be now if the task were on `cpu`. False if that cannot be read. */
+static __noinline bool throttled_on_cpu(const struct task_struct *task, __u32 cpu, __u64 *ns)
+{
+	const struct cfs_rq *queue;
+
+	if (!has_cpu_quotas() || select_config.is_locked_down)
+		return false;
+	queue = queue_on_cpu(task, cpu);
+	if (!queue)
+		return false;
+	*ns = queue_throttled_ns(queue, false);
+	/* An idle CPU's clock stands still. */
+	if (BPF_CORE_READ(queue, throttle_count))
+		*ns += elapsed(BPF_CORE_READ(queue, rq, clock), task->se.cfs_rq->rq->clock);
+	return true;
 }

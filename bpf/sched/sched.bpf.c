@@ -168,7 +168,7 @@ int BPF_PROG(on_migration, struct task_struct *task, unsigned int destination)
 	struct thread *thread = thread_find(task);
 
 	if (thread && thread->state == THREAD_WAITING && task_cpu(task) != destination)
-		causes_on_migration(thread, task);
+		causes_on_migration(thread, task, destination);
 	return 0;
 }
 

@@ -224,6 +224,16 @@ why_redis() {
 	check '.[0].cause_ns | .throttled > .contention and .contention > 0 and .unknown < 0.1 * .contention'
 }
 
+@test "a thread that is moved between CPUs in a throttle stays throttled" {
+	needs_cpus 2
+	make_cpu_cgroup
+	set_quota 10000000
+	start_load_in "$CGROUP" busy:cpu=0,name=victim busy:cpu=0,name=sibling busy:cpu=1,name=sibling
+	spawn bash -c 'while taskset -pc $((++n % 2)) "$0"; do sleep 0.03; done >/dev/null' "$(tid_of victim)"
+	"$WAKELAT" why --json -t "$(tid_of victim)" -d 1500ms >"$OUT"
+	check '.[0] | .cause_ns.throttled > 0.8 * .time_ns.waiting'
+}
+
 @test "a real-time thread is not throttled by its cgroup's quota" {
 	make_cpu_cgroup
 	set_quota 30000000
