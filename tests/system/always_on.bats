@@ -76,7 +76,7 @@ slow_requests() {
 	start_shop
 	start_peer serve "$TMP/shop.socket"
 	echo "$PEER" >"$SLICE/wl-shop.service/cgroup.procs"
-	start_server -c "$SLICE"
+	start_server -c "$SLICE" --history "$HISTORY"
 	spawn "${EXCHANGES[@]}" ask "$STOCK_AT" 100000000 quick >/dev/null
 	wait_until has_sampled
 	ask_shop 10 'sleep 50'
@@ -86,6 +86,9 @@ slow_requests() {
 	# On a Unix socket it takes a client that falls asleep as it asks, which a busy CPU can delay.
 	SHOP_AT=$TMP/shop.socket ask_shop 10 'sleep 50'
 	wait_until slow_requests -ge 17
+	stop_tracer
+	"$WAKELAT" why --since 10m --history "$HISTORY" --json >"$OUT"
+	check '.[-1].seen_share < 0.9'
 }
 
 # bats test_tags=host-only

@@ -54,6 +54,19 @@ says() {
 	[[ $(grep '^[a-z]' "$OUT" | tail -n 1) == paused ]]
 }
 
+@test "it says for how long requests were sampled, and an incident among many is not given as one request's" {
+	gzip >>"$HISTORY/20260105T100101.000Z.jsonl.gz" <<-EOF
+		{"type":"why","version":2,"start_ns":0,"end_ns":10000000000,"time":"2026-01-05T10:01:20.000Z","workload":"cache","findings":[{"kind":"long-run","ns":900000000,"request_ns":311000},{"kind":"backend","ns":700000000,"request_ns":70000000}]}
+		{"type":"history","version":1,"start_ns":0,"end_ns":10000000000,"time":"2026-01-05T10:01:20.000Z","stall_ns":50000000,"left_out":0,"unsampled_ns":8000000000}
+	EOF
+	"$WAKELAT" why "${SPAN[@]}" >"$OUT"
+	says 'not recorded  quick requests for 20% of that time'
+	says '1. backend, 70.0ms of a request from'
+	says '2. long-run, 900ms from'
+	"$WAKELAT" why "${SPAN[@]}" --json >"$OUT"
+	check '.[-1].seen_share == 0.8'
+}
+
 @test "TARGET is a unit, pod, container or process; a wrong or unclear one is no all-clear" {
 	local target
 	for target in postgresql postgresql.service postgres --unit=postgresql; do

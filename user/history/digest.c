@@ -135,6 +135,8 @@ static int add_period(struct digest *digest, const struct past_line *line)
 	digest->left_out += period->left_out;
 	digest->names_left_out += period->names_left_out;
 	digest->findings_left_out += period->findings_left_out;
+	add_capped(&digest->periods_ns, span_length(line->span));
+	add_capped(&digest->unsampled_ns, MIN(period->unsampled_ns, span_length(line->span)));
 	if (period->selection.at)
 		field_bytes(period->selection, digest->selection, sizeof(digest->selection));
 	return vector_push(&digest->recorded, line->span) ? 0 : -ENOMEM;
@@ -256,6 +258,12 @@ void digest_finish(struct digest *digest)
 		compare_with_usual(digest, workload);
 	}
 	vector_sort(&digest->workloads, costliest_workload_first);
+}
+
+double digest_seen_share(const struct digest *digest)
+{
+	return digest->unsampled_ns ? 1 - (double)digest->unsampled_ns / (double)digest->periods_ns
+				    : 1;
 }
 
 /* A history has no pids, so its own name is the only way to ask for a bare process. */

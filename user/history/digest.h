@@ -50,6 +50,8 @@ struct digest {
 	uint64_t left_out;	 /* stalls that have no line */
 	uint64_t names_left_out;
 	uint64_t findings_left_out;
+	uint64_t periods_ns;		  /* whole, also where they reach out of the span */
+	uint64_t unsampled_ns;		  /* of that, in which quick requests were not watched */
 	char selection[DIGEST_NAME_SIZE]; /* if some period was not of the whole machine */
 };
 
@@ -61,6 +63,9 @@ int digest_add(struct digest *digest, const struct past_line *line);
 
 /* Merges `recorded`, and puts the costliest workloads, findings and stalls first. */
 void digest_finish(struct digest *digest);
+
+/* Of the recorded time, the share in which all requests were timed. */
+double digest_seen_share(const struct digest *digest);
 
 /* Whether TARGET names different things, none of which is called exactly that. */
 bool digest_is_ambiguous(const struct digest *digest);

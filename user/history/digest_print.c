@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/timestamp.h"
+#include "explain/thresholds.h"
 
 enum {
 	COVERAGE_VERSION = 1,
@@ -135,7 +136,8 @@ static int print_finding(FILE *out, const struct finding_sum *finding, size_t nu
 		return -ENOMEM;
 	fprintf(out, "  %zu. ", number);
 	text_print(out, finding->kind, WHOLE_STRING, 0);
-	if (finding->request_ns)
+	/* Among very many quick requests, even the slowest hundredth say little of an incident. */
+	if (finding->request_ns >= SLOW_REQUEST_NS)
 		fprintf(out, ", %s of a request", format_length(finding->request_ns).text);
 	else
 		fprintf(out, ", %s", format_length(finding->ns).text);
@@ -267,6 +269,11 @@ static void print_coverage(FILE *out, const struct digest *digest)
 		text_print(out, digest->selection, WHOLE_STRING, 0);
 		fputc('\n', out);
 	}
+	if (digest->unsampled_ns)
+		fprintf(out,
+			"  not recorded  quick requests for %.0f%% of that time, as they came too "
+			"fast; their count is scaled up\n",
+			MAX(100 - 100 * digest_seen_share(digest), 1));
 	print_left_out(out, digest->left_out, "stalls one by one");
 	print_left_out(out, digest->findings_left_out,
 		       "periods of the mildest workloads' findings");
@@ -341,6 +348,7 @@ void digest_json(FILE *out, const struct digest *digest, const char *directory,
 	json_uint(&json, "left_out", digest->left_out);
 	json_uint(&json, "findings_left_out", digest->findings_left_out);
 	json_uint(&json, "names_left_out", digest->names_left_out);
+	json_double(&json, "seen_share", digest_seen_share(digest));
 	json_bool(&json, "selective", *digest->selection);
 	json_string(&json, "directory", directory);
 	json_begin_array(&json, "damaged");

@@ -357,6 +357,8 @@ static int end_period(struct history *history)
 		json_uint(&json, "names_left_out", history->names_left_out);
 	if (history->findings_left_out)
 		json_uint(&json, "findings_left_out", history->findings_left_out);
+	if (interval_seen_share(history->period) < 1)
+		json_uint(&json, "unsampled_ns", history->period->unseen_ns);
 	history->losses.lines +=
 		stalls_left_out + history->names_left_out + history->findings_left_out;
 	history->names_left_out = history->findings_left_out = 0;

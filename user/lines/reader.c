@@ -43,6 +43,7 @@ static const struct field_spec history_fields[] = {
 	MAY(history, left_out),
 	MAY(history, names_left_out),
 	MAY(history, findings_left_out),
+	MAY(history, unsampled_ns),
 	MAY(history, selection),
 };
 

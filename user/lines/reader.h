@@ -35,7 +35,7 @@ struct wait_line {
 };
 
 struct history_line {
-	uint64_t stall_ns, left_out, names_left_out, findings_left_out;
+	uint64_t stall_ns, left_out, names_left_out, findings_left_out, unsampled_ns;
 	struct field selection;
 };
 
