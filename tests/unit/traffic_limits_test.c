@@ -91,6 +91,42 @@ TEST(threads_are_kept_for_an_unanswered_request_only_while_it_is_open)
 	assert_int_equal(traffic.tracks.threads.count, 0);
 }
 
+/* As PostgreSQL's, whose timers break a wait for a lock after one second, and after ten. */
+static void waits_for_a_lock_in_pauses(uint64_t until)
+{
+	struct socket_event client = accepted(1);
+
+	/* The switches of so long ago are gone too. */
+	cpu_log.counts[LOG_SWITCHES] = 0;
+	for (uint64_t us = 1000; us <= 20000; us += 1000) {
+		receives(SERVER, &client, us - 800, us);
+		writes(SERVER, &client, us + 100);
+	}
+	assert_int_equal(connections_pause(&traffic.connections, at(50000)), 0);
+	idles(SERVER, 20200, 100000, WAKE_BY_PACKET);
+	blocks(SERVER, 100100, 1100000, ACTIVITY_POLL, .argument = 7, .source = WAKE_BY_TIMER);
+	blocks(SERVER, 1100010, 10100000, ACTIVITY_POLL, .argument = 7, .source = WAKE_BY_TIMER);
+	tend(until - 100000);
+	blocks(SERVER, 10100010, until, ACTIVITY_POLL, .argument = 7, .source = WAKE_BY_SIGNAL,
+	       .waker_tid = BACKEND);
+	client.waited_us = until - 100000 + 100;
+	happens(&client, SOCKET_LATE_REPLY, SERVER, until + 100, 0);
+	flushed();
+}
+
+TEST(a_wait_that_timers_broke_is_kept_whole_while_its_thread_hangs)
+{
+	waits_for_a_lock_in_pauses(45100000);
+	assert_in_range(last_parts[IN_LOCK], 44990 * MS, 45000 * MS);
+}
+
+TEST(what_was_forgotten_of_a_thread_is_unknown_and_no_run)
+{
+	waits_for_a_lock_in_pauses(300100000);
+	assert_in_range(last_parts[IN_LOCK], 289990 * MS, 290000 * MS);
+	assert_in_range(last_parts[IN_UNKNOWN], 9990 * MS, 10010 * MS);
+}
+
 TEST(a_busy_thread_gives_up_its_past_before_a_quiet_one)
 {
 	idles(WORKER, 0, 10, WAKE_BY_TIMER);
@@ -247,6 +283,8 @@ int main(void)
 		CASE(a_request_is_not_the_backend_of_its_own_call),
 		CASE(an_endless_reply_keeps_a_limited_number_of_calls),
 		CASE(threads_are_kept_for_an_unanswered_request_only_while_it_is_open),
+		CASE(a_wait_that_timers_broke_is_kept_whole_while_its_thread_hangs),
+		CASE(what_was_forgotten_of_a_thread_is_unknown_and_no_run),
 		CASE(a_busy_thread_gives_up_its_past_before_a_quiet_one),
 		CASE(any_facts_give_parts_that_add_up_and_are_forgotten_in_the_end),
 	};

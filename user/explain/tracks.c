@@ -5,11 +5,13 @@
 #include "explain/thresholds.h"
 
 #define KEPT_NS (30 * NS_PER_S)
+#define WAITING_KEPT_NS (180 * NS_PER_S)
 
 enum {
 	MOST_ENTRIES = 256 * 1024,
 	MOST_TRACKS = 16384, /* beyond that, those that have been quiet for a second go */
 	PAUSES_KEPT = 64,
+	TIMED_WAITS_KEPT = 16,
 };
 
 struct tracks tracks_empty(const struct logs *logs)
@@ -158,6 +160,9 @@ int tracks_add_absence(struct tracks *tracks, const struct absence *absence)
 		added->left_ns = added->woken_ns;
 		added->waker_tid = added->source = 0;
 	}
+	/* Nothing else can have happened in it. */
+	if (added->back_ns > track->known_ns)
+		track->known_ns = MIN(track->known_ns, added->left_ns);
 	if (track->sorted == count && (!count || added[-1].back_ns <= added->back_ns))
 		track->sorted++;
 	else if (track->sorted == count && !vector_push(&tracks->unsorted, track))
@@ -250,6 +255,29 @@ const struct mark *mark_before(const struct track *track, uint64_t time_ns)
 		       : NULL;
 }
 
+/* A timer broke its last wait, which was not for input. So it may be in that again, and hang. */
+static bool may_still_wait(const struct track *track, uint64_t now_ns)
+{
+	size_t count = track->absences.count;
+	const struct absence *last = count ? &track->absences.items[count - 1] : NULL;
+	const struct mark *mark = mark_before(track, UINT64_MAX);
+
+	return track->serves && last && last->source == WAKE_BY_TIMER &&
+	       wait_signature(last) != track->input_wait &&
+	       last->back_ns + WAITING_KEPT_NS > now_ns && (!mark || mark->time_ns < last->back_ns);
+}
+
+/* From when a thread's past is young enough to keep. */
+static uint64_t kept_from(const struct track *track, uint64_t now_ns)
+{
+	uint64_t from_ns = span_ending_at(now_ns, KEPT_NS).start_ns;
+	size_t count = track->absences.count;
+
+	if (!may_still_wait(track, now_ns))
+		return from_ns;
+	return MIN(from_ns, track->absences.items[count - MIN(count, TIMED_WAITS_KEPT)].left_ns);
+}
+
 /* The last mark stays, as it says what the thread has in hand. */
 static void trim_track(struct track *track, uint64_t from_ns, size_t most)
 {
@@ -271,26 +299,42 @@ static void trim_track(struct track *track, uint64_t from_ns, size_t most)
 	}
 }
 
+struct trimming {
+	struct tracks *tracks;
+	uint64_t now_ns;
+	bool is_crowded;
+};
+
 /* A thread with a request in hand may be stuck on it for long. */
-static bool release_if_quiet(void *item, void *since_ns)
+static bool release_if_quiet(void *item, void *context)
 {
+	const struct trimming *trimming = context;
 	const struct track *track = item;
 	const struct mark *mark = mark_before(track, UINT64_MAX);
+	size_t count = track->absences.count;
+	uint64_t since_ns = trimming->is_crowded
+				    ? span_ending_at(trimming->now_ns, NS_PER_S).start_ns
+				    : kept_from(track, trimming->now_ns);
 
-	if (absences_before(track, *(uint64_t *)since_ns) < track->absences.count ||
-	    (mark && (mark->time_ns > *(uint64_t *)since_ns ||
+	if (absences_before(track, since_ns) < count ||
+	    (mark && (mark->time_ns > since_ns ||
 		      (mark->exchange && !mark->exchange->is_left && !mark->exchange->end_ns))))
 		return false;
+	/* If it comes back, the time that was forgotten must not pass for a run. */
+	trimming->tracks->thinned_ns =
+		MAX(trimming->tracks->thinned_ns,
+		    count ? track->absences.items[count - 1].back_ns : track->known_ns);
 	return release_track(item, NULL);
 }
 
 /* Returns how many entries are left. */
-static size_t trim_all(struct tracks *tracks, uint64_t from_ns, size_t most)
+static size_t trim_all(struct tracks *tracks, uint64_t now_ns, size_t most)
 {
+	uint64_t from_ns = span_ending_at(now_ns, KEPT_NS).start_ns;
 	size_t entries = 0;
 
 	foreach_in_map (struct track, track, &tracks->threads) {
-		trim_track(track, from_ns, most);
+		trim_track(track, kept_from(track, now_ns), most);
 		entries += track->absences.count + track->marks.count;
 	}
 	for (size_t i = 0; i < tracks->processes.count; i++) {
@@ -311,15 +355,13 @@ bool tracks_are_full(const struct tracks *tracks)
 /* The busiest threads give way first, so those that are held up keep their past. */
 void tracks_trim(struct tracks *tracks, uint64_t now_ns)
 {
-	uint64_t from_ns = span_ending_at(now_ns, KEPT_NS).start_ns, quiet_ns = from_ns;
+	struct trimming trimming = { tracks, now_ns, tracks->threads.count > MOST_TRACKS };
 	size_t most = MOST_ENTRIES;
 	bool is_full = tracks->entries > MOST_ENTRIES;
 
-	if (tracks->threads.count > MOST_TRACKS)
-		quiet_ns = span_ending_at(now_ns, NS_PER_S).start_ns;
-	hash_map_remove_if(&tracks->threads, release_if_quiet, &quiet_ns);
+	hash_map_remove_if(&tracks->threads, release_if_quiet, &trimming);
 	hash_map_remove_if(&tracks->processes, release_if_empty, NULL);
 	do
-		tracks->entries = trim_all(tracks, from_ns, most /= 2);
+		tracks->entries = trim_all(tracks, now_ns, most /= 2);
 	while (is_full && tracks->entries > MOST_ENTRIES / 4 * 3 && most > 1);
 }

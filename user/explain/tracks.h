@@ -76,7 +76,7 @@ struct tracks {
 	struct hash_map processes;
 	VECTOR(struct track *) unsorted;
 	uint64_t known_ns;   /* entries before this were lost or skipped */
-	uint64_t thinned_ns; /* and those before this, for threads that had no track */
+	uint64_t thinned_ns; /* and skipped or forgotten before this, for threads without a track */
 	/* The last gap in the sockets' events. It ends at UINT64_MAX while it lasts. */
 	struct time_span unwatched;
 	size_t entries;
