@@ -59,6 +59,7 @@ enum protocol {
 	PROTOCOL_TCP,
 	PROTOCOL_UDP,
 	PROTOCOL_UNIX,
+	PROTOCOL_HELPER, /* no socket: a thread waits for another process, such as its child */
 };
 
 /* The other end. Compared as bytes. */

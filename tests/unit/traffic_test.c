@@ -179,6 +179,41 @@ TEST(a_lock_comes_with_what_its_holder_did)
 	assert_int_equal(finding->chain[0].who.ns, 79900 * US);
 }
 
+TEST(a_holder_that_waits_for_a_child_is_still_the_holder)
+{
+	struct socket_event client = accepted(1);
+	const struct finding *finding;
+
+	receives(SERVER, &client, 0, 1000);
+	blocks(BACKEND, 600, 80900, ACTIVITY_TIMER, .source = WAKE_BY_TIMER);
+	blocks(WORKER, 500, 81000, ACTIVITY_OTHER, .source = WAKE_BY_THREAD, .waker_tid = BACKEND);
+	blocks(SERVER, 1100, 81100, ACTIVITY_LOCK, .object = OBJECT_MUTEX, .source = WAKE_BY_THREAD,
+	       .waker_tid = WORKER);
+	writes(SERVER, &client, 81300);
+	finding = sole_finding(FINDING_BLOCKED);
+	assert_int_equal(finding->chain_length, 2);
+	assert_int_equal(finding->chain[0].who.tid, WORKER);
+	assert_int_equal(finding->chain[0].activity, ACTIVITY_OTHER);
+	assert_int_equal(finding->chain[1].who.tid, BACKEND);
+}
+
+TEST(a_wait_for_a_child_is_a_call_and_no_lock)
+{
+	struct socket_event client = accepted(1);
+	const struct finding *finding;
+
+	receives(SERVER, &client, 0, 1000);
+	blocks(BACKEND, 1100, 1100, ACTIVITY_OTHER, .source = WAKE_BY_SPAWN, .waker_tid = SERVER);
+	blocks(BACKEND, 30000, 80000, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	blocks(SERVER, 9000, 81000, ACTIVITY_OTHER, .source = WAKE_BY_THREAD, .waker_tid = BACKEND);
+	writes(SERVER, &client, 81300);
+	finding = sole_finding(FINDING_BACKEND);
+	assert_part(IN_BACKEND, 72000);
+	assert_string_equal(finding->peer, HELPER_PEER);
+	assert_int_equal(finding->chain[0].who.tid, BACKEND);
+	assert_int_equal(finding->chain[0].activity, ACTIVITY_DISK);
+}
+
 /* As Python's interpreter lock: a wait times out, and asks the holder to let go. */
 TEST(a_polled_lock_that_is_had_without_a_wakeup_is_no_work_of_its_holder)
 {
@@ -591,6 +626,8 @@ int main(void)
 		CASE(a_reply_that_nagle_s_rule_holds_ends_when_it_leaves),
 		CASE(a_reply_that_is_sent_again_ends_with_the_last_try),
 		CASE(a_lock_comes_with_what_its_holder_did),
+		CASE(a_wait_for_a_child_is_a_call_and_no_lock),
+		CASE(a_holder_that_waits_for_a_child_is_still_the_holder),
 		CASE(a_polled_lock_that_is_had_without_a_wakeup_is_no_work_of_its_holder),
 		CASE(a_long_run_that_no_cpu_shows_is_unknown),
 		CASE(requests_behind_one_long_run_are_one_incident),

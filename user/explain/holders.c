@@ -102,6 +102,9 @@ static struct link link_of_block(const struct search *search, const struct track
 	struct link link = { .who = thread->who, .activity = block->activity };
 	enum part part = part_of_block(search->past->tracks, thread, block);
 
+	/* A holder that waits for a child is not in the lock's queue. */
+	if (part == IN_LOCK && !is_for_a_lock(block))
+		return link;
 	if (part == IN_BACKEND)
 		link.peer = awaited_call(thread, block)->peer;
 	if (part == IN_UNKNOWN)

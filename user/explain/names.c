@@ -11,6 +11,8 @@ struct peer_text peer_name(const struct peer *peer, const struct namer *names)
 	struct in6_addr address;
 	bool is_ipv4;
 
+	if (peer->protocol == PROTOCOL_HELPER)
+		return (struct peer_text){ HELPER_PEER };
 	if (peer->protocol == PROTOCOL_UNIX) {
 		const char *path = label_of(names, LABEL_PATH, peer->address[0]);
 

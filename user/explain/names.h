@@ -41,6 +41,8 @@ static inline const char *label_of(const struct namer *names, enum label_kind ki
 	return names->label ? names->label(names->labels, kind, id) : "";
 }
 
+#define HELPER_PEER "a helper process"
+
 struct peer_text {
 	char text[UNIX_PATH_SIZE + 1];
 };

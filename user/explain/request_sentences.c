@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "explain/names.h"
 #include "explain/parts.h"
 
 static const char *waiters(const struct finding *finding)
@@ -110,8 +111,12 @@ void say_backend(struct sentence *sentence)
 	}
 	say(sentence, " There, ");
 	say_links(sentence);
-	advise(sentence, " Next, run 'wakelat why -p %" PRIu64 "'.",
-	       finding->chain[finding->chain_length - 1].who.pid);
+	/* A helper is gone by the time that anyone asks. */
+	if (!strcmp(peer_of(finding), HELPER_PEER))
+		advise(sentence, " Make that quicker, or answer without waiting for it.");
+	else
+		advise(sentence, " Next, run 'wakelat why -p %" PRIu64 "'.",
+		       finding->chain[finding->chain_length - 1].who.pid);
 }
 
 void say_network(struct sentence *sentence)

@@ -315,19 +315,48 @@ static void book_held(struct walk *walk, const struct turn *turn, const struct a
 		slice->thread_ns += uncovered_ns(walk, span);
 }
 
+/* The process whose exit or output a block awaited, if that serves no requests; else NULL. */
+static const struct track *helper_of(const struct walk *walk, const struct track *thread,
+				     const struct absence *block)
+{
+	const struct track *waker = tracks_find(walk->past->tracks, block->waker_tid);
+
+	return waker && !is_for_a_lock(block) && !waker->serves &&
+			       waker->process != thread->process && !waker->who.is_kernel_thread
+		       ? waker
+		       : NULL;
+}
+
+static void book_helper(struct walk *walk, const struct track *thread, const struct track *helper,
+			const struct absence *block, struct time_span span)
+{
+	struct slice_key key = { .peer.protocol = PROTOCOL_HELPER, .part = IN_BACKEND };
+	struct chain chain = { 0 };
+
+	chain_of_holder(walk->past, thread, helper, block_span(block), &chain);
+	key_by_chain(&key, &chain);
+	describe(book(walk, key, span), block_span(block), NULL, &chain);
+}
+
 static void book_block(struct walk *walk, const struct turn *turn, const struct absence *block,
 		       struct time_span within)
 {
 	struct time_span span = span_clip(block_span(block), within);
 	struct slice_key key = { 0 };
+	const struct track *helper;
 	struct slice *slice;
 
 	if (!uncovered_ns(walk, span))
 		return;
 	key.part = part_of_block(walk->past->tracks, turn->thread,
 				 last_of_lock_waits(turn->thread, block));
+	helper = key.part == IN_LOCK ? helper_of(walk, turn->thread, block) : NULL;
+	if (helper)
+		key.part = IN_BACKEND;
 	if (!turn->is_ours && is_steady(walk, key.part, block)) {
 		book(walk, (struct slice_key){ .detail = key.part, .part = IN_QUEUE }, span);
+	} else if (helper) {
+		book_helper(walk, turn->thread, helper, block, span);
 	} else if (key.part == IN_BACKEND) {
 		book_call(walk, awaited_call(turn->thread, block), span);
 	} else if (is_for_unseen_call(walk, block) && key.part == IN_INTERNAL) {

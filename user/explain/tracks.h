@@ -130,6 +130,13 @@ static inline struct time_span block_span(const struct absence *absence)
 	return (struct time_span){ absence->left_ns, absence->woken_ns };
 }
 
+/* PostgreSQL's locks are polls that a signal ends. */
+static inline bool is_for_a_lock(const struct absence *block)
+{
+	return block->activity == ACTIVITY_LOCK ||
+	       (block->activity == ACTIVITY_POLL && block->source == WAKE_BY_SIGNAL);
+}
+
 /* glibc's condition variables take turns between two words. */
 static inline bool is_on_futex(const struct absence *absence, uint64_t futex)
 {

@@ -306,7 +306,7 @@ static void print_all_clear(FILE *out, const struct report *report)
 		return;
 	}
 	fputs(is_whole ? "The scheduler is not the problem"
-		       : "The scheduler is not the problem of what was measured",
+		       : "In what was measured, the scheduler is not the problem",
 	      out);
 	fputs(report->findings.count ? ".\n" : ", and no other hold-up was seen.\n", out);
 }
