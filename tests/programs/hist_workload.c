@@ -274,6 +274,9 @@ static void *act(void *arg)
  * pipes, beta 11 times and alpha 10 times. A write to a reader that is not yet
  * asleep would wake nobody, so the untraced main thread watches the reader and
  * releases the writer, which waits for that without a system call.
+ *
+ * A thread may also sleep unasked, as for a page that was taken from it. The
+ * kernel's count of such sleeps goes to the file $EXTRA_SLEEPS.
  */
 
 enum {
@@ -281,6 +284,15 @@ enum {
 };
 static atomic_long player_tid[2];
 static atomic_int released, completed;
+static atomic_long sleeps;
+
+static long own_sleeps(void)
+{
+	struct rusage usage;
+
+	must(!getrusage(RUSAGE_THREAD, &usage), "getrusage");
+	return usage.ru_nvcsw;
+}
 
 static void *player(void *arg)
 {
@@ -292,6 +304,7 @@ static void *player(void *arg)
 	player_tid[me] = tid;
 	while (!player_tid[!me])
 		sched_yield();
+	sleeps -= own_sleeps();
 	set_name(me ? BETA : ALPHA);
 	for (int turn = 0; turn < WAKEUPS; turn++) {
 		if (turn % 2 == me) {
@@ -304,6 +317,7 @@ static void *player(void *arg)
 		}
 	}
 	set_name(UNTRACED);
+	sleeps += own_sleeps();
 	return NULL;
 }
 
@@ -326,8 +340,10 @@ static int asleep_in_read(int who)
 
 static void run_wake(void)
 {
+	const char *path = getenv("EXTRA_SLEEPS");
 	pthread_t threads[2];
 	int fds[2];
+	FILE *file;
 
 	for (int i = 0; i < 2; i++) {
 		must(pipe(fds) == 0, "pipe");
@@ -343,6 +359,11 @@ static void run_wake(void)
 	}
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
+	if (!path)
+		return;
+	must((file = fopen(path, "w")) != NULL, path);
+	fprintf(file, "%ld\n", sleeps - WAKEUPS);
+	fclose(file);
 }
 
 /*

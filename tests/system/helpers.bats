@@ -32,7 +32,7 @@ table() {
 	printf '{ pid: %s } hitcount: %10d\n    Hits: %d\n' "$1" "$2" "$2"
 }
 
-@test "a table of hist may be short by what watch discarded, and differs in nothing else" {
+@test "a table of hist may be short by what watch discarded, over by the workload's own sleeps, and differs in nothing else" {
 	echo '{"discarded":2}' >"$WITNESS"
 	table 1 10 >"$TMP/want"
 	table 1 8 >"$OUT"
@@ -45,5 +45,10 @@ table() {
 	run -1 same_tables "$TMP/want" "$OUT"
 	echo '{"discarded":0}' >"$WITNESS"
 	table 1 9 >"$OUT"
+	run -1 same_tables "$TMP/want" "$OUT"
+	echo 1 >"$EXTRA_SLEEPS"
+	table 1 11 >"$OUT"
+	same_tables "$TMP/want" "$OUT"
+	table 1 12 >"$OUT"
 	run -1 same_tables "$TMP/want" "$OUT"
 }

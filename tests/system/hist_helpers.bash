@@ -15,28 +15,30 @@ hist_json() {
 }
 
 WITNESS=$TMP/witness
+export EXTRA_SLEEPS=$TMP/extra-sleeps
 
 # workload_command MODE: sets COMMAND, the last arguments of hist. A switch to the workload is an event
 # of whoever leaves the CPU, so the mode whose switches are counted needs the whole machine. hist cannot
 # know of a switch that the kernel keeps from BPF, but watch does, and reports to $WITNESS.
 workload_command() {
 	COMMAND=(-- "$WORKLOAD" "$1")
-	rm -f "$WITNESS"
+	rm -f "$WITNESS" "$EXTRA_SLEEPS"
 	[[ $1 != wake ]] || COMMAND=(-a -- "$WAKELAT" watch --json -o "$WITNESS" "${COMMAND[@]}")
 }
 
 # same_tables WANTED OURS: the files are equal. If $WITNESS declares switches that were not seen, each
-# count may be short by that many, and rows may change places.
+# count may be short by that many. It may be over by the workload's $EXTRA_SLEEPS. Rows may then change places.
 same_tables() {
-	local unseen=0 counts='(hitcount|Hits): +[0-9]+'
+	local unseen=0 extra=0 counts='(hitcount|Hits): +[0-9]+'
 	[[ ! -e $WITNESS ]] || unseen=$(jq .discarded "$WITNESS")
-	if ((unseen == 0)); then
+	[[ ! -e $EXTRA_SLEEPS ]] || extra=$(<"$EXTRA_SLEEPS")
+	if ((unseen == 0 && extra == 0)); then
 		diff "$1" "$2"
 		return
 	fi
 	diff <(sed -E "s/$counts/N/" "$1" | sort) <(sed -E "s/$counts/N/" "$2" | sort) || return
 	paste <(grep -oE "$counts" "$1") <(grep -oE "$counts" "$2") |
-		awk -v unseen="$unseen" '$4 > $2 || $4 + unseen < $2 { print "counts differ:", $0; exit 1 }'
+		awk -v unseen="$unseen" -v extra="$extra" '$4 > $2 + extra || $4 + unseen < $2 { print "counts differ:", $0; exit 1 }'
 }
 
 # hist_refused PATTERN ARGS...: exits 2 with a message that matches, and attaches nothing.
