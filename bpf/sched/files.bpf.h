@@ -85,7 +85,8 @@ static __noinline __u16 tcp_turn_flags(const struct file_sample *sample, const s
 		flags |= SOCKET_WAS_ANSWERED;
 	if (received > unread)
 		flags |= SOCKET_WAS_READ;
-	if (4 * (__u64)last_length * BPF_CORE_READ(tcp, data_segs_in) < 3 * received)
+	if (last_length <= TINY_BYTES ||
+	    4 * (__u64)last_length * BPF_CORE_READ(tcp, data_segs_in) < 3 * received)
 		flags |= SOCKET_ENDS_SHORT;
 	return state == TCP_CLOSE_WAIT ? flags | SOCKET_IS_CLOSING : flags;
 }

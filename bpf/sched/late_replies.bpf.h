@@ -64,6 +64,7 @@ static __always_inline void note_tcp_send(const struct sock *socket, struct tcp_
 	    !socket->sk_max_ack_backlog || !is_unanswered(tcp) || is_in_interrupt(current))
 		return;
 	event = tcp_event(socket, tcp, SOCKET_LATE_REPLY);
+	event.flags |= tcp_size_flags(tcp);
 	log_late_reply(&event, account, ticks * requests_config.tick_us);
 }
 

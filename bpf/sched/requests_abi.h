@@ -81,6 +81,11 @@ enum socket_step {
 	SOCKET_LATE_REPLY, /* after its SOCKET_SENT, if sockets are being watched */
 };
 
+/* A heartbeat is no longer than this, also in a TLS record. */
+enum {
+	TINY_BYTES = 40
+};
+
 enum socket_flag {
 	SOCKET_IS_ACCEPTED = 1 << 0,
 	SOCKET_BY_THREAD = 1 << 1, /* in a system call, and not in an interrupt */
@@ -91,17 +96,18 @@ enum socket_flag {
 	SOCKET_WINDOW_IS_FULL = 1 << 5,
 	SOCKET_HEEDS_NAGLE = 1 << 6, /* and the data is less than a segment */
 	SOCKET_IS_CLOSING = 1 << 7,
-	/* These two only in an event. */
+	/* These three only in an event. */
 	SOCKET_FROM_THREAD = 1 << 8, /* its thread sent the datagram that arrives */
 	SOCKET_BY_TIMER = 1 << 9,
+	SOCKET_TURNS_ARE_TINY = 1 << 10, /* what came last, and what now leaves */
 	/* The rest only in a sample. */
 	SOCKET_WAS_ANSWERED = 1 << 8, /* ever; for a connected socket, by its peer */
 	SOCKET_WAS_READ = 1 << 9,
 	SOCKET_IS_POLLED = 1 << 10,  /* an epoll set wants its input */
 	SOCKET_IS_AWAITED = 1 << 11, /* a thread is asleep on it, or on such a set */
 	SOCKET_PEER_AWAITS = 1 << 12,
-	SOCKET_OWNER_SLEEPS = 1 << 13,	/* its process has one thread, which is asleep */
-	SOCKET_ENDS_SHORT = 1 << 14,	/* its last segment was smaller than its usual ones */
+	SOCKET_OWNER_SLEEPS = 1 << 13, /* its process has one thread, which is asleep */
+	SOCKET_ENDS_SHORT = 1 << 14, /* its last segment was tiny, or smaller than its usual ones */
 	SOCKET_AWAITS_ANSWER = 1 << 15, /* it has sent last, or is connecting */
 };
 

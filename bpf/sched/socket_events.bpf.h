@@ -124,6 +124,15 @@ static __always_inline bool is_unanswered(const struct tcp_sock *tcp)
 	return tcp->snd_wl1 != tcp->rcv_nxt && tcp->snd_una == tcp->snd_nxt;
 }
 
+/* Of a socket that is unanswered, and about to send. */
+static __always_inline __u16 tcp_size_flags(const struct tcp_sock *tcp)
+{
+	return tcp->rcv_nxt - tcp->snd_wl1 <= TINY_BYTES &&
+			       tcp->write_seq - tcp->snd_nxt <= TINY_BYTES
+		       ? SOCKET_TURNS_ARE_TINY
+		       : 0;
+}
+
 static __always_inline void tcp_sent(const struct sock *socket, struct tcp_sock *tcp, __u32 length)
 {
 	__u8 state = socket->__sk_common.skc_state;
@@ -143,7 +152,7 @@ static __always_inline void tcp_sent(const struct sock *socket, struct tcp_sock 
 	if (state == TCP_ESTABLISHED && tcp->rcv_nxt != tcp->copied_seq)
 		event.flags |= SOCKET_HAS_UNREAD;
 	if (state == TCP_ESTABLISHED && is_unanswered(tcp))
-		event.flags |= SOCKET_IS_UNANSWERED;
+		event.flags |= SOCKET_IS_UNANSWERED | tcp_size_flags(tcp);
 	log_socket_event(&event);
 }
 

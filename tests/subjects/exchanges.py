@@ -4,10 +4,13 @@ serve tcp|tcp6|PATH            prints its address, and answers each line in a th
 resolve                        prints its UDP port, and answers each datagram after 60 ms
 ask ADDRESS COUNT LINE         sends the line so many times, and prints each latency in nanoseconds
 hold ADDRESS COUNT LINE        on so many connections: one quick exchange, the line, and "ready"
+beat                           prints its address, and pings three clients every 1.4 s from one event loop
+pong ADDRESS                   is those clients, and prints a line for each round of pings
 
 A line is "quick", "sleep MS", "work MS", "resolve PORT", "call ADDRESS" or "hang".
 """
 
+import select
 import socket
 import sys
 import threading
@@ -108,4 +111,26 @@ def hold(address, count, line):
     threading.Event().wait()
 
 
-{"serve": serve, "resolve": resolve, "ask": ask, "hold": hold}[sys.argv[1]](*sys.argv[2:])
+def beat():
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(f"127.0.0.1:{listener.getsockname()[1]}", flush=True)
+    clients = {client.fileno(): client for client in (listener.accept()[0] for _ in range(3))}
+    loop = select.epoll()
+    for client in clients.values():
+        loop.register(client, select.EPOLLIN)
+    while True:
+        for client in clients.values():
+            client.sendall(b"ping")
+        while ready := loop.poll(1.4):
+            if not all(clients[fd].recv(64) for fd, _ in ready):
+                return
+
+
+def pong(address):
+    peers = [connect(address) for _ in range(3)]
+    while all(peer.recv(64) and peer.send(b"pong") for peer in peers):
+        print("pinged", flush=True)
+
+
+MODES = {"serve": serve, "resolve": resolve, "ask": ask, "hold": hold, "beat": beat, "pong": pong}
+MODES[sys.argv[1]](*sys.argv[2:])

@@ -82,6 +82,16 @@ needs_unix_and_udp() {
 		.requests.count == 0 and .requests.oldest_open_ns > 1.2e9'
 }
 
+@test "heartbeats that clients answer at once are no requests, slow or unanswered" {
+	start_peer beat
+	start_tracer why --json -i 200ms -p "$PEER"
+	spawn "${EXCHANGES[@]}" pong "$PEER_AT" >"$TIMES"
+	wait_until awk 'END { exit NR < 3 }' "$TIMES"
+	stop_tracer
+	check 'all(0 + .requests.count + .requests.open == 0 and all(.findings[]; .kind != "internal" and .kind != "unanswered"))'
+	check 'any(.[].unseen[]; contains("late write"))'
+}
+
 @test "--no-requests times none, and says so" {
 	start_peer serve tcp
 	answer_to 3 'sleep 60' why --json --no-requests

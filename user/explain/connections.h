@@ -23,8 +23,9 @@ struct connection {
 	bool is_closed;
 	bool has_sent;
 	bool has_had_turns;
-	bool is_listed;	      /* as answered */
-	bool is_back_to_back; /* its last request came straight after a reply */
+	bool is_listed;		 /* as answered */
+	bool is_back_to_back;	 /* its last request came straight after a reply */
+	uint8_t quick_exchanges; /* too quick for heartbeats; it stops once that is proof */
 
 	uint32_t exchanges;
 	uint32_t doubts;   /* turns that no request or call would take */
@@ -55,6 +56,9 @@ enum trust {
 
 enum trust connection_trust(const struct connection *connection);
 bool is_stream(const struct connection *connection);
+
+/* Whether it may have had nothing but a handshake and heartbeats. */
+bool may_only_beat(const struct connection *connection);
 
 /* Each returns 0 or -ENOMEM. */
 struct connection_sink {

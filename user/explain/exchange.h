@@ -21,12 +21,12 @@ struct exchange {
 	bool is_of_many;     /* a call, of a request that made a series of them */
 	bool is_in_a_series; /* a call, at which its request's series is mixed up with another's */
 	bool is_guessed;     /* its start was not seen, and only a stamp or a block shows it */
-	bool is_news;	/* another program set its reply off, while its thread waited for input */
-	bool has_turns; /* its thread was at other things between the parts of the reply */
-	bool is_left;	/* its connection has ended it, or given it up */
-	bool is_late;	/* its reply was, so it is known whether its writer was silent */
-	bool is_unwatched; /* only its late reply was seen */
-	bool is_doubted;   /* and its connection has had turns that no request takes */
+	bool is_news;	     /* its reply may be a heartbeat, or was set off by another program */
+	bool has_turns;	     /* its thread was at other things between the parts of the reply */
+	bool is_left;	     /* its connection has ended it, or given it up */
+	bool is_late;	     /* its reply was, so it is known whether its writer was silent */
+	bool is_unwatched;   /* only its late reply was seen */
+	bool is_doubted;     /* and its connection has had turns that no request takes */
 	uint8_t hold_count;
 	uint16_t call_count; /* that a request has claimed */
 	uint32_t weight;     /* how many it stands for */

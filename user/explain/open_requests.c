@@ -248,6 +248,9 @@ static bool may_be_acknowledgement(const struct traffic *traffic, const struct p
 
 	if (pending->connection && connection_trust(pending->connection) == TRUST_NONE)
 		return true;
+	if (pending->connection && connection_trust(pending->connection) == TRUST_FULL &&
+	    !may_only_beat(pending->connection))
+		return false;
 	return sample->flags & SOCKET_ENDS_SHORT &&
 	       (sample->output_ticks - MIN(sample->output_ticks, sample->input_ticks)) *
 			       traffic->opts.tick_ns <

@@ -176,6 +176,19 @@ static bool was_signalled_while_idle(const struct track *writer, const struct ex
 	return false;
 }
 
+/* The server asks whether its client is alive, which said so at once the last time. */
+static bool looks_like_a_heartbeat(const struct step *step, const struct exchange *request)
+{
+	const struct connection *connection = step->connection;
+
+	if (!(step->event->flags & SOCKET_TURNS_ARE_TINY) || !may_only_beat(connection) ||
+	    step->now_ns < request->start_ns + LEAST_HEARTBEAT_NS)
+		return false;
+	return request->start_ns < request->seen_since_ns ||
+	       (connection->has_sent &&
+		request->start_ns < connection->sent_ns + LONGEST_ROUND_TRIP_NS);
+}
+
 static int reply_written(const struct step *step, struct exchange *request)
 {
 	struct track *writer = step->thread;
@@ -191,7 +204,8 @@ static int reply_written(const struct step *step, struct exchange *request)
 		tracks_find(step->all->tracks, request->reader) &&
 		tracks_find(step->all->tracks, request->reader)->process == writer->process;
 	request->is_news |= !request->end_ns && step->now_ns > request->read_ns + SLOW_REQUEST_NS &&
-			    was_signalled_while_idle(writer, request, step->now_ns);
+			    (looks_like_a_heartbeat(step, request) ||
+			     was_signalled_while_idle(writer, request, step->now_ns));
 	writer->serves = true;
 	writer->process->replied_ns = step->now_ns;
 	claim_calls(step->all->tracks, request, writer, step->now_ns);

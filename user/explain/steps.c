@@ -36,6 +36,9 @@ int finish_exchange(struct connections *all, struct connection *connection, bool
 			cut_to_first_answer(connection);
 		/* What would cast doubt on a connection is not seen in a pause. */
 		connection->exchanges += !exchange->is_unwatched;
+		connection->quick_exchanges +=
+			may_only_beat(connection) &&
+			span_length(exchange_span(exchange)) < LEAST_HEARTBEAT_NS;
 		exchange->has_turns = connection->turns;
 		connection->has_had_turns |= exchange->has_turns;
 		exchange->is_on_stream = is_stream(connection);

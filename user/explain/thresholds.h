@@ -110,6 +110,8 @@
 #define LONGEST_RETRY_NS (15 * NS_PER_S)
 /* An acknowledgement follows what it acknowledges within this time, from anywhere on earth. */
 #define LONGEST_ROUND_TRIP_NS (300 * NS_PER_MS)
+/* Servers ask whether a client is alive once a second at most, and timers come a little early. */
+#define LEAST_HEARTBEAT_NS (900 * NS_PER_MS)
 /* A request is unanswered after this long, and after this many times the slowest that ended. */
 #define UNANSWERED_NS NS_PER_S
 #define UNANSWERED_FACTOR 2

@@ -15,3 +15,8 @@ enum trust connection_trust(const struct connection *connection)
 	return connection->is_closed || connection->exchanges > TRUSTED_EXCHANGES ? TRUST_FULL
 										  : TRUST_NOT_YET;
 }
+
+bool may_only_beat(const struct connection *connection)
+{
+	return connection->quick_exchanges <= PROVING_EXCHANGES;
+}
