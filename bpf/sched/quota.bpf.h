@@ -98,8 +98,7 @@ struct {
 	__type(value, __u32);
 } per_cpu_ruler SEC(".maps");
 
-/* A cgroup's queues are an array beside `se`, and per-CPU data in kernels that have dropped that.
- */
+/* A cgroup's queues are an array beside `se`, and per-CPU data in kernels without that. */
 static __always_inline const struct cfs_rq *queue_on_cpu(const struct task_struct *task, __u32 cpu)
 {
 	const struct cfs_rq *own = BPF_CORE_READ(task, se.cfs_rq), *queue = NULL;
