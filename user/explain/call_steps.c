@@ -72,7 +72,7 @@ int call_sent(const struct step *step)
 	if (step->now_ns < connection->sent_ns + 2 * NS_PER_US * event->rtt_us + LONG_BLOCK_NS)
 		return 0;
 	/* A resolver asks again when it gets no answer. */
-	if (connection->protocol == PROTOCOL_UDP &&
+	if (call && connection->protocol == PROTOCOL_UDP &&
 	    step->now_ns < call->start_ns + LONGEST_RETRY_NS && call->writer == event->kernel_tid)
 		return 0;
 	connection->doubts++;
