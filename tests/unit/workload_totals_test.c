@@ -117,7 +117,6 @@ TEST(a_sample_is_fitted_to_the_exact_waiting_time_of_its_workload)
 	struct blame stall = blame_empty();
 
 	add_thread(IN_POD, "pgbouncer", 500);
-	add_thread(BY_PROCESS, "web", 7);
 	add_holder(sampled, BY_PROCESS, "web", 1, 10);
 	add_holder(sampled, BY_PROCESS, "web", 2, 10);
 	add_holder(sampled, IN_POD, "pgbouncer", 3, 10);
@@ -135,7 +134,34 @@ TEST(a_sample_is_fitted_to_the_exact_waiting_time_of_its_workload)
 			 200);
 	assert_int_equal(sum_of("stalls_total{" POD ",cause=\"throttled"), 1000);
 	assert_int_equal(sum_of("stalls_total{"), 1000);
-	assert_int_equal(sum_of("wait_seconds_total{" WEB ",cause=\"unknown"), 7);
+}
+
+TEST(waiting_time_without_a_sample_is_held_for_the_next_one_but_not_for_ever)
+{
+	const char *unknown = "wait_seconds_total{" WEB ",cause=\"unknown";
+
+	add_thread(BY_PROCESS, "web", 30);
+	end_interval();
+	add_thread(BY_PROCESS, "web", 20);
+	end_interval();
+	assert_int_equal(sum_of("run_seconds_total{" WEB), 200);
+	add_holder(add_thread(BY_PROCESS, "web", 40), BY_PROCESS, "hog", 1, 10);
+	end_interval();
+	assert_int_equal(sum_of(BEHIND(WEB, "hog")), 90);
+	assert_int_equal(sum_of("wait_seconds_total{" WEB), 90);
+
+	/* A workload that waits no more will have no sample. */
+	add_thread(BY_PROCESS, "web", 7);
+	end_interval();
+	end_interval();
+	assert_int_equal(sum_of(unknown), 7);
+
+	for (int i = 0; i < 17; i++) {
+		add_thread(BY_PROCESS, "web", 10);
+		end_interval();
+	}
+	assert_int_equal(sum_of(unknown), 177);
+	assert_int_equal(sum_of("wait_seconds_total{" WEB), 267);
 }
 
 TEST(a_victim_keeps_its_main_culprits_among_thousands_of_jobs)
@@ -266,6 +292,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_TOTALS(a_sample_is_fitted_to_the_exact_waiting_time_of_its_workload),
+		WITH_TOTALS(
+			waiting_time_without_a_sample_is_held_for_the_next_one_but_not_for_ever),
 		WITH_TOTALS(a_victim_keeps_its_main_culprits_among_thousands_of_jobs),
 		WITH_TOTALS(what_has_no_series_is_in_other_with_its_culprits),
 		WITH_TOTALS(sampled_requests_are_counted_by_their_weight_and_the_share_is_stated),

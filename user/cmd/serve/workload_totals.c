@@ -5,6 +5,10 @@
 
 #define SEEN_LATELY_NS (2 * NS_PER_S)
 
+enum {
+	MOST_HELD_INTERVALS = 16 /* two of the sampler's longest rounds */
+};
+
 /* A workload, whose labels are its four names, each with its NUL; or a peer. */
 struct name {
 	struct shared_labels shared;
@@ -21,12 +25,17 @@ struct process {
 	struct name *name; /* NULL if its names are too long */
 };
 
-/* One workload's threads in one interval. */
+/*
+ * One workload's threads in one interval. A workload that shares the sampler's lane with a storm
+ * may have no sample for a round. Its waiting time is then held over for the next sample.
+ */
 struct tally {
 	struct name *name;
 	uint64_t run_ns, wait_ns;
 	uint64_t stalls[CAUSES];
 	struct blame sample;
+	uint64_t held_ns;
+	unsigned int held_intervals;
 };
 
 struct workload_totals {
@@ -35,10 +44,10 @@ struct workload_totals {
 	bool hides_processes;
 	uint64_t scans;
 	struct unseen_shares unseen;
+	struct hash_map tallies;
 	/* These last for one workload_totals_add(). */
 	const struct namer *namer;
 	struct hash_map processes;
-	struct hash_map tallies;
 	VECTOR(struct name *) culprits;
 };
 
@@ -86,6 +95,7 @@ void workload_totals_free(struct workload_totals *totals)
 	if (!totals)
 		return;
 	label_sets_free(totals->sets);
+	hash_map_release(&totals->tallies);
 	hash_map_release(&totals->names);
 	free(totals->culprits.items);
 	free(totals);
@@ -191,11 +201,18 @@ static struct workload_counts *counts_of(struct workload_totals *totals, const s
 				name && name->is_service, wait_ns);
 }
 
+static bool awaits_sample(const struct tally *tally)
+{
+	return tally->wait_ns && !blame_total_ns(&tally->sample) &&
+	       tally->held_intervals < MOST_HELD_INTERVALS;
+}
+
 static int add_tally(struct workload_totals *totals, const struct tally *tally)
 {
 	struct workload_counts *counts = counts_of(totals, tally->name, tally->wait_ns);
 	struct blame blame = blame_empty();
-	int result = blame_add_scaled(&blame, &tally->sample, tally->wait_ns);
+	int result = blame_add_scaled(&blame, &tally->sample,
+				      awaits_sample(tally) ? 0 : tally->held_ns + tally->wait_ns);
 
 	counts->run_ns += tally->run_ns;
 	for (int cause = 0; cause < CAUSES; cause++) {
@@ -205,6 +222,22 @@ static int add_tally(struct workload_totals *totals, const struct tally *tally)
 	note_culprits(totals, &blame.holders, &counts->culprits);
 	blame_clear(&blame);
 	return result;
+}
+
+/* A tally that is held over keeps its name alive. Returns whether it is done with. */
+static bool end_tally(void *item, void *context)
+{
+	struct tally *tally = item;
+	bool is_held = awaits_sample(tally);
+
+	(void)context;
+	blame_clear(&tally->sample);
+	if (tally->name)
+		tally->name->shared.users += is_held - (tally->held_intervals > 0);
+	*tally = (struct tally){ .name = tally->name,
+				 .held_ns = tally->held_ns + tally->wait_ns,
+				 .held_intervals = tally->held_intervals + 1 };
+	return !is_held;
 }
 
 static void add_calls(struct workload_totals *totals, struct request_counts *counts,
@@ -277,13 +310,10 @@ int workload_totals_add(struct workload_totals *totals, const struct interval *i
 	totals->namer = namer;
 	for (size_t i = 0; !result && i < threads->count; i++)
 		result = tally_thread(totals, threads->items[i]);
-	foreach_in_map (struct tally, tally, &totals->tallies) {
-		if (!result)
-			result = add_tally(totals, tally);
-		blame_clear(&tally->sample);
-	}
+	for (size_t i = 0; !result && i < totals->tallies.count; i++)
+		result = add_tally(totals, totals->tallies.items[i]);
 	add_services(totals, interval);
-	hash_map_release(&totals->tallies);
+	hash_map_remove_if(&totals->tallies, end_tally, NULL);
 	hash_map_release(&totals->processes);
 	hash_map_remove_if(&totals->names, is_unused, NULL);
 	return result;
