@@ -87,7 +87,8 @@ struct time_account {
 	__u64 since_ns;	      /* in the future while a deadline thread has yielded */
 	__u64 throttled_ns;   /* the count less the wait's part; that part, if it left the clock */
 	__u16 signature;      /* of the identity */
-	__u16 awaits_kernel_lock;
+	__u8 awaits_kernel_lock;
+	__u8 has_late_reply; /* on a Unix socket, and has not blocked since */
 	__u8 is_serving;  /* it was woken by input, and has not answered and gone to sleep since */
 	__u8 has_replied; /* since it got the CPU */
 	__u16 blocked_tick; /* the low bits of jiffies when its block began */

@@ -101,7 +101,9 @@ struct timeline {
 	__u8 lock_flags;    /* these three are valid while its account awaits_kernel_lock */
 	__u32 lock_name;
 	__u64 kernel_lock;
-	__u64 io_bytes; /* that it had read and written when it last awaited asynchronous I/O */
-	__u64 io_ns;	/* when that last grew */
+	__u64 io_bytes;	   /* that it had read and written when it last awaited asynchronous I/O */
+	__u64 io_ns;	   /* when that last grew */
+	__u64 late_socket; /* the server's end, from which it last got a late reply */
+	__u64 asked_ns;	   /* when its next request was seen to lie there */
 	struct long_block last_block;
 };

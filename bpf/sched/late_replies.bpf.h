@@ -68,21 +68,64 @@ static __always_inline void note_tcp_send(const struct sock *socket, struct tcp_
 	log_late_reply(&event, account, ticks * requests_config.tick_us);
 }
 
+/*
+ * A client that preempts its server asks again before that can idle, so no wakeup shows the
+ * request. But it still lies in the server's socket as the client leaves the CPU.
+ */
+static __noinline void look_for_next_request(const struct thread *client, __u64 now_ns)
+{
+	struct timeline *timeline = array_lookup(&timelines, client->index);
+	const struct sock *socket;
+
+	if (!timeline)
+		return;
+	socket = (const struct sock *)timeline->late_socket;
+	if (BPF_CORE_READ(socket, sk_receive_queue.qlen))
+		timeline->asked_ns = now_ns;
+}
+
+static __always_inline void note_client_leaving(const struct thread *thread, __u64 now_ns)
+{
+	struct time_account *account = requests_config.is_on ? account_of(thread) : NULL;
+
+	if (!account || likely(!account->has_late_reply))
+		return;
+	account->has_late_reply = thread->state == THREAD_WAITING;
+	look_for_next_request(thread, now_ns);
+}
+
 /* `writer` is the current thread's, whose write to an accepted socket ends `block`. */
 static __noinline void note_reply_to(struct long_block *block, const struct thread *client,
 				     const struct time_account *writer)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
 	__u64 waited_us = elapsed(block->start_ns, block->end_ns) / 1000;
-	const struct time_account *account = account_of(client);
+	struct timeline *timeline = array_lookup(&timelines, client->index);
+	struct time_account *account = account_of(client);
 	struct socket_event event = { 0 };
 	const struct sock *socket;
 
-	block->is_news = account && (__u16)(account->blocked_tick - account->sent_tick) > 1 &&
+	barrier_var(timeline);
+	if (!timeline)
+		return;
+	barrier_var(account);
+	if (!account)
+		return;
+	block->is_news = (__u16)(account->blocked_tick - account->sent_tick) > 1 &&
 			 2 * silent_part(writer, waited_us) < waited_us;
 	if (block->activity != ACTIVITY_POLL || !is_late(waited_us))
 		return;
 	socket = socket_of(current, task_syscall(current).arguments[0]);
-	if (is_unix_stream(socket, true) && unix_describe(&event, (const struct unix_sock *)socket))
-		log_late_reply(&event, writer, waited_us);
+	if (!is_unix_stream(socket, true) ||
+	    !unix_describe(&event, (const struct unix_sock *)socket))
+		return;
+	/* What a server never reads, it does not answer. */
+	if (timeline->late_socket == event.socket &&
+	    timeline->asked_ns + LONG_BLOCK_NS > block->start_ns &&
+	    !BPF_CORE_READ(socket, sk_receive_queue.qlen))
+		event.flags |= SOCKET_IS_UNANSWERED;
+	timeline->late_socket = event.socket;
+	timeline->asked_ns = 0;
+	account->has_late_reply = true;
+	log_late_reply(&event, writer, waited_us);
 }

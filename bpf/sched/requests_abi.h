@@ -90,7 +90,8 @@ enum socket_flag {
 	SOCKET_IS_ACCEPTED = 1 << 0,
 	SOCKET_BY_THREAD = 1 << 1, /* in a system call, and not in an interrupt */
 	SOCKET_HAS_UNREAD = 1 << 2,
-	/* The last segment that came had data, and nothing was sent since. */
+	/* Data came, and nothing was sent since. For a Unix socket, known only after a late reply.
+	 */
 	SOCKET_IS_UNANSWERED = 1 << 3,
 	SOCKET_HAS_UNSENT = 1 << 4,
 	SOCKET_WINDOW_IS_FULL = 1 << 5,

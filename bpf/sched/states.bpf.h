@@ -78,8 +78,10 @@ static __always_inline void switch_out(void *ctx, struct thread *thread, struct 
 		thread->state = THREAD_ASLEEP;
 		thread->since_ns = now_ns;
 	}
-	if (config.to_causes)
+	if (config.to_causes) {
 		causes_on_switch_out(ctx, thread, task, missed, now_ns);
+		note_client_leaving(thread, now_ns);
+	}
 	if (config.to_roles)
 		roles_on_runnable(thread, task, runnable);
 	if (unlikely(state == TASK_DEAD))

@@ -75,6 +75,7 @@ slow_requests() {
 @test "a flood of quick requests hides no slow one of a quiet service, and multiplies none" {
 	start_shop
 	start_peer serve "$TMP/shop.socket"
+	taskset -pc 0 "$PEER" >/dev/null
 	echo "$PEER" >"$SLICE/wl-shop.service/cgroup.procs"
 	start_server -c "$SLICE" --history "$HISTORY"
 	spawn "${EXCHANGES[@]}" ask "$STOCK_AT" 100000000 quick >/dev/null
@@ -83,9 +84,11 @@ slow_requests() {
 	wait_until slow_requests -ge 10
 	slow_requests -eq 10
 	[[ $(of_shop request_part_seconds_total 'part="timer"') == 0.[45]* ]]
-	# On a Unix socket it takes a client that falls asleep as it asks, which a busy CPU can delay.
-	SHOP_AT=$TMP/shop.socket ask_shop 10 'sleep 50'
-	wait_until slow_requests -ge 17
+	# This client preempts its server and asks again, so the server never idles, and nothing wakes it.
+	# Nothing need show that the first reply was asked for.
+	taskset -c 0 chrt -f 1 "${EXCHANGES[@]}" ask "$TMP/shop.socket" 10 'sleep 50' >/dev/null
+	wait_until slow_requests -ge 19
+	slow_requests -le 20
 	stop_tracer
 	"$WAKELAT" why --since 10m --history "$HISTORY" --json >"$OUT"
 	check '.[-1].seen_share < 0.9'

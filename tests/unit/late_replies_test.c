@@ -164,6 +164,60 @@ TEST(nor_had_one_whose_server_woke_by_itself)
 	assert_int_equal(unix_requests_if_woken(299990, 0), 0);
 }
 
+static uint64_t unix_requests_if_never_idle(unsigned int flags)
+{
+	struct socket_event client = accepted(1);
+
+	client.peer.protocol = PROTOCOL_UNIX;
+	client.flags |= flags;
+	pause_at(100000);
+	blocks(SERVER, 299900, 300010, ACTIVITY_WAITING);
+	blocks(SERVER, 300020, 499990, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	replies_late(SERVER, client, 500000, 200000, 0);
+	return flushed()->requests.count;
+}
+
+TEST(a_request_that_lay_in_the_socket_needs_no_wakeup)
+{
+	assert_int_equal(unix_requests_if_never_idle(SOCKET_IS_UNANSWERED), 1);
+}
+
+TEST(without_either_it_was_a_push)
+{
+	assert_int_equal(unix_requests_if_never_idle(0), 0);
+}
+
+/* It came 40 ms before the pause ended, and is answered 10 ms after. */
+static struct socket_event unix_request_that_a_scan_saw_at(uint64_t us)
+{
+	struct socket_event client = accepted(1);
+	struct connection *connection;
+
+	client.peer.protocol = PROTOCOL_UNIX;
+	sample_from(1000000);
+	assert_int_equal(connections_add(&traffic.connections, &client, &connection), 0);
+	connection->suspected_ns = at(us);
+	blocks(SERVER, 900000, 959990, ACTIVITY_POLL, .object = OBJECT_LISTENER,
+	       .source = WAKE_BY_THREAD, .waker_tid = BACKEND);
+	blocks(SERVER, 960010, 1009990, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+	writes(SERVER, &client, 1010000);
+	return client;
+}
+
+TEST(a_scan_that_saw_a_unix_request_late_does_not_shorten_it)
+{
+	replies_late(SERVER, unix_request_that_a_scan_saw_at(1005000), 1010000, 50000, 0);
+	assert_int_equal(flushed()->requests.count, 1);
+	assert_int_equal(flushed()->requests.max_ns, 50 * MS);
+	assert_int_equal(last_parts[IN_DISK], 49980 * US);
+}
+
+TEST(a_scan_from_after_the_reply_starts_no_request)
+{
+	unix_request_that_a_scan_saw_at(1011000);
+	assert_int_equal(flushed()->requests.count, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,6 +233,10 @@ int main(void)
 		CASE(a_unix_client_that_woke_the_server_as_it_fell_asleep_had_asked),
 		CASE(one_that_was_asleep_before_the_server_woke_had_not),
 		CASE(nor_had_one_whose_server_woke_by_itself),
+		CASE(a_request_that_lay_in_the_socket_needs_no_wakeup),
+		CASE(without_either_it_was_a_push),
+		CASE(a_scan_that_saw_a_unix_request_late_does_not_shorten_it),
+		CASE(a_scan_from_after_the_reply_starts_no_request),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,6 +11,7 @@ struct exchange *exchange_new(const struct socket_event *event, uint64_t start_n
 					       .tag = event->tag,
 					       .peer = event->peer,
 					       .is_call = !(event->flags & SOCKET_IS_ACCEPTED),
+					       .first_step = event->step,
 					       .weight = 1,
 					       .start_ns = start_ns };
 	return exchange;

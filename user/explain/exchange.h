@@ -27,6 +27,7 @@ struct exchange {
 	bool is_late;	     /* its reply was, so it is known whether its writer was silent */
 	bool is_unwatched;   /* only its late reply was seen */
 	bool is_doubted;     /* and its connection has had turns that no request takes */
+	uint8_t first_step;  /* enum socket_step, of the event that first showed it */
 	uint8_t hold_count;
 	uint16_t call_count; /* that a request has claimed */
 	uint32_t weight;     /* how many it stands for */

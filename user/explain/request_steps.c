@@ -270,6 +270,16 @@ static bool follows_a_reply(const struct step *step)
 	       marks->items[marks->count - 2].time_ns + NEAR_NS > step->now_ns;
 }
 
+/* Of a request whose read was not seen. */
+static uint64_t unseen_read_ns(const struct step *step, struct time_span waited, uint64_t looked_ns)
+{
+	/* A stamp is good to a tick. One of a burst of replies did not wake the thread itself. */
+	waited.start_ns = follows_a_reply(step)
+				  ? waited.start_ns + 2 * step->all->tick_ns
+				  : waited.start_ns - MIN(waited.start_ns, step->all->tick_ns);
+	return queued_until(looked_ns, step->thread, waited);
+}
+
 /* Of a request that nothing has shown but its late reply. */
 static int begin_at_reply(const struct step *step, struct time_span waited, uint64_t looked_ns)
 {
@@ -282,11 +292,7 @@ static int begin_at_reply(const struct step *step, struct time_span waited, uint
 	request->seen_since_ns = looked_ns;
 	request->is_guessed = connection->exchanges < PROVING_EXCHANGES;
 	request->reader = step->event->kernel_tid;
-	/* A stamp is good to a tick. One of a burst of replies did not wake the thread itself. */
-	waited.start_ns = follows_a_reply(step)
-				  ? waited.start_ns + 2 * step->all->tick_ns
-				  : waited.start_ns - MIN(waited.start_ns, step->all->tick_ns);
-	request->read_ns = queued_until(looked_ns, step->thread, waited);
+	request->read_ns = unseen_read_ns(step, waited, looked_ns);
 	return reply_written(step, request) ?: step_extend(step, false);
 }
 
@@ -322,11 +328,25 @@ static int take_unwatched(const struct step *step, struct time_span waited)
 static bool shows_unix_request(const struct step *step, struct time_span waited)
 {
 	const struct connection *connection = step->connection;
+	bool has_asked = connection->is_back_to_back || step->event->flags & SOCKET_IS_UNANSWERED;
 
 	if (step->all->lacks_unix || connection->has_had_turns)
 		return false;
 	return (connection->exchange && connection->exchange->end_ns + NEAR_NS > step->now_ns) ||
-	       was_awaited(connection, step->thread, waited);
+	       was_awaited(has_asked, step->thread, waited);
+}
+
+/* Without an arrival, a Unix request's start was a scan's or a block's, and those come too late. */
+static void begin_with_clients_sleep(const struct step *step, struct time_span slept)
+{
+	struct exchange *request = step->connection->exchange;
+
+	if (request->first_step == SOCKET_ARRIVED || request->start_ns <= slept.start_ns)
+		return;
+	request->start_ns = slept.start_ns;
+	if (request->first_step == SOCKET_SENT)
+		request->read_ns =
+			unseen_read_ns(step, slept, step->all->seen_since_ns) ?: slept.start_ns;
 }
 
 int late_reply_sent(const struct step *step)
@@ -348,9 +368,8 @@ int late_reply_sent(const struct step *step)
 	if (!connection->exchange || connection->exchange->end_ns + NEAR_NS < step->now_ns ||
 	    connection->turns)
 		return 0;
-	if (is_unix && began_unseen && connection->exchange->start_ns <= step->all->seen_since_ns)
-		connection->exchange->start_ns =
-			MIN(connection->exchange->start_ns, waited.start_ns);
+	if (is_unix && began_unseen)
+		begin_with_clients_sleep(step, waited);
 	count_once(connection->exchange, step);
 	return 0;
 }

@@ -22,6 +22,9 @@ uint64_t suspected_since(const struct tracks *tracks, const struct connection *c
 					  MIN(tracks->unwatched.end_ns, now_ns) };
 	uint64_t running_ns = span_length(unseen);
 
+	/* Events are read after a scan, which may have seen the next request already. */
+	if (unseen.start_ns > now_ns)
+		return 0;
 	if (!unseen.start_ns || unseen.start_ns >= unseen.end_ns)
 		return unseen.start_ns;
 	if (thread && thread->wrote_unseen_ns > unseen.start_ns)
@@ -87,10 +90,8 @@ uint64_t in_hand_since(const struct tracks *tracks, const struct connection *con
 	return scanned_ns && held_ns ? MIN(scanned_ns, held_ns) : scanned_ns ?: held_ns;
 }
 
-/* The client asked as it fell asleep, or always asks at once. And the writer has not idled since.
- */
-bool was_awaited(const struct connection *connection, const struct track *writer,
-		 struct time_span slept)
+/* The client's request may also show by the writer's wakeup. The writer has not idled since. */
+bool was_awaited(bool has_asked, const struct track *writer, struct time_span slept)
 {
 	size_t end = absences_before(writer, slept.end_ns);
 
@@ -101,9 +102,9 @@ bool was_awaited(const struct connection *connection, const struct track *writer
 			break;
 		if (was_idle_in(writer, absence))
 			return absence->woken_ns < slept.start_ns + NEAR_NS &&
-			       (absence->waker_tid || connection->is_back_to_back);
+			       (absence->waker_tid || has_asked);
 	}
-	return connection->is_back_to_back;
+	return has_asked;
 }
 
 /* The thread that made the last call that we saw wrote, and has been asleep on a socket since. */

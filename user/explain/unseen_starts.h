@@ -20,8 +20,7 @@ uint64_t in_hand_since(const struct tracks *tracks, const struct connection *con
 uint64_t queued_until(uint64_t looked_ns, const struct track *writer, struct time_span request);
 
 /* Whether a Unix client, which `writer` has just woken, had slept for the answer to a request. */
-bool was_awaited(const struct connection *connection, const struct track *writer,
-		 struct time_span slept);
+bool was_awaited(bool has_asked, const struct track *writer, struct time_span slept);
 
 /* Of a call whose answer has arrived, on a Unix socket. */
 uint64_t awaited_since(const struct tracks *tracks, const struct connection *connection,
