@@ -117,7 +117,8 @@ struct thread_sample {
 	__u16 syscall;
 	__u8 object; /* enum wait_object */
 	__u8 is_in_idle_group;
-	__u8 unused[6];
+	__u8 unused[2];
+	__u32 age_us; /* of its run or wait, by the kernel; if account_is_stale */
 	__u32 lock_name;
 	__u32 owner_tid; /* the kernel's, of the owner of a kernel lock; or 0 */
 	__u32 owner_thread;

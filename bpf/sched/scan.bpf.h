@@ -48,6 +48,14 @@ static __always_inline bool entry_agrees(const struct thread *thread,
 	       thread->arrivals == switch_count(task) + (activity == ACTIVITY_RUNNING);
 }
 
+static __always_inline __u32 stamped_age_us(const struct task_struct *task, enum activity activity)
+{
+	__u64 us = (activity == ACTIVITY_RUNNING ? task_running_ns(task) : task_queued_ns(task)) /
+		   1000;
+
+	return us < 0xffffffff ? us : 0xffffffff;
+}
+
 /* A thread with no entry has been waiting since the attach, if the kernel has no stamp. */
 static __always_inline __u64 unseen_wait_start(const struct task_struct *task,
 					       const struct thread *thread, __u64 now_ns)
@@ -128,6 +136,8 @@ int scan_threads(struct bpf_iter__task *ctx)
 	sample->thread = index_of(thread);
 	sample->activity = activity;
 	sample->account_is_stale = !agrees;
+	if (!agrees)
+		sample->age_us = stamped_age_us(task, activity);
 	sample->cpus = task->nr_cpus_allowed;
 	sample->is_in_idle_group = accounts_config.with_blocks && is_in_idle_group(task);
 	sample->object = OBJECT_OTHER;

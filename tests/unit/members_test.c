@@ -115,6 +115,49 @@ TEST(a_thread_that_no_scan_finds_ran_on_only_if_a_cpu_has_it)
 	assert_ms(2, ACTIVITY_RUNNING, 200);
 }
 
+/* At 900 ms, a scan finds what the thread has been doing for 10 ms. Its account has missed that. */
+static void surprise(uint32_t tid, enum activity activity)
+{
+	const struct thread_sample seen = {
+		identities[tid],	  900 * MS,	  tid, .activity = activity,
+		.account_is_stale = true, .age_us = 10000
+	};
+
+	assert_int_equal(members_take_sample(&members, &seen, false), 0);
+}
+
+TEST(a_wait_whose_end_was_not_seen_does_not_become_a_run)
+{
+	join(1, 0);
+	enter(1, ACTIVITY_WAITING, 100);
+	surprise(1, ACTIVITY_RUNNING);
+	settle(1000);
+	assert_ms(1, ACTIVITY_WAITING, 790);
+	assert_ms(1, ACTIVITY_RUNNING, 110);
+}
+
+TEST(nor_a_sleep_a_wait)
+{
+	join(1, 0);
+	surprise(1, ACTIVITY_WAITING);
+	settle(1000);
+	assert_ms(1, ACTIVITY_POLL, 890);
+	assert_ms(1, ACTIVITY_WAITING, 110);
+}
+
+TEST(a_run_whose_end_was_not_seen_does_not_go_on)
+{
+	for (uint32_t tid = 1; tid <= 2; tid++) {
+		join(tid, 0);
+		enter(tid, ACTIVITY_RUNNING, 100 * tid);
+		switch_to(tid, 100 * tid)->flags = tid == 2 ? SWITCH_AFTER_GAP : 0;
+	}
+	settle(1000);
+	assert_ms(1, ACTIVITY_RUNNING, 0);
+	assert_ms(1, ACTIVITY_OTHER, 900);
+	assert_ms(2, ACTIVITY_RUNNING, 800);
+}
+
 TEST(a_deadline_thread_s_yield_is_not_credited_early)
 {
 	identities[1].policy = POLICY_DEADLINE;
@@ -193,6 +236,9 @@ int main(void)
 		CASE(an_account_that_opens_after_a_scan_counts_from_then),
 		CASE(a_dead_thread_gains_nothing_from_the_next_owner_of_its_account),
 		CASE(a_thread_that_no_scan_finds_ran_on_only_if_a_cpu_has_it),
+		CASE(a_wait_whose_end_was_not_seen_does_not_become_a_run),
+		CASE(nor_a_sleep_a_wait),
+		CASE(a_run_whose_end_was_not_seen_does_not_go_on),
 		CASE(a_deadline_thread_s_yield_is_not_credited_early),
 		CASE(waits_that_found_no_room_have_an_unknown_cause),
 		CASE(a_thread_that_has_gone_is_marked_after_a_scan_and_its_tid_is_free),

@@ -72,3 +72,16 @@ bool logs_deny_run(const struct logs *logs, uint32_t kernel_tid, uint64_t time_n
 	}
 	return has_any;
 }
+
+bool logs_lost_end_of_run(const struct logs *logs, uint32_t kernel_tid, uint64_t start_ns)
+{
+	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++) {
+		struct log_span span = log_span(logs, LOG_SWITCHES, cpu);
+		uint64_t number = log_search(logs, LOG_SWITCHES, cpu, span, start_ns);
+
+		if (number + 1 < span.end && switch_at(logs, cpu, number)->time_ns == start_ns &&
+		    switch_at(logs, cpu, number)->kernel_tid == kernel_tid)
+			return switch_at(logs, cpu, number + 1)->flags & SWITCH_AFTER_GAP;
+	}
+	return false;
+}

@@ -102,3 +102,6 @@ uint64_t run_steal_in(const struct run_interval *run, uint64_t ns);
 
 /* Whether each CPU's log shows some other thread there at that moment. */
 bool logs_deny_run(const struct logs *logs, uint32_t kernel_tid, uint64_t time_ns);
+
+/* Whether the run that began then has ended, in a switch that was not seen. */
+bool logs_lost_end_of_run(const struct logs *logs, uint32_t kernel_tid, uint64_t start_ns);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/span.h"
 #include "probe/mapped.h"
 #include "sched/syscall_classes.h"
 
@@ -71,6 +72,33 @@ static bool sample_overrides(const struct thread_sample *sample, const struct ti
 		(sample->account_is_stale || sample->activity == ACTIVITY_STOPPED));
 }
 
+static bool is_on_a_cpu(const struct logs *logs, uint32_t kernel_tid)
+{
+	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++)
+		if (load_acquire(logs->cpus[cpu].running_tid) == kernel_tid)
+			return true;
+	return false;
+}
+
+/* As account_catch_up() will do at the thread's next event, so that the two agree. */
+static void catch_up(struct time_account *account, const struct thread_sample *sample)
+{
+	uint64_t since_ns = span_ending_at(sample->time_ns, sample->age_us * NS_PER_US).start_ns;
+
+	if (account->activity < ACTIVITIES && sample->activity < FIRST_BLOCKED &&
+	    since_ns > account->since_ns) {
+		bool is_known = account->activity != ACTIVITY_RUNNING &&
+				account->activity != sample->activity;
+
+		if (!account->is_elsewhere)
+			account->ns[is_known ? account->activity : ACTIVITY_OTHER] +=
+				since_ns - account->since_ns;
+		account->since_ns = since_ns;
+	}
+	account->activity = sample->activity;
+	account->is_elsewhere = sample->is_elsewhere;
+}
+
 static struct account_reading read_member(const struct members *members, struct member *member,
 					  uint64_t now_ns)
 {
@@ -92,10 +120,12 @@ static struct account_reading read_member(const struct members *members, struct 
 		if (account.since_ns > member->sample.time_ns)
 			member->sample.who = *who;
 	}
-	if (sample_overrides(&member->sample, &account)) {
-		account.activity = member->sample.activity;
-		account.is_elsewhere = member->sample.is_elsewhere;
-	}
+	if (sample_overrides(&member->sample, &account))
+		catch_up(&account, &member->sample);
+	else if (account.activity == ACTIVITY_RUNNING &&
+		 !is_on_a_cpu(members->logs, member->kernel_tid) &&
+		 logs_lost_end_of_run(members->logs, member->kernel_tid, account.since_ns))
+		account.activity = ACTIVITY_OTHER;
 	memcpy(reading.ns, account.ns, sizeof(reading.ns));
 	reading.activity = account.activity;
 	reading.since_ns = MIN(account.since_ns, now_ns);
@@ -310,14 +340,6 @@ static bool release_if_long_gone(void *item, void *context)
 		return false;
 	mark_ended(scan->members, member);
 	return true;
-}
-
-static bool is_on_a_cpu(const struct logs *logs, uint32_t kernel_tid)
-{
-	for (uint32_t cpu = 0; cpu < logs->cpu_count; cpu++)
-		if (load_acquire(logs->cpus[cpu].running_tid) == kernel_tid)
-			return true;
-	return false;
 }
 
 static int leave_unannounced(struct members *members, struct member *member, uint64_t now_ns)
