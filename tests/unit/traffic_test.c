@@ -179,6 +179,32 @@ TEST(a_lock_comes_with_what_its_holder_did)
 	assert_int_equal(finding->chain[0].who.ns, 79900 * US);
 }
 
+/* The slowest are slower still for a disk, so the long wait for the lock is in no group. */
+TEST(a_lock_that_one_request_felt_names_the_holder_of_that_one)
+{
+	struct socket_event client = accepted(1);
+	uint64_t us = 1000, idle_us = 0;
+
+	for (int i = 0; i < 100; i++) {
+		uint64_t lock_us = i == 50 ? 90000 : 10, disk_us = i < 12 ? 150000 : 10;
+
+		receives(SERVER, &client, idle_us, us);
+		blocks(SERVER, us + 100, us + 100 + lock_us, ACTIVITY_LOCK, .object = OBJECT_MUTEX,
+		       .source = WAKE_BY_THREAD, .waker_tid = i == 50 ? WORKER : BACKEND);
+		us += 200 + lock_us;
+		blocks(SERVER, us, us + disk_us, ACTIVITY_DISK, .source = WAKE_BY_DISK);
+		writes(SERVER, &client, us += disk_us + 100);
+		idle_us = us + 10;
+		us += 2000;
+	}
+	assert_int_equal(service_merge(&summary.service, flushed()), 0);
+	thread(0)->who = identities[SERVER];
+	judge();
+	assert_int_equal(findings.count, 2);
+	assert_int_equal(findings.items[1].kind, FINDING_BLOCKED);
+	assert_int_equal(findings.items[1].chain[0].who.tid, WORKER);
+}
+
 TEST(a_holder_that_waits_for_a_child_is_still_the_holder)
 {
 	struct socket_event client = accepted(1);
@@ -627,6 +653,7 @@ int main(void)
 		CASE(a_reply_that_is_sent_again_ends_with_the_last_try),
 		CASE(a_lock_comes_with_what_its_holder_did),
 		CASE(a_wait_for_a_child_is_a_call_and_no_lock),
+		CASE(a_lock_that_one_request_felt_names_the_holder_of_that_one),
 		CASE(a_holder_that_waits_for_a_child_is_still_the_holder),
 		CASE(a_polled_lock_that_is_had_without_a_wakeup_is_no_work_of_its_holder),
 		CASE(a_long_run_that_no_cpu_shows_is_unknown),

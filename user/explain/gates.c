@@ -58,10 +58,15 @@ static double unsteady_load(const struct cost *cost)
 	return kinds[cost->kind].gate.requests.is_steady ? 0 : typical_load(cost);
 }
 
+double cost_group_load(const struct cost *cost)
+{
+	return MAX(MAX(typical_load(cost), tail_load(cost)), cost->requests.is_felt);
+}
+
 double cost_request_load(const struct cost *cost)
 {
 	const struct request_bars *bars = &kinds[cost->kind].gate.requests;
-	double load = MAX(MAX(typical_load(cost), tail_load(cost)), cost->requests.is_felt);
+	double load = cost_group_load(cost);
 
 	if (!bars->single_ns || cost->requests.count < bars->fewest ||
 	    cost->requests.worst_share < FELT_SHARE)

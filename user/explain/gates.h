@@ -9,6 +9,9 @@ double cost_load(const struct cost *cost, const struct summary *summary);
 /* The same, by what it adds to requests. */
 double cost_request_load(const struct cost *cost);
 
+/* Of that, what the typical and the slowest requests show, without any single one. */
+double cost_group_load(const struct cost *cost);
+
 /*
  * Sets `chosen`, which has a flag for each cost. Returns 0 or -ENOMEM.
  *

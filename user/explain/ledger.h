@@ -27,12 +27,13 @@ struct thread_tally {
 struct request_cost {
 	const struct holdup *main; /* the largest of those that it sums; NULL for none */
 	uint64_t main_ns;
-	uint64_t ns[GROUPS]; /* for each request of the group */
-	double share;	     /* of a group's time; the larger */
-	uint64_t worst_ns;   /* of one request */
-	double worst_share;  /* of the slowest request's latency */
-	uint64_t longest_ns; /* of one incident */
-	uint64_t count;	     /* of the requests that felt it */
+	const struct holdup *worst; /* the one of worst_ns */
+	uint64_t ns[GROUPS];	    /* for each request of the group */
+	double share;		    /* of a group's time; the larger */
+	uint64_t worst_ns;	    /* of one request */
+	double worst_share;	    /* of the slowest request's latency */
+	uint64_t longest_ns;	    /* of one incident */
+	uint64_t count;		    /* of the requests that felt it */
 	uint64_t incidents;
 	uint64_t total_ns; /* of all requests */
 	uint64_t thread_ns;

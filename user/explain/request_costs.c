@@ -124,6 +124,8 @@ static void add_holdup(struct request_cost *sum, const struct sample *sample, si
 	}
 	for (int group = 0; group < GROUPS; group++)
 		sum->ns[group] += sample->profiles[group].ns[index];
+	if (holdup->worst_ns > sum->worst_ns)
+		sum->worst = holdup;
 	sum->worst_ns = MAX(sum->worst_ns, holdup->worst_ns);
 	sum->worst_share = (double)sum->worst_ns / MAX(sample->latencies->max_ns, 1);
 	sum->longest_ns = MAX(sum->longest_ns, span_length(holdup->slice.longest));
@@ -220,6 +222,16 @@ static void carry_over_chains(struct ledger *ledger, const struct cost *chain)
 			cost->requests.is_felt = true;
 }
 
+/* A finding that stands on one request must name what held that one up. */
+static void name_worst_holdup(struct cost *cost)
+{
+	struct request_cost *sum = &cost->requests;
+
+	if (sum->worst && cost_group_load(cost) < 1 && cost_request_load(cost) >= 1 &&
+	    2 * sum->main->worst_ns <= sum->worst->worst_ns)
+		sum->main = sum->worst;
+}
+
 int ledger_add_requests(struct ledger *ledger)
 {
 	const struct service *service = &ledger->summary->service;
@@ -231,6 +243,8 @@ int ledger_add_requests(struct ledger *ledger)
 	foreach (cost, &ledger->costs)
 		if (cost->total && cost->state != ACTIVITY_STOPPED && cost->state != ACTIVITY_POLL)
 			carry_over_chains(ledger, cost);
+	foreach (cost, &ledger->costs)
+		name_worst_holdup(cost);
 	supersede_blocks(ledger);
 	return 0;
 }
