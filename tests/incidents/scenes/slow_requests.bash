@@ -56,8 +56,9 @@ java-collector-throttled() {
 	expect pause thread="$COLLECTOR" chain="$COLLECTOR:throttled"
 	allow throttled cgroup="$API"
 	allow stall
-	# The quota also stops threads that hold one of the runtime's locks.
+	# The quota also stops threads that hold one of the runtime's locks, or one that such a thread needs.
 	allow blocked chain='.*:throttled'
+	allow blocked chain='.*:lock,.*:throttled'
 	agrees_with_client
 	holds '.client_p99 > 120 and .throttled > 0.1 * .window'
 }
