@@ -89,7 +89,8 @@ struct checkpoint {
  * It has one writer at a time. The thread's wakeups and switches write the checkpoints under the
  * run queue's lock. So does the thread itself as it wakes another: it is running then, with
  * interrupts off, so none of those can happen. Its waker writes `last_block` under its pi_lock,
- * which orders wakers, and the thread reads that only once it runs again.
+ * which orders wakers, and the thread reads that only once it runs again. So it is with
+ * `late_socket` and `asked_ns`, except that the thread sets the second as it leaves its CPU.
  */
 struct timeline {
 	struct checkpoint checkpoints[CHECKPOINTS];

@@ -90,8 +90,7 @@ enum socket_flag {
 	SOCKET_IS_ACCEPTED = 1 << 0,
 	SOCKET_BY_THREAD = 1 << 1, /* in a system call, and not in an interrupt */
 	SOCKET_HAS_UNREAD = 1 << 2,
-	/* Data came, and nothing was sent since. For a Unix socket, known only after a late reply.
-	 */
+	/* Data came, and nothing was sent since. A Unix socket shows it only in late replies. */
 	SOCKET_IS_UNANSWERED = 1 << 3,
 	SOCKET_HAS_UNSENT = 1 << 4,
 	SOCKET_WINDOW_IS_FULL = 1 << 5,

@@ -25,7 +25,7 @@ struct thread_tally {
 
 /* What a cost adds to requests. */
 struct request_cost {
-	const struct holdup *main; /* the largest of those that it sums; NULL for none */
+	const struct holdup *main; /* the one that its finding names; NULL for none */
 	uint64_t main_ns;
 	const struct holdup *worst; /* the one of worst_ns */
 	uint64_t ns[GROUPS];	    /* for each request of the group */

@@ -90,7 +90,7 @@ uint64_t in_hand_since(const struct tracks *tracks, const struct connection *con
 	return scanned_ns && held_ns ? MIN(scanned_ns, held_ns) : scanned_ns ?: held_ns;
 }
 
-/* The client's request may also show by the writer's wakeup. The writer has not idled since. */
+/* The client is known to have asked, or woke the writer. And the writer has not idled since. */
 bool was_awaited(bool has_asked, const struct track *writer, struct time_span slept)
 {
 	size_t end = absences_before(writer, slept.end_ns);
