@@ -35,6 +35,7 @@ measure_load() {
 @test "run time is counted while a thread runs, not only when it is switched out" {
 	needs_realtime
 	needs_cpus 2
+	stay_on_cpu_0
 	# Under PREEMPT_RT, RCU and timers need threads of that priority, and the kernel hangs without them.
 	local tid
 	for tid in $(pgrep -x 'rcuc/1|ktimers/1'); do
