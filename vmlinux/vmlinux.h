@@ -216,6 +216,7 @@ struct task_struct {
 #define TASK_DEAD 0x80
 #define TASK_KILLABLE 0x102
 #define TASK_NOLOAD 0x400
+#define TASK_FREEZABLE 0x2000
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
 #define PF_MEMALLOC 0x800

@@ -72,15 +72,27 @@ static __always_inline enum activity begin_block(void *ctx, const struct thread 
 	return activity;
 }
 
+/* Equal for tasks that are in the same cgroups. An id would take a dozen loads to find. */
+static __always_inline __u64 cgroups_key(const struct task_struct *task)
+{
+	/* The verifier allows arithmetic on the difference of two pointers, but not on one. */
+	__u64 key = (__u64)task->cgroups - (__u64)&opened_ns;
+
+	HIDE_VALUE(key);
+	return key;
+}
+
+static __always_inline __u64 name_key(const struct task_struct *task)
+{
+	const __u64 *name = (const __u64 *)task->comm;
+
+	return name[0] + 3 * name[1];
+}
+
 /* It changes with the name, the cgroups and the policy, and once a second for all else. */
 static __always_inline __u16 signature_of(const struct task_struct *task, __u64 now_ns)
 {
-	const __u64 *name = (const __u64 *)task->comm;
-	/* The verifier allows arithmetic on the difference of two pointers, but not on one. */
-	__u64 cgroups = (__u64)task->cgroups - (__u64)task;
-
-	HIDE_VALUE(cgroups);
-	return (name[0] + 3 * name[1] + cgroups + ((__u64)task->policy << 20) + (now_ns >> 30)) *
+	return (name_key(task) + cgroups_key(task) + ((__u64)task->policy << 20) + (now_ns >> 30)) *
 		       GOLDEN_RATIO >>
 	       48;
 }
@@ -181,17 +193,27 @@ static __noinline void account_open(const struct thread *thread, struct task_str
 	checkpoint(timeline, account);
 }
 
+/* Books `ns` to the activity `last`, and begins `next`. */
+static __always_inline void account_turn(struct time_account *account, __u64 last, __u64 ns,
+					 __u64 next, __u64 now_ns)
+{
+	__u32 sequence = account->sequence;
+
+	store_release(account->sequence, sequence + 1);
+	account->ns[last] += ns;
+	account->activity = next;
+	account->since_ns = now_ns;
+	store_release(account->sequence, sequence + 2);
+}
+
 static __always_inline void account_add(struct time_account *account, __u64 next, __u64 now_ns)
 {
 	__u64 last = account->activity, ns = elapsed(account->since_ns, now_ns);
 
-	store_release(account->sequence, account->sequence + 1);
 	barrier_var(last);
-	if (last < ACTIVITIES && !(select_config.by_cpu && account->is_elsewhere))
-		account->ns[last] += ns;
-	account->activity = next;
-	account->since_ns = now_ns;
-	store_release(account->sequence, account->sequence + 1);
+	if (last >= ACTIVITIES || account->is_elsewhere)
+		last = ns = 0;
+	account_turn(account, last, ns, next, now_ns);
 }
 
 /*

@@ -261,22 +261,21 @@ struct wake_context {
 	__u8 call;	/* the thread's */
 };
 
-static __always_inline struct wake_context wake_context_of(struct task_struct *current,
-							   bool by_interrupt)
+static __always_inline struct wake_context
+wake_context_of(const struct cpu_log *log, struct task_struct *current, bool by_interrupt)
 {
-	const struct cpu_log *log = this_cpu_log();
 	struct wake_context context = { .call = CLASS_NONE };
 	__u32 source;
 
-	if (!log)
-		return context;
-	if (log->hard_since_ns || log->soft_since_ns) {
+	if (!by_interrupt) {
+		context.by_thread = true;
+	} else if (log->hard_since_ns || log->soft_since_ns) {
 		source = log->hard_since_ns ? log->hard_source : log->soft_source;
 		context.by_timer =
 			source == IRQ_TIMER || source == IRQ_SOFT_TIMER || source == IRQ_HRTIMER;
 		context.by_packet = source == IRQ_NET_RX;
 		context.by_thread = context.by_packet && log->soft_flags & INTERRUPT_IS_OWN_WORK;
-	} else if (by_interrupt) {
+	} else {
 		/* With their hooks off, a softirq in a send is taken to deliver what was sent. */
 		context.call = log->softirqs_are_paused ? task_call(current) : CLASS_NONE;
 		context.by_thread = context.by_packet = context.call == CLASS_SEND ||
@@ -285,8 +284,6 @@ static __always_inline struct wake_context wake_context_of(struct task_struct *c
 		context.is_unseen = !context.by_thread;
 		context.call = context.by_thread ? context.call : CLASS_NONE;
 		return context;
-	} else {
-		context.by_thread = true;
 	}
 	if (context.by_thread)
 		context.call = task_call(current);

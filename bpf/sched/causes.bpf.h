@@ -103,10 +103,9 @@ static __noinline void describe_wait(struct wait_event *event, const struct time
 
 static __always_inline struct lane *lane_of(const struct task_struct *task)
 {
-	const __u64 *name = (const __u64 *)task->comm;
 	__u64 salt = READ_ONCE(sampler.salt);
-	__u64 by_cgroup = (task_cgroup_id(task) * salt) >> (64 - LANE_BITS);
-	__u64 by_name = ((name[0] + 3 * name[1]) * salt) >> (64 - LANE_BITS);
+	__u64 by_cgroup = (cgroups_key(task) * salt) >> (64 - LANE_BITS);
+	__u64 by_name = (name_key(task) * salt) >> (64 - LANE_BITS);
 	__u64 lane = by_cgroup << LANE_BITS | by_name;
 
 	/* The verifier of Linux 6.1 loses the bounds of a shifted product. */
@@ -166,67 +165,60 @@ static __always_inline void publish_event(struct ring_cursor *cursor)
 		wake_user_space();
 }
 
-struct ended_wait {
-	struct lane *lane;
-	__u64 start_ns;
-	__u64 end_ns;
-	__u64 weight_ns;
-};
-
-static __always_inline void count_unsent(const struct ended_wait *wait, struct ring_cursor *cursor,
-					 struct time_account *account)
+static __always_inline void count_unsent(struct ring_cursor *cursor, struct time_account *account,
+					 __u64 wait_ns, __u64 weight_ns)
 {
-	__u64 wait_ns = wait->end_ns - wait->start_ns;
-
-	account->ns[PART_UNSENT] += wait->weight_ns;
+	account->ns[PART_UNSENT] += weight_ns;
 	if (account->wait_flags & WAIT_IS_PARTIAL)
 		return;
 	account->ns[UNSENT_STALLS] += wait_ns >= causes_config.stall_ns;
 	cursor->lost_waits += wait_ns >= causes_config.min_ns;
 }
 
-static __noinline void send_wait(const struct ended_wait *wait, const struct thread *thread,
-				 struct time_account *account, struct task_struct *task)
+static __noinline void send_wait(const struct thread *thread, struct task_struct *task,
+				 __u64 wait_ns, __u64 weight_ns, __u64 now_ns)
 {
 	struct ring_cursor *cursor = array_lookup(&cursors, bpf_get_smp_processor_id());
-	bool is_long = wait->end_ns - wait->start_ns >= causes_config.min_ns;
 	struct task_struct *prev = bpf_get_current_task_btf();
+	struct time_account *account = account_of(thread);
+	struct lane *lane = lane_of(task);
 	struct wait_record *record;
 	struct wait_event *event;
 
+	barrier_var(cursor);
 	if (!cursor)
 		return;
-	record = next_event(cursor, wait->lane);
+	barrier_var(account);
+	if (!account)
+		return;
+	record = next_event(cursor, lane);
 	if (!record) {
-		count_unsent(wait, cursor, account);
+		count_unsent(cursor, account, wait_ns, weight_ns);
 		return;
 	}
-	wait->lane->sent++;
+	lane->sent++;
 	event = &record->wait;
 	identity_fill(&event->who, task, true);
 	describe_wait(event, account, task);
-	event->start_ns = wait->start_ns;
+	event->start_ns = now_ns - wait_ns;
 	event->queued_ns = account->since_ns;
-	event->end_ns = wait->end_ns;
-	event->weight_ns = wait->weight_ns;
+	event->end_ns = now_ns;
+	event->weight_ns = weight_ns;
 	copy_name(event->previous_comm, prev->comm);
 	event->previous_tid = task_tid(prev);
 	event->waker = thread->waker;
 	event->kind = thread->kind;
-	add_waker_stack(record, thread, is_long);
+	add_waker_stack(record, thread, wait_ns >= causes_config.min_ns);
 	publish_event(cursor);
 }
 
-static __always_inline void sample_wait(const struct thread *thread, struct time_account *account,
-					struct task_struct *task, bool whole, __u64 now_ns)
+static __always_inline void sample_wait(const struct thread *thread, struct task_struct *task,
+					__u64 wait_ns, __u64 now_ns)
 {
-	__u64 wait_ns = elapsed(whole ? wait_start(thread) : account->since_ns, now_ns);
-	struct lane *lane = lane_of(task);
-	__u64 weight_ns = sample_weight(lane, wait_ns, now_ns);
+	__u64 weight_ns = sample_weight(lane_of(task), wait_ns, now_ns);
 
 	if (unlikely(weight_ns || wait_ns >= causes_config.send_ns))
-		send_wait(&(struct ended_wait){ lane, now_ns - wait_ns, now_ns, weight_ns }, thread,
-			  account, task);
+		send_wait(thread, task, wait_ns, weight_ns, now_ns);
 }
 
 /* `whole`: the start of the wait was seen. */
@@ -246,7 +238,9 @@ static __always_inline void causes_on_switch_in(const struct thread *thread,
 		account_catch_up(account, thread, ACTIVITY_WAITING, task_queued_ns(task), now_ns);
 	}
 	if (is_selected(thread) && select_this_cpu())
-		sample_wait(thread, account, task, whole, now_ns);
+		sample_wait(thread, task,
+			    elapsed(whole ? wait_start(thread) : account->since_ns, now_ns),
+			    now_ns);
 	if (requests_config.is_on)
 		absence_end(thread, account, task, throttled_in_wait(account, task), now_ns);
 	if (select_config.by_cpu)
@@ -259,6 +253,19 @@ static __always_inline void causes_on_switch_in(const struct thread *thread,
 	stack_slot_release(thread, STACK_OF_BLOCKED);
 }
 
+/* The account has the kind of block already. */
+static __always_inline void note_block_start(const struct thread *thread,
+					     struct time_account *account, struct task_struct *task,
+					     struct syscall call, __u64 now_ns)
+{
+	struct absence *absence = absence_begin(thread, account, now_ns);
+
+	account->is_serving &= !account->has_replied;
+	account->blocked_tick = bpf_jiffies64();
+	if (absence)
+		absence_describe(absence, thread, account, task, call);
+}
+
 static __always_inline void enter_block(void *ctx, const struct thread *thread,
 					struct time_account *account, struct task_struct *task,
 					__u64 now_ns)
@@ -266,14 +273,9 @@ static __always_inline void enter_block(void *ctx, const struct thread *thread,
 	struct syscall call = task_syscall(task);
 	enum activity activity =
 		begin_block(ctx, thread, account, task, class_of(task, call.number), now_ns);
-	struct absence *absence;
 
 	account_enter(account, thread, task, activity, now_ns);
-	account->is_serving &= !account->has_replied;
-	account->blocked_tick = bpf_jiffies64();
-	absence = absence_begin(thread, account, now_ns);
-	if (absence)
-		absence_describe(absence, thread, account, task, call);
+	note_block_start(thread, account, task, call, now_ns);
 }
 
 /* The thread has its new state already. `missed`: its switch-in was not seen. */

@@ -61,7 +61,8 @@ static __always_inline void note_tcp_send(const struct sock *socket, struct tcp_
 		return;
 	note_send(account);
 	if (likely(ticks < 2) || !is_late(ticks * requests_config.tick_us) ||
-	    !socket->sk_max_ack_backlog || !is_unanswered(tcp) || is_in_interrupt(current))
+	    !socket->sk_max_ack_backlog || !is_unanswered(tcp) ||
+	    is_in_interrupt(this_cpu_log(), current))
 		return;
 	event = tcp_event(socket, tcp, SOCKET_LATE_REPLY);
 	event.flags |= tcp_size_flags(tcp);

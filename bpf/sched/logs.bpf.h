@@ -122,16 +122,17 @@ static __always_inline void logs_on_switch(const struct task_struct *prev, const
 	log_publish(log, LOG_SWITCHES, number);
 }
 
-/* The preempt count takes a call to read, so the hooks' word is taken where that will do. */
-static __always_inline bool is_in_interrupt(struct task_struct *current)
+/*
+ * The preempt count takes a call to read, so the hooks' word is taken where that will do. `log` is
+ * this CPU's, or NULL without the causes.
+ */
+static __always_inline bool is_in_interrupt(const struct cpu_log *log, struct task_struct *current)
 {
-	const struct cpu_log *log = config.to_causes ? this_cpu_log() : NULL;
-	bool lacks_hooks = log && log->timer_lacks_hook | log->softirqs_are_paused;
-
 	if (log && log->hard_since_ns | log->soft_since_ns)
 		return true;
-	if (config.name_waker || config.to_roles ||
-	    (unlikely(lacks_hooks) && !select_config.is_locked_down))
+	if (!log || config.name_waker || config.to_roles ||
+	    (unlikely(log->timer_lacks_hook | log->softirqs_are_paused) &&
+	     !select_config.is_locked_down))
 		return in_interrupt(current, &config.preempt_count);
 	return !current->pid;
 }
@@ -141,7 +142,6 @@ static __always_inline void logs_on_wakeup(const struct task_struct *task,
 					   bool is_new)
 {
 	struct cpu_log *log = logs_config.with_wakeups ? this_cpu_log() : NULL;
-	struct task_struct *current = bpf_get_current_task_btf();
 	struct wakeup_entry *entry;
 
 	if (!log)
@@ -153,7 +153,7 @@ static __always_inline void logs_on_wakeup(const struct task_struct *task,
 		.time_ns = bpf_ktime_get_ns(),
 		.kernel_tid = task->pid,
 		.thread = index_of(thread),
-		.waker_tid = current->pid,
+		.waker_tid = bpf_get_current_task_btf()->pid,
 		.cpu = task_cpu(task),
 		.rank = task_rank(task),
 		.context = !by_interrupt ? 0

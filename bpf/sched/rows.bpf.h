@@ -189,11 +189,18 @@ static __always_inline __u32 indexed_row(const struct thread *thread, const stru
 	return difference ? NO_ROW : number;
 }
 
-/* Finds or makes a row that is not one of the last two. Global, so that it is verified once. */
+static __always_inline bool has_most_rows(const struct thread *thread)
+{
+	return thread->row_total >=
+	       (has_key(KEY_CPU) || has_key(KEY_WAKER) ? ROWS_PER_ROAMING_THREAD : ROWS_PER_THREAD);
+}
+
+/*
+ * Finds a row that is not one of the last two, or makes it unless the thread has its most. Global,
+ * so that it is verified once.
+ */
 __noinline __u32 row_named(struct thread *thread, const struct wait_key *key)
 {
-	__u32 most =
-		has_key(KEY_CPU) || has_key(KEY_WAKER) ? ROWS_PER_ROAMING_THREAD : ROWS_PER_THREAD;
 	__u32 known;
 
 	if (!thread)
@@ -203,11 +210,7 @@ __noinline __u32 row_named(struct thread *thread, const struct wait_key *key)
 		return NO_ROW;
 	index_previous_row(thread);
 	known = thread->row_total ? indexed_row(thread, key) : NO_ROW;
-	if (known != NO_ROW)
-		return known;
-	if (thread->row_total >= most)
-		rows_retire(thread);
-	return row_new(thread, key);
+	return known != NO_ROW || has_most_rows(thread) ? known : row_new(thread, key);
 }
 
 /* All keys but comm, of which the thread has a copy. */
@@ -240,7 +243,8 @@ static __always_inline bool row_fits(__u32 number, const char *comm, const struc
 	       other_keys_fit(number, thread, task);
 }
 
-static __always_inline __u32 find_row(struct thread *thread, const struct task_struct *task)
+/* Its key has a frame of its own, apart from row_flush(): Linux 6.1 allows little stack. */
+static __noinline __u32 find_row(struct thread *thread, const struct task_struct *task)
 {
 	const struct row_head *previous = array_lookup(&row_heads, thread->previous_row);
 	struct wait_key key = { .pid = thread->pid, .tid = thread->tid };
@@ -278,6 +282,10 @@ static __noinline void change_row(struct thread *thread, const struct task_struc
 	if (row_is_full(thread->row))
 		rows_retire(thread);
 	number = find_row(thread, task);
+	if (number == NO_ROW && has_most_rows(thread)) {
+		rows_retire(thread);
+		number = find_row(thread, task);
+	}
 	thread->previous_row = thread->row;
 	row_leave(thread);
 	row_enter(thread, number);
@@ -314,8 +322,8 @@ static __always_inline void rows_on_arrival(struct thread *thread, const struct 
 }
 
 /* The thread is leaving a CPU that it got before it was first seen. Its run still counts. */
-static __noinline void rows_on_first_departure(struct thread *thread,
-					       const struct task_struct *task, __u64 now_ns)
+static __always_inline void rows_on_first_departure(struct thread *thread,
+						    const struct task_struct *task, __u64 now_ns)
 {
 	__u64 run_ns = task_running_ns(task), open_ns = elapsed(opened_ns, now_ns);
 

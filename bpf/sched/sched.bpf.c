@@ -2,6 +2,7 @@
 #include "checks.bpf.h"
 #include "disks.bpf.h"
 #include "files.bpf.h"
+#include "hot_causes.bpf.h"
 #include "hot_path.bpf.h"
 #include "interrupts.bpf.h"
 #include "roles_requests.bpf.h"
@@ -42,7 +43,7 @@ static __always_inline void switch_threads(void *ctx, struct thread *out, struct
 /*
  * on_switch_default and on_wakeup_default stand in for their namesakes with the default keys and
  * size, on the whole machine. They read no setting, which spares each event a cache line and a
- * page.
+ * page. on_switch_causes and on_wakeup_causes stand in where hot_causes.bpf.h may be used.
  */
 
 static __always_inline struct thread *default_slot(const struct task_struct *task)
@@ -61,6 +62,25 @@ int BPF_PROG(on_switch_default, __u64 preempted, struct task_struct *prev, struc
 	slot = default_slot(next);
 	if (slot)
 		hot_path_switch_in(slot, next, now_ns, name_difference(slot->comm, next->comm));
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch_causes, __u64 preempted, struct task_struct *prev, struct task_struct *next)
+{
+	struct thread *out, *in;
+	__u64 now_ns;
+
+	if (is_too_early())
+		return 0;
+	now_ns = bpf_ktime_get_ns();
+	out = thread_of(prev, false);
+	in = thread_of(next, true);
+	logs_on_switch(prev, out, next, in, preempted, now_ns);
+	if (out && !hot_causes_switch_out(out, prev, preempted, now_ns))
+		slow_causes_switch_out(ctx, out, prev, preempted, now_ns);
+	if (in && !hot_causes_switch_in(in, next, now_ns))
+		slow_causes_switch_in(in, next, now_ns);
 	return 0;
 }
 
@@ -97,6 +117,7 @@ int BPF_PROG(on_switch, __u64 preempted, struct task_struct *prev, struct task_s
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
+	const struct cpu_log *log = config.to_causes ? this_cpu_log() : NULL;
 	struct thread *thread;
 	bool by_interrupt;
 
@@ -105,14 +126,15 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	thread = thread_being_woken(task);
 	if (!thread && !config.to_causes)
 		return 0;
-	by_interrupt = is_in_interrupt(bpf_get_current_task_btf());
+	by_interrupt = is_in_interrupt(log, bpf_get_current_task_btf());
 	logs_on_wakeup(task, thread, by_interrupt, false);
 	if (!thread || thread->state == THREAD_WAITING)
 		return 0;
 	if (config.stamp_waking)
 		thread->waking_ns = bpf_ktime_get_ns();
 	note_waker(ctx, thread, task, by_interrupt);
-	note_block_end(ctx, thread, task, by_interrupt);
+	if (log)
+		note_block_end(ctx, thread, task, log, by_interrupt);
 	return 0;
 }
 
@@ -124,6 +146,21 @@ int BPF_PROG(on_wakeup_default, struct task_struct *task)
 
 	if (slot)
 		hot_path_wakeup(slot, task, now_ns);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_wakeup_causes, struct task_struct *task)
+{
+	struct thread *thread;
+	__u64 now_ns;
+
+	if (is_too_early())
+		return 0;
+	now_ns = bpf_ktime_get_ns();
+	thread = thread_of(task, false);
+	if (thread && !hot_causes_wakeup(thread, task, now_ns))
+		slow_causes_wakeup(thread, task, now_ns);
 	return 0;
 }
 

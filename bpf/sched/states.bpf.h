@@ -55,7 +55,7 @@ static __always_inline void wake(struct thread *thread, struct task_struct *task
 		roles_on_runnable(thread, task, true);
 }
 
-/* `ctx` is needed only for stacks. */
+/* `ctx` is needed only for the causes' stacks. */
 static __always_inline void switch_out(void *ctx, struct thread *thread, struct task_struct *task,
 				       bool preempted, __u64 now_ns)
 {

@@ -61,33 +61,18 @@ static __always_inline void end_long_block(void *ctx, struct thread *thread,
 }
 
 static __always_inline void note_reply(const struct wake_context *context,
-				       const struct task_struct *current)
+				       const struct thread *waker)
 {
-	struct thread *waker;
 	struct time_account *account;
 
-	if (context->call != CLASS_SEND && context->call != CLASS_WRITE)
+	if (!waker || (context->call != CLASS_SEND && context->call != CLASS_WRITE))
 		return;
-	waker = thread_find(current);
-	account = waker ? account_of(waker) : NULL;
+	account = account_of(waker);
 	if (!account)
 		return;
 	account->has_replied |= context->call == CLASS_SEND || context->by_packet;
 	if (requests_config.is_on && !context->by_packet)
 		note_send(account);
-}
-
-static __always_inline void note_absence_end(const struct thread *thread,
-					     const struct wake_context *context,
-					     struct task_struct *current, bool ends_lock_wait)
-{
-	struct absence *absence = absence_of(thread);
-	bool by_thread = context->by_thread && (ends_lock_wait || !(current->flags & PF_KTHREAD));
-
-	if (absence)
-		absence_note_waker(absence, wake_source_of(context, current),
-				   by_thread ? current : NULL,
-				   by_thread ? index_of(thread_find(current)) : NO_THREAD);
 }
 
 /* Asynchronous I/O is awaited in the same calls as sockets are. It shows by how the wait ends. */
@@ -129,41 +114,60 @@ static __noinline bool recast_as_kernel_lock(const struct thread *thread,
 	return true;
 }
 
+/* The thread's first event is this wakeup, so its block began before the attach. */
+static __noinline void note_unseen_block(const struct thread *thread, struct time_account *account,
+					 struct task_struct *task)
+{
+	struct absence *absence;
+
+	if (!task_is_asleep(task))
+		return;
+	account->activity = block_kind(task);
+	account->is_serving = false;
+	absence = absence_begin(thread, account, account->since_ns);
+	if (absence)
+		absence_describe(absence, thread, account, task, task_syscall(task));
+}
+
 /*
  * The account is written without the run queue's lock here, but only while it shows the thread as
  * blocked. Its next writer is then this same wakeup, in sched_wakeup.
  */
 static __always_inline void note_block_end(void *ctx, struct thread *thread,
-					   struct task_struct *task, bool by_interrupt)
+					   struct task_struct *task, const struct cpu_log *log,
+					   bool by_interrupt)
 {
 	struct time_account *account = accounts_config.with_blocks ? account_of(thread) : NULL;
 	struct task_struct *current = bpf_get_current_task_btf();
+	bool is_long = false, was_recast = false, names_waker;
+	const struct thread *waker = NULL;
 	struct wake_context context;
-	bool is_long = false, was_recast = false;
+	enum wake_source source;
+	struct absence *absence;
 
 	if (!account)
 		return;
-	if (unlikely(account->activity == ACTIVITY_UNKNOWN) && task_is_asleep(task)) {
-		struct absence *absence;
-
-		account->activity = block_kind(task);
-		account->is_serving = false;
-		absence = absence_begin(thread, account, account->since_ns);
-		if (absence)
-			absence_describe_late(absence, thread, account, task);
-	}
-	context = wake_context_of(current, by_interrupt);
-	note_absence_end(thread, &context, current, account->awaits_kernel_lock);
+	if (unlikely(account->activity == ACTIVITY_UNKNOWN))
+		note_unseen_block(thread, account, task);
+	context = wake_context_of(log, current, by_interrupt);
+	source = wake_source_of(&context, current);
+	/* A kernel thread works for others, unless it hands a lock over. */
+	names_waker = context.by_thread &&
+		      (account->awaits_kernel_lock || !(current->flags & PF_KTHREAD));
+	if (names_waker)
+		waker = thread_find(current);
+	absence = absence_of(thread);
+	if (absence)
+		absence_note_waker(absence, source, names_waker ? current : NULL, index_of(waker));
 	if (account->activity < FIRST_BLOCKED || account->activity >= ACTIVITIES)
 		return;
-	if (account->activity == ACTIVITY_POLL &&
-	    wake_source_of(&context, current) == WAKE_BY_DISK &&
+	if (source == WAKE_BY_DISK && account->activity == ACTIVITY_POLL &&
 	    ends_wait_for_disk(thread, account, task))
 		recast_as_disk(thread, account);
 	if (unlikely(account->activity == ACTIVITY_OTHER) && context.by_thread &&
 	    !context.by_packet)
 		was_recast = recast_as_kernel_lock(thread, account, task);
-	note_reply(&context, current);
+	note_reply(&context, waker);
 	/* A tick is at most 10 ms. Counting them spares most wakeups a read of the clock. */
 	if (unlikely((__u16)bpf_jiffies64() != account->blocked_tick ||
 		     account->awaits_kernel_lock)) {

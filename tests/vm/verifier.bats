@@ -22,6 +22,8 @@ loads_with_room() {
 
 @test "so do the commands that find causes" {
 	loads_with_room why --stacks --comm 'x*'
+	loads_with_room why --comm 'x*'
+	loads_with_room serve --listen 127.0.0.1:0 --keys cgroup,cpu
 	loads_with_room slow
 	loads_with_room serve --listen 127.0.0.1:0 --history "$TMP/history"
 	loads_with_room record -o "$TMP/trace"

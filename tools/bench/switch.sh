@@ -31,8 +31,11 @@ for ((round = 0; round < ${ROUNDS:-16}; round++)); do
 	measure 'watch --unit, not selected' 'runqlat -P' build/wakelat watch --unit wakelat-bench
 	measure 'watch --process, not selected' 'runqlat -P' build/wakelat watch --process 'nginx*'
 	measure_wakelat serve 'runqlat -P' serve --listen 127.0.0.1:0
+	measure 'serve --no-requests' 'runqlat -P' build/wakelat serve --no-requests --listen 127.0.0.1:0
 	measure runqslower runqslower stdbuf -oL runqslower 1000
 	measure_wakelat slow runqslower slow
 	measure_wakelat why runqslower why
+	measure 'why --no-requests' runqslower build/wakelat why --no-requests
+	measure_wakelat 'why -p, not selected' runqslower why -p "$HELPER"
 done
 print_figures 'A context switch between two threads'

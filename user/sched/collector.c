@@ -33,8 +33,8 @@ static uint32_t thread_entries(uint32_t row_count)
 }
 
 /*
- * The hot path feeds the rows and nothing else. So it is taken only if every setting that is not
- * listed here is off, and a new sink or setting takes the slow path without a change here.
+ * The hot paths feed the rows and the causes, and nothing else. So they are taken only if every
+ * setting that is not listed here is off, and a new one takes the slow path without a change here.
  */
 static bool may_take_hot_path(const struct sched_config *config)
 {
@@ -42,9 +42,12 @@ static bool may_take_hot_path(const struct sched_config *config)
 		.keys = config->keys,
 		.kinds = ALL_KINDS,
 		.bucket_ns = config->bucket_ns,
+		.preempt_count = config->preempt_count,
 		.word_mask = config->word_mask,
 		.thread_mask = config->thread_mask,
 		.is_narrow = config->is_narrow,
+		.name_waker = config->name_waker && config->to_causes,
+		.to_causes = config->to_causes,
 	};
 
 	return !memcmp(config, &plain, sizeof(plain));
@@ -53,19 +56,24 @@ static bool may_take_hot_path(const struct sched_config *config)
 static void choose_programs(struct sched_bpf *skeleton, const struct collector_opts *opts)
 {
 	struct sched_config *config = &skeleton->rodata->config;
-	bool with_blocks = opts->causes && opts->causes->for_findings, is_default;
+	bool is_hot =
+		may_take_hot_path(config) && !skeleton->rodata->causes_config.with_block_stacks;
+	bool for_causes = is_hot && config->to_causes;
+	bool is_default = is_hot && !config->to_causes && !config->is_narrow &&
+			  (config->keys & ~ID_KEYS) == KEY_BIT(KEY_COMM) &&
+			  config->thread_mask == FEWEST_THREAD_ENTRIES - 1;
+	bool with_waking = config->stamp_waking || config->name_waker ||
+			   skeleton->rodata->accounts_config.with_blocks ||
+			   skeleton->rodata->logs_config.with_wakeups;
 
-	config->takes_hot_path = may_take_hot_path(config);
-	is_default = config->takes_hot_path && !config->is_narrow &&
-		     (config->keys & ~ID_KEYS) == KEY_BIT(KEY_COMM) &&
-		     config->thread_mask == FEWEST_THREAD_ENTRIES - 1;
+	config->takes_hot_path = is_hot && !config->to_causes;
 	bpf_program__set_autoload(skeleton->progs.on_switch_default, is_default);
 	bpf_program__set_autoload(skeleton->progs.on_wakeup_default, is_default);
-	bpf_program__set_autoload(skeleton->progs.on_switch, !is_default);
-	bpf_program__set_autoload(skeleton->progs.on_wakeup, !is_default);
-	bpf_program__set_autoload(skeleton->progs.on_waking,
-				  config->stamp_waking || config->name_waker || with_blocks ||
-					  (opts->causes && opts->causes->with_wakeup_log));
+	bpf_program__set_autoload(skeleton->progs.on_switch_causes, for_causes);
+	bpf_program__set_autoload(skeleton->progs.on_wakeup_causes, for_causes);
+	bpf_program__set_autoload(skeleton->progs.on_switch, !is_default && !for_causes);
+	bpf_program__set_autoload(skeleton->progs.on_wakeup, !is_default && !for_causes);
+	bpf_program__set_autoload(skeleton->progs.on_waking, with_waking);
 	bpf_program__set_autoload(skeleton->progs.scan_threads,
 				  opts->causes || opts->with_open_waits);
 }
