@@ -14,7 +14,7 @@
  *	lock=N, unlock=N, post=N, wait=N, yield
  *	park		does nothing more
  *	touch=FILE	reads a byte of a random page of FILE, through a mapping
- *	flood=PORT	sends 64 datagrams to a socket of its own on loopback, which nobody reads
+ *	flood=PORT	sends 64 datagrams to a socket of its own on loopback, which drops them
  *	accept=PORT	takes an HTTP request on loopback
  *	reply		answers it
  *	rdlock=N, wrlock=N	takes one of the process's own rwlocks, for good
@@ -32,6 +32,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
+#include <linux/filter.h>
 #include <netinet/udp.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -53,6 +54,7 @@ enum {
 	MAX_SCRIPTS = 16,
 	SEGMENTS = 64,
 	SEGMENT_SIZE = 16,
+	FILTER_STEPS = 512,
 	MIB = 1024 * 1024,
 	BLOCK = 4096,
 	DUMP_SIZE = 64 * MIB
@@ -387,10 +389,26 @@ static struct sockaddr_in bind_loopback(struct step *step, int type, const char 
 }
 
 /* On loopback the receiver cuts a send into its datagrams, so it has most of the work. */
+/*
+ * A softirq stops after so many packets, or so much time. What a packet costs depends on the caches
+ * between two CPUs, so a slow filter sees to it that time is the limit on every machine.
+ */
+static void attach_slow_filter(int fd)
+{
+	struct sock_filter steps[FILTER_STEPS] = { BPF_STMT(BPF_LD | BPF_LEN, 0) };
+	const struct sock_fprog filter = { FILTER_STEPS, steps };
+
+	for (int i = 1; i < FILTER_STEPS - 1; i++)
+		steps[i] = (struct sock_filter)BPF_STMT(BPF_ALU | BPF_MUL | BPF_K, 1021);
+	steps[FILTER_STEPS - 1] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0);
+	must(!setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)), "a filter");
+}
+
 static void open_flood(struct step *step, const char *port)
 {
 	struct sockaddr_in address = bind_loopback(step, SOCK_DGRAM, port);
 
+	attach_slow_filter(step->fd);
 	must(!connect(step->fd, (struct sockaddr *)&address, sizeof(address)) &&
 		     !setsockopt(step->fd, SOL_UDP, UDP_SEGMENT, &(int){ SEGMENT_SIZE },
 				 sizeof(int)),

@@ -146,6 +146,7 @@ two-pods() {
 expect_flood() {
 	expect interrupts source=NET_RX
 	allow 'neighbours|stall' behind=ksoftirqd/1
+	allow stall cause=interrupts
 	allow pinned
 	holds '.cpu1_softirq > 0.4 * .window and .wait > 0.1 * .window'
 }
