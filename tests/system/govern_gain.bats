@@ -24,7 +24,7 @@ summary_has() {
 	check "last.groups[0].summary | $1" "$REPORT"
 }
 
-# The planted gain is 2, but for the moments in which the fast loop parks. A stall in either arm moves the ratio of nine pairs.
+# The planted gain is 2, but for the moments in which the fast loop parks.
 GAIN_OF_TWO='.verdict == "spin" and (.gain | .of == "progress" and .low > 1 and .low < 2 and .high > 1.8 and
 	.ratio > 2 / 1.25 and .ratio < 2 * 1.25)'
 PROVEN='.gain.low > 1.3'

@@ -75,6 +75,20 @@ TEST(it_narrows_with_more_values_and_one_outlier_hardly_moves_it)
 	assert_float_equal(spoilt.high, many.high, 0.15);
 }
 
+TEST(one_stall_among_the_fewest_values_hardly_moves_the_centre)
+{
+	double values[ESTIMATE_MIN_VALUES] = { 1.0, 1.1, 0.9, 1.2, 0.8, 1.0, 1.05, 0.95, 1.0 };
+
+	for (int stalled = 0; stalled < ESTIMATE_MIN_VALUES; stalled++) {
+		for (int side = -1; side <= 1; side += 2) {
+			values[stalled] += 4 * side;
+			assert_float_equal(estimate_of(values, ESTIMATE_MIN_VALUES).centre, 1,
+					   0.06);
+			values[stalled] -= 4 * side;
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -82,6 +96,7 @@ int main(void)
 			it_hardly_ever_leaves_the_centre_however_often_we_look_and_whatever_the_noise),
 		cmocka_unit_test(a_clear_effect_is_proven_by_the_fewest_values_and_not_by_fewer),
 		cmocka_unit_test(it_narrows_with_more_values_and_one_outlier_hardly_moves_it),
+		cmocka_unit_test(one_stall_among_the_fewest_values_hardly_moves_the_centre),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

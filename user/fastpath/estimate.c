@@ -37,6 +37,15 @@ static int ascending(const void *a, const void *b)
 	return COMPARE(*(const double *)a, *(const double *)b);
 }
 
+static double trimmed_mean(const double *sorted, unsigned int count, unsigned int trimmed)
+{
+	double sum = 0;
+
+	for (unsigned int i = trimmed; i < count - trimmed; i++)
+		sum += sorted[i];
+	return sum / (count - 2 * trimmed);
+}
+
 /* The sum of squared deviations, with the trimmed values pulled in to the nearest that is kept. */
 static double winsorized_squares(const double *sorted, unsigned int count, unsigned int trimmed)
 {
@@ -102,8 +111,7 @@ struct estimate estimate_of(const double *values, unsigned int count)
 	estimate.latest = values[count - 1];
 	memcpy(sorted, values, count * sizeof(*values));
 	qsort(sorted, count, sizeof(*sorted), ascending);
-	for (unsigned int i = 0; i < kept; i++)
-		estimate.mean += sorted[trimmed + i] / kept;
+	estimate.mean = estimate.centre = trimmed_mean(sorted, count, trimmed);
 	if (kept < 2)
 		return estimate;
 	estimate.error = sqrt(winsorized_squares(sorted, count, trimmed) / (kept * (kept - 1)));
@@ -112,6 +120,8 @@ struct estimate estimate_of(const double *values, unsigned int count)
 		return estimate;
 	estimate.low = bound(values, count, estimate.mean, sorted[count - 1] - sorted[0], 1);
 	estimate.high = bound(values, count, estimate.mean, sorted[count - 1] - sorted[0], -1);
+	estimate.centre =
+		MIN(MAX(trimmed_mean(sorted, count, MAX(trimmed, 1)), estimate.low), estimate.high);
 	return estimate;
 }
 
@@ -126,6 +136,7 @@ struct estimate estimate_negated(const struct estimate *estimate)
 
 	negated.latest = -estimate->latest;
 	negated.mean = -estimate->mean;
+	negated.centre = -estimate->centre;
 	negated.low = -estimate->high;
 	negated.high = -estimate->low;
 	return negated;

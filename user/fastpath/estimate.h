@@ -22,6 +22,7 @@ struct estimate {
 	 */
 	double low;
 	double high;
+	double centre; /* to report with them: no single value, such as a stall's, moves it far */
 };
 
 /* Takes up to ESTIMATE_MAX_VALUES values, oldest first. */

@@ -208,7 +208,7 @@ struct gain gain_of(const struct pair *pairs, unsigned int count)
 
 struct ratio ratio_of(const struct estimate *estimate)
 {
-	return (struct ratio){ exp(estimate->mean), exp(estimate->low - SYSTEMATIC_ERROR),
+	return (struct ratio){ exp(estimate->centre), exp(estimate->low - SYSTEMATIC_ERROR),
 			       exp(estimate->high + SYSTEMATIC_ERROR) };
 }
 

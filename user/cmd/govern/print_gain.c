@@ -36,7 +36,7 @@ void gain_print_text(FILE *out, const struct gain *gain)
 	print_latency(out, gain);
 	if (!gain_raises_progress(gain) && gain_shortens_response(gain))
 		fprintf(out, "    Response: %s less waiting for each of those\n",
-			format_duration((uint64_t)gain->saved_ns.mean).text);
+			format_duration((uint64_t)gain->saved_ns.centre).text);
 }
 
 static void json_ratio(struct json *json, const struct estimate *estimate)

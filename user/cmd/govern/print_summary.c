@@ -210,7 +210,7 @@ static void json_comparison(struct json *json, const struct gain *gain, const ch
 	json_uint(json, "pairs", gain->pairs);
 	json_string(json, "measure", measure_name(gain->measure));
 	json_double(json, cost, cpus);
-	json_double(json, "saved_ns", gain_shortens_response(gain) ? gain->saved_ns.mean : NAN);
+	json_double(json, "saved_ns", gain_shortens_response(gain) ? gain->saved_ns.centre : NAN);
 	json_end_object(json);
 }
 
