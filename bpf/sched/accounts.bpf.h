@@ -197,13 +197,13 @@ static __noinline void account_open(const struct thread *thread, struct task_str
 static __always_inline void account_turn(struct time_account *account, __u64 last, __u64 ns,
 					 __u64 next, __u64 now_ns)
 {
-	__u32 sequence = account->sequence;
+	__u32 sequence = account->sequence | 1;
 
-	store_release(account->sequence, sequence + 1);
+	store_release(account->sequence, sequence);
 	account->ns[last] += ns;
 	account->activity = next;
 	account->since_ns = now_ns;
-	store_release(account->sequence, sequence + 2);
+	store_release(account->sequence, sequence + 1);
 }
 
 static __always_inline void account_add(struct time_account *account, __u64 next, __u64 now_ns)

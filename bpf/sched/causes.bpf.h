@@ -258,10 +258,11 @@ static __always_inline void note_block_start(const struct thread *thread,
 					     struct time_account *account, struct task_struct *task,
 					     struct syscall call, __u64 now_ns)
 {
-	struct absence *absence = absence_begin(thread, account, now_ns);
+	struct absence *absence;
 
 	account->is_serving &= !account->has_replied;
 	account->blocked_tick = bpf_jiffies64();
+	absence = absence_begin(thread, account, now_ns);
 	if (absence)
 		absence_describe(absence, thread, account, task, call);
 }

@@ -64,8 +64,7 @@ static __always_inline bool hot_causes_switch_out(struct thread *thread, struct 
 		__u32 class = class_of(task, call.number);
 		enum activity activity = block_kind_in(task, class);
 
-		/* begin_block() keeps more of such a block, as of one that cannot be interrupted.
-		 */
+		/* begin_block() has more to do only for these, and for states excluded above. */
 		if (class == CLASS_AWAIT)
 			return false;
 		thread->state = THREAD_ASLEEP;

@@ -126,7 +126,7 @@ static __noinline void note_unseen_block(const struct thread *thread, struct tim
 	account->is_serving = false;
 	absence = absence_begin(thread, account, account->since_ns);
 	if (absence)
-		absence_describe(absence, thread, account, task, task_syscall(task));
+		absence_describe_late(absence, thread, account, task);
 }
 
 /*

@@ -18,7 +18,7 @@ struct estimate {
 	double error;	  /* of the mean */
 	/*
 	 * A confidence sequence: however often we look, each end is ever on the wrong side of the
-	 * centre in at most one experiment of 200.
+	 * true value in at most one experiment of 200.
 	 */
 	double low;
 	double high;

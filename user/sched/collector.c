@@ -34,10 +34,12 @@ static uint32_t thread_entries(uint32_t row_count)
 
 /*
  * The hot paths feed the rows and the causes, and nothing else. So they are taken only if every
- * setting that is not listed here is off, and a new one takes the slow path without a change here.
+ * member of sched_config that is not listed here is off. Of the causes' own settings,
+ * hot_causes.bpf.h heeds all but the stacks of blocks.
  */
-static bool may_take_hot_path(const struct sched_config *config)
+static bool may_take_hot_path(const struct sched_bpf *skeleton)
 {
+	const struct sched_config *config = &skeleton->rodata->config;
 	const struct sched_config plain = {
 		.keys = config->keys,
 		.kinds = ALL_KINDS,
@@ -50,14 +52,14 @@ static bool may_take_hot_path(const struct sched_config *config)
 		.to_causes = config->to_causes,
 	};
 
-	return !memcmp(config, &plain, sizeof(plain));
+	return !memcmp(config, &plain, sizeof(plain)) &&
+	       !skeleton->rodata->causes_config.with_block_stacks;
 }
 
 static void choose_programs(struct sched_bpf *skeleton, const struct collector_opts *opts)
 {
 	struct sched_config *config = &skeleton->rodata->config;
-	bool is_hot =
-		may_take_hot_path(config) && !skeleton->rodata->causes_config.with_block_stacks;
+	bool is_hot = may_take_hot_path(skeleton);
 	bool for_causes = is_hot && config->to_causes;
 	bool is_default = is_hot && !config->to_causes && !config->is_narrow &&
 			  (config->keys & ~ID_KEYS) == KEY_BIT(KEY_COMM) &&
@@ -103,7 +105,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 	bpf_map__set_max_entries(skeleton->maps.threads, config->thread_mask + 1);
 	bpf_map__set_max_entries(skeleton->maps.losses, collector->cpus);
 	rows_configure(skeleton, opts->row_count, collector->cpus);
-	roles_configure(skeleton, opts->roles, collector->cpus);
+	roles_configure(skeleton, opts->roles, &kernel, collector->cpus);
 	causes_configure(skeleton, opts->causes, &kernel, collector->cpus);
 	/* Under lockdown the count may not be read, and findings do without it. */
 	if (config->name_waker || config->to_roles ||

@@ -39,7 +39,8 @@ static void configure_hook(struct bpf_program *program, bool is_wanted)
 	bpf_program__set_autoattach(program, false);
 }
 
-void progress_configure(struct sched_bpf *skeleton, bool wanted, int cpus)
+void progress_configure(struct sched_bpf *skeleton, bool wanted, const struct kernel_hooks *kernel,
+			int cpus)
 {
 	/* The first argument of each is the descriptor. */
 	static const __u8 calls[PROGRESS_CALLS] = {
@@ -51,7 +52,7 @@ void progress_configure(struct sched_bpf *skeleton, bool wanted, int cpus)
 		[SYS_sendto] = CALL_WRITES,   [SYS_sendmsg] = CALL_WRITES,
 		[SYS_sendfile] = CALL_WRITES, [SYS_sendmmsg] = CALL_SENDS_MANY,
 	};
-	bool has_data_ready = wanted && kernel_hooks().has_sockets;
+	bool has_data_ready = wanted && kernel->has_sockets;
 
 	bpf_map__set_max_entries(skeleton->maps.progress_counts, wanted ? cpus : 1);
 	bpf_map__set_max_entries(skeleton->maps.progress_inside, wanted ? CHANNELS_INSIDE : 1);

@@ -6,11 +6,13 @@
 #include "probe/mapped.h"
 #include "roles_abi.h"
 
+struct kernel_hooks;
 struct sched_bpf;
 struct progress;
 
 /* Before the object is loaded. */
-void progress_configure(struct sched_bpf *skeleton, bool wanted, int cpus);
+void progress_configure(struct sched_bpf *skeleton, bool wanted, const struct kernel_hooks *kernel,
+			int cpus);
 
 /* Nothing is counted until progress_attach(). */
 int progress_new(struct sched_bpf *skeleton, struct progress **out, struct error *err);

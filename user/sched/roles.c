@@ -26,7 +26,8 @@ struct roles {
 	struct roles_counts *last; /* by CPU */
 };
 
-void roles_configure(struct sched_bpf *skeleton, const struct roles_config *config, int cpus)
+void roles_configure(struct sched_bpf *skeleton, const struct roles_config *config,
+		     const struct kernel_hooks *kernel, int cpus)
 {
 	uint32_t slots = bpf_map__max_entries(skeleton->maps.threads);
 
@@ -35,7 +36,7 @@ void roles_configure(struct sched_bpf *skeleton, const struct roles_config *conf
 	bpf_map__set_max_entries(skeleton->maps.roles_counts, config ? cpus : 1);
 	bpf_map__set_max_entries(skeleton->maps.roles_doorbell, getpagesize());
 	bpf_program__set_autoload(skeleton->progs.roles_settle, config);
-	progress_configure(skeleton, config, cpus);
+	progress_configure(skeleton, config, kernel, cpus);
 	if (!config)
 		return;
 	skeleton->rodata->roles_config = *config;

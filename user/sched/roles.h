@@ -32,7 +32,8 @@ struct member {
 };
 
 /* Before the object is loaded. `config` is NULL if nothing is governed. */
-void roles_configure(struct sched_bpf *skeleton, const struct roles_config *config, int cpus);
+void roles_configure(struct sched_bpf *skeleton, const struct roles_config *config,
+		     const struct kernel_hooks *kernel, int cpus);
 
 int roles_new(struct sched_bpf *skeleton, struct roles **out, struct error *err);
 void roles_free(struct roles *roles); /* accepts NULL */
