@@ -35,8 +35,7 @@ struct select_config {
 	bool by_descent;
 	bool by_cpu;
 	bool has_both_hierarchies; /* v2, and the cpu controller on v1 */
-	bool is_locked_down; /* no helper may read kernel memory; known only where cgroups are named
-			      */
+	bool is_locked_down; /* no helper may read kernel memory; known only with cgroup names */
 	struct name_glob comm;
 	struct name_glob process;
 	__u8 cpus[SELECT_MAX_CPUS / 8];

@@ -75,8 +75,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "usage: pool [WORKERS, up to %d [BATCHES]]\n", MAX_WORKERS);
 		return 2;
 	}
-	/* With no governor this fails, and all still works. The library joins one that comes later.
-	 */
+	/* With no governor this fails, and all still works. The library joins a later one. */
 	wakelat_join(NULL);
 
 	for (int i = 0; i < workers; i++) {

@@ -26,9 +26,8 @@ static void print_help(void)
 	     "Commands:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	puts("\nWithout a command, wakelat runs watch. 'wakelat COMMAND --help' lists the "
-	     "options,\n"
-	     "and 'wakelat --version' prints the version.\n\n"
+	puts("\nWithout a command, wakelat runs watch. 'wakelat COMMAND --help' lists the\n"
+	     "options, and 'wakelat --version' prints the version.\n\n"
 	     "Examples:\n"
 	     "  wakelat -d 5                 every process's waits, over five seconds\n"
 	     "  wakelat why -p 1617 -d 10    is process 1617 held up by the scheduler, and by "

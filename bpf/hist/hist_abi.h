@@ -90,16 +90,15 @@ enum hist_op {
 	HIST_OP_BELOW,
 	HIST_OP_ABOVE,
 	HIST_OP_BITS,
-	HIST_OP_MATCH, /* fails unless the string at a matches the `size` sets from instruction b on
-			*/
-	HIST_OP_FIND,  /* to = the row of `table` whose key is at a; fails if there is none */
-	HIST_OP_HIT,   /* the same, but adds a missing row, and counts a hit or a drop */
-	HIST_OP_SUM,   /* word `value` of row b += a */
-	HIST_OP_STORE, /* `size` words from `value` on in row b = a.. */
-	HIST_OP_ASSIGN,	   /* the same for a variable: a word that says "set", then its value */
-	HIST_OP_FETCH,	   /* to.. = that variable; fails if it is not set */
-	HIST_OP_MAX,	   /* raises word `value` of row b to a; fails if it was as high */
-	HIST_OP_CHANGE,	   /* sets it to a; fails if it was equal */
+	HIST_OP_MATCH,	/* fails unless the string at a fits the `size` sets from instruction b */
+	HIST_OP_FIND,	/* to = the row of `table` whose key is at a; fails if there is none */
+	HIST_OP_HIT,	/* the same, but adds a missing row, and counts a hit or a drop */
+	HIST_OP_SUM,	/* word `value` of row b += a */
+	HIST_OP_STORE,	/* `size` words from `value` on in row b = a.. */
+	HIST_OP_ASSIGN, /* the same for a variable: a word that says "set", then its value */
+	HIST_OP_FETCH,	/* to.. = that variable; fails if it is not set */
+	HIST_OP_MAX,	/* raises word `value` of row b to a; fails if it was as high */
+	HIST_OP_CHANGE, /* sets it to a; fails if it was equal */
 	HIST_OP_DECREMENT, /* takes 1 from it; fails if it was 0 */
 };
 

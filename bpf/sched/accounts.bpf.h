@@ -136,7 +136,7 @@ __noinline int checkpoint(struct timeline *timeline, struct time_account *accoun
 	struct checkpoint *last;
 	__u32 activity;
 
-	if (!accounts_config.with_blocks || !timeline)
+	if (!accounts_config.for_findings || !timeline)
 		return 0;
 	barrier_var(account);
 	if (!account)
@@ -185,7 +185,7 @@ static __noinline void account_open(const struct thread *thread, struct task_str
 	account->since_ns = account_start(task);
 	identity_refresh(thread, task);
 	store_release(account->sequence, sequence + 1);
-	if (!accounts_config.with_blocks || !timeline)
+	if (!accounts_config.for_findings || !timeline)
 		return;
 	timeline->checkpoint_count = timeline->wait_us = 0;
 	timeline->io_ns = timeline->lock_name = 0;
@@ -227,7 +227,7 @@ __noinline int account_add_to_timeline(__u32 index, __u64 next, __u64 now_ns, __
 	__u64 ns;
 
 	barrier_var(timeline);
-	if (!accounts_config.with_blocks || !timeline)
+	if (!accounts_config.for_findings || !timeline)
 		return 0;
 	barrier_var(account);
 	if (!account)
@@ -251,7 +251,7 @@ __noinline int account_add_to_timeline(__u32 index, __u64 next, __u64 now_ns, __
 
 static __always_inline bool needs_timeline(const struct time_account *account, __u64 now_ns)
 {
-	return accounts_config.with_blocks &&
+	return accounts_config.for_findings &&
 	       unlikely(now_ns - account->checkpoint_ns >= CHECKPOINT_NS ||
 			now_ns - account->since_ns >= LONG_WAIT_NS);
 }
@@ -295,7 +295,7 @@ static __noinline void account_catch_up(struct time_account *account, const stru
 	}
 	if (account->activity == ACTIVITY_RUNNING || account->activity == activity)
 		account->activity = ACTIVITY_OTHER;
-	if (accounts_config.with_blocks)
+	if (accounts_config.for_findings)
 		account_add_to_timeline(thread->index, activity, since_ns, 0);
 	else
 		account_add(account, activity, since_ns);

@@ -10,7 +10,7 @@
 
 #include "identity.h"
 
-/* The kinds of block follow ACTIVITY_POLL. Without with_blocks they are all ACTIVITY_OTHER. */
+/* The kinds of block follow ACTIVITY_POLL. Without for_findings they are all ACTIVITY_OTHER. */
 enum activity {
 	ACTIVITY_RUNNING,
 	ACTIVITY_WAITING,
@@ -63,7 +63,7 @@ enum syscall_class {
 
 struct accounts_config {
 	bool lacks_psi;
-	bool with_blocks;
+	bool for_findings;
 	__u8 classes[SYSCALL_CLASSES]; /* by the system call's number */
 };
 

@@ -30,8 +30,7 @@ static __always_inline enum syscall_class class_of(const struct task_struct *tas
 		return CLASS_NONE;
 	if (number >= SYSCALL_CLASSES)
 		return CLASS_OTHER;
-	/* The verifier of Linux 6.1 forgets that bound if clang reloads the number from the stack.
-	 */
+	/* Linux 6.1's verifier forgets that bound if clang reloads the number from the stack. */
 	HIDE_VALUE(number);
 	return accounts_config.classes[number % SYSCALL_CLASSES];
 }
@@ -107,7 +106,7 @@ static __always_inline enum activity block_kind_in(struct task_struct *task, __u
 
 static __noinline enum activity block_kind(struct task_struct *task)
 {
-	return accounts_config.with_blocks ? block_kind_in(task, task_call(task)) : ACTIVITY_OTHER;
+	return accounts_config.for_findings ? block_kind_in(task, task_call(task)) : ACTIVITY_OTHER;
 }
 
 static __always_inline enum activity activity_of(struct task_struct *task)

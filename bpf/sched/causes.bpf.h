@@ -230,8 +230,7 @@ static __always_inline void causes_on_switch_in(const struct thread *thread,
 	if (!account)
 		return;
 	if (unlikely(!whole)) {
-		/* Only a quota or a budget keeps a thread waiting for longer than its stamp says.
-		 */
+		/* Only a quota or a budget keeps a thread waiting longer than its stamp says. */
 		if (account->activity == ACTIVITY_UNKNOWN && !task_throttled_ns(task) &&
 		    !task_is_deadline(task))
 			account->activity = ACTIVITY_OTHER;
@@ -310,13 +309,13 @@ static __always_inline void causes_on_switch_out(void *ctx, const struct thread 
 		note_wait_start(account, task);
 		absence_begin(thread, account, now_ns);
 	} else {
-		if (accounts_config.with_blocks)
+		if (accounts_config.for_findings)
 			enter_block(ctx, thread, account, task, now_ns);
 		else
 			account_enter(account, thread, task, ACTIVITY_OTHER, now_ns);
 		stack_slot_fill(ctx, thread, STACK_OF_BLOCKED, !(task->flags & PF_KTHREAD));
 	}
-	if (accounts_config.with_blocks)
+	if (accounts_config.for_findings)
 		account->has_replied = false;
 }
 

@@ -69,8 +69,7 @@ struct cpu_limit {
 	__u64 period_ns;
 	__u64 burst_ns;
 	__u64 boundary_ns; /* a moment at which a period ends */
-	/* The lowest other quota that the thread is under, for a period of this length; or zeros.
-	 */
+	/* The lowest other quota on the thread, for a period of this length; or zeros. */
 	__u64 other_cgroup;
 	__u64 other_quota_ns;
 };

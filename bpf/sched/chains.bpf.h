@@ -13,7 +13,7 @@ __noinline __u32 timeline_spent(__u32 index, __u64 counter, __u32 steps, __u64 f
 	const struct checkpoint *older, *newer;
 	__u64 length, inside;
 
-	if (!accounts_config.with_blocks || !timeline || counter > PART_THROTTLED)
+	if (!accounts_config.for_findings || !timeline || counter > PART_THROTTLED)
 		return 0;
 	older = checkpoint_back(timeline, steps);
 	newer = checkpoint_back(timeline, steps - 1);
@@ -35,7 +35,7 @@ __noinline __u32 timeline_reach(__u32 index, __u64 from_ns, __u64 now_ns)
 	__u32 reach = 1;
 
 	barrier_var(timeline);
-	if (!accounts_config.with_blocks || !timeline)
+	if (!accounts_config.for_findings || !timeline)
 		return reach;
 	barrier_var(account);
 	if (!account)
@@ -62,7 +62,7 @@ __noinline int send_block(__u32 blocked, __u32 waker, __u32 is_selected)
 	struct block_record *record;
 	__u32 steps;
 
-	if (!accounts_config.with_blocks || !ours)
+	if (!accounts_config.for_findings || !ours)
 		return 0;
 	theirs = array_lookup(&timelines, waker);
 	if (!theirs)

@@ -11,7 +11,7 @@
 static __always_inline __u64 ends_long_spell(const struct time_account *account, __u64 now_ns)
 {
 	__u64 ns = now_ns - account->since_ns;
-	__u64 unchecked_ns = (now_ns - account->checkpoint_ns) * accounts_config.with_blocks;
+	__u64 unchecked_ns = (now_ns - account->checkpoint_ns) * accounts_config.for_findings;
 
 	return (ns | (LONG_WAIT_NS - 1 - ns) | unchecked_ns | (CHECKPOINT_NS - 1 - unchecked_ns)) >>
 	       63;
@@ -59,7 +59,7 @@ static __always_inline bool hot_causes_switch_out(struct thread *thread, struct 
 		account_turn(account, ACTIVITY_RUNNING, run_ns, ACTIVITY_WAITING, now_ns);
 		note_wait_start(account, task);
 		absence_begin(thread, account, now_ns);
-	} else if (accounts_config.with_blocks) {
+	} else if (accounts_config.for_findings) {
 		struct syscall call = task_syscall(task);
 		__u32 class = class_of(task, call.number);
 		enum activity activity = block_kind_in(task, class);

@@ -60,7 +60,7 @@ static __always_inline __u16 sample_holder(void *ctx, struct cpu_log *log, __u64
 		log->running_tid = current->pid;
 		log->first.steal = log->steal;
 	}
-	if (!accounts_config.with_blocks || !current->pid)
+	if (!accounts_config.for_findings || !current->pid)
 		return 0;
 	if (causes_config.with_block_stacks)
 		sample_stack(ctx, log, task_running_ns(current), now_ns);

@@ -112,7 +112,7 @@ static __always_inline void logs_on_switch(const struct task_struct *prev, const
 	entry->thread = index_of(in);
 	entry->steal = task_cpu_steal_ns(prev) >> STEAL_SHIFT;
 	entry->flags = task_runs_by_server(next) ? SWITCH_BY_SERVER : 0;
-	if (accounts_config.with_blocks && (preempted || !state) && task_is_throttled(prev))
+	if (accounts_config.for_findings && (preempted || !state) && task_is_throttled(prev))
 		entry->flags |= SWITCH_PREV_THROTTLED;
 	entry->rank = task_rank(next);
 	if (logs_config.with_wakeups)

@@ -118,15 +118,13 @@ enum socket_flag {
 struct socket_event {
 	__u64 time_ns;
 	__u64 socket; /* its address, which may be used again */
-	__u32 tag; /* tells it from earlier ones there, and is the same at both ends. 0: not known
-		    */
+	__u32 tag;    /* tells it from earlier ones there; the same at both ends. 0: not known */
 	__u32 kernel_tid; /* of the thread that caused it, or 0 */
 	__u32 thread;
 	struct peer peer;
 	union {
 		struct {
-			__u16 ticks;  /* since data last came to an accepted socket, or left another
-				       */
+			__u16 ticks;  /* since data came to an accepted socket, or left another */
 			__u16 rtt_us; /* both stop at 65,535 */
 			__u16 sent;   /* the low bits of two counters, to tell a packet that is seen
 					 twice */
@@ -135,8 +133,7 @@ struct socket_event {
 		/* With SOCKET_LATE_REPLY. */
 		struct {
 			__u32 waited_us; /* since the request */
-			__u32 silent_us; /* the part of that in which the thread sent nothing at all
-					  */
+			__u32 silent_us; /* the part of that in which the thread sent nothing */
 		};
 	};
 	__u16 flags;

@@ -139,9 +139,9 @@ int scan_threads(struct bpf_iter__task *ctx)
 	if (!agrees)
 		sample->age_us = stamped_age_us(task, activity);
 	sample->cpus = task->nr_cpus_allowed;
-	sample->is_in_idle_group = accounts_config.with_blocks && is_in_idle_group(task);
+	sample->is_in_idle_group = accounts_config.for_findings && is_in_idle_group(task);
 	sample->object = OBJECT_OTHER;
-	if (accounts_config.with_blocks && activity >= FIRST_BLOCKED)
+	if (accounts_config.for_findings && activity >= FIRST_BLOCKED)
 		describe_block(sample, task, thread);
 	sample->is_elsewhere = task_is_elsewhere(task);
 	sample->core_scheduling = task_cpu_schedules_cores(task);

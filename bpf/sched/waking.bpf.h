@@ -137,7 +137,7 @@ static __always_inline void note_block_end(void *ctx, struct thread *thread,
 					   struct task_struct *task, const struct cpu_log *log,
 					   bool by_interrupt)
 {
-	struct time_account *account = accounts_config.with_blocks ? account_of(thread) : NULL;
+	struct time_account *account = accounts_config.for_findings ? account_of(thread) : NULL;
 	struct task_struct *current = bpf_get_current_task_btf();
 	bool is_long = false, was_recast = false, names_waker;
 	const struct thread *waker = NULL;

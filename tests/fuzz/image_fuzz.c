@@ -1,5 +1,4 @@
-/* Any bytes as a traced program's ELF file: its symbols, its dynamic section and its unwind rules.
- */
+/* Any bytes as a traced program's ELF file: its symbols, dynamic section and unwind rules. */
 #include <elf.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -138,8 +138,7 @@ static void *lose_spins(void *unused)
 	return unused;
 }
 
-/* As a garbage collector does: it stops a thread anywhere, and then signals variables of its own.
- */
+/* Like a garbage collector, it stops a thread anywhere, and then signals its own variables. */
 static void stop_the_world(void)
 {
 	static pthread_cond_t others[VARIABLES];

@@ -11,6 +11,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+	SKIPPED = 77
+};
+
 static struct btf_member *member_of(struct btf *btf, const char *structure, const char *name)
 {
 	int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
@@ -19,7 +23,7 @@ static struct btf_member *member_of(struct btf *btf, const char *structure, cons
 	for (int i = 0; type && i < btf_vlen(type); i++)
 		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), name))
 			return &btf_members(type)[i];
-	errx(1, "the kernel has no %s.%s", structure, name);
+	errx(SKIPPED, "the kernel has no %s.%s", structure, name);
 }
 
 static int string_of(struct btf *btf, const char *name)
@@ -28,7 +32,7 @@ static int string_of(struct btf *btf, const char *name)
 	     at += 1 + (int)strlen(btf__str_by_offset(btf, at)))
 		if (!strcmp(btf__str_by_offset(btf, at), name))
 			return at;
-	errx(1, "the kernel has no %s", name);
+	errx(SKIPPED, "the kernel has no %s", name);
 }
 
 static void apply(struct btf *btf, const char *edit)

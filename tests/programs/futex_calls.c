@@ -1,5 +1,4 @@
-/* futex_calls CASE...: what syscall() promises, for futex and the rest, with and without the shim.
- */
+/* futex_calls CASE...: what syscall() promises for futex and others, with and without the shim. */
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>

@@ -33,21 +33,21 @@ static void write_stall(struct trace *trace, FILE *out)
 	trace_name_thread(trace, AT(0), 20, 21, victim.comm);
 	trace_switch(trace, 0, AT(0), 0, &idle);
 	trace_switch(trace, 0, AT(1), 0, &victim);
-	trace_switch(trace, 0, AT(1) + 1, TRACE_SLEEPING, &hog);
+	trace_switch(trace, 0, AT(1) + 1, REPORTED_SLEEPING, &hog);
 	trace_waking(trace, 0, AT(2), TRACE_IN_TASK, &victim, 0);
 	trace_interrupt(trace, 0,
 			&(struct trace_interrupt){ AT(3), AT(4), TRACE_IN_HARDIRQ, 24, "eth\xff" });
 	trace_interrupt(trace, 0,
 			&(struct trace_interrupt){ AT(4), AT(6), TRACE_IN_SOFTIRQ, 3, NULL });
-	trace_switch(trace, 0, AT(202), TRACE_PREEMPTED, &victim);
-	trace_switch(trace, 0, AT(203), TRACE_SLEEPING, &hog);
+	trace_switch(trace, 0, AT(202), REPORTED_PREEMPTED, &victim);
+	trace_switch(trace, 0, AT(203), REPORTED_SLEEPING, &hog);
 	memcpy(wait.comm, victim.comm, COMM_SIZE);
 	mark_wait(out, &wait, AT(0));
 
 	trace_switches_lost(trace, 0, AT(210));
 	trace_flag_loss(trace, 0);
 	mark_loss(out, 0, AT(210), "switches", 7);
-	trace_switch(trace, 0, AT(250), TRACE_SLEEPING, &idle);
+	trace_switch(trace, 0, AT(250), REPORTED_SLEEPING, &idle);
 }
 
 /* More than a bundle holds, between two threads that share a slot of the cache of names. */
@@ -59,7 +59,7 @@ static void write_ping_pong(struct trace *trace)
 		const struct trace_task *next = turn % 2 ? &pong : &ping;
 
 		trace_waking(trace, 1, AT(1) + turn * 10000, TRACE_IN_TASK, next, 1);
-		trace_switch(trace, 1, AT(1) + turn * 10000 + 3000, TRACE_SLEEPING, next);
+		trace_switch(trace, 1, AT(1) + turn * 10000 + 3000, REPORTED_SLEEPING, next);
 	}
 }
 

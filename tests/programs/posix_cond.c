@@ -59,8 +59,7 @@ static void handoffs(void)
 	play_in_threads(&(struct game){ .wait = pthread_cond_wait, .signal = pthread_cond_signal });
 }
 
-/* Where there is one, the old version's variable is a pointer, and the bytes after it are not its.
- */
+/* Where there is one, the old version's variable is a pointer, and owns no bytes after that. */
 static void old_version(void)
 {
 	struct game game = {

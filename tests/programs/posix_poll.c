@@ -184,20 +184,23 @@ static void ready(void)
 	}
 }
 
-/* A signal that the spin swallowed would show as a second one. A slow machine may do that, too. */
+/*
+ * A signal that the spin swallowed would show as a second one. So does one that came before the
+ * call, as when the thread lost its CPU for a moment, but that is rare.
+ */
 static void interrupted(void)
 {
-	bool by_the_first = false;
+	int by_the_first = 0;
 
-	for (int i = 0; i < 10 * TRIES && !by_the_first; i++) {
+	for (int i = 0; i < 2 * TRIES; i++) {
 		timer_t timer = signal_mid_spin(count_signal, 20 * NS_PER_MS);
 
 		EXPECT(wait_for(sources[0], FOREVER, NULL) == -1 && errno == EINTR);
-		by_the_first = handled == 1;
+		by_the_first += handled == 1;
 		timer_delete(timer);
 		EXPECT(mask_is(0));
 	}
-	EXPECT(by_the_first);
+	EXPECT(by_the_first >= TRIES);
 }
 
 static void masks(void)

@@ -1,5 +1,4 @@
-/* posix_sem CASE...: what POSIX promises of semaphores, which must hold with and without the shim.
- */
+/* posix_sem CASE...: what POSIX promises of semaphores, with and without the shim. */
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>

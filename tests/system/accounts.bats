@@ -77,6 +77,24 @@ accounts_agree() {
 	check '.[0].lost > 0' "$TMP/served"
 }
 
+@test "the hot path and the slow path keep the same accounts" {
+	start_load -w -d 600ms pingpong:cpu=0 sleeper:cpu=0,period=300us,work=100us busy:cpu=0
+	OUT=$TMP/hot start_tracer why --json -p "$LOADER"
+	local hot=$TRACER each_ns=1000
+	# --cpu takes the slow path, also when it names every CPU.
+	start_tracer why --json -p "$LOADER" --cpu "0-$(($(nproc) - 1))"
+	run_load
+	stop_tracer
+	TRACER=$hot stop_tracer
+	# The two read the clock one after the other.
+	[[ -z ${WAKELAT_VM-} ]] || each_ns=100000
+	check_with "$TMP/hot" '(. + $other | declared) as $unseen | .[0] as $slow | $other[0] as $hot |
+		($slow.count * '$each_ns' + 1e6 + $unseen * $slow.max_ns) as $slack |
+		def agree(f; $most): ($slow | f) > 0 and (($slow | f) - ($hot | f) | fabs) <= $most;
+		agree(.count; $unseen) and agree(.time_ns.running; $slack) and agree(.time_ns.waiting; $slack) and
+		agree(.blocked_ns.timer; $slack) and agree(.blocked_ns.poll; $slack)'
+}
+
 # bats test_tags=host-only,long
 @test "births and deaths that find no room are declared" {
 	start_tracer why --json
@@ -186,11 +204,11 @@ start_in_pod() {
 	stop_tracer
 	TRACER=$watch stop_tracer
 	ran=$(ran_ns "$pid")
-	most="1.05 * $ran + $(($(steal_ns) - stolen))"
-	check "map(.time_ns.running) | add | . > 0.95 * $ran and . < $most"
+	most="1.02 * $ran + $(($(steal_ns) - stolen))"
+	check "map(.time_ns.running) | add | . > 0.98 * $ran and . < $most"
 	# A run whose start was kept from BPF is left out, and its wait is declared.
 	check "declared as \$unseen | [.[0].rows[].run_ns] | add |
-		. > 0.95 * $ran - 30e6 * \$unseen and . < $most" "$TMP/watched"
+		. > 0.98 * $ran - 30e6 * \$unseen and . < $most" "$TMP/watched"
 }
 
 ran_ns() {

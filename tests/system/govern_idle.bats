@@ -8,7 +8,9 @@ load govern
 CPUS=/sys/devices/system/cpu
 
 needs_polling() {
-	"$WAKELAT" doctor --json | grep -q 'idle CPUs can be asked to poll' || skip "idle CPUs cannot be asked to poll here"
+	local states=$CPUS/cpu0/cpuidle
+	[[ -d $states/state1 && $(cat "$states"/state0/{name,disable}) == $'POLL\n0' && -w /dev/cpu_dma_latency &&
+		-w $CPUS/cpu0/power/pm_qos_resume_latency_us ]] || skip "idle CPUs cannot be asked to poll here"
 	[[ $(limits) == '0 0 free' ]] || skip "a CPU has a limit on its latency already"
 	# The teardown kills the guard too.
 	on_teardown "$WAKELAT" govern --restore-idle
@@ -49,6 +51,11 @@ judge_planted() {
 	start_tracer "${GOVERN[@]}" --idle-poll --json --record "$TMP/run" -- "$PROGRAMS/planted_requests" "${@:2}"
 	wait_until judged "$1"
 	stop_tracer
+}
+
+@test "doctor says that idle CPUs can poll where the kernel has that state" {
+	needs_polling
+	"$WAKELAT" doctor --json | grep -q 'idle CPUs can be asked to poll'
 }
 
 @test "requests that polling halves are timed to their last write, and the recording gives the same verdict" {

@@ -7,7 +7,10 @@ load waits
 
 # as_if EDIT...: `wakelat` then runs on a kernel with those edits; see edit_btf.c.
 as_if() {
-	"$PROGRAMS/edit_btf" "$TMP/btf" "$@" || skip "this kernel cannot be made to look so"
+	local status=0
+	"$PROGRAMS/edit_btf" "$TMP/btf" "$@" || status=$?
+	((status != 77)) || skip "this kernel cannot be made to look so"
+	return $status
 }
 
 wakelat() {

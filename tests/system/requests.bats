@@ -29,9 +29,10 @@ times_requests_on() {
 	check '.[0].findings | any(.kind == "internal" and .state == "timer" and .request_ns >= 60e6)'
 }
 
+# They take the socket tracepoints of Linux 6.3, or a kprobe.
 needs_unix_and_udp() {
-	"$WAKELAT" why --json -d 1ms -p $$ 2>/dev/null >"$OUT"
-	! grep -q 'Unix sockets and UDP' "$OUT" || skip "this kernel has no hook for Unix sockets and UDP"
+	[[ -d /sys/bus/event_source/devices/kprobe ]] || grep -qa btf_trace_sk_data_ready /sys/kernel/btf/vmlinux ||
+		skip "this kernel has no hook for Unix sockets and UDP"
 }
 
 @test "requests over IPv4 are counted, timed and split" {

@@ -117,6 +117,10 @@ finds() {
 	finds $id "$id$rest"
 	finds '' "${id}1"
 	finds $old --container 01dc
+	add_names cafe app '' cafe "/docker/1234abcd1234$rest"
+	add_names cafe0ffee123 app '' cafe0ffee123 "/docker/cafe0ffee123$rest"
+	finds cafe --container cafe
+	finds cafe0ffee123 --container cafe0
 	finds $old "$old$rest"
 	finds '' --unit postgres
 	finds 'shop/api-1/app shop/api-2/app' --process 'jav*'

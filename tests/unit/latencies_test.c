@@ -173,8 +173,7 @@ static bool is_steady(unsigned int part)
 	       part == IN_UNKNOWN;
 }
 
-/* `count` of 1,000 requests lose `ns` to a few parts. The bytes of a stream lose a little to each.
- */
+/* `count` of 1,000 requests lose `ns` to a few parts. A stream's bytes lose a little to each. */
 static bool mixture_is_found(uint64_t ns, uint64_t count, uint64_t *seed)
 {
 	struct slice slices[8] = { { .key.part = IN_WORK, .ns = 100 * NS_PER_US } };

@@ -80,8 +80,7 @@ TEST(cells_add_up_to_the_lost_time_and_never_overlap)
 	}
 }
 
-/* Samples and long blocks can claim more than the counters have, and may begin before the interval.
- */
+/* Samples and long blocks can exceed the counters, and may begin before the interval. */
 static void exaggerate(struct thread_times *times, uint64_t *seed)
 {
 	add_cause(&times->blame, NEIGHBOUR, next_random(seed) % SPAN_NS);

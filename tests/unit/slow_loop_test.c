@@ -133,8 +133,7 @@ static void start(struct run *run, uint64_t seed)
 	slow_loop_init(&run->loop, (uint32_t)next_random(&run->seed));
 }
 
-/* Starts the run's sums afresh. Returns the requests served, as a multiple of the plain service's.
- */
+/* Restarts the run's sums. Returns the requests served, as a multiple of the plain service's. */
 static double run_for(struct run *run, const struct service *service, uint64_t ns)
 {
 	uint64_t end_ns = run->now_ns + ns;

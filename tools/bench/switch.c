@@ -25,8 +25,7 @@ enum {
 	CALLS_IN_A_YARDSTICK = 100,
 	MAX_THREADS = 10000,
 	STACK_SIZE = 65536,
-	/* Partners get different head starts, or a tracer's batched work would all fall in one lap.
-	 */
+	/* Without different head starts, a tracer's batched work would all fall in one lap. */
 	HEAD_STARTS = RECENT_WAITS + 1,
 	TRIPS_IN_A_STRETCH = 5 * HEAD_STARTS,
 };

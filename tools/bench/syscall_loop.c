@@ -1,5 +1,4 @@
-/* For each line read, prints the nanoseconds that a cheap system call takes: the best of 20 runs.
- */
+/* For each line read, prints the nanoseconds of a cheap system call: the best of 20 runs. */
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>

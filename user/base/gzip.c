@@ -8,20 +8,20 @@ enum {
 	DEFAULT_MEMORY_LEVEL = 8,
 };
 
-char *gzip_member(const char *bytes, size_t *size, int level)
+char *gzip_compress(const char *bytes, size_t *size, int level)
 {
 	z_stream stream = { .next_in = (Bytef *)bytes, .avail_in = *size };
-	Bytef *member;
+	Bytef *packed;
 
 	if (deflateInit2(&stream, level, Z_DEFLATED, GZIP_WINDOW, DEFAULT_MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		return NULL;
 	stream.avail_out = deflateBound(&stream, *size);
-	stream.next_out = member = malloc(stream.avail_out);
+	stream.next_out = packed = malloc(stream.avail_out);
 	/* With that much room it ends in one call. */
-	if (member)
+	if (packed)
 		deflate(&stream, Z_FINISH);
 	*size = stream.total_out;
 	deflateEnd(&stream);
-	return (char *)member;
+	return (char *)packed;
 }

@@ -72,8 +72,7 @@ static int set_cpus(void *field, const char *text, struct error *err)
 	return option_list(field, text, add_cpu_range, err);
 }
 
-/* A name may be given as we print it. `text` is one of the program's arguments, so it can change.
- */
+/* A name may be given as we print it. `text` is part of argv, so it can be changed. */
 static void unescape_name(const char *text, bool is_unit)
 {
 	const char *backslash = strstr(text, "\\x5c");

@@ -69,7 +69,8 @@ int call_sent(const struct step *step)
 		note_hold(step);
 		return 0;
 	}
-	if (step->now_ns < connection->sent_ns + 2 * NS_PER_US * event->rtt_us + LONG_BLOCK_NS)
+	if (step->now_ns <
+	    connection->sent_ns + ANSWER_ROUND_TRIPS * NS_PER_US * event->rtt_us + LONG_BLOCK_NS)
 		return 0;
 	/* A resolver asks again when it gets no answer. */
 	if (call && connection->protocol == PROTOCOL_UDP &&

@@ -3,15 +3,11 @@
 #include <errno.h>
 
 #include "base/array.h"
-#include "base/units.h"
+#include "explain/thresholds.h"
 
 enum {
-	/* The interrupt that wakes a thread is part of the wakeup, unless it lasts this long. */
-	WAKING_INTERRUPT_NS = 50000,
-	/* An idle CPU's steal time lies before the wakeup, unless the wakeup took this long. */
-	STOLEN_WAKEUP_NS = 200000,
+	/* These bound the work of blaming a wait. */
 	MOMENT_NS = 1000,
-	PINNING_LEAST_NS = 100000,
 	PINNING_MOMENT_NS = 500000,
 	PINNING_MOMENTS = 8,
 	PINNING_CPUS_TRIED = 16,
@@ -230,7 +226,7 @@ static uint64_t throttled_before_period(const struct wait_event *wait, uint64_t 
 		(wait->end_ns + limit->period_ns - limit->boundary_ns % limit->period_ns) %
 		limit->period_ns;
 
-	return into_ns < limit->period_ns / 10 && into_ns < wait->end_ns - from_ns
+	return into_ns < FRESH_PERIOD_SHARE * limit->period_ns && into_ns < wait->end_ns - from_ns
 		       ? wait->end_ns - into_ns - from_ns
 		       : 0;
 }
@@ -245,7 +241,7 @@ static uint64_t throttled_until_period(const struct wait_event *wait, uint64_t f
 	uint64_t left_ns = limit->period_ns - into_ns;
 
 	/* Just past a start, the clock was right. A busy CPU runs at over half of its top speed. */
-	return into_ns < limit->period_ns / 20 || left_ns > wait->throttled_ns ||
+	return into_ns < PERIOD_START_SHARE * limit->period_ns || left_ns > wait->throttled_ns ||
 			       end_ns + left_ns > wait->end_ns
 		       ? wait->throttled_ns
 		       : wait->throttled_ns + left_ns;

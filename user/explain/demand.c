@@ -191,7 +191,8 @@ static void add_period(struct free_run *run, const struct period_use *use)
 static void count_pauses(struct free_run *run, double bin_ns)
 {
 	for (size_t bin = 0; bin + PAUSE_BINS <= run->bins; bin++)
-		run->paused_bins += run->sums[bin + PAUSE_BINS] - run->sums[bin] < bin_ns / 2;
+		run->paused_bins +=
+			run->sums[bin + PAUSE_BINS] - run->sums[bin] < PAUSED_BIN_SHARE * bin_ns;
 }
 
 /* The bins that `quota_ns` would take from the run, on average over all phases of the period. */

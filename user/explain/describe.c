@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "explain/thresholds.h"
 
 struct party describe_thread(const struct identity *who, bool own, const struct namer *names,
 			     struct string_pool *strings)
@@ -219,7 +220,7 @@ static bool is_idle_class(const struct summary *summary)
 	foreach (part, &summary->parts)
 		if ((*part)->is_in_idle_group || (*part)->who.policy == POLICY_IDLE)
 			ns += (*part)->ns[ACTIVITY_WAITING];
-	return 2 * ns > summary->ns[ACTIVITY_WAITING];
+	return is_most_of(ns, summary->ns[ACTIVITY_WAITING]);
 }
 
 static void describe_stalls(struct finding *finding, const struct stalls *stalls,

@@ -12,8 +12,7 @@ static void describe_queue(struct finding *finding, const struct request_cost *c
 	finding->queue.cpus = doing == IN_WORK ? summary_busy_cpus(summary) : 0;
 }
 
-/* A wait from before the attach has no name. Later ones for the same holder show which lock it is.
- */
+/* A wait from before the attach has no name. Later ones for the same holder name the lock. */
 static uint32_t lock_name_of(const struct slice_key *key, const struct latencies *requests)
 {
 	uint32_t name = key->detail;
@@ -107,7 +106,7 @@ static void describe_unanswered(struct finding *finding, const struct summary *s
 				const struct namer *names)
 {
 	const struct open_requests *open = &summary->service.open;
-	uint64_t least_ns = MIN(open->oldest_ns, span_length(summary->span)) / 2;
+	uint64_t least_ns = STUCK_SHARE * MIN(open->oldest_ns, span_length(summary->span));
 	const struct thread_times *best = NULL;
 	unsigned int best_rank = 0;
 

@@ -82,8 +82,7 @@ struct finding {
 	uint64_t induced_ns; /* for which other threads were blocked because of it */
 	bool is_summed;	     /* over several threads */
 
-	/* What it adds to the mean request of each group. Both are 0 if requests did not feel it.
-	 */
+	/* What it adds to the mean request of each group; 0 if requests did not feel it. */
 	uint64_t request_ns;
 	uint64_t typical_ns;
 	bool is_usual;	       /* by a history */

@@ -162,7 +162,7 @@ static bool pass_block(struct search *search, const struct track **thread,
 	bool is_brief;
 
 	link.ns = span_length(span_clip(block_span(block), search->span));
-	is_brief = is_idle && 2 * link.ns < span_length(search->span) &&
+	is_brief = is_idle && !is_most_of(link.ns, span_length(search->span)) &&
 		   block->source != WAKE_BY_SPAWN;
 	if (is_brief && !may_keep_a_lock(*thread, block))
 		return false;

@@ -135,8 +135,9 @@ static void place_stalls(struct books *books)
 		return;
 	blame = &stalls->blame;
 	if (stalls_are_frequent(books, stalls)) {
-		books->stalls_go_to = kind_of_cause(
-			blame_cause(blame), 2 * blame_own_ns(blame) > blame->ns[CAUSE_CONTENTION]);
+		books->stalls_go_to =
+			kind_of_cause(blame_cause(blame),
+				      is_most_of(blame_own_ns(blame), blame->ns[CAUSE_CONTENTION]));
 	} else {
 		/* A starved thread gets a moment now and then, which splits its wait. */
 		bool is_starving = cost_at(books, FINDING_STARVED)->threads.count &&

@@ -220,8 +220,8 @@ static const struct peer *call_for(const struct owner *owner, const struct pendi
 	const struct track *reader =
 		request ? tracks_find(&owner->traffic->tracks, request->reader) : NULL;
 	const struct mark *mark = reader ? mark_before(reader, UINT64_MAX) : NULL;
-	uint64_t slack_ns =
-		request ? CALL_SLACK_NS : CALL_SLACK_NS + 2 * owner->traffic->opts.tick_ns;
+	uint64_t slack_ns = request ? CALL_SLACK_NS
+				    : CALL_SLACK_NS + STAMP_TICKS * owner->traffic->opts.tick_ns;
 	uint64_t read_ns = request ? request->read_ns : pending->since_ns;
 
 	if (request && request->first_call && !request->first_call->end_ns)

@@ -69,7 +69,7 @@ static bool requests_fill_its_cpus(const struct summary *summary)
 	foreach (holdup, &summary->service.requests.holdups)
 		work_ns += holdup->slice.key.part == IN_WORK ? holdup->slice.ns : 0;
 	return summary_busy_cpus(summary) &&
-	       2.0 * work_ns > summary_cpus_used(summary) * summary->counted_ns;
+	       is_most_of(work_ns, summary_cpus_used(summary) * summary->counted_ns);
 }
 
 /* NULL without memory. */
@@ -108,7 +108,7 @@ static uint64_t holdup_ns(const struct sample *sample, size_t index)
 static bool says_more(const struct holdup *a, const struct holdup *b)
 {
 	return a->slice.key.part == IN_BACKEND && !lacks_peer(&a->slice.key) &&
-	       lacks_peer(&b->slice.key) && 2 * a->worst_ns > b->worst_ns;
+	       lacks_peer(&b->slice.key) && is_most_of(a->worst_ns, b->worst_ns);
 }
 
 static void add_holdup(struct request_cost *sum, const struct sample *sample, size_t index)
@@ -183,8 +183,7 @@ static void add_unanswered(struct ledger *ledger)
 		cost->worst_ns = cost->ns[SLOWEST] = service->open.oldest_ns;
 }
 
-/* Requests say better than threads do which blocks held work up, and which were in the background.
- */
+/* Requests say better than threads which blocks held work up, and which were in the background. */
 static void supersede_blocks(struct ledger *ledger)
 {
 	const struct summary *summary = ledger->summary;
@@ -228,7 +227,7 @@ static void name_worst_holdup(struct cost *cost)
 	struct request_cost *sum = &cost->requests;
 
 	if (sum->worst && cost_group_load(cost) < 1 && cost_request_load(cost) >= 1 &&
-	    2 * sum->main->worst_ns <= sum->worst->worst_ns)
+	    !is_most_of(sum->main->worst_ns, sum->worst->worst_ns))
 		sum->main = sum->worst;
 }
 

@@ -19,8 +19,7 @@ int request_arrived(const struct step *step)
 		connection->unread_ns = step->now_ns;
 	if (pending && !pending->end_ns && !pending->read_ns)
 		return 0;
-	/* The clock starts again. More of the same message, as a body after its header, is usual.
-	 */
+	/* The clock starts again. More of one message, as a body after its header, is usual. */
 	if (pending && !pending->end_ns && step->now_ns > pending->read_ns + NEAR_NS) {
 		if (pending->start_ns <
 		    connection->sent_ns + step->event->rtt_us * NS_PER_US + NEAR_NS)
@@ -275,7 +274,7 @@ static uint64_t unseen_read_ns(const struct step *step, struct time_span waited,
 {
 	/* A stamp is good to a tick. One of a burst of replies did not wake the thread itself. */
 	waited.start_ns = follows_a_reply(step)
-				  ? waited.start_ns + 2 * step->all->tick_ns
+				  ? waited.start_ns + STAMP_TICKS * step->all->tick_ns
 				  : waited.start_ns - MIN(waited.start_ns, step->all->tick_ns);
 	return queued_until(looked_ns, step->thread, waited);
 }

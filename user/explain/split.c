@@ -442,7 +442,8 @@ static struct turn turn_before(struct walk *walk, const struct track *thread, ui
 		if (is_idle_block(thread, absence, turn.mark) &&
 		    !has_ours_in_hand(walk, &turn, absence))
 			turn.idle = absence;
-		if (turn.idle || absence->back_ns + NS_PER_S < from_ns || --walk->past->steps < 0) {
+		if (turn.idle || absence->back_ns + LONGEST_TURN_NS < from_ns ||
+		    --walk->past->steps < 0) {
 			start_ns = absence->back_ns;
 			break;
 		}

@@ -1,7 +1,18 @@
-/* Every threshold by which facts are judged. A share is a fraction of 1. */
+/*
+ * Every threshold by which facts are judged. A share is a fraction of 1. What the kernel keeps as a
+ * fact is cut off by LONG_WAIT_NS and LONG_BLOCK_NS, in bpf/sched/.
+ */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/units.h"
+
+/* A whole is called after a part that is more than half of it. */
+static inline bool is_most_of(uint64_t part, uint64_t whole)
+{
+	return 2 * part > whole;
+}
 
 /* Waits for a CPU. */
 
@@ -29,6 +40,17 @@
 #define OWN_BUDGET_SHARE 0.25
 /* A program that is throttled for this many times its wait behind its own threads lacks no CPU. */
 #define QUOTA_BOUND_FACTOR 4
+/* The interrupt that wakes a thread is part of the wakeup, unless it lasts this long. */
+#define WAKING_INTERRUPT_NS (50 * NS_PER_US)
+/* An idle CPU's steal time lies before the wakeup, unless the wakeup took this long. */
+#define STOLEN_WAKEUP_NS (200 * NS_PER_US)
+/* A thread that gets its CPU within this share of a quota's period was waiting for that period. */
+#define FRESH_PERIOD_SHARE 0.1
+/* A throttle that seems to end within this share of a period was timed by a clock that was right.
+ */
+#define PERIOD_START_SHARE 0.05
+/* The scheduler would not move a thread to an idle CPU for less contention than this. */
+#define PINNING_LEAST_NS (100 * NS_PER_US)
 /* Widening an affinity is advised if another CPU was idle for this share of the contention. */
 #define PINNED_SHARE 0.5
 
@@ -82,8 +104,7 @@
 #define SERIES_OF_CALLS 3
 /* After this long without a write, a reply is complete. */
 #define SILENCE_NS NS_PER_S
-/* A request this slow is always split, and is what `slow --requests` prints unless told otherwise.
- */
+/* A request this slow is always split, and `slow --requests` prints it by default. */
 #define SLOW_REQUEST_NS (10 * NS_PER_MS)
 /* A thread that runs this long without coming back for input keeps others waiting noticeably. */
 #define LONG_RUN_NS (10 * NS_PER_MS)
@@ -91,6 +112,20 @@
 #define UNUSUAL_FACTOR 4
 /* Bytes that come to a sleeping reader wake it within this time, unless it wants none. */
 #define LONGEST_WAKEUP_NS (5 * NS_PER_MS)
+/* What a thread did this long before a request came is no part of the turn that served it. */
+#define LONGEST_TURN_NS NS_PER_S
+/* TCP's stamps are in ticks, so the time between two is good to this many. */
+#define STAMP_TICKS 2
+/* A peer that sends nothing back for this many round trips has not merely been slow to hear. */
+#define ANSWER_ROUND_TRIPS 2
+/* glibc's condition variables take turns between two futexes, which lie nearer than this. */
+#define SAME_FUTEX_BYTES 16
+/* A request that was only guessed waits this long for a scan or another request to bear it out. */
+#define DEFERRED_NS (2 * NS_PER_S)
+/* A request that was seen whole bears out guesses of its length for this long. */
+#define VOUCHED_NS (10 * NS_PER_S)
+/* For longer than this, a scan would have seen that a call awaits its answer. */
+#define UNSCANNED_NS (1500 * NS_PER_MS)
 /* The typical requests are this share around the median. The slowest are at least this many. */
 #define TYPICAL_SHARE 0.2
 #define FEWEST_SLOWEST 10
@@ -115,6 +150,8 @@
 /* A request is unanswered after this long, and after this many times the slowest that ended. */
 #define UNANSWERED_NS NS_PER_S
 #define UNANSWERED_FACTOR 2
+/* A thread that has been in one state for this share of their wait is what holds them up. */
+#define STUCK_SHARE 0.5
 /* One silent connection may be idle. This many, of a service that answers nobody, are waiting. */
 #define SEVERAL_WAITING 3
 
@@ -232,6 +269,8 @@ struct request_bars {
 #define MINOR_SHARE 0.1
 /* A part of a program that wanted a CPU for less than this share says nothing about the whole. */
 #define HARDLY_RAN_SHARE 0.01
+/* A thread that was busy for less than this share is idle, beside others that were not. */
+#define IDLE_THREAD_SHARE 0.001
 
 /* Sentences name the culprits that have MINOR_SHARE. They omit the shares if the first has this. */
 #define SOLE_CULPRIT_SHARE 0.9
@@ -248,6 +287,8 @@ struct request_bars {
 #define USED_UP_SHARE 0.98
 /* A gap shorter than this share of a period may be a wait for a CPU, and is no pause. */
 #define PAUSE_SHARE 0.1
+/* Within a pause, a program still runs for this share of a bin of the period. */
+#define PAUSED_BIN_SHARE 0.5
 /* Requests set the pace if their work is this share of the use, and they come at this share of
  * their mean rate while it is throttled. Clients that wait for their answers do not. */
 #define REQUESTS_WORK_SHARE 0.6

@@ -6,6 +6,7 @@
 
 #include "explain/exchange.h"
 #include "explain/logs.h"
+#include "explain/thresholds.h"
 
 enum mark_type {
 	MARK_READ,
@@ -32,15 +33,14 @@ struct process {
 		uint64_t pid;
 	} key;
 	size_t threads;
-	/* Any thread answers what any other has read, as in Go, so a thread that sleeps holds none.
-	 */
+	/* Any thread answers what another has read, as in Go, so a sleeping one holds none. */
 	bool shares_requests;
 	uint64_t poll_wait; /* the input_wait of a thread that had one in epoll; or 0 */
 	uint64_t replied_ns;
 	struct time_span explained; /* its last slow request that was watched and split */
 	bool pushes;		    /* on some connection that it accepted, it writes unasked */
-	uint64_t polled_futex; /* on which a wait that had timed out went on until a thread ended it
-				*/
+	uint64_t
+		polled_futex; /* on which a wait went on after a timeout, until a thread ended it */
 	uint32_t polled_waker; /* the kernel's tid of the last such thread */
 	struct marks answers;  /* of its calls, for a request to claim */
 	VECTOR(struct pause {
@@ -137,11 +137,10 @@ static inline bool is_for_a_lock(const struct absence *block)
 	       (block->activity == ACTIVITY_POLL && block->source == WAKE_BY_SIGNAL);
 }
 
-/* glibc's condition variables take turns between two words. */
 static inline bool is_on_futex(const struct absence *absence, uint64_t futex)
 {
 	return absence->activity == ACTIVITY_LOCK &&
-	       MAX(absence->argument, futex) - MIN(absence->argument, futex) < 16;
+	       MAX(absence->argument, futex) - MIN(absence->argument, futex) < SAME_FUTEX_BYTES;
 }
 
 /* `b` may be NULL. */

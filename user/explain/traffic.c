@@ -4,8 +4,6 @@
 
 #include "explain/thresholds.h"
 
-#define DEFERRED_NS (2 * NS_PER_S)
-#define VOUCHED_NS (10 * NS_PER_S)
 #define TRIM_PERIOD_NS (5 * NS_PER_S)
 
 enum {
@@ -51,8 +49,8 @@ static bool may_be_a_push(const struct exchange *request, const struct slices *s
 		else
 			seen_ns += slice->ns;
 	}
-	return 2 * idle_ns + unknown_ns > seen_ns &&
-	       (2 * idle_ns > seen_ns || seen_ns < SLOW_REQUEST_NS);
+	return is_most_of(idle_ns + unknown_ns / 2, seen_ns) &&
+	       (is_most_of(idle_ns, seen_ns) || seen_ns < SLOW_REQUEST_NS);
 }
 
 static int add_to_demands(struct traffic *traffic, const struct identity *who,
@@ -80,7 +78,7 @@ static bool is_mostly_unseen(const struct exchange *request, const struct slices
 	for (size_t i = 0; slices && i < slices->count; i++)
 		unseen_ns += was_before_we_looked(&slices->items[i]) ? slices->items[i].ns : 0;
 	return request->is_unwatched &&
-	       (!slices || 2 * unseen_ns > span_length(exchange_span(request)));
+	       (!slices || is_most_of(unseen_ns, span_length(exchange_span(request))));
 }
 
 /* Its process has lately had a request of about that length that was seen to be one. */

@@ -3,9 +3,6 @@
 #include "explain/thresholds.h"
 #include "explain/turns.h"
 
-/* For longer than this, a scan would have seen that a call awaits its answer. */
-#define UNSCANNED_NS (1500 * NS_PER_MS)
-
 enum {
 	ABSENCES_LOOKED_AT = 64
 };

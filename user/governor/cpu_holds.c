@@ -69,8 +69,7 @@ static int change_limit(unsigned int cpu, const char *from, const char *to)
 	return result;
 }
 
-/* Closes the record. Returns 1 if there was no other holder, 0 if there was, or a negative errno.
- */
+/* Closes the record. Returns 1 for the last holder, 0 for another, or a negative errno. */
 static int restore_if_last(const char *run_dir, unsigned int cpu, int fd)
 {
 	int result = 0;

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-/* Returns a descriptor, -EBUSY if the CPU has somebody else's setting, or another negative errno.
- */
+/* Returns a descriptor or a negative errno: -EBUSY if the CPU has somebody else's setting. */
 int cpu_hold_take(const char *run_dir, unsigned int cpu);
 void cpu_hold_release(const char *run_dir, unsigned int cpu, int fd);
 

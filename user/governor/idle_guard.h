@@ -32,8 +32,7 @@ int idle_guard_start(const char *run_dir, struct idle_guard **out, struct error 
 void idle_guard_stop(struct idle_guard *guard);
 void idle_guard_free(struct idle_guard *guard);
 
-/* Waits only if it `awaits_answer`. Fails if the guard has died, or could not do as it was asked.
- */
+/* Waits only if it `awaits_answer`. Fails if the guard has died, or could not do it. */
 int idle_guard_ask(struct idle_guard *guard, const struct idle_request *request, struct error *err);
 
 struct idle_usage idle_guard_usage(const struct idle_guard *guard);

@@ -64,22 +64,22 @@ int recorder_begin(struct recorder *recorder, const struct fastpath_settings *se
 	return recorder_flush(recorder, err);
 }
 
-/* Each flush ends a gzip member, so the file is a whole one, also after the disk has filled. */
+/* Each flush is compressed by itself, so the file is whole, also after the disk has filled. */
 int recorder_flush(struct recorder *recorder, struct error *err)
 {
 	size_t size = recorder->used;
-	char *member = NULL;
+	char *packed = NULL;
 	int result = -ENOMEM;
 
 	if (!size)
 		return 0;
 	recorder->used = 0;
 	if (!recorder->compressed ||
-	    (member = gzip_member(recorder->buffer, &size, Z_BEST_SPEED))) {
-		fwrite(member ?: recorder->buffer, 1, size, output_stream(recorder->output));
+	    (packed = gzip_compress(recorder->buffer, &size, Z_BEST_SPEED))) {
+		fwrite(packed ?: recorder->buffer, 1, size, output_stream(recorder->output));
 		result = output_flush(recorder->output, err);
 	}
-	free(member);
+	free(packed);
 	recorder->failed = result;
 	return result ? write_failed(recorder->path, result, err) : 0;
 }

@@ -111,8 +111,7 @@ static int match_process(struct digest *digest, struct field object)
 		return -ENOMEM;
 	if (fits) {
 		matcher_add(digest->matcher, &meaning, 0);
-		workload->fit =
-			MAX(workload->fit, meaning.is_exact_unit ? FITS_AS_EXACT_UNIT : FITS);
+		workload->fit = MAX(workload->fit, meaning.is_exact ? FITS_EXACTLY : FITS);
 	}
 	return 0;
 }
@@ -277,7 +276,7 @@ bool digest_wants(const struct digest *digest, const struct past_workload *workl
 	if (!digest->matcher)
 		return true;
 	return workload &&
-	       workload->fit >= (matcher_prefers_unit(digest->matcher) ? FITS_AS_EXACT_UNIT : FITS);
+	       workload->fit >= (matcher_prefers_exact(digest->matcher) ? FITS_EXACTLY : FITS);
 }
 
 static const struct past_workload *workload_of_line(const struct digest *digest,

@@ -17,7 +17,7 @@ struct past_workload {
 	enum past_fit {
 		FITS_NOT,
 		FITS,
-		FITS_AS_EXACT_UNIT,
+		FITS_EXACTLY,
 	} fit;
 	uint64_t cost_ns; /* after digest_finish() */
 	finding_sums findings;

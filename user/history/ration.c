@@ -7,8 +7,7 @@
 #define BURST_NS (3600 * NS_PER_S)
 #define SMALLEST_RATIONED (UINT64_C(16) << 20)
 
-/* In sizes of the history a day. Lines shrink to under an eighth, so together they fill under one.
- */
+/* In sizes of the history a day. Lines shrink to under an eighth, so they fill under one. */
 static const double sizes_a_day[LINE_GROUPS][2] = {
 	[LINES_OF_NAMES] = { 0.25, 0.5 },
 	[LINES_OF_FINDINGS] = { 1, 3 },

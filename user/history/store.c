@@ -183,10 +183,10 @@ static int append(struct store *store, const void *packed, size_t size, uint64_t
 
 int store_add_lines(struct store *store, const char *text, size_t size, uint64_t realtime_ns)
 {
-	char *member = gzip_member(text, &size, Z_DEFAULT_COMPRESSION);
-	int result = member ? append(store, member, size, realtime_ns) : -ENOMEM;
+	char *packed = gzip_compress(text, &size, Z_DEFAULT_COMPRESSION);
+	int result = packed ? append(store, packed, size, realtime_ns) : -ENOMEM;
 
-	free(member);
+	free(packed);
 	return result;
 }
 

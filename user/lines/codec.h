@@ -46,7 +46,7 @@ struct coded_array {
 	size_t room; /* more are not read */
 	size_t *count;
 	code_function *code;
-	bool has_objects; /* `code` gives an object's members, and else one value without a key */
+	bool has_objects; /* `code` gives an object's fields, and else one value without a key */
 };
 
 #define ARRAY_OF(array, count, code, has_objects)                                                  \

@@ -5,7 +5,7 @@
 #include "explain/sentences.h"
 #include "lines/fields.h"
 
-/* Its members, in the open object. Returns 0 or -ENOMEM. */
+/* Its fields, in the open object. Returns 0 or -ENOMEM. */
 int finding_json(struct json *json, const struct finding *finding);
 
 /* The array `caveats`, for a mask of enum caveat. */

@@ -1,10 +1,10 @@
-/* Keys as members of a JSON line. */
+/* Keys as fields of a JSON line. */
 #pragma once
 
 #include "base/json.h"
 #include "stats/key.h"
 
-/* A member for each key, in the open object. */
+/* A field for each key, in the open object. */
 void keys_json(struct json *json, const struct key *key, const struct key_list *keys);
 
 void waker_json(struct json *json, const struct waker *waker);

@@ -1,14 +1,14 @@
-/* The line `usual` of a history, and the member `usual` of the line `why`. */
+/* The line `usual` of a history, and the field `usual` of the line `why`. */
 #pragma once
 
 #include "base/json.h"
 #include "explain/usual.h"
 #include "lines/fields.h"
 
-/* As the member `requests`, with the names that its fields have in the line `why`. */
+/* As the field `requests`, with the same keys as in the line `why`. */
 void outline_json(struct json *json, const struct outline *outline, double seen_share);
 
-/* From that member of either line. Its count is 0 if there is none. */
+/* From that field of either line. Its count is 0 if there is none. */
 struct outline outline_read(struct field requests, struct peer_text *backend);
 
 /* Writes nothing if no usual minute is known. */

@@ -17,6 +17,6 @@ struct named_wait {
 void long_wait_print_heading(FILE *out, bool previous);
 void long_wait_print(FILE *out, const struct named_wait *named, bool previous);
 
-/* Leaves the line open for more members: end it with json_end_line(). */
+/* Leaves the line open for more fields: end it with json_end_line(). */
 struct json long_wait_begin_json(FILE *out, const struct named_wait *named,
 				 const struct namer *names);

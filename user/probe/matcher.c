@@ -78,7 +78,10 @@ static bool fits_flags(const struct matcher *matcher, const struct process_names
 	enum name_fit fit =
 		whom->unit ? fit_as_unit(whom->unit, names->cgroup, owners, unit) : FITS_A_TENANTS;
 
-	meaning->is_exact_unit = fit == FITS_THE_HOSTS;
+	/* As live: the host's unit comes before a guest's, and a container's name before an id. */
+	meaning->is_exact = (!whom->unit || fit == FITS_THE_HOSTS) &&
+			    (!whom->container ||
+			     container_is_called(&names->workload, owners, whom->container));
 	return fit && (!whom->pod || pod_is_called(&names->workload, whom->pod)) &&
 	       (!whom->container ||
 		is_container(whom->container, FEWEST_FLAG_ID_DIGITS, &names->workload, owners)) &&
@@ -98,11 +101,11 @@ static bool fits_as_unit(const char *word, const struct process_names *names,
 	char unit[WORKLOAD_NAME_BYTES], *found = meaning->names.unit;
 	enum name_fit fit = fit_as_unit(word, names->cgroup, owners, unit);
 
-	meaning->is_exact_unit = fit == FITS_THE_HOSTS;
-	if (!meaning->is_exact_unit && fit && *owners->tenant)
+	meaning->is_exact = fit == FITS_THE_HOSTS;
+	if (!meaning->is_exact && fit && *owners->tenant)
 		return snprintf(found, sizeof(unit), "%s/%s", owners->tenant, unit) <
 		       (int)sizeof(unit);
-	if (meaning->is_exact_unit || (fit && *owners->container_id))
+	if (meaning->is_exact || (fit && *owners->container_id))
 		snprintf(found, sizeof(unit), "%s", unit);
 	else if (is_instance_of(word, owners->service))
 		memcpy(found, owners->service, sizeof(owners->service));
@@ -180,7 +183,7 @@ void matcher_add(struct matcher *matcher, const struct target_meaning *meaning, 
 	else
 		matcher->has_more = true;
 	/* Once it has come, the others only count. */
-	if (meaning->is_exact_unit)
+	if (meaning->is_exact)
 		at = 0;
 	if (at == MEANINGS_KEPT)
 		return;
@@ -190,10 +193,10 @@ void matcher_add(struct matcher *matcher, const struct target_meaning *meaning, 
 
 bool matcher_is_ambiguous(const struct matcher *matcher)
 {
-	return matcher->count > 1 && !matcher->meanings[0].is_exact_unit;
+	return matcher->count > 1 && !matcher->meanings[0].is_exact;
 }
 
-bool matcher_prefers_unit(const struct matcher *matcher)
+bool matcher_prefers_exact(const struct matcher *matcher)
 {
-	return matcher->count > 1 && matcher->meanings[0].is_exact_unit;
+	return matcher->count > 1 && matcher->meanings[0].is_exact;
 }

@@ -27,7 +27,7 @@ struct target_meaning {
 	struct target_names names; /* the least that tells it from the others */
 	bool is_process;	   /* TARGET is the name of processes within `names` */
 	bool is_stem;		   /* or what the names of kernel threads start with */
-	bool is_exact_unit;	   /* this one wins over all others */
+	bool is_exact;		   /* this one wins over all others */
 };
 
 enum {
@@ -48,8 +48,7 @@ struct matcher {
 /* `whom` has either a target or some of unit, pod, container and process, and must outlive it. */
 int matcher_init(struct matcher *matcher, const struct selection *whom, struct error *err);
 
-/* Whether the process is selected, and in which meaning. Flags have two: the host's unit, or
- * another. */
+/* Whether the process is selected, and in which meaning. Flags have two: exact, or not. */
 bool matcher_fits(const struct matcher *matcher, const struct process_names *names,
 		  struct target_meaning *meaning);
 
@@ -58,7 +57,7 @@ void matcher_add(struct matcher *matcher, const struct target_meaning *meaning, 
 
 /* Whether several were noted and none wins; and whether a unit won over others. */
 bool matcher_is_ambiguous(const struct matcher *matcher);
-bool matcher_prefers_unit(const struct matcher *matcher);
+bool matcher_prefers_exact(const struct matcher *matcher);
 
 /* What to tell the user in that case; its arguments are TARGET and the unit. */
 #define UNIT_PREFERRED_FORMAT                                                                      \

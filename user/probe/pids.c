@@ -2,22 +2,10 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "probe/diagnose.h"
-
-static int read_pids(int fd, struct pids *pids)
-{
-	uint32_t batch[1024];
-	ssize_t size;
-
-	while ((size = read(fd, batch, sizeof(batch))) > 0)
-		for (size_t i = 0; i < size / sizeof(batch[0]); i++)
-			if (!vector_push(pids, batch[i]))
-				return -ENOMEM;
-	return size ? -errno : 0;
-}
+#include "probe/iterator.h"
 
 static void sort_unique(struct pids *pids)
 {
@@ -43,11 +31,14 @@ int pids_list(struct pids *pids, const struct bpf_program *iterator, struct erro
 {
 	struct bpf_link *link = bpf_program__attach_iter(iterator, NULL);
 	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -errno, result;
+	iterator_output ids = { 0 };
 
 	pids->count = 0;
-	result = fd < 0 ? fd : read_pids(fd, pids);
+	result = fd < 0 ? fd : iterator_read(fd, &ids);
+	if (!result)
+		result = pids_add(pids, (const uint32_t *)ids.items, ids.count / sizeof(uint32_t));
+	free(ids.items);
 	close_if_open(fd);
 	bpf_link__destroy(link);
-	sort_unique(pids);
 	return result ? diagnose_failure(result, "list the selected processes", err) : 0;
 }

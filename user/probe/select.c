@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "base/glob.h"
 #include "probe/diagnose.h"
+#include "probe/iterator.h"
 #include "probe/misses.h"
 #include "probe/pids.h"
 #include "probe/select_cgroups.h"
@@ -237,15 +238,14 @@ void selector_install(struct selector *selector, struct bpf_object *object,
 					false);
 }
 
-/* The iterator writes nothing, so the kernel breaks off now and then with EAGAIN. */
 static int run_survey(struct selector *selector)
 {
-	int fd = bpf_iter_create(bpf_link__fd(selector->survey)), result = fd;
-	char nothing;
+	int fd = bpf_iter_create(bpf_link__fd(selector->survey)), result;
+	iterator_output nothing = { 0 };
 
 	selector->state->children_left_out = selector->state->threads_left_out = 0;
-	while (fd >= 0 && (result = read(fd, &nothing, 1) < 0 ? -errno : 0) == -EAGAIN)
-		continue;
+	result = fd < 0 ? fd : iterator_read(fd, &nothing);
+	free(nothing.items);
 	close_if_open(fd);
 	return result;
 }

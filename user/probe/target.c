@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sys/process.h"
 #include "sys/process_list.h"
+#include "sys/thread_exit.h"
 
 /* As it can be pasted into a shell. */
 static void print_flag(FILE *out, const char *flag, const char *value)
@@ -55,21 +56,9 @@ static int refuse(const struct matcher *matcher, struct error *err)
 	return result;
 }
 
-static void count_thread(const char *name, void *count)
-{
-	(void)name;
-	++*(size_t *)count;
-}
-
-/* A process whose first thread has ended looks the same, but has others. */
 static bool is_zombie(pid_t pid)
 {
-	size_t threads = 0;
-
-	if (process_lives(pid))
-		return false;
-	process_visit_thread_names(pid, count_thread, &threads);
-	return threads <= 1;
+	return !process_lives(pid) && !process_outlives_main_thread(pid);
 }
 
 static int find_meanings(struct matcher *matcher, struct workloads *workloads, struct error *err)
@@ -112,6 +101,6 @@ int target_resolve(struct selection *whom, struct workloads *workloads, struct m
 	whom->unit = *names->unit ? names->unit : NULL;
 	whom->pod = *names->pod ? names->pod : NULL;
 	whom->container = *names->container ? names->container : NULL;
-	whom->unit_was_preferred = matcher_prefers_unit(matcher);
+	whom->unit_was_preferred = matcher_prefers_exact(matcher);
 	return 0;
 }

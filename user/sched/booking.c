@@ -234,8 +234,7 @@ static int explain_wakers_wait(struct booking *booking, struct block_fact *fact)
 	return result;
 }
 
-/* Two of us that sample take turns at the kernel's lock on tracepoints, which holds up nobody else.
- */
+/* Two tracers that sample take turns at the lock on tracepoints, which holds up nobody else. */
 static bool is_between_tracers(const struct block_record *record)
 {
 	return record->block.object == OBJECT_KERNEL_LOCK &&

@@ -47,11 +47,11 @@ struct causes {
 static void configure_accounts(struct sched_bpf *skeleton, const struct causes_opts *opts)
 {
 	uint32_t threads = bpf_map__max_entries(skeleton->maps.threads);
-	bool with_blocks = opts && opts->for_findings;
+	bool for_findings = opts && opts->for_findings;
 
 	bpf_map__set_max_entries(skeleton->maps.accounts, opts ? threads : 1);
-	bpf_map__set_max_entries(skeleton->maps.timelines, with_blocks ? threads : 1);
-	skeleton->rodata->accounts_config.with_blocks = with_blocks;
+	bpf_map__set_max_entries(skeleton->maps.timelines, for_findings ? threads : 1);
+	skeleton->rodata->accounts_config.for_findings = for_findings;
 	memcpy(skeleton->rodata->accounts_config.classes, syscall_classes, SYSCALL_CLASSES);
 }
 

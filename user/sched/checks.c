@@ -46,7 +46,7 @@ static const char *name_of_needed(const struct sched_bpf *skeleton, unsigned int
 		return "state";
 	if (dead & FIELD_SWITCHES)
 		return "count of switches";
-	if (dead & FIELD_SYSCALL && skeleton->rodata->accounts_config.with_blocks)
+	if (dead & FIELD_SYSCALL && skeleton->rodata->accounts_config.for_findings)
 		return "system call";
 	return dead & FIELD_CPU && bpf_program__autoload(skeleton->progs.scan_threads) ? "CPU"
 										       : NULL;

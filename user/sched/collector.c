@@ -65,7 +65,7 @@ static void choose_programs(struct sched_bpf *skeleton, const struct collector_o
 			  (config->keys & ~ID_KEYS) == KEY_BIT(KEY_COMM) &&
 			  config->thread_mask == FEWEST_THREAD_ENTRIES - 1;
 	bool with_waking = config->stamp_waking || config->name_waker ||
-			   skeleton->rodata->accounts_config.with_blocks ||
+			   skeleton->rodata->accounts_config.for_findings ||
 			   skeleton->rodata->logs_config.with_wakeups;
 
 	config->takes_hot_path = is_hot && !config->to_causes;
@@ -84,7 +84,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 {
 	struct sched_bpf *skeleton = collector->skeleton;
 	struct sched_config *config = &skeleton->rodata->config;
-	bool with_blocks = opts->causes && opts->causes->for_findings;
+	bool for_findings = opts->causes && opts->causes->for_findings;
 	/* Reading the kernel's BTF takes a while, and a plain count needs nothing of it. */
 	const struct kernel_hooks kernel =
 		opts->causes || opts->roles || opts->keys & KEY_BIT(KEY_WAKER)
@@ -92,7 +92,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 			: (struct kernel_hooks){ 0 };
 
 	*config = (struct sched_config){
-		.keys = opts->keys | (with_blocks ? ID_KEYS : 0),
+		.keys = opts->keys | (for_findings ? ID_KEYS : 0),
 		.kinds = opts->kinds,
 		.bucket_ns = opts->bucket_ns,
 		.thread_mask = thread_entries(opts->row_count) - 1,
@@ -109,7 +109,7 @@ static void configure(struct collector *collector, const struct collector_opts *
 	causes_configure(skeleton, opts->causes, &kernel, collector->cpus);
 	/* Under lockdown the count may not be read, and findings do without it. */
 	if (config->name_waker || config->to_roles ||
-	    (with_blocks && !skeleton->rodata->select_config.is_locked_down))
+	    (for_findings && !skeleton->rodata->select_config.is_locked_down))
 		config->preempt_count = kernel.preempt_count;
 	choose_programs(skeleton, opts);
 }
@@ -304,9 +304,8 @@ static int bound_table(struct collector *collector, struct error *err)
 	int result = rows_bound_table(collector->rows, collector->table, err);
 
 	if (result > 0 && !collector->has_folded)
-		note("so many threads have ended that those which waited least share rows, with id "
-		     "0; "
-		     "-i keeps a row for each");
+		note("so many threads have ended that those which waited least share rows, with "
+		     "id 0; -i keeps a row for each");
 	collector->has_folded |= result > 0;
 	return MIN(result, 0);
 }

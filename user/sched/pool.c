@@ -88,9 +88,7 @@ uint32_t pool_live_rows(const struct pool *pool)
 	return live - (roundup(pool->row_count, WORD_ROWS) - pool->row_count);
 }
 
-/* No CPU knows what the others have done, so each gets its share, and the first to spend it
- * notifies.
- */
+/* No CPU knows what the others did, so each gets a share. The first to spend it notifies. */
 void pool_arm_doorbell(struct pool *pool)
 {
 	struct pool_cursor *cursors = pool->cursors.items;

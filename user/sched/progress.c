@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "probe/hooks.h"
 #include "sched/skeleton.h"
 #include "sys/kernel_btf.h"
 
@@ -19,11 +20,6 @@
 
 struct progress {
 	struct sched_bpf *skeleton;
-	struct bpf_link *on_send;
-	struct bpf_link *on_syscall;
-	struct bpf_link *on_arrival;
-	struct bpf_link *on_reply;
-	struct bpf_link *on_read;
 	bool served_requests;
 	uint64_t requests_before; /* the attach */
 	struct mapped_array counts;
@@ -133,54 +129,45 @@ static bool is_a_service(const struct progress *progress)
 	return network_events(progress) >= enough;
 }
 
-/* The hook on arrivals comes last, so that no request is seen to begin and not to end. */
-static int time_requests(struct progress *progress, struct error *err)
-{
-	struct sched_bpf *skeleton = progress->skeleton;
-	struct bpf_program *on_arrival = bpf_program__autoload(skeleton->progs.progress_on_segment)
-						 ? skeleton->progs.progress_on_segment
-						 : skeleton->progs.progress_on_data_ready;
-
-	progress->requests_before = sum_counts(progress).requests;
-	skeleton->bss->requests_timed_since_ns = monotonic_ns();
-	progress->on_reply = bpf_program__attach(skeleton->progs.progress_on_transmit);
-	if (progress->on_reply)
-		progress->on_read = bpf_program__attach(skeleton->progs.progress_on_read);
-	if (progress->on_read)
-		progress->on_arrival = bpf_program__attach(on_arrival);
-	return progress->on_arrival ? 0
-				    : error_system(err, -errno, "attach the timing of requests");
-}
+/* Those on arrivals come last, so that no request is seen to begin and not to end. */
+#define REQUEST_HOOKS(skeleton)                                                                    \
+	{                                                                                          \
+		HOOK(skeleton, progress_on_transmit), HOOK(skeleton, progress_on_read),            \
+			HOOK(skeleton, progress_on_segment),                                       \
+			HOOK(skeleton, progress_on_data_ready)                                     \
+	}
 
 int progress_attach(struct progress *progress, bool with_writes, struct error *err)
 {
 	struct sched_bpf *skeleton = progress->skeleton;
-	int result = time_requests(progress, err);
+	const struct hook hooks[] = REQUEST_HOOKS(skeleton);
+	int result;
 
+	progress->requests_before = sum_counts(progress).requests;
+	skeleton->bss->requests_timed_since_ns = monotonic_ns();
+	result = attach_in_order(hooks, ARRAY_SIZE(hooks), err);
 	if (result || !with_writes)
 		return result;
-	progress->on_send = bpf_program__attach(skeleton->progs.progress_on_send);
-	skeleton->bss->progress_sends_hooked = !!progress->on_send;
-	if (is_a_service(progress))
-		return 0;
-	progress->on_syscall = bpf_program__attach(skeleton->progs.progress_on_syscall);
-	return progress->on_syscall ? 0 : error_system(err, -errno, "attach the count of writes");
+	skeleton->links.progress_on_send = bpf_program__attach(skeleton->progs.progress_on_send);
+	skeleton->bss->progress_sends_hooked = !!skeleton->links.progress_on_send;
+	return is_a_service(progress)
+		       ? 0
+		       : attach_in_order(&HOOK(skeleton, progress_on_syscall), 1, err);
 }
 
 void progress_detach(struct progress *progress)
 {
-	if (progress->on_arrival)
+	struct sched_bpf *skeleton = progress->skeleton;
+	const struct hook hooks[] = REQUEST_HOOKS(skeleton);
+
+	if (skeleton->links.progress_on_transmit)
 		progress->served_requests =
 			(sum_counts(progress).requests - progress->requests_before) *
 				(NS_PER_S / REQUESTS_OF_A_SERVICE) >
-			monotonic_ns() - progress->skeleton->bss->requests_timed_since_ns;
-	bpf_link__destroy(progress->on_syscall);
-	bpf_link__destroy(progress->on_send);
-	bpf_link__destroy(progress->on_arrival);
-	bpf_link__destroy(progress->on_read);
-	bpf_link__destroy(progress->on_reply);
-	progress->on_syscall = progress->on_send = NULL;
-	progress->on_arrival = progress->on_read = progress->on_reply = NULL;
+			monotonic_ns() - skeleton->bss->requests_timed_since_ns;
+	detach_in_reverse(&HOOK(skeleton, progress_on_syscall), 1);
+	detach_in_reverse(&HOOK(skeleton, progress_on_send), 1);
+	detach_in_reverse(hooks, ARRAY_SIZE(hooks));
 }
 
 /* A bucket can lose a request that was read before. Its next request then makes up for that. */

@@ -27,6 +27,5 @@ uint64_t request_logs_events(const struct request_logs *reader);
 /* Whether no log is half full yet. */
 bool request_logs_can_wait(const struct request_logs *reader);
 
-/* Gives `traffic` all up to `now_ns`. Time whose events were overwritten is unseen. 0 or -ENOMEM.
- */
+/* Feeds `traffic` up to `now_ns`. Time whose events were overwritten is unseen. 0 or -ENOMEM. */
 int request_logs_read(struct request_logs *reader, struct traffic *traffic, uint64_t now_ns);

@@ -28,8 +28,7 @@ int requests_drain(struct requests *requests, bool is_due, struct error *err);
 /* Looks for open requests. Before the last interval ends it does so whatever that costs. */
 int requests_prepare_end(struct requests *requests, bool is_last, struct error *err);
 
-/* Completes the interval, whose threads are settled, and goes on in `next`. Returns 0 or -ENOMEM.
- */
+/* Completes the interval, whose threads are settled, and goes on in `next`. 0 or -ENOMEM. */
 int requests_end_interval(struct requests *requests, uint64_t end_ns, struct interval *next);
 
 /* Whether that thread was blocked at that moment with a request in hand. */

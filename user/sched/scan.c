@@ -7,30 +7,9 @@
 #include "base/clock.h"
 #include "base/files.h"
 
-enum {
-	READ_SIZE = 65536
-};
-
 bool scan_is_affordable(const struct scan *scan, uint64_t now_ns, unsigned int share)
 {
 	return now_ns >= scan->start_ns + share * scan->cost_ns;
-}
-
-static int read_samples(struct scan *scan)
-{
-	for (scan->bytes.count = 0;;) {
-		ssize_t size;
-
-		if (!vector_reserve(&scan->bytes, READ_SIZE))
-			return -ENOMEM;
-		size = read(scan->fd, scan->bytes.items + scan->bytes.count, READ_SIZE);
-		if (!size)
-			return 0;
-		/* EAGAIN: it has passed a million threads, and goes on at the next call. */
-		if (size < 0 && errno != EAGAIN && errno != EINTR)
-			return -errno;
-		scan->bytes.count += MAX(size, 0);
-	}
 }
 
 int scan_open(struct scan *scan, const struct bpf_link *link, struct error *err)
@@ -46,7 +25,7 @@ int scan_run(struct scan *scan, struct error *err)
 	int result;
 
 	scan->start_ns = monotonic_ns();
-	result = read_samples(scan);
+	result = iterator_read(scan->fd, &scan->bytes);
 	if (result)
 		return error_system(err, result, "list the threads");
 	close(scan->fd);

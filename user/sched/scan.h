@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vector.h"
 #include "causes_abi.h"
+#include "probe/iterator.h"
 
 struct bpf_link;
 
@@ -17,7 +17,7 @@ enum {
 struct scan {
 	const struct bpf_link *link; /* NULL until it is opened */
 	int fd; /* of the next pass, so that no report fails for want of a descriptor */
-	VECTOR(char) bytes;
+	iterator_output bytes;
 	uint64_t start_ns; /* of the last pass */
 	uint64_t cost_ns;  /* of CPU time */
 };

@@ -1,5 +1,6 @@
 #include "sys/cgroup_mounts.h"
 
+#include <mntent.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -98,16 +99,9 @@ void cgroup_mounts_release(struct cgroup_mounts *mounts)
 
 bool cgroup_mount_has(const struct cgroup_mount *mount, const char *controller)
 {
-	size_t length = strlen(controller);
-
-	if (!mount->options || !length)
-		return !mount->options && !length;
-	for (const char *at = mount->options; at; at = strchr(at, ',')) {
-		at += *at == ',';
-		if (strcspn(at, ",") == length && !strncmp(at, controller, length))
-			return true;
-	}
-	return false;
+	if (!mount->options || !*controller)
+		return !mount->options && !*controller;
+	return hasmntopt(&(struct mntent){ .mnt_opts = mount->options }, controller);
 }
 
 const struct cgroup_mount *cgroup_mount_of(const struct cgroup_mounts *mounts,

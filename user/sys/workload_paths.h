@@ -23,8 +23,7 @@ struct cgroup_owners {
 	char tenant[WORKLOAD_NAME_BYTES];
 	char guest[WORKLOAD_NAME_BYTES]; /* RUNTIME:NAME */
 	char unit[WORKLOAD_NAME_BYTES];
-	char service[WORKLOAD_NAME_BYTES]; /* a user's manager does not stand for the scopes in it
-					    */
+	char service[WORKLOAD_NAME_BYTES]; /* a user's manager does not stand for its scopes */
 	char pod_uid[WORKLOAD_ID_SIZE];
 	char container_id[WORKLOAD_ID_SIZE];
 	size_t host_length; /* of the path above any container, tenant or user; else SIZE_MAX */

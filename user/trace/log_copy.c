@@ -141,7 +141,7 @@ static void write_switch(struct log_copy *copy, uint32_t cpu, const struct switc
 		mark_gap(copy, cpu, LOG_SWITCHES, 0);
 	}
 	trace_switch(copy->trace, cpu, entry->time_ns,
-		     cursor->runner_is_unknown ? TRACE_SLEEPING : entry->prev_state, &next);
+		     cursor->runner_is_unknown ? REPORTED_SLEEPING : entry->prev_state, &next);
 	cursor->runner_is_unknown = false;
 }
 

@@ -255,7 +255,7 @@ void trace_switches_lost(struct trace *trace, uint32_t cpu, uint64_t time_ns)
 	static const char comm[COMM_SIZE] = "(not seen)";
 	const struct trace_task stand_in = { FIRST_FREE_TID + cpu, DEFAULT_PRIORITY, comm };
 
-	trace_switch(trace, cpu, time_ns, TRACE_SLEEPING, &stand_in);
+	trace_switch(trace, cpu, time_ns, REPORTED_SLEEPING, &stand_in);
 }
 
 void trace_flag_loss(struct trace *trace, uint32_t cpu)

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "logs_abi.h"
+
 struct trace;
 
 struct trace_system {
@@ -23,12 +25,6 @@ void trace_free(struct trace *trace); /* accepts NULL; does not flush */
 
 /* Hands the events that are held back to the stream, which is then a whole trace. */
 void trace_flush(struct trace *trace);
-
-/* The states of sched_switch's prev_state that need a name here. */
-enum {
-	TRACE_SLEEPING = 0x1,
-	TRACE_PREEMPTED = 0x100,
-};
 
 struct trace_task {
 	uint32_t tid; /* 0 is the idle task */

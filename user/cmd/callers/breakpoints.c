@@ -110,13 +110,9 @@ struct thread {
 	uint64_t vdso;
 };
 
-struct threads {
-	struct thread *items;
-	size_t count;
-	size_t capacity;
-};
+typedef VECTOR(struct thread) thread_list;
 
-static int list_threads(uint32_t pid, uint64_t vdso, struct threads *threads)
+static int list_threads(uint32_t pid, uint64_t vdso, thread_list *threads)
 {
 	char path[32];
 	int result = 0;
@@ -141,7 +137,7 @@ int breakpoints_round(struct breakpoints *breakpoints, const struct pids *pids, 
 		      struct error *err)
 {
 	const size_t seen = breakpoints->threads.count;
-	struct threads threads = { 0 };
+	thread_list threads = { 0 };
 	int result = 0;
 
 	foreach (pid, pids) {
@@ -200,7 +196,7 @@ static void close_unused(struct breakpoints *breakpoints)
 int breakpoints_after_exec(struct breakpoints *breakpoints, uint32_t pid, uint64_t time_ns,
 			   int program, struct error *err)
 {
-	struct threads threads = { 0 };
+	thread_list threads = { 0 };
 
 	if (breakpoints->list.count >= MAX(breakpoints->sweep_at, FIRST_SWEEP_AT))
 		close_unused(breakpoints);

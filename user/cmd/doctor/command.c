@@ -31,7 +31,7 @@ static int run(int argc, char **argv, struct error *err)
 		doctor_print_json(stdout, &checkup);
 	else
 		doctor_print(stdout, &checkup, terminal.ws_col);
-	return checkup.results[FEATURE_BPF].verdict == VERDICT_OK ? EXIT_SUCCESS : EXIT_FAILED;
+	return checkup.results[FEATURE_BPF].outcome == OUTCOME_OK ? EXIT_SUCCESS : EXIT_FAILED;
 }
 
 const struct command doctor_command = {

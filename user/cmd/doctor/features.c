@@ -367,9 +367,9 @@ void checkup_run(struct checkup *out)
 		int result = features[i].attempt(&trial);
 
 		found->name = features[i].name;
-		found->verdict = result == UNTRIED ? VERDICT_UNTRIED
-				 : result	   ? VERDICT_NO
-						   : VERDICT_OK;
+		found->outcome = result == UNTRIED ? OUTCOME_UNTRIED
+				 : result	   ? OUTCOME_NO
+						   : OUTCOME_OK;
 		memcpy(found->text, trial.err.text, sizeof(found->text));
 	}
 	out->failing_objects = diagnose_helpers(ALL_OBJECTS, &trial.err);

@@ -27,15 +27,15 @@ enum feature {
 	FEATURE_COUNT,
 };
 
-enum verdict {
-	VERDICT_OK,
-	VERDICT_NO,
-	VERDICT_UNTRIED, /* for want of something that has a result of its own */
+enum outcome {
+	OUTCOME_OK,
+	OUTCOME_NO,
+	OUTCOME_UNTRIED, /* for want of something that has a result of its own */
 };
 
 struct feature_result {
 	const char *name;
-	enum verdict verdict;
+	enum outcome outcome;
 	char text[sizeof(((struct error *)0)->text)]; /* what was found, or the cause and the fix */
 };
 

@@ -43,12 +43,12 @@ static const struct use {
 	{ "callers kernel:", NAMING | NEEDS(KPROBES) | NEEDS(KALLSYMS) },
 };
 
-static unsigned int features_with(const struct checkup *checkup, enum verdict verdict)
+static unsigned int features_with(const struct checkup *checkup, enum outcome outcome)
 {
 	unsigned int features = 0;
 
 	for (int i = 0; i < FEATURE_COUNT; i++)
-		features |= (unsigned int)(checkup->results[i].verdict == verdict) << i;
+		features |= (unsigned int)(checkup->results[i].outcome == outcome) << i;
 	return features;
 }
 
@@ -63,13 +63,13 @@ static unsigned int object_of(const struct use *use)
 /* What was not tried is left out: it waits on something that is listed. */
 static unsigned int lacks(const struct checkup *checkup, const struct use *use)
 {
-	unsigned int refused = use->needs & features_with(checkup, VERDICT_NO);
+	unsigned int refused = use->needs & features_with(checkup, OUTCOME_NO);
 
 	if (!(checkup->failing_objects & object_of(use)))
 		refused &= ~NEEDS(KERNEL);
 	/* A scene that cannot be played says nothing against a command. */
 	return refused ? refused
-		       : use->needs & ~NEEDS(SCENE) & features_with(checkup, VERDICT_UNTRIED);
+		       : use->needs & ~NEEDS(SCENE) & features_with(checkup, OUTCOME_UNTRIED);
 }
 
 /* Prints the words of `text` from TEXT_COLUMN on, and ends the line. */
@@ -112,13 +112,13 @@ static void print_uses(FILE *out, const struct checkup *checkup, unsigned int la
 void doctor_print(FILE *out, const struct checkup *checkup, unsigned int columns)
 {
 	static const char *const marks[] = {
-		[VERDICT_OK] = "ok", [VERDICT_NO] = "NO", [VERDICT_UNTRIED] = "-"
+		[OUTCOME_OK] = "ok", [OUTCOME_NO] = "NO", [OUTCOME_UNTRIED] = "-"
 	};
 
 	for (int i = 0; i < FEATURE_COUNT; i++) {
 		const struct feature_result *result = &checkup->results[i];
 
-		fprintf(out, "%-*s%-4s", TEXT_COLUMN - 4, result->name, marks[result->verdict]);
+		fprintf(out, "%-*s%-4s", TEXT_COLUMN - 4, result->name, marks[result->outcome]);
 		print_wrapped(out, result->text, columns);
 	}
 	fputc('\n', out);
@@ -152,8 +152,8 @@ static void json_use(struct json *json, const struct checkup *checkup, const str
 
 void doctor_print_json(FILE *out, const struct checkup *checkup)
 {
-	static const char *const verdicts[] = {
-		[VERDICT_OK] = "ok", [VERDICT_NO] = "no", [VERDICT_UNTRIED] = "untried"
+	static const char *const outcomes[] = {
+		[OUTCOME_OK] = "ok", [OUTCOME_NO] = "no", [OUTCOME_UNTRIED] = "untried"
 	};
 	struct json json = json_begin_line(out, "doctor", DOCTOR_JSON_VERSION);
 
@@ -161,7 +161,7 @@ void doctor_print_json(FILE *out, const struct checkup *checkup)
 	for (int i = 0; i < FEATURE_COUNT; i++) {
 		json_begin_object(&json, NULL);
 		json_string(&json, "name", checkup->results[i].name);
-		json_string(&json, "verdict", verdicts[checkup->results[i].verdict]);
+		json_string(&json, "verdict", outcomes[checkup->results[i].outcome]);
 		json_string(&json, "text", checkup->results[i].text);
 		json_end_object(&json);
 	}

@@ -9,5 +9,5 @@
 /* The lines `Gain` and `Latency`, as far as they are known. */
 void gain_print_text(FILE *out, const struct gain *gain);
 
-/* Adds the members "gain" and "latency" to an open object. */
+/* Adds the fields "gain" and "latency" to an open object. */
 void gain_print_json(struct json *json, const struct gain *gain);

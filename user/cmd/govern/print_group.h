@@ -25,5 +25,5 @@ static inline bool speaks_of_spinning(const struct group_report *report)
 
 void group_print_text(FILE *out, const struct group_report *report);
 
-/* Adds the member "groups" to an open object. */
+/* Adds the field "groups" to an open object. */
 void group_print_json(struct json *json, const struct group_report *report);

@@ -5,5 +5,5 @@
 
 void summary_print_text(FILE *out, const struct group_report *report);
 
-/* Adds the member "summary" to an open object. */
+/* Adds the field "summary" to an open object. */
 void summary_print_json(struct json *json, const struct group_report *report);

@@ -127,13 +127,11 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "write a trace for Perfetto, of a run or around each long wait",
 	.usage = "-o FILE|DIR [OPTIONS] [-- CMD ARGS]",
-	.description = "Writes every CPU's switches, wakeups and interrupts as a trace for "
-		       "ui.perfetto.dev.\n"
-		       "Each long wait and slow request of the selected threads is a slice with "
-		       "its cause.\n"
-		       "With --trigger, the recent past stays in memory until one of those "
-		       "happens; after\n"
-		       "a burst of five, at most one trace starts each second.\n",
+	.description =
+		"Writes each CPU's switches, wakeups and interrupts, for ui.perfetto.dev.\n"
+		"Each long wait and slow request of the selection is a slice with its cause.\n"
+		"With --trigger, the recent past stays in memory until one of those happens;\n"
+		"after a burst of five, at most one trace starts each second.\n",
 	.examples = "  wakelat record -o run.pftrace -d 5\n"
 		    "  wakelat record -o build.pftrace -- make -j8\n"
 		    "  wakelat record -o stalls --trigger 20ms --comm 'redis*'\n",

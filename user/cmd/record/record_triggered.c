@@ -154,8 +154,7 @@ static int finish(struct triggering *run)
 	record_note_losses(&run->losses, run->lost_waits);
 	if (run->untraced_waits)
 		note("%" PRIu64 " requests or waits started no trace, as at most one starts each "
-		     "second; raise "
-		     "--trigger, or record without it",
+		     "second; raise --trigger, or record without it",
 		     run->untraced_waits);
 	if (!run->traces)
 		note("no request or wait of %s or more was seen, so no trace was written",

@@ -32,5 +32,5 @@ void samples_release(struct service_samples *samples);
 int samples_add(struct service_samples *samples, uint32_t service, bool is_minute,
 		struct time_span span, struct outline outline);
 
-/* As the member `requests`. */
+/* As the field `requests`. */
 void samples_write(struct json *json, const struct service_samples *samples, uint64_t origin_ns);

@@ -107,7 +107,7 @@ static uint64_t span(const struct entry *entry)
 	return entry->last - entry->first;
 }
 
-/* A job that has ended is soon silent for longer than it lived. An idle service is not. */
+/* A series is gone once it has been inactive for longer than it was active, as an ended job is. */
 static bool seems_gone(const struct label_sets *sets, const struct entry *entry)
 {
 	return sets->interval - entry->last > MAX(span(entry), LASTING_SPAN);

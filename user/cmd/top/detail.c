@@ -29,7 +29,7 @@ static void add_times(struct page *page, const struct view_line *line)
 		 summary->threads, summary->threads == 1 ? "" : "s",
 		 format_duration(summary->ns[ACTIVITY_RUNNING]).text,
 		 format_duration(summary->ns[ACTIVITY_WAITING]).text, line->wait_percent);
-	minute_plot(&line->minute, MINUTE_SECONDS, page->has_blocks, plot);
+	minute_plot(&line->minute, MINUTE_SECONDS, page->has_glyphs, plot);
 	page_add(page, STYLE_PLAIN, "  last minute  |%s|", plot);
 }
 

@@ -56,7 +56,7 @@ static void add_workload(struct page *page, const struct view_line *line, bool h
 	bool has_findings = line->has_news;
 	struct short_text p99, max;
 
-	minute_plot(&line->minute, widths.plot, page->has_blocks, plot);
+	minute_plot(&line->minute, widths.plot, page->has_glyphs, plot);
 	page_add(page,
 		 has_cursor	? STYLE_CURSOR
 		 : has_findings ? STYLE_FINDING
@@ -157,7 +157,7 @@ static void add_help(struct page *page)
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		page_add(page, STYLE_PLAIN, "%s", lines[i]);
-	page_add(page, STYLE_PLAIN, "%15s%s", "", plot_legend(page->has_blocks));
+	page_add(page, STYLE_PLAIN, "%15s%s", "", plot_legend(page->has_glyphs));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		page_add(page, STYLE_PLAIN, "%s", keys[i]);
 }

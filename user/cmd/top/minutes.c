@@ -22,9 +22,9 @@ static const struct level {
 	{ 100000, { "*", "▆" } }, { 300000, { "#", "▇" } }, { 1000000, { "@", "█" } },
 };
 
-const char *plot_legend(bool has_blocks)
+const char *plot_legend(bool has_glyphs)
 {
-	return has_blocks ? "▁ some  ▂ 1ms  ▃ 3ms  ▄ 10ms  ▅ 30ms  ▆ 100ms  ▇ 300ms  █ 1s"
+	return has_glyphs ? "▁ some  ▂ 1ms  ▃ 3ms  ▄ 10ms  ▅ 30ms  ▆ 100ms  ▇ 300ms  █ 1s"
 			  : "_ some  . 1ms  : 3ms  - 10ms  + 30ms  * 100ms  # 300ms  @ 1s";
 }
 
@@ -82,7 +82,7 @@ struct minute minutes_of(const struct minutes *minutes, const char *workload)
 	return track ? track->minute : (struct minute){ 0 };
 }
 
-void minute_plot(const struct minute *minute, int cells, bool has_blocks, char text[PLOT_SIZE])
+void minute_plot(const struct minute *minute, int cells, bool has_glyphs, char text[PLOT_SIZE])
 {
 	int seconds = MINUTE_SECONDS / cells;
 
@@ -93,6 +93,6 @@ void minute_plot(const struct minute *minute, int cells, bool has_blocks, char t
 			while (level + 1 < levels + ARRAY_SIZE(levels) &&
 			       minute->wait_us[i] >= level[1].least_us)
 				level++;
-		text = stpcpy(text, level->glyphs[has_blocks]);
+		text = stpcpy(text, level->glyphs[has_glyphs]);
 	}
 }

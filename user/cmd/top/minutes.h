@@ -31,7 +31,7 @@ int minutes_add(struct minutes *minutes, const char *workload, uint64_t wait_ns)
 struct minute minutes_of(const struct minutes *minutes, const char *workload);
 
 /* A character for each of `cells`, which divides the minute. Each shows its worst second. */
-void minute_plot(const struct minute *minute, int cells, bool has_blocks, char text[PLOT_SIZE]);
+void minute_plot(const struct minute *minute, int cells, bool has_glyphs, char text[PLOT_SIZE]);
 
 /* The characters with the least waiting that each stands for. */
-const char *plot_legend(bool has_blocks);
+const char *plot_legend(bool has_glyphs);

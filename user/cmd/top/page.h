@@ -21,7 +21,7 @@ struct page_line {
 struct page {
 	int columns;
 	int rows;
-	bool has_blocks; /* the terminal can show Unicode's block characters */
+	bool has_glyphs; /* the terminal can show Unicode's block characters */
 	VECTOR(struct page_line) lines;
 };
 

@@ -30,7 +30,7 @@ struct screen {
 	SCREEN *curses;
 	struct helper guard;
 	attr_t styles[STYLES];
-	bool has_blocks;
+	bool has_glyphs;
 	int resizes;
 	int held_messages;
 	int real_stderr;
@@ -148,7 +148,7 @@ int screen_open(bool in_colour, struct screen **out, struct error *err)
 	if (!screen)
 		return error_no_memory(err);
 	screen->held_messages = screen->real_stderr = -1;
-	screen->has_blocks = choose_locale();
+	screen->has_glyphs = choose_locale();
 	result = take_terminal(screen, err);
 	if (result) {
 		screen_close(screen);
@@ -230,7 +230,7 @@ int screen_read(struct screen *screen)
 
 struct page screen_page(const struct screen *screen)
 {
-	return (struct page){ .columns = COLS, .rows = LINES, .has_blocks = screen->has_blocks };
+	return (struct page){ .columns = COLS, .rows = LINES, .has_glyphs = screen->has_glyphs };
 }
 
 /* Where no UTF-8 locale is installed, ncurses would spell each byte out and break the columns. */

@@ -165,8 +165,7 @@ static void find_leading_part(struct view_line *line)
 	string_pool_release(&shares.strings);
 }
 
-/* The leading part of its requests or cause of its waits, unless its first finding is of neither.
- */
+/* The leading part of its requests or cause of its waits, unless its first finding is neither. */
 static void find_cause(struct view_line *line)
 {
 	const struct report *report = line->report;
@@ -279,8 +278,7 @@ static int compare_lines(const void *left, const void *right, void *context)
 	const struct view_line *a = left, *b = right;
 	const struct controls *controls = context;
 	const int orders[RANKINGS] = {
-		/* Those with findings stay in their order, in which a cause is above its victims.
-		 */
+		/* Those with findings keep their order, with a cause above its victims. */
 		[RANK_WORST] = a->has_news || b->has_news ? COMPARE(b->has_news, a->has_news)
 							  : COMPARE(b->p99_ns, a->p99_ns),
 		[RANK_WAIT] = COMPARE(b->wait_percent, a->wait_percent),

@@ -99,10 +99,8 @@ const struct command watch_command = {
 	.description = "Measures how long threads are runnable but not running. Without an "
 		       "interval it prints\n"
 		       "one table when it ends, with a row for each name and process.\n",
-	.examples = "  wakelat watch -d 5                          the whole machine, for five "
-		    "seconds\n"
-		    "  wakelat watch -p 1617 -L 1 10               ten reports, a histogram per "
-		    "thread\n"
+	.examples = "  wakelat watch -d 5                          the whole machine, for 5 s\n"
+		    "  wakelat watch -p 1617 -L 1 10               ten reports, by thread\n"
 		    "  wakelat watch --keys cgroup --sort p99      the worst tail, by cgroup\n"
 		    "  wakelat watch --heatmap --comm 'nginx*'     latency against time\n"
 		    "  wakelat watch -i 1s --json -o run.jsonl     a JSON line a second\n"

@@ -87,11 +87,12 @@ static uint64_t held_up_ns(const uint64_t ns[COUNTERS])
 static bool is_idle(const struct thread_times *times, const struct summary *summary)
 {
 	uint64_t least_ns = HARDLY_RAN_SHARE * span_length(summary->span);
+	uint64_t idle_ns = IDLE_THREAD_SHARE * span_length(summary->span);
 
-	return summary_wanted_ns(summary) >= MAX(least_ns, least_ns / 10 * summary->parts.count) &&
+	return summary_wanted_ns(summary) >= MAX(least_ns, idle_ns * summary->parts.count) &&
 	       !times->folded && !times->chains.count && times->open_block.object != OBJECT_MUTEX &&
 	       times->ns[ACTIVITY_RUNNING] + times->ns[ACTIVITY_WAITING] + held_up_ns(times->ns) <
-		       least_ns / 10;
+		       idle_ns;
 }
 
 static void print_times(FILE *out, const struct report *report)

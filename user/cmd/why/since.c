@@ -102,7 +102,7 @@ static bool wants_all(const struct query *query)
 	return !selection_is_narrow(&query->whom);
 }
 
-/* What is usual was not known when the line was stored, so it is added as its last member. */
+/* What is usual was not known when the line was stored, so it is added as its last field. */
 static void copy_line(const struct query *query, const struct json_line *line)
 {
 	struct change change = digest_change(&query->digest, line);
@@ -199,7 +199,7 @@ static int answer(struct query *query, struct error *err)
 	digest_finish(&query->digest);
 	if (digest_is_ambiguous(&query->digest))
 		return refuse_ambiguous(&query->digest, err);
-	if (query->whom.target && matcher_prefers_unit(&query->matcher))
+	if (query->whom.target && matcher_prefers_exact(&query->matcher))
 		note(UNIT_PREFERRED_FORMAT, query->whom.target,
 		     query->matcher.meanings[0].names.unit);
 	/* What TARGET names and what is usual are known only now, so lines take a second pass. */
