@@ -40,7 +40,7 @@ counts_waits() {
 	echo 'ARGS="--listen 127.0.0.1:0 --keys comm,cgroup"' >/etc/default/wakelat
 	systemctl start wakelat
 	wait_until counts_waits || fail "$(<"$ERR")"
-	[[ $(grep -cE '^(Uid:\s+65534|CapPrm:\s+0+$|Seccomp:\s+2)' "/proc/$(pgrep -x wakelat)/status") == 3 ]]
+	[[ $(grep -cE '^(Uid:\s+65521|CapPrm:\s+0+$|Seccomp:\s+2)' "/proc/$(pgrep -x wakelat)/status") == 3 ]]
 	systemctl stop wakelat
 	has Result success
 	[[ $(stat -c %u:%a /var/lib/wakelat) == 0:700 ]]

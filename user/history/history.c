@@ -10,6 +10,7 @@
 #include "probe/describe.h"
 #include "trace/flight.h"
 #include "history/stalls.h"
+#include "lines/history.h"
 #include "lines/requests.h"
 #include "lines/why.h"
 
@@ -223,12 +224,9 @@ int history_start(struct history *history, struct watcher *watcher, struct error
 static struct json begin_period_line(struct history *history, const char *type)
 {
 	const struct table_totals *totals = table_totals(history->period->table);
-	struct json json = json_begin_line(history->batch, type, HISTORY_VERSION);
 
-	json_uint(&json, "start_ns", totals->start_ns);
-	json_uint(&json, "end_ns", totals->end_ns);
-	json_time(&json, "time", realtime_at(totals->end_ns));
-	return json;
+	return history_line_begin(history->batch, type,
+				  (struct time_span){ totals->start_ns, totals->end_ns });
 }
 
 static bool is_listed_long_ago(void *item, void *now_ns)

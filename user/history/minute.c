@@ -1,7 +1,6 @@
 #include "history/minute.h"
 
-#include "base/clock.h"
-#include "history/reader.h"
+#include "lines/history.h"
 #include "lines/usual.h"
 
 enum {
@@ -72,10 +71,7 @@ static int write_line(const struct minute_sums *minute, const struct summed_serv
 
 	if (outline_of(&service->requests, names, &outline, &unused))
 		return -ENOMEM;
-	json = json_begin_line(out, "usual", HISTORY_VERSION);
-	json_uint(&json, "start_ns", minute->span.start_ns);
-	json_uint(&json, "end_ns", minute->span.end_ns);
-	json_time(&json, "time", realtime_at(minute->span.end_ns));
+	json = history_line_begin(out, "usual", minute->span);
 	json_string(&json, "workload", service->workload);
 	outline_json(&json, &outline, 1 - (double)minute->unseen_ns / span_length(minute->span));
 	json_end_line(&json);

@@ -11,10 +11,6 @@
 /* A line `workloads` names each workload that has run, and again after at most this long. */
 #define WORKLOADS_LISTED_EVERY_NS (600 * NS_PER_S)
 
-enum {
-	HISTORY_VERSION = 1,
-};
-
 struct past_line {
 	struct json_line json; /* of any type that a history has */
 	struct time_span
