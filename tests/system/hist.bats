@@ -39,8 +39,10 @@ setup() {
 }
 
 @test "a stack stays one key when another tracer takes the event in mid-run" {
-	local other=$TRACEFS/instances/wakelat_test_$$ event=filelock/flock_lock_inode
-	start_tracer hist --json $event 'hist:keys=stacktrace if comm == "hw_flock" && type == 1'
+	local other=$TRACEFS/instances/wakelat_test_$$ event=filelock/flock_lock_inode type
+	# The field lost its prefix in Linux 6.9.
+	type=$(grep -oP ' \K(fl_)?type(?=;)' "$TRACEFS/events/$event/format")
+	start_tracer hist --json $event "hist:keys=stacktrace if comm == \"hw_flock\" && $type == 1"
 	ln -s "$(command -v flock)" "$TMP/hw_flock"
 	"$TMP/hw_flock" "$TMP/file" true
 	mkdir "$other"
