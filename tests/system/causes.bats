@@ -125,7 +125,7 @@ waits_are_contended() {
 	start_load busy:cpu=0,copies=4
 	"$WAKELAT" why -p "$LOADER" -d 700ms >"$OUT"
 	grep -qE "^load \($LOADER\): 5 threads over " "$OUT"
-	grep -qE "^  waiting +[0-9]+%  for a CPU; p99 " "$OUT"
+	grep -qE "^  waiting +[0-9]+%  for a CPU; (max [^,]+, )?p99 " "$OUT"
 	grep -qE "^  behind +[0-9]+%  busy .*\(pid $LOADER, its own\)" "$OUT"
 	says '1\. It waited .* behind its own threads: busy'
 }

@@ -153,6 +153,9 @@ TEST(a_wait_from_before_the_attach_that_a_new_period_ends_was_throttled)
 	assert_causes(wait, [CAUSE_CONTENTION] = 50, [CAUSE_THROTTLED] = 950);
 	wait.limit.boundary_ns = 5500 * NS_PER_US;
 	assert_causes(wait, [CAUSE_CONTENTION] = 1000);
+	/* The scan before had found it throttled. */
+	wait.flags |= WAIT_BEGAN_THROTTLED;
+	assert_causes(wait, [CAUSE_CONTENTION] = 500, [CAUSE_THROTTLED] = 500);
 }
 
 TEST(a_throttle_that_a_slow_clock_timed_lasts_until_its_period_ends)

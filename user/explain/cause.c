@@ -218,17 +218,18 @@ static int blame_leg(struct walk *walk, struct leg leg)
 	return 0;
 }
 
-/* The time up to the last start of a period, if that is what ended the wait. */
+/* It was throttled until the present period began, if it began so, or that has only just begun. */
 static uint64_t throttled_before_period(const struct wait_event *wait, uint64_t from_ns)
 {
 	const struct cpu_limit *limit = &wait->limit;
 	uint64_t into_ns =
 		(wait->end_ns + limit->period_ns - limit->boundary_ns % limit->period_ns) %
 		limit->period_ns;
+	bool was_throttled = wait->flags & WAIT_BEGAN_THROTTLED ||
+			     into_ns < FRESH_PERIOD_SHARE * limit->period_ns;
 
-	return into_ns < FRESH_PERIOD_SHARE * limit->period_ns && into_ns < wait->end_ns - from_ns
-		       ? wait->end_ns - into_ns - from_ns
-		       : 0;
+	return was_throttled && into_ns < wait->end_ns - from_ns ? wait->end_ns - into_ns - from_ns
+								 : 0;
 }
 
 /* A throttle ends as a period starts, so one that was timed by a slow clock lasted until then. */
