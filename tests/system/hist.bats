@@ -40,6 +40,7 @@ setup() {
 
 @test "a stack stays one key when another tracer takes the event in mid-run" {
 	local other=$TRACEFS/instances/wakelat_test_$$ event=filelock/flock_lock_inode type
+	"$WAKELAT" hist --list $event >/dev/null # mounts tracefs
 	# The field lost its prefix in Linux 6.9.
 	type=$(grep -oP ' \K(fl_)?type(?=;)' "$TRACEFS/events/$event/format")
 	start_tracer hist --json $event "hist:keys=stacktrace if comm == \"hw_flock\" && $type == 1"

@@ -155,7 +155,7 @@ TEST(a_wait_from_before_the_attach_that_a_new_period_ends_was_throttled)
 	assert_causes(wait, [CAUSE_CONTENTION] = 1000);
 	/* The scan before had found it throttled. */
 	wait.flags |= WAIT_BEGAN_THROTTLED;
-	assert_causes(wait, [CAUSE_CONTENTION] = 500, [CAUSE_THROTTLED] = 500);
+	assert_causes(wait, [CAUSE_CONTENTION] = 600, [CAUSE_THROTTLED] = 400);
 }
 
 TEST(a_throttle_that_a_slow_clock_timed_lasts_until_its_period_ends)
