@@ -491,6 +491,38 @@ TEST(a_request_that_takes_another_s_series_of_calls_is_not_internal)
 	assert_in_range(last_parts[IN_BACKEND], 113000 * US, 114700 * US);
 }
 
+/* The first request's series, if it has `own_calls`, overlaps two calls of the second's. */
+static void overlap_briefly(int own_calls)
+{
+	struct socket_event first = accepted(1), second = accepted(2);
+	struct socket_event ours = connected(3), theirs = connected(4);
+	uint64_t us;
+
+	theirs.peer = ours.peer;
+	receives(SERVER, &first, 0, 1000);
+	us = calls_in_turn(&ours, 105100 - 5200 * own_calls, own_calls);
+	writes(SERVER, &ours, us);
+	receives(SERVER, &second, us + 3000, us + 3100);
+	writes(SERVER, &theirs, us + 3200);
+	receives(SERVER, &ours, us + 20, us + 5000);
+	receives(SERVER, &theirs, us + 3220, us + 8200);
+	writes(SERVER, &first, calls_in_turn(&theirs, us + 8400, 1));
+	flushed();
+}
+
+TEST(nor_is_one_that_takes_only_the_first_two_calls_of_another_s)
+{
+	overlap_briefly(20);
+	assert_part(IN_INTERNAL, 0);
+	assert_in_range(last_parts[IN_BACKEND], 110000 * US, 118000 * US);
+}
+
+TEST(but_without_a_series_of_its_own_its_wait_is_not_put_down_to_the_backend)
+{
+	overlap_briefly(0);
+	assert_in_range(last_parts[IN_BACKEND], 9000 * US, 16000 * US);
+}
+
 static void look_away(uint64_t from_us, uint64_t to_us)
 {
 	assert_int_equal(connections_pause(&traffic.connections, at(from_us)), 0);
@@ -670,6 +702,8 @@ int main(void)
 		CASE(what_an_idle_thread_pushes_after_a_pause_is_no_request),
 		CASE(a_call_that_left_in_a_pause_is_counted_from_its_socket_s_stamp),
 		CASE(a_request_that_takes_another_s_series_of_calls_is_not_internal),
+		CASE(nor_is_one_that_takes_only_the_first_two_calls_of_another_s),
+		CASE(but_without_a_series_of_its_own_its_wait_is_not_put_down_to_the_backend),
 		CASE(what_a_peer_pushes_long_after_a_pause_is_no_call),
 		CASE(a_call_that_spans_pauses_counts_if_a_scan_saw_it_waiting),
 		CASE(a_push_to_a_subscriber_on_a_unix_socket_is_no_call),

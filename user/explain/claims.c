@@ -69,14 +69,35 @@ static bool follows_a_claimed_call(const struct track *thread, const struct exch
 	       !memcmp(&before->peer, &call->peer, sizeof(call->peer));
 }
 
-/* Or it may follow another's series back to where that began. */
-static bool is_another_s_first(const struct track *thread, const struct exchange *call,
-			       const struct exchange *request)
+/* Whether `call` is the last of a series that began within `span`, and that nobody has claimed. */
+static bool ends_free_series(const struct tracks *tracks, const struct track *thread,
+			     const struct exchange *call, struct time_span span)
 {
-	const struct mark *mark = mark_before(thread, call->start_ns);
+	if (!call || !call->is_call || call->is_claimed || call->start_ns <= span.start_ns)
+		return false;
+	for (int count = 1; call && count < SERIES_OF_CALLS; count++) {
+		span.end_ns = call->start_ns;
+		call = answered_just_before(tracks, thread, span);
+	}
+	return call;
+}
 
-	return mark && mark->type == MARK_READ && mark->exchange != request &&
-	       mark->exchange->first_call == call;
+/*
+ * Or it may follow another's series back to where that began. If that was only a call or two ago,
+ * its own series shows as the one that was under way when the other request was read.
+ */
+static bool is_another_s_first(const struct tracks *tracks, const struct track *thread,
+			       const struct exchange *call, const struct exchange *request)
+{
+	const struct mark *read = mark_before(thread, call->start_ns), *before;
+
+	if (!read || read->type != MARK_READ || read->exchange == request ||
+	    read->exchange->first_call != call)
+		return false;
+	before = mark_before(thread, read->time_ns);
+	return request->call_count >= SERIES_OF_CALLS ||
+	       (before && ends_free_series(tracks, thread, before->exchange,
+					   (struct time_span){ request->read_ns, read->time_ns }));
 }
 
 void claim_calls(const struct tracks *tracks, struct exchange *request, const struct track *writer,
@@ -97,7 +118,7 @@ void claim_calls(const struct tracks *tracks, struct exchange *request, const st
 		is_of_many = request->call_count >= SERIES_OF_CALLS;
 		call->is_in_a_series =
 			writer && (follows_a_claimed_call(writer, call, is_of_many) ||
-				   (is_of_many && is_another_s_first(writer, call, request)));
+				   is_another_s_first(tracks, writer, call, request));
 	}
 	*link = claimed;
 	for (call = request->earlier_call; is_of_many && call != claimed; call = call->earlier_call)

@@ -37,7 +37,7 @@ redis_command() {
 scene java-full-collections requests 'a full collection each second'
 java-full-collections() {
 	needs java javac || return 0
-	use_java 1 2000000
+	use_java 1 3000000
 	load -r 200 -c 48 -w 200 "$API_AT" http /
 	ask_long "$API"
 	expect pause thread="$COLLECTOR"
