@@ -305,7 +305,7 @@ TEST(until_with_only_a_time_follows_since_and_an_unclear_time_is_refused)
 		int result = parse_span(cases[i].since, cases[i].until, NOW, &span, &err);
 
 		assert_int_equal(result, cases[i].message ? -EINVAL : 0);
-		if (result)
+		if (cases[i].message)
 			assert_non_null(strstr(err.text, cases[i].message));
 		else
 			assert_int_equal(span_length(span), cases[i].minutes * 60 * NS_PER_S);
