@@ -39,8 +39,7 @@ struct process {
 	uint64_t replied_ns;
 	struct time_span explained; /* its last slow request that was watched and split */
 	bool pushes;		    /* on some connection that it accepted, it writes unasked */
-	uint64_t
-		polled_futex; /* on which a wait went on after a timeout, until a thread ended it */
+	uint64_t polled_futex; /* on which a wait outlasted a timeout, until a thread ended it */
 	uint32_t polled_waker; /* the kernel's tid of the last such thread */
 	struct marks answers;  /* of its calls, for a request to claim */
 	VECTOR(struct pause {
