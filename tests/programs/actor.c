@@ -388,7 +388,6 @@ static struct sockaddr_in bind_loopback(struct step *step, int type, const char 
 	return address;
 }
 
-/* On loopback the receiver cuts a send into its datagrams, so it has most of the work. */
 /*
  * A softirq stops after so many packets, or so much time. What a packet costs depends on the caches
  * between two CPUs, so a slow filter sees to it that time is the limit on every machine.
@@ -404,6 +403,7 @@ static void attach_slow_filter(int fd)
 	must(!setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)), "a filter");
 }
 
+/* On loopback the receiver cuts a send into its datagrams, so it has most of the work. */
 static void open_flood(struct step *step, const char *port)
 {
 	struct sockaddr_in address = bind_loopback(step, SOCK_DGRAM, port);

@@ -46,10 +46,9 @@ static inline bool is_most_of(uint64_t part, uint64_t whole)
 #define STOLEN_WAKEUP_NS (200 * NS_PER_US)
 /* A thread that gets its CPU within this share of a quota's period was waiting for that period. */
 #define FRESH_PERIOD_SHARE 0.1
-/* A throttle that seems to end within this share of a period was timed by a clock that was right.
- */
+/* A throttle that seems to end within the first such share of a period was timed rightly. */
 #define PERIOD_START_SHARE 0.05
-/* The scheduler would not move a thread to an idle CPU for less contention than this. */
+/* A wait with less contention than this is not worth the search for an idle CPU. */
 #define PINNING_LEAST_NS (100 * NS_PER_US)
 /* Widening an affinity is advised if another CPU was idle for this share of the contention. */
 #define PINNED_SHARE 0.5

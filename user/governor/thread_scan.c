@@ -105,7 +105,7 @@ void thread_scan_read_cpus(struct thread_scan *scan, struct period *period)
 }
 
 /* The kernel has already narrowed each affinity to the cpuset and to the CPUs that are online. */
-static void count_cpus(struct thread_scan *scan, const struct role_member *members, size_t count,
+static void count_cpus(struct thread_scan *scan, const struct listed_member *members, size_t count,
 		       uint64_t now_ns)
 {
 	bool quota_is_due =
@@ -137,12 +137,12 @@ static uint32_t own_id(uint32_t tid)
 }
 
 /* Only a thread of the client that gave the hint will do. */
-static uint32_t look_up(const struct role_member *members, size_t count,
+static uint32_t look_up(const struct listed_member *members, size_t count,
 			struct dispatcher_hint hint)
 {
 	bool same_ids = hint.own_tid && own_id((uint32_t)hint.pid) == (uint32_t)hint.pid;
 
-	for (const struct role_member *each = members; hint.own_tid && each < members + count;
+	for (const struct listed_member *each = members; hint.own_tid && each < members + count;
 	     each++)
 		if (each->pid == (uint32_t)hint.pid &&
 		    (same_ids ? each->tid : own_id(each->tid)) == hint.own_tid)
@@ -151,12 +151,12 @@ static uint32_t look_up(const struct role_member *members, size_t count,
 }
 
 /* A look-up reads /proc, for a client in a container once for each thread, so it is kept. */
-static uint32_t hinted(struct thread_scan *scan, const struct role_member *members, size_t count,
+static uint32_t hinted(struct thread_scan *scan, const struct listed_member *members, size_t count,
 		       struct dispatcher_hint hint)
 {
 	bool is_new = hint.pid != scan->hint.pid || hint.own_tid != scan->hint.own_tid;
 
-	for (const struct role_member *each = members; !is_new && each < members + count; each++)
+	for (const struct listed_member *each = members; !is_new && each < members + count; each++)
 		if (each->tid == scan->hinted_tid && each->pid == (uint32_t)hint.pid)
 			return each->tid;
 	scan->hint = hint;
@@ -164,7 +164,7 @@ static uint32_t hinted(struct thread_scan *scan, const struct role_member *membe
 	return scan->hinted_tid;
 }
 
-static uint32_t elected(struct thread_scan *scan, const struct role_member *members, size_t count)
+static uint32_t elected(struct thread_scan *scan, const struct listed_member *members, size_t count)
 {
 	struct dispatcher_candidate *candidates = calloc(count, sizeof(*candidates));
 	uint32_t winner;
@@ -181,7 +181,7 @@ static uint32_t elected(struct thread_scan *scan, const struct role_member *memb
 	return winner;
 }
 
-static void find_dispatcher(struct thread_scan *scan, const struct role_member *members,
+static void find_dispatcher(struct thread_scan *scan, const struct listed_member *members,
 			    size_t count, struct dispatcher_hint hint)
 {
 	uint32_t tid = hinted(scan, members, count, hint);
@@ -200,19 +200,19 @@ static enum role default_role(const struct thread_scan *scan)
 	return scan->rules->rule_counts[WORKER] ? NO_ROLE : WORKER;
 }
 
-static enum role role_of(const struct thread_scan *scan, const struct role_member *member)
+static enum role role_of(const struct thread_scan *scan, const struct listed_member *member)
 {
 	if (member->ruled_role != NO_ROLE)
 		return (enum role)member->ruled_role;
 	return member->tid == scan->dispatcher_tid ? DISPATCHER : default_role(scan);
 }
 
-static void list_roles(struct thread_scan *scan, const struct role_member *members, size_t count,
+static void list_roles(struct thread_scan *scan, const struct listed_member *members, size_t count,
 		       struct role_table *table)
 {
 	struct role_view views[ROLES] = { 0 };
 
-	for (const struct role_member *each = members; each < members + count; each++) {
+	for (const struct listed_member *each = members; each < members + count; each++) {
 		enum role role = role_of(scan, each);
 		struct role_view *view;
 
@@ -250,7 +250,7 @@ void thread_scan_take(struct thread_scan *scan, struct dispatcher_hint hint,
 		      struct decision_writer *decisions, uint64_t now_ns)
 {
 	struct role_table table = { .default_role = default_role(scan) };
-	const struct role_member *members;
+	const struct listed_member *members;
 	size_t count = roles_list_members(scan->roles, &members);
 
 	if (!count)

@@ -61,14 +61,15 @@ static void choose_programs(struct sched_bpf *skeleton, const struct collector_o
 	struct sched_config *config = &skeleton->rodata->config;
 	bool is_hot = may_take_hot_path(skeleton);
 	bool for_causes = is_hot && config->to_causes;
-	bool is_default = is_hot && !config->to_causes && !config->is_narrow &&
+	bool for_rows = is_hot && !config->to_causes;
+	bool is_default = for_rows && !config->is_narrow &&
 			  (config->keys & ~ID_KEYS) == KEY_BIT(KEY_COMM) &&
 			  config->thread_mask == FEWEST_THREAD_ENTRIES - 1;
 	bool with_waking = config->stamp_waking || config->name_waker ||
 			   skeleton->rodata->accounts_config.for_findings ||
 			   skeleton->rodata->logs_config.with_wakeups;
 
-	config->takes_hot_path = is_hot && !config->to_causes;
+	config->takes_hot_path = for_rows;
 	bpf_program__set_autoload(skeleton->progs.on_switch_default, is_default);
 	bpf_program__set_autoload(skeleton->progs.on_wakeup_default, is_default);
 	bpf_program__set_autoload(skeleton->progs.on_switch_causes, for_causes);

@@ -19,7 +19,7 @@ struct roles {
 	struct mapped_array members;
 	struct mapped_array in_use;
 	uint32_t member_slots;
-	VECTOR(struct role_member) list;
+	VECTOR(struct listed_member) list;
 	struct doorbell doorbell;
 	struct progress *progress;
 	uint32_t cpus;
@@ -179,20 +179,21 @@ static uint32_t next_in_use(const struct roles *roles, uint32_t slot)
 
 static int by_tid(const void *a, const void *b)
 {
-	return COMPARE(((const struct role_member *)a)->tid, ((const struct role_member *)b)->tid);
+	return COMPARE(((const struct listed_member *)a)->tid,
+		       ((const struct listed_member *)b)->tid);
 }
 
-size_t roles_list_members(struct roles *roles, const struct role_member **members)
+size_t roles_list_members(struct roles *roles, const struct listed_member **members)
 {
 	const struct roles_member *slots = roles->members.items;
 
 	roles->list.count = 0;
 	FOR_EACH_SLOT (slot, roles) {
 		struct roles_member live = slots[slot];
-		struct role_member member = { .tid = live.tid,
-					      .pid = live.pid,
-					      .ruled_role = live.ruled_role,
-					      .wakeups = live.wakeups - live.wakeups_before };
+		struct listed_member member = { .tid = live.tid,
+						.pid = live.pid,
+						.ruled_role = live.ruled_role,
+						.wakeups = live.wakeups - live.wakeups_before };
 
 		memcpy(member.comm, live.comm, COMM_SIZE);
 		if (live.tid && !vector_push(&roles->list, member))

@@ -23,7 +23,7 @@ struct roles_sample {
 	uint64_t run_ns;
 };
 
-struct role_member {
+struct listed_member {
 	char comm[COMM_SIZE];
 	uint32_t tid;
 	uint32_t pid;
@@ -46,7 +46,7 @@ unsigned int roles_cpus(const struct roles *roles);
 uint64_t roles_idle_wakeups(const struct roles *roles, unsigned int cpu);
 
 /* The live threads that have had a wait, by tid. The list holds until the next call. */
-size_t roles_list_members(struct roles *roles, const struct role_member **members);
+size_t roles_list_members(struct roles *roles, const struct listed_member **members);
 void roles_restart_wakeups(struct roles *roles);
 void roles_count_wakeups(struct roles *roles, bool count);
 

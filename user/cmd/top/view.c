@@ -165,7 +165,7 @@ static void find_leading_part(struct view_line *line)
 	string_pool_release(&shares.strings);
 }
 
-/* The leading part of its requests or cause of its waits, unless its first finding is neither. */
+/* Its requests' leading part or its waits' cause, unless its first finding is about neither. */
 static void find_cause(struct view_line *line)
 {
 	const struct report *report = line->report;
